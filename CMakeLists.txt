@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.21)
+project(plexa VERSION 0.1.0 LANGUAGES C DESCRIPTION "A parallel simulator for neural networks")
+
+option(PLEXA_TESTS "Build the tests, which need cmocka" OFF)
+option(PLEXA_WERROR "Treat warnings as errors" OFF)
+set(PLEXA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/flags.cmake)
+include(cmake/library.cmake)
+
+file(GLOB_RECURSE app_sources CONFIGURE_DEPENDS apps/*.c)
+if(app_sources)
+  add_executable(plexa_command ${app_sources})
+  set_target_properties(plexa_command PROPERTIES OUTPUT_NAME plexa)
+  target_include_directories(plexa_command PRIVATE apps)
+  target_link_libraries(plexa_command PRIVATE plexa_static Jansson)
+endif()
+
+if(PLEXA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

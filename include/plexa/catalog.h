@@ -1,0 +1,39 @@
+/* The library's tables: what can be named, with its parameters and a line of help. */
+#ifndef PLEXA_CATALOG_H
+#define PLEXA_CATALOG_H
+
+#include "plexa/base.h"
+
+typedef enum plx_table {
+    PLX_RULES = 0,
+    PLX_ACTIVATIONS = 1,
+    PLX_OUTPUT_FUNCTIONS = 2,
+    PLX_SITE_FUNCTIONS = 3,
+    PLX_MODEL_KINDS = 4,
+    PLX_DEVICES = 5,
+    PLX_UPDATES = 6
+} plx_table;
+
+typedef struct plx_parameter {
+    const char *name;
+    double fallback; /* the default */
+    double least, most;
+    const char *help;
+} plx_parameter;
+
+typedef struct plx_entry {
+    const char *name;
+    const char *snns_name; /* accepted wherever the name is; NULL if SNNS has no such thing */
+    const char *help;
+    const plx_parameter *parameters;
+    size_t n_parameters;
+} plx_entry;
+
+/* A table's rows from 0 on, then NULL. */
+PLX_API const plx_entry *plx_catalog_entry(plx_table table, size_t index);
+
+/* Checks a device against the reference interpreter on seeded random nets: recall, and a short
+ * training with each rule. The listener hears a note for each check that passes. */
+PLX_API plx_status plx_selftest(const char *device, const plx_listener *listener, plx_error *err);
+
+#endif

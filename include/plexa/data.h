@@ -1,0 +1,64 @@
+/* Data is a user's table as it was found: rows and named columns of numbers or text, with gaps.
+ * A model turns it into patterns. It is read-only once open. */
+#ifndef PLEXA_DATA_H
+#define PLEXA_DATA_H
+
+#include "plexa/base.h"
+
+typedef struct plx_data plx_data;
+
+typedef enum plx_header {
+    PLX_HEADER_DETECT = 0,
+    PLX_HEADER_PRESENT = 1,
+    PLX_HEADER_ABSENT = 2
+} plx_header;
+
+/* The layout of a text table is worked out from its content; these settle what is ambiguous. */
+typedef struct plx_data_options {
+    size_t struct_size;
+    const char *labels;      /* a second file with as many rows, whose columns are the targets */
+    const char *encoding;    /* any that iconv knows; the default is UTF-8 */
+    const char *categorical; /* columns to read as text whatever they hold, parted by commas */
+    plx_header header;
+    char separator; /* ' ' stands for any run of blanks */
+    char decimal;   /* '.' or ',' */
+    plx_listener listener;
+} plx_data_options;
+
+/* Reads CSV and its kin, npy or IDX, each also gzipped; the content tells which. A plain npy file
+ * is mapped, so it may be larger than memory and must not change while it is open. */
+PLX_API plx_status plx_data_open(plx_data **out, const char *path, const plx_data_options *options,
+                                 plx_error *err);
+
+/* A table over the caller's arrays, which are borrowed. NaN is a missing cell. */
+typedef struct plx_data_spec {
+    size_t struct_size;
+    size_t n_rows, n_columns;
+    const float *values;      /* n_rows x n_columns */
+    const char *const *names; /* one for each column; the default is to go by position */
+    size_t n_targets;
+    const float *targets; /* n_rows x n_targets: what a labels file would hold */
+} plx_data_spec;
+
+PLX_API plx_status plx_data_create(plx_data **out, const plx_data_spec *spec, plx_error *err);
+PLX_API void plx_data_destroy(plx_data *data);
+
+typedef struct plx_column_info {
+    const char *name;
+    bool is_text;
+    bool is_target; /* the file itself says so, as a labels file does */
+    size_t n_missing;
+    size_t n_distinct; /* for text; 0 for numbers */
+} plx_column_info;
+
+/* Such as "csv", "npy" or "idx". */
+PLX_API const char *plx_data_format(const plx_data *data);
+PLX_API size_t plx_data_row_count(const plx_data *data);
+PLX_API size_t plx_data_column_count(const plx_data *data);
+PLX_API const plx_column_info *plx_data_column(const plx_data *data, size_t column);
+
+/* A cell. A missing one, or one of the other type, gives NaN or NULL. */
+PLX_API double plx_data_number(const plx_data *data, size_t row, size_t column);
+PLX_API const char *plx_data_text(const plx_data *data, size_t row, size_t column);
+
+#endif

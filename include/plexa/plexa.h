@@ -1,0 +1,14 @@
+/* Plexa: a parallel simulator for neural networks of any shape. This header includes all others. */
+#ifndef PLEXA_PLEXA_H
+#define PLEXA_PLEXA_H
+
+#include "plexa/base.h"
+#include "plexa/catalog.h"
+#include "plexa/data.h"
+#include "plexa/model.h"
+#include "plexa/net.h"
+#include "plexa/patterns.h"
+#include "plexa/runner.h"
+#include "plexa/trainer.h"
+
+#endif

@@ -1,0 +1,115 @@
+/* A trainer changes a net's weights by a learning rule. It holds the rule's state and its place in
+ * the data, so several runs in a row give the same bytes as one long run. */
+#ifndef PLEXA_TRAINER_H
+#define PLEXA_TRAINER_H
+
+#include "plexa/net.h"
+#include "plexa/patterns.h"
+
+typedef struct plx_trainer plx_trainer;
+
+typedef enum plx_loss {
+    PLX_LOSS_DEFAULT = 0, /* cross-entropy if the net has softmax outputs, else squared error */
+    PLX_LOSS_SQUARED = 1, /* sum of (target - output)^2; the rules descend half of it */
+    PLX_LOSS_CROSS_ENTROPY = 2 /* for softmax and logistic outputs; identity ones stay squared */
+} plx_loss;
+
+/* A rule's parameter. Without a name, the nth setting in a list sets the rule's nth parameter. */
+typedef struct plx_setting {
+    const char *name;
+    double value;
+} plx_setting;
+
+/* For `batch`: one step an epoch. */
+#define PLX_FULL_BATCH SIZE_MAX
+
+typedef struct plx_trainer_options {
+    size_t struct_size;
+    const char *rule; /* from PLX_RULES; the default is "adam" */
+    const plx_setting *settings;
+    size_t n_settings;
+    size_t batch; /* patterns a step; the default is the rule's own */
+    plx_loss loss;
+    bool in_order; /* do not shuffle the patterns anew for each epoch */
+    /* Keep no copy of the best weights, which saves 4 bytes a link. A run then ends with its latest
+     * weights, whatever they are, and never reports divergence. */
+    bool unguarded;
+    uint64_t seed;
+    const char *device; /* from PLX_DEVICES; the default is "auto" */
+    int64_t threads;    /* the default is PLX_ALL_CORES */
+} plx_trainer_options;
+
+typedef enum plx_outcome {
+    PLX_RUNNING = 0,
+    PLX_FINISHED = 1,      /* all epochs were run */
+    PLX_STOPPED_EARLY = 2, /* patience ran out, or the goal was met */
+    PLX_INTERRUPTED = 3,   /* the callback asked to stop */
+    PLX_DIVERGED = 4
+} plx_outcome;
+
+/* Losses are means over the patterns, and NaN where there is none yet. An epoch's training loss is
+ * gathered as it goes: each pattern counts under the weights that it met. */
+typedef struct plx_progress {
+    plx_outcome outcome;
+    uint64_t epoch;      /* epochs completed in the trainer's whole life */
+    uint64_t last_epoch; /* where this run ends at the latest */
+    uint64_t position;   /* patterns done in the epoch under way; 0 at an epoch's end */
+    uint64_t count;      /* patterns in an epoch */
+    uint64_t learned;    /* patterns learned in this run */
+    double loss;         /* of the epoch under way, or of the one just completed */
+    double validation_loss;
+    uint64_t best_epoch;
+    double best_loss; /* the validation loss if there is one, else the training loss */
+} plx_progress;
+
+/* Called on the calling thread after each epoch, and between blocks of patterns within a long one.
+ * It may read, run and edit the net. Returning false stops the run at a point from which the next
+ * run goes on exactly. */
+typedef bool (*plx_progress_fn)(void *context, const plx_progress *progress);
+
+typedef struct plx_run_options {
+    size_t struct_size;
+    uint64_t epochs;                /* how many more; the default is 1 */
+    const plx_patterns *validation; /* the run then ends with the weights that did best on these */
+    uint64_t patience;  /* stop after so many epochs without progress; the default is never */
+    double improvement; /* progress is a loss lower by this share of it; the default is any */
+    double goal;        /* stop once the loss is below this */
+    plx_progress_fn progress;
+    void *context;
+    /* The pattern to present at each of an epoch's places, instead of the trainer's own order. */
+    const uint32_t *order;
+} plx_run_options;
+
+typedef struct plx_curve_point {
+    float loss, validation_loss;
+} plx_curve_point;
+
+/* The net must outlive the trainer. */
+PLX_API plx_status plx_trainer_create(plx_trainer **out, plx_net *net,
+                                      const plx_trainer_options *options, plx_error *err);
+PLX_API void plx_trainer_destroy(plx_trainer *trainer);
+
+/* Changes parameters and keeps the rule's state. */
+PLX_API plx_status plx_trainer_set(plx_trainer *trainer, const plx_setting *settings,
+                                   size_t n_settings, plx_error *err);
+
+/* Clears the rule's state, as is right after new weights have been drawn. */
+PLX_API void plx_trainer_reset(plx_trainer *trainer);
+
+/* Fails with PLX_ERR_DIVERGED if the loss or a weight stops being finite, or an epoch's loss is 100
+ * times the untrained one. The net then has its best weights, and the rule's state is cleared. */
+PLX_API plx_status plx_trainer_run(plx_trainer *trainer, const plx_patterns *patterns,
+                                   const plx_run_options *options, plx_error *err);
+
+/* The mean loss, with no learning. */
+PLX_API plx_status plx_trainer_test(plx_trainer *trainer, const plx_patterns *patterns,
+                                    double *loss, plx_error *err);
+
+/* These last until the trainer's next call. The curve has a point for each completed epoch. */
+PLX_API const plx_progress *plx_trainer_progress(const plx_trainer *trainer);
+PLX_API const plx_curve_point *plx_trainer_curve(const plx_trainer *trainer, size_t *count);
+
+/* The options in force, with every default filled in and every parameter set by name. */
+PLX_API const plx_trainer_options *plx_trainer_get_options(const plx_trainer *trainer);
+
+#endif

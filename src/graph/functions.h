@@ -1,0 +1,58 @@
+/* The tables of activation, output and site functions. */
+#ifndef PLX_GRAPH_FUNCTIONS_H
+#define PLX_GRAPH_FUNCTIONS_H
+
+#include "plexa/catalog.h"
+
+/* How a unit gathers its links into the one number s. */
+typedef enum plx_gather {
+    PLX_GATHER_SUM,
+    PLX_GATHER_UNINHIBITED, /* the sum, less any site named Inhibit */
+    PLX_GATHER_PRODUCT,
+    PLX_GATHER_LEAST,    /* of output + weight */
+    PLX_GATHER_DISTANCE, /* the sum of (output - weight)^2, or of the sites */
+    PLX_GATHER_RADIAL,   /* the same, over direct links alone */
+    PLX_GATHER_LAST_WEIGHT
+} plx_gather;
+
+/* What an activation needs besides s and the bias. */
+typedef enum plx_extra {
+    PLX_EXTRA_NONE,
+    PLX_EXTRA_SOFTMAX,    /* its neighbours */
+    PLX_EXTRA_WINDOW,     /* the centres and radii of its links */
+    PLX_EXTRA_HYSTERESIS, /* from here on: its own last state */
+    PLX_EXTRA_BAM,
+    PLX_EXTRA_RM
+} plx_extra;
+
+typedef struct plx_activation {
+    plx_entry entry;
+    uint8_t transfer; /* a plx_transfer */
+    plx_gather gather;
+    plx_extra extra;
+} plx_activation;
+
+typedef enum plx_site_function {
+    PLX_SITE_SUM,
+    PLX_SITE_PI,
+    PLX_SITE_PRODUCT,
+    PLX_SITE_MAX,
+    PLX_SITE_MIN,
+    PLX_SITE_AT_LEAST_1,
+    PLX_SITE_AT_LEAST_2,
+    PLX_SITE_AT_MOST_0,
+    PLX_SITE_RECIPROCAL
+} plx_site_function;
+
+/* A function is its row in its table, and row 0 is the default. From PLX_FOREIGN on, it is a name
+ * that a file gave and that no table has: a net keeps it, and refuses to run it. */
+typedef uint16_t plx_function;
+enum { PLX_FOREIGN = 0x8000 };
+
+/* Each gives NULL past the table's end. */
+const plx_activation *plx_activation_at(size_t index);
+const plx_entry *plx_activation_entry(size_t index);
+const plx_entry *plx_output_entry(size_t index);
+const plx_entry *plx_site_entry(size_t index);
+
+#endif

@@ -1,0 +1,86 @@
+/* The order of a feed-forward pass, and the checks that one is defined. */
+#include "core/error.h"
+#include "graph/fan_in.h"
+
+plx_status plx_check_functions(const plx_net *net, plx_unit number, plx_error *err) {
+    const plx_unit_record *unit = &net->units[number];
+    plx_function function = unit->output;
+    if (plx_is_computed(unit)) {
+        if (unit->activation > function) function = unit->activation;
+        for (plx_site s = unit->first_site; s; s = net->sites[s - 1].next)
+            if (net->sites[s - 1].function > function) function = net->sites[s - 1].function;
+    }
+    if (function >= PLX_FOREIGN)
+        return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                        "the net uses the function %.80s, which this version can load and save "
+                        "but not run",
+                        net->foreign[function - PLX_FOREIGN]);
+    return PLX_OK;
+}
+
+static bool is_softmax(const plx_unit_record *unit) {
+    return plx_is_computed(unit) && unit->activation < PLX_FOREIGN &&
+           plx_activation_at(unit->activation)->extra == PLX_EXTRA_SOFTMAX;
+}
+
+static plx_status check_source(const plx_net *net, plx_unit source, plx_error *err) {
+    if (!is_softmax(&net->units[source])) return PLX_OK;
+    return plx_fail(err, PLX_ERR_GRAPH,
+                    "unit %u feeds other units, but softmax is only for outputs that feed none",
+                    source);
+}
+
+/* Finds the units that reach an output, and for each how many links it sends to such units. */
+static plx_status count_readers(plx_fan_in *index, uint32_t *readers, plx_unit *found,
+                                size_t *count, plx_error *err) {
+    const plx_net *net = index->net;
+    for (plx_unit u = 0; u < net->n_units; u++) {
+        if (!plx_is_computed(&net->units[u])) PLX_TRY(plx_check_functions(net, u, err));
+        if (net->units[u].role == PLX_OUTPUT) found[(*count)++] = u;
+    }
+    for (size_t next = 0; next < *count; next++) {
+        PLX_TRY(plx_check_functions(net, found[next], err));
+        for (size_t i = 0, n = plx_fan_in_list(index, found[next]); i < n; i++) {
+            plx_unit source = index->list[i].source;
+            if (readers[source]++) continue;
+            PLX_TRY(check_source(net, source, err));
+            if (net->units[source].role == PLX_HIDDEN) found[(*count)++] = source;
+        }
+    }
+    return PLX_OK;
+}
+
+/* Kahn's algorithm from the outputs backwards: a unit is placed once all its readers are. */
+static plx_status place_units(plx_fan_in *index, uint32_t *readers, plx_unit *order, size_t count,
+                              plx_error *err) {
+    const plx_net *net = index->net;
+    size_t placed = count;
+    for (plx_unit u = (plx_unit)net->n_units; u--;)
+        if (net->units[u].role == PLX_OUTPUT && !readers[u]) order[--placed] = u;
+    for (size_t next = count; next > placed;)
+        for (size_t i = plx_fan_in_list(index, order[--next]); i--;) {
+            plx_unit source = index->list[i].source;
+            if (plx_is_computed(&net->units[source]) && !--readers[source])
+                order[--placed] = source;
+        }
+    if (placed == 0) return PLX_OK;
+    return plx_fail(err, PLX_ERR_GRAPH,
+                    "the net has a cycle, so no feed-forward pass can reach its outputs");
+}
+
+plx_status plx_sort_units(plx_fan_in *index, plx_unit *order, size_t *count, plx_error *err) {
+    const plx_net *net = index->net;
+    *count = 0;
+    if (!net->n_inputs || !net->n_outputs)
+        return plx_fail(err, PLX_ERR_GRAPH, "the net has no %s units",
+                        net->n_inputs ? "output" : "input");
+    for (plx_unit u = 0; u < net->n_units; u++)
+        if (net->units[u].role == PLX_INPUT && plx_fan_in_list(index, u))
+            return plx_fail(err, PLX_ERR_GRAPH, "an input unit has incoming links");
+    uint32_t *readers = plx_calloc(net->n_units, sizeof *readers);
+    if (!readers) return plx_fail_memory(err);
+    plx_status st = count_readers(index, readers, order, count, err);
+    if (st == PLX_OK) st = place_units(index, readers, order, *count, err);
+    free(readers);
+    return st;
+}

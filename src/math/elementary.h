@@ -1,0 +1,91 @@
+/* exp, tanh, sin, cos and log of a vf. The scalar build calls the C library, and so serves as the
+ * reference; the vector forms are within a few units in the last place of it. */
+#ifndef PLX_MATH_ELEMENTARY_H
+#define PLX_MATH_ELEMENTARY_H
+
+#include <float.h>
+
+#include "math/vec.h"
+
+/* Like SNNS's, this exp saturates at the largest float. */
+#define PLX_EXP_LARGEST 88.72f
+
+#ifndef VF_LANES
+PLX_INLINE vf vf_exp(vf x) { return x > PLX_EXP_LARGEST ? FLT_MAX : expf(x); }
+PLX_INLINE vf vf_logistic(vf x) { return 1.0f / (1.0f + expf(-x)); }
+PLX_INLINE vf vf_tanh(vf x) { return tanhf(x); }
+PLX_INLINE vf vf_sin(vf x) { return sinf(x); }
+PLX_INLINE vf vf_cos(vf x) { return cosf(x); }
+PLX_INLINE vf vf_log(vf x) { return logf(x); }
+#else
+
+/* Adding 1.5 * 2^23 rounds to an integer, and leaves that integer in the low bits. */
+#define VF_ROUNDER 12582912.0f
+
+/* e^x = power (1 + rest), for |x| <= 88. With x = n ln 2 + r, power is 2^n and rest is e^r - 1, a
+ * polynomial fitted for least relative error on |r| <= ln 2 / 2. */
+PLX_INLINE vf vf_exp_parts(vf x, vf *power) {
+    vf shifted = vf_fma(x, vf_set(1.44269504f), vf_set(VF_ROUNDER + 127.0f));
+    vf n = shifted - (VF_ROUNDER + 127.0f);
+    vf r = vf_fma(n, vf_set(2.12194440e-4f), vf_fma(n, vf_set(-0.693359375f), x));
+    vf p = vf_fma(r, vf_set(0.00831247769f), vf_set(0.0418905501f));
+    p = vf_fma(vf_fma(p, r, vf_set(0.166671163f)), r, vf_set(0.499992288f));
+    *power = (vf)((vbits)shifted << 23);
+    return vf_fma(p, r, vf_set(1.0f)) * r;
+}
+
+PLX_INLINE vf vf_exp(vf x) {
+    vmask high = x > 88.0f; /* 2^128 is no float, so one factor e comes last */
+    vf power, rest = vf_exp_parts(vf_clip(x - vf_choose(high, 1.0f, 0.0f), -88.0f, 88.0f), &power);
+    vf y = vf_fma(rest, power, power) * vf_choose(high, 2.71828183f, 1.0f);
+    return vf_select(x > PLX_EXP_LARGEST, vf_set(FLT_MAX), y);
+}
+
+PLX_INLINE vf vf_logistic(vf x) {
+    vf power, rest = vf_exp_parts(vf_clip(-x, -88.0f, 88.0f), &power);
+    return 1.0f / (vf_fma(rest, power, power) + 1.0f);
+}
+
+/* tanh x = q / (q + 2) with q = e^2x - 1, which keeps its relative accuracy near 0. */
+PLX_INLINE vf vf_tanh(vf x) {
+    vf power, rest = vf_exp_parts(vf_clip(x + x, -20.0f, 20.0f), &power);
+    vf q = vf_fma(rest, power, power - 1.0f);
+    return q / (q + 2.0f);
+}
+
+/* sin(x + phase pi) = (-1)^n sin r, with r = x - (n - phase) pi in [-pi/2, pi/2]. Pi is taken in
+ * three parts, whose products with n are exact while |x| <= VF_SINE_RANGE. */
+#define VF_SINE_RANGE 4096.0f
+PLX_INLINE vf vf_sine_wave(vf x, float phase) {
+    vf shifted = vf_fma(x, vf_set(0.318309886f), vf_set(phase)) + VF_ROUNDER;
+    vf n = (shifted - VF_ROUNDER) - phase;
+    vf r = vf_fma(n, vf_set(-9.67502593994e-4f), vf_fma(n, vf_set(-3.140625f), x));
+    r = vf_fma(n, vf_set(-1.50995799098e-7f), r);
+    vf r2 = r * r, p = vf_fma(r2, vf_set(-1.0f / 39916800), vf_set(1.0f / 362880));
+    p = vf_fma(vf_fma(p, r2, vf_set(-1.0f / 5040)), r2, vf_set(1.0f / 120));
+    p = vf_fma(vf_fma(p, r2, vf_set(-1.0f / 6)) * r2, r, r);
+    return (vf)((vbits)p ^ (vbits)shifted << 31);
+}
+
+static __attribute__((noinline, unused)) vf vf_by_lane(float (*f)(float), vmask which, vf x, vf y) {
+    for (int i = 0; i < VF_LANES; i++)
+        if (which[i]) y[i] = f(x[i]);
+    return y;
+}
+
+PLX_INLINE vf vf_sin(vf x) {
+    vmask far = vf_abs(x) > VF_SINE_RANGE;
+    vf y = vf_sine_wave(x, 0.0f);
+    return vf_bits(far) ? vf_by_lane(sinf, far, x, y) : y;
+}
+
+PLX_INLINE vf vf_cos(vf x) {
+    vmask far = vf_abs(x) > VF_SINE_RANGE;
+    vf y = vf_sine_wave(x, 0.5f);
+    return vf_bits(far) ? vf_by_lane(cosf, far, x, y) : y;
+}
+
+PLX_INLINE vf vf_log(vf x) { return vf_by_lane(logf, vf_mask(0xffff), x, x); }
+#endif
+
+#endif

@@ -1,0 +1,75 @@
+/* Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). A draw is a pure function of the seed, its
+ * purpose and its position, so every device and thread makes the same ones. */
+#ifndef PLX_MATH_PHILOX_H
+#define PLX_MATH_PHILOX_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct plx_philox_words {
+    uint32_t at[4];
+} plx_philox_words;
+
+static inline plx_philox_words plx_philox(plx_philox_words c, uint64_t key) {
+    uint32_t low = (uint32_t)key, high = (uint32_t)(key >> 32);
+    for (int round = 0; round < 10; round++, low += 0x9E3779B9u, high += 0xBB67AE85u) {
+        uint64_t p = (uint64_t)0xD2511F53u * c.at[0], q = (uint64_t)0xCD9E8D57u * c.at[2];
+        c = (plx_philox_words){{(uint32_t)(q >> 32) ^ c.at[1] ^ low, (uint32_t)q,
+                                (uint32_t)(p >> 32) ^ c.at[3] ^ high, (uint32_t)p}};
+    }
+    return c;
+}
+
+/* Streams for different purposes never overlap. Seeded results depend on these numbers. */
+typedef enum plx_purpose {
+    PLX_DRAW_WEIGHTS = 1,
+    PLX_DRAW_SHUFFLE = 2,
+    PLX_DRAW_SPLIT = 3,
+    PLX_DRAW_UPDATES = 4,
+    PLX_DRAW_CHECKS = 5
+} plx_purpose;
+
+typedef struct plx_random {
+    uint64_t seed;
+    plx_philox_words counter, drawn;
+    unsigned left;
+} plx_random;
+
+/* `round` picks one of a purpose's streams, such as an epoch's. */
+static inline plx_random plx_random_start(uint64_t seed, plx_purpose purpose, uint64_t round) {
+    uint32_t tag = (uint32_t)purpose << 24 | ((uint32_t)(round >> 32) & 0xffffff);
+    return (plx_random){.seed = seed, .counter = {{0, 0, (uint32_t)round, tag}}};
+}
+
+static inline uint32_t plx_random_bits(plx_random *random) {
+    if (!random->left) {
+        random->drawn = plx_philox(random->counter, random->seed);
+        if (!++random->counter.at[0]) random->counter.at[1]++;
+        random->left = 4;
+    }
+    return random->drawn.at[4 - random->left--];
+}
+
+/* Uniform in [-1, 1). */
+static inline float plx_random_signed(plx_random *random) {
+    return (float)(plx_random_bits(random) >> 8) * 0x1p-23f - 1.0f;
+}
+
+/* Exactly uniform in 0 to limit - 1 (Lemire, 2019). */
+static inline uint32_t plx_random_below(plx_random *random, uint32_t limit) {
+    for (;;) {
+        uint64_t product = (uint64_t)plx_random_bits(random) * limit;
+        if ((uint32_t)product >= limit || (uint32_t)product >= -limit % limit)
+            return (uint32_t)(product >> 32);
+    }
+}
+
+static inline void plx_random_shuffle(plx_random *random, uint32_t *items, size_t count) {
+    for (size_t left = count; left > 1; left--) {
+        uint32_t pick = plx_random_below(random, (uint32_t)left), item = items[pick];
+        items[pick] = items[left - 1];
+        items[left - 1] = item;
+    }
+}
+
+#endif

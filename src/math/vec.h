@@ -1,0 +1,176 @@
+/* `vf`, a vector of floats, and single operations on it. This is the only home of intrinsics.
+ *
+ * A file defines VF_LANES before it includes this header; without that, vf is one float and the
+ * same text builds as scalar C. Arithmetic and comparisons are C's own operators. The build turns
+ * contraction off, so a multiply-add is fused only where vf_fma says so. */
+#ifndef PLX_MATH_VEC_H
+#define PLX_MATH_VEC_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#define PLX_INLINE static inline __attribute__((always_inline))
+
+#ifndef VF_LANES
+typedef float vf;
+typedef int vmask;
+PLX_INLINE vf vf_set(float x) { return x; }
+PLX_INLINE vf vf_select(vmask which, vf yes, vf no) { return which ? yes : no; }
+PLX_INLINE vf vf_fma(vf a, vf b, vf c) { return a * b + c; }
+PLX_INLINE vf vf_abs(vf x) { return fabsf(x); }
+PLX_INLINE vf vf_sqrt(vf x) { return sqrtf(x); }
+PLX_INLINE vf vf_at_most(vf x, vf limit) { return x > limit ? limit : x; }
+PLX_INLINE vf vf_at_least(vf x, vf limit) { return x < limit ? limit : x; }
+#else
+
+typedef float vf __attribute__((vector_size(4 * VF_LANES)));
+typedef int32_t vmask __attribute__((vector_size(4 * VF_LANES)));
+typedef uint32_t vbits __attribute__((vector_size(4 * VF_LANES)));
+typedef float vf_unaligned __attribute__((vector_size(4 * VF_LANES), aligned(4)));
+
+#define PLX_UNROLL _Pragma("GCC unroll 16")
+
+/* VF_EACH(F) lists F(0), F(1)... for each lane. */
+#define VF_FOUR(F, first) F((first)), F((first) + 1), F((first) + 2), F((first) + 3)
+#if VF_LANES == 16
+#define VF_EACH(F) VF_FOUR(F, 0), VF_FOUR(F, 4), VF_FOUR(F, 8), VF_FOUR(F, 12)
+#elif VF_LANES == 8
+#define VF_EACH(F) VF_FOUR(F, 0), VF_FOUR(F, 4)
+#else
+#define VF_EACH(F) VF_FOUR(F, 0)
+#endif
+
+#ifdef __clang__
+#define VF_SHUFFLE(a, b, F) __builtin_shufflevector(a, b, VF_EACH(F))
+#else
+#define VF_SHUFFLE(a, b, F) __builtin_shuffle(a, b, (vmask){VF_EACH(F)})
+#endif
+
+PLX_INLINE vf vf_set(float x) { return x - (vf){0}; }
+PLX_INLINE vf vf_load(const float *from) { return *(const vf_unaligned *)from; }
+PLX_INLINE void vf_store(float *to, vf x) { *(vf_unaligned *)to = x; }
+PLX_INLINE vf vf_abs(vf x) { return (vf)((vmask)x & INT32_MAX); }
+PLX_INLINE vf vf_select(vmask which, vf yes, vf no) {
+    return (vf)((which & (vmask)yes) | (~which & (vmask)no));
+}
+
+/* vf_at_most and vf_at_least pass a NaN in x on. vf_bits has a bit for each lane that is set. */
+#if VF_LANES == 16 && defined(__AVX512F__)
+#include <immintrin.h>
+PLX_INLINE vf vf_fma(vf a, vf b, vf c) { return _mm512_fmadd_ps(a, b, c); }
+PLX_INLINE vf vf_sqrt(vf x) { return _mm512_sqrt_ps(x); }
+PLX_INLINE vf vf_at_most(vf x, vf limit) { return _mm512_min_ps(limit, x); }
+PLX_INLINE vf vf_at_least(vf x, vf limit) { return _mm512_max_ps(limit, x); }
+PLX_INLINE unsigned vf_bits(vmask m) { return _mm512_test_epi32_mask((__m512i)m, (__m512i)m); }
+PLX_INLINE vf vf_load_bytes(const uint8_t *from) {
+    return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from)));
+}
+#elif VF_LANES == 8 && defined(__AVX2__)
+#include <immintrin.h>
+PLX_INLINE vf vf_fma(vf a, vf b, vf c) { return _mm256_fmadd_ps(a, b, c); }
+PLX_INLINE vf vf_sqrt(vf x) { return _mm256_sqrt_ps(x); }
+PLX_INLINE vf vf_at_most(vf x, vf limit) { return _mm256_min_ps(limit, x); }
+PLX_INLINE vf vf_at_least(vf x, vf limit) { return _mm256_max_ps(limit, x); }
+PLX_INLINE unsigned vf_bits(vmask m) { return (unsigned)_mm256_movemask_ps((vf)m); }
+PLX_INLINE vf vf_load_bytes(const uint8_t *from) {
+    return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from)));
+}
+#else
+#ifdef VF_NEON
+#include <arm_neon.h>
+PLX_INLINE vf vf_fma(vf a, vf b, vf c) { return vfmaq_f32(c, a, b); }
+PLX_INLINE vf vf_sqrt(vf x) { return vsqrtq_f32(x); }
+#else
+PLX_INLINE vf vf_fma(vf a, vf b, vf c) { return a * b + c; }
+PLX_INLINE vf vf_sqrt(vf x) {
+    for (int i = 0; i < VF_LANES; i++) x[i] = sqrtf(x[i]);
+    return x;
+}
+#endif
+PLX_INLINE vf vf_at_most(vf x, vf limit) { return vf_select(x > limit, limit, x); }
+PLX_INLINE vf vf_at_least(vf x, vf limit) { return vf_select(x < limit, limit, x); }
+PLX_INLINE unsigned vf_bits(vmask m) {
+    unsigned bits = 0;
+    for (int i = 0; i < VF_LANES; i++) bits |= (unsigned)(m[i] & 1) << i;
+    return bits;
+}
+PLX_INLINE vf vf_load_bytes(const uint8_t *from) {
+#define BYTE(i) (float)from[i]
+    return (vf){VF_EACH(BYTE)};
+#undef BYTE
+}
+#endif
+
+PLX_INLINE vmask vf_mask(unsigned bits) {
+#define BIT(i) (1 << (i))
+    return ((vmask){VF_EACH(BIT)} & (int32_t)bits) != 0;
+#undef BIT
+}
+
+/* Transposing and summing across go in rounds that pair vectors up. These are the lanes that each
+ * round takes; all are single instructions on every instruction set. */
+#define VF_FROM(second, lane) ((second) ? VF_LANES + (lane) : (lane))
+#define VF_ZIP_LOW(i) VF_FROM((i)&1, ((i) & ~3) + ((i) >> 1 & 1))
+#define VF_ZIP_HIGH(i) (VF_ZIP_LOW(i) + 2)
+#define VF_PAIRS_LOW(i) VF_FROM((i)&2, (i) & ~2)
+#define VF_PAIRS_HIGH(i) (VF_PAIRS_LOW(i) + 2)
+#define VF_EVEN_QUADS(i) (((i) >> 2) * 8 + ((i)&3))
+#define VF_ODD_QUADS(i) (VF_EVEN_QUADS(i) + 4)
+
+PLX_INLINE void vf_transpose(vf rows[VF_LANES]) {
+    vf next[VF_LANES];
+    PLX_UNROLL for (int i = 0; i < VF_LANES; i += 4) {
+        vf a = VF_SHUFFLE(rows[i], rows[i + 1], VF_ZIP_LOW);
+        vf b = VF_SHUFFLE(rows[i], rows[i + 1], VF_ZIP_HIGH);
+        vf c = VF_SHUFFLE(rows[i + 2], rows[i + 3], VF_ZIP_LOW);
+        vf d = VF_SHUFFLE(rows[i + 2], rows[i + 3], VF_ZIP_HIGH);
+        rows[i] = VF_SHUFFLE(a, c, VF_PAIRS_LOW);
+        rows[i + 1] = VF_SHUFFLE(a, c, VF_PAIRS_HIGH);
+        rows[i + 2] = VF_SHUFFLE(b, d, VF_PAIRS_LOW);
+        rows[i + 3] = VF_SHUFFLE(b, d, VF_PAIRS_HIGH);
+    }
+    PLX_UNROLL for (int done = 4; done < VF_LANES; done *= 2) {
+        PLX_UNROLL for (int i = 0; i < VF_LANES / 2; i++) {
+            int from = VF_EVEN_QUADS(i);
+            next[i] = VF_SHUFFLE(rows[from], rows[from + 4], VF_EVEN_QUADS);
+            next[i + VF_LANES / 2] = VF_SHUFFLE(rows[from], rows[from + 4], VF_ODD_QUADS);
+        }
+        PLX_UNROLL for (int i = 0; i < VF_LANES; i++) rows[i] = next[i];
+    }
+}
+
+/* Lane i of the result is the sum of the lanes of rows[i]. The rows are spent. */
+PLX_INLINE vf vf_sum_each(vf rows[VF_LANES]) {
+#define FOLD(count, LOW, HIGH)                                                                     \
+    PLX_UNROLL for (int i = 0; i < (count); i++) rows[i] =                                         \
+        VF_SHUFFLE(rows[2 * i], rows[2 * i + 1], LOW) +                                            \
+        VF_SHUFFLE(rows[2 * i], rows[2 * i + 1], HIGH)
+    FOLD(VF_LANES / 2, VF_ZIP_LOW, VF_ZIP_HIGH);
+    FOLD(VF_LANES / 4, VF_PAIRS_LOW, VF_PAIRS_HIGH);
+    FOLD(VF_LANES / 8, VF_EVEN_QUADS, VF_ODD_QUADS);
+    FOLD(VF_LANES / 16, VF_EVEN_QUADS, VF_ODD_QUADS);
+#undef FOLD
+    return rows[0];
+}
+
+PLX_INLINE float vf_sum(vf x) {
+    PLX_UNROLL for (int half = VF_LANES / 2; half; half /= 2) {
+        PLX_UNROLL for (int i = 0; i < half; i++) x[i] += x[i + half];
+    }
+    return x[0];
+}
+#endif
+
+PLX_INLINE vf vf_choose(vmask which, float yes, float no) {
+    return vf_select(which, vf_set(yes), vf_set(no));
+}
+PLX_INLINE vf vf_clip(vf x, float least, float most) {
+    return vf_at_most(vf_at_least(x, vf_set(least)), vf_set(most));
+}
+PLX_INLINE vf vf_sign(vf x) {
+    return vf_select(x > 0.0f, vf_set(1.0f), vf_choose(x < 0.0f, -1.0f, 0.0f));
+}
+
+#endif
