@@ -61,4 +61,22 @@ PLX_API const plx_column_info *plx_data_column(const plx_data *data, size_t colu
 PLX_API double plx_data_number(const plx_data *data, size_t row, size_t column);
 PLX_API const char *plx_data_text(const plx_data *data, size_t row, size_t column);
 
+/* What a model makes of a table's targets. */
+typedef enum plx_task {
+    PLX_TASK_DETECT = 0, /* classification for text or a few whole numbers, else regression */
+    PLX_TASK_CLASSIFICATION = 1,
+    PLX_TASK_REGRESSION = 2,
+    PLX_TASK_UNSUPERVISED = 3 /* there are no targets */
+} plx_task;
+
+/* How a model scales number columns. A regression's targets are standardised, except under NONE. */
+typedef enum plx_scaling {
+    PLX_SCALING_DEFAULT = 0, /* POOLED for an array of bytes, such as images; else STANDARD */
+    PLX_SCALING_NONE = 1,
+    PLX_SCALING_STANDARD = 2,    /* each column to mean 0 and deviation 1 */
+    PLX_SCALING_RANGE = 3,       /* each column to 0..1 */
+    PLX_SCALING_POOLED = 4,      /* each column to mean 0; one factor makes the mean variance 1 */
+    PLX_SCALING_POOLED_RANGE = 5 /* the least and the greatest of all cells to 0 and 1 */
+} plx_scaling;
+
 #endif

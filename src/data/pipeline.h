@@ -1,0 +1,129 @@
+/* A pipeline turns a user's columns into a net's inputs and targets, and its outputs into answers.
+ *
+ *   to train:    plx_pipeline_create, plx_binding_create, split binding->rows, plx_pipeline_fit on
+ *                the training rows, plx_binding_patterns for each share
+ *   to predict:  plx_binding_create, plx_binding_inputs, run the net, plx_pipeline_decode
+ *
+ * Wherever `rows` and `count` pick rows of the table, NULL means all of binding->rows. */
+#ifndef PLX_DATA_PIPELINE_H
+#define PLX_DATA_PIPELINE_H
+
+#include <jansson.h>
+
+#include "data/table.h"
+#include "plexa/patterns.h"
+
+/* One column of the user's, and the `width` neighbouring units from `first` on that stand for it.
+ *
+ * A number x gives (float)((x - center) * scale), in double; a missing one is taken to be `fill`.
+ * A category gives 1 at its own unit and 0 at the others; an unseen or missing one gives all 0.
+ * With flags_missing one more unit follows, which is 1 for a missing cell and otherwise 0. */
+typedef struct plx_field {
+    const char *name;
+    size_t column; /* its place in the table that the pipeline was made from */
+    size_t first, width;
+    double center, scale, fill;
+    const char **categories; /* sorted, numbers by value; NULL for a number */
+    size_t n_categories;
+    bool flags_missing;
+} plx_field;
+
+/* A later linear stage, such as PCA, maps the n_encoded values to n_inputs; without one they are
+ * equal. A classifier has one target, whose categories are the labels of its outputs. */
+typedef struct plx_pipeline {
+    plx_task task;       /* never PLX_TASK_DETECT */
+    plx_scaling scaling; /* never PLX_SCALING_DEFAULT */
+    plx_field *features, *targets;
+    size_t n_features, n_targets;
+    plx_field *weight; /* the column of sample weights, or NULL */
+    size_t n_encoded, n_inputs, n_outputs;
+    size_t n_columns; /* of the table that it was made from, less that table's own targets */
+    bool has_names;   /* that table had a header */
+    plx_arena owned;
+} plx_pipeline;
+
+/* Columns are given as plx_table_select takes them. */
+typedef struct plx_pipeline_options {
+    const char *target; /* the default is the table's own targets */
+    const char *weight;
+    const char *ignore;
+    const char *keep; /* inputs to use although they look like ids or dates */
+    plx_task task;
+    plx_scaling scaling;
+    plx_listener listener; /* hears warnings only: the caller says what was picked */
+} plx_pipeline_options;
+
+/* Picks the columns, the task, the labels and the categories from the whole table, which settles
+ * every width. Numbers pass unchanged until plx_pipeline_fit. */
+plx_status plx_pipeline_create(plx_pipeline **out, const plx_data *data,
+                               const plx_pipeline_options *options, plx_error *err);
+/* For a bare net: a regression that takes columns by position and changes nothing. The importer
+ * of a net with its own scaling sets each field's center and scale afterwards. */
+plx_status plx_pipeline_create_identity(plx_pipeline **out, size_t n_inputs, size_t n_outputs,
+                                        plx_error *err);
+void plx_pipeline_destroy(plx_pipeline *pipeline);
+
+/* A new reference, or NULL if memory runs out. Dumped with 17 digits, it loads exactly. */
+json_t *plx_pipeline_to_json(const plx_pipeline *pipeline);
+/* Trusts nothing. `path` is for messages. */
+plx_status plx_pipeline_from_json(plx_pipeline **out, const json_t *json, const char *path,
+                                  plx_error *err);
+
+/* One row of outputs to n_outputs answers: a regression's values in the user's units, or a
+ * classifier's probabilities, which are its outputs made to sum to 1. */
+void plx_pipeline_decode(const plx_pipeline *pipeline, const float *outputs, double *answers);
+/* The first of the largest outputs; its label is targets[0].categories[class]. */
+uint32_t plx_pipeline_class(const plx_pipeline *pipeline, const float *outputs);
+
+#define PLX_MISSING_CLASS UINT32_MAX
+#define PLX_UNSEEN_CLASS (UINT32_MAX - 1)
+
+/* Where a table holds a field. */
+typedef struct plx_source {
+    size_t column;
+    size_t run; /* so many fields from this one on are plain numbers in neighbouring columns */
+    uint32_t *categories;                   /* for a text column: the category of each word */
+    struct plx_numbered_category *by_value; /* the categories that are numbers, rising */
+    size_t n_by_value;
+} plx_source;
+
+/* A pipeline matched to a table; both must outlive it. It is read-only, so threads may share it. */
+typedef struct plx_binding {
+    const plx_pipeline *pipeline;
+    const plx_data *data;
+    plx_source *features, *targets; /* targets is NULL unless they were asked for */
+    size_t weight_column;           /* PLX_NO_COLUMN if there is none */
+    /* The rows to learn from or to score, rising: all but those whose target is missing or unseen
+     */
+    uint32_t *rows;
+    size_t n_rows;
+    uint32_t *classes;      /* for a classifier with targets: one for each row of the table */
+    size_t n_unseen_labels; /* rows left out for PLX_UNSEEN_CLASS; a score counts them as wrong */
+    size_t most_copied;     /* bytes; patterns that need more are encoded as they are read */
+    plx_arena owned;
+} plx_binding;
+
+/* Matches columns by name, or by position if either side has no names. Checks every cell that will
+ * be used, and warns of unseen categories and of rows that are left out. */
+plx_status plx_binding_create(plx_binding **out, const plx_pipeline *pipeline, const plx_data *data,
+                              bool with_targets, const plx_listener *listener, plx_error *err);
+void plx_binding_destroy(plx_binding *binding);
+
+/* Sets the scaling and the fills of the binding's own pipeline, from these rows. */
+plx_status plx_pipeline_fit(plx_pipeline *pipeline, const plx_binding *binding,
+                            const uint32_t *rows, size_t count, const plx_listener *listener,
+                            plx_error *err);
+
+/* Encodes one row of the table into n_inputs floats. It allocates nothing. */
+void plx_binding_inputs(const plx_binding *binding, size_t row, float *inputs);
+/* The n_outputs targets of one of binding->rows, as the net learns them. In the user's units they
+ * are plx_table_cell(data, row, targets[i].column). */
+void plx_binding_targets(const plx_binding *binding, size_t row, float *targets);
+
+/* Patterns for some of binding->rows; the binding must outlive them, and `rows` need not. Bytes
+ * and floats stay where they are. class_weights is NULL or has a factor for each class. */
+plx_status plx_binding_patterns(plx_patterns **out, const plx_binding *binding,
+                                const uint32_t *rows, size_t count, const float *class_weights,
+                                plx_error *err);
+
+#endif

@@ -1,0 +1,80 @@
+/* Inside a table, and how a reader builds one. */
+#ifndef PLX_DATA_TABLE_H
+#define PLX_DATA_TABLE_H
+
+#include "core/memory.h"
+#include "data/dictionary.h"
+#include "data/matrix.h"
+#include "plexa/data.h"
+
+#define PLX_MOST_ROWS 4000000000u
+#define PLX_MOST_COLUMNS 4000000u
+#define PLX_NO_COLUMN SIZE_MAX
+
+/* Every cell is a number, and NaN if it is missing. In a text column it is its word's number. */
+typedef struct plx_column {
+    plx_column_info info;
+    plx_dictionary *words; /* NULL unless it is text */
+    double least, most;    /* no cell lies outside these */
+    bool is_declared;      /* the user asked for categories */
+    bool has_strays;       /* it is text only because of a few words among its numbers */
+} plx_column;
+
+/* Neighbouring columns that come from one file or array. */
+typedef struct plx_part {
+    plx_matrix matrix;
+    size_t first_column;
+    char *path;
+    size_t *lines;  /* where each row starts, in a text file; else NULL */
+    bool has_names; /* otherwise the names are made up: column1..., and label or label1... */
+    bool is_mapped;
+    void *storage; /* what `release` is given at the end; NULL if the cells are borrowed */
+    void (*release)(void *storage);
+} plx_part;
+
+enum { PLX_MAIN_PART, PLX_TARGET_PART };
+
+struct plx_data {
+    const char *format;
+    size_t n_rows, n_columns;
+    plx_column *columns;
+    plx_part parts[2]; /* the second holds the file's own targets, and may have no columns */
+    plx_arena owned;
+};
+
+/* Starts a table of nameless number columns, of which the last n_targets are its own targets. The
+ * reader then fills in each part's matrix (n_columns is set) and storage, and any names and words.
+ * The table frees `lines` and `words`; names go in `owned`. */
+plx_status plx_table_begin(plx_data **out, const char *path, size_t n_rows, size_t n_columns,
+                           size_t n_targets, plx_error *err);
+/* Names the nameless columns, and counts the missing cells. */
+plx_status plx_table_finish(plx_data *data, plx_error *err);
+/* Makes the columns of `labels` the targets of `data`. It destroys `labels` in any case. */
+plx_status plx_table_take_labels(plx_data *data, plx_data *labels, plx_error *err);
+
+static inline const plx_part *plx_table_part(const plx_data *data, size_t column) {
+    return &data->parts[column >= data->parts[PLX_MAIN_PART].matrix.n_columns];
+}
+
+static inline double plx_table_cell(const plx_data *data, size_t row, size_t column) {
+    const plx_part *part = plx_table_part(data, column);
+    double cell;
+    plx_matrix_read(&part->matrix, row, column - part->first_column, 1, &cell);
+    return cell;
+}
+
+/* Fills n_columns cells. */
+void plx_table_read_row(const plx_data *data, size_t row, double *cells);
+
+/* For messages: `iris.csv:12: column 3 ("width")`, or `x.npy: row 11, column 3`. */
+typedef struct plx_place {
+    char text[300];
+} plx_place;
+plx_place plx_table_place(const plx_data *data, size_t row, size_t column);
+
+/* Finds the columns of a list such as "age,Height,7": by name, in any case where that leaves one
+ * choice, or else by number from 1. NULL is an empty list. The caller frees *columns. */
+plx_status plx_table_select(const plx_data *data, const char *list, size_t **columns, size_t *count,
+                            plx_error *err);
+
+#endif
