@@ -1,0 +1,73 @@
+# The everyday jobs. Each installs what it lacks; CMake alone installs nothing.
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+PEERS ?= build-peers
+BENCH ?=
+
+export CMAKE_GENERATOR ?= Ninja
+export CMAKE_BUILD_PARALLEL_LEVEL = $(JOBS)
+export CTEST_PARALLEL_LEVEL = $(JOBS)
+ifdef SNNS_SUITE
+override SNNS_SUITE := $(abspath $(SNNS_SUITE))
+export SNNS_SUITE
+endif
+
+VENV = build/venv/ready
+GERMAN = build/locale/de_DE.UTF-8/LC_NUMERIC
+configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
+
+.PHONY: all demo test lint sanitize bench clean test-tools
+.NOTPARALLEL:
+
+all:
+	@scripts/need build
+	@$(call configure,release)
+	cmake --build --preset release
+
+demo: all
+	build/plexa train examples/penguins.csv --target species -o build/penguins.plx
+	build/plexa eval build/penguins.plx examples/penguins-held-out.csv
+
+test: test-tools
+	@$(call configure,test)
+	cmake --build --preset test
+	ctest --preset test
+
+lint: test-tools
+	@scripts/need lint
+	@$(call configure,test)
+	JOBS=$(JOBS) scripts/lint
+
+# ThreadSanitizer's fixed memory map clashes with the wide address randomisation of some kernels.
+sanitize: test-tools
+	@$(call configure,asan)
+	cmake --build --preset asan
+	ctest --preset asan
+	@$(call configure,tsan)
+	cmake --build --preset tsan
+	setarch -R ctest --preset tsan
+
+bench:
+	@scripts/need build bench
+	@scripts/peers "$(PEERS)" || echo "Some peers could not be installed." >&2
+	@$(call configure,bench)
+	cmake --build --preset bench
+	"$(PEERS)/bin/python" bench/compare.py $(BENCH)
+
+clean:
+	rm -rf build build-asan build-tsan
+
+test-tools:
+	@scripts/need build test
+	@$(MAKE) --silent --no-print-directory $(VENV) $(GERMAN)
+
+$(VENV): scripts/requirements.txt
+	echo "Installing the Python packages of $< into $(@D)" >&2
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+# A locale with a decimal comma, for the tests that show that Plexa ignores it.
+$(GERMAN):
+	mkdir -p $(@D)
+	localedef -i de_DE -f UTF-8 $(@D) || echo "No German locale: its tests will be skipped." >&2

@@ -1,0 +1,12 @@
+# The programs that compare.py runs beside `plexa bench`. They are never installed.
+add_executable(peak peak.c)
+# The peak belongs to this machine, so this program alone is built for it.
+target_compile_options(peak PRIVATE -march=native -ffp-contract=fast)
+add_custom_target(bench_helpers DEPENDS peak)
+
+find_library(FloatFann_LIBRARY floatfann)
+if(FloatFann_LIBRARY)
+  add_executable(fann_peer peers/fann.c)
+  target_link_libraries(fann_peer PRIVATE ${FloatFann_LIBRARY} m)
+  add_dependencies(bench_helpers fann_peer)
+endif()
