@@ -1,5 +1,6 @@
 /* A model is a net with its whole pipeline: column names, categories, scaling, labels, and the
- * trainer's state. Raw rows go in, and answers come out in the user's units. */
+ * trainer's state. Any number of threads may read it while nobody fits it or edits its net.
+ * plexa/predictor.h has the calls that take raw rows and answer in the user's units. */
 #ifndef PLEXA_MODEL_H
 #define PLEXA_MODEL_H
 
@@ -8,5 +9,109 @@
 #include "plexa/trainer.h"
 
 typedef struct plx_model plx_model;
+
+/* Columns are listed by name or by number from 1, parted by commas. */
+typedef struct plx_model_options {
+    size_t struct_size;
+    const char *kind;   /* from PLX_MODEL_KINDS; the default is "mlp" */
+    const char *target; /* the default is the data's own targets, such as a labels file */
+    const char *weight; /* a column that says how much each row counts */
+    const char *ignore; /* columns to leave out */
+    const char *keep;   /* columns to use although they look like ids or dates */
+    plx_task task;
+    plx_scaling scaling;
+    const size_t *hidden; /* the hidden layers' sizes; not NULL with a count of 0 means none */
+    size_t n_hidden;
+    const char *activation; /* of the hidden units; the default is "relu" */
+    uint64_t seed;          /* for the first weights, the held-out rows and the shuffles */
+    plx_listener listener;
+} plx_model_options;
+
+/* An untrained model that suits the data. The listener hears what was picked. */
+PLX_API plx_status plx_model_create(plx_model **out, const plx_data *data,
+                                    const plx_model_options *options, plx_error *err);
+
+/* A model around your own net, which it owns if the call succeeds. With data, the columns are
+ * picked as above and must give as many inputs and outputs as the net has. With NULL, the model
+ * takes plain numbers by position and scales nothing. */
+PLX_API plx_status plx_model_wrap(plx_model **out, plx_net *net, const plx_data *data,
+                                  const plx_model_options *options, plx_error *err);
+PLX_API void plx_model_destroy(plx_model *model);
+
+/* For `validation_share`: learn from every row. */
+#define PLX_NO_VALIDATION (-1.0)
+
+/* A first fit picks what is left at 0 to suit the data. A later one keeps what the last one used,
+ * except for epochs, patience, validation data, device and threads. */
+typedef struct plx_fit_options {
+    size_t struct_size;
+    const char *rule; /* from PLX_RULES */
+    const plx_setting *settings;
+    size_t n_settings;
+    size_t batch;
+    plx_loss loss;
+    /* How many more. The default is to finish an interrupted fit, or else to pick when to stop. */
+    uint64_t epochs;
+    uint64_t patience; /* stop after so many epochs without progress; with `epochs`, never */
+    /* The fit ends with the weights that did best on the validation rows. */
+    double validation_share;          /* of the rows to hold out, below 1 */
+    const plx_data *validation;       /* or rows of their own */
+    bool balanced;                    /* weigh the classes so that all count the same in total */
+    const plx_setting *class_weights; /* or by label; the others count 1 */
+    size_t n_class_weights;
+    uint64_t seed;
+    const char *device;       /* from PLX_DEVICES; the default is "auto" */
+    int64_t threads;          /* the default is PLX_ALL_CORES */
+    plx_progress_fn progress; /* it may save the model */
+    void *context;
+    plx_listener listener;
+} plx_fit_options;
+
+/* Trains, from wherever the last fit stopped: on the same data, two fits give the same bytes as one
+ * long one, also with a save and a load between them. The first fit measures the scaling. After
+ * PLX_ERR_DIVERGED the model has the best weights that it met. */
+PLX_API plx_status plx_model_fit(plx_model *model, const plx_data *data,
+                                 const plx_fit_options *options, plx_error *err);
+
+/* Writes a .plx file. If that fails, an old file of the same name stays whole. */
+PLX_API plx_status plx_model_save(const plx_model *model, const char *path, plx_error *err);
+/* Whether a file could be written there, so as to find out before training. It changes nothing. */
+PLX_API plx_status plx_check_writable(const char *path, plx_error *err);
+
+/* The content tells the format. Loading never runs code, and a damaged file never loads. */
+PLX_API plx_status plx_model_load(plx_model **out, const char *path, plx_error *err);
+/* Whether it is a regular file that starts like a model, damaged or not. */
+PLX_API bool plx_is_model_file(const char *path);
+
+/* The model's own net. It may be edited between fits, if it keeps its inputs and outputs. */
+PLX_API plx_net *plx_model_net(plx_model *model);
+
+typedef struct plx_model_info {
+    const char *kind;
+    const char *format; /* of the file that it came from, such as "plexa"; else NULL */
+    plx_task task;
+    plx_scaling scaling;
+    size_t n_inputs, n_targets, n_answers; /* columns, not units */
+    const plx_trainer_options *trainer;    /* what the last fit used; NULL before the first */
+    double validation_share;               /* 0 if no rows were held out */
+    const plx_progress *progress;          /* where the last fit ended */
+    const plx_curve_point *curve;          /* progress->epoch points */
+} plx_model_info;
+
+/* It lasts until the next fit. */
+PLX_API const plx_model_info *plx_model_describe(const plx_model *model);
+
+typedef struct plx_model_column {
+    const char *name;
+    const char *const *labels; /* its categories or classes; NULL for a number */
+    size_t n_labels;
+} plx_model_column;
+
+/* The columns that the model reads, learns and answers with, from 0 on, then NULL. The prediction
+ * comes first among the answers: a classifier gives the number of a label, then each label's
+ * probability, and a regression gives each target. */
+PLX_API const plx_model_column *plx_model_input(const plx_model *model, size_t index);
+PLX_API const plx_model_column *plx_model_target(const plx_model *model, size_t index);
+PLX_API const plx_model_column *plx_model_answer(const plx_model *model, size_t index);
 
 #endif

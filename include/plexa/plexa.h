@@ -8,6 +8,7 @@
 #include "plexa/model.h"
 #include "plexa/net.h"
 #include "plexa/patterns.h"
+#include "plexa/predictor.h"
 #include "plexa/runner.h"
 #include "plexa/trainer.h"
 

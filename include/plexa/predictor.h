@@ -1,0 +1,57 @@
+/* A predictor answers for a model: raw rows go in, and answers come out in the user's units. It
+ * holds the scratch memory, so each calling thread needs its own; all may share one model, which
+ * must outlive them. */
+#ifndef PLEXA_PREDICTOR_H
+#define PLEXA_PREDICTOR_H
+
+#include "plexa/model.h"
+
+typedef struct plx_predictor plx_predictor;
+
+typedef struct plx_predictor_options {
+    size_t struct_size;
+    const char *device; /* from PLX_DEVICES; the default is "auto" */
+    int64_t threads;    /* the default is the calling thread alone */
+    plx_listener listener;
+} plx_predictor_options;
+
+PLX_API plx_status plx_predictor_create(plx_predictor **out, const plx_model *model,
+                                        const plx_predictor_options *options, plx_error *err);
+PLX_API void plx_predictor_destroy(plx_predictor *predictor);
+
+/* Maps `count` rows of the model's n_inputs cells to as many rows of n_answers. A column with
+ * labels is read from `texts` and any other from `numbers`; an array that is never read may be
+ * NULL. NaN and NULL are missing cells. It allocates nothing. */
+PLX_API plx_status plx_predictor_run(plx_predictor *predictor, const double *numbers,
+                                     const char *const *texts, size_t count, double *answers,
+                                     plx_error *err);
+
+/* Finds the model's inputs in a table, by name or else by position, and checks their cells. The
+ * table must stay open while it is bound. */
+PLX_API plx_status plx_predictor_bind(plx_predictor *predictor, const plx_data *data,
+                                      plx_error *err);
+/* Answers `count` rows of the bound table, from `first` on. It allocates nothing. */
+PLX_API plx_status plx_predictor_run_bound(plx_predictor *predictor, size_t first, size_t count,
+                                           double *answers, plx_error *err);
+
+typedef struct plx_metric {
+    const char *name;    /* such as "accuracy" or "rmse" */
+    const char *subject; /* the label or target that it is about; NULL for the whole model */
+    double value;        /* NaN where it is undefined */
+} plx_metric;
+
+typedef struct plx_scores {
+    size_t n_rows;             /* those that have a target */
+    const plx_metric *metrics; /* the main one first, and those of a subject side by side */
+    size_t n_metrics;
+    /* Row counts by [true label][predicted label]; NULL unless there are at most 1000 labels. */
+    const uint64_t *confusion;
+    size_t n_labels;
+} plx_scores;
+
+/* Compares the answers with a table's targets; every row counts the same. The scores last until the
+ * predictor evaluates again. */
+PLX_API plx_status plx_predictor_evaluate(plx_predictor *predictor, const plx_data *data,
+                                          const plx_scores **scores, plx_error *err);
+
+#endif

@@ -1,0 +1,112 @@
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "core/c_locale.h"
+#include "core/memory.h"
+#include "formats/output.h"
+#include "formats/plx/container.h"
+
+struct plx_tensor_writer {
+    size_t element_size; /* of the tensors that this pass takes */
+    json_t *header;      /* while it is being made */
+    size_t offset;
+    bool failed;
+    FILE *stream;
+    uLong checksum;
+    size_t n_buffered;
+    unsigned char buffer[8192];
+};
+
+bool plx_tensor_begin(plx_tensor_writer *writer, plx_shape shape, const char *name, ...) {
+    if (plx_dtype_size(shape.type) != writer->element_size) return false;
+    if (writer->stream) return true;
+    char key[PLX_TENSOR_NAME];
+    va_list arguments;
+    va_start(arguments, name);
+    vsnprintf(key, sizeof key, name, arguments);
+    va_end(arguments);
+    json_int_t begin = (json_int_t)writer->offset, rows = (json_int_t)shape.rows;
+    writer->offset += shape.rows * plx_max(shape.columns, 1) * writer->element_size;
+    json_t *sizes =
+        shape.columns ? json_pack("[II]", rows, (json_int_t)shape.columns) : json_pack("[I]", rows);
+    json_t *entry = json_pack("{ss so s[II]}", "dtype", plx_dtype_name(shape.type), "shape", sizes,
+                              "data_offsets", begin, (json_int_t)writer->offset);
+    writer->failed |= json_object_set_new(writer->header, key, entry) != 0;
+    return false;
+}
+
+static void write_through(plx_tensor_writer *writer, const void *bytes, size_t size) {
+    writer->checksum = crc32_z(writer->checksum, bytes, size);
+    fwrite(bytes, 1, size, writer->stream);
+}
+
+static void flush(plx_tensor_writer *writer) {
+    write_through(writer, writer->buffer, writer->n_buffered);
+    writer->n_buffered = 0;
+}
+
+void plx_tensor_put(plx_tensor_writer *writer, const void *bytes, size_t size) {
+    if (size > sizeof writer->buffer - writer->n_buffered) flush(writer);
+    if (size > sizeof writer->buffer) {
+        write_through(writer, bytes, size);
+    } else if (size) {
+        memcpy(writer->buffer + writer->n_buffered, bytes, size);
+        writer->n_buffered += size;
+    }
+}
+
+/* Wide elements come first, so that every tensor is aligned. */
+static void list_tensors(plx_tensor_writer *writer, plx_tensors_fn tensors, const void *context) {
+    writer->element_size = 4;
+    tensors(writer, context);
+    writer->element_size = 1;
+    tensors(writer, context);
+}
+
+static char *make_header(const json_t *description, plx_tensors_fn tensors, const void *context) {
+    plx_c_locale scope = plx_c_locale_enter();
+    char *model = json_dumps(description, JSON_COMPACT), *text = NULL, version[16];
+    plx_c_locale_leave(scope);
+    snprintf(version, sizeof version, "%d", PLX_FILE_VERSION);
+    plx_tensor_writer writer = {.header = json_pack("{s{ss ss ss}}", "__metadata__", "format",
+                                                    "plexa", "version", version, "model", model)};
+    list_tensors(&writer, tensors, context);
+    plx_tensor_begin(&writer, (plx_shape){PLX_U8, 4, 0}, "checksum");
+    if (!writer.failed) text = json_dumps(writer.header, JSON_COMPACT);
+    json_decref(writer.header);
+    free(model);
+    return text;
+}
+
+static void write_file(FILE *stream, const char *header, plx_tensors_fn tensors,
+                       const void *context) {
+    plx_tensor_writer writer = {.stream = stream};
+    size_t length = strlen(header);
+    uint64_t padded = plx_round_up(length, 8);
+    plx_tensor_put(&writer, &padded, sizeof padded);
+    plx_tensor_put(&writer, header, length);
+    plx_tensor_put(&writer, "       ", padded - length);
+    list_tensors(&writer, tensors, context);
+    flush(&writer);
+    uint32_t checksum = (uint32_t)writer.checksum;
+    fwrite(&checksum, sizeof checksum, 1, stream);
+}
+
+plx_status plx_container_write(const char *path, const json_t *description, plx_tensors_fn tensors,
+                               const void *context, plx_error *err) {
+    char *header = make_header(description, tensors, context);
+    if (!header) return plx_fail_memory(err);
+    plx_output_file out;
+    plx_status status;
+    if (strlen(header) > PLX_MOST_HEADER) {
+        status = plx_fail(err, PLX_ERR_LIMIT, "cannot write %s: its names take more than %d bytes",
+                          path, PLX_MOST_HEADER);
+    } else if ((status = plx_output_open(&out, path, err)) == PLX_OK) {
+        write_file(out.stream, header, tensors, context);
+        status = plx_output_finish(&out, PLX_OK, err);
+    }
+    free(header);
+    return status;
+}
