@@ -1,4 +1,6 @@
 # The programs that compare.py runs beside `plexa bench`. They are never installed.
+include_directories(${PROJECT_SOURCE_DIR}/apps)
+
 add_executable(peak peak.c)
 # The peak belongs to this machine, so this program alone is built for it.
 target_compile_options(peak PRIVATE -march=native -ffp-contract=fast)

@@ -1,7 +1,7 @@
 /* Prints how many float32 multiply-adds one core does in a second, in units of 10^9. */
 #include <stdio.h>
 
-#include "timing.h"
+#include "cli/bench/timing.h"
 
 /* Enough independent chains to fill every multiply-add unit, and few enough for the registers. */
 #if defined(__AVX512F__)
@@ -18,7 +18,7 @@ enum { STEPS = 1000000 };
 typedef float vector __attribute__((vector_size(LANES * sizeof(float))));
 
 /* The operands and the result are volatile, so that the compiler can fold nothing away. */
-static void multiply_add(void *context) {
+static bool multiply_add(void *context) {
     volatile vector *operands = context;
     vector growth = operands[0], chains[CHAINS];
     for (int c = 0; c < CHAINS; c++) chains[c] = operands[1];
@@ -27,6 +27,7 @@ static void multiply_add(void *context) {
         for (int c = 0; c < CHAINS; c++) chains[c] += chains[c] * growth;
     }
     for (int c = 0; c < CHAINS; c++) operands[2] = chains[c];
+    return true;
 }
 
 int main(void) {

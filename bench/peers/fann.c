@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../timing.h"
+#include "cli/bench/timing.h"
 
 typedef struct job {
     struct fann *net;
@@ -17,20 +17,22 @@ typedef struct job {
     float *outputs;
 } job;
 
-static void learn(void *context) {
+static bool learn(void *context) {
     job *j = context;
     fann_train_epoch(j->net, j->data);
+    return true;
 }
 
-static void recall(void *context) {
+static bool recall(void *context) {
     job *j = context;
     size_t width = j->data->num_output;
     for (size_t row = 0; row < j->data->num_data; row++)
         memcpy(j->outputs + row * width, fann_run(j->net, j->data->input[row]),
                width * sizeof(float));
+    return true;
 }
 
-static int read_floats(float *values, size_t count) {
+static bool read_floats(float *values, size_t count) {
     return fread(values, sizeof *values, count, stdin) == count;
 }
 
@@ -43,9 +45,9 @@ int main(int argc, char **argv) {
 
     job j = {fann_create_standard_array(3, sizes), fann_create_train(count, sizes[0], sizes[2]),
              calloc(n_outputs, sizeof(float))};
-    int ok = j.net && j.data && j.outputs && read_floats(j.data->input[0], count * sizes[0]) &&
-             read_floats(j.data->output[0], n_outputs) &&
-             read_floats(j.net->weights, fann_get_total_connections(j.net));
+    bool ok = j.net && j.data && j.outputs && read_floats(j.data->input[0], count * sizes[0]) &&
+              read_floats(j.data->output[0], n_outputs) &&
+              read_floats(j.net->weights, fann_get_total_connections(j.net));
     if (ok) {
         /* FANN's sigmoid is 1 / (1 + exp(-2 s x)), so a steepness of 1/2 is the logistic. */
         fann_set_activation_function_hidden(j.net, FANN_SIGMOID);

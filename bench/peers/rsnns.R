@@ -1,0 +1,37 @@
+# Times SNNS's kernel, through RSNNS's low-level calls: one call an epoch. The caller is native.py.
+#
+#     Rscript rsnns.R online|rprop INPUTS HIDDEN OUTPUTS COUNT RATE LEAST_SECONDS
+#
+# It reads the files "net" and "patterns", and writes "result" as fann.c does.
+suppressPackageStartupMessages(library(RSNNS))
+arguments <- commandArgs(trailingOnly = TRUE)
+rprop <- arguments[1] == "rprop"
+number <- setNames(as.list(as.numeric(arguments[-1])),
+                   c("inputs", "hidden", "outputs", "count", "rate", "least_seconds"))
+
+patterns <- file("patterns", "rb")
+read_rows <- function(width) {
+  matrix(readBin(patterns, "double", number$count * width, size = 4), ncol = width, byrow = TRUE)
+}
+inputs <- read_rows(number$inputs)
+targets <- read_rows(number$outputs)
+close(patterns)
+
+snns <- SnnsRObjectFactory()
+stopifnot(snns$loadNet("net")$err == 0)
+snns$setLearnFunc(if (rprop) "Rprop" else "Std_Backpropagation")
+snns$setCurrPatSet(snns$createPatSet(inputs, targets)$set_no)
+snns$shufflePatterns(FALSE)
+snns$DefTrainSubPat()
+parameters <- c(number$rate, if (rprop) 1 else 0, 0, 0, 0)
+epoch <- function() stopifnot(snns$learnAllPatterns(parameters)[[1]] == 0)
+
+epoch()
+start <- proc.time()[["elapsed"]]
+passes <- 0
+while ((elapsed <- proc.time()[["elapsed"]] - start) < number$least_seconds) {
+  epoch()
+  passes <- passes + 1
+}
+outputs <- snns$predictCurrPatSet("output", c(0))
+writeBin(c(elapsed / passes, t(outputs)), "result", size = 4)

@@ -1,0 +1,56 @@
+"""The table of workloads: each one's problem, peers and target."""
+
+from dataclasses import dataclass
+
+from problems import Fashion, Layered, Problem, Table
+
+
+@dataclass
+class Workload:
+    problem: Problem
+    unit: str
+    peers: dict[str, str]  # by name: MODULE.FUNCTION within peers/
+    target: float  # how many times faster than the rival Plexa should be, on one thread
+    rival: str | None = None  # the default is the fastest peer
+    target_on_two_threads: float | None = 1.0  # against one; None if it takes no threads
+
+    def speed(self, rate: float) -> float:
+        """The rate, turned so that more is faster."""
+        return 1 / rate if self.unit in ("us", "s/epoch") else rate
+
+
+FASHION_ACCURACY = 0.87  # on the test images, after 10 epochs
+SQUARE, ALL = (128, 128, 128), 16_384
+FANN, SNNS = {"FANN": "native.fann"}, {"RSNNS": "native.rsnns"}
+TORCH, ONNX = {"PyTorch": "pytorch.learning"}, {"ONNX Runtime": "onnx_runtime.recall"}
+SCIKIT = {"scikit-learn": "scikit_learn.learning"}
+
+WORKLOADS = {
+    "online": Workload(
+        Layered((203, 120, 26), 1000, 1, "sgd", 0.1), "GCUPS", FANN | SNNS, 16, "FANN"
+    ),
+    "online-wide": Workload(
+        Layered((784, 512, 10), 1000, 1, "sgd", 0.1), "GCUPS", FANN, 22, "FANN"
+    ),
+    "sgd-32": Workload(Layered(SQUARE, ALL, 32, "sgd", 0.1), "GCUPS", TORCH | SCIKIT, 3),
+    "sgd-256": Workload(Layered(SQUARE, ALL, 256, "sgd", 0.1), "GCUPS", TORCH | SCIKIT, 1.5),
+    "rprop": Workload(
+        Layered(SQUARE, ALL, ALL, "rprop", 0.002), "GCUPS", TORCH | FANN | SNNS, 1.4, None, 1.8
+    ),
+    "recall": Workload(
+        Layered(SQUARE, ALL, ALL),
+        "GCPS",
+        ONNX | {"PyTorch": "pytorch.recall"} | FANN,
+        1.2,
+        None,
+        1.8,
+    ),
+    "latency": Workload(Layered(SQUARE, 1024, 1), "us", ONNX | FANN, 8, "FANN"),
+    "fashion": Workload(
+        Fashion(),
+        "s/epoch",
+        {"PyTorch": "pytorch.fashion", "scikit-learn": "scikit_learn.fashion"},
+        1.8,
+    ),
+    "csv": Workload(Table(), "MB/s", {"numpy.loadtxt": "loadtxt.csv"}, 1, None, None),
+}
