@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "plexa/model.h"
 
 static plx_status fail_writing(const char *path, int cause, plx_error *err) {
     return plx_fail(err, PLX_ERR_IO, "cannot write %s: %s", path, strerror(cause));
@@ -88,7 +89,7 @@ plx_status plx_output_finish(plx_output_file *out, plx_status status, plx_error 
     return status;
 }
 
-plx_status plx_output_check(const char *path, plx_error *err) {
+plx_status plx_check_writable(const char *path, plx_error *err) {
     struct stat old;
     /* Opening and closing a pipe would end it for its reader. */
     if (stat(path, &old) == 0 && is_stream(&old))

@@ -21,7 +21,4 @@ plx_status plx_output_open(plx_output_file *out, const char *path, plx_error *er
  * that failure. */
 plx_status plx_output_finish(plx_output_file *out, plx_status status, plx_error *err);
 
-/* Whether plx_output_open would succeed. It changes nothing. */
-plx_status plx_output_check(const char *path, plx_error *err);
-
 #endif

@@ -11,13 +11,13 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are stored as
 
 enum { PLX_FILE_VERSION = 1, PLX_MOST_HEADER = 100000000, PLX_TENSOR_NAME = 64 };
 
-typedef enum plx_dtype { PLX_F32, PLX_I32, PLX_U32, PLX_U8, PLX_N_DTYPES } plx_dtype;
+typedef enum plx_dtype { PLX_DTYPE_F32, PLX_DTYPE_I32, PLX_DTYPE_U32, PLX_DTYPE_U8 } plx_dtype;
 
 static inline const char *plx_dtype_name(plx_dtype type) {
     return (const char *const[]){"F32", "I32", "U32", "U8"}[type];
 }
 
-static inline size_t plx_dtype_size(plx_dtype type) { return type == PLX_U8 ? 1 : 4; }
+static inline size_t plx_dtype_size(plx_dtype type) { return type == PLX_DTYPE_U8 ? 1 : 4; }
 
 /* A vector has 0 columns. */
 typedef struct plx_shape {

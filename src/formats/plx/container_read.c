@@ -81,6 +81,7 @@ plx_status plx_container_open(plx_container *file, const char *path, const unsig
         return plx_fail(err, PLX_ERR_FORMAT, "%s is a safetensors file, but not a Plexa model",
                         path);
     PLX_TRY(check_sum(file, bytes, size));
+    file->unclaimed -= CHECKSUM_BYTES;
     if (strcmp(version, "1") != 0)
         return plx_fail(err, PLX_ERR_UNSUPPORTED,
                         "%s has format version %.20s, and Plexa " PLX_VERSION

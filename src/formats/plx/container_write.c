@@ -73,7 +73,7 @@ static char *make_header(const json_t *description, plx_tensors_fn tensors, cons
     plx_tensor_writer writer = {.header = json_pack("{s{ss ss ss}}", "__metadata__", "format",
                                                     "plexa", "version", version, "model", model)};
     list_tensors(&writer, tensors, context);
-    plx_tensor_begin(&writer, (plx_shape){PLX_U8, 4, 0}, "checksum");
+    plx_tensor_begin(&writer, (plx_shape){PLX_DTYPE_U8, 4, 0}, "checksum");
     if (!writer.failed) text = json_dumps(writer.header, JSON_COMPACT);
     json_decref(writer.header);
     free(model);

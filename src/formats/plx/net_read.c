@@ -14,9 +14,9 @@ static bool is_name(const json_t *name) {
 static plx_status read_units(plx_net *net, plx_container *file, json_t *activations,
                              json_t *outputs, json_t *names) {
     plx_tensor units, initial;
-    plx_shape shape = {PLX_I32, PLX_ANY_ROWS, sizeof(plx_stored_unit) / sizeof(int32_t)};
+    plx_shape shape = {PLX_DTYPE_I32, PLX_ANY_ROWS, sizeof(plx_stored_unit) / sizeof(int32_t)};
     PLX_TRY(plx_tensor_find(file, &units, shape, true, "units"));
-    PLX_TRY(plx_tensor_find(file, &initial, (plx_shape){PLX_F32, units.rows, 0}, true,
+    PLX_TRY(plx_tensor_find(file, &initial, (plx_shape){PLX_DTYPE_F32, units.rows, 0}, true,
                             "units.initial"));
     if (!json_is_array(names) || json_array_size(names) > units.rows)
         return plx_damaged(file, "the names do not match the units");
@@ -69,12 +69,15 @@ static plx_status read_attributes(plx_net *net, const plx_container *file, json_
 
 static plx_status read_singles(plx_net *net, plx_container *file) {
     plx_tensor links, sites, flags, windows;
-    PLX_TRY(plx_tensor_find(file, &links, (plx_shape){PLX_U32, PLX_ANY_ROWS, 2}, false, "links"));
-    size_t count = links.rows;
-    PLX_TRY(plx_tensor_find(file, &sites, (plx_shape){PLX_U32, count, 0}, false, "links.sites"));
-    PLX_TRY(plx_tensor_find(file, &flags, (plx_shape){PLX_U8, count, 0}, false, "links.flags"));
     PLX_TRY(
-        plx_tensor_find(file, &windows, (plx_shape){PLX_F32, count, 2}, false, "links.windows"));
+        plx_tensor_find(file, &links, (plx_shape){PLX_DTYPE_U32, PLX_ANY_ROWS, 2}, false, "links"));
+    size_t count = links.rows;
+    PLX_TRY(
+        plx_tensor_find(file, &sites, (plx_shape){PLX_DTYPE_U32, count, 0}, false, "links.sites"));
+    PLX_TRY(
+        plx_tensor_find(file, &flags, (plx_shape){PLX_DTYPE_U8, count, 0}, false, "links.flags"));
+    PLX_TRY(plx_tensor_find(file, &windows, (plx_shape){PLX_DTYPE_F32, count, 2}, false,
+                            "links.windows"));
     for (size_t i = 0; i < count; i++) {
         uint32_t ends[2] = {0}, site = 0;
         uint8_t flag = 0;
@@ -96,7 +99,7 @@ static plx_status read_singles(plx_net *net, plx_container *file) {
 static plx_status read_side(const plx_net *net, plx_container *file, size_t bundle,
                             const char *side, plx_unit **units, size_t *count) {
     plx_tensor tensor;
-    PLX_TRY(plx_tensor_find(file, &tensor, (plx_shape){PLX_I32, PLX_ANY_ROWS, 0}, true,
+    PLX_TRY(plx_tensor_find(file, &tensor, (plx_shape){PLX_DTYPE_I32, PLX_ANY_ROWS, 0}, true,
                             "bundle%zu.%s", bundle, side));
     if (!tensor.rows) return plx_damaged(file, "bundle %zu has no %s", bundle, side);
     if (!(*units = plx_calloc(tensor.rows, sizeof **units))) return plx_fail_memory(file->err);
@@ -120,8 +123,9 @@ static bool mark(const plx_bundle *bundle, uint16_t **mask, size_t index) {
 
 static plx_status read_flags(plx_net *net, plx_container *file, plx_bundle *bundle, size_t number) {
     plx_tensor flags;
-    PLX_TRY(plx_tensor_find(file, &flags, (plx_shape){PLX_U8, bundle->n_sources, bundle->n_targets},
-                            false, "bundle%zu.flags", number));
+    PLX_TRY(plx_tensor_find(file, &flags,
+                            (plx_shape){PLX_DTYPE_U8, bundle->n_sources, bundle->n_targets}, false,
+                            "bundle%zu.flags", number));
     for (size_t s = 0; s < bundle->n_sources; s++)
         for (size_t t = 0; t < bundle->n_targets; t++) {
             size_t index = plx_panel_index(bundle->n_sources, s, t);

@@ -91,7 +91,7 @@ void plx_net_image_free(plx_net_image *image) {
 static void write_units(plx_tensor_writer *writer, const plx_net_image *image) {
     const plx_net *net = image->net;
     const plx_unit_record *end = net->units ? net->units + net->n_units : NULL;
-    plx_shape shape = {PLX_I32, net->n_units, sizeof(plx_stored_unit) / sizeof(int32_t)};
+    plx_shape shape = {PLX_DTYPE_I32, net->n_units, sizeof(plx_stored_unit) / sizeof(int32_t)};
     if (plx_tensor_begin(writer, shape, "units"))
         for (const plx_unit_record *unit = net->units; unit != end; unit++) {
             plx_stored_unit stored = {.role = unit->role,
@@ -104,7 +104,7 @@ static void write_units(plx_tensor_writer *writer, const plx_net_image *image) {
                                       .z = unit->z};
             plx_tensor_put(writer, &stored, sizeof stored);
         }
-    if (plx_tensor_begin(writer, (plx_shape){PLX_F32, net->n_units, 0}, "units.initial"))
+    if (plx_tensor_begin(writer, (plx_shape){PLX_DTYPE_F32, net->n_units, 0}, "units.initial"))
         for (const plx_unit_record *unit = net->units; unit != end; unit++)
             plx_tensor_put(writer, &unit->initial, sizeof unit->initial);
 }
@@ -113,23 +113,25 @@ static void write_singles(plx_tensor_writer *writer, const plx_net_image *image)
     const plx_net *net = image->net;
     const plx_single *singles = net->singles;
     size_t count = image->n_singles;
-    if (count && plx_tensor_begin(writer, (plx_shape){PLX_U32, count, 2}, "links"))
+    if (count && plx_tensor_begin(writer, (plx_shape){PLX_DTYPE_U32, count, 2}, "links"))
         for (size_t i = 0; i < net->n_singles; i++) {
             if (singles[i].removed) continue;
             uint32_t ends[] = {singles[i].source, plx_single_target(net, singles[i])};
             plx_tensor_put(writer, ends, sizeof ends);
         }
-    if (image->has_sites && plx_tensor_begin(writer, (plx_shape){PLX_U32, count, 0}, "links.sites"))
+    if (image->has_sites &&
+        plx_tensor_begin(writer, (plx_shape){PLX_DTYPE_U32, count, 0}, "links.sites"))
         for (size_t i = 0; i < net->n_singles; i++)
             if (!singles[i].removed)
                 plx_tensor_put(writer, &image->sites[singles[i].at_site ? singles[i].port : 0],
                                sizeof(uint32_t));
-    if (image->has_frozen && plx_tensor_begin(writer, (plx_shape){PLX_U8, count, 0}, "links.flags"))
+    if (image->has_frozen &&
+        plx_tensor_begin(writer, (plx_shape){PLX_DTYPE_U8, count, 0}, "links.flags"))
         for (size_t i = 0; i < net->n_singles; i++)
             if (!singles[i].removed)
                 plx_tensor_put(writer, &(uint8_t){singles[i].frozen ? PLX_STORED_FROZEN : 0}, 1);
     if (image->has_windows &&
-        plx_tensor_begin(writer, (plx_shape){PLX_F32, count, 2}, "links.windows"))
+        plx_tensor_begin(writer, (plx_shape){PLX_DTYPE_F32, count, 2}, "links.windows"))
         for (size_t i = 0; i < net->n_singles; i++) {
             plx_window window = plx_net_window(net, (plx_address)i);
             if (!singles[i].removed) plx_tensor_put(writer, &window, sizeof window);
@@ -138,12 +140,14 @@ static void write_singles(plx_tensor_writer *writer, const plx_net_image *image)
 
 static void write_bundle(plx_tensor_writer *writer, const plx_bundle *bundle, size_t number) {
     size_t height = bundle->n_sources, width = bundle->n_targets;
-    if (plx_tensor_begin(writer, (plx_shape){PLX_I32, height, 0}, "bundle%zu.sources", number))
+    if (plx_tensor_begin(writer, (plx_shape){PLX_DTYPE_I32, height, 0}, "bundle%zu.sources",
+                         number))
         plx_tensor_put(writer, bundle->sources, height * sizeof(plx_unit));
-    if (plx_tensor_begin(writer, (plx_shape){PLX_I32, width, 0}, "bundle%zu.targets", number))
+    if (plx_tensor_begin(writer, (plx_shape){PLX_DTYPE_I32, width, 0}, "bundle%zu.targets", number))
         plx_tensor_put(writer, bundle->targets, width * sizeof(plx_unit));
     if (!(bundle->absent || bundle->frozen) ||
-        !plx_tensor_begin(writer, (plx_shape){PLX_U8, height, width}, "bundle%zu.flags", number))
+        !plx_tensor_begin(writer, (plx_shape){PLX_DTYPE_U8, height, width}, "bundle%zu.flags",
+                          number))
         return;
     for (size_t s = 0; s < height; s++)
         for (size_t t = 0; t < width; t++) {

@@ -15,16 +15,16 @@ static size_t bundled_index(const plx_bundle *bundle, size_t source, size_t targ
 void plx_write_params(plx_tensor_writer *writer, const plx_net_image *image, const char *name,
                       const plx_params *params) {
     const plx_net *net = image->net;
-    if (plx_tensor_begin(writer, (plx_shape){PLX_F32, net->n_units, 0}, "%s.biases", name))
+    if (plx_tensor_begin(writer, (plx_shape){PLX_DTYPE_F32, net->n_units, 0}, "%s.biases", name))
         for (size_t u = 0; u < net->n_units; u++)
             put_param(writer, &params->part[PLX_BIASES], net->units[u].bias - PLX_FIRST_BIAS);
     if (image->n_singles &&
-        plx_tensor_begin(writer, (plx_shape){PLX_F32, image->n_singles, 0}, "%s.links", name))
+        plx_tensor_begin(writer, (plx_shape){PLX_DTYPE_F32, image->n_singles, 0}, "%s.links", name))
         for (size_t i = 0; i < net->n_singles; i++)
             if (!net->singles[i].removed) put_param(writer, &params->part[PLX_SINGLES], i);
     for (size_t b = 0; b < net->n_bundles; b++) {
         const plx_bundle *bundle = &net->bundles[b];
-        plx_shape shape = {PLX_F32, bundle->n_sources, bundle->n_targets};
+        plx_shape shape = {PLX_DTYPE_F32, bundle->n_sources, bundle->n_targets};
         if (!plx_tensor_begin(writer, shape, "%s.bundle%zu", name, b)) continue;
         for (size_t s = 0; s < bundle->n_sources; s++)
             for (size_t t = 0; t < bundle->n_targets; t++)
@@ -36,8 +36,8 @@ void plx_write_params(plx_tensor_writer *writer, const plx_net_image *image, con
 static plx_status read_part(plx_container *file, plx_floats *part, const char *name,
                             const char *part_name) {
     plx_tensor tensor;
-    PLX_TRY(plx_tensor_find(file, &tensor, (plx_shape){PLX_F32, part->count, 0}, part->count > 0,
-                            "%s.%s", name, part_name));
+    PLX_TRY(plx_tensor_find(file, &tensor, (plx_shape){PLX_DTYPE_F32, part->count, 0},
+                            part->count > 0, "%s.%s", name, part_name));
     if (tensor.rows) memcpy(part->at, tensor.bytes, tensor.rows * sizeof(float));
     return PLX_OK;
 }
@@ -50,7 +50,7 @@ plx_status plx_read_params(plx_container *file, const plx_net *net, const char *
     PLX_TRY(read_part(file, &params->part[PLX_SINGLES], name, "links"));
     for (size_t b = 0; b < net->n_bundles; b++) {
         const plx_bundle *bundle = &net->bundles[b];
-        plx_shape shape = {PLX_F32, bundle->n_sources, bundle->n_targets};
+        plx_shape shape = {PLX_DTYPE_F32, bundle->n_sources, bundle->n_targets};
         plx_tensor tensor;
         PLX_TRY(plx_tensor_find(file, &tensor, shape, true, "%s.bundle%zu", name, b));
         for (size_t s = 0; s < bundle->n_sources; s++)

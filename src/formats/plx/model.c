@@ -1,0 +1,72 @@
+#include "formats/plx/model.h"
+
+#include "formats/plx/training.h"
+#include "models/resume.h"
+
+typedef struct model_image {
+    const plx_model *model;
+    plx_net_image net;
+    plx_checkpoint checkpoint;
+} model_image;
+
+static void write_tensors(plx_tensor_writer *writer, const void *context) {
+    const model_image *image = context;
+    plx_write_net(writer, &image->net);
+    if (image->model->recipe.rule)
+        plx_write_training(writer, &image->net, image->model, &image->checkpoint);
+}
+
+static json_t *describe(const model_image *image) {
+    const plx_model *model = image->model;
+    return json_pack("{ss so sb so sO so}", "kind", model->kind->entry.name, "seed",
+                     plx_bits_to_json(model->seed), "awaits_scaling", model->awaits_scaling,
+                     "pipeline", plx_pipeline_to_json(model->pipeline), "net",
+                     image->net.description, "training",
+                     model->recipe.rule ? plx_training_to_json(&model->recipe, &image->checkpoint)
+                                        : json_null());
+}
+
+plx_status plx_model_save(const plx_model *model, const char *path, plx_error *err) {
+    model_image image = {.model = model};
+    json_t *description = NULL;
+    PLX_TRY(plx_model_check_widths(model, err));
+    PLX_TRY(plx_model_checkpoint(model, &image.checkpoint, err));
+    plx_status status = plx_net_image_make(&image.net, model->net, err);
+    if (status == PLX_OK && !(description = describe(&image))) status = plx_fail_memory(err);
+    if (status == PLX_OK)
+        status = plx_container_write(path, description, write_tensors, &image, err);
+    json_decref(description);
+    plx_net_image_free(&image.net);
+    return status;
+}
+
+static plx_status read_model(plx_model *model, plx_container *file) {
+    const char *kind;
+    json_t *seed, *pipeline, *net, *training;
+    int awaits_scaling;
+    if (json_unpack(file->description, "{ss so sb so so so}", "kind", &kind, "seed", &seed,
+                    "awaits_scaling", &awaits_scaling, "pipeline", &pipeline, "net", &net,
+                    "training", &training) != 0 ||
+        !plx_bits_from_json(seed, &model->seed))
+        return plx_damaged(file, "its model is not properly described");
+    if (plx_kind_find(kind, &model->kind, NULL) != PLX_OK)
+        return plx_fail(file->err, PLX_ERR_UNSUPPORTED,
+                        "%s is a model of the kind \"%.80s\", which Plexa " PLX_VERSION " lacks",
+                        file->path, kind);
+    model->awaits_scaling = awaits_scaling;
+    PLX_TRY(plx_read_net(&model->net, file, net));
+    PLX_TRY(plx_pipeline_from_json(&model->pipeline, pipeline, file->path, file->err));
+    PLX_TRY(plx_container_vet(file, plx_model_check_widths(model, file->err)));
+    if (!json_is_null(training)) PLX_TRY(plx_read_training(model, file, training));
+    if (file->unclaimed) return plx_damaged(file, "it has tensors that belong to nothing");
+    return PLX_OK;
+}
+
+plx_status plx_read_plx(plx_model *model, const char *path, const unsigned char *bytes, size_t size,
+                        plx_error *err) {
+    plx_container file;
+    plx_status status = plx_container_open(&file, path, bytes, size, err);
+    if (status == PLX_OK) status = read_model(model, &file);
+    plx_container_close(&file);
+    return status;
+}

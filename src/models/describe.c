@@ -1,0 +1,109 @@
+/* What a model tells of itself. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "models/model.h"
+
+static plx_model_column *list_columns(plx_model *model, const plx_field *fields, size_t count) {
+    plx_model_column *columns = plx_arena_alloc(&model->owned, count, sizeof *columns);
+    for (size_t i = 0; columns && i < count; i++)
+        columns[i] =
+            (plx_model_column){fields[i].name, fields[i].categories, fields[i].n_categories};
+    return columns;
+}
+
+/* The label, then p_LABEL for each. */
+static plx_model_column *list_class_answers(plx_model *model) {
+    const plx_model_column *target = model->targets;
+    size_t size = 0;
+    for (size_t i = 0; i < target->n_labels; i++) size += sizeof "p_" + strlen(target->labels[i]);
+    char *names = plx_arena_alloc(&model->owned, size, 1);
+    plx_model_column *answers =
+        plx_arena_alloc(&model->owned, 1 + target->n_labels, sizeof *answers);
+    if (!names || !answers) return NULL;
+    answers[0] = *target;
+    for (size_t i = 0, used = 0; i < target->n_labels; i++) {
+        answers[1 + i].name = names + used;
+        used += (size_t)snprintf(names + used, size - used, "p_%s", target->labels[i]) + 1;
+    }
+    return answers;
+}
+
+plx_status plx_model_check_widths(const plx_model *model, plx_error *err) {
+    const plx_pipeline *pipeline = model->pipeline;
+    if (model->net->n_inputs == pipeline->n_inputs && model->net->n_outputs == pipeline->n_outputs)
+        return PLX_OK;
+    return plx_fail(err, PLX_ERR_ARGUMENT,
+                    "the net has %zu inputs and %zu outputs, but the columns need %zu and %zu",
+                    model->net->n_inputs, model->net->n_outputs, pipeline->n_inputs,
+                    pipeline->n_outputs);
+}
+
+plx_status plx_model_finish(plx_model *model, plx_error *err) {
+    const plx_pipeline *pipeline = model->pipeline;
+    PLX_TRY(plx_model_check_widths(model, err));
+    if (!pipeline->n_targets) return plx_fail(err, PLX_ERR_ARGUMENT, "the model has no target");
+    model->inputs = list_columns(model, pipeline->features, pipeline->n_features);
+    model->answers = model->targets = list_columns(model, pipeline->targets, pipeline->n_targets);
+    if (model->targets && plx_is_classifier(model)) model->answers = list_class_answers(model);
+    if (model->owned.failed) return plx_fail_memory(err);
+    model->checkpoint_version = plx_net_version(model->net);
+    plx_model_refresh(model);
+    return PLX_OK;
+}
+
+static plx_progress progress_of(const plx_model *model) {
+    const plx_checkpoint *state = &model->checkpoint;
+    plx_curve_point last = {NAN, NAN};
+    if (state->epoch) last = state->curve[state->epoch - 1];
+    return (plx_progress){.outcome = model->recipe.outcome,
+                          .epoch = state->epoch,
+                          .last_epoch = model->recipe.last_epoch,
+                          .position = state->position,
+                          .count = state->count,
+                          .learned = model->progress.learned,
+                          .loss = state->position ? state->loss_sum / state->weight_sum : last.loss,
+                          .validation_loss = last.validation_loss,
+                          .best_epoch = state->best_epoch,
+                          .best_loss = model->recipe.rule ? state->best_loss : NAN};
+}
+
+void plx_model_refresh(plx_model *model) {
+    const plx_pipeline *pipeline = model->pipeline;
+    const plx_recipe *recipe = &model->recipe;
+    model->progress = progress_of(model);
+    model->trainer_options = (plx_trainer_options){.struct_size = sizeof model->trainer_options,
+                                                   .rule = recipe->rule,
+                                                   .settings = recipe->settings,
+                                                   .n_settings = recipe->n_settings,
+                                                   .batch = recipe->batch,
+                                                   .loss = recipe->loss,
+                                                   .seed = model->seed};
+    model->info = (plx_model_info){.kind = model->kind->entry.name,
+                                   .format = model->format,
+                                   .task = pipeline->task,
+                                   .scaling = pipeline->scaling,
+                                   .n_inputs = pipeline->n_features,
+                                   .n_targets = pipeline->n_targets,
+                                   .n_answers = pipeline->n_outputs + plx_is_classifier(model),
+                                   .trainer = recipe->rule ? &model->trainer_options : NULL,
+                                   .validation_share = recipe->validation_share,
+                                   .progress = &model->progress,
+                                   .curve = model->checkpoint.curve};
+}
+
+const plx_model_info *plx_model_describe(const plx_model *model) { return &model->info; }
+
+const plx_model_column *plx_model_input(const plx_model *model, size_t index) {
+    return index < model->info.n_inputs ? &model->inputs[index] : NULL;
+}
+
+const plx_model_column *plx_model_target(const plx_model *model, size_t index) {
+    return index < model->info.n_targets ? &model->targets[index] : NULL;
+}
+
+const plx_model_column *plx_model_answer(const plx_model *model, size_t index) {
+    return index < model->info.n_answers ? &model->answers[index] : NULL;
+}

@@ -1,0 +1,172 @@
+/* Fitting a model: from a table to patterns, then one run of a trainer. */
+#include <math.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/options.h"
+#include "models/recipe.h"
+#include "models/resume.h"
+#include "models/split.h"
+
+/* The model stays as it was until all of this is ready. */
+typedef struct fit {
+    plx_model *model;
+    plx_fit_options options;
+    plx_recipe recipe;
+    uint64_t seed;
+    float *class_weights;
+    plx_binding *binding, *validation_binding;
+    plx_split split;
+    plx_patterns *training, *validation;
+    plx_trainer *trainer;
+} fit;
+
+/* n / (k n_c), for n rows in k classes of which n_c are in class c. */
+static plx_status balance(const fit *job, size_t n_labels, plx_error *err) {
+    size_t *counts = plx_calloc(n_labels, sizeof *counts), n_present = 0;
+    if (!counts) return plx_fail_memory(err);
+    for (size_t i = 0; i < job->split.n_training; i++)
+        n_present += counts[job->binding->classes[job->split.training[i]]]++ == 0;
+    for (size_t c = 0; c < n_labels; c++)
+        if (counts[c])
+            job->class_weights[c] =
+                (float)((double)job->split.n_training / (double)(n_present * counts[c]));
+    free(counts);
+    return PLX_OK;
+}
+
+static plx_status weigh_class(const fit *job, plx_setting weight, plx_error *err) {
+    const plx_model_column *target = job->model->targets;
+    const char *label = weight.name ? weight.name : "";
+    char choices[200] = "";
+    if (!(weight.value >= 0 && isfinite((float)weight.value)))
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "the weight of the class \"%.80s\" is %g; it must be 0 or more", label,
+                        weight.value);
+    for (size_t c = 0; c < target->n_labels; c++) {
+        if (strcmp(label, target->labels[c]) == 0) {
+            job->class_weights[c] = (float)weight.value;
+            return PLX_OK;
+        }
+        plx_list_append(choices, sizeof choices, target->labels[c]);
+    }
+    return plx_fail(err, PLX_ERR_ARGUMENT, "there is no class \"%.80s\"; the classes are %s", label,
+                    choices);
+}
+
+static plx_status weigh_classes(fit *job, plx_error *err) {
+    const plx_model *model = job->model;
+    const plx_fit_options *options = &job->options;
+    size_t n_labels = model->targets->n_labels;
+    if (!job->recipe.balanced && !options->n_class_weights && !model->class_weights) return PLX_OK;
+    if (!plx_is_classifier(model))
+        return plx_fail(err, PLX_ERR_ARGUMENT, "class weights need a classification");
+    if (options->n_class_weights && (options->balanced || !options->class_weights))
+        return plx_fail(err, PLX_ERR_ARGUMENT, "give either balanced classes or their weights");
+    if (!(job->class_weights = plx_calloc(n_labels, sizeof(float)))) return plx_fail_memory(err);
+    bool anew = job->recipe.balanced || options->n_class_weights;
+    for (size_t c = 0; c < n_labels; c++)
+        job->class_weights[c] = anew ? 1 : model->class_weights[c];
+    for (size_t i = 0; i < options->n_class_weights; i++)
+        PLX_TRY(weigh_class(job, options->class_weights[i], err));
+    return job->recipe.balanced ? balance(job, n_labels, err) : PLX_OK;
+}
+
+static plx_status make_trainer(fit *job, plx_error *err) {
+    plx_trainer_options options = {.struct_size = sizeof options,
+                                   .rule = job->recipe.rule,
+                                   .settings = job->recipe.settings,
+                                   .n_settings = job->recipe.n_settings,
+                                   .batch = job->recipe.batch,
+                                   .loss = job->recipe.loss,
+                                   .seed = job->seed,
+                                   .device = job->options.device,
+                                   .threads = job->options.threads};
+    PLX_TRY(plx_trainer_create(&job->trainer, job->model->net, &options, err));
+    plx_recipe_record(&job->recipe, plx_trainer_get_options(job->trainer));
+    return PLX_OK;
+}
+
+static plx_status make_patterns(fit *job, plx_error *err) {
+    plx_model *model = job->model;
+    const plx_split *split = &job->split;
+    const plx_listener *listener = &job->options.listener;
+    if (job->options.validation)
+        PLX_TRY(plx_binding_create(&job->validation_binding, model->pipeline,
+                                   job->options.validation, true, listener, err));
+    if (model->awaits_scaling)
+        PLX_TRY(plx_pipeline_fit(model->pipeline, job->binding, split->training, split->n_training,
+                                 listener, err));
+    PLX_TRY(plx_binding_patterns(&job->training, job->binding, split->training, split->n_training,
+                                 job->class_weights, err));
+    if (job->validation_binding)
+        return plx_binding_patterns(&job->validation, job->validation_binding, NULL, 0,
+                                    job->class_weights, err);
+    if (split->n_held_out)
+        return plx_binding_patterns(&job->validation, job->binding, split->held_out,
+                                    split->n_held_out, job->class_weights, err);
+    return PLX_OK;
+}
+
+static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
+    const plx_model *model = job->model;
+    const plx_listener *listener = &job->options.listener;
+    job->seed = job->options.seed ? job->options.seed : model->seed;
+    PLX_TRY(plx_model_check_widths(model, err));
+    PLX_TRY(plx_binding_create(&job->binding, model->pipeline, data, true, listener, err));
+    PLX_TRY(plx_recipe_settle(&job->recipe, model, &job->options, job->binding->n_rows, err));
+    PLX_TRY(make_trainer(job, err));
+    PLX_TRY(
+        plx_split_rows(&job->split, job->binding, job->recipe.validation_share, job->seed, err));
+    PLX_TRY(weigh_classes(job, err));
+    PLX_TRY(make_patterns(job, err));
+    if (job->validation)
+        plx_tell(listener, PLX_NOTE, "rows: %zu to learn from, %zu for validation",
+                 job->split.n_training, plx_patterns_count(job->validation));
+    else
+        plx_tell(listener, PLX_NOTE, "rows: %zu to learn from", job->split.n_training);
+    plx_recipe_tell(&job->recipe, job->validation != NULL, listener);
+    return PLX_OK;
+}
+
+static plx_status run(fit *job, plx_error *err) {
+    plx_model *model = job->model;
+    plx_run_options options = {.struct_size = sizeof options,
+                               .epochs = job->recipe.last_epoch - model->checkpoint.epoch,
+                               .validation = job->validation,
+                               .patience = job->recipe.patience,
+                               .improvement = job->recipe.improvement,
+                               .progress = job->options.progress,
+                               .context = job->options.context};
+    PLX_TRY(plx_model_hand_over(model, job->trainer, &job->recipe, err));
+    float *old_weights = model->class_weights;
+    model->class_weights = job->class_weights, job->class_weights = old_weights;
+    model->recipe = job->recipe;
+    model->seed = job->seed;
+    model->awaits_scaling = false;
+    plx_model_refresh(model);
+
+    plx_status status = plx_trainer_run(job->trainer, job->training, &options, err);
+    model->progress = *plx_trainer_progress(job->trainer);
+    model->recipe.outcome = model->progress.outcome;
+    plx_status taken = plx_model_take_back(model, status == PLX_OK ? err : NULL);
+    plx_model_refresh(model);
+    return status == PLX_OK ? taken : status;
+}
+
+plx_status plx_model_fit(plx_model *model, const plx_data *data, const plx_fit_options *options,
+                         plx_error *err) {
+    fit job = {.model = model};
+    if (model->trainer) return plx_fail(err, PLX_ERR_ARGUMENT, "the model is being fitted already");
+    PLX_TRY(plx_options_read(&job.options, options, err));
+    plx_status status = prepare(&job, data, err);
+    if (status == PLX_OK) status = run(&job, err);
+    plx_trainer_destroy(job.trainer);
+    plx_patterns_destroy(job.training);
+    plx_patterns_destroy(job.validation);
+    plx_binding_destroy(job.binding);
+    plx_binding_destroy(job.validation_binding);
+    free(job.split.training);
+    free(job.class_weights);
+    return status;
+}

@@ -1,0 +1,113 @@
+/* A model's life: making one from data or around a net. */
+#include "models/model.h"
+
+#include "core/error.h"
+#include "core/options.h"
+#include "models/resume.h"
+
+void plx_model_destroy(plx_model *model) {
+    if (!model) return;
+    plx_checkpoint_release(&model->checkpoint);
+    plx_net_destroy(model->net);
+    plx_pipeline_destroy(model->pipeline);
+    plx_arena_free(&model->owned);
+    free(model->class_weights);
+    free(model);
+}
+
+static void tell_task(const plx_pipeline *pipeline, const plx_listener *listener) {
+    char list[120] = "";
+    const plx_field *targets = pipeline->targets;
+    const char *columns = pipeline->n_features == 1 ? "column" : "columns";
+    if (pipeline->task == PLX_TASK_CLASSIFICATION) {
+        for (size_t i = 0; i < targets->n_categories; i++)
+            plx_list_append(list, sizeof list, targets->categories[i]);
+        plx_tell(listener, PLX_NOTE, "task: classification of %s into %zu classes (%s) from %zu %s",
+                 targets->name, targets->n_categories, list, pipeline->n_features, columns);
+    } else {
+        for (size_t i = 0; i < pipeline->n_targets; i++)
+            plx_list_append(list, sizeof list, targets[i].name);
+        plx_tell(listener, PLX_NOTE, "task: regression of %s from %zu %s", list,
+                 pipeline->n_features, columns);
+    }
+}
+
+static plx_status make_pipeline(plx_model *model, const plx_data *data,
+                                const plx_model_options *options, plx_error *err) {
+    if (options->task == PLX_TASK_UNSUPERVISED)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "a model of the kind %s needs a target",
+                        model->kind->entry.name);
+    plx_pipeline_options columns = {.target = options->target,
+                                    .weight = options->weight,
+                                    .ignore = options->ignore,
+                                    .keep = options->keep,
+                                    .task = options->task,
+                                    .scaling = options->scaling,
+                                    .listener = options->listener};
+    PLX_TRY(plx_pipeline_create(&model->pipeline, data, &columns, err));
+    if (!model->pipeline->n_targets)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "name the column to learn, with --target");
+    model->awaits_scaling = true;
+    tell_task(model->pipeline, &options->listener);
+    return PLX_OK;
+}
+
+static plx_status build(plx_model *model, const plx_data *data, const plx_model_options *options,
+                        plx_error *err) {
+    PLX_TRY(plx_kind_find(options->kind, &model->kind, err));
+    if (!model->kind->build)
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "a model of the kind %s is not made from data, but loaded or wired by hand",
+                        model->kind->entry.name);
+    if (options->n_hidden && !options->hidden)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "n_hidden is set, but hidden is NULL");
+    PLX_TRY(make_pipeline(model, data, options, err));
+    PLX_TRY(model->kind->build(model, options, plx_data_row_count(data), err));
+    return plx_model_finish(model, err);
+}
+
+static plx_status surround(plx_model *model, const plx_data *data, const plx_model_options *options,
+                           plx_error *err) {
+    PLX_TRY(plx_kind_find(options->kind ? options->kind : "net", &model->kind, err));
+    if (options->hidden || options->activation)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "a wrapped net has its own layers and activations");
+    if (!data && (options->target || options->weight || options->ignore || options->keep ||
+                  options->task || options->scaling))
+        return plx_fail(err, PLX_ERR_ARGUMENT, "columns, a task and scaling need data");
+    PLX_TRY(data ? make_pipeline(model, data, options, err)
+                 : plx_pipeline_create_identity(&model->pipeline, model->net->n_inputs,
+                                                model->net->n_outputs, err));
+    return plx_model_finish(model, err);
+}
+
+static plx_status make(plx_model **out, plx_net *net, const plx_data *data,
+                       const plx_model_options *given, plx_error *err) {
+    plx_model_options options;
+    *out = NULL;
+    PLX_TRY(plx_options_read(&options, given, err));
+    if (!net && !data) return plx_fail(err, PLX_ERR_ARGUMENT, "a model needs data or a net");
+    plx_model *model = plx_calloc(1, sizeof *model);
+    if (!model) return plx_fail_memory(err);
+    model->net = net;
+    model->seed = options.seed;
+    plx_status status = (net ? surround : build)(model, data, &options, err);
+    if (status == PLX_OK) {
+        *out = model;
+    } else {
+        if (net) model->net = NULL;
+        plx_model_destroy(model);
+    }
+    return status;
+}
+
+plx_status plx_model_create(plx_model **out, const plx_data *data, const plx_model_options *options,
+                            plx_error *err) {
+    return make(out, NULL, data, options, err);
+}
+
+plx_status plx_model_wrap(plx_model **out, plx_net *net, const plx_data *data,
+                          const plx_model_options *options, plx_error *err) {
+    return make(out, net, net ? data : NULL, options, err);
+}
+
+plx_net *plx_model_net(plx_model *model) { return model->net; }

@@ -1,0 +1,34 @@
+/* Inside a predictor. */
+#ifndef PLX_MODELS_PREDICTOR_H
+#define PLX_MODELS_PREDICTOR_H
+
+#include "models/model.h"
+#include "plexa/predictor.h"
+
+typedef struct plx_category {
+    const char *text;
+    size_t index;
+} plx_category;
+
+struct plx_predictor {
+    const plx_model *model;
+    plx_listener listener;
+    plx_runner *runner;
+    plx_binding *binding;
+    plx_category **categories; /* for each input column: NULL, or its categories by text */
+
+    size_t block; /* the rows that these three have room for */
+    float *inputs, *outputs;
+    double *answers;
+    plx_arena scratch;
+
+    plx_scores scores;
+    plx_arena scores_owned;
+};
+
+/* Answers rows[0..count) of a table, or without `rows` those from `first` on: at most a block. */
+plx_status plx_predict_block(plx_predictor *predictor, const plx_binding *binding,
+                             const uint32_t *rows, size_t first, size_t count, double *answers,
+                             plx_error *err);
+
+#endif

@@ -1,0 +1,144 @@
+#include "models/recipe.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/c_locale.h"
+#include "core/error.h"
+
+enum { DEFAULT_PATIENCE = 20 };
+
+static plx_status find_rule(const char *name, const plx_entry **rule, plx_error *err) {
+    size_t index;
+    PLX_TRY(plx_entry_find(plx_rule_entry, "rule", name, &index, err));
+    *rule = plx_rule_entry(index);
+    assert((*rule)->n_parameters <= PLX_MOST_SETTINGS);
+    return PLX_OK;
+}
+
+static plx_status find_parameter(const plx_entry *rule, const char *name, size_t *index,
+                                 plx_error *err) {
+    char choices[200] = "";
+    for (size_t i = 0; i < rule->n_parameters; i++) {
+        if (name ? plx_same_name(name, rule->parameters[i].name) : i == *index) {
+            *index = i;
+            return PLX_OK;
+        }
+        plx_list_append(choices, sizeof choices, rule->parameters[i].name);
+    }
+    return plx_fail(err, PLX_ERR_ARGUMENT, "the rule %s has no parameter \"%.80s\"; it has %s",
+                    rule->name, name ? name : "past its last", choices);
+}
+
+plx_status plx_recipe_set(plx_recipe *recipe, plx_setting setting, size_t position,
+                          plx_error *err) {
+    const plx_entry *rule;
+    PLX_TRY(find_rule(recipe->rule, &rule, err));
+    PLX_TRY(find_parameter(rule, setting.name, &position, err));
+    setting.name = rule->parameters[position].name;
+    size_t place = 0;
+    while (place < recipe->n_settings && strcmp(recipe->settings[place].name, setting.name) != 0)
+        place++;
+    recipe->settings[place] = setting;
+    recipe->n_settings = plx_max(recipe->n_settings, place + 1);
+    return PLX_OK;
+}
+
+/* Parameters and a batch that suit one rule mean nothing to another. */
+static plx_status settle_rule(plx_recipe *recipe, const plx_recipe *advice, const char *name,
+                              const plx_fit_options *options, plx_error *err) {
+    const plx_entry *rule;
+    PLX_TRY(find_rule(name ? name : recipe->rule, &rule, err));
+    if (strcmp(rule->name, recipe->rule) != 0) {
+        bool advised = strcmp(rule->name, advice->rule) == 0;
+        memcpy(recipe->settings, advice->settings, sizeof recipe->settings);
+        recipe->n_settings = advised ? advice->n_settings : 0;
+        recipe->batch = advised ? advice->batch : 0;
+        recipe->rule = rule->name;
+    }
+    if (options->batch) recipe->batch = options->batch;
+    if (options->loss) recipe->loss = options->loss;
+    if (options->n_settings && !options->settings)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "n_settings is set, but settings is NULL");
+    for (size_t i = 0; i < options->n_settings; i++)
+        PLX_TRY(plx_recipe_set(recipe, options->settings[i], i, err));
+    return PLX_OK;
+}
+
+static plx_status settle_validation(plx_recipe *recipe, const plx_fit_options *options,
+                                    plx_error *err) {
+    double share = options->validation_share;
+    if (share != PLX_NO_VALIDATION && !(share >= 0 && share < 1))
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "the validation share is %g, but must lie between 0 and 1", share);
+    if (share > 0 && options->validation)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "give a validation share or data, not both");
+    if (share > 0) recipe->validation_share = share;
+    if (share < 0 || options->validation) recipe->validation_share = 0;
+    return PLX_OK;
+}
+
+static void settle_stop(plx_recipe *recipe, const plx_recipe *advice, uint64_t epoch,
+                        const plx_fit_options *options) {
+    bool unfinished = (recipe->outcome == PLX_INTERRUPTED || recipe->outcome == PLX_RUNNING) &&
+                      epoch < recipe->last_epoch;
+    if (options->epochs) {
+        recipe->last_epoch = epoch + plx_min(options->epochs, INT64_MAX - epoch);
+        recipe->patience = 0;
+    } else if (!unfinished) {
+        bool validates = options->validation || recipe->validation_share > 0;
+        recipe->last_epoch = epoch + advice->last_epoch;
+        recipe->patience = advice->patience || !validates ? advice->patience : DEFAULT_PATIENCE;
+    }
+    if (options->patience) recipe->patience = options->patience;
+}
+
+plx_status plx_recipe_settle(plx_recipe *recipe, const plx_model *model,
+                             const plx_fit_options *options, size_t n_rows, plx_error *err) {
+    const plx_recipe advice = model->kind->advise(model, n_rows);
+    const char *rule = options->rule;
+    *recipe = model->recipe;
+    if (!recipe->rule) {
+        *recipe = advice;
+        recipe->last_epoch = 0;
+        if (!rule) rule = plx_net_attribute(model->net, "rule");
+    }
+    PLX_TRY(settle_rule(recipe, &advice, rule, options, err));
+    PLX_TRY(settle_validation(recipe, options, err));
+    settle_stop(recipe, &advice, model->checkpoint.epoch, options);
+    if (options->balanced || options->n_class_weights) recipe->balanced = options->balanced;
+    recipe->outcome = PLX_RUNNING;
+    return PLX_OK;
+}
+
+void plx_recipe_record(plx_recipe *recipe, const plx_trainer_options *in_force) {
+    recipe->batch = in_force->batch;
+    recipe->loss = in_force->loss;
+    recipe->n_settings = 0;
+    for (size_t i = 0; i < in_force->n_settings; i++)
+        plx_recipe_set(recipe, in_force->settings[i], i, NULL);
+}
+
+void plx_recipe_tell(const plx_recipe *recipe, bool validates, const plx_listener *listener) {
+    char settings[400] = "", text[100];
+    plx_c_locale scope = plx_c_locale_enter();
+    for (size_t i = 0; i < recipe->n_settings; i++) {
+        snprintf(text, sizeof text, "%s %g", recipe->settings[i].name, recipe->settings[i].value);
+        plx_list_append(settings, sizeof settings, text);
+    }
+    plx_c_locale_leave(scope);
+    snprintf(text, sizeof text, "batches of %zu", recipe->batch);
+    plx_tell(listener, PLX_NOTE, "rule: %s (%s), %s", recipe->rule, settings,
+             recipe->batch == PLX_FULL_BATCH ? "one step an epoch"
+             : recipe->batch == 1            ? "a step after each row"
+                                             : text);
+    if (recipe->patience)
+        plx_tell(listener, PLX_NOTE,
+                 "stop: when the %s loss has not fallen for %" PRIu64
+                 " epochs, or after epoch %" PRIu64,
+                 validates ? "validation" : "training", recipe->patience, recipe->last_epoch);
+    else
+        plx_tell(listener, PLX_NOTE, "stop: after epoch %" PRIu64, recipe->last_epoch);
+}

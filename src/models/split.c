@@ -1,0 +1,63 @@
+#include "models/split.h"
+
+#include "core/error.h"
+#include "math/philox.h"
+
+typedef struct class_tally {
+    size_t rows, quota;
+} class_tally;
+
+static uint32_t class_of(const plx_binding *binding, uint32_t row) {
+    return binding->classes ? binding->classes[row] : 0;
+}
+
+/* What one class's quota loses or gains by rounding is carried on to the next. */
+static size_t set_quotas(class_tally *classes, size_t n_classes, double share) {
+    size_t rows = 0, held_out = 0;
+    for (size_t c = 0; c < n_classes; c++) {
+        if (!classes[c].rows) continue;
+        rows += classes[c].rows;
+        size_t due = (size_t)((double)rows * share + 0.5);
+        classes[c].quota = plx_min(due - held_out, classes[c].rows - 1);
+        held_out += classes[c].quota;
+    }
+    return held_out;
+}
+
+/* Selection sampling: a row is taken with the chance quota / rows left (Knuth's Algorithm S). */
+static void deal(plx_split *split, const plx_binding *binding, class_tally *classes,
+                 uint64_t seed) {
+    plx_random random = plx_random_start(seed, PLX_DRAW_SPLIT, 0);
+    for (size_t i = 0; i < binding->n_rows; i++) {
+        uint32_t row = binding->rows[i];
+        class_tally *left = &classes[class_of(binding, row)];
+        if (left->quota && plx_random_below(&random, (uint32_t)left->rows) < left->quota) {
+            split->held_out[split->n_held_out++] = row;
+            left->quota--;
+        } else {
+            split->training[split->n_training++] = row;
+        }
+        left->rows--;
+    }
+}
+
+plx_status plx_split_rows(plx_split *split, const plx_binding *binding, double share, uint64_t seed,
+                          plx_error *err) {
+    size_t n_classes = binding->classes ? binding->pipeline->n_outputs : 1;
+    class_tally *classes = plx_calloc(n_classes, sizeof *classes);
+    *split = (plx_split){.training = plx_calloc(binding->n_rows, sizeof(uint32_t))};
+    plx_status status = classes && split->training ? PLX_OK : plx_fail_memory(err);
+    if (status == PLX_OK) {
+        for (size_t i = 0; i < binding->n_rows; i++)
+            classes[class_of(binding, binding->rows[i])].rows++;
+        size_t n_held_out = set_quotas(classes, n_classes, share);
+        split->held_out = split->training + binding->n_rows - n_held_out;
+        deal(split, binding, classes, seed);
+        if (share > 0 && !n_held_out)
+            status = plx_fail(err, PLX_ERR_DATA,
+                              "a validation share of %g holds out none of the %zu rows", share,
+                              binding->n_rows);
+    }
+    free(classes);
+    return status;
+}

@@ -1,0 +1,17 @@
+/* Holding out rows for validation. */
+#ifndef PLX_MODELS_SPLIT_H
+#define PLX_MODELS_SPLIT_H
+
+#include "data/pipeline.h"
+
+typedef struct plx_split {
+    uint32_t *training, *held_out; /* rising; both lie in one allocation, that of `training` */
+    size_t n_training, n_held_out;
+} plx_split;
+
+/* Deals out binding->rows by the seed. Each class gives its share, and keeps a row to learn from.
+ */
+plx_status plx_split_rows(plx_split *split, const plx_binding *binding, double share, uint64_t seed,
+                          plx_error *err);
+
+#endif
