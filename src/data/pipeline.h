@@ -13,6 +13,8 @@
 #include "data/table.h"
 #include "plexa/patterns.h"
 
+#define PLX_MOST_CATEGORIES 30000
+
 /* One column of the user's, and the `width` neighbouring units from `first` on that stand for it.
  *
  * A number x gives (float)((x - center) * scale), in double; a missing one is taken to be `fill`.
@@ -63,6 +65,9 @@ plx_status plx_pipeline_create_identity(plx_pipeline **out, size_t n_inputs, siz
                                         plx_error *err);
 void plx_pipeline_destroy(plx_pipeline *pipeline);
 
+/* Numbers the fields' units in order, and sets the three widths. */
+void plx_pipeline_lay_out(plx_pipeline *pipeline);
+
 /* A new reference, or NULL if memory runs out. Dumped with 17 digits, it loads exactly. */
 json_t *plx_pipeline_to_json(const plx_pipeline *pipeline);
 /* Trusts nothing. `path` is for messages. */
@@ -78,12 +83,17 @@ uint32_t plx_pipeline_class(const plx_pipeline *pipeline, const float *outputs);
 #define PLX_MISSING_CLASS UINT32_MAX
 #define PLX_UNSEEN_CLASS (UINT32_MAX - 1)
 
+typedef struct plx_numbered_category {
+    double value;
+    uint32_t category;
+} plx_numbered_category;
+
 /* Where a table holds a field. */
 typedef struct plx_source {
     size_t column;
     size_t run; /* so many fields from this one on are plain numbers in neighbouring columns */
-    uint32_t *categories;                   /* for a text column: the category of each word */
-    struct plx_numbered_category *by_value; /* the categories that are numbers, rising */
+    uint32_t *categories;            /* for a text column: the category of each word */
+    plx_numbered_category *by_value; /* the categories that are numbers, rising */
     size_t n_by_value;
 } plx_source;
 

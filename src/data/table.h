@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "data/dictionary.h"
 #include "data/matrix.h"
+#include "data/text.h"
 #include "plexa/data.h"
 
 #define PLX_MOST_ROWS 4000000000u
@@ -18,6 +19,7 @@ typedef struct plx_column {
     double least, most;    /* no cell lies outside these */
     bool is_declared;      /* the user asked for categories */
     bool has_strays;       /* it is text only because of a few words among its numbers */
+    size_t first_word_row; /* in text, the first cell that is no number; SIZE_MAX if none is */
 } plx_column;
 
 /* Neighbouring columns that come from one file or array. */
@@ -39,7 +41,7 @@ struct plx_data {
     size_t n_rows, n_columns;
     plx_column *columns;
     plx_part parts[2]; /* the second holds the file's own targets, and may have no columns */
-    plx_arena owned;
+    plx_arena owned, labels_owned;
 };
 
 /* Starts a table of nameless number columns, of which the last n_targets are its own targets. The
@@ -47,10 +49,19 @@ struct plx_data {
  * The table frees `lines` and `words`; names go in `owned`. */
 plx_status plx_table_begin(plx_data **out, const char *path, size_t n_rows, size_t n_columns,
                            size_t n_targets, plx_error *err);
-/* Names the nameless columns, and counts the missing cells. */
+/* Gives the main part these cells from malloc, row by row. */
+void plx_table_own_doubles(plx_data *data, double *cells);
+/* Copies a name, or NULL, for each column of the main part. A repeated one gets a number. */
+plx_status plx_table_set_names(plx_data *data, const char *const *names,
+                               const plx_listener *listener, plx_error *err);
+/* Makes up names for the columns that have none. */
+plx_status plx_table_name_columns(plx_data *data, plx_error *err);
+/* Does that, and counts the missing cells. */
 plx_status plx_table_finish(plx_data *data, plx_error *err);
 /* Makes the columns of `labels` the targets of `data`. It destroys `labels` in any case. */
 plx_status plx_table_take_labels(plx_data *data, plx_data *labels, plx_error *err);
+/* Marks the listed columns as holding categories, whether their cells are words or numbers. */
+plx_status plx_table_declare(plx_data *data, const char *list, plx_error *err);
 
 static inline const plx_part *plx_table_part(const plx_data *data, size_t column) {
     return &data->parts[column >= data->parts[PLX_MAIN_PART].matrix.n_columns];
@@ -71,6 +82,11 @@ typedef struct plx_place {
     char text[300];
 } plx_place;
 plx_place plx_table_place(const plx_data *data, size_t row, size_t column);
+/* Fails, with the place of the first word in a column that should hold numbers. */
+plx_status plx_table_refuse_word(const plx_data *data, size_t column, const char *advice,
+                                 plx_error *err);
+/* "a, b, c, ..." */
+void plx_table_list_names(const plx_data *data, char *list, size_t size);
 
 /* Finds the columns of a list such as "age,Height,7": by name, in any case where that leaves one
  * choice, or else by number from 1. NULL is an empty list. The caller frees *columns. */

@@ -1,0 +1,28 @@
+/* Telling what a column is from its name and its cells. */
+#ifndef PLX_DATA_COLUMN_KINDS_H
+#define PLX_DATA_COLUMN_KINDS_H
+
+#include "data/table.h"
+
+typedef enum plx_column_kind {
+    PLX_COLUMN_USEFUL,
+    PLX_COLUMN_EMPTY,
+    PLX_COLUMN_ONE_WORD,
+    PLX_COLUMN_DATES,
+    PLX_COLUMN_IDS,
+    PLX_COLUMN_KINDS
+} plx_column_kind;
+
+/* What a column is worth as an input. */
+plx_status plx_column_judge(const plx_data *data, size_t column, plx_column_kind *kind,
+                            plx_error *err);
+
+/* The distinct numbers of a column, rising. `values` has room for most + 1, and that count is
+ * returned if there are more than `most`. */
+size_t plx_column_distinct(const plx_data *data, size_t column, double *values, size_t most);
+
+/* Whether a target column of numbers holds classes and not amounts. `values` is scratch for 1001.
+ */
+bool plx_column_has_classes(const plx_data *data, size_t column, double *values);
+
+#endif

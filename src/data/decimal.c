@@ -1,0 +1,217 @@
+#include "data/decimal.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/c_locale.h"
+#include "core/memory.h"
+#include "core/names.h"
+
+enum {
+    MOST_FAST_DIGITS = 19, /* 10^19 < 2^64 */
+    MOST_FAST_POWER = 27,  /* 5^27 < 2^63 */
+    /* A point halfway between two doubles has at most 768 significant digits, so of any further
+     * ones it matters only whether all are 0. */
+    MOST_DIGITS = 800,
+    MOST_DRESSED_LENGTH = 96
+};
+
+static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                       1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                       1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+/* The digits from `at` to `end`, read as one integer, times 10^power. strtod is given no decimal
+ * mark, so the locale has no say. */
+static double convert_slowly(const char *at, const char *end, int64_t power) {
+    char text[MOST_DIGITS + 32];
+    size_t length = 0;
+    bool inexact = false;
+    for (; at < end; at++) {
+        if (!plx_is_digit(*at) || (*at == '0' && !length)) continue;
+        if (length < MOST_DIGITS)
+            text[length++] = *at;
+        else
+            inexact |= *at != '0', power++;
+    }
+    if (!length) return 0;
+    if (inexact) text[length++] = '1', power--;
+    snprintf(text + length, sizeof text - length, "e%lld", (long long)power);
+    return strtod(text, NULL);
+}
+
+#ifdef __SIZEOF_INT128__
+static double power_of_two(int exponent) {
+    uint64_t bits = (uint64_t)(exponent + 1023) << 52;
+    double power;
+    memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
+/* digits * 10^power = digits * 5^power * 2^power, in integers. A quotient gets at least 62 bits,
+ * and its last one records a remainder, so the only rounding is that of the cast. */
+static double convert_in_integers(uint64_t digits, int power) {
+    __extension__ typedef unsigned __int128 wide;
+    uint64_t fives = 1;
+    for (uint64_t square = 5, n = (uint64_t)abs(power); n; n /= 2, square *= square)
+        fives *= n % 2 ? square : 1;
+    if (power >= 0) return (double)((wide)digits * fives) * power_of_two(power);
+    int shift = 62 + __builtin_clzll(digits) - __builtin_clzll(fives);
+    wide dividend = (wide)digits << shift;
+    uint64_t quotient = (uint64_t)(dividend / fives);
+    quotient |= (wide)quotient * fives != dividend;
+    return (double)(int64_t)quotient * power_of_two(power - shift);
+}
+#endif
+
+static bool convert_quickly(uint64_t digits, int64_t power, double *value) {
+    /* Both operands are exact, so there is one rounding (Clinger, 1990). */
+    if (digits <= (uint64_t)1 << 53 && power >= -22 && power <= 22) {
+        double exact = (double)(int64_t)digits;
+        *value = power < 0 ? exact / powers_of_ten[-power] : exact * powers_of_ten[power];
+        return true;
+    }
+#ifdef __SIZEOF_INT128__
+    if (digits && power >= -MOST_FAST_POWER && power <= MOST_FAST_POWER) {
+        *value = convert_in_integers(digits, (int)power);
+        return true;
+    }
+#endif
+    return false;
+}
+
+static const char *scan_digits(const char *at, const char *end, uint64_t *digits) {
+    uint64_t sum = *digits;
+    for (; at < end && plx_is_digit(*at); at++) sum = sum * 10 + (uint64_t)(*at - '0');
+    *digits = sum;
+    return at;
+}
+
+/* Adds an exponent such as e-7 to *power, if one starts at `mark`. */
+static const char *scan_exponent(const char *mark, const char *end, int64_t *power) {
+    if (mark == end || (*mark != 'e' && *mark != 'E')) return mark;
+    const char *at = mark + 1;
+    bool negative = at < end && *at == '-';
+    at += at < end && (*at == '-' || *at == '+');
+    if (at == end || !plx_is_digit(*at)) return mark;
+    int64_t exponent = 0;
+    for (; at < end && plx_is_digit(*at); at++)
+        if (exponent < INT64_MAX / 100) exponent = exponent * 10 + (*at - '0');
+    *power += negative ? -exponent : exponent;
+    return at;
+}
+
+static size_t count_significant(const char *at, const char *end, size_t n_digits) {
+    for (; at < end && (*at == '0' || !plx_is_digit(*at)); at++) n_digits -= *at == '0';
+    return n_digits;
+}
+
+/* The number times 10^power. */
+static const char *scan(const char *at, const char *end, char point, int64_t power, double *value) {
+    if (at == end) return NULL;
+    bool negative = *at == '-';
+    const char *first = at + (negative | (*at == '+'));
+    uint64_t digits = 0;
+    at = scan_digits(first, end, &digits);
+    size_t n_digits = (size_t)(at - first);
+    if (at < end && *at == point) {
+        const char *fraction = at + 1;
+        at = scan_digits(fraction, end, &digits);
+        n_digits += (size_t)(at - fraction);
+        power -= at - fraction;
+    }
+    if (!n_digits) return NULL;
+    const char *stop = scan_exponent(at, end, &power);
+    if (n_digits > MOST_FAST_DIGITS) n_digits = count_significant(first, at, n_digits);
+    double size;
+    if (n_digits > MOST_FAST_DIGITS || !convert_quickly(digits, power, &size))
+        size = convert_slowly(first, at, power);
+    *value = size * (1 - 2 * negative); /* no branch: signs are unpredictable */
+    return stop;
+}
+
+const char *plx_decimal_scan(const char *text, const char *end, char point, double *value) {
+    return scan(text, end, point, 0, value);
+}
+
+/* Steps over the first of the choices that is found at *at. */
+static bool take(const char **at, const char *const *choices) {
+    for (; *choices; choices++)
+        if (strncmp(*at, *choices, strlen(*choices)) == 0) {
+            *at += strlen(*choices);
+            return true;
+        }
+    return false;
+}
+
+static const char *const minus_signs[] = {"-", u8"\u2212", NULL};
+static const char *const spaces[] = {" ", u8"\u00a0", u8"\u202f", NULL};
+static const char *const currencies[] = {"$", u8"\u20ac", u8"\u00a3", u8"\u00a5", NULL};
+
+static size_t count_digits(const char *at) { return strspn(at, "0123456789"); }
+
+/* Copies the digits before the decimal mark, without the marks between their groups of three. */
+static const char *copy_whole_part(const char *at, char point, char *plain) {
+    const char *const group_marks[] = {point == '.' ? "," : ".", "'", u8"\u2019", NULL};
+    size_t n = count_digits(at);
+    bool may_be_grouped = n >= 1 && n <= 3 && *at != '0';
+    strncat(plain, at, n);
+    at += n;
+    for (const char *next = at;
+         may_be_grouped && (take(&next, group_marks) || take(&next, spaces)) &&
+         count_digits(next) == 3;
+         at = next += 3)
+        strncat(plain, next, 3);
+    return at;
+}
+
+static bool parse_dressed(const char *at, char point, double *value) {
+    char plain[MOST_DRESSED_LENGTH + 2] = "";
+    bool negative = take(&at, minus_signs);
+    at += !negative && *at == '+';
+    bool has_currency = take(&at, currencies);
+    if (has_currency) take(&at, spaces), negative = negative || take(&at, minus_signs);
+    if (plx_same_name(at, "inf") || plx_same_name(at, "infinity")) {
+        *value = negative ? -INFINITY : INFINITY;
+        return true;
+    }
+    if (!plx_is_digit(*at) && *at != point) return false;
+    plain[0] = negative ? '-' : '+';
+    at = copy_whole_part(at, point, plain);
+    size_t length = strlen(plain) + strlen(at);
+    strncat(plain, at, sizeof plain - 1 - strlen(plain));
+    bool is_percent = plain[length - 1] == '%';
+    const char *rest = scan(plain, plain + length, point, is_percent ? -2 : 0, value);
+    if (!rest) return false;
+    take(&rest, spaces);
+    if (has_currency) return !*rest;
+    if (!is_percent) take(&rest, currencies);
+    return strcmp(rest, is_percent ? "%" : "") == 0;
+}
+
+bool plx_decimal_parse(const char *text, size_t length, char point, double *value) {
+    if (!length) return false;
+    if (scan(text, text + length, point, 0, value) == text + length) return true;
+    char copy[MOST_DRESSED_LENGTH + 1];
+    if (length > MOST_DRESSED_LENGTH) return false;
+    memcpy(copy, text, length);
+    copy[length] = '\0';
+    return parse_dressed(copy, point, value);
+}
+
+bool plx_decimal_parse_word(const char *word, double *value) {
+    return plx_decimal_parse(word, strlen(word), '.', value) ||
+           plx_decimal_parse(word, strlen(word), ',', value);
+}
+
+plx_decimal plx_decimal_format(double value) {
+    plx_decimal decimal;
+    plx_c_locale scope = plx_c_locale_enter();
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(decimal.text, sizeof decimal.text, "%.*g", digits, value);
+        if (strtod(decimal.text, NULL) == value) break;
+    }
+    plx_c_locale_leave(scope);
+    return decimal;
+}

@@ -1,0 +1,185 @@
+/* A pipeline in the model file. The file's own version covers this layout. */
+#include <math.h>
+
+#include "core/error.h"
+#include "data/pipeline.h"
+
+static const char *const task_names[] = {[PLX_TASK_CLASSIFICATION] = "classification",
+                                         [PLX_TASK_REGRESSION] = "regression",
+                                         [PLX_TASK_UNSUPERVISED] = "unsupervised"};
+static const char *const scaling_names[] = {[PLX_SCALING_NONE] = "none",
+                                            [PLX_SCALING_STANDARD] = "standard",
+                                            [PLX_SCALING_RANGE] = "range",
+                                            [PLX_SCALING_POOLED] = "pooled",
+                                            [PLX_SCALING_POOLED_RANGE] = "pooled-range"};
+
+/* Takes both references, and gives NULL if either is NULL or memory runs out. */
+static json_t *appended(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) == 0) return array;
+    json_decref(array);
+    return NULL;
+}
+
+static json_t *field_to_json(const plx_field *field) {
+    if (!field->categories)
+        return json_pack("{ss sI sb sf sf sf}", "name", field->name, "column",
+                         (json_int_t)field->column, "flags_missing", field->flags_missing, "center",
+                         field->center, "scale", field->scale, "fill", field->fill);
+    json_t *categories = json_array();
+    for (size_t i = 0; i < field->n_categories; i++)
+        categories = appended(categories, json_string(field->categories[i]));
+    return json_pack("{ss sI sb so}", "name", field->name, "column", (json_int_t)field->column,
+                     "flags_missing", field->flags_missing, "categories", categories);
+}
+
+static json_t *fields_to_json(const plx_field *fields, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) array = appended(array, field_to_json(&fields[i]));
+    return array;
+}
+
+json_t *plx_pipeline_to_json(const plx_pipeline *pipeline) {
+    return json_pack("{ss ss sI sb so so so}", "task", task_names[pipeline->task], "scaling",
+                     scaling_names[pipeline->scaling], "columns", (json_int_t)pipeline->n_columns,
+                     "has_names", pipeline->has_names, "features",
+                     fields_to_json(pipeline->features, pipeline->n_features), "targets",
+                     fields_to_json(pipeline->targets, pipeline->n_targets), "weight",
+                     pipeline->weight ? field_to_json(pipeline->weight) : json_null());
+}
+
+typedef struct loader {
+    plx_pipeline *pipeline;
+    const char *path;
+    plx_error *err;
+} loader;
+
+#define damaged(l, what)                                                                           \
+    plx_fail((l)->err, PLX_ERR_FORMAT, "%s: the model's pipeline is damaged: %s", (l)->path, what)
+
+static plx_status load_categories(const loader *l, const json_t *array, plx_field *field) {
+    size_t count = json_array_size(array);
+    if (!count || count > PLX_MOST_CATEGORIES)
+        return damaged(l, "a column has no categories, or too many");
+    field->n_categories = count;
+    field->categories = (const char **)plx_arena_alloc(&l->pipeline->owned, count, sizeof(char *));
+    if (!field->categories) return plx_fail_memory(l->err);
+    plx_dictionary seen = {0};
+    plx_status status = PLX_OK;
+    for (size_t i = 0; i < count && status == PLX_OK; i++) {
+        const char *word = json_string_value(json_array_get(array, i));
+        uint32_t number = word ? plx_dictionary_add(&seen, word, strlen(word)) : 0;
+        if (number == PLX_NO_WORD)
+            status = plx_fail_memory(l->err);
+        else if (!word || number != i)
+            status = damaged(l, "a category is repeated, or is not text");
+        else
+            field->categories[i] = plx_copy_text(&l->pipeline->owned, word);
+    }
+    plx_dictionary_free(&seen);
+    return status;
+}
+
+static plx_status load_field(const loader *l, json_t *json, plx_field *field) {
+    const char *name;
+    json_int_t column;
+    int flags_missing;
+    json_error_t problem;
+    json_t *categories = json_object_get(json, "categories");
+    field->scale = 1;
+    if (categories
+            ? json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb so}", "name", &name, "column",
+                             &column, "flags_missing", &flags_missing, "categories", &categories)
+            : json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb sF sF sF}", "name", &name,
+                             "column", &column, "flags_missing", &flags_missing, "center",
+                             &field->center, "scale", &field->scale, "fill", &field->fill))
+        return damaged(l, problem.text);
+    if (column < 0 || column >= 2 * (json_int_t)PLX_MOST_COLUMNS)
+        return damaged(l, "a column's number is out of range");
+    if (!isfinite((float)((field->fill - field->center) * field->scale)))
+        return damaged(l, "a column's scaling overflows");
+    field->name = plx_copy_text(&l->pipeline->owned, name);
+    field->column = (size_t)column;
+    field->flags_missing = flags_missing;
+    return categories ? load_categories(l, categories, field) : PLX_OK;
+}
+
+static plx_status load_fields(const loader *l, const json_t *array, plx_field **fields,
+                              size_t *count) {
+    if (!json_is_array(array) || json_array_size(array) > PLX_MOST_COLUMNS)
+        return damaged(l, "its columns are not a list, or too many");
+    *count = json_array_size(array);
+    *fields = plx_arena_alloc(&l->pipeline->owned, *count, sizeof **fields);
+    if (!*fields) return plx_fail_memory(l->err);
+    for (size_t i = 0; i < *count; i++)
+        PLX_TRY(load_field(l, json_array_get(array, i), &(*fields)[i]));
+    return PLX_OK;
+}
+
+/* 0, which no stored value has, if the name is unknown. */
+static size_t number_of(const char *name, const char *const *names, size_t count) {
+    while (--count && strcmp(name, names[count]) != 0) continue;
+    return count;
+}
+
+static bool targets_suit_task(const plx_pipeline *pipeline) {
+    bool classifies = pipeline->task == PLX_TASK_CLASSIFICATION;
+    for (size_t i = 0; i < pipeline->n_targets; i++) {
+        const plx_field *target = &pipeline->targets[i];
+        if (target->flags_missing || target->scale == 0 ||
+            classifies != (target->categories != NULL))
+            return false;
+    }
+    if (classifies) return pipeline->n_targets == 1;
+    return (pipeline->task == PLX_TASK_REGRESSION) == (pipeline->n_targets > 0);
+}
+
+/* Inputs come in the table's order, and the table had every column that is not its own target. */
+static bool features_are_in_order(const plx_pipeline *pipeline) {
+    for (size_t i = 1; i < pipeline->n_features; i++)
+        if (pipeline->features[i].column <= pipeline->features[i - 1].column) return false;
+    return pipeline->n_features &&
+           pipeline->features[pipeline->n_features - 1].column < pipeline->n_columns;
+}
+
+static plx_status load(const loader *l, json_t *json) {
+    plx_pipeline *pipeline = l->pipeline;
+    const char *task, *scaling;
+    json_int_t n_columns;
+    int has_names;
+    json_t *features, *targets, *weight;
+    json_error_t problem;
+    if (json_unpack_ex(json, &problem, JSON_STRICT, "{ss ss sI sb so so so}", "task", &task,
+                       "scaling", &scaling, "columns", &n_columns, "has_names", &has_names,
+                       "features", &features, "targets", &targets, "weight", &weight))
+        return damaged(l, problem.text);
+    pipeline->task = (plx_task)number_of(task, task_names, PLX_COUNT_OF(task_names));
+    pipeline->scaling = (plx_scaling)number_of(scaling, scaling_names, PLX_COUNT_OF(scaling_names));
+    if (!pipeline->task || !pipeline->scaling) return damaged(l, "unknown task or scaling");
+    if (n_columns < 1 || n_columns > PLX_MOST_COLUMNS)
+        return damaged(l, "the number of columns is out of range");
+    pipeline->n_columns = (size_t)n_columns;
+    pipeline->has_names = has_names;
+    PLX_TRY(load_fields(l, features, &pipeline->features, &pipeline->n_features));
+    PLX_TRY(load_fields(l, targets, &pipeline->targets, &pipeline->n_targets));
+    if (!json_is_null(weight)) {
+        pipeline->weight = plx_arena_alloc(&pipeline->owned, 1, sizeof *pipeline->weight);
+        if (!pipeline->weight) return plx_fail_memory(l->err);
+        PLX_TRY(load_field(l, weight, pipeline->weight));
+        if (pipeline->weight->categories) return damaged(l, "the sample weights are not numbers");
+    }
+    if (!features_are_in_order(pipeline))
+        return damaged(l, "its inputs are absent or out of order");
+    if (!targets_suit_task(pipeline)) return damaged(l, "its targets do not suit its task");
+    plx_pipeline_lay_out(pipeline);
+    return pipeline->owned.failed ? plx_fail_memory(l->err) : PLX_OK;
+}
+
+plx_status plx_pipeline_from_json(plx_pipeline **out, const json_t *json, const char *path,
+                                  plx_error *err) {
+    loader l = {plx_calloc(1, sizeof(plx_pipeline)), path, err};
+    /* Unpacking changes nothing, though Jansson's signature does not say so. */
+    plx_status status = l.pipeline ? load(&l, (json_t *)json) : plx_fail_memory(err);
+    if (status != PLX_OK) plx_pipeline_destroy(l.pipeline);
+    *out = status == PLX_OK ? l.pipeline : NULL;
+    return status;
+}

@@ -1,0 +1,112 @@
+/* Fitting a pipeline's scaling to the training rows. */
+#include <math.h>
+
+#include "core/error.h"
+#include "core/names.h"
+#include "data/pipeline.h"
+
+/* An array over the table's columns for each figure, so that the pass over the cells vectorises.
+ * Sums are of cell - origin, which keeps the variance exact where the mean dwarfs it. */
+typedef struct column_sums {
+    double *origin, *count, *sum, *squares, *least, *most;
+} column_sums;
+
+typedef struct summary {
+    double mean, variance, least, most;
+} summary;
+
+static void add_row(size_t n, const double *restrict cells, double *restrict origin,
+                    double *restrict count, double *restrict sum, double *restrict squares,
+                    double *restrict least, double *restrict most) {
+    for (size_t c = 0; c < n; c++) {
+        double cell = cells[c], start = origin[c];
+        start = isnan(start) ? cell : start;
+        double step = cell - start, present = isnan(step) ? 0.0 : 1.0;
+        step = isnan(step) ? 0.0 : step;
+        origin[c] = start;
+        count[c] += present;
+        sum[c] += step;
+        squares[c] += step * step;
+        least[c] = cell < least[c] ? cell : least[c];
+        most[c] = cell > most[c] ? cell : most[c];
+    }
+}
+
+static summary summarise(const column_sums *sums, size_t c) {
+    if (sums->count[c] == 0) return (summary){0};
+    double step = sums->sum[c] / sums->count[c];
+    double variance = fmax(0, sums->squares[c] / sums->count[c] - step * step);
+    return (summary){sums->origin[c] + step, variance, sums->least[c], sums->most[c]};
+}
+
+/* The mean variance and the whole range of the number features. */
+static summary pool(const plx_binding *binding, const column_sums *sums) {
+    summary all = {.least = INFINITY, .most = -INFINITY};
+    double count = 0;
+    for (size_t i = 0; i < binding->pipeline->n_features; i++) {
+        if (binding->pipeline->features[i].categories) continue;
+        summary one = summarise(sums, binding->features[i].column);
+        all.variance += one.variance, count++;
+        all.least = fmin(all.least, one.least), all.most = fmax(all.most, one.most);
+    }
+    all.variance /= fmax(count, 1);
+    return all;
+}
+
+/* A column without spread gets a scale of 0. */
+static void set_scaling(plx_field *field, plx_scaling scaling, summary own, summary all) {
+    double spread = 1;
+    field->fill = field->center = own.mean;
+    switch (scaling) {
+    case PLX_SCALING_STANDARD: spread = sqrt(own.variance); break;
+    case PLX_SCALING_POOLED: spread = sqrt(all.variance); break;
+    case PLX_SCALING_RANGE: field->center = own.least, spread = own.most - own.least; break;
+    case PLX_SCALING_POOLED_RANGE: field->center = all.least, spread = all.most - all.least; break;
+    default: field->center = 0; break;
+    }
+    /* A spread in the last bits of a double is rounding, as between 0.3 and 0.1 + 0.2. */
+    field->scale = spread > fmax(0x1p-50 * fabs(field->center), 1e-300) ? 1 / spread : 0;
+}
+
+static void scale_fields(plx_pipeline *pipeline, const plx_binding *binding,
+                         const column_sums *sums, const plx_listener *listener) {
+    summary all = pool(binding, sums);
+    char constant[400] = "";
+    for (size_t i = 0; i < pipeline->n_features; i++) {
+        plx_field *field = &pipeline->features[i];
+        if (field->categories) continue;
+        set_scaling(field, pipeline->scaling, summarise(sums, binding->features[i].column), all);
+        if (field->scale == 0) plx_list_append(constant, sizeof constant, field->name);
+    }
+    if (*constant)
+        plx_tell(listener, PLX_WARNING, "%s: constant in the training rows, and so set to 0: %s",
+                 binding->data->parts[PLX_MAIN_PART].path, constant);
+    if (pipeline->task != PLX_TASK_REGRESSION || pipeline->scaling == PLX_SCALING_NONE) return;
+    for (size_t i = 0; i < pipeline->n_targets; i++) {
+        plx_field *field = &pipeline->targets[i];
+        set_scaling(field, PLX_SCALING_STANDARD, summarise(sums, binding->targets[i].column), all);
+        if (field->scale == 0) field->scale = 1;
+    }
+}
+
+plx_status plx_pipeline_fit(plx_pipeline *pipeline, const plx_binding *binding,
+                            const uint32_t *rows, size_t count, const plx_listener *listener,
+                            plx_error *err) {
+    if (!rows) rows = binding->rows, count = binding->n_rows;
+    if (pipeline != binding->pipeline || !count || (pipeline->n_targets && !binding->targets))
+        return plx_fail(err, PLX_ERR_ARGUMENT, "fitting needs rows, and a binding with targets");
+    size_t n = binding->data->n_columns;
+    double *cells = plx_calloc(n, 7 * sizeof *cells);
+    if (!cells) return plx_fail_memory(err);
+    column_sums sums = {cells + n,     cells + 2 * n, cells + 3 * n,
+                        cells + 4 * n, cells + 5 * n, cells + 6 * n};
+    for (size_t c = 0; c < n; c++)
+        sums.origin[c] = NAN, sums.least[c] = INFINITY, sums.most[c] = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        plx_table_read_row(binding->data, rows[i], cells);
+        add_row(n, cells, sums.origin, sums.count, sums.sum, sums.squares, sums.least, sums.most);
+    }
+    scale_fields(pipeline, binding, &sums, listener);
+    free(cells);
+    return PLX_OK;
+}

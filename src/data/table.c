@@ -1,0 +1,235 @@
+#include "data/table.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/options.h"
+
+enum { MADE_UP_NAME_SIZE = 16 };
+
+plx_status plx_table_begin(plx_data **out, const char *path, size_t n_rows, size_t n_columns,
+                           size_t n_targets, plx_error *err) {
+    *out = NULL;
+    if (n_rows > PLX_MOST_ROWS || n_columns > PLX_MOST_COLUMNS)
+        return plx_fail(err, PLX_ERR_LIMIT,
+                        "%s: %zu rows of %zu columns, but the limits are %u rows and %u columns",
+                        path, n_rows, n_columns, PLX_MOST_ROWS, PLX_MOST_COLUMNS);
+    plx_data *data = plx_calloc(1, sizeof *data);
+    if (!data) return plx_fail_memory(err);
+    data->columns = plx_calloc(n_columns, sizeof *data->columns);
+    for (size_t p = 0; p < PLX_COUNT_OF(data->parts); p++)
+        data->parts[p].path = plx_copy_text(&data->owned, path);
+    if (!data->columns || data->owned.failed) {
+        plx_data_destroy(data);
+        return plx_fail_memory(err);
+    }
+    data->n_rows = n_rows, data->n_columns = n_columns;
+    data->parts[PLX_MAIN_PART].matrix.n_columns = n_columns - n_targets;
+    data->parts[PLX_TARGET_PART].matrix.n_columns = n_targets;
+    data->parts[PLX_TARGET_PART].first_column = n_columns - n_targets;
+    *out = data;
+    return PLX_OK;
+}
+
+void plx_table_own_doubles(plx_data *data, double *cells) {
+    plx_part *part = &data->parts[PLX_MAIN_PART];
+    part->matrix = (plx_matrix){.cells = (const unsigned char *)cells,
+                                .n_columns = part->matrix.n_columns,
+                                .type = PLX_F64,
+                                .row_stride = part->matrix.n_columns * sizeof *cells};
+    part->storage = cells, part->release = free;
+}
+
+static plx_status make_up_names(plx_data *data, const plx_part *part, plx_error *err) {
+    size_t count = part->matrix.n_columns;
+    bool are_targets = part == &data->parts[PLX_TARGET_PART];
+    char *name = plx_arena_alloc(&data->owned, count, MADE_UP_NAME_SIZE);
+    if (!name) return plx_fail_memory(err);
+    for (unsigned c = 0; c < count; c++, name += MADE_UP_NAME_SIZE) {
+        plx_column_info *info = &data->columns[part->first_column + c].info;
+        info->is_target = are_targets;
+        if (info->name) continue;
+        /* %.0u prints nothing for 0. */
+        snprintf(name, MADE_UP_NAME_SIZE, "%s%.0u", are_targets ? "label" : "column",
+                 are_targets && count == 1 ? 0 : (c + 1) % (PLX_MOST_COLUMNS + 1));
+        info->name = name;
+    }
+    return PLX_OK;
+}
+
+/* Integers are never missing, and their type bounds them, so they are not read. */
+static plx_status survey(plx_data *data, const plx_part *part, plx_error *err) {
+    size_t count = part->matrix.n_columns;
+    bool are_integers = plx_cell_is_integer(part->matrix.type);
+    double bound = ldexp(1, 8 * (int)plx_cell_size(part->matrix.type));
+    double *cells = plx_calloc(count, 4 * sizeof *cells);
+    if (!cells) return plx_fail_memory(err);
+    double *least = cells + count, *most = least + count, *n_missing = most + count;
+    for (size_t c = 0; c < count; c++)
+        most[c] = are_integers ? bound : -INFINITY, least[c] = -most[c];
+    for (size_t row = 0; row < data->n_rows && count && !are_integers; row++) {
+        plx_matrix_read(&part->matrix, row, 0, count, cells);
+        for (size_t c = 0; c < count; c++) {
+            least[c] = cells[c] < least[c] ? cells[c] : least[c];
+            most[c] = cells[c] > most[c] ? cells[c] : most[c];
+            n_missing[c] += isnan(cells[c]) ? 1.0 : 0.0;
+        }
+    }
+    for (size_t c = 0; c < count; c++) {
+        plx_column *column = &data->columns[part->first_column + c];
+        column->least = least[c], column->most = most[c];
+        column->info.n_missing = (size_t)n_missing[c];
+        column->info.is_text = column->words != NULL;
+        column->info.n_distinct = column->words ? column->words->count : 0;
+    }
+    free(cells);
+    return PLX_OK;
+}
+
+plx_status plx_table_name_columns(plx_data *data, plx_error *err) {
+    PLX_TRY(make_up_names(data, &data->parts[PLX_MAIN_PART], err));
+    return make_up_names(data, &data->parts[PLX_TARGET_PART], err);
+}
+
+plx_status plx_table_finish(plx_data *data, plx_error *err) {
+    PLX_TRY(plx_table_name_columns(data, err));
+    PLX_TRY(survey(data, &data->parts[PLX_MAIN_PART], err));
+    return survey(data, &data->parts[PLX_TARGET_PART], err);
+}
+
+static plx_status check_labels(const plx_data *data, const plx_data *labels, plx_error *err) {
+    const char *path = data->parts[PLX_MAIN_PART].path;
+    const char *labels_path = labels->parts[PLX_MAIN_PART].path;
+    if (data->parts[PLX_TARGET_PART].matrix.n_columns ||
+        labels->parts[PLX_TARGET_PART].matrix.n_columns)
+        return plx_fail(err, PLX_ERR_DATA, "%s or %s has targets of its own; leave out --labels",
+                        path, labels_path);
+    if (labels->n_rows != data->n_rows)
+        return plx_fail(err, PLX_ERR_DATA, "%s has %zu labels, but %s has %zu rows", labels_path,
+                        labels->n_rows, path, data->n_rows);
+    return PLX_OK;
+}
+
+plx_status plx_table_take_labels(plx_data *data, plx_data *labels, plx_error *err) {
+    plx_status status = check_labels(data, labels, err);
+    size_t capacity = data->n_columns;
+    if (status == PLX_OK &&
+        !plx_reserve(&data->columns, &capacity, data->n_columns + labels->n_columns))
+        status = plx_fail_memory(err);
+    if (status != PLX_OK) {
+        plx_data_destroy(labels);
+        return status;
+    }
+    plx_part *part = &data->parts[PLX_TARGET_PART];
+    *part = labels->parts[PLX_MAIN_PART];
+    part->first_column = data->n_columns;
+    for (size_t c = 0; c < labels->n_columns; c++) {
+        data->columns[data->n_columns] = labels->columns[c];
+        if (!part->has_names) data->columns[data->n_columns].info.name = NULL;
+        data->n_columns++;
+    }
+    data->labels_owned = labels->owned;
+    free(labels->columns);
+    free(labels);
+    return make_up_names(data, part, err);
+}
+
+plx_status plx_data_create(plx_data **out, const plx_data_spec *given, plx_error *err) {
+    plx_data_spec spec;
+    plx_data *data;
+    *out = NULL;
+    PLX_TRY(plx_options_read(&spec, given, err));
+    if (!spec.n_rows || !spec.n_columns || !spec.values || !spec.n_targets != !spec.targets)
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "data needs rows, columns and values, and targets go with n_targets");
+    size_t n_columns = spec.n_columns + spec.n_targets;
+    PLX_TRY(plx_table_begin(&data, "data", spec.n_rows,
+                            n_columns < spec.n_columns ? SIZE_MAX : n_columns, spec.n_targets,
+                            err));
+    data->format = "memory";
+    for (size_t p = 0; p < PLX_COUNT_OF(data->parts); p++) {
+        plx_matrix *matrix = &data->parts[p].matrix;
+        matrix->cells = (const unsigned char *)(p == PLX_MAIN_PART ? spec.values : spec.targets);
+        matrix->type = PLX_F32;
+        matrix->row_stride = matrix->n_columns * sizeof(float);
+    }
+    plx_status status = spec.names ? plx_table_set_names(data, spec.names, NULL, err) : PLX_OK;
+    if (status == PLX_OK) status = plx_table_finish(data, err);
+    if (status == PLX_OK)
+        *out = data;
+    else
+        plx_data_destroy(data);
+    return status;
+}
+
+void plx_data_destroy(plx_data *data) {
+    if (!data) return;
+    for (size_t c = 0; c < data->n_columns; c++) {
+        if (data->columns[c].words) plx_dictionary_free(data->columns[c].words);
+        free(data->columns[c].words);
+    }
+    for (size_t p = 0; p < PLX_COUNT_OF(data->parts); p++) {
+        if (data->parts[p].storage) data->parts[p].release(data->parts[p].storage);
+        free(data->parts[p].lines);
+    }
+    free(data->columns);
+    plx_arena_free(&data->owned);
+    plx_arena_free(&data->labels_owned);
+    free(data);
+}
+
+const char *plx_data_format(const plx_data *data) { return data->format; }
+size_t plx_data_row_count(const plx_data *data) { return data->n_rows; }
+size_t plx_data_column_count(const plx_data *data) { return data->n_columns; }
+
+const plx_column_info *plx_data_column(const plx_data *data, size_t column) {
+    return column < data->n_columns ? &data->columns[column].info : NULL;
+}
+
+double plx_data_number(const plx_data *data, size_t row, size_t column) {
+    if (row >= data->n_rows || column >= data->n_columns || data->columns[column].words) return NAN;
+    return plx_table_cell(data, row, column);
+}
+
+const char *plx_data_text(const plx_data *data, size_t row, size_t column) {
+    if (row >= data->n_rows || column >= data->n_columns || !data->columns[column].words)
+        return NULL;
+    double cell = plx_table_cell(data, row, column);
+    return isnan(cell) ? NULL : data->columns[column].words->words[(size_t)cell];
+}
+
+void plx_table_read_row(const plx_data *data, size_t row, double *cells) {
+    for (size_t p = 0; p < PLX_COUNT_OF(data->parts); p++) {
+        const plx_part *part = &data->parts[p];
+        if (part->matrix.n_columns)
+            plx_matrix_read(&part->matrix, row, 0, part->matrix.n_columns,
+                            cells + part->first_column);
+    }
+}
+
+plx_place plx_table_place(const plx_data *data, size_t row, size_t column) {
+    const plx_part *part = plx_table_part(data, column);
+    size_t number = column - part->first_column + 1;
+    plx_place result;
+    char name[80] = "";
+    if (part->has_names)
+        snprintf(name, sizeof name, " (\"%.*s\")", PLX_QUOTED(data->columns[column].info.name));
+    const char *path = part->path + strlen(part->path) - plx_min(strlen(part->path), 160);
+    if (part->lines)
+        snprintf(result.text, sizeof result.text, "%.160s:%zu: column %zu%s", path,
+                 part->lines[row], number, name);
+    else
+        snprintf(result.text, sizeof result.text, "%.160s: row %zu, column %zu%s", path, row + 1,
+                 number, name);
+    return result;
+}
+
+plx_status plx_table_refuse_word(const plx_data *data, size_t column, const char *advice,
+                                 plx_error *err) {
+    size_t row = data->columns[column].first_word_row;
+    const char *word = plx_data_text(data, row, column);
+    return plx_fail(err, PLX_ERR_DATA, "%s: found \"%.*s\", expected a number%s",
+                    plx_table_place(data, row, column).text, PLX_QUOTED(word ? word : ""), advice);
+}

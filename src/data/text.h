@@ -1,0 +1,19 @@
+/* Handling the user's names and words. */
+#ifndef PLX_DATA_TEXT_H
+#define PLX_DATA_TEXT_H
+
+#include <string.h>
+
+#include "core/memory.h"
+
+/* NULL if memory runs out, which the arena remembers. */
+char *plx_copy_text(plx_arena *arena, const char *text);
+
+bool plx_is_utf8(const char *text);
+
+/* How much of a text a message shows: the start, in whole characters. */
+int plx_quoted_length(const char *text, size_t length);
+/* The arguments for "%.*s". */
+#define PLX_QUOTED(string) plx_quoted_length(string, strlen(string)), (string)
+
+#endif

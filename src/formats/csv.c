@@ -1,0 +1,186 @@
+/* Reading the cells of a text table, once its layout is known. */
+#include <math.h>
+
+#include "core/error.h"
+#include "formats/csv_layout.h"
+
+enum { FEW_WORDS = 3, MANY_NUMBERS = 20 };
+
+typedef struct reader {
+    plx_csv csv;
+    plx_csv_layout layout;
+    const plx_data_options *options;
+    plx_data *data;
+    double *cells;
+    size_t cell_capacity, line_capacity;
+    bool must_reread; /* a column has turned out to be text, after numbers */
+    plx_error *err;
+} reader;
+
+static plx_status read_names(reader *r) {
+    plx_csv *csv = &r->csv;
+    size_t width = r->layout.width;
+    csv->next = r->layout.header;
+    const char **names = (const char **)plx_calloc(width, sizeof *names);
+    if (!names || !plx_csv_next(csv)) {
+        free((void *)names);
+        return plx_fail_memory(r->err);
+    }
+    plx_cell *cell = csv->cells;
+    if (csv->is_comment && cell->length == 1 && csv->separator == PLX_BLANKS) cell++;
+    while (*csv->start.at == '#' && cell->length && strchr("# ", *cell->text))
+        cell->text++, cell->length--;
+    plx_status status = PLX_OK;
+    for (size_t c = r->layout.has_row_names; c < width && status == PLX_OK; c++, cell++)
+        if (!(names[c] = strndup(cell->text, cell->length))) status = plx_fail_memory(r->err);
+    if (status == PLX_OK)
+        status = plx_table_set_names(r->data, names, &r->options->listener, r->err);
+    for (size_t c = 0; c < width; c++) free((void *)names[c]);
+    free((void *)names);
+    return status;
+}
+
+static plx_status make_text(const reader *r, plx_column *column) {
+    if (!column->words) column->words = plx_calloc(1, sizeof *column->words);
+    return column->words ? PLX_OK : plx_fail_memory(r->err);
+}
+
+/* The words of a declared column keep their spelling: 007 is not 7. A name that is not found may
+ * be in the labels file, and the caller checks the whole list once it has both. */
+static plx_status declare_text(reader *r) {
+    size_t *columns, count;
+    PLX_TRY(plx_table_name_columns(r->data, r->err));
+    if (plx_table_select(r->data, r->options->categorical, &columns, &count, NULL) != PLX_OK)
+        return PLX_OK;
+    plx_status status = PLX_OK;
+    for (size_t i = 0; i < count && status == PLX_OK; i++) {
+        r->data->columns[columns[i]].is_declared = true;
+        status = make_text(r, &r->data->columns[columns[i]]);
+    }
+    free(columns);
+    return status;
+}
+
+static plx_status read_word(reader *r, size_t c, double *value) {
+    plx_column *column = &r->data->columns[c];
+    plx_cell cell = r->csv.cells[c];
+    r->must_reread |= !column->words && r->data->n_rows > 0;
+    PLX_TRY(make_text(r, column));
+    size_t n_known = column->words->count;
+    uint32_t number = plx_dictionary_add(column->words, cell.text, cell.length);
+    if (number == PLX_NO_WORD) return plx_fail_memory(r->err);
+    if (number == n_known && !plx_is_utf8(column->words->words[number]))
+        return plx_fail(r->err, PLX_ERR_FORMAT,
+                        "%s:%zu: column %zu: the text is not UTF-8; name the file's encoding with "
+                        "--encoding, such as windows-1252",
+                        r->csv.path, r->csv.start.line, c + 1);
+    *value = number;
+    return PLX_OK;
+}
+
+static plx_status read_row(reader *r, double *row) {
+    for (size_t c = 0; c < r->layout.width; c++) {
+        plx_cell cell = r->csv.cells[c];
+        if (!r->data->columns[c].words &&
+            plx_decimal_parse(cell.text, cell.length, r->layout.point, &row[c]))
+            continue;
+        row[c] = NAN;
+        if (!plx_cell_is_missing(cell)) PLX_TRY(read_word(r, c, &row[c]));
+    }
+    return PLX_OK;
+}
+
+static plx_status read_rows(reader *r) {
+    plx_data *data = r->data;
+    size_t width = r->layout.width, **lines = &data->parts[PLX_MAIN_PART].lines;
+    r->csv.next = r->layout.body;
+    r->must_reread = false;
+    for (data->n_rows = 0; plx_csv_next_row(&r->csv, width); data->n_rows++) {
+        if (!plx_csv_fits(&r->csv, width)) return plx_csv_refuse(&r->csv, width, r->err);
+        if (data->n_rows == PLX_MOST_ROWS)
+            return plx_fail(r->err, PLX_ERR_LIMIT, "%s: more than %u rows, which is the limit",
+                            r->csv.path, PLX_MOST_ROWS);
+        if (!plx_reserve(&r->cells, &r->cell_capacity, (data->n_rows + 1) * width) ||
+            !plx_reserve(lines, &r->line_capacity, data->n_rows + 1))
+            return plx_fail_memory(r->err);
+        (*lines)[data->n_rows] = r->csv.start.line;
+        PLX_TRY(read_row(r, r->cells + data->n_rows * width));
+    }
+    if (data->n_rows) return PLX_OK;
+    return plx_fail(r->err, PLX_ERR_FORMAT,
+                    "%s has a header and no rows (if that line is a row, say --header no)",
+                    r->csv.path);
+}
+
+/* Whether the words among a column's numbers are slips, as in 1.5, 2.5, n.a., and not categories,
+ * as in 2, 4, more. Numbers with the other decimal mark are slips, however many. */
+static plx_status judge_mixture(const reader *r, size_t c) {
+    plx_column *column = &r->data->columns[c];
+    const plx_dictionary *words = column->words;
+    bool *is_number = plx_calloc(words->count, sizeof *is_number), has_true_words = false;
+    if (!is_number) return plx_fail_memory(r->err);
+    size_t n_numbers = 0, n_words = 0, n_distinct_numbers = 0;
+    for (size_t i = 0; i < words->count; i++) {
+        double value;
+        const char *word = words->words[i];
+        is_number[i] = plx_decimal_parse(word, strlen(word), r->layout.point, &value);
+        n_distinct_numbers += is_number[i];
+        has_true_words = has_true_words || !plx_decimal_parse_word(word, &value);
+    }
+    column->first_word_row = SIZE_MAX;
+    for (size_t row = 0; row < r->data->n_rows; row++) {
+        double cell = r->cells[row * r->layout.width + c];
+        if (isnan(cell)) continue;
+        if (is_number[(size_t)cell])
+            n_numbers++;
+        else if (!n_words++)
+            column->first_word_row = row;
+    }
+    free(is_number);
+    if (column->is_declared) return PLX_OK;
+    column->has_strays =
+        !has_true_words || (n_numbers >= n_words && n_words <= 2) || n_numbers >= 19 * n_words ||
+        (words->count - n_distinct_numbers <= FEW_WORDS && n_distinct_numbers > MANY_NUMBERS);
+    if (n_numbers || column->has_strays)
+        plx_tell(&r->options->listener, PLX_WARNING,
+                 "%s: \"%.*s\" is not a number, so the column is text (numbers: %zu, words: %zu)",
+                 plx_table_place(r->data, column->first_word_row, c).text,
+                 PLX_QUOTED(plx_data_text(r->data, column->first_word_row, c)), n_numbers, n_words);
+    return PLX_OK;
+}
+
+static plx_status read_all(reader *r, const plx_read_request *request) {
+    r->layout.body = r->csv.next;
+    PLX_TRY(plx_csv_find_separator(&r->csv, request, &r->layout, r->err));
+    PLX_TRY(plx_csv_find_header(&r->csv, request, &r->layout, r->err));
+    PLX_TRY(plx_csv_find_point(&r->csv, r->options, &r->layout, r->err));
+    PLX_TRY(plx_table_begin(&r->data, r->csv.path, 0, r->layout.width, 0, r->err));
+    if (r->layout.header.at) PLX_TRY(read_names(r));
+    PLX_TRY(declare_text(r));
+    plx_status status = read_rows(r);
+    if (status == PLX_OK && r->must_reread) status = read_rows(r);
+    plx_table_own_doubles(r->data, r->cells);
+    for (size_t c = 0; c < r->layout.width && status == PLX_OK; c++)
+        if (r->data->columns[c].words) status = judge_mixture(r, c);
+    return status;
+}
+
+plx_status plx_read_csv(plx_data **out, const plx_read_request *request, plx_error *err) {
+    plx_input *input = request->input;
+    if (request->options->encoding)
+        PLX_TRY(plx_input_decode(input, request->options->encoding, err));
+    const char *zero = memchr(input->bytes, '\0', input->size);
+    if (zero)
+        return plx_fail(err, PLX_ERR_FORMAT,
+                        "%s: byte %zu is 0, so this is not a table in UTF-8, npy or IDX; for other "
+                        "text use --encoding, such as UTF-16",
+                        input->path, (size_t)(zero - input->bytes) + 1);
+    size_t bom = input->size >= 3 && memcmp(input->bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    reader r = {.options = request->options, .err = err};
+    plx_csv_begin(&r.csv, input->path, input->bytes + bom, input->size - bom);
+    plx_status status = read_all(&r, request);
+    if (r.csv.out_of_memory) status = plx_fail_memory(err);
+    plx_csv_end(&r.csv);
+    *out = r.data;
+    return status;
+}

@@ -1,0 +1,168 @@
+/* Telling a text table's separator and decimal mark. */
+#include "core/error.h"
+#include "formats/csv_layout.h"
+
+enum { ENOUGH_VOTES = 1000 };
+
+/* How the sample looks under one separator. */
+typedef struct trial {
+    char separator;
+    size_t width;     /* the commonest count of cells, of 2 or more; 1 if it parts nothing */
+    double agreement; /* the share of the records that have that width */
+    bool has_numbers;
+    bool has_rival; /* a cell holds the rival separator, other than as a decimal comma */
+} trial;
+
+static bool holds(plx_cell cell, char c) { return memchr(cell.text, c, cell.length) != NULL; }
+
+static bool is_comma_number(plx_cell cell) {
+    double value;
+    return cell.length && cell.text[0] != ',' && cell.text[cell.length - 1] != ',' &&
+           plx_decimal_parse(cell.text, cell.length, ',', &value);
+}
+
+static void look_at_cells(const plx_csv *csv, char rival, trial *t) {
+    for (const plx_cell *cell = csv->cells; cell < csv->cells + csv->n_cells; cell++) {
+        double value;
+        t->has_numbers = t->has_numbers || plx_cell_is_number(*cell, &value);
+        t->has_rival |= holds(*cell, rival) && !(rival == ',' && is_comma_number(*cell));
+    }
+}
+
+static trial try_separator(plx_csv *csv, plx_csv_mark first, char separator, char rival) {
+    trial t = {.separator = separator, .width = 1};
+    size_t widths[PLX_CSV_SAMPLE], count = 0, n_parted = 0, n_below_titles = 0, most = 0;
+    csv->separator = separator, csv->next = first;
+    while (plx_csv_next_sampled(csv, first, count)) {
+        widths[count] = csv->fault ? 0 : csv->n_cells;
+        n_parted += widths[count++] > 1;
+        n_below_titles += n_parted > 0;
+    }
+    if (2 * n_parted < n_below_titles || (n_parted < 2 && count > 2)) return t;
+    for (size_t i = 0; i < count; i++) {
+        size_t n_alike = 0;
+        for (size_t j = 0; j < count; j++) n_alike += widths[j] == widths[i];
+        if (widths[i] > 1 && (n_alike > most || (n_alike == most && widths[i] > t.width)))
+            most = n_alike, t.width = widths[i];
+    }
+    t.agreement = (double)most / (double)plx_max(count, 1);
+    /* The later half is clear of any titles. */
+    csv->next = first;
+    for (size_t i = 0; separator == PLX_BLANKS && plx_csv_next_sampled(csv, first, i); i++)
+        if (i >= count / 2) look_at_cells(csv, rival, &t);
+    return t;
+}
+
+/* Blanks also occur inside cells, so they need better evidence than the other separators. */
+static bool blanks_are_better(trial blanks, trial best, bool expects_one_column) {
+    if (best.width == 1)
+        return !expects_one_column &&
+               (blanks.has_numbers || (blanks.width > 2 && blanks.agreement == 1));
+    if (blanks.has_rival || !blanks.has_numbers) return false;
+    return best.separator == ',' ? blanks.agreement >= 0.9 * best.agreement
+                                 : blanks.agreement > best.agreement;
+}
+
+/* "price" above lines such as 1,5 is one column, or else a title above two. */
+static bool may_be_one_column(plx_csv *csv, plx_csv_mark first, bool *has_name) {
+    csv->separator = '\t', csv->next = first;
+    for (size_t i = 0; plx_csv_next_sampled(csv, first, i); i++) {
+        if (!plx_csv_fits(csv, 1)) return false;
+        plx_cell cell = csv->cells[0];
+        if (is_comma_number(cell) || plx_cell_is_missing(cell)) continue;
+        if (i > 0 || holds(cell, ',')) return false;
+        *has_name = true;
+    }
+    return true;
+}
+
+static trial best_separator(plx_csv *csv, plx_csv_mark first, bool expects_one_column) {
+    trial best = {.separator = ',', .width = 1};
+    for (const char *separator = "\t;|,"; *separator; separator++) {
+        trial t = try_separator(csv, first, *separator, 0);
+        if (t.agreement > best.agreement) best = t;
+    }
+    trial blanks = try_separator(csv, first, PLX_BLANKS, best.separator);
+    return blanks.width > 1 && blanks_are_better(blanks, best, expects_one_column) ? blanks : best;
+}
+
+plx_status plx_csv_find_separator(plx_csv *csv, const plx_read_request *request,
+                                  plx_csv_layout *layout, plx_error *err) {
+    const plx_data_options *options = request->options;
+    /* Labels such as "class 1" are not two columns. */
+    csv->separator = PLX_BLANKS, csv->next = layout->body;
+    bool starts_with_words = request->n_rows_wanted > 0;
+    for (size_t i = 0; starts_with_words && plx_csv_next_sampled(csv, layout->body, i); i++) {
+        double value;
+        starts_with_words = !csv->n_cells || !plx_cell_is_number(csv->cells[0], &value);
+    }
+    trial best = options->separator ? try_separator(csv, layout->body, options->separator, 0)
+                                    : best_separator(csv, layout->body, starts_with_words);
+    bool has_name = false;
+    if (!options->separator && best.separator == ',' && best.width <= 2 &&
+        options->decimal != '.' && may_be_one_column(csv, layout->body, &has_name)) {
+        if (options->decimal == ',' || best.width == 1)
+            best = (trial){.separator = '\t', .width = 1};
+        else if (has_name)
+            return plx_fail(err, PLX_ERR_FORMAT,
+                            "%s is one column with decimal commas, or two columns under a title; "
+                            "say --decimal , or --separator ,",
+                            csv->path);
+    }
+    csv->separator = best.separator;
+    layout->width = best.width;
+    return PLX_OK;
+}
+
+/* Cells that are numbers under one mark only; and those that are under both, as 1.234 and 1,234. */
+typedef struct votes {
+    size_t point, comma, open_point, open_comma;
+    size_t open_line, open_column;
+    char open_cell[24];
+} votes;
+
+static void vote(const plx_csv *csv, size_t column, votes *v) {
+    plx_cell cell = csv->cells[column];
+    bool has_comma = holds(cell, ',');
+    if (!has_comma && !holds(cell, '.')) return;
+    double value;
+    bool by_point = plx_decimal_parse(cell.text, cell.length, '.', &value);
+    bool by_comma = plx_decimal_parse(cell.text, cell.length, ',', &value);
+    v->point += by_point && !by_comma;
+    v->comma += by_comma && !by_point;
+    if (!by_point || !by_comma) return;
+    if (!v->open_line || (has_comma && !v->open_comma)) {
+        v->open_line = csv->start.line, v->open_column = column + 1;
+        snprintf(v->open_cell, sizeof v->open_cell, "%.*s", (int)cell.length, cell.text);
+    }
+    ++*(has_comma ? &v->open_comma : &v->open_point);
+}
+
+plx_status plx_csv_find_point(plx_csv *csv, const plx_data_options *options, plx_csv_layout *layout,
+                              plx_error *err) {
+    plx_cell body = {layout->body.at, (size_t)(csv->end - layout->body.at)};
+    bool has_semicolons = csv->separator == ';';
+    layout->point = options->decimal == ',' ? ',' : '.';
+    if (options->decimal || !(has_semicolons || holds(body, csv->separator == ',' ? '"' : ',')))
+        return PLX_OK;
+    votes v = {0};
+    csv->next = layout->body;
+    while (v.point + v.comma < ENOUGH_VOTES && plx_csv_next_row(csv, layout->width) && !csv->fault)
+        for (size_t c = 0; c < csv->n_cells; c++) vote(csv, c, &v);
+    /* One odd cell must not turn a table of 1.234 into thousands, nor one of 1,234. */
+    size_t for_point = v.point + (has_semicolons ? v.open_point / 10 : v.open_point);
+    size_t for_comma = v.comma + (csv->separator == ',' ? 0 : v.open_comma / 10);
+    if (for_comma > for_point || (has_semicolons && !v.point && v.open_comma)) layout->point = ',';
+    if (!v.open_line || (layout->point == ',' ? v.comma : v.point)) return PLX_OK;
+    if (v.open_comma && (!has_semicolons || v.open_point))
+        return plx_fail(err, PLX_ERR_FORMAT,
+                        "%s:%zu: column %zu: the comma in \"%s\" may mark decimals or thousands; "
+                        "say --decimal , or --decimal .",
+                        csv->path, v.open_line, v.open_column, v.open_cell);
+    if (has_semicolons)
+        plx_tell(&options->listener, PLX_WARNING,
+                 "%s:%zu: column %zu: took the mark in \"%s\" for decimals; if it parts thousands, "
+                 "say --decimal %c",
+                 csv->path, v.open_line, v.open_column, v.open_cell, v.open_comma ? '.' : ',');
+    return PLX_OK;
+}

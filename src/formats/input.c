@@ -1,0 +1,125 @@
+#include "formats/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <iconv.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "core/error.h"
+#include "core/memory.h"
+
+enum { BLOCK = 1 << 18 };
+
+static plx_status fail_system(const char *path, int code, plx_error *err) {
+    return plx_fail(err, PLX_ERR_IO, "cannot read %s: %s", path, strerror(code));
+}
+
+static void release_bytes(plx_input *input) {
+    if (input->is_mapped)
+        munmap((void *)input->bytes, input->size);
+    else
+        free((void *)input->bytes);
+}
+
+static plx_status pour(gzFile stream, plx_input *input, plx_error *err) {
+    char *bytes = NULL;
+    size_t capacity = 0;
+    int count;
+    do {
+        if (input->size > (uint64_t)PLX_MOST_STREAMED_GIB << 30)
+            return plx_fail(err, PLX_ERR_LIMIT,
+                            "%s: a pipe or gzip file may hold %d GiB; save it as a plain file",
+                            input->path, PLX_MOST_STREAMED_GIB);
+        if (!plx_reserve(&bytes, &capacity, input->size + BLOCK)) return plx_fail_memory(err);
+        input->bytes = bytes;
+        count = gzread(stream, bytes + input->size, BLOCK);
+        input->size += count > 0 ? (size_t)count : 0;
+    } while (count > 0);
+    int code, system_code = errno;
+    gzerror(stream, &code);
+    if (code == Z_OK) return PLX_OK;
+    if (code == Z_ERRNO) return fail_system(input->path, system_code, err);
+    if (code == Z_MEM_ERROR) return plx_fail_memory(err);
+    return plx_fail(err, PLX_ERR_FORMAT, "%s: the gzip data is %s after %zu bytes", input->path,
+                    code == Z_BUF_ERROR ? "cut short" : "damaged", input->size);
+}
+
+/* Closes the descriptor. zlib passes on unchanged what is not gzip. */
+static plx_status load(int descriptor, bool may_map, plx_input *input, plx_error *err) {
+    struct stat about;
+    unsigned char magic[2];
+    if (may_map && fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode) && about.st_size > 0 &&
+        pread(descriptor, magic, 2, 0) == 2 && !(magic[0] == 0x1f && magic[1] == 0x8b)) {
+        void *bytes = mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+        int code = errno;
+        close(descriptor);
+        if (bytes == MAP_FAILED) return fail_system(input->path, code, err);
+        input->bytes = bytes, input->size = (size_t)about.st_size, input->is_mapped = true;
+        return PLX_OK;
+    }
+    gzFile stream = gzdopen(descriptor, "rb");
+    if (!stream) {
+        close(descriptor);
+        return plx_fail_memory(err);
+    }
+    gzbuffer(stream, BLOCK / 4);
+    plx_status status = pour(stream, input, err);
+    gzclose(stream);
+    return status;
+}
+
+plx_status plx_input_open(plx_input **out, const char *path, plx_error *err) {
+    *out = NULL;
+    if (!path) return plx_fail(err, PLX_ERR_ARGUMENT, "no file is named");
+    bool is_standard = strcmp(path, "-") == 0;
+    const char *name = is_standard ? "standard input" : path;
+    plx_input *input = plx_calloc(1, sizeof *input + strlen(name) + 1);
+    if (!input) return plx_fail_memory(err);
+    memcpy(input->path, name, strlen(name) + 1);
+    int descriptor =
+        is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    plx_status status =
+        descriptor < 0 ? fail_system(name, errno, err) : load(descriptor, !is_standard, input, err);
+    if (status == PLX_OK)
+        *out = input;
+    else
+        plx_input_close(input);
+    return status;
+}
+
+plx_status plx_input_decode(plx_input *input, const char *encoding, plx_error *err) {
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "unknown encoding \"%.60s\"; iconv -l lists them",
+                        encoding);
+    char *from = (char *)input->bytes, *text = NULL;
+    size_t n_left = input->size, size = 0, capacity = 0;
+    int code = E2BIG;
+    while (code == E2BIG && plx_reserve(&text, &capacity, size + n_left + BLOCK)) {
+        char *to = text + size;
+        size_t room = capacity - size;
+        code = iconv(converter, &from, &n_left, &to, &room) == (size_t)-1 ? errno : 0;
+        size = (size_t)(to - text);
+    }
+    iconv_close(converter);
+    if (!code) {
+        release_bytes(input);
+        input->bytes = text, input->size = size, input->is_mapped = false;
+        return PLX_OK;
+    }
+    size_t line = 1;
+    for (size_t i = 0; i < size; i++) line += text[i] == '\n';
+    free(text);
+    if (code == E2BIG) return plx_fail_memory(err);
+    return plx_fail(err, PLX_ERR_FORMAT, "%s:%zu: byte %zu is not %.60s; check --encoding",
+                    input->path, line, input->size - n_left + 1, encoding);
+}
+
+void plx_input_close(void *input) {
+    if (input) release_bytes(input);
+    free(input);
+}
