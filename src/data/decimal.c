@@ -81,7 +81,22 @@ static bool convert_quickly(uint64_t digits, int64_t power, double *value) {
     return false;
 }
 
-static const char *scan_digits(const char *at, const char *end, uint64_t *digits) {
+/* Eight characters at once, the first in the lowest byte. If all are digits, neighbours are joined
+ * into pairs, fours and then all eight. */
+static inline bool scan_eight(const char *at, uint64_t *sum) {
+    const uint64_t each = 0x0101010101010101u;
+    uint64_t lanes;
+    memcpy(&lanes, at, sizeof lanes);
+    if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) lanes = __builtin_bswap64(lanes);
+    lanes ^= '0' * each;
+    if ((lanes | (lanes + 6 * each)) & 0xf0 * each) return false;
+    lanes = (lanes * 10 + (lanes >> 8)) & 0x00ff00ff00ff00ffu;
+    lanes = (lanes * 100 + (lanes >> 16)) & 0x0000ffff0000ffffu;
+    *sum = *sum * 100000000 + ((lanes * 10000 + (lanes >> 32)) & 0xffffffffu);
+    return true;
+}
+
+static inline const char *scan_digits(const char *at, const char *end, uint64_t *digits) {
     uint64_t sum = *digits;
     for (; at < end && plx_is_digit(*at); at++) sum = sum * 10 + (uint64_t)(*at - '0');
     *digits = sum;
@@ -117,7 +132,8 @@ static const char *scan(const char *at, const char *end, char point, int64_t pow
     size_t n_digits = (size_t)(at - first);
     if (at < end && *at == point) {
         const char *fraction = at + 1;
-        at = scan_digits(fraction, end, &digits);
+        for (at = fraction; end - at >= 8 && scan_eight(at, &digits);) at += 8;
+        at = scan_digits(at, end, &digits);
         n_digits += (size_t)(at - fraction);
         power -= at - fraction;
     }

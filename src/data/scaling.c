@@ -15,20 +15,36 @@ typedef struct summary {
     double mean, variance, least, most;
 } summary;
 
-static void add_row(size_t n, const double *restrict cells, double *restrict origin,
-                    double *restrict count, double *restrict sum, double *restrict squares,
-                    double *restrict least, double *restrict most) {
+static void add_row(size_t n, const double *restrict cells, const double *restrict origin,
+                    double *restrict sum, double *restrict squares, double *restrict least,
+                    double *restrict most) {
     for (size_t c = 0; c < n; c++) {
-        double cell = cells[c], start = origin[c];
-        start = isnan(start) ? cell : start;
-        double step = cell - start, present = isnan(step) ? 0.0 : 1.0;
-        step = isnan(step) ? 0.0 : step;
-        origin[c] = start;
-        count[c] += present;
+        double cell = cells[c], step = cell - origin[c], low = least[c], high = most[c];
         sum[c] += step;
         squares[c] += step * step;
-        least[c] = cell < least[c] ? cell : least[c];
-        most[c] = cell > most[c] ? cell : most[c];
+        least[c] = cell < low ? cell : low;
+        most[c] = cell > high ? cell : high;
+    }
+}
+
+/* A column's origin is its first cell. A missing cell stands in as that, and so adds nothing. */
+static void add_rows(const plx_data *data, const uint32_t *rows, size_t count, double *cells,
+                     const column_sums *sums) {
+    size_t n = data->n_columns;
+    bool has_gaps = false;
+    for (size_t c = 0; c < n; c++) {
+        sums->origin[c] = NAN;
+        for (size_t i = 0; i < count && isnan(sums->origin[c]); i++)
+            sums->origin[c] = plx_table_cell(data, rows[i], c);
+        sums->least[c] = sums->most[c] = sums->origin[c];
+        sums->count[c] = (double)count;
+        has_gaps |= data->columns[c].info.n_missing > 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        plx_table_read_row(data, rows[i], cells);
+        for (size_t c = 0; has_gaps && c < n; c++)
+            if (isnan(cells[c])) cells[c] = sums->origin[c], sums->count[c]--;
+        add_row(n, cells, sums->origin, sums->sum, sums->squares, sums->least, sums->most);
     }
 }
 
@@ -100,12 +116,7 @@ plx_status plx_pipeline_fit(plx_pipeline *pipeline, const plx_binding *binding,
     if (!cells) return plx_fail_memory(err);
     column_sums sums = {cells + n,     cells + 2 * n, cells + 3 * n,
                         cells + 4 * n, cells + 5 * n, cells + 6 * n};
-    for (size_t c = 0; c < n; c++)
-        sums.origin[c] = NAN, sums.least[c] = INFINITY, sums.most[c] = -INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        plx_table_read_row(binding->data, rows[i], cells);
-        add_row(n, cells, sums.origin, sums.count, sums.sum, sums.squares, sums.least, sums.most);
-    }
+    add_rows(binding->data, rows, count, cells, &sums);
     scale_fields(pipeline, binding, &sums, listener);
     free(cells);
     return PLX_OK;

@@ -59,6 +59,16 @@ static plx_status make_up_names(plx_data *data, const plx_part *part, plx_error 
     return PLX_OK;
 }
 
+static void survey_row(size_t count, const double *restrict cells, double *restrict least,
+                       double *restrict most, double *restrict n_missing) {
+    for (size_t c = 0; c < count; c++) {
+        double cell = cells[c], low = least[c], high = most[c];
+        least[c] = cell < low ? cell : low;
+        most[c] = cell > high ? cell : high;
+    }
+    for (size_t c = 0; c < count; c++) n_missing[c] += isnan(cells[c]) ? 1.0 : 0.0;
+}
+
 /* Integers are never missing, and their type bounds them, so they are not read. */
 static plx_status survey(plx_data *data, const plx_part *part, plx_error *err) {
     size_t count = part->matrix.n_columns;
@@ -71,11 +81,7 @@ static plx_status survey(plx_data *data, const plx_part *part, plx_error *err) {
         most[c] = are_integers ? bound : -INFINITY, least[c] = -most[c];
     for (size_t row = 0; row < data->n_rows && count && !are_integers; row++) {
         plx_matrix_read(&part->matrix, row, 0, count, cells);
-        for (size_t c = 0; c < count; c++) {
-            least[c] = cells[c] < least[c] ? cells[c] : least[c];
-            most[c] = cells[c] > most[c] ? cells[c] : most[c];
-            n_missing[c] += isnan(cells[c]) ? 1.0 : 0.0;
-        }
+        survey_row(count, cells, least, most, n_missing);
     }
     for (size_t c = 0; c < count; c++) {
         plx_column *column = &data->columns[part->first_column + c];

@@ -54,6 +54,10 @@ void plx_table_own_doubles(plx_data *data, double *cells);
 /* Copies a name, or NULL, for each column of the main part. A repeated one gets a number. */
 plx_status plx_table_set_names(plx_data *data, const char *const *names,
                                const plx_listener *listener, plx_error *err);
+/* For a text column that was read from text: sets has_strays and first_word_row, and warns if it
+ * also holds numbers. */
+plx_status plx_table_judge_mixture(plx_data *data, size_t column, char point,
+                                   const plx_listener *listener, plx_error *err);
 /* Makes up names for the columns that have none. */
 plx_status plx_table_name_columns(plx_data *data, plx_error *err);
 /* Does that, and counts the missing cells. */

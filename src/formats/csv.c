@@ -2,9 +2,8 @@
 #include <math.h>
 
 #include "core/error.h"
+#include "core/names.h"
 #include "formats/csv_layout.h"
-
-enum { FEW_WORDS = 3, MANY_NUMBERS = 20 };
 
 typedef struct reader {
     plx_csv csv;
@@ -13,6 +12,8 @@ typedef struct reader {
     plx_data *data;
     double *cells;
     size_t cell_capacity, line_capacity;
+    size_t total_line;
+    bool has_text;
     bool must_reread; /* a column has turned out to be text, after numbers */
     plx_error *err;
 } reader;
@@ -40,7 +41,8 @@ static plx_status read_names(reader *r) {
     return status;
 }
 
-static plx_status make_text(const reader *r, plx_column *column) {
+static plx_status make_text(reader *r, plx_column *column) {
+    r->has_text = true;
     if (!column->words) column->words = plx_calloc(1, sizeof *column->words);
     return column->words ? PLX_OK : plx_fail_memory(r->err);
 }
@@ -90,63 +92,76 @@ static plx_status read_row(reader *r, double *row) {
     return PLX_OK;
 }
 
+/* The common line, of nothing but plain numbers, in one pass. False leaves the cursor as it was. */
+static bool read_numbers(plx_csv *csv, const plx_csv_layout *layout, double *row) {
+    const char *at = csv->next.at, *end = csv->end;
+    char separator = csv->separator, point = layout->point;
+    for (size_t c = 0; c < layout->width; c++) {
+        if (c && (at == end || *at++ != separator)) return false;
+        while (at < end && *at == ' ') at++;
+        if (!(at = plx_decimal_scan(at, end, point, &row[c]))) return false;
+    }
+    at += at < end && *at == '\r' && csv->line_end == '\n';
+    if (at == end || *at != csv->line_end) return false;
+    csv->start = csv->next;
+    csv->next = (plx_csv_mark){at + 1, csv->next.line + 1};
+    return true;
+}
+
+/* A spreadsheet's last line: it starts with "Total" or the like, and holds a column's sum. */
+static bool is_total(const reader *r) {
+    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum"};
+    const plx_csv *csv = &r->csv;
+    char label[16] = "";
+    if (csv->end - csv->next.at > 64 || csv->cells->length >= sizeof label) return false;
+    memcpy(label, csv->cells->text, csv->cells->length);
+    bool is_labelled = false;
+    for (size_t i = 0; i < PLX_COUNT_OF(labels); i++)
+        is_labelled |= plx_same_name(label, labels[i]);
+    for (size_t c = 1; is_labelled && r->data->n_rows > 1 && c < r->layout.width; c++) {
+        double claim, sum = 0;
+        if (r->data->columns[c].words ||
+            !plx_decimal_parse(csv->cells[c].text, csv->cells[c].length, r->layout.point, &claim))
+            continue;
+        for (size_t row = 0; row < r->data->n_rows; row++) {
+            double cell = r->cells[row * r->layout.width + c];
+            sum += isnan(cell) ? 0 : cell;
+        }
+        if (fabs(claim - sum) < 1e-4 * fabs(sum)) return true;
+    }
+    return false;
+}
+
 static plx_status read_rows(reader *r) {
     plx_data *data = r->data;
+    plx_csv *csv = &r->csv;
     size_t width = r->layout.width, **lines = &data->parts[PLX_MAIN_PART].lines;
-    r->csv.next = r->layout.body;
+    bool is_plain_separator = strchr("\t;|, ", csv->separator) && csv->separator != r->layout.point;
+    csv->next = r->layout.body;
     r->must_reread = false;
-    for (data->n_rows = 0; plx_csv_next_row(&r->csv, width); data->n_rows++) {
-        if (!plx_csv_fits(&r->csv, width)) return plx_csv_refuse(&r->csv, width, r->err);
-        if (data->n_rows == PLX_MOST_ROWS)
-            return plx_fail(r->err, PLX_ERR_LIMIT, "%s: more than %u rows, which is the limit",
-                            r->csv.path, PLX_MOST_ROWS);
+    for (data->n_rows = 0; data->n_rows <= PLX_MOST_ROWS;) {
         if (!plx_reserve(&r->cells, &r->cell_capacity, (data->n_rows + 1) * width) ||
             !plx_reserve(lines, &r->line_capacity, data->n_rows + 1))
             return plx_fail_memory(r->err);
-        (*lines)[data->n_rows] = r->csv.start.line;
-        PLX_TRY(read_row(r, r->cells + data->n_rows * width));
+        double *row = r->cells + data->n_rows * width;
+        if (r->has_text || !is_plain_separator || !read_numbers(csv, &r->layout, row)) {
+            if (!plx_csv_next_row(csv, width)) break;
+            if (!plx_csv_fits(csv, width)) return plx_csv_refuse(csv, width, r->err);
+            if (csv->start.line == r->total_line || is_total(r)) {
+                r->total_line = csv->start.line;
+                continue;
+            }
+            PLX_TRY(read_row(r, row));
+        }
+        (*lines)[data->n_rows++] = csv->start.line;
     }
+    if (data->n_rows > PLX_MOST_ROWS)
+        return plx_fail(r->err, PLX_ERR_LIMIT, "%s: more than %u rows, which is the limit",
+                        csv->path, PLX_MOST_ROWS);
     if (data->n_rows) return PLX_OK;
     return plx_fail(r->err, PLX_ERR_FORMAT,
                     "%s has a header and no rows (if that line is a row, say --header no)",
                     r->csv.path);
-}
-
-/* Whether the words among a column's numbers are slips, as in 1.5, 2.5, n.a., and not categories,
- * as in 2, 4, more. Numbers with the other decimal mark are slips, however many. */
-static plx_status judge_mixture(const reader *r, size_t c) {
-    plx_column *column = &r->data->columns[c];
-    const plx_dictionary *words = column->words;
-    bool *is_number = plx_calloc(words->count, sizeof *is_number), has_true_words = false;
-    if (!is_number) return plx_fail_memory(r->err);
-    size_t n_numbers = 0, n_words = 0, n_distinct_numbers = 0;
-    for (size_t i = 0; i < words->count; i++) {
-        double value;
-        const char *word = words->words[i];
-        is_number[i] = plx_decimal_parse(word, strlen(word), r->layout.point, &value);
-        n_distinct_numbers += is_number[i];
-        has_true_words = has_true_words || !plx_decimal_parse_word(word, &value);
-    }
-    column->first_word_row = SIZE_MAX;
-    for (size_t row = 0; row < r->data->n_rows; row++) {
-        double cell = r->cells[row * r->layout.width + c];
-        if (isnan(cell)) continue;
-        if (is_number[(size_t)cell])
-            n_numbers++;
-        else if (!n_words++)
-            column->first_word_row = row;
-    }
-    free(is_number);
-    if (column->is_declared) return PLX_OK;
-    column->has_strays =
-        !has_true_words || (n_numbers >= n_words && n_words <= 2) || n_numbers >= 19 * n_words ||
-        (words->count - n_distinct_numbers <= FEW_WORDS && n_distinct_numbers > MANY_NUMBERS);
-    if (n_numbers || column->has_strays)
-        plx_tell(&r->options->listener, PLX_WARNING,
-                 "%s: \"%.*s\" is not a number, so the column is text (numbers: %zu, words: %zu)",
-                 plx_table_place(r->data, column->first_word_row, c).text,
-                 PLX_QUOTED(plx_data_text(r->data, column->first_word_row, c)), n_numbers, n_words);
-    return PLX_OK;
 }
 
 static plx_status read_all(reader *r, const plx_read_request *request) {
@@ -160,8 +175,13 @@ static plx_status read_all(reader *r, const plx_read_request *request) {
     plx_status status = read_rows(r);
     if (status == PLX_OK && r->must_reread) status = read_rows(r);
     plx_table_own_doubles(r->data, r->cells);
+    if (status == PLX_OK && r->total_line)
+        plx_tell(&r->options->listener, PLX_WARNING, "%s:%zu: left out a row of totals",
+                 r->csv.path, r->total_line);
     for (size_t c = 0; c < r->layout.width && status == PLX_OK; c++)
-        if (r->data->columns[c].words) status = judge_mixture(r, c);
+        if (r->data->columns[c].words)
+            status =
+                plx_table_judge_mixture(r->data, c, r->layout.point, &r->options->listener, r->err);
     return status;
 }
 

@@ -38,9 +38,14 @@ static bool make_room(plx_csv *csv) {
     return !csv->fault && !csv->out_of_memory;
 }
 
+static bool is_no_break_space(const char *at) { return at[0] == '\xc2' && at[1] == '\xa0'; }
+
 static inline plx_cell trimmed(const char *start, const char *stop) {
-    while (start < stop && is_blank(*start)) start++;
-    while (start < stop && is_blank(stop[-1])) stop--;
+    while (start < stop && (is_blank(*start) || (stop - start > 1 && is_no_break_space(start))))
+        start += is_blank(*start) ? 1 : 2;
+    while (start < stop &&
+           (is_blank(stop[-1]) || (stop - start > 1 && is_no_break_space(stop - 2))))
+        stop -= is_blank(stop[-1]) ? 1 : 2;
     return (plx_cell){start, (size_t)(stop - start)};
 }
 
