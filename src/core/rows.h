@@ -27,6 +27,24 @@ static inline size_t plx_row_at(const plx_rows *rows, size_t i) {
     return rows->order ? rows->order[i] : rows->first + i;
 }
 
+/* These three take a row of the arrays, from plx_row_at. */
+static inline float plx_row_input(const plx_rows *rows, size_t row, size_t column) {
+    size_t at = row * rows->input_stride + column;
+    float stored = rows->floats ? rows->floats[at] : (float)rows->bytes[at];
+    return rows->scale ? stored * rows->scale[column] + rows->offset[column] : stored;
+}
+
+static inline float plx_row_weight(const plx_rows *rows, size_t row) {
+    return rows->weights ? rows->weights[row] : 1.0f;
+}
+
+/* `room` holds n_outputs floats, and is used for a class. */
+static inline const float *plx_row_targets(const plx_rows *rows, size_t row, float *room) {
+    if (rows->targets) return rows->targets + row * rows->n_outputs;
+    for (size_t k = 0; k < rows->n_outputs; k++) room[k] = k == rows->classes[row] ? 1.0f : 0.0f;
+    return room;
+}
+
 static inline plx_rows plx_rows_slice(const plx_rows *rows, size_t first, size_t count) {
     plx_rows slice = *rows;
     slice.count = count;

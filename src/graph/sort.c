@@ -1,6 +1,7 @@
 /* The order of a feed-forward pass, and the checks that one is defined. */
 #include "core/error.h"
 #include "graph/fan_in.h"
+#include "graph/head.h"
 
 plx_status plx_check_functions(const plx_net *net, plx_unit number, plx_error *err) {
     const plx_unit_record *unit = &net->units[number];
@@ -18,13 +19,8 @@ plx_status plx_check_functions(const plx_net *net, plx_unit number, plx_error *e
     return PLX_OK;
 }
 
-static bool is_softmax(const plx_unit_record *unit) {
-    return plx_is_computed(unit) && unit->activation < PLX_FOREIGN &&
-           plx_activation_at(unit->activation)->extra == PLX_EXTRA_SOFTMAX;
-}
-
 static plx_status check_source(const plx_net *net, plx_unit source, plx_error *err) {
-    if (!is_softmax(&net->units[source])) return PLX_OK;
+    if (!plx_is_softmax(&net->units[source])) return PLX_OK;
     return plx_fail(err, PLX_ERR_GRAPH,
                     "unit %u feeds other units, but softmax is only for outputs that feed none",
                     source);

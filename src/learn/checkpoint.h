@@ -4,9 +4,10 @@
 #define PLX_LEARN_CHECKPOINT_H
 
 #include "graph/params.h"
+#include "math/steps.h"
 #include "plexa/trainer.h"
 
-enum { PLX_MOST_STATES = 2, PLX_MOST_SCALARS = 12 };
+enum { PLX_MOST_SCALARS = 12 };
 
 /* What `spare` holds. */
 typedef enum plx_spare {

@@ -3,8 +3,6 @@
 #ifndef PLX_MATH_ELEMENTARY_H
 #define PLX_MATH_ELEMENTARY_H
 
-#include <float.h>
-
 #include "math/vec.h"
 
 /* Like SNNS's, this exp saturates at the largest float. */
@@ -43,7 +41,7 @@ PLX_INLINE vf vf_exp(vf x) {
 
 PLX_INLINE vf vf_logistic(vf x) {
     vf power, rest = vf_exp_parts(vf_clip(-x, -88.0f, 88.0f), &power);
-    return 1.0f / (vf_fma(rest, power, power) + 1.0f);
+    return vf_inverse(vf_fma(rest, power, power) + 1.0f);
 }
 
 /* tanh x = q / (q + 2) with q = e^2x - 1, which keeps its relative accuracy near 0. */

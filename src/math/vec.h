@@ -6,6 +6,7 @@
 #ifndef PLX_MATH_VEC_H
 #define PLX_MATH_VEC_H
 
+#include <float.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -109,6 +110,31 @@ PLX_INLINE vmask vf_mask(unsigned bits) {
 #undef BIT
 }
 
+/* The first `count` lanes, up to all of them. The other lanes load as 0, and no memory beyond is
+ * touched. */
+#if VF_LANES == 16 && defined(__AVX512F__)
+PLX_INLINE vf vf_load_part(const float *from, size_t count) {
+    return _mm512_maskz_loadu_ps((__mmask16)((1u << count) - 1), from);
+}
+PLX_INLINE void vf_store_part(float *to, vf x, size_t count) {
+    _mm512_mask_storeu_ps(to, (__mmask16)((1u << count) - 1), x);
+}
+#else
+PLX_INLINE vf vf_load_part(const float *from, size_t count) {
+    if (count == VF_LANES) return vf_load(from);
+#define LANE(i) ((size_t)(i) < count ? from[i] : 0.0f)
+    return (vf){VF_EACH(LANE)};
+#undef LANE
+}
+PLX_INLINE void vf_store_part(float *to, vf x, size_t count) {
+    if (count == VF_LANES) {
+        vf_store(to, x);
+        return;
+    }
+    PLX_UNROLL for (size_t i = 0; i < VF_LANES; i++) if (i < count) to[i] = x[i];
+}
+#endif
+
 /* Transposing and summing across go in rounds that pair vectors up. These are the lanes that each
  * round takes; all are single instructions on every instruction set. */
 #define VF_FROM(second, lane) ((second) ? VF_LANES + (lane) : (lane))
@@ -155,13 +181,46 @@ PLX_INLINE vf vf_sum_each(vf rows[VF_LANES]) {
     return rows[0];
 }
 
-PLX_INLINE float vf_sum(vf x) {
-    PLX_UNROLL for (int half = VF_LANES / 2; half; half /= 2) {
-        PLX_UNROLL for (int i = 0; i < half; i++) x[i] += x[i + half];
-    }
-    return x[0];
+/* Folds the lanes into one with `join`, pairing those that lie 1, 2, 4 and 8 apart. */
+#define VF_SWAP_1(i) ((i) ^ 1)
+#define VF_SWAP_2(i) ((i) ^ 2)
+#define VF_SWAP_4(i) (((i) ^ 4) % VF_LANES)
+#define VF_SWAP_8(i) (((i) ^ 8) % VF_LANES)
+PLX_INLINE float vf_fold(vf x, vf (*join)(vf, vf)) {
+    if (VF_LANES > 8) x = join(x, VF_SHUFFLE(x, x, VF_SWAP_8));
+    if (VF_LANES > 4) x = join(x, VF_SHUFFLE(x, x, VF_SWAP_4));
+    x = join(x, VF_SHUFFLE(x, x, VF_SWAP_2));
+    return join(x, VF_SHUFFLE(x, x, VF_SWAP_1))[0];
 }
+PLX_INLINE vf vf_add(vf a, vf b) { return a + b; }
+PLX_INLINE float vf_sum(vf x) { return vf_fold(x, vf_add); }
+PLX_INLINE float vf_greatest(vf x) { return vf_fold(x, vf_at_least); }
 #endif
+
+/* 1 / x for a finite x that is not 0, and the root of a finite x >= 0. AVX-512 divides slowly, so it
+ * refines a 14-bit estimate by one Newton step, which is right to the last place or two. */
+#if defined(VF_LANES) && VF_LANES == 16 && defined(__AVX512F__)
+PLX_INLINE vf vf_inverse(vf x) {
+    vf guess = _mm512_rcp14_ps(x);
+    return vf_fma(vf_fma(-x, guess, vf_set(1.0f)), guess, guess);
+}
+PLX_INLINE vf vf_root(vf x) {
+    vf guess = _mm512_rsqrt14_ps(vf_at_least(x, vf_set(FLT_MIN))), root = x * guess;
+    return vf_fma(vf_fma(-root, root, x), 0.5f * guess, root);
+}
+#else
+PLX_INLINE vf vf_inverse(vf x) { return 1.0f / x; }
+PLX_INLINE vf vf_root(vf x) { return vf_sqrt(x); }
+#endif
+
+/* A multiply-add of single floats that rounds as vf_fma does. */
+PLX_INLINE float vf_fma_one(float a, float b, float c) {
+#if defined(VF_LANES) && (defined(__FMA__) || defined(VF_NEON))
+    return __builtin_fmaf(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
 
 PLX_INLINE vf vf_choose(vmask which, float yes, float no) {
     return vf_select(which, vf_set(yes), vf_set(no));

@@ -1,0 +1,67 @@
+/* What a device can do with a net. A back end knows steps and losses, but no rule's name. It holds
+ * until the net's structure changes, and is called with denormals flushed. */
+#ifndef PLX_BACKEND_BACKEND_H
+#define PLX_BACKEND_BACKEND_H
+
+#include "core/rows.h"
+#include "graph/head.h"
+#include "math/steps.h"
+#include "runtime/collectives.h"
+#include "runtime/pool.h"
+
+typedef struct plx_backend_setup {
+    const plx_net *net;
+    plx_pool *pool;
+    const plx_collectives *peers;
+    /* For learning: the net's own weights, writable, and the rule's state. NULL for recall alone. */
+    plx_params *weights, *states;
+    size_t n_states;
+} plx_backend_setup;
+
+typedef struct plx_backend plx_backend;
+
+typedef struct plx_backend_ops {
+    void (*destroy)(plx_backend *self);
+
+    /* A back end may work on copies of the weights and the state. These bring them in and out. */
+    void (*load)(plx_backend *self);
+    void (*store)(plx_backend *self);
+
+    void (*recall)(plx_backend *self, const float *inputs, size_t count, float *outputs);
+
+    /* The next four add the rows' weighted loss to a total, which take_loss gives and clears. */
+    void (*test)(plx_backend *self, const plx_rows *rows, const plx_objective *objective);
+    /* One step after each row. */
+    void (*learn_each)(plx_backend *self, const plx_rows *rows, const plx_objective *objective,
+                       const plx_step *step);
+    /* One step, on these rows and on any that were accumulated since the last. False means that
+     * memory ran out, and that nothing has changed. */
+    bool (*learn)(plx_backend *self, const plx_rows *rows, const plx_objective *objective,
+                  const plx_step *step);
+    bool (*accumulate)(plx_backend *self, const plx_rows *rows, const plx_objective *objective);
+    double (*take_loss)(plx_backend *self);
+
+    /* Gives the accumulated gradient in the shape of the weights, with 0 for what is frozen, and
+     * clears it. NULL only clears it. */
+    void (*take_gradient)(plx_backend *self, plx_params *gradient);
+} plx_backend_ops;
+
+struct plx_backend {
+    const plx_backend_ops *ops;
+    const char *name; /* such as "cpu (avx2)" */
+};
+
+/* The device is from PLX_DEVICES, or NULL for "auto". The back end comes loaded. */
+plx_status plx_backend_create(plx_backend **out, const char *device, const plx_backend_setup *setup,
+                              plx_error *err);
+
+static inline void plx_backend_destroy(plx_backend *backend) {
+    if (backend) backend->ops->destroy(backend);
+}
+
+const plx_entry *plx_device_entry(size_t index);
+
+plx_status plx_reference_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
+plx_status plx_cpu_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
+
+#endif

@@ -1,0 +1,196 @@
+/* Recall, testing and learning over many rows: cutting them into parts and tiles. */
+#include "backend/cpu/cpu.h"
+
+enum {
+    PART_ROWS = 128,               /* the fewest that pay for a gradient of their own */
+    MOST_PART_FLOATS = 1 << 22,    /* in all the parts' gradients together */
+    USUAL_TILE_ROWS = 128,         /* these stay in the second-level cache with the weights */
+    RECALL_ROWS = 96,
+    STEP_CHUNK = 256               /* rows of 16 weights that are summed and stepped together */
+};
+
+typedef struct batch {
+    plx_cpu *cpu;
+    const plx_rows *rows;
+    const plx_objective *objective;
+    float *outputs;
+    size_t n_parts;
+    plx_pool *pool; /* for the tiles, where the parts do not use it */
+    bool learns;
+    double losses[PLX_MOST_PARTS];
+} batch;
+
+static plx_rows share_of(const plx_rows *rows, size_t index, size_t count) {
+    size_t first = rows->count * index / count;
+    return plx_rows_slice(rows, first, rows->count * (index + 1) / count - first);
+}
+
+static void run_parts(batch *all, plx_task_fn run) {
+    plx_cpu *cpu = all->cpu;
+    bool by_parts = all->n_parts > 1 && all->rows->count * cpu->plan.work >= PLX_WORTH_SHARING;
+    all->pool = by_parts ? NULL : cpu->setup.pool;
+    plx_parallel_for(by_parts ? cpu->setup.pool : NULL, all->n_parts, run, all);
+}
+
+static void deliver(const plx_tile *tile, float *outputs) {
+    const plx_cpu *cpu = tile->cpu;
+    size_t count = cpu->plan.head.count;
+    if (cpu->plan.has_plain_head) {
+        cpu->kernels->deliver(plx_tile_area(tile, 0), count,
+                              tile->values + cpu->plan.output_slots[0], outputs);
+        return;
+    }
+    for (size_t i = 0; i < tile->n_rows; i++)
+        for (size_t k = 0; k < count; k++)
+            *outputs++ = tile->values[i * cpu->stride + cpu->plan.output_slots[k]];
+}
+
+static void recall_part(void *context, size_t part, size_t lane) {
+    const batch *all = context;
+    size_t height = plx_min(RECALL_ROWS, all->cpu->tile_rows), first = part * height;
+    plx_rows rows = plx_rows_slice(all->rows, first, plx_min(height, all->rows->count - first));
+    plx_tile tile = plx_tile_start(all->cpu, lane, all->pool, rows.count, NULL);
+    plx_tile_forward(&tile, &rows);
+    deliver(&tile, all->outputs + first * all->cpu->plan.head.count);
+}
+
+void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, float *outputs) {
+    plx_cpu *cpu = (plx_cpu *)backend;
+    size_t width = cpu->plan.stages[0].count;
+    plx_rows rows = {.count = count, .n_inputs = width, .floats = inputs, .input_stride = width};
+    batch all = {.cpu = cpu, .rows = &rows, .outputs = outputs};
+    all.n_parts = count == 1 ? 1 : plx_ceil_div(count, plx_min(RECALL_ROWS, cpu->tile_rows));
+    run_parts(&all, recall_part);
+}
+
+static void judge_part(void *context, size_t part, size_t lane) {
+    batch *all = context;
+    plx_cpu *cpu = all->cpu;
+    plx_rows share = share_of(all->rows, part, all->n_parts);
+    size_t height = all->n_parts > 1 ? plx_min(USUAL_TILE_ROWS, cpu->tile_rows) : cpu->tile_rows;
+    size_t n_tiles = plx_ceil_div(share.count, height);
+    double loss = 0;
+    for (size_t i = 0; i < n_tiles; i++) {
+        plx_rows rows = share_of(&share, i, n_tiles);
+        plx_tile tile =
+            plx_tile_start(cpu, lane, all->pool, rows.count, all->learns ? all->objective : NULL);
+        plx_tile_forward(&tile, &rows);
+        loss += plx_tile_judge(&tile, &rows, all->objective);
+        if (all->learns) plx_tile_gradient(&tile, cpu->parts[part], i || part < cpu->n_parts_used);
+    }
+    all->losses[part] = loss;
+}
+
+static void judge_parts(batch *all) {
+    run_parts(all, judge_part);
+    for (size_t part = 0; part < all->n_parts; part++) all->cpu->loss += all->losses[part];
+}
+
+static size_t count_parts(size_t n_rows, size_t most) {
+    return plx_max(plx_min(n_rows / PART_ROWS, plx_min(most, PLX_MOST_PARTS)), 1);
+}
+
+static size_t learning_parts(const plx_cpu *cpu, size_t n_rows) {
+    return count_parts(n_rows, MOST_PART_FLOATS / plx_max(cpu->gradient_size, 1));
+}
+
+void plx_cpu_test(plx_backend *backend, const plx_rows *rows, const plx_objective *objective) {
+    judge_parts(&(batch){.cpu = (plx_cpu *)backend,
+                         .rows = rows,
+                         .objective = objective,
+                         .n_parts = count_parts(rows->count, PLX_MOST_PARTS)});
+}
+
+bool plx_cpu_accumulate(plx_backend *backend, const plx_rows *rows,
+                        const plx_objective *objective) {
+    plx_cpu *cpu = (plx_cpu *)backend;
+    size_t n_parts = learning_parts(cpu, rows->count);
+    for (size_t part = 0; part < n_parts; part++) {
+        float **gradient = &cpu->parts[part];
+        if (!*gradient) *gradient = plx_arena_alloc(&cpu->arena, cpu->gradient_size, sizeof(float));
+        if (!*gradient) return false;
+    }
+    judge_parts(&(batch){
+        .cpu = cpu, .rows = rows, .objective = objective, .n_parts = n_parts, .learns = true});
+    cpu->n_parts_used = plx_max(cpu->n_parts_used, n_parts);
+    return true;
+}
+
+/* Sums some rows of 16 of the parts' gradients into the first part's. */
+static void sum_parts(const plx_cpu *cpu, size_t offset, size_t n_rows) {
+    for (size_t part = 1; part < cpu->n_parts_used; part++)
+        cpu->kernels->add(n_rows, cpu->parts[part] + offset, cpu->parts[0] + offset);
+}
+
+static void sum_everything(plx_cpu *cpu) {
+    sum_parts(cpu, 0, cpu->gradient_size / PLX_PANEL);
+    cpu->n_parts_used = 1;
+    plx_sum_floats(cpu->setup.peers, cpu->parts[0], cpu->gradient_size);
+}
+
+typedef struct stepping {
+    const plx_cpu *cpu;
+    plx_step_kind kind;
+    size_t segment;
+    const float *k;
+} stepping;
+
+static void step_chunk(void *context, size_t chunk, size_t lane) {
+    const stepping *job = context;
+    const plx_cpu *cpu = job->cpu;
+    size_t first = chunk * STEP_CHUNK;
+    size_t n_rows = plx_min(cpu->plan.segments[job->segment].size / PLX_PANEL - first, STEP_CHUNK);
+    size_t offset = cpu->planes[job->segment].gradient + first * PLX_PANEL;
+    (void)lane;
+    sum_parts(cpu, offset, n_rows);
+    plx_step_job rows =
+        plx_segment_step(cpu, job->segment, first, n_rows, cpu->parts[0] + offset, job->k);
+    cpu->kernels->step[job->kind](&rows);
+}
+
+static void step_segment(const plx_cpu *cpu, plx_step_kind kind, size_t segment, const float *k) {
+    size_t n_chunks = plx_ceil_div(cpu->plan.segments[segment].size / PLX_PANEL, STEP_CHUNK);
+    plx_parallel_for(n_chunks > 2 ? cpu->setup.pool : NULL, n_chunks, step_chunk,
+                     &(stepping){cpu, kind, segment, k});
+}
+
+bool plx_cpu_learn(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
+                   const plx_step *step) {
+    plx_cpu *cpu = (plx_cpu *)backend;
+    if (!cpu->n_parts_used && !cpu->setup.peers && rows->count <= cpu->tile_rows &&
+        learning_parts(cpu, rows->count) == 1) {
+        plx_tile tile = plx_tile_start(cpu, 0, cpu->setup.pool, rows->count, objective);
+        plx_tile_forward(&tile, rows);
+        cpu->loss += plx_tile_judge(&tile, rows, objective);
+        plx_tile_step(&tile, step);
+        return true;
+    }
+    if (!plx_cpu_accumulate(backend, rows, objective)) return false;
+    if (cpu->setup.peers) sum_everything(cpu);
+    for (size_t n = 0; n < cpu->plan.n_stages; n++) {
+        const plx_stage *stage = &cpu->plan.stages[n];
+        if (stage->is_computed) step_segment(cpu, step->kind, stage->biases, step->biases);
+        for (size_t b = 0; b < stage->n_blocks; b++)
+            step_segment(cpu, step->kind, stage->blocks[b].segment, step->links);
+    }
+    cpu->n_parts_used = 0;
+    return true;
+}
+
+void plx_cpu_take_gradient(plx_backend *backend, plx_params *gradient) {
+    plx_cpu *cpu = (plx_cpu *)backend;
+    if (gradient) plx_params_clear(gradient);
+    if (gradient && cpu->n_parts_used) {
+        sum_everything(cpu);
+        for (size_t n = 0; n < cpu->plan.n_segments; n++) {
+            const plx_segment *segment = &cpu->plan.segments[n];
+            const float *from = cpu->parts[0] + cpu->planes[n].gradient;
+            for (size_t i = 0; i < segment->size; i++) {
+                plx_address to = segment->origins ? segment->origins[i] : segment->first + i;
+                if (to != PLX_NOWHERE && (!segment->live || plx_mask_has(segment->live, i)))
+                    *plx_param(gradient, to) = from[i];
+            }
+        }
+    }
+    cpu->n_parts_used = 0;
+}

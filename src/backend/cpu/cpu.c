@@ -1,0 +1,146 @@
+/* The CPU back end's memory: workspaces, and the weights in the order that the kernels read. */
+#include "backend/cpu/cpu.h"
+
+#include "core/error.h"
+
+/* Rows in a tile: enough to use each weight many times, unless they would take too much room. */
+enum { MOST_TILE_ROWS = 256, MOST_TILE_FLOATS = 1 << 22 };
+
+static void destroy(plx_backend *backend) {
+    plx_cpu *cpu = (plx_cpu *)backend;
+    plx_plan_free(&cpu->plan);
+    plx_arena_free(&cpu->arena);
+    free(cpu);
+}
+
+/* A segment that the net holds as it is needs no copy, only its address. */
+static void load_plane(const plx_segment *segment, const plx_params *from, float **plane) {
+    if (!segment->origins) {
+        *plane = plx_param(from, segment->first);
+        return;
+    }
+    for (size_t i = 0; i < segment->size; i++)
+        (*plane)[i] = segment->origins[i] == PLX_NOWHERE ? 0 : *plx_param(from, segment->origins[i]);
+}
+
+static void store_plane(const plx_segment *segment, const float *plane, plx_params *to) {
+    for (size_t i = 0; segment->origins && i < segment->size; i++)
+        if (segment->origins[i] != PLX_NOWHERE) *plx_param(to, segment->origins[i]) = plane[i];
+}
+
+static void load(plx_backend *backend) {
+    plx_cpu *cpu = (plx_cpu *)backend;
+    for (size_t i = 0; i < cpu->plan.n_segments; i++) {
+        load_plane(&cpu->plan.segments[i], &cpu->setup.net->weights, &cpu->planes[i].weights);
+        for (size_t s = 0; s < cpu->setup.n_states; s++)
+            load_plane(&cpu->plan.segments[i], &cpu->setup.states[s], &cpu->planes[i].states[s]);
+    }
+}
+
+static void store(plx_backend *backend) {
+    plx_cpu *cpu = (plx_cpu *)backend;
+    for (size_t i = 0; i < cpu->plan.n_segments; i++) {
+        store_plane(&cpu->plan.segments[i], cpu->planes[i].weights, cpu->setup.weights);
+        for (size_t s = 0; s < cpu->setup.n_states; s++)
+            store_plane(&cpu->plan.segments[i], cpu->planes[i].states[s], &cpu->setup.states[s]);
+    }
+}
+
+static double take_loss(plx_backend *backend) {
+    plx_cpu *cpu = (plx_cpu *)backend;
+    double loss = cpu->loss;
+    cpu->loss = 0;
+    return loss;
+}
+
+static const plx_backend_ops ops = {.destroy = destroy,
+                                    .load = load,
+                                    .store = store,
+                                    .recall = plx_cpu_recall,
+                                    .test = plx_cpu_test,
+                                    .learn_each = plx_cpu_learn_each,
+                                    .learn = plx_cpu_learn,
+                                    .accumulate = plx_cpu_accumulate,
+                                    .take_loss = take_loss,
+                                    .take_gradient = plx_cpu_take_gradient};
+
+static float *floats(plx_cpu *cpu, size_t n_rows, size_t width) {
+    return plx_arena_alloc(&cpu->arena, n_rows, width * sizeof(float));
+}
+
+static void place_gradient(plx_cpu *cpu, size_t segment) {
+    cpu->planes[segment].gradient = cpu->gradient_size;
+    cpu->gradient_size += cpu->plan.segments[segment].size;
+}
+
+static void place_gradients(plx_cpu *cpu, bool dense) {
+    for (size_t n = 0; n < cpu->plan.n_stages; n++) {
+        const plx_stage *stage = &cpu->plan.stages[n];
+        if (stage->is_computed && !dense) place_gradient(cpu, stage->biases);
+        for (size_t b = 0; b < stage->n_blocks; b++)
+            if ((stage->blocks[b].kind == PLX_DENSE) == dense)
+                place_gradient(cpu, stage->blocks[b].segment);
+    }
+}
+
+static bool allocate_planes(plx_cpu *cpu) {
+    cpu->planes = plx_arena_alloc(&cpu->arena, cpu->plan.n_segments, sizeof *cpu->planes);
+    if (!cpu->planes) return false;
+    for (size_t i = 0; i < cpu->plan.n_segments; i++) {
+        if (!cpu->plan.segments[i].origins) continue;
+        cpu->planes[i].weights = floats(cpu, 1, cpu->plan.segments[i].size);
+        for (size_t s = 0; s < cpu->setup.n_states; s++)
+            cpu->planes[i].states[s] = floats(cpu, 1, cpu->plan.segments[i].size);
+    }
+    place_gradients(cpu, false);
+    cpu->small_size = cpu->gradient_size;
+    place_gradients(cpu, true);
+    return true;
+}
+
+static void allocate_workspace(plx_cpu *cpu, plx_workspace *space) {
+    const plx_plan *plan = &cpu->plan;
+    size_t n_rows = plx_padded(cpu->tile_rows), n_outputs = plan->head.count;
+    size_t strip = (size_t)PLX_STRIP * PLX_PANEL * plx_max(plan->widest_stage, PLX_STEP_ROWS);
+    space->values = floats(cpu, n_rows, cpu->stride);
+    space->scratch = floats(cpu, 1, plx_max(strip, plan->widest_fan_in));
+    if (!cpu->setup.weights) return;
+    space->slopes = floats(cpu, n_rows, cpu->stride);
+    space->deltas = floats(cpu, n_rows, cpu->stride);
+    space->head = floats(cpu, 4, n_outputs);
+    space->head_deltas = floats(cpu, plan->has_plain_head ? 0 : n_rows, n_outputs);
+    space->skipped = plx_arena_alloc(&cpu->arena, n_outputs, sizeof *space->skipped);
+    space->learning = plx_arena_alloc(&cpu->arena, plan->widest_stage / PLX_PANEL, sizeof(uint16_t));
+}
+
+static bool allocate(plx_cpu *cpu) {
+    /* An odd number of cache lines, so that rows do not compete for the same sets. */
+    cpu->stride = cpu->plan.n_slots | PLX_PANEL;
+    cpu->tile_rows = plx_max(plx_min(MOST_TILE_FLOATS / cpu->stride, MOST_TILE_ROWS), PLX_PANEL);
+    size_t n_lanes = plx_pool_lanes(cpu->setup.pool);
+    cpu->lanes = plx_arena_alloc(&cpu->arena, n_lanes, sizeof *cpu->lanes);
+    if (!cpu->lanes || !allocate_planes(cpu)) return false;
+    for (size_t lane = 0; lane < n_lanes; lane++) allocate_workspace(cpu, &cpu->lanes[lane]);
+    if (cpu->setup.weights) {
+        cpu->small_gradient = floats(cpu, 1, cpu->small_size);
+        cpu->small_live = plx_arena_alloc(&cpu->arena, cpu->small_size / PLX_PANEL, sizeof(uint16_t));
+        cpu->overlaps = floats(cpu, PLX_MOST_DEFERRED, PLX_MOST_DEFERRED);
+    }
+    return !cpu->arena.failed;
+}
+
+plx_status plx_cpu_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err) {
+    const plx_kernels *kernels = plx_kernels_best();
+    if (!kernels)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "PLEXA_ISA must be avx512, avx2, neon or portable");
+    plx_cpu *cpu = plx_calloc(1, sizeof *cpu);
+    if (!cpu) return plx_fail_memory(err);
+    *cpu = (plx_cpu){.base = {&ops, kernels->device}, .setup = *setup, .kernels = kernels};
+    plx_status st = plx_plan_build(&cpu->plan, setup->net, err);
+    if (st == PLX_OK && !allocate(cpu)) st = plx_fail_memory(err);
+    if (st == PLX_OK)
+        *out = &cpu->base;
+    else
+        destroy(&cpu->base);
+    return st;
+}

@@ -1,0 +1,137 @@
+/* Inside the CPU back end. It takes a tile of patterns through all stages while they are in cache.
+ *
+ * Threads share the work in one of two ways. A batch of many rows is cut into parts, whose number
+ * depends on the shapes alone, and the parts' gradients are summed in order. Otherwise each large
+ * product is cut by units, which changes no sum at all. */
+#ifndef PLX_BACKEND_CPU_CPU_H
+#define PLX_BACKEND_CPU_CPU_H
+
+#include "backend/backend.h"
+#include "backend/cpu/kernels.h"
+#include "plan/plan.h"
+
+enum {
+    PLX_MOST_PARTS = 16,
+    PLX_STRIP = 4,       /* panels that are finished together, while they are in cache */
+    PLX_STEP_ROWS = 48,  /* sources whose gradient is made and spent together */
+    PLX_MOST_DEFERRED = 48 /* patterns whose steps may wait in per-pattern learning */
+};
+
+/* Multiply-adds below which handing work to another core costs more than it saves. */
+#define PLX_WORTH_SHARING ((size_t)1 << 21)
+
+/* A plan's segment in memory. */
+typedef struct plx_planes {
+    float *weights, *states[PLX_MOST_STATES];
+    size_t gradient; /* its offset in a gradient */
+} plx_planes;
+
+/* One thread's memory. */
+typedef struct plx_workspace {
+    float *values, *slopes, *deltas; /* rows of slots */
+    float *scratch;                  /* for one kernel call or two */
+    float *head;                     /* outputs, slopes and targets of a row */
+    float *head_deltas;              /* for each row, where the head is not plain */
+    bool *skipped;                   /* by output, for the last row judged */
+    uint16_t *learning;              /* the same by panel, for one stage */
+} plx_workspace;
+
+typedef struct plx_cpu {
+    plx_backend base;
+    plx_backend_setup setup;
+    const plx_kernels *kernels;
+    plx_plan plan;
+    plx_planes *planes;     /* by segment */
+    plx_workspace *lanes;   /* by lane of the pool */
+    size_t stride, tile_rows;
+    size_t gradient_size, small_size; /* biases and listed links come first, and are `small` */
+    float *small_gradient;
+    uint16_t *small_live;
+    float *overlaps; /* the products of deferred patterns with each other */
+    float *parts[PLX_MOST_PARTS]; /* gradients, allocated when first needed */
+    size_t n_parts_used;
+    double loss;
+    plx_arena arena;
+} plx_cpu;
+
+/* Some rows of a workspace, on their way through the plan. */
+typedef struct plx_tile {
+    plx_cpu *cpu;
+    plx_workspace *space;
+    plx_pool *pool; /* to share large products with; NULL within a task */
+    size_t n_rows;
+    float *values, *slopes, *deltas; /* the first row's; the last two are NULL in recall */
+    float flat_spot;
+    bool is_online; /* one row, whose sums may run in any fixed order */
+} plx_tile;
+
+plx_tile plx_tile_start(plx_cpu *cpu, size_t lane, plx_pool *pool, size_t n_rows,
+                        const plx_objective *learning);
+
+static inline plx_area plx_tile_area(const plx_tile *tile, size_t n_panels) {
+    return (plx_area){tile->n_rows, n_panels, tile->cpu->stride};
+}
+
+/* Runs `run` on strips of panels that cover n_panels, on the pool if the work is worth it. */
+typedef void (*plx_strip_fn)(const void *job, size_t first, size_t n_panels, plx_workspace *space);
+void plx_for_strips(const plx_tile *tile, size_t n_panels, size_t work, plx_strip_fn run,
+                    const void *job);
+
+/* forward.c */
+void plx_tile_fetch(const plx_tile *tile, const plx_rows *rows);
+/* A dense block's share of its stage's sums, for all the tile's rows. */
+plx_product plx_forward_product(const plx_tile *tile, const plx_stage *stage,
+                                const plx_block *block);
+/* `done` is NULL, or a block whose share is in the slots already. */
+void plx_stage_forward(const plx_tile *tile, const plx_stage *stage, const plx_block *done);
+void plx_tile_forward(const plx_tile *tile, const plx_rows *rows);
+
+/* listed.c: sparse and loose blocks. */
+void plx_listed_forward(const plx_tile *tile, const plx_stage *stage, const plx_block *block);
+void plx_listed_backward(const plx_tile *tile, const plx_stage *stage, const plx_block *block);
+void plx_listed_gradient(const plx_tile *tile, const plx_stage *stage, const plx_block *block,
+                         float *gradient);
+
+/* judge.c: gives the loss. When learning, it also starts the deltas. */
+double plx_tile_judge(const plx_tile *tile, const plx_rows *rows, const plx_objective *objective);
+/* Completes a stage's deltas, once all its readers have sent their errors back. */
+void plx_stage_deltas(const plx_tile *tile, const plx_stage *stage);
+
+/* backward.c */
+void plx_block_backward(const plx_tile *tile, const plx_stage *stage, const plx_block *block);
+/* A dense block's gradient, values^T deltas, over the tile's rows, into `to`. */
+plx_product plx_gradient_product(const plx_tile *tile, const plx_stage *stage,
+                                 const plx_block *block, float *to);
+/* The backward pass, which either makes the step as it goes or writes or adds to a gradient. */
+void plx_tile_step(const plx_tile *tile, const plx_step *step);
+void plx_tile_gradient(const plx_tile *tile, float *gradient, bool adds);
+
+/* A step for n_rows rows of 16 weights of a segment, from row `first` on. */
+static inline plx_step_job plx_segment_step(const plx_cpu *cpu, size_t segment, size_t first,
+                                            size_t n_rows, const float *gradient, const float *k) {
+    const plx_planes *planes = &cpu->planes[segment];
+    const uint16_t *live = cpu->plan.segments[segment].live;
+    plx_step_job job = {.n_rows = n_rows,
+                        .weights = planes->weights + first * PLX_PANEL,
+                        .gradient = gradient,
+                        .live = live ? live + first : NULL,
+                        .columns = PLX_ALL_COLUMNS,
+                        .coefficients = k};
+    for (size_t s = 0; s < cpu->setup.n_states; s++)
+        job.states[s] = planes->states[s] + first * PLX_PANEL;
+    return job;
+}
+
+/* batches.c */
+void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, float *outputs);
+void plx_cpu_test(plx_backend *backend, const plx_rows *rows, const plx_objective *objective);
+bool plx_cpu_accumulate(plx_backend *backend, const plx_rows *rows, const plx_objective *objective);
+bool plx_cpu_learn(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
+                   const plx_step *step);
+void plx_cpu_take_gradient(plx_backend *backend, plx_params *gradient);
+
+/* online.c */
+void plx_cpu_learn_each(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
+                        const plx_step *step);
+
+#endif

@@ -1,0 +1,124 @@
+/* The CPU's kernels. They are written once, in kernels/, and built for each instruction set by a
+ * file in isa/. They never allocate, lock or fail; blocking and threads belong to their callers.
+ *
+ * Widths are counted in panels of 16 floats, strides in floats. */
+#ifndef PLX_BACKEND_CPU_KERNELS_H
+#define PLX_BACKEND_CPU_KERNELS_H
+
+#include "core/rows.h"
+#include "graph/params.h"
+#include "math/steps.h"
+#include "math/transfers.h"
+
+/* C = scale A B, or C += that. An element's sum runs in one order whatever the number of rows and
+ * panels, so that any split of the work gives the same bytes.
+ *   A(i, d) = a[i a_row + d a_depth]
+ *   B(d, j) = b[j / 16 b_panel + d b_depth + j % 16]
+ *   C(i, j) = c[j / 16 c_panel + i c_row + j % 16] */
+typedef struct plx_product {
+    size_t n_rows, n_panels, depth;
+    const float *a;
+    size_t a_row, a_depth;
+    const float *b;
+    size_t b_depth, b_panel;
+    float *c;
+    size_t c_row, c_panel;
+    float scale;
+    bool adds;
+} plx_product;
+
+/* A rectangle of the rows of slots. */
+typedef struct plx_area {
+    size_t n_rows, n_panels, stride;
+} plx_area;
+
+#define PLX_ALL_COLUMNS 0xffffu
+
+/* A step for n_rows x 16 weights in a run. */
+typedef struct plx_step_job {
+    size_t n_rows;
+    float *weights, *states[PLX_MOST_STATES];
+    const float *gradient; /* n_rows x 16; or, with `factors`, one row that each factor scales */
+    const float *factors;
+    const uint16_t *live; /* for each row, the weights to change; NULL for all */
+    unsigned columns;     /* a further mask for every row */
+    const float *coefficients;
+} plx_step_job;
+
+/* Links listed by target, as in a plan's block, with slots counted from `first_slot`. */
+typedef struct plx_listed {
+    size_t n_targets, first_slot;
+    const uint32_t *starts, *slots;
+} plx_listed;
+
+/* A listed kernel takes one row, or 16 rows that have been turned into a column for each slot. */
+typedef struct plx_listed_kernels {
+    /* sums[target] += weight values[slot] */
+    void (*forward)(const plx_listed *links, const float *weights, const float *values,
+                    float *sums);
+    /* errors[slot] += weight deltas[target] */
+    void (*backward)(const plx_listed *links, const float *weights, const float *deltas,
+                     float *errors);
+    /* gradient[link] += values[slot] deltas[target] */
+    void (*gradient)(const plx_listed *links, const float *values, const float *deltas,
+                     float *gradient);
+} plx_listed_kernels;
+
+/* One row's squared error, as plx_head_judge defines it. */
+typedef struct plx_squared_job {
+    size_t count;
+    const float *outputs, *slopes, *targets;
+    float weight, tolerance;
+    float *deltas;      /* whole panels, with 0 past the count; NULL for the loss alone */
+    uint16_t *learning; /* for each panel, the outputs that are not skipped */
+} plx_squared_job;
+
+typedef struct plx_kernels {
+    const char *isa, *device;
+
+    void (*multiply)(const plx_product *product);
+    /* For one row, where the order of the sum is free: narrow products are faster that way. */
+    void (*multiply_row)(const plx_product *product);
+    /* errors[s] = or += the sum over t of W(s, t) deltas[t], for weights in panels. */
+    void (*multiply_back)(const float *weights, size_t source_panels, size_t target_panels,
+                          const float *deltas, float *errors, bool adds);
+
+    /* Turns 16 rows into columns: columns[16 j + i] is row i's element j. And the reverse. */
+    void (*to_columns)(const float *rows, size_t row_stride, size_t panel_stride, size_t n_panels,
+                       float *columns);
+    void (*from_columns)(const float *columns, size_t n_panels, float *rows, size_t row_stride);
+    plx_listed_kernels by_row, by_columns;
+
+    /* Turns sums into activations. `slopes` may be NULL. */
+    void (*activate[PLX_N_TRANSFERS])(plx_area area, float *values, const float *biases,
+                                      float *slopes, float flat_spot);
+    void (*softmax)(plx_area area, size_t count, float *values, const float *biases);
+    /* Applies an output function to the columns in `mask`. */
+    void (*emit)(plx_area area, plx_output function, const uint16_t *mask, float *values);
+    /* deltas *= slopes, but 0 stays 0. */
+    void (*apply_slopes)(plx_area area, float *deltas, const float *slopes);
+    float (*squared_error)(const plx_squared_job *job);
+
+    void (*step[PLX_N_STEPS])(const plx_step_job *job);
+
+    /* Decodes the patterns' inputs into rows, with 0 to the end of the last panel. */
+    void (*fetch)(const plx_rows *rows, float *values, size_t stride);
+    /* Copies the first `count` columns into rows of just that width. */
+    void (*deliver)(plx_area area, size_t count, const float *values, float *outputs);
+    /* to(i, j) = factors[i] from(i, j), where `to` has no gaps between its rows. */
+    void (*scale_rows)(plx_area area, const float *factors, const float *from, float *to);
+    /* (x, y) = (m[0] x + m[1] y, m[2] x + m[3] y). Without y, x = m[0] x. */
+    void (*mix)(size_t n_panels, const float m[4], float *x, float *y);
+    void (*add)(size_t n_panels, const float *from, float *to);
+} plx_kernels;
+
+extern const plx_kernels plx_kernels_portable, plx_kernels_neon, plx_kernels_avx2,
+    plx_kernels_avx512;
+
+/* The sets that this processor can run, the best first, then NULL. */
+const plx_kernels *plx_kernels_at(size_t index);
+
+/* The best of them that is no better than the one named in PLEXA_ISA; NULL for an unknown name. */
+const plx_kernels *plx_kernels_best(void);
+
+#endif

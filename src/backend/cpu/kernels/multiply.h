@@ -1,0 +1,165 @@
+/* Matrix products. A tile of up to 8 rows by a few panels of C stays in registers while the whole
+ * depth goes by. Every tile size has its own function, so ragged edges run at full speed. */
+
+enum {
+    TILE_ROWS = 8,
+    TILE_PANELS = 8,
+    ACCUMULATORS = REGISTERS * 3 / 4,
+    CHAINS = 8,       /* independent sums that hide the multiply-add's latency */
+    MOST_DEPTH = 1024 /* at a time, so that a strip of B stays in the second-level cache */
+};
+
+/* Besides its sums, a tile needs registers for a row of B and an element of A. */
+#define TILE_FITS(rows, panels)                                                                    \
+    ((rows) == 1 ? (panels)*VECTORS <= CHAINS                                                      \
+                 : (panels) <= 4 && (rows) * (panels)*VECTORS <= ACCUMULATORS &&                   \
+                       ((rows) + 1) * (panels)*VECTORS < REGISTERS)
+
+PLX_INLINE void store_sum(const plx_product *p, float *c, vf sum) {
+    vf_store(c, p->adds ? vf_fma(sum, vf_set(p->scale), vf_load(c)) : sum * p->scale);
+}
+
+PLX_INLINE void tile(const int rows, const int panels, const plx_product *product, const float *a,
+                     const float *b, float *c) {
+    const int width = panels * VECTORS;
+    const plx_product p = *product;
+    vf sums[ACCUMULATORS];
+    PLX_UNROLL for (int i = 0; i < rows; i++) {
+        PLX_UNROLL for (int j = 0; j < width; j++) sums[i * width + j] = vf_set(0.0f);
+    }
+    for (size_t d = p.depth; d; d--, a += p.a_depth, b += p.b_depth) {
+        vf row[CHAINS];
+        PLX_UNROLL for (int j = 0; j < width; j++) {
+            row[j] = vf_load(b + j / VECTORS * p.b_panel + j % VECTORS * VF_LANES);
+        }
+        PLX_UNROLL for (int i = 0; i < rows; i++) {
+            vf factor = vf_set(a[i * p.a_row]);
+            PLX_UNROLL for (int j = 0; j < width; j++) {
+                sums[i * width + j] = vf_fma(factor, row[j], sums[i * width + j]);
+            }
+        }
+    }
+    PLX_UNROLL for (int i = 0; i < rows; i++, c += p.c_row) {
+        PLX_UNROLL for (int j = 0; j < width; j++) {
+            store_sum(&p, c + j / VECTORS * p.c_panel + j % VECTORS * VF_LANES,
+                      sums[i * width + j]);
+        }
+    }
+}
+
+typedef void (*tile_fn)(const plx_product *p, const float *a, const float *b, float *c);
+
+// clang-format off
+#define EACH_WIDTH(F, rows) \
+    F(rows, 1) F(rows, 2) F(rows, 3) F(rows, 4) F(rows, 5) F(rows, 6) F(rows, 7) F(rows, 8)
+#define EACH_TILE(F) \
+    EACH_WIDTH(F, 1) EACH_WIDTH(F, 2) EACH_WIDTH(F, 3) EACH_WIDTH(F, 4) \
+    EACH_WIDTH(F, 5) EACH_WIDTH(F, 6) EACH_WIDTH(F, 7) EACH_WIDTH(F, 8)
+// clang-format on
+
+#define DEFINE_TILE(rows, panels)                                                                  \
+    static inline void tile_##rows##_##panels(const plx_product *p, const float *a,                \
+                                              const float *b, float *c) {                          \
+        if (TILE_FITS(rows, panels)) tile(rows, panels, p, a, b, c);                               \
+    }
+EACH_TILE(DEFINE_TILE)
+
+#define LIST_TILE(rows, panels) [rows][panels] = TILE_FITS(rows, panels) ? tile_##rows##_##panels : 0,
+static const tile_fn tiles[TILE_ROWS + 1][TILE_PANELS + 1] = {EACH_TILE(LIST_TILE)};
+
+/* The next share of `left`, such that all shares are about equal and none is over `most`. */
+PLX_INLINE size_t next_share(size_t left, size_t most) {
+    return left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
+}
+
+static void multiply_strips(const plx_product *p) {
+    size_t widest = TILE_PANELS, usual_rows = plx_min(p->n_rows, 6);
+    while (widest > 1 && !tiles[usual_rows][widest]) widest--;
+    for (size_t j = 0, panels; j < p->n_panels; j += panels) {
+        panels = next_share(p->n_panels - j, widest);
+        size_t tallest = plx_min(p->n_rows, TILE_ROWS);
+        while (!tiles[tallest][panels]) tallest--;
+        for (size_t i = 0, rows; i < p->n_rows; i += rows) {
+            rows = next_share(p->n_rows - i, tallest);
+            tiles[rows][panels](p, p->a + i * p->a_row, p->b + j * p->b_panel,
+                                p->c + i * p->c_row + j * p->c_panel);
+        }
+    }
+}
+
+static void multiply(const plx_product *product) {
+    if (!product->n_rows) return;
+    if (product->depth <= MOST_DEPTH) {
+        multiply_strips(product);
+        return;
+    }
+    plx_product part = *product;
+    for (size_t d = 0; d < product->depth; d += part.depth, part.adds = true) {
+        part.depth = next_share(product->depth - d, MOST_DEPTH);
+        part.a = product->a + d * part.a_depth;
+        part.b = product->b + d * part.b_depth;
+        multiply_strips(&part);
+    }
+}
+
+/* Too few panels to fill the chains, so the depth is dealt out among them. */
+PLX_INLINE void narrow_row(const int panels, const plx_product *p) {
+    const int width = panels * VECTORS, ways = CHAINS / width;
+    const float *a = p->a, *b = p->b;
+    vf sums[CHAINS];
+    PLX_UNROLL for (int i = 0; i < CHAINS; i++) sums[i] = vf_set(0.0f);
+    size_t left = p->depth;
+    for (; left >= (size_t)ways; left -= ways) {
+        PLX_UNROLL for (int way = 0; way < ways; way++, a += p->a_depth, b += p->b_depth) {
+            PLX_UNROLL for (int j = 0; j < width; j++) {
+                vf weights = vf_load(b + j / VECTORS * p->b_panel + j % VECTORS * VF_LANES);
+                sums[way * width + j] = vf_fma(vf_set(*a), weights, sums[way * width + j]);
+            }
+        }
+    }
+    for (; left; left--, a += p->a_depth, b += p->b_depth) {
+        PLX_UNROLL for (int j = 0; j < width; j++) {
+            vf weights = vf_load(b + j / VECTORS * p->b_panel + j % VECTORS * VF_LANES);
+            sums[j] = vf_fma(vf_set(*a), weights, sums[j]);
+        }
+    }
+    PLX_UNROLL for (int half = ways / 2; half; half /= 2) {
+        PLX_UNROLL for (int i = 0; i < half * width; i++) sums[i] += sums[i + half * width];
+    }
+    PLX_UNROLL for (int j = 0; j < width; j++) {
+        store_sum(p, p->c + j / VECTORS * p->c_panel + j % VECTORS * VF_LANES, sums[j]);
+    }
+}
+
+static void multiply_row(const plx_product *p) {
+    if (p->n_panels == 1)
+        narrow_row(1, p);
+    else if (p->n_panels == 2 && 2 * VECTORS < CHAINS)
+        narrow_row(2, p);
+    else if (p->n_panels == 3 && 3 * VECTORS < CHAINS)
+        narrow_row(3, p);
+    else if (p->n_panels == 4 && 4 * VECTORS < CHAINS)
+        narrow_row(4, p);
+    else
+        multiply(p);
+}
+
+static void multiply_back(const float *weights, size_t source_panels, size_t target_panels,
+                          const float *deltas, float *errors, bool adds) {
+    size_t n_sources = source_panels * PLX_PANEL;
+    for (size_t s = 0; s < n_sources; s += VF_LANES) {
+        vf sums[VF_LANES];
+        PLX_UNROLL for (int i = 0; i < VF_LANES; i++) sums[i] = vf_set(0.0f);
+        for (size_t panel = 0; panel < target_panels; panel++) {
+            const float *from = weights + (panel * n_sources + s) * PLX_PANEL;
+            PLX_UNROLL for (int j = 0; j < PLX_PANEL; j += VF_LANES) {
+                vf delta = vf_load(deltas + panel * PLX_PANEL + j);
+                PLX_UNROLL for (int i = 0; i < VF_LANES; i++) {
+                    sums[i] = vf_fma(vf_load(from + i * PLX_PANEL + j), delta, sums[i]);
+                }
+            }
+        }
+        vf total = vf_sum_each(sums);
+        vf_store(errors + s, adds ? vf_load(errors + s) + total : total);
+    }
+}

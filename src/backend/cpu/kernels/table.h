@@ -1,0 +1,49 @@
+/* Builds all kernels and their table. The including file defines ISA, VF_LANES and REGISTERS. */
+#include "backend/cpu/kernels.h"
+
+enum { VECTORS = PLX_PANEL / VF_LANES }; /* in a panel */
+
+/* How many of the vector's lanes from column `at` on lie before column `count`. */
+PLX_INLINE size_t lanes_before(size_t count, size_t at) {
+    return count <= at ? 0 : plx_min(count - at, VF_LANES);
+}
+
+PLX_INLINE vmask mask_before(size_t count, size_t at) {
+    return vf_mask((1u << lanes_before(count, at)) - 1);
+}
+
+#include "backend/cpu/kernels/copy.h"
+#include "backend/cpu/kernels/listed.h"
+#include "backend/cpu/kernels/multiply.h"
+#include "backend/cpu/kernels/step.h"
+#include "backend/cpu/kernels/units.h"
+
+#define QUOTED(name) #name
+#define NAME_OF(name) QUOTED(name)
+#define JOINED(prefix, name) prefix##name
+#define TABLE_OF(name) JOINED(plx_kernels_, name)
+#define T(name, activation, slope) activate_##name,
+#define S(name, n_states, linear) step_##name,
+
+const plx_kernels TABLE_OF(ISA) = {
+    .isa = NAME_OF(ISA),
+    .device = "cpu (" NAME_OF(ISA) ")",
+    .multiply = multiply,
+    .multiply_row = multiply_row,
+    .multiply_back = multiply_back,
+    .to_columns = to_columns,
+    .from_columns = from_columns,
+    .by_row = {row_forward, row_backward, row_gradient},
+    .by_columns = {columns_forward, columns_backward, columns_gradient},
+    .activate = {PLX_TRANSFERS(T)},
+    .softmax = softmax,
+    .emit = emit,
+    .apply_slopes = apply_slopes,
+    .squared_error = squared_error,
+    .step = {PLX_STEPS(S)},
+    .fetch = fetch,
+    .deliver = deliver,
+    .scale_rows = scale_rows,
+    .mix = mix,
+    .add = add,
+};

@@ -1,0 +1,28 @@
+/* The table of devices, and the choice among them. */
+#include "backend/backend.h"
+#include "core/error.h"
+#include "plan/plan.h"
+
+enum { AUTO, CPU, REFERENCE };
+
+static const plx_entry devices[] = {
+    [AUTO] = {.name = "auto", .help = "the fastest device that can run the net"},
+    [CPU] = {.name = "cpu", .help = "SIMD kernels on the processor's cores"},
+    [REFERENCE] = {.name = "reference", .help = "the plain interpreter that defines the results"},
+};
+
+const plx_entry *plx_device_entry(size_t index) {
+    return index < PLX_COUNT_OF(devices) ? &devices[index] : NULL;
+}
+
+plx_status plx_backend_create(plx_backend **out, const char *name, const plx_backend_setup *setup,
+                              plx_error *err) {
+    size_t device = AUTO;
+    *out = NULL;
+    if (name) PLX_TRY(plx_entry_find(plx_device_entry, "device", name, &device, err));
+    if (device == AUTO) device = plx_plan_check(setup->net, NULL) == PLX_OK ? CPU : REFERENCE;
+    PLX_TRY(device == CPU ? plx_cpu_create(out, setup, err)
+                          : plx_reference_create(out, setup, err));
+    (*out)->ops->load(*out);
+    return PLX_OK;
+}

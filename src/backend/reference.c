@@ -1,0 +1,183 @@
+/* The reference device: the interpreter, and back-propagation link by link. It works in place. */
+#include "backend/backend.h"
+#include "core/error.h"
+#include "graph/interpreter.h"
+
+typedef struct reference {
+    plx_backend base;
+    plx_backend_setup setup;
+    plx_interpreter it;
+    plx_params gradient;
+    double loss;
+    float *inputs, *outputs, *slopes, *targets, *head_deltas; /* of one pattern */
+    bool *head_skipped;
+    float *errors, *own_deltas; /* by unit: what its readers send back, and what the head does */
+    bool *skipped;
+} reference;
+
+static void destroy(plx_backend *backend) {
+    reference *self = (reference *)backend;
+    plx_interpreter_free(&self->it);
+    plx_params_free(&self->gradient);
+    free(self);
+}
+
+static void keep_in_place(plx_backend *backend) { (void)backend; }
+
+static void recall(plx_backend *backend, const float *inputs, size_t count, float *outputs) {
+    reference *self = (reference *)backend;
+    const plx_net *net = self->setup.net;
+    for (size_t i = 0; i < count; i++)
+        plx_interpreter_step(&self->it, inputs + i * net->n_inputs, outputs + i * net->n_outputs);
+}
+
+static void judge(reference *self, const plx_rows *rows, size_t i, const plx_objective *objective) {
+    const plx_head *head = &self->it.head;
+    size_t row = plx_row_at(rows, i);
+    for (size_t c = 0; c < rows->n_inputs; c++) self->inputs[c] = plx_row_input(rows, row, c);
+    plx_interpreter_step(&self->it, self->inputs, self->outputs);
+    for (size_t k = 0; k < head->count; k++)
+        self->slopes[k] = self->it.slopes[head->outputs[k].unit] + objective->flat_spot;
+    plx_verdict verdict = {self->outputs,
+                           self->slopes,
+                           plx_row_targets(rows, row, self->targets),
+                           plx_row_weight(rows, row),
+                           self->head_deltas,
+                           self->head_skipped};
+    self->loss += plx_head_judge(head, objective, &verdict);
+}
+
+static void add_gradient(reference *self, const plx_objective *objective) {
+    plx_interpreter *it = &self->it;
+    const plx_net *net = it->net;
+    memset(self->errors, 0, net->n_units * sizeof *self->errors);
+    for (size_t k = 0; k < it->head.count; k++) {
+        self->own_deltas[it->head.outputs[k].unit] = self->head_deltas[k];
+        self->skipped[it->head.outputs[k].unit] = self->head_skipped[k];
+    }
+    for (size_t n = it->n_ordered; n--;) {
+        plx_unit u = it->order[n];
+        const plx_unit_record *unit = &net->units[u];
+        float delta = self->own_deltas[u];
+        if (self->errors[u] != 0) delta += self->errors[u] * (it->slopes[u] + objective->flat_spot);
+        if (!unit->frozen) *plx_param(&self->gradient, unit->bias) += delta;
+        for (size_t i = plx_fan_in_list(&it->links, u); i--;) {
+            const plx_in_link *link = &it->links.list[i];
+            self->skipped[link->source] = false; /* an output that feeds others always learns */
+            self->errors[link->source] += *plx_param(&net->weights, link->address) * delta;
+            if (!unit->frozen && !link->frozen)
+                *plx_param(&self->gradient, link->address) += delta * it->outputs[link->source];
+        }
+    }
+}
+
+static void step_one(reference *self, plx_step_kind kind, const float *k, plx_address address) {
+    float state[PLX_MOST_STATES] = {0}, *weight = plx_param(self->setup.weights, address);
+    size_t n_states = plx_step_states(kind);
+    for (size_t s = 0; s < n_states; s++) state[s] = *plx_param(&self->setup.states[s], address);
+    *weight = plx_step_apply(kind, *weight, *plx_param(&self->gradient, address), state, k);
+    for (size_t s = 0; s < n_states; s++) *plx_param(&self->setup.states[s], address) = state[s];
+}
+
+static void step_all(reference *self, const plx_step *step, bool leave_skipped) {
+    plx_interpreter *it = &self->it;
+    for (size_t n = 0; n < it->n_ordered; n++) {
+        plx_unit u = it->order[n];
+        if (it->net->units[u].frozen || (leave_skipped && self->skipped[u])) continue;
+        step_one(self, step->kind, step->biases, it->net->units[u].bias);
+        for (size_t i = plx_fan_in_list(&it->links, u); i--;)
+            if (!it->links.list[i].frozen)
+                step_one(self, step->kind, step->links, it->links.list[i].address);
+    }
+    plx_params_clear(&self->gradient);
+}
+
+static void test(plx_backend *backend, const plx_rows *rows, const plx_objective *objective) {
+    for (size_t i = 0; i < rows->count; i++) judge((reference *)backend, rows, i, objective);
+}
+
+static bool accumulate(plx_backend *backend, const plx_rows *rows, const plx_objective *objective) {
+    for (size_t i = 0; i < rows->count; i++) {
+        judge((reference *)backend, rows, i, objective);
+        add_gradient((reference *)backend, objective);
+    }
+    return true;
+}
+
+static void learn_each(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
+                       const plx_step *step) {
+    for (size_t i = 0; i < rows->count; i++) {
+        plx_rows one = plx_rows_slice(rows, i, 1);
+        accumulate(backend, &one, objective);
+        step_all((reference *)backend, step, true);
+    }
+}
+
+static void sum_across_peers(reference *self) {
+    for (int p = 0; p < PLX_N_PARTS; p++)
+        plx_sum_floats(self->setup.peers, self->gradient.part[p].at, self->gradient.part[p].count);
+}
+
+static bool learn(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
+                  const plx_step *step) {
+    accumulate(backend, rows, objective);
+    sum_across_peers((reference *)backend);
+    step_all((reference *)backend, step, false);
+    return true;
+}
+
+static double take_loss(plx_backend *backend) {
+    reference *self = (reference *)backend;
+    double loss = self->loss;
+    self->loss = 0;
+    return loss;
+}
+
+static void take_gradient(plx_backend *backend, plx_params *gradient) {
+    reference *self = (reference *)backend;
+    if (gradient) {
+        sum_across_peers(self);
+        plx_params_copy(gradient, &self->gradient);
+    }
+    plx_params_clear(&self->gradient);
+}
+
+static const plx_backend_ops ops = {.destroy = destroy,
+                                    .load = keep_in_place,
+                                    .store = keep_in_place,
+                                    .recall = recall,
+                                    .test = test,
+                                    .learn_each = learn_each,
+                                    .learn = learn,
+                                    .accumulate = accumulate,
+                                    .take_loss = take_loss,
+                                    .take_gradient = take_gradient};
+
+static bool prepare_to_learn(reference *self) {
+    const plx_net *net = self->setup.net;
+    plx_arena *arena = &self->it.arena;
+    self->inputs = plx_arena_alloc(arena, net->n_inputs, sizeof(float));
+    self->outputs = plx_arena_alloc(arena, net->n_outputs, sizeof(float));
+    self->slopes = plx_arena_alloc(arena, net->n_outputs, sizeof(float));
+    self->targets = plx_arena_alloc(arena, net->n_outputs, sizeof(float));
+    self->head_deltas = plx_arena_alloc(arena, net->n_outputs, sizeof(float));
+    self->head_skipped = plx_arena_alloc(arena, net->n_outputs, sizeof(bool));
+    self->errors = plx_arena_alloc(arena, net->n_units, sizeof(float));
+    self->own_deltas = plx_arena_alloc(arena, net->n_units, sizeof(float));
+    self->skipped = plx_arena_alloc(arena, net->n_units, sizeof(bool));
+    return !arena->failed && plx_params_fit(&self->gradient, &net->weights);
+}
+
+plx_status plx_reference_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err) {
+    reference *self = plx_calloc(1, sizeof *self);
+    if (!self) return plx_fail_memory(err);
+    self->base = (plx_backend){&ops, "reference"};
+    self->setup = *setup;
+    plx_status st = plx_interpreter_init(&self->it, setup->net, PLX_UPDATE_TOPOLOGICAL, 0, err);
+    if (st == PLX_OK && setup->weights && !prepare_to_learn(self)) st = plx_fail_memory(err);
+    if (st == PLX_OK)
+        *out = &self->base;
+    else
+        destroy(&self->base);
+    return st;
+}

@@ -1,0 +1,149 @@
+/* A runner: a back end for a feed-forward pass, or the interpreter where state or order matter. */
+#include "plexa/runner.h"
+
+#include "backend/backend.h"
+#include "core/error.h"
+#include "core/options.h"
+#include "graph/interpreter.h"
+#include "runtime/float_mode.h"
+
+struct plx_runner {
+    const plx_net *net;
+    const char *device;
+    plx_pool *pool;
+    plx_update update;
+    uint64_t seed;
+    bool is_interpreted;
+    plx_backend *backend;
+    plx_interpreter it;
+    uint64_t structure_version, weights_version;
+};
+
+static plx_status build_interpreter(plx_runner *runner, plx_error *err) {
+    plx_interpreter next;
+    PLX_TRY(plx_interpreter_init(&next, runner->net, runner->update, runner->seed, err));
+    if (runner->it.activations && next.n_units == runner->it.n_units)
+        plx_interpreter_set_state(&next, runner->it.activations, runner->it.outputs);
+    plx_interpreter_free(&runner->it);
+    runner->it = next;
+    return PLX_OK;
+}
+
+static plx_status build_backend(plx_runner *runner, plx_error *err) {
+    plx_backend *next;
+    plx_backend_setup setup = {.net = runner->net, .pool = runner->pool};
+    PLX_TRY(plx_backend_create(&next, runner->device, &setup, err));
+    plx_backend_destroy(runner->backend);
+    runner->backend = next;
+    return PLX_OK;
+}
+
+static plx_status build(plx_runner *runner, plx_error *err) {
+    PLX_TRY(runner->is_interpreted ? build_interpreter(runner, err) : build_backend(runner, err));
+    runner->structure_version = runner->net->structure_version;
+    runner->weights_version = runner->net->weights_version;
+    return PLX_OK;
+}
+
+static plx_status follow_edits(plx_runner *runner, plx_error *err) {
+    if (runner->structure_version != runner->net->structure_version) return build(runner, err);
+    if (runner->backend && runner->weights_version != runner->net->weights_version)
+        runner->backend->ops->load(runner->backend);
+    runner->weights_version = runner->net->weights_version;
+    return PLX_OK;
+}
+
+static plx_status find_update(const plx_net *net, const char *name, size_t *update,
+                              plx_error *err) {
+    *update = PLX_UPDATE_TOPOLOGICAL;
+    if (name) return plx_entry_find(plx_update_entry, "update order", name, update, err);
+    name = plx_net_attribute(net, "update");
+    if (!name || plx_entry_find(plx_update_entry, "", name, update, NULL) == PLX_OK) return PLX_OK;
+    return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                    "the net uses the update function %.80s, which this version can load and save "
+                    "but not run",
+                    name);
+}
+
+static plx_status configure(plx_runner *runner, const plx_runner_options *options, plx_error *err) {
+    size_t device = 0, update;
+    if (options->device)
+        PLX_TRY(plx_entry_find(plx_device_entry, "device", options->device, &device, err));
+    PLX_TRY(find_update(runner->net, options->update, &update, err));
+    runner->device = plx_device_entry(device)->name;
+    runner->update = (plx_update)update;
+    runner->seed = options->seed;
+    runner->is_interpreted = options->keep_state || update != PLX_UPDATE_TOPOLOGICAL;
+    if (runner->is_interpreted && device && strcmp(runner->device, "reference") != 0)
+        return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                        "the %s device runs only topological passes, and keeps no state",
+                        runner->device);
+    return plx_pool_create(&runner->pool, options->threads ? options->threads : 1, err);
+}
+
+plx_status plx_runner_create(plx_runner **out, const plx_net *net, const plx_runner_options *given,
+                             plx_error *err) {
+    plx_runner_options options;
+    *out = NULL;
+    PLX_TRY(plx_options_read(&options, given, err));
+    plx_runner *runner = plx_calloc(1, sizeof *runner);
+    if (!runner) return plx_fail_memory(err);
+    runner->net = net;
+    plx_status st = configure(runner, &options, err);
+    if (st == PLX_OK) st = build(runner, err);
+    if (st == PLX_OK)
+        *out = runner;
+    else
+        plx_runner_destroy(runner);
+    return st;
+}
+
+void plx_runner_destroy(plx_runner *runner) {
+    if (!runner) return;
+    plx_backend_destroy(runner->backend);
+    plx_interpreter_free(&runner->it);
+    plx_pool_destroy(runner->pool);
+    free(runner);
+}
+
+plx_status plx_runner_run(plx_runner *runner, const float *inputs, size_t count, float *outputs,
+                          plx_error *err) {
+    PLX_TRY(follow_edits(runner, err));
+    const plx_net *net = runner->net;
+    plx_float_mode callers = plx_flush_denormals();
+    if (runner->backend)
+        runner->backend->ops->recall(runner->backend, inputs, count, outputs);
+    else
+        for (size_t i = 0; i < count; i++)
+            plx_interpreter_step(&runner->it, inputs + i * net->n_inputs,
+                                 outputs + i * net->n_outputs);
+    plx_float_mode_set(callers);
+    return PLX_OK;
+}
+
+static plx_status reach_state(plx_runner *runner, plx_error *err) {
+    if (runner->is_interpreted) return follow_edits(runner, err);
+    return plx_fail(err, PLX_ERR_ARGUMENT, "the runner was made without keep_state");
+}
+
+plx_status plx_runner_get_state(plx_runner *runner, float *activations, float *outputs,
+                                plx_error *err) {
+    PLX_TRY(reach_state(runner, err));
+    size_t bytes = runner->it.n_units * sizeof(float);
+    if (activations) memcpy(activations, runner->it.activations, bytes);
+    if (outputs) memcpy(outputs, runner->it.outputs, bytes);
+    return PLX_OK;
+}
+
+plx_status plx_runner_set_state(plx_runner *runner, const float *activations, const float *outputs,
+                                plx_error *err) {
+    PLX_TRY(reach_state(runner, err));
+    plx_interpreter_set_state(&runner->it, activations, outputs);
+    return PLX_OK;
+}
+
+const char *plx_runner_device(const plx_runner *runner) {
+    return runner->backend ? runner->backend->name : "reference";
+}
+
+size_t plx_runner_threads(const plx_runner *runner) { return plx_pool_lanes(runner->pool); }

@@ -1,0 +1,18 @@
+/* The one way into all the library's tables. */
+#include "backend/backend.h"
+#include "graph/interpreter.h"
+#include "learn/checkpoint.h"
+#include "models/model.h"
+
+const plx_entry *plx_catalog_entry(plx_table table, size_t index) {
+    switch (table) {
+    case PLX_RULES: return plx_rule_entry(index);
+    case PLX_ACTIVATIONS: return plx_activation_entry(index);
+    case PLX_OUTPUT_FUNCTIONS: return plx_output_entry(index);
+    case PLX_SITE_FUNCTIONS: return plx_site_entry(index);
+    case PLX_MODEL_KINDS: return plx_model_kind_entry(index);
+    case PLX_DEVICES: return plx_device_entry(index);
+    case PLX_UPDATES: return plx_update_entry(index);
+    default: return NULL;
+    }
+}

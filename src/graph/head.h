@@ -1,0 +1,49 @@
+/* The head of a net: its output units, their softmax groups, and the loss that judges them. */
+#ifndef PLX_GRAPH_HEAD_H
+#define PLX_GRAPH_HEAD_H
+
+#include "graph/net.h"
+
+typedef enum plx_measure {
+    PLX_SQUARED,
+    PLX_CROSS_ENTROPY, /* for softmax and logistic outputs; the others stay squared */
+    PLX_KL_BINARY,     /* these two are SNNS's, and take no notice of the units' functions */
+    PLX_KL_NORMALISED
+} plx_measure;
+
+typedef struct plx_objective {
+    plx_measure measure;
+    float flat_spot; /* added to every slope, so that a saturated unit keeps learning */
+    /* An output within `tolerance` of its target is skipped: it has no loss and no delta, and in
+     * per-pattern learning its weights and their state are left alone. -1 skips none. */
+    float tolerance;
+} plx_objective;
+
+typedef struct plx_head_output {
+    plx_unit unit;
+    uint32_t group_size; /* at the first of a softmax group; else 0 */
+    bool is_logistic;
+} plx_head_output;
+
+typedef struct plx_head {
+    size_t count;
+    plx_head_output *outputs;
+    bool has_softmax;
+} plx_head;
+
+bool plx_is_softmax(const plx_unit_record *unit);
+
+bool plx_head_build(plx_head *head, const plx_net *net, plx_arena *arena);
+
+/* One pattern, with a number for each output. Slopes include the flat-spot term. */
+typedef struct plx_verdict {
+    const float *outputs, *slopes, *targets;
+    float weight;
+    float *deltas; /* downhill, by the units' summed input, times the weight */
+    bool *skipped;
+} plx_verdict;
+
+/* Fills in `deltas` and `skipped`, and gives the loss times the weight. */
+double plx_head_judge(const plx_head *head, const plx_objective *objective, const plx_verdict *row);
+
+#endif

@@ -1,0 +1,157 @@
+#include "graph/interpreter.h"
+
+#include "core/error.h"
+#include "graph/gather.h"
+#include "math/transfers.h"
+
+#define NAMED(title, snns, text)                                                                   \
+    { .name = (title), .snns_name = (snns), .help = (text) }
+
+static const plx_entry updates[] = {
+    [PLX_UPDATE_TOPOLOGICAL] =
+        NAMED("topological", "Topological_Order", "each unit after its sources"),
+    [PLX_UPDATE_SERIAL] = NAMED("serial", "Serial_Order", "each unit in turn, by rising number"),
+    [PLX_UPDATE_SYNCHRONOUS] =
+        NAMED("synchronous", "Synchonous_Order", "all units at once, from the old outputs"),
+    [PLX_UPDATE_RANDOM] =
+        NAMED("random", "Random_Order", "as many random draws as there are units"),
+    [PLX_UPDATE_PERMUTATION] =
+        NAMED("permutation", "Random_Permutation", "each unit in turn, in one random order"),
+};
+
+const plx_entry *plx_update_entry(size_t index) {
+    return index < PLX_COUNT_OF(updates) ? &updates[index] : NULL;
+}
+
+static plx_status choose_order(plx_interpreter *it, plx_error *err) {
+    if (it->update == PLX_UPDATE_TOPOLOGICAL)
+        return plx_sort_units(&it->links, it->order, &it->n_ordered, err);
+    for (plx_unit u = 0; u < it->n_units; u++) {
+        PLX_TRY(plx_check_functions(it->net, u, err));
+        it->order[it->n_ordered++] = u;
+    }
+    if (it->update == PLX_UPDATE_PERMUTATION)
+        plx_random_shuffle(&it->random, it->order, it->n_ordered);
+    return PLX_OK;
+}
+
+static bool allocate(plx_interpreter *it) {
+    it->order = plx_arena_alloc(&it->arena, it->n_units, sizeof *it->order);
+    it->activations = plx_arena_alloc(&it->arena, it->n_units, sizeof(float));
+    it->outputs = plx_arena_alloc(&it->arena, it->n_units, sizeof(float));
+    it->slopes = plx_arena_alloc(&it->arena, it->n_units, sizeof(float));
+    it->sums = plx_arena_alloc(&it->arena, it->n_units, sizeof(float));
+    it->link_sites = plx_arena_alloc(&it->arena, it->links.widest, sizeof *it->link_sites);
+    it->link_weights = plx_arena_alloc(&it->arena, it->links.widest, sizeof(float));
+    it->link_outputs = plx_arena_alloc(&it->arena, it->links.widest, sizeof(float));
+    return plx_head_build(&it->head, it->net, &it->arena) && !it->arena.failed;
+}
+
+plx_status plx_interpreter_init(plx_interpreter *it, const plx_net *net, plx_update update,
+                                uint64_t seed, plx_error *err) {
+    *it = (plx_interpreter){.net = net,
+                            .n_units = net->n_units,
+                            .update = update,
+                            .random = plx_random_start(seed, PLX_DRAW_UPDATES, 0)};
+    PLX_TRY(plx_fan_in_build(&it->links, net, err));
+    plx_status st = allocate(it) ? choose_order(it, err) : plx_fail_memory(err);
+    if (st == PLX_OK)
+        plx_interpreter_set_state(it, NULL, NULL);
+    else
+        plx_interpreter_free(it);
+    return st;
+}
+
+void plx_interpreter_free(plx_interpreter *it) {
+    plx_fan_in_free(&it->links);
+    plx_arena_free(&it->arena);
+}
+
+static void emit(plx_interpreter *it, plx_unit u) {
+    it->outputs[u] = plx_output_apply(it->net->units[u].output, it->activations[u]);
+}
+
+void plx_interpreter_set_state(plx_interpreter *it, const float *activations,
+                               const float *outputs) {
+    for (plx_unit u = 0; u < it->n_units; u++) {
+        it->activations[u] = activations ? activations[u] : it->net->units[u].initial;
+        emit(it, u);
+        if (outputs) it->outputs[u] = outputs[u];
+    }
+}
+
+/* exp(-sum of ((o - centre) / radius)^2) */
+static float window(const plx_interpreter *it, size_t n_links) {
+    float distance = 0;
+    for (size_t i = 0; i < n_links; i++) {
+        plx_window shape = plx_net_window(it->net, it->links.list[i].address);
+        if (shape.radius > 0)
+            distance += powf((it->link_outputs[i] - shape.centre) / shape.radius, 2);
+    }
+    return expf(-distance);
+}
+
+static void activate(plx_interpreter *it, plx_unit u) {
+    const plx_unit_record *unit = &it->net->units[u];
+    if (!plx_is_computed(unit)) return;
+    size_t n_links = plx_fan_in_list(&it->links, u);
+    for (size_t i = 0; i < n_links; i++) {
+        const plx_in_link *link = &it->links.list[i];
+        it->link_sites[i] = link->site;
+        it->link_weights[i] = *plx_param(&it->net->weights, link->address);
+        it->link_outputs[i] = it->outputs[link->source];
+    }
+    const plx_activation *function = plx_activation_at(unit->activation);
+    plx_inflow inflow = {n_links, it->link_sites, it->link_weights, it->link_outputs};
+    float s = plx_gather_links(it->net, u, inflow), b = *plx_param(&it->net->weights, unit->bias);
+    float old = it->activations[u];
+    float a = plx_transfer_apply(function->transfer, s, b, &it->slopes[u]);
+    switch (function->extra) {
+    case PLX_EXTRA_WINDOW:
+        a *= window(it, n_links);
+        it->slopes[u] *= window(it, n_links);
+        break;
+    case PLX_EXTRA_HYSTERESIS: a = s - b > 0.1f ? 1 : s - b < -0.1f ? 0 : old; break;
+    case PLX_EXTRA_BAM: a = s > 0 ? 1 : s < 0 ? -1 : it->outputs[u]; break;
+    case PLX_EXTRA_RM: a = 0.85f * old + 0.15f * s * (s > 0 ? 1 - old : 1 + old); break;
+    default: break;
+    }
+    it->sums[u] = s + b;
+    it->activations[u] = a;
+}
+
+static void update_unit(plx_interpreter *it, plx_unit u) {
+    activate(it, u);
+    emit(it, u);
+}
+
+static void normalise(plx_interpreter *it, const plx_head_output *group) {
+    float most = -INFINITY, total = 0;
+    for (size_t k = 0; k < group->group_size; k++) most = fmaxf(most, it->sums[group[k].unit]);
+    for (size_t k = 0; k < group->group_size; k++) total += expf(it->sums[group[k].unit] - most);
+    for (size_t k = 0; k < group->group_size; k++) {
+        it->activations[group[k].unit] = expf(it->sums[group[k].unit] - most) / total;
+        emit(it, group[k].unit);
+    }
+}
+
+void plx_interpreter_step(plx_interpreter *it, const float *inputs, float *outputs) {
+    for (plx_unit u = 0; u < it->n_units; u++) {
+        if (!plx_is_input(&it->net->units[u])) continue;
+        it->activations[u] = *inputs++;
+        if (it->update == PLX_UPDATE_TOPOLOGICAL) emit(it, u);
+    }
+    if (it->update == PLX_UPDATE_SYNCHRONOUS) {
+        for (plx_unit u = 0; u < it->n_units; u++) activate(it, u);
+        for (plx_unit u = 0; u < it->n_units; u++) emit(it, u);
+    } else if (it->update == PLX_UPDATE_RANDOM) {
+        for (size_t i = 0; i < it->n_units; i++)
+            update_unit(it, plx_random_below(&it->random, (uint32_t)it->n_units));
+    } else {
+        for (size_t i = 0; i < it->n_ordered; i++) update_unit(it, it->order[i]);
+    }
+    for (size_t k = 0; k < it->head.count; k++) {
+        normalise(it, &it->head.outputs[k]);
+        outputs[k] = it->outputs[it->head.outputs[k].unit];
+    }
+}

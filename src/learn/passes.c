@@ -1,0 +1,169 @@
+/* Passes over the patterns. They go in windows whose size depends on the shapes alone, so that a
+ * run that stops between two windows goes on with the very same sums. */
+#include "core/error.h"
+#include "learn/trainer.h"
+#include "math/philox.h"
+
+/* Links times patterns in a window, which is some tens of milliseconds. */
+#define WINDOW_WORK ((size_t)1 << 28)
+enum { LEAST_WINDOW = 96, PATTERN_OVERHEAD = 1000 };
+
+plx_step plx_trainer_next_step(const plx_trainer *trainer, size_t n_patterns) {
+    plx_step step = {0};
+    plx_moment now = {trainer->parameters, trainer->at.scalars, trainer->at.steps, n_patterns};
+    trainer->rule->prepare(&now, &step);
+    return step;
+}
+
+plx_status plx_trainer_step(plx_trainer *trainer, const plx_rows *rows, size_t n_patterns,
+                            plx_error *err) {
+    plx_step step = plx_trainer_next_step(trainer, n_patterns);
+    if (!trainer->backend->ops->learn(trainer->backend, rows, &trainer->objective, &step))
+        return plx_fail_memory(err);
+    trainer->at.steps++;
+    trainer->backend_is_ahead = true;
+    return PLX_OK;
+}
+
+static double total_weight(const plx_rows *rows) {
+    if (!rows->weights) return (double)rows->count;
+    double total = 0;
+    for (size_t i = 0; i < rows->count; i++) total += rows->weights[plx_row_at(rows, i)];
+    return total;
+}
+
+enum { LOSS, WEIGHT, N_TOTALS };
+
+static void add_totals(plx_trainer *trainer, const plx_rows *rows, double *loss, double *weight) {
+    double totals[N_TOTALS] = {trainer->backend->ops->take_loss(trainer->backend),
+                               total_weight(rows)};
+    plx_sum_doubles(trainer->peers, totals, N_TOTALS);
+    *loss += totals[LOSS], *weight += totals[WEIGHT];
+}
+
+static plx_status sweep(plx_trainer *trainer, const plx_patterns *set, size_t most, bool learns,
+                        double totals[N_TOTALS], plx_error *err) {
+    plx_backend *backend = trainer->backend;
+    plx_feed *feed = &trainer->test_feed;
+    plx_rows rows = plx_rows_slice(&set->rows, 0, plx_min(set->rows.count, most));
+    PLX_TRY(plx_feed_start(feed, set, rows, 0, plx_feed_room(set), SIZE_MAX, trainer->pool, err));
+    plx_status st;
+    while ((st = plx_feed_next(feed, &rows, err)) == PLX_OK && rows.count) {
+        if (!learns) {
+            backend->ops->test(backend, &rows, &trainer->objective);
+        } else if (!backend->ops->accumulate(backend, &rows, &trainer->objective)) {
+            st = plx_fail_memory(err);
+            break;
+        }
+        add_totals(trainer, &rows, &totals[LOSS], &totals[WEIGHT]);
+    }
+    plx_feed_stop(feed);
+    if (st != PLX_OK && learns) backend->ops->take_gradient(backend, NULL);
+    return st;
+}
+
+plx_status plx_trainer_sweep(plx_trainer *trainer, const plx_patterns *patterns, bool learns,
+                             double *loss, plx_error *err) {
+    double totals[N_TOTALS] = {0};
+    PLX_TRY(sweep(trainer, patterns, SIZE_MAX, learns, totals, err));
+    *loss = totals[LOSS];
+    if (learns) trainer->at.weight_sum = totals[WEIGHT];
+    return PLX_OK;
+}
+
+plx_status plx_trainer_measure(plx_trainer *trainer, const plx_patterns *patterns, size_t most,
+                               double *loss, plx_error *err) {
+    double totals[N_TOTALS] = {0};
+    PLX_TRY(sweep(trainer, patterns, most, false, totals, err));
+    *loss = totals[WEIGHT] ? totals[LOSS] / totals[WEIGHT] : 0;
+    return PLX_OK;
+}
+
+/* The epoch's order follows from the seed and the epoch's number, so there is none to save. */
+static plx_status arrange(plx_trainer *trainer, const uint32_t *given, plx_rows *rows,
+                          plx_error *err) {
+    if (!given && (trainer->options.in_order || trainer->options.batch >= rows->count))
+        return PLX_OK;
+    if (!plx_reserve(&trainer->order, &trainer->order_capacity, rows->count))
+        return plx_fail_memory(err);
+    for (size_t i = 0; i < rows->count; i++) {
+        if (given && given[i] >= rows->count)
+            return plx_fail(err, PLX_ERR_ARGUMENT, "the order names pattern %u, but there are %zu",
+                            given[i], rows->count);
+        trainer->order[i] = (uint32_t)plx_row_at(rows, given ? given[i] : i);
+    }
+    plx_random random = plx_random_start(trainer->options.seed, PLX_DRAW_SHUFFLE, trainer->at.epoch);
+    if (!given) plx_random_shuffle(&random, trainer->order, rows->count);
+    rows->order = trainer->order;
+    return PLX_OK;
+}
+
+static void learn_each(plx_trainer *trainer, const plx_rows *rows) {
+    size_t length = trainer->rule->counts_steps ? 1 : rows->count;
+    for (size_t first = 0; first < rows->count; first += length) {
+        plx_rows some = plx_rows_slice(rows, first, length);
+        plx_step step = plx_trainer_next_step(trainer, 1);
+        trainer->backend->ops->learn_each(trainer->backend, &some, &trainer->objective, &step);
+        trainer->at.steps += length;
+    }
+    trainer->backend_is_ahead = true;
+}
+
+/* `pending` counts the patterns of a batch that is larger than a window, and so comes in pieces. */
+static plx_status learn_batches(plx_trainer *trainer, const plx_rows *rows, size_t batch,
+                                size_t *pending, plx_error *err) {
+    bool ends_epoch = trainer->at.position + *pending + rows->count == trainer->at.count;
+    if (*pending + rows->count < batch && !ends_epoch) {
+        *pending += rows->count;
+        if (trainer->backend->ops->accumulate(trainer->backend, rows, &trainer->objective))
+            return PLX_OK;
+        return plx_fail_memory(err);
+    }
+    for (size_t first = 0; first < rows->count; first += batch) {
+        plx_rows some = plx_rows_slice(rows, first, plx_min(batch, rows->count - first));
+        PLX_TRY(plx_trainer_step(trainer, &some, *pending + some.count, err));
+    }
+    return PLX_OK;
+}
+
+static plx_status learn_windows(plx_trainer *trainer, const plx_run_options *run, size_t batch,
+                                bool is_online, plx_pause_fn pause, plx_error *err) {
+    plx_checkpoint *at = &trainer->at;
+    double loss = 0, weight = 0;
+    for (size_t pending = 0; at->position < at->count && trainer->progress.outcome == PLX_RUNNING;) {
+        plx_rows rows;
+        size_t was_pending = pending;
+        PLX_TRY(plx_feed_next(&trainer->feed, &rows, err));
+        if (is_online)
+            learn_each(trainer, &rows);
+        else
+            PLX_TRY(learn_batches(trainer, &rows, batch, &pending, err));
+        add_totals(trainer, &rows, &loss, &weight);
+        if (pending > was_pending) continue;
+        at->loss_sum += loss, at->weight_sum += weight;
+        at->position += pending + rows.count;
+        trainer->progress.learned += pending + rows.count;
+        loss = weight = 0, pending = 0;
+        if (at->position < at->count) PLX_TRY(pause(trainer, run, err));
+    }
+    return PLX_OK;
+}
+
+plx_status plx_trainer_pass(plx_trainer *trainer, const plx_patterns *patterns,
+                            const plx_run_options *run, plx_pause_fn pause, plx_error *err) {
+    plx_rows rows = patterns->rows;
+    PLX_TRY(arrange(trainer, run->order, &rows, err));
+    size_t batch = plx_min(trainer->options.batch, rows.count), room = plx_feed_room(patterns);
+    size_t window = WINDOW_WORK / (trainer->net->n_links + PATTERN_OVERHEAD);
+    window = plx_min(plx_round_up(plx_max(window, 1), LEAST_WINDOW), room);
+    window = plx_max(window / batch, 1) * batch;
+    PLX_TRY(plx_feed_start(&trainer->feed, patterns, rows, trainer->at.position,
+                           plx_min(window, room), window, trainer->pool, err));
+    plx_status st = learn_windows(trainer, run, batch, trainer->options.batch == 1, pause, err);
+    plx_feed_stop(&trainer->feed);
+    if (st != PLX_OK && trainer->backend) {
+        trainer->backend->ops->take_gradient(trainer->backend, NULL);
+        trainer->backend->ops->take_loss(trainer->backend);
+    }
+    return st;
+}

@@ -1,0 +1,11 @@
+/* Seeded random nets that reach every kind of block, for checking one device against another. */
+#ifndef PLX_LEARN_RANDOM_NET_H
+#define PLX_LEARN_RANDOM_NET_H
+
+#include "plexa/net.h"
+
+/* Layers of ragged sizes and mixed smooth functions, wired densely, sparsely and by shortcuts, with
+ * sites, constants, doubled and removed links, and frozen units and links. */
+plx_status plx_random_net(plx_net **out, uint64_t seed, plx_error *err);
+
+#endif

@@ -1,0 +1,111 @@
+/* A device against the reference interpreter, on seeded random nets. */
+#include "core/error.h"
+#include "learn/random_net.h"
+#include "learn/trainer.h"
+#include "math/philox.h"
+#include "plexa/runner.h"
+
+enum { N_PATTERNS = 37, RECALL_NETS = 24, NETS_FOR_A_RULE = 4, EPOCHS = 2 };
+
+/* One net twice over: for the device, and for the reference. */
+typedef struct trial {
+    const char *devices[2];
+    plx_net *nets[2];
+    float *inputs, *targets, *outputs[2];
+    plx_patterns *patterns;
+    plx_arena arena;
+} trial;
+
+static plx_status set_up(trial *self, uint64_t seed, plx_error *err) {
+    for (int i = 0; i < 2; i++) PLX_TRY(plx_random_net(&self->nets[i], seed, err));
+    size_t n_inputs = self->nets[0]->n_inputs, n_outputs = self->nets[0]->n_outputs;
+    self->inputs = plx_arena_alloc(&self->arena, N_PATTERNS * n_inputs, sizeof(float));
+    self->targets = plx_arena_alloc(&self->arena, N_PATTERNS * n_outputs, sizeof(float));
+    for (int i = 0; i < 2; i++)
+        self->outputs[i] = plx_arena_alloc(&self->arena, N_PATTERNS * n_outputs, sizeof(float));
+    if (self->arena.failed) return plx_fail_memory(err);
+    plx_random random = plx_random_start(seed, PLX_DRAW_CHECKS, 1);
+    for (size_t i = 0; i < N_PATTERNS * n_inputs; i++) self->inputs[i] = plx_random_signed(&random);
+    for (size_t i = 0; i < N_PATTERNS * n_outputs; i++)
+        self->targets[i] = fabsf(plx_random_signed(&random)) / (float)n_outputs;
+    plx_patterns_spec spec = {.struct_size = sizeof spec,
+                              .count = N_PATTERNS,
+                              .n_inputs = n_inputs,
+                              .n_outputs = n_outputs,
+                              .inputs = self->inputs,
+                              .targets = self->targets};
+    return plx_patterns_create(&self->patterns, &spec, err);
+}
+
+/* Small steps, so that rounding cannot send the two nets different ways. */
+static plx_status train(const trial *self, int side, const plx_entry *rule, plx_error *err) {
+    bool is_probe = strcmp(rule->parameters[0].name, "sigma") == 0;
+    plx_setting first = {NULL, is_probe ? 0.1 : 0.001};
+    plx_trainer_options options = {.struct_size = sizeof options,
+                                   .rule = rule->name,
+                                   .settings = &first,
+                                   .n_settings = 1,
+                                   .unguarded = true,
+                                   .device = self->devices[side]};
+    plx_run_options run = {.struct_size = sizeof run, .epochs = EPOCHS};
+    plx_trainer *trainer;
+    PLX_TRY(plx_trainer_create(&trainer, self->nets[side], &options, err));
+    plx_status st = plx_trainer_run(trainer, self->patterns, &run, err);
+    plx_trainer_destroy(trainer);
+    return st;
+}
+
+static plx_status recall(const trial *self, int side, plx_error *err) {
+    plx_runner_options options = {.struct_size = sizeof options, .device = self->devices[side]};
+    plx_runner *runner;
+    PLX_TRY(plx_runner_create(&runner, self->nets[side], &options, err));
+    plx_status st = plx_runner_run(runner, self->inputs, N_PATTERNS, self->outputs[side], err);
+    plx_runner_destroy(runner);
+    return st;
+}
+
+/* The root of the mean squared difference in the outputs, as a share of their own. */
+static plx_status compare(const char *device, const plx_entry *rule, uint64_t seed, double *gap,
+                          plx_error *err) {
+    trial self = {.devices = {device, "reference"}};
+    plx_status st = set_up(&self, seed, err);
+    for (int side = 0; side < 2 && st == PLX_OK; side++) {
+        if (rule) st = train(&self, side, rule, err);
+        if (st == PLX_OK) st = recall(&self, side, err);
+    }
+    double differences = 0, squares = 1e-30;
+    for (size_t i = 0; st == PLX_OK && i < N_PATTERNS * self.nets[0]->n_outputs; i++) {
+        differences += pow(self.outputs[0][i] - self.outputs[1][i], 2);
+        squares += pow(self.outputs[1][i], 2);
+    }
+    *gap = sqrt(differences / squares);
+    plx_patterns_destroy(self.patterns);
+    for (int i = 0; i < 2; i++) plx_net_destroy(self.nets[i]);
+    plx_arena_free(&self.arena);
+    return st;
+}
+
+static plx_status check(const char *device, const plx_entry *rule, const plx_listener *listener,
+                        plx_error *err) {
+    const char *what = rule ? rule->name : "recall";
+    int n_nets = rule ? NETS_FOR_A_RULE : RECALL_NETS;
+    double worst = 0, allowed = rule ? 1e-3 : 1e-5, gap;
+    for (int seed = 1; seed <= n_nets; seed++) {
+        PLX_TRY(compare(device, rule, (uint64_t)seed, &gap, err));
+        if (!(gap <= allowed))
+            return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                            "%s differs from the reference by %.2g on random net %d; %g is allowed",
+                            what, gap, seed, allowed);
+        worst = fmax(worst, gap);
+    }
+    plx_tell(listener, PLX_NOTE, "%s agrees with the reference within %.1e on %d random nets", what,
+             worst, n_nets);
+    return PLX_OK;
+}
+
+plx_status plx_selftest(const char *device, const plx_listener *listener, plx_error *err) {
+    PLX_TRY(check(device, NULL, listener, err));
+    for (size_t i = 0; plx_rule_entry(i); i++)
+        PLX_TRY(check(device, plx_rule_entry(i), listener, err));
+    return PLX_OK;
+}

@@ -1,0 +1,11 @@
+/* Clearing up after links have been removed. */
+#ifndef PLX_LEARN_TIDY_H
+#define PLX_LEARN_TIDY_H
+
+#include "plexa/net.h"
+
+/* Removes hidden units that feed nothing, and those that nothing feeds, whose constant output goes
+ * into their readers' biases. An input that feeds nothing is marked as frozen, as SNNS marks it. */
+plx_status plx_tidy_units(plx_net *net, plx_error *err);
+
+#endif

@@ -1,0 +1,198 @@
+/* A trainer's life, its settings, and keeping it in step with its net. */
+#include "learn/trainer.h"
+
+#include "core/error.h"
+#include "core/options.h"
+
+static bool has_softmax(const plx_net *net) {
+    for (size_t u = 0; u < net->n_units; u++)
+        if (plx_is_softmax(&net->units[u])) return true;
+    return false;
+}
+
+static size_t default_batch(const plx_trainer *trainer) {
+    const plx_entry *entry = &trainer->rule->entry;
+    for (size_t i = 0; i < entry->n_parameters; i++)
+        if (strcmp(entry->parameters[i].name, "patterns") == 0)
+            return (size_t)fmax(fmin(trainer->parameters[i], PLX_MOST_PATTERNS), 1);
+    return trainer->rule->batch;
+}
+
+/* Everything that follows from the parameters. */
+static void settle(plx_trainer *trainer) {
+    const plx_rule *rule = trainer->rule;
+    for (size_t i = 0; i < rule->entry.n_parameters; i++)
+        trainer->settings[i] = (plx_setting){rule->entry.parameters[i].name, trainer->parameters[i]};
+    if (!trainer->has_own_batch) trainer->options.batch = default_batch(trainer);
+    trainer->objective = (plx_objective){
+        .measure = trainer->options.loss == PLX_LOSS_SQUARED ? PLX_SQUARED : PLX_CROSS_ENTROPY,
+        .tolerance = -1};
+    if (rule->aim) rule->aim(trainer->parameters, &trainer->objective);
+    trainer->at.n_states = rule->prepare ? plx_step_states(plx_trainer_next_step(trainer, 1).kind)
+                                         : rule->own_states;
+}
+
+static size_t states_for_backend(const plx_trainer *trainer) {
+    return trainer->rule->prepare ? trainer->at.n_states : 0;
+}
+
+static plx_status rebuild(plx_trainer *trainer, plx_error *err) {
+    plx_net *net = trainer->net;
+    plx_backend_destroy(trainer->backend);
+    trainer->backend = NULL;
+    for (size_t s = 0; s < trainer->at.n_states; s++)
+        if (!plx_params_fit(&trainer->at.states[s], &net->weights)) return plx_fail_memory(err);
+    trainer->backend_states = states_for_backend(trainer);
+    plx_backend_setup setup = {.net = net,
+                               .pool = trainer->pool,
+                               .peers = trainer->peers,
+                               .weights = &net->weights,
+                               .states = trainer->at.states,
+                               .n_states = trainer->backend_states};
+    return plx_backend_create(&trainer->backend, trainer->options.device, &setup, err);
+}
+
+plx_status plx_trainer_follow(plx_trainer *trainer, plx_error *err) {
+    const plx_net *net = trainer->net;
+    bool is_rewired = trainer->structure_version != net->structure_version;
+    if (is_rewired || trainer->weights_version != net->weights_version) {
+        /* What was best, or latest, before the edit has no claim on the net now. */
+        trainer->at.spare_holds = PLX_SPARE_NONE;
+        trainer->at.judge = 0;
+        if (trainer->rule->is_fragile) plx_trainer_reset(trainer);
+        trainer->backend_is_behind = true;
+    }
+    if (is_rewired || !trainer->backend || trainer->backend_states != states_for_backend(trainer))
+        PLX_TRY(rebuild(trainer, err));
+    else if (trainer->backend_is_behind)
+        trainer->backend->ops->load(trainer->backend);
+    trainer->backend_is_behind = false;
+    trainer->structure_version = net->structure_version;
+    trainer->weights_version = net->weights_version;
+    return PLX_OK;
+}
+
+void plx_trainer_store(plx_trainer *trainer) {
+    if (!trainer->backend_is_ahead) return;
+    trainer->backend->ops->store(trainer->backend);
+    trainer->backend_is_ahead = false;
+    trainer->weights_version = ++trainer->net->weights_version;
+}
+
+void plx_trainer_load(plx_trainer *trainer) {
+    trainer->backend->ops->load(trainer->backend);
+    trainer->backend_is_ahead = trainer->backend_is_behind = false;
+    trainer->weights_version = ++trainer->net->weights_version;
+}
+
+static plx_status configure(plx_trainer *trainer, const plx_trainer_options *given, plx_error *err) {
+    plx_trainer_options *options = &trainer->options;
+    size_t rule = 0, device = 0;
+    PLX_TRY(plx_options_read(options, given, err));
+    if (options->rule) PLX_TRY(plx_entry_find(plx_rule_entry, "rule", options->rule, &rule, err));
+    if (options->device)
+        PLX_TRY(plx_entry_find(plx_device_entry, "device", options->device, &device, err));
+    if ((unsigned)options->loss > PLX_LOSS_CROSS_ENTROPY)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "%d is not a loss", (int)options->loss);
+    trainer->rule = plx_rule_at(rule);
+    const plx_entry *entry = &trainer->rule->entry;
+    if (trainer->rule->run_epoch && options->batch && options->batch != PLX_FULL_BATCH)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "the rule %s learns only from whole epochs",
+                        entry->name);
+    for (size_t i = 0; i < entry->n_parameters; i++)
+        trainer->parameters[i] = entry->parameters[i].fallback;
+    PLX_TRY(plx_rule_apply_settings(trainer->rule, options->settings, options->n_settings,
+                                    trainer->parameters, err));
+    PLX_TRY(plx_pool_create(&trainer->pool, options->threads ? options->threads : PLX_ALL_CORES, err));
+    options->struct_size = sizeof *options;
+    options->rule = entry->name;
+    options->settings = trainer->settings, options->n_settings = entry->n_parameters;
+    options->device = plx_device_entry(device)->name;
+    options->threads = (int64_t)plx_pool_lanes(trainer->pool);
+    if (options->loss == PLX_LOSS_DEFAULT)
+        options->loss = has_softmax(trainer->net) ? PLX_LOSS_CROSS_ENTROPY : PLX_LOSS_SQUARED;
+    trainer->has_own_batch = options->batch;
+    settle(trainer);
+    return PLX_OK;
+}
+
+plx_status plx_trainer_create(plx_trainer **out, plx_net *net, const plx_trainer_options *options,
+                              plx_error *err) {
+    *out = NULL;
+    plx_trainer *trainer = plx_calloc(1, sizeof *trainer);
+    if (!trainer) return plx_fail_memory(err);
+    trainer->net = net;
+    trainer->at.untrained_loss = trainer->at.best_loss = trainer->at.mark = NAN;
+    plx_status st = configure(trainer, options, err);
+    if (st == PLX_OK) st = plx_trainer_follow(trainer, err);
+    if (st == PLX_OK)
+        *out = trainer;
+    else
+        plx_trainer_destroy(trainer);
+    return st;
+}
+
+void plx_trainer_destroy(plx_trainer *trainer) {
+    if (!trainer) return;
+    plx_backend_destroy(trainer->backend);
+    plx_pool_destroy(trainer->pool);
+    for (size_t s = 0; s < PLX_MOST_STATES; s++) plx_params_free(&trainer->at.states[s]);
+    for (size_t s = 0; s < PLX_COUNT_OF(trainer->scratch); s++)
+        plx_params_free(&trainer->scratch[s]);
+    plx_params_free(&trainer->at.spare);
+    plx_feed_free(&trainer->feed);
+    plx_feed_free(&trainer->test_feed);
+    free(trainer->at.curve);
+    free(trainer->order);
+    free(trainer);
+}
+
+plx_status plx_trainer_set(plx_trainer *trainer, const plx_setting *settings, size_t n_settings,
+                           plx_error *err) {
+    PLX_TRY(plx_rule_apply_settings(trainer->rule, settings, n_settings, trainer->parameters, err));
+    settle(trainer);
+    return PLX_OK;
+}
+
+void plx_trainer_reset(plx_trainer *trainer) {
+    for (size_t s = 0; s < PLX_MOST_STATES; s++) plx_params_clear(&trainer->at.states[s]);
+    memset(trainer->at.scalars, 0, sizeof trainer->at.scalars);
+    trainer->at.steps = 0;
+    trainer->backend_is_behind = true;
+}
+
+plx_status plx_trainer_checkpoint(plx_trainer *trainer, plx_checkpoint **out, plx_error *err) {
+    PLX_TRY(plx_trainer_follow(trainer, err));
+    trainer->backend_is_behind = true; /* the caller may write to it */
+    *out = &trainer->at;
+    return PLX_OK;
+}
+
+plx_status plx_trainer_check_patterns(const plx_trainer *trainer, const plx_patterns *patterns,
+                                      plx_error *err) {
+    const plx_net *net = trainer->net;
+    const plx_rows *rows = &patterns->rows;
+    if (rows->n_inputs == net->n_inputs && rows->n_outputs == net->n_outputs) return PLX_OK;
+    return plx_fail(err, PLX_ERR_DATA,
+                    "the patterns have %zu inputs and %zu outputs, but the net has %zu and %zu",
+                    rows->n_inputs, rows->n_outputs, net->n_inputs, net->n_outputs);
+}
+
+plx_status plx_trainer_test(plx_trainer *trainer, const plx_patterns *patterns, double *loss,
+                            plx_error *err) {
+    PLX_TRY(plx_trainer_follow(trainer, err));
+    PLX_TRY(plx_trainer_check_patterns(trainer, patterns, err));
+    plx_float_mode callers = plx_flush_denormals();
+    plx_status st = plx_trainer_measure(trainer, patterns, SIZE_MAX, loss, err);
+    plx_float_mode_set(callers);
+    return st;
+}
+
+const plx_curve_point *plx_trainer_curve(const plx_trainer *trainer, size_t *count) {
+    *count = trainer->at.epoch;
+    return trainer->at.curve;
+}
+
+const plx_trainer_options *plx_trainer_get_options(const plx_trainer *trainer) {
+    return &trainer->options;
+}

@@ -1,0 +1,65 @@
+/* Inside a trainer. Everything here runs with denormals flushed. */
+#ifndef PLX_LEARN_TRAINER_H
+#define PLX_LEARN_TRAINER_H
+
+#include "backend/backend.h"
+#include "learn/checkpoint.h"
+#include "learn/feed.h"
+#include "learn/rule.h"
+#include "runtime/float_mode.h"
+
+struct plx_trainer {
+    plx_net *net;
+    const plx_rule *rule;
+    double parameters[PLX_MOST_PARAMETERS];
+    plx_setting settings[PLX_MOST_PARAMETERS];
+    plx_trainer_options options;
+    bool has_own_batch; /* the caller gave one */
+    plx_objective objective;
+
+    plx_pool *pool;
+    const plx_collectives *peers;
+    plx_backend *backend;
+    size_t backend_states;
+    uint64_t structure_version, weights_version; /* of the net, when last seen */
+    bool backend_is_ahead, backend_is_behind;    /* of the net's weights and the state */
+
+    plx_checkpoint at;
+    plx_progress progress;
+    plx_params scratch[2]; /* for the rule */
+    plx_feed feed, test_feed;
+    uint32_t *order;
+    size_t order_capacity;
+    plx_float_mode callers_mode;
+};
+
+/* Catches up with edits to the net and to the settings. */
+plx_status plx_trainer_follow(plx_trainer *trainer, plx_error *err);
+
+/* Brings the net and the state up to date. */
+void plx_trainer_store(plx_trainer *trainer);
+/* Brings the back end up to date, after the trainer itself has changed them. */
+void plx_trainer_load(plx_trainer *trainer);
+
+plx_status plx_trainer_check_patterns(const plx_trainer *trainer, const plx_patterns *patterns,
+                                      plx_error *err);
+
+/* passes.c */
+plx_step plx_trainer_next_step(const plx_trainer *trainer, size_t n_patterns);
+/* One step on `rows` and on what has been accumulated, which are n_patterns together. */
+plx_status plx_trainer_step(plx_trainer *trainer, const plx_rows *rows, size_t n_patterns,
+                            plx_error *err);
+/* Gives the summed loss of all patterns, and accumulates their gradient if asked. It also leaves
+ * their summed weight in at.weight_sum if it learns. */
+plx_status plx_trainer_sweep(plx_trainer *trainer, const plx_patterns *patterns, bool learns,
+                             double *loss, plx_error *err);
+/* The mean loss of the first `most` patterns. */
+plx_status plx_trainer_measure(plx_trainer *trainer, const plx_patterns *patterns, size_t most,
+                               double *loss, plx_error *err);
+/* Learns from at.position on. After each window but the last it calls `pause`, which may end the
+ * pass by setting progress.outcome. */
+typedef plx_status (*plx_pause_fn)(plx_trainer *trainer, const plx_run_options *run, plx_error *err);
+plx_status plx_trainer_pass(plx_trainer *trainer, const plx_patterns *patterns,
+                            const plx_run_options *run, plx_pause_fn pause, plx_error *err);
+
+#endif
