@@ -97,7 +97,8 @@ PLX_API plx_status plx_trainer_set(plx_trainer *trainer, const plx_setting *sett
 PLX_API void plx_trainer_reset(plx_trainer *trainer);
 
 /* Fails with PLX_ERR_DIVERGED if the loss or a weight stops being finite, or an epoch's loss leaps
- * far past the untrained one. The net then has its best weights, and the rule's state is cleared. */
+ * far past the untrained one. The net then has its best weights, and the rule's state is cleared.
+ */
 PLX_API plx_status plx_trainer_run(plx_trainer *trainer, const plx_patterns *patterns,
                                    const plx_run_options *options, plx_error *err);
 

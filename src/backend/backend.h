@@ -13,7 +13,8 @@ typedef struct plx_backend_setup {
     const plx_net *net;
     plx_pool *pool;
     const plx_collectives *peers;
-    /* For learning: the net's own weights, writable, and the rule's state. NULL for recall alone. */
+    /* For learning: the net's own weights, writable, and the rule's state. NULL for recall alone.
+     */
     plx_params *weights, *states;
     size_t n_states;
 } plx_backend_setup;

@@ -45,9 +45,9 @@ static void read_window(void *context) {
                        .targets = buffer->targets.at,
                        .weights = buffer->weights.at};
     plx_error_set(&feed->error, PLX_ERR_IO, "the patterns could not be read");
-    feed->status = feed->set->read(feed->set->context, buffer->numbers, rows->count,
-                                   buffer->inputs.at, buffer->targets.at, buffer->weights.at,
-                                   &feed->error);
+    feed->status =
+        feed->set->read(feed->set->context, buffer->numbers, rows->count, buffer->inputs.at,
+                        buffer->targets.at, buffer->weights.at, &feed->error);
     if (feed->status == PLX_OK) feed->status = check_window(rows, buffer->numbers, &feed->error);
 }
 

@@ -92,7 +92,8 @@ static plx_status arrange(plx_trainer *trainer, const uint32_t *given, plx_rows 
                             given[i], rows->count);
         trainer->order[i] = (uint32_t)plx_row_at(rows, given ? given[i] : i);
     }
-    plx_random random = plx_random_start(trainer->options.seed, PLX_DRAW_SHUFFLE, trainer->at.epoch);
+    plx_random random =
+        plx_random_start(trainer->options.seed, PLX_DRAW_SHUFFLE, trainer->at.epoch);
     if (!given) plx_random_shuffle(&random, trainer->order, rows->count);
     rows->order = trainer->order;
     return PLX_OK;
@@ -130,7 +131,8 @@ static plx_status learn_windows(plx_trainer *trainer, const plx_run_options *run
                                 bool is_online, plx_pause_fn pause, plx_error *err) {
     plx_checkpoint *at = &trainer->at;
     double loss = 0, weight = 0;
-    for (size_t pending = 0; at->position < at->count && trainer->progress.outcome == PLX_RUNNING;) {
+    for (size_t pending = 0;
+         at->position < at->count && trainer->progress.outcome == PLX_RUNNING;) {
         plx_rows rows;
         size_t was_pending = pending;
         PLX_TRY(plx_feed_next(&trainer->feed, &rows, err));

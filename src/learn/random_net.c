@@ -57,7 +57,10 @@ static plx_status build(builder *self, uint64_t seed, plx_error *err) {
     plx_net *net = self->net;
     size_t n_layers = 2 + below(self, MOST_LAYERS - 1);
     for (size_t layer = 0; layer < n_layers; layer++) {
-        PLX_TRY(add_layer(self, !layer ? PLX_INPUT : layer + 1 < n_layers ? PLX_HIDDEN : PLX_OUTPUT,
+        PLX_TRY(add_layer(self,
+                          !layer                 ? PLX_INPUT
+                          : layer + 1 < n_layers ? PLX_HIDDEN
+                                                 : PLX_OUTPUT,
                           err));
         self->first[layer + 1] = (plx_unit)net->n_units;
         for (size_t from = 0; from < layer; from++)

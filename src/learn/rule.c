@@ -47,7 +47,8 @@ plx_status plx_rule_apply_settings(const plx_rule *rule, const plx_setting *sett
             return plx_fail(err, PLX_ERR_ARGUMENT, "the %s of %s must be %g or more, not %g",
                             parameter->name, rule->entry.name, parameter->least, value);
         return plx_fail(err, PLX_ERR_ARGUMENT, "the %s of %s must be from %g to %g, not %g",
-                        parameter->name, rule->entry.name, parameter->least, parameter->most, value);
+                        parameter->name, rule->entry.name, parameter->least, parameter->most,
+                        value);
     }
     memcpy(parameters, next, sizeof next);
     return PLX_OK;

@@ -28,8 +28,8 @@ typedef struct plx_rule {
     /* For a rule that is more than a step on each batch. It gives the epoch's summed loss. */
     plx_status (*run_epoch)(plx_trainer *trainer, const plx_patterns *patterns, double *loss,
                             plx_error *err);
-    size_t own_states;  /* sets of state that run_epoch keeps for itself */
-    bool is_fragile;    /* its state means nothing once the net has been edited */
+    size_t own_states; /* sets of state that run_epoch keeps for itself */
+    bool is_fragile;   /* its state means nothing once the net has been edited */
     plx_status (*end_epoch)(plx_trainer *trainer, plx_error *err);
 } plx_rule;
 

@@ -124,7 +124,8 @@ static bool has_diverged(plx_trainer *trainer, double loss) {
 }
 
 static plx_status pause(plx_trainer *trainer, const plx_run_options *run, plx_error *err) {
-    if (!trainer->options.unguarded && !isfinite(trainer->at.loss_sum)) return diverge(trainer, err);
+    if (!trainer->options.unguarded && !isfinite(trainer->at.loss_sum))
+        return diverge(trainer, err);
     return report(trainer, run, err);
 }
 
@@ -194,8 +195,8 @@ plx_status plx_trainer_run(plx_trainer *trainer, const plx_patterns *patterns,
     PLX_TRY(plx_trainer_check_patterns(trainer, patterns, err));
     if (run.validation) PLX_TRY(plx_trainer_check_patterns(trainer, run.validation, err));
     uint64_t epoch = trainer->at.epoch, epochs = run.epochs ? run.epochs : 1;
-    trainer->progress = (plx_progress){.last_epoch = epochs > UINT64_MAX - epoch ? UINT64_MAX
-                                                                                 : epoch + epochs};
+    trainer->progress =
+        (plx_progress){.last_epoch = epochs > UINT64_MAX - epoch ? UINT64_MAX : epoch + epochs};
     update_progress(trainer);
     trainer->callers_mode = plx_flush_denormals();
     plx_status st = run_epochs(trainer, patterns, &run, err);

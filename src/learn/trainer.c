@@ -22,14 +22,15 @@ static size_t default_batch(const plx_trainer *trainer) {
 static void settle(plx_trainer *trainer) {
     const plx_rule *rule = trainer->rule;
     for (size_t i = 0; i < rule->entry.n_parameters; i++)
-        trainer->settings[i] = (plx_setting){rule->entry.parameters[i].name, trainer->parameters[i]};
+        trainer->settings[i] =
+            (plx_setting){rule->entry.parameters[i].name, trainer->parameters[i]};
     if (!trainer->has_own_batch) trainer->options.batch = default_batch(trainer);
     trainer->objective = (plx_objective){
         .measure = trainer->options.loss == PLX_LOSS_SQUARED ? PLX_SQUARED : PLX_CROSS_ENTROPY,
         .tolerance = -1};
     if (rule->aim) rule->aim(trainer->parameters, &trainer->objective);
-    trainer->at.n_states = rule->prepare ? plx_step_states(plx_trainer_next_step(trainer, 1).kind)
-                                         : rule->own_states;
+    trainer->at.n_states =
+        rule->prepare ? plx_step_states(plx_trainer_next_step(trainer, 1).kind) : rule->own_states;
 }
 
 static size_t states_for_backend(const plx_trainer *trainer) {
@@ -85,7 +86,8 @@ void plx_trainer_load(plx_trainer *trainer) {
     trainer->weights_version = ++trainer->net->weights_version;
 }
 
-static plx_status configure(plx_trainer *trainer, const plx_trainer_options *given, plx_error *err) {
+static plx_status configure(plx_trainer *trainer, const plx_trainer_options *given,
+                            plx_error *err) {
     plx_trainer_options *options = &trainer->options;
     size_t rule = 0, device = 0;
     PLX_TRY(plx_options_read(options, given, err));
@@ -103,7 +105,8 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
         trainer->parameters[i] = entry->parameters[i].fallback;
     PLX_TRY(plx_rule_apply_settings(trainer->rule, options->settings, options->n_settings,
                                     trainer->parameters, err));
-    PLX_TRY(plx_pool_create(&trainer->pool, options->threads ? options->threads : PLX_ALL_CORES, err));
+    PLX_TRY(
+        plx_pool_create(&trainer->pool, options->threads ? options->threads : PLX_ALL_CORES, err));
     options->struct_size = sizeof *options;
     options->rule = entry->name;
     options->settings = trainer->settings, options->n_settings = entry->n_parameters;

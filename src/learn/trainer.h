@@ -58,7 +58,8 @@ plx_status plx_trainer_measure(plx_trainer *trainer, const plx_patterns *pattern
                                double *loss, plx_error *err);
 /* Learns from at.position on. After each window but the last it calls `pause`, which may end the
  * pass by setting progress.outcome. */
-typedef plx_status (*plx_pause_fn)(plx_trainer *trainer, const plx_run_options *run, plx_error *err);
+typedef plx_status (*plx_pause_fn)(plx_trainer *trainer, const plx_run_options *run,
+                                   plx_error *err);
 plx_status plx_trainer_pass(plx_trainer *trainer, const plx_patterns *patterns,
                             const plx_run_options *run, plx_pause_fn pause, plx_error *err);
 

@@ -197,8 +197,8 @@ PLX_INLINE float vf_sum(vf x) { return vf_fold(x, vf_add); }
 PLX_INLINE float vf_greatest(vf x) { return vf_fold(x, vf_at_least); }
 #endif
 
-/* 1 / x for a finite x that is not 0, and the root of a finite x >= 0. AVX-512 divides slowly, so it
- * refines a 14-bit estimate by one Newton step, which is right to the last place or two. */
+/* 1 / x for a finite x that is not 0, and the root of a finite x >= 0. AVX-512 divides slowly, so
+ * it refines a 14-bit estimate by one Newton step, which is right to the last place or two. */
 #if defined(VF_LANES) && VF_LANES == 16 && defined(__AVX512F__)
 PLX_INLINE vf vf_inverse(vf x) {
     vf guess = _mm512_rcp14_ps(x);

@@ -11,7 +11,7 @@ bool plx_add_segment(plx_plan *plan, size_t size, plx_address first, size_t *ind
         !plx_reserve(&plan->segments, &plan->segment_capacity, plan->n_segments + 1))
         return false;
     for (size_t i = 0; segment.origins && i < segment.size; i++) segment.origins[i] = PLX_NOWHERE;
-    plan->segments[*index = plan->n_segments++] = segment;
+    plan->segments[ *index = plan->n_segments++] = segment;
     return true;
 }
 

@@ -8,8 +8,8 @@
 typedef uint64_t plx_float_mode;
 
 #if defined(__x86_64__)
-#define PLX_FLUSH_BITS 0x8040u  /* MXCSR: flush to zero, denormals are zero */
-#define PLX_QUIET_BITS 0x1f80u  /* all exceptions masked */
+#define PLX_FLUSH_BITS 0x8040u /* MXCSR: flush to zero, denormals are zero */
+#define PLX_QUIET_BITS 0x1f80u /* all exceptions masked */
 #define PLX_CONTROL_BITS 0xffc0u
 static inline plx_float_mode plx_float_mode_get(void) { return __builtin_ia32_stmxcsr(); }
 static inline void plx_float_mode_set(plx_float_mode mode) {

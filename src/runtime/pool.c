@@ -128,7 +128,8 @@ static size_t usable_cores(void) {
     return online > 0 ? plx_min((size_t)online, PLX_MOST_THREADS) : 1;
 }
 
-/* Signals are the host program's, so workers block them all. Lanes that get no thread do no harm. */
+/* Signals are the host program's, so workers block them all. Lanes that get no thread do no harm.
+ */
 static void start_workers(plx_pool *pool) {
     sigset_t all, callers;
     sigfillset(&all);

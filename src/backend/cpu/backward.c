@@ -124,8 +124,9 @@ static void step_strip(const void *context, size_t first, size_t n_panels, plx_w
 
 static void step_small(const block_job *job, size_t segment, const float *k) {
     const plx_cpu *cpu = job->tile->cpu;
-    plx_step_job rows = plx_segment_step(cpu, segment, 0, cpu->plan.segments[segment].size / PLX_PANEL,
-                                         job->gradient + cpu->planes[segment].gradient, k);
+    plx_step_job rows =
+        plx_segment_step(cpu, segment, 0, cpu->plan.segments[segment].size / PLX_PANEL,
+                         job->gradient + cpu->planes[segment].gradient, k);
     cpu->kernels->step[job->step->kind](&rows);
 }
 

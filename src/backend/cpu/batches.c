@@ -2,11 +2,11 @@
 #include "backend/cpu/cpu.h"
 
 enum {
-    PART_ROWS = 128,               /* the fewest that pay for a gradient of their own */
-    MOST_PART_FLOATS = 1 << 22,    /* in all the parts' gradients together */
-    USUAL_TILE_ROWS = 128,         /* these stay in the second-level cache with the weights */
+    PART_ROWS = 128,            /* the fewest that pay for a gradient of their own */
+    MOST_PART_FLOATS = 1 << 22, /* in all the parts' gradients together */
+    USUAL_TILE_ROWS = 128,      /* these stay in the second-level cache with the weights */
     RECALL_ROWS = 96,
-    STEP_CHUNK = 256               /* rows of 16 weights that are summed and stepped together */
+    STEP_CHUNK = 256 /* rows of 16 weights that are summed and stepped together */
 };
 
 typedef struct batch {

@@ -20,7 +20,8 @@ static void load_plane(const plx_segment *segment, const plx_params *from, float
         return;
     }
     for (size_t i = 0; i < segment->size; i++)
-        (*plane)[i] = segment->origins[i] == PLX_NOWHERE ? 0 : *plx_param(from, segment->origins[i]);
+        (*plane)[i] =
+            segment->origins[i] == PLX_NOWHERE ? 0 : *plx_param(from, segment->origins[i]);
 }
 
 static void store_plane(const plx_segment *segment, const float *plane, plx_params *to) {
@@ -110,7 +111,8 @@ static void allocate_workspace(plx_cpu *cpu, plx_workspace *space) {
     space->head = floats(cpu, 4, n_outputs);
     space->head_deltas = floats(cpu, plan->has_plain_head ? 0 : n_rows, n_outputs);
     space->skipped = plx_arena_alloc(&cpu->arena, n_outputs, sizeof *space->skipped);
-    space->learning = plx_arena_alloc(&cpu->arena, plan->widest_stage / PLX_PANEL, sizeof(uint16_t));
+    space->learning =
+        plx_arena_alloc(&cpu->arena, plan->widest_stage / PLX_PANEL, sizeof(uint16_t));
 }
 
 static bool allocate(plx_cpu *cpu) {
@@ -123,7 +125,8 @@ static bool allocate(plx_cpu *cpu) {
     for (size_t lane = 0; lane < n_lanes; lane++) allocate_workspace(cpu, &cpu->lanes[lane]);
     if (cpu->setup.weights) {
         cpu->small_gradient = floats(cpu, 1, cpu->small_size);
-        cpu->small_live = plx_arena_alloc(&cpu->arena, cpu->small_size / PLX_PANEL, sizeof(uint16_t));
+        cpu->small_live =
+            plx_arena_alloc(&cpu->arena, cpu->small_size / PLX_PANEL, sizeof(uint16_t));
         cpu->overlaps = floats(cpu, PLX_MOST_DEFERRED, PLX_MOST_DEFERRED);
     }
     return !cpu->arena.failed;

@@ -12,8 +12,8 @@
 
 enum {
     PLX_MOST_PARTS = 16,
-    PLX_STRIP = 4,       /* panels that are finished together, while they are in cache */
-    PLX_STEP_ROWS = 48,  /* sources whose gradient is made and spent together */
+    PLX_STRIP = 4,         /* panels that are finished together, while they are in cache */
+    PLX_STEP_ROWS = 48,    /* sources whose gradient is made and spent together */
     PLX_MOST_DEFERRED = 48 /* patterns whose steps may wait in per-pattern learning */
 };
 
@@ -41,13 +41,13 @@ typedef struct plx_cpu {
     plx_backend_setup setup;
     const plx_kernels *kernels;
     plx_plan plan;
-    plx_planes *planes;     /* by segment */
-    plx_workspace *lanes;   /* by lane of the pool */
+    plx_planes *planes;   /* by segment */
+    plx_workspace *lanes; /* by lane of the pool */
     size_t stride, tile_rows;
     size_t gradient_size, small_size; /* biases and listed links come first, and are `small` */
     float *small_gradient;
     uint16_t *small_live;
-    float *overlaps; /* the products of deferred patterns with each other */
+    float *overlaps;              /* the products of deferred patterns with each other */
     float *parts[PLX_MOST_PARTS]; /* gradients, allocated when first needed */
     size_t n_parts_used;
     double loss;

@@ -33,7 +33,8 @@ static const plx_block *deferred_block(const online *self, const plx_stage *stag
         stage->count * plan->stages[0].count < FEWEST_DEFERRED_LINKS)
         return NULL;
     for (size_t b = 0; b < stage->n_blocks && stage->blocks[b].kind == PLX_DENSE; b++)
-        if (stage->blocks[b].source == plan->stages && !plan->segments[stage->blocks[b].segment].live)
+        if (stage->blocks[b].source == plan->stages &&
+            !plan->segments[stage->blocks[b].segment].live)
             return &stage->blocks[b];
     return NULL;
 }
@@ -182,9 +183,9 @@ static void step_dense(const online *self, const plx_tile *row, const plx_stage 
                        const plx_block *block, const uint16_t *learning) {
     const plx_stage *source = block->source;
     for (size_t j = 0; j < plx_stage_panels(stage); j++) {
-        plx_step_job job = plx_segment_step(self->cpu, block->segment, j * plx_padded(source->count),
-                                            source->count, row->deltas + stage->slot + j * PLX_PANEL,
-                                            self->step->links);
+        plx_step_job job = plx_segment_step(
+            self->cpu, block->segment, j * plx_padded(source->count), source->count,
+            row->deltas + stage->slot + j * PLX_PANEL, self->step->links);
         job.factors = row->values + source->slot;
         if (learning) job.columns = learning[j];
         self->cpu->kernels->step[self->step->kind](&job);
@@ -209,7 +210,8 @@ static void step_listed(const online *self, const plx_tile *row, const plx_stage
                                         cpu->small_gradient, self->step->links);
     uint16_t *live = learning ? own_mask(cpu, &job) : NULL;
     for (size_t t = 0; live && t < stage->count; t++)
-        for (size_t i = block->starts[t]; i < block->starts[t + 1] && !plx_mask_has(learning, t); i++)
+        for (size_t i = block->starts[t]; i < block->starts[t + 1] && !plx_mask_has(learning, t);
+             i++)
             plx_mask_put(live, i, false);
     cpu->kernels->step[self->step->kind](&job);
 }
@@ -242,7 +244,8 @@ static void learn_pattern(const online *self, const plx_tile *row, const plx_row
              block++) {
             if (block == deferred) continue;
             plx_block_backward(row, stage, block);
-            (block->kind == PLX_DENSE ? step_dense : step_listed)(self, row, stage, block, learning);
+            (block->kind == PLX_DENSE ? step_dense : step_listed)(self, row, stage, block,
+                                                                  learning);
         }
         step_biases(self, row, stage, learning);
     }

@@ -35,6 +35,7 @@ static plx_status remove_cut_links(plx_trainer *trainer, plx_error *err) {
     return net->n_links < n_links ? plx_tidy_units(net, err) : PLX_OK;
 }
 
-const plx_rule plx_rule_decay = {
-    PLX_RULE_ENTRY("decay", "BackpropWeightDecay", "back-propagation with weight decay", parameters),
-    .batch = 1, .aim = aim, .prepare = prepare, .end_epoch = remove_cut_links};
+const plx_rule plx_rule_decay = {PLX_RULE_ENTRY("decay", "BackpropWeightDecay",
+                                                "back-propagation with weight decay", parameters),
+                                 .batch = 1, .aim = aim, .prepare = prepare,
+                                 .end_epoch = remove_cut_links};

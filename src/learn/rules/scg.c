@@ -92,8 +92,8 @@ static plx_status start(scg *self, plx_error *err) {
 
 static void accept(scg *self, double loss, double slope) {
     search *at = &self->at;
-    bool is_calm = 2 * fabs(at->loss - loss) <=
-                   self->precision * (fabs(at->loss) + fabs(loss) + 1e-10);
+    bool is_calm =
+        2 * fabs(at->loss - loss) <= self->precision * (fabs(at->loss) + fabs(loss) + 1e-10);
     at->calm = is_calm ? at->calm + 1 : 0;
     if (at->calm > 2 || sqrt(dot(self->r, self->r)) <= self->precision) at->has_stopped = true;
     at->loss = loss, at->raised_lambda = 0, at->has_failed = false;

@@ -44,7 +44,8 @@ PLX_INLINE void fetch_rows(const plx_rows *given, float *values, size_t stride, 
     for (size_t i = 0; i < rows.count; i++, values += stride) {
         size_t start = plx_row_at(&rows, i) * rows.input_stride, j = 0;
         for (; j < whole; j += VF_LANES) {
-            vf x = is_bytes ? vf_load_bytes(rows.bytes + start + j) : vf_load(rows.floats + start + j);
+            vf x =
+                is_bytes ? vf_load_bytes(rows.bytes + start + j) : vf_load(rows.floats + start + j);
             if (is_scaled) x = x * vf_load(rows.scale + j) + vf_load(rows.offset + j);
             vf_store(values + j, x);
         }

@@ -81,7 +81,8 @@ static void columns_backward(const plx_listed *listed, const float *weights, con
     }
 }
 
-/* A vector's worth of links at a time, whatever their targets, so that one sum across serves all. */
+/* A vector's worth of links at a time, whatever their targets, so that one sum across serves all.
+ */
 static void columns_gradient(const plx_listed *listed, const float *values, const float *deltas,
                              float *gradient) {
     const plx_listed links = *listed;

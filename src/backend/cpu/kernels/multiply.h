@@ -64,7 +64,8 @@ typedef void (*tile_fn)(const plx_product *p, const float *a, const float *b, fl
     }
 EACH_TILE(DEFINE_TILE)
 
-#define LIST_TILE(rows, panels) [rows][panels] = TILE_FITS(rows, panels) ? tile_##rows##_##panels : 0,
+#define LIST_TILE(rows, panels)                                                                    \
+    [rows][panels] = TILE_FITS(rows, panels) ? tile_##rows##_##panels : 0,
 static const tile_fn tiles[TILE_ROWS + 1][TILE_PANELS + 1] = {EACH_TILE(LIST_TILE)};
 
 /* The next share of `left`, such that all shares are about equal and none is over `most`. */

@@ -43,7 +43,8 @@ static void emit(plx_area area, plx_output function, const uint16_t *mask, float
         }
 }
 
-/* An error of 0 stays 0 even where the slope is infinite, as it is in the padding of some stages. */
+/* An error of 0 stays 0 even where the slope is infinite, as it is in the padding of some stages.
+ */
 static void apply_slopes(plx_area area, float *deltas, const float *slopes) {
     for (size_t i = 0; i < area.n_rows; i++, deltas += area.stride, slopes += area.stride)
         for (size_t j = 0; j < area.n_panels * PLX_PANEL; j += VF_LANES) {
@@ -59,8 +60,8 @@ static float squared_error(const plx_squared_job *given) {
         unsigned learning = 0;
         PLX_UNROLL for (int lane = 0; lane < PLX_PANEL; lane += VF_LANES) {
             size_t j = panel * PLX_PANEL + lane, count = lanes_before(job.count, j);
-            vf error = vf_load_part(job.targets + plx_min(j, job.count), count) -
-                       vf_load(job.outputs + j);
+            vf error =
+                vf_load_part(job.targets + plx_min(j, job.count), count) - vf_load(job.outputs + j);
             vmask counts = mask_before(job.count, j) & ~(vf_abs(error) <= job.tolerance);
             loss += vf_select(counts, error * error, vf_set(0.0f));
             if (!job.deltas) continue;
