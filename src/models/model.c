@@ -45,8 +45,6 @@ static plx_status make_pipeline(plx_model *model, const plx_data *data,
                                     .scaling = options->scaling,
                                     .listener = options->listener};
     PLX_TRY(plx_pipeline_create(&model->pipeline, data, &columns, err));
-    if (!model->pipeline->n_targets)
-        return plx_fail(err, PLX_ERR_ARGUMENT, "name the column to learn, with --target");
     model->awaits_scaling = true;
     tell_task(model->pipeline, &options->listener);
     return PLX_OK;

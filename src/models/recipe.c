@@ -41,6 +41,10 @@ plx_status plx_recipe_set(plx_recipe *recipe, plx_setting setting, size_t positi
     size_t place = 0;
     while (place < recipe->n_settings && strcmp(recipe->settings[place].name, setting.name) != 0)
         place++;
+    /* A rule's "patterns" is its default batch, so a new value overrules the batch on record. */
+    if (place < recipe->n_settings && strcmp(setting.name, "patterns") == 0 &&
+        setting.value != recipe->settings[place].value)
+        recipe->batch = 0;
     recipe->settings[place] = setting;
     recipe->n_settings = plx_max(recipe->n_settings, place + 1);
     return PLX_OK;
@@ -58,12 +62,12 @@ static plx_status settle_rule(plx_recipe *recipe, const plx_recipe *advice, cons
         recipe->batch = advised ? advice->batch : 0;
         recipe->rule = rule->name;
     }
-    if (options->batch) recipe->batch = options->batch;
     if (options->loss) recipe->loss = options->loss;
     if (options->n_settings && !options->settings)
         return plx_fail(err, PLX_ERR_ARGUMENT, "n_settings is set, but settings is NULL");
     for (size_t i = 0; i < options->n_settings; i++)
         PLX_TRY(plx_recipe_set(recipe, options->settings[i], i, err));
+    if (options->batch) recipe->batch = options->batch;
     return PLX_OK;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "learn/rule.h"
 
 void plx_checkpoint_release(plx_checkpoint *checkpoint) {
     for (size_t i = 0; i < PLX_MOST_STATES; i++) plx_params_free(&checkpoint->states[i]);
@@ -20,12 +21,23 @@ static void forget_best(plx_checkpoint *view) {
     view->judge = 0;
 }
 
+/* As a live trainer does. Going back to the spare weights would undo the caller's edit. */
+static void follow_edit(plx_checkpoint *view, const char *rule) {
+    size_t row;
+    forget_best(view);
+    if (plx_entry_find(plx_rule_entry, "rule", rule, &row, NULL) == PLX_OK &&
+        plx_rule_at(row)->is_fragile) {
+        view->n_states = 0, view->steps = 0;
+        memset(view->scalars, 0, sizeof view->scalars);
+    }
+}
+
 plx_status plx_model_checkpoint(const plx_model *model, plx_checkpoint *view, plx_error *err) {
     plx_checkpoint *live = NULL;
     if (model->trainer) PLX_TRY(plx_trainer_checkpoint(model->trainer, &live, err));
     *view = live ? *live : model->checkpoint;
-    /* Going back to the spare weights would undo the caller's edits. */
-    if (!live && model->checkpoint_version != plx_net_version(model->net)) forget_best(view);
+    if (!live && model->recipe.rule && model->checkpoint_version != plx_net_version(model->net))
+        follow_edit(view, model->recipe.rule);
     return PLX_OK;
 }
 

@@ -1,0 +1,21 @@
+/* What predict and eval share: a model, a table and a predictor. */
+#ifndef CLI_ANSWERING_H
+#define CLI_ANSWERING_H
+
+#include "cli/arguments.h"
+
+typedef struct answering {
+    plx_data_options reading;
+    plx_predictor_options running;
+    plx_model *model;
+    plx_data *data;
+    plx_predictor *predictor;
+    plx_error err;
+} answering;
+
+answering answering_defaults(void);
+/* Close it whatever the result. */
+plx_status answering_open(answering *job, const char *model, const char *data);
+void answering_close(answering *job);
+
+#endif

@@ -1,0 +1,89 @@
+/* A verb's options, declared once for both getopt_long and --help. */
+#ifndef CLI_ARGUMENTS_H
+#define CLI_ARGUMENTS_H
+
+#include "cli/report.h"
+
+/* Stores an option's value in `to`. It returns NULL, or else what it expected. */
+typedef const char *(*parse_fn)(char *text, void *to);
+
+typedef struct option_spec {
+    const char *name;
+    const char *value; /* its name in the help; NULL for a flag */
+    parse_fn parse;
+    void *to;
+    const char *help;
+    char letter;
+    bool given; /* set by parse_arguments */
+} option_spec;
+
+#define OPTION(long_name, value_name, parser, destination, text)                                   \
+    {                                                                                              \
+        .name = (long_name), .value = (value_name), .parse = (parser), .to = (destination),        \
+        .help = (text)                                                                             \
+    }
+#define HEADING(text)                                                                              \
+    { .help = (text) }
+
+typedef struct verb_spec {
+    const char *operands; /* such as "MODEL DATA" */
+    int n_operands;
+    const char *summary, *example;
+    option_spec *options; /* ends with a zeroed one */
+} verb_spec;
+
+/* Returns the operands. On NULL the verb is to end with *status: help was given, or a complaint. */
+char **parse_arguments(const verb_spec *verb, int argc, char **argv, int *status);
+
+enum { MOST_LISTED = 1000 };
+
+typedef struct size_list {
+    size_t at[MOST_LISTED], count;
+    bool given;
+} size_list;
+
+typedef struct setting_list {
+    plx_setting at[MOST_LISTED];
+    size_t count;
+} setting_list;
+
+bool read_number(const char *text, double *number);
+/* The place of `text` among words that end with NULL, or -1. */
+int place_of_word(const char *text, const char *const *words);
+
+/* Each is followed by the type of `to`. */
+const char *parse_flag(char *text, void *to);      /* bool */
+const char *parse_text(char *text, void *to);      /* const char * */
+const char *parse_whole(char *text, void *to);     /* uint64_t */
+const char *parse_positive(char *text, void *to);  /* uint64_t */
+const char *parse_threads(char *text, void *to);   /* int64_t */
+const char *parse_sizes(char *text, void *to);     /* size_list */
+const char *parse_setting(char *text, void *to);   /* setting_list; it cuts the text at its = */
+const char *parse_header(char *text, void *to);    /* plx_header */
+const char *parse_separator(char *text, void *to); /* char */
+const char *parse_decimal(char *text, void *to);   /* char */
+
+/* Rows for a plx_data_options. */
+#define DATA_OPTIONS(data)                                                                         \
+    HEADING("reading the data"),                                                                   \
+        OPTION("labels", "FILE", parse_text, &(data).labels, "a second file with the targets"),    \
+        OPTION("categorical", "COLUMNS", parse_text, &(data).categorical,                          \
+               "read these as categories, whatever they hold"),                                    \
+        OPTION("header", "yes|no", parse_header, &(data).header,                                   \
+               "whether the first row has the names"),                                             \
+        OPTION("separator", "CHARACTER", parse_separator, &(data).separator,                       \
+               "between cells; also tab or blank"),                                                \
+        OPTION("decimal", ".|,", parse_decimal, &(data).decimal, "the decimal mark"),              \
+        OPTION("encoding", "NAME", parse_text, &(data).encoding,                                   \
+               "of text that is not UTF-8, such as latin1")
+
+/* Rows for any options with a device and threads. */
+#define RUNNING_OPTIONS(options)                                                                   \
+    HEADING("running"),                                                                            \
+        OPTION("threads", "N", parse_threads, &(options).threads, "the default is one a core"),    \
+        OPTION("device", "NAME", parse_text, &(options).device, "see plexa list devices"), {       \
+        .name = "quiet", .letter = 'q', .parse = parse_flag, .to = &quiet,                         \
+        .help = "no notes or progress; warnings stay"                                              \
+    }
+
+#endif

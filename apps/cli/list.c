@@ -1,0 +1,54 @@
+/* plexa list */
+#include <string.h>
+
+#include "cli/arguments.h"
+
+static const struct listing {
+    const char *subject, *title;
+    plx_table table;
+} listings[] = {
+    {"rules", NULL, PLX_RULES},
+    {"functions", "activations", PLX_ACTIVATIONS},
+    {"functions", "output functions", PLX_OUTPUT_FUNCTIONS},
+    {"functions", "site functions", PLX_SITE_FUNCTIONS},
+    {"functions", "update orders", PLX_UPDATES},
+    {"models", NULL, PLX_MODEL_KINDS},
+    {"devices", NULL, PLX_DEVICES},
+    {0},
+};
+
+static void print_table(plx_table table) {
+    const plx_entry *entry;
+    int width = 0;
+    for (size_t i = 0; (entry = plx_catalog_entry(table, i)); i++)
+        if (text_width(entry->name) > width) width = text_width(entry->name);
+    for (size_t i = 0; (entry = plx_catalog_entry(table, i)); i++) {
+        printf("%-*s  %s", width, entry->name, entry->help);
+        if (entry->snns_name) printf(" [%s]", entry->snns_name);
+        putchar('\n');
+        for (size_t p = 0; p < entry->n_parameters; p++) {
+            const plx_parameter *parameter = &entry->parameters[p];
+            char setting[64];
+            snprintf(setting, sizeof setting, "%s=%g", parameter->name, parameter->fallback);
+            printf("    %-20s %s\n", setting, parameter->help);
+        }
+    }
+}
+
+int list_main(int argc, char **argv) {
+    verb_spec verb = {"rules|functions|models|devices", 1,
+                      "Shows what can be named, with each parameter and its default. The names in\n"
+                      "brackets are SNNS's, and are accepted too.",
+                      "plexa list rules", &(option_spec){0}};
+    int status, n_shown = 0;
+    char **operands = parse_arguments(&verb, argc, argv, &status);
+    if (!operands) return status;
+    for (const struct listing *listing = listings; listing->subject; listing++) {
+        if (strcmp(listing->subject, operands[0]) != 0) continue;
+        if (n_shown++) putchar('\n');
+        if (listing->title) printf("%s:\n", listing->title);
+        print_table(listing->table);
+    }
+    if (!n_shown) complain("list needs %s, not \"%s\"", verb.operands, operands[0]);
+    return n_shown ? EXIT_DONE : EXIT_WRONG_CALL;
+}

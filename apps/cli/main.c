@@ -1,0 +1,61 @@
+/* The plexa command: it finds the verb. */
+#include <errno.h>
+#include <string.h>
+
+#include "cli/report.h"
+
+static const struct verb {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *help;
+} verbs[] = {
+    {"train", train_main, "learn a model from data"},
+    {"predict", predict_main, "answer for each row of data, as CSV"},
+    {"eval", eval_main, "score a model on data with known answers"},
+    {"info", info_main, "describe a model or a data file"},
+    {"list", list_main, "show the rules, functions, models or devices"},
+    {"selftest", selftest_main, "check a device against the reference interpreter"},
+    {0},
+};
+
+static void print_help(FILE *stream) {
+    fputs("usage: plexa VERB [ARGUMENTS]\n\nTrains and runs neural networks.\n\n", stream);
+    for (const struct verb *verb = verbs; verb->name; verb++)
+        fprintf(stream, "  %-10s%s\n", verb->name, verb->help);
+    fputs("\nplexa VERB --help tells more, and plexa --version gives the version.\n\n"
+          "example:\n"
+          "  plexa train penguins.csv --target species -o penguins.plx\n"
+          "  plexa predict penguins.plx new.csv\n",
+          stream);
+}
+
+static int run_verb(int argc, char **argv) {
+    for (const struct verb *verb = verbs; verb->name; verb++)
+        if (strcmp(argv[0], verb->name) == 0) return verb->run(argc, argv);
+    complain("there is no verb \"%s\"; plexa --help lists them", argv[0]);
+    return EXIT_WRONG_CALL;
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_WRONG_CALL;
+    }
+    if (strcmp(argv[1], "help") == 0 && argc > 2)
+        return run_verb(2, (char *[]){argv[2], "--help", NULL});
+    if (strcmp(argv[1], "--version") == 0)
+        printf("plexa %s\n", plx_version());
+    else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
+        print_help(stdout);
+    else
+        return run_verb(argc - 1, argv + 1);
+    return EXIT_DONE;
+}
+
+int main(int argc, char **argv) {
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout)) return status;
+    complain("cannot write the results: %s", strerror(errno));
+    return EXIT_FAILED;
+}

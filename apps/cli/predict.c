@@ -1,0 +1,87 @@
+/* plexa predict */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/answering.h"
+
+enum { BLOCK_ANSWERS = 1 << 16 };
+
+/* A spreadsheet would run a cell that starts like a formula; an apostrophe keeps it text. */
+static bool starts_formula(const char *text) {
+    double number;
+    const char *first = text + strspn(text, " ");
+    bool is_number = !text[strspn(text, "+-.0123456789eE")] && read_number(text, &number);
+    return *first && strchr("=+-@\t\r\n", *first) && !is_number;
+}
+
+static void print_cell(const char *text) {
+    bool quoted = strpbrk(text, ",;\"\t\r\n");
+    if (quoted) putchar('"');
+    if (starts_formula(text)) putchar('\'');
+    for (; *text; text++) {
+        if (*text == '"') putchar('"');
+        putchar(*text);
+    }
+    if (quoted) putchar('"');
+}
+
+/* Nine digits hold a float. A large value may be a large offset plus a float, so it gets more. */
+static void print_row(const plx_model *model, const double *answers) {
+    const plx_model_column *column;
+    for (size_t i = 0; (column = plx_model_answer(model, i)); i++) {
+        if (i) putchar(',');
+        if (column->labels)
+            print_cell(column->labels[(size_t)answers[i]]);
+        else
+            printf("%.*g", fabs(answers[i]) < 1e6 ? 9 : 15, answers[i]);
+    }
+    putchar('\n');
+}
+
+static void print_header(const plx_model *model) {
+    const plx_model_column *column;
+    for (size_t i = 0; (column = plx_model_answer(model, i)); i++) {
+        if (i) putchar(',');
+        print_cell(column->name);
+    }
+    putchar('\n');
+}
+
+static int predict(answering *job) {
+    size_t n_rows = plx_data_row_count(job->data),
+           width = plx_model_describe(job->model)->n_answers;
+    size_t block = BLOCK_ANSWERS / width + 1;
+    double *answers = malloc(block * width * sizeof *answers);
+    if (!answers) {
+        complain("out of memory");
+        return EXIT_FAILED;
+    }
+    plx_status status = plx_predictor_bind(job->predictor, job->data, &job->err);
+    if (status == PLX_OK) print_header(job->model);
+    for (size_t first = 0; status == PLX_OK && first < n_rows && !ferror(stdout); first += block) {
+        size_t count = n_rows - first < block ? n_rows - first : block;
+        status = plx_predictor_run_bound(job->predictor, first, count, answers, &job->err);
+        for (size_t i = 0; status == PLX_OK && i < count; i++)
+            print_row(job->model, answers + i * width);
+    }
+    free(answers);
+    return exit_status(status, &job->err);
+}
+
+int predict_main(int argc, char **argv) {
+    answering job = answering_defaults();
+    option_spec options[] = {DATA_OPTIONS(job.reading), RUNNING_OPTIONS(job.running), {0}};
+    verb_spec verb = {
+        "MODEL DATA", 2,
+        "Writes CSV with a header and a line for each row: the prediction, and for a\n"
+        "classifier each label's probability. Columns are found by name.",
+        "plexa predict penguins.plx new.csv > answers.csv", options};
+    int status;
+    char **operands = parse_arguments(&verb, argc, argv, &status);
+    if (!operands) return status;
+    status = exit_status(answering_open(&job, operands[0], operands[1]), &job.err);
+    if (status == EXIT_DONE) status = predict(&job);
+    answering_close(&job);
+    return status;
+}

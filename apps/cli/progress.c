@@ -1,0 +1,62 @@
+#include "cli/progress.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { LONGEST_BAR = 24, SHORTEST_BAR = 6, USUAL_COLUMNS = 80 };
+static const double redraw_seconds = 0.1, line_seconds = 1;
+
+progress_display progress_start(plx_model *model) {
+    const char *terminal = getenv("TERM");
+    return (progress_display){.model = model,
+                              .on_terminal = isatty(STDERR_FILENO) &&
+                                             !(terminal && strcmp(terminal, "dumb") == 0),
+                              .started = seconds_now()};
+}
+
+/* A line that wrapped could not be drawn over, so it is cut to the terminal's width. */
+static void draw_bar(const char *text, double share) {
+    struct winsize window;
+    bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
+    int room = (known ? window.ws_col : USUAL_COLUMNS) - 1;
+    int length = room - (int)strlen(text) - (int)strlen("[] ");
+    if (length > LONGEST_BAR) length = LONGEST_BAR;
+    if (length < SHORTEST_BAR) length = SHORTEST_BAR;
+    char bar[LONGEST_BAR + 1] = "", line[256];
+    for (int i = 0; i < length; i++) bar[i] = i + 0.5 < share * length ? '#' : '-';
+    snprintf(line, sizeof line, "[%s] %s", bar, text);
+    fprintf(stderr, "\r%.*s\033[K", room, line);
+    fflush(stderr);
+}
+
+void progress_show(progress_display *display, const plx_progress *progress) {
+    double now = seconds_now(), elapsed = fmax(now - display->started, 1e-9);
+    double pause = display->on_terminal ? redraw_seconds : line_seconds;
+    if (quiet || !progress->learned || (display->drawn && now - display->shown < pause)) return;
+    double done = (double)progress->learned;
+    double left = (double)(progress->last_epoch - progress->epoch) * (double)progress->count -
+                  (double)progress->position;
+    double links = (double)plx_net_link_count(plx_model_net(display->model));
+    char validation[40] = "", text[200];
+    if (!isnan(progress->validation_loss))
+        snprintf(validation, sizeof validation, "  val %.4g", progress->validation_loss);
+    snprintf(text, sizeof text, "epoch %" PRIu64 "/%" PRIu64 "  loss %.4g%s  %sCUPS  %s left",
+             progress->epoch + (progress->position > 0), progress->last_epoch, progress->loss,
+             validation, format_rate(links * done / elapsed).text,
+             format_duration(elapsed * left / done).text);
+    if (display->on_terminal)
+        draw_bar(text, done / (done + left));
+    else
+        note("%s", text);
+    display->drawn = true;
+    display->shown = now;
+}
+
+void progress_end(progress_display *display) {
+    if (display->on_terminal && display->drawn) fputs("\r\033[K", stderr);
+    display->drawn = false;
+}

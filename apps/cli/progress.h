@@ -1,0 +1,18 @@
+/* Showing how training goes: a bar on a terminal, and elsewhere a plain line now and then. */
+#ifndef CLI_PROGRESS_H
+#define CLI_PROGRESS_H
+
+#include "cli/report.h"
+
+typedef struct progress_display {
+    plx_model *model;
+    bool on_terminal, drawn;
+    double started, shown; /* seconds */
+} progress_display;
+
+progress_display progress_start(plx_model *model);
+void progress_show(progress_display *display, const plx_progress *progress);
+/* Takes the bar off the screen. */
+void progress_end(progress_display *display);
+
+#endif

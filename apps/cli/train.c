@@ -1,0 +1,173 @@
+/* plexa train */
+#include <inttypes.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/progress.h"
+#include "cli/train_options.h"
+
+typedef struct training {
+    train_request request;
+    char default_output[NAME_MAX + 1];
+    plx_data *data, *validation;
+    plx_model *model;
+    plx_error err;
+} training;
+
+static atomic_bool interrupted;
+
+static void interrupt(int number) {
+    (void)number;
+    interrupted = true;
+}
+
+/* A hang-up stays ignored under nohup, and a reader that leaves does not end the run. */
+static void catch_signals(void) {
+    struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART}, before;
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    if (sigaction(SIGHUP, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+        sigaction(SIGHUP, &action, NULL);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+static bool on_progress(void *display, const plx_progress *progress) {
+    progress_show(display, progress);
+    return !interrupted;
+}
+
+static bool same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return b && stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* Only a file that the user has named is ever replaced, and never the data. */
+static bool settle_output(training *job) {
+    train_request *request = &job->request;
+    if (!request->output) {
+        const char *slash = strrchr(request->data, '/'), *name = slash ? slash + 1 : request->data;
+        int stem = (int)strcspn(name, ".");
+        snprintf(job->default_output, sizeof job->default_output, "%.*s.plx", stem ? stem : 5,
+                 stem ? name : "model");
+        request->output = job->default_output;
+        if (access(request->output, F_OK) == 0) {
+            complain("%s exists; say with -o where to save the model", request->output);
+            return false;
+        }
+    }
+    const char *inputs[] = {request->data, request->reading.labels, request->validation,
+                            request->validation_labels};
+    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
+        if (same_file(request->output, inputs[i])) {
+            complain("-o %s would replace the data", request->output);
+            return false;
+        }
+    return true;
+}
+
+/* Whether a list names the model's targets. A column that is given by number is taken on trust. */
+static bool names_targets(const char *list, const plx_model *model) {
+    const plx_model_column *target;
+    for (size_t i = 0; (target = plx_model_target(model, i)); i++) {
+        list += strspn(list, ", ");
+        size_t length = strlen(target->name);
+        if (strncasecmp(list, target->name, length) != 0 && !(length = strspn(list, "0123456789")))
+            return false;
+        list += length;
+    }
+    return !*list;
+}
+
+static plx_status load(training *job) {
+    train_request *request = &job->request;
+    plx_status status = plx_check_writable(request->output, &job->err);
+    if (status == PLX_OK && request->from)
+        status = plx_model_load(&job->model, request->from, &job->err);
+    if (status == PLX_OK)
+        status = plx_data_open(&job->data, request->data, &request->reading, &job->err);
+    if (status == PLX_OK && request->validation) {
+        plx_data_options reading = request->reading;
+        reading.labels = request->validation_labels;
+        status = plx_data_open(&job->validation, request->validation, &reading, &job->err);
+        request->fit.validation = job->validation;
+    }
+    if (status == PLX_OK && !request->from)
+        status = plx_model_create(&job->model, job->data, &request->model, &job->err);
+    return status;
+}
+
+static void note_result(const plx_model_info *info, bool validates) {
+    const plx_progress *end = info->progress;
+    const char *verb = end->outcome == PLX_STOPPED_EARLY ? "stopped early" : "done";
+    if (validates)
+        note("%s after epoch %" PRIu64 "; kept the weights of epoch %" PRIu64
+             ", with a validation loss of %.4g",
+             verb, end->epoch, end->best_epoch, end->best_loss);
+    else
+        note("%s after epoch %" PRIu64 ", with a training loss of %.4g", verb, end->epoch,
+             end->loss);
+}
+
+static int fit_and_save(training *job, double started) {
+    train_request *request = &job->request;
+    progress_display display = progress_start(job->model);
+    request->fit.progress = on_progress;
+    request->fit.context = &display;
+    catch_signals();
+    plx_status fitted = plx_model_fit(job->model, job->data, &request->fit, &job->err);
+    double seconds = seconds_now() - display.started;
+    progress_end(&display);
+    int status = exit_status(fitted, &job->err);
+    if (fitted != PLX_OK && fitted != PLX_ERR_DIVERGED) return status;
+    plx_status saved = plx_model_save(job->model, request->output, &job->err);
+    if (saved != PLX_OK) return exit_status(saved, &job->err);
+
+    const plx_model_info *info = plx_model_describe(job->model);
+    const plx_progress *end = info->progress;
+    if (fitted == PLX_ERR_DIVERGED) {
+        complain("saved the best weights, those of epoch %" PRIu64 ", in %s", end->best_epoch,
+                 request->output);
+        return status;
+    }
+    if (end->outcome == PLX_INTERRUPTED) {
+        complain("interrupted with %" PRIu64 " of %" PRIu64
+                 " epochs done and saved; --from %s goes on from there",
+                 end->epoch, end->last_epoch, request->output);
+        return EXIT_FAILED;
+    }
+    note_result(info, job->validation || info->validation_share > 0);
+    note_speed("CUPS", (double)plx_net_link_count(plx_model_net(job->model)) * (double)end->learned,
+               seconds, display.started - started);
+    note("saved %s", request->output);
+    return EXIT_DONE;
+}
+
+static int train(training *job) {
+    const train_request *request = &job->request;
+    double started = seconds_now();
+    if (!settle_output(job)) return EXIT_WRONG_CALL;
+    plx_status loaded = load(job);
+    if (loaded != PLX_OK) return exit_status(loaded, &job->err);
+    if (request->from && request->model.target &&
+        !names_targets(request->model.target, job->model)) {
+        complain("%s learns \"%s\", and --target cannot change that", request->from,
+                 plx_model_target(job->model, 0)->name);
+        return EXIT_WRONG_CALL;
+    }
+    return fit_and_save(job, started);
+}
+
+int train_main(int argc, char **argv) {
+    training job = {0};
+    int status;
+    if (parse_train_request(&job.request, argc, argv, &status)) status = train(&job);
+    plx_model_destroy(job.model);
+    plx_data_destroy(job.data);
+    plx_data_destroy(job.validation);
+    return status;
+}

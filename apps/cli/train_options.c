@@ -1,0 +1,132 @@
+#include "cli/train_options.h"
+
+#include <string.h>
+
+#include "cli/words.h"
+
+static const char *parse_task(char *text, void *to) {
+    int place = place_of_word(text, task_words);
+    if (place >= 0) *(plx_task *)to = (plx_task)place;
+    return place < 0 ? "classification or regression" : NULL;
+}
+
+static const char *parse_scaling(char *text, void *to) {
+    int place = place_of_word(text, scaling_words);
+    if (place >= 0) *(plx_scaling *)to = (plx_scaling)place;
+    return place < 0 ? "none, standard, range, pooled or pooled-range" : NULL;
+}
+
+static const char *parse_loss(char *text, void *to) {
+    int place = place_of_word(text, loss_words);
+    if (place >= 0) *(plx_loss *)to = (plx_loss)place;
+    return place < 0 ? "squared or cross-entropy" : NULL;
+}
+
+static const char *parse_batch(char *text, void *to) {
+    uint64_t size = PLX_FULL_BATCH;
+    if (strcmp(text, "all") != 0 && parse_positive(text, &size))
+        return "a whole number from 1 on, or all";
+    *(size_t *)to = size;
+    return NULL;
+}
+
+static const char *parse_validation(char *text, void *to) {
+    train_request *request = to;
+    double share;
+    request->fit.validation_share = 0;
+    request->validation = NULL;
+    if (!read_number(text, &share)) return parse_text(text, &request->validation);
+    request->fit.validation_share = share == 0 ? PLX_NO_VALIDATION : share;
+    return share >= 0 && share < 1 ? NULL : "a fraction from 0 to below 1, or a file";
+}
+
+static const char *parse_class_weight(char *text, void *to) {
+    train_request *request = to;
+    if (strcmp(text, "balanced") == 0) return parse_flag(text, &request->fit.balanced);
+    return parse_setting(text, &request->class_weights) ? "balanced or LABEL=NUMBER" : NULL;
+}
+
+/* Repeating the first command with --from added is natural, so these are no error. */
+static void warn_of_settled(const option_spec *options) {
+    static const char *const settled[] = {"model",  "hidden", "activation", "task", "scaling",
+                                          "weight", "ignore", "keep",       NULL};
+    for (const option_spec *option = options; option->help; option++)
+        if (option->given && place_of_word(option->name, settled) >= 0)
+            warn_user("--%s is not used: the model of --from has settled that", option->name);
+}
+
+static void point_at_lists(train_request *request) {
+    request->model.hidden = request->hidden.given ? request->hidden.at : NULL;
+    request->model.n_hidden = request->hidden.count;
+    request->fit.settings = request->settings.at;
+    request->fit.n_settings = request->settings.count;
+    request->fit.class_weights = request->class_weights.at;
+    request->fit.n_class_weights = request->class_weights.count;
+}
+
+bool parse_train_request(train_request *request, int argc, char **argv, int *status) {
+    plx_model_options *model = &request->model;
+    plx_fit_options *fit = &request->fit;
+    *request =
+        (train_request){.reading = {.struct_size = sizeof request->reading, .listener = console},
+                        .model = {.struct_size = sizeof *model, .listener = console},
+                        .fit = {.struct_size = sizeof *fit, .listener = console}};
+    option_spec options[] = {
+        HEADING("the model"),
+        {.name = "output",
+         .letter = 'o',
+         .value = "MODEL",
+         .parse = parse_text,
+         .to = &request->output,
+         .help = "where to save it; the default is DATA's name with .plx"},
+        OPTION("target", "COLUMNS", parse_text, &model->target,
+               "what to learn: names or numbers, parted by commas"),
+        OPTION("from", "MODEL", parse_text, &request->from, "go on training this model"),
+        OPTION("model", "KIND", parse_text, &model->kind, "see plexa list models"),
+        OPTION("task", "NAME", parse_task, &model->task, "classification or regression"),
+        OPTION("hidden", "SIZES", parse_sizes, &request->hidden,
+               "the hidden layers, such as 64,32; 0 for none"),
+        OPTION("activation", "NAME", parse_text, &model->activation,
+               "of the hidden units; see plexa list functions"),
+        OPTION("scaling", "NAME", parse_scaling, &model->scaling,
+               "none, standard, range, pooled or pooled-range"),
+        OPTION("ignore", "COLUMNS", parse_text, &model->ignore, "leave these out"),
+        OPTION("keep", "COLUMNS", parse_text, &model->keep,
+               "use these although they look like ids or dates"),
+        HEADING("learning"),
+        OPTION("rule", "NAME", parse_text, &fit->rule, "see plexa list rules"),
+        OPTION("set", "NAME=VALUE", parse_setting, &request->settings,
+               "a parameter of the rule, such as rate=0.01; repeatable"),
+        OPTION("batch", "N|all", parse_batch, &fit->batch, "rows a step"),
+        OPTION("loss", "NAME", parse_loss, &fit->loss, "squared or cross-entropy"),
+        OPTION("epochs", "N", parse_positive, &fit->epochs,
+               "run so many; with --from, so many more"),
+        OPTION("patience", "N", parse_positive, &fit->patience,
+               "stop after so many epochs without progress"),
+        OPTION("validation", "FRACTION|FILE", parse_validation, request,
+               "rows that pick the best weights; 0 for none"),
+        OPTION("validation-labels", "FILE", parse_text, &request->validation_labels,
+               "the targets of a validation file"),
+        OPTION("weight", "COLUMN", parse_text, &model->weight, "how much each row counts"),
+        OPTION("class-weight", "LABEL=N", parse_class_weight, request,
+               "how much a class counts; repeatable; or balanced"),
+        OPTION("seed", "N", parse_whole, &model->seed, "the same seed gives the same model file"),
+        DATA_OPTIONS(request->reading),
+        RUNNING_OPTIONS(*fit),
+        {0}};
+    verb_spec verb = {"DATA", 1,
+                      "Learns a model. It picks whatever you do not set, and says what it picked.\n"
+                      "Ctrl-C saves the model so far, and --from goes on from there.",
+                      "plexa train penguins.csv --target species -o penguins.plx", options};
+    char **operands = parse_arguments(&verb, argc, argv, status);
+    if (!operands) return false;
+    if (request->validation_labels && !request->validation) {
+        complain("--validation-labels needs a file for --validation");
+        return false;
+    }
+    if (request->from) warn_of_settled(options);
+    request->data = operands[0];
+    fit->seed = model->seed;
+    point_at_lists(request);
+    return true;
+}

@@ -1,0 +1,20 @@
+/* What `plexa train` was asked to do. */
+#ifndef CLI_TRAIN_OPTIONS_H
+#define CLI_TRAIN_OPTIONS_H
+
+#include "cli/arguments.h"
+
+/* The library's options point into the lists here, so a request must not be copied. */
+typedef struct train_request {
+    const char *data, *output, *from, *validation, *validation_labels;
+    plx_data_options reading;
+    plx_model_options model;
+    plx_fit_options fit;
+    size_list hidden;
+    setting_list settings, class_weights;
+} train_request;
+
+/* On false the verb is to end with *status. */
+bool parse_train_request(train_request *request, int argc, char **argv, int *status);
+
+#endif

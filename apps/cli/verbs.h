@@ -1,0 +1,14 @@
+/* The command's verbs. Each takes its own name as argv[0], and returns the exit status. */
+#ifndef CLI_VERBS_H
+#define CLI_VERBS_H
+
+enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_WRONG_CALL = 2 };
+
+int train_main(int argc, char **argv);
+int predict_main(int argc, char **argv);
+int eval_main(int argc, char **argv);
+int info_main(int argc, char **argv);
+int list_main(int argc, char **argv);
+int selftest_main(int argc, char **argv);
+
+#endif

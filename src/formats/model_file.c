@@ -1,0 +1,65 @@
+/* Loading a model from any format that we read, told by its content. */
+#include <sys/stat.h>
+
+#include "formats/input.h"
+#include "formats/plx/container.h"
+#include "formats/plx/model.h"
+
+typedef struct model_format {
+    const char *name;
+    bool (*sniff)(const unsigned char *bytes, size_t size);
+    /* Gives a zeroed model its net at least. The kind then defaults to "net", and the pipeline to
+     * plain numbers by position. What a failure leaves in the model is destroyed with it. */
+    plx_status (*read)(plx_model *model, const char *path, const unsigned char *bytes, size_t size,
+                       plx_error *err);
+} model_format;
+
+static const model_format formats[] = {
+    {"plexa", plx_container_sniff, plx_read_plx},
+};
+
+static const model_format *format_of(const plx_input *input) {
+    for (size_t i = 0; i < PLX_COUNT_OF(formats); i++)
+        if (formats[i].sniff((const unsigned char *)input->bytes, input->size)) return &formats[i];
+    return NULL;
+}
+
+static plx_status read_model(plx_model *model, const plx_input *input, plx_error *err) {
+    const model_format *format = format_of(input);
+    if (!format)
+        return plx_fail(err, PLX_ERR_FORMAT, "%s is %s", input->path,
+                        input->size ? "not a model file" : "empty, not a model file");
+    model->format = format->name;
+    model->kind = &plx_net_kind;
+    PLX_TRY(
+        format->read(model, input->path, (const unsigned char *)input->bytes, input->size, err));
+    if (!model->pipeline)
+        PLX_TRY(plx_pipeline_create_identity(&model->pipeline, model->net->n_inputs,
+                                             model->net->n_outputs, err));
+    return plx_model_finish(model, err);
+}
+
+plx_status plx_model_load(plx_model **out, const char *path, plx_error *err) {
+    plx_input *input;
+    *out = NULL;
+    PLX_TRY(plx_input_open(&input, path, err));
+    plx_model *model = plx_calloc(1, sizeof *model);
+    plx_status status = model ? read_model(model, input, err) : plx_fail_memory(err);
+    plx_input_close(input);
+    if (status == PLX_OK)
+        *out = model;
+    else
+        plx_model_destroy(model);
+    return status;
+}
+
+bool plx_is_model_file(const char *path) {
+    struct stat file;
+    plx_input *input;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) ||
+        plx_input_open(&input, path, NULL) != PLX_OK)
+        return false;
+    bool is_model = format_of(input) != NULL;
+    plx_input_close(input);
+    return is_model;
+}

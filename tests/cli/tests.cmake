@@ -1,0 +1,14 @@
+# The command is tested through pytest. PLEXA_PYTHON is an interpreter with pytest, numpy and
+# safetensors; `make test` supplies one.
+if(PLEXA_PYTHON)
+  file(GLOB cli_tests CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/test_*.py)
+  foreach(path ${cli_tests})
+    string(REGEX REPLACE ".*/test_(.*)\\.py" "cli.\\1" name ${path})
+    add_test(NAME ${name} COMMAND ${PLEXA_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${path})
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT "PLEXA=$<TARGET_FILE:plexa_command>"
+                 "PLEXA_SANITIZE=${PLEXA_SANITIZE}")
+  endforeach()
+else()
+  add_test(NAME cli COMMAND ${CMAKE_COMMAND} -E echo "Skipped: PLEXA_PYTHON is not set.")
+  set_tests_properties(cli PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")
+endif()
