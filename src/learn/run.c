@@ -27,12 +27,13 @@ static uint64_t fingerprint(const plx_patterns *set, bool is_validation) {
     return hash | 1;
 }
 
-static plx_status keep_best(plx_trainer *trainer, double loss, plx_error *err) {
+static plx_status keep_best(plx_trainer *trainer, const plx_params *weights, double loss,
+                            plx_error *err) {
     plx_checkpoint *at = &trainer->at;
     at->best_loss = loss, at->best_epoch = at->epoch;
     if (trainer->options.unguarded) return PLX_OK;
-    if (!plx_params_fit(&at->spare, &trainer->net->weights)) return plx_fail_memory(err);
-    plx_params_copy(&at->spare, &trainer->net->weights);
+    if (!plx_params_fit(&at->spare, weights)) return plx_fail_memory(err);
+    plx_params_copy(&at->spare, weights);
     at->spare_holds = PLX_SPARE_BEST;
     return PLX_OK;
 }
@@ -58,7 +59,7 @@ static plx_status take_stock(plx_trainer *trainer, const plx_patterns *patterns,
     if (run->validation)
         PLX_TRY(plx_trainer_measure(trainer, run->validation, SIZE_MAX, &loss, err));
     at->mark = loss, at->mark_epoch = at->epoch;
-    PLX_TRY(keep_best(trainer, loss, err));
+    PLX_TRY(keep_best(trainer, &trainer->net->weights, loss, err));
     at->judge = judge;
     return PLX_OK;
 }
@@ -129,9 +130,21 @@ static plx_status pause(plx_trainer *trainer, const plx_run_options *run, plx_er
     return report(trainer, run, err);
 }
 
+/* An epoch of one step reports the loss of the weights that it started from. Where that loss picks
+ * the best weights, those are the ones to keep. */
+static bool judges_start(const plx_trainer *trainer, const plx_run_options *run) {
+    return !run->validation && !trainer->options.unguarded && trainer->rule->prepare &&
+           trainer->options.batch >= trainer->at.count && !trainer->rule->end_epoch;
+}
+
 static plx_status learn_epoch(plx_trainer *trainer, const plx_patterns *patterns,
                               const plx_run_options *run, plx_error *err) {
     plx_checkpoint *at = &trainer->at;
+    if (judges_start(trainer, run)) {
+        if (!plx_params_fit(&trainer->scratch[0], &trainer->net->weights))
+            return plx_fail_memory(err);
+        plx_params_copy(&trainer->scratch[0], &trainer->net->weights);
+    }
     if (!trainer->rule->run_epoch) return plx_trainer_pass(trainer, patterns, run, pause, err);
     PLX_TRY(trainer->rule->run_epoch(trainer, patterns, &at->loss_sum, err));
     at->position = at->count;
@@ -162,9 +175,10 @@ static plx_status end_epoch(plx_trainer *trainer, const plx_run_options *run, pl
     at->position = 0, at->loss_sum = at->weight_sum = 0;
     trainer->progress.loss = loss, trainer->progress.validation_loss = validation_loss;
     if (run->validation) loss = validation_loss;
-    /* Less by more than rounding: an epoch of one step reports the loss from before that step. */
-    if (loss < at->best_loss * (1 - 1e-6) || isnan(at->best_loss))
-        PLX_TRY(keep_best(trainer, loss, err));
+    const plx_params *judged =
+        judges_start(trainer, run) ? &trainer->scratch[0] : &trainer->net->weights;
+    if (loss < at->best_loss || isnan(at->best_loss))
+        PLX_TRY(keep_best(trainer, judged, loss, err));
     decide(trainer, run, loss);
     return report(trainer, run, err);
 }

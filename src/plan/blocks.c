@@ -34,12 +34,20 @@ static bool is_stage(const plx_unit *units, size_t count, const plx_stage *stage
     return count == stage->count && memcmp(units, stage->units, count * sizeof *units) == 0;
 }
 
+/* Such a bundle's place may be wanted for single links that have replaced it. */
+static bool is_mostly_absent(const plx_bundle *bundle) {
+    size_t n_absent = 0;
+    for (size_t i = 0; bundle->absent && i < plx_bundle_size(bundle) / PLX_PANEL; i++)
+        n_absent += (size_t)__builtin_popcount(bundle->absent[i]);
+    return 2 * n_absent > bundle->n_sources * bundle->n_targets;
+}
+
 static void match_bundles(sorter *self) {
     const plx_fan_in *links = &self->compiler->links;
     plx_unit unit = self->stage->units[0];
     for (size_t c = links->column_starts[unit]; c < links->column_starts[unit + 1]; c++) {
         const plx_bundle *bundle = &links->net->bundles[links->columns[c].bundle];
-        if (bundle->sources[0] == PLX_NO_UNIT) continue;
+        if (bundle->sources[0] == PLX_NO_UNIT || is_mostly_absent(bundle)) continue;
         uint32_t source = self->compiler->stage_of[bundle->sources[0]];
         if (self->feeders[source].n_links &&
             is_stage(bundle->targets, bundle->n_targets, self->stage) &&

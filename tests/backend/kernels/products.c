@@ -1,0 +1,97 @@
+#include "cases.h"
+
+static void multiply_plainly(const plx_product *p, float *c) {
+    for (size_t i = 0; i < p->n_rows; i++)
+        for (size_t j = 0; j < p->n_panels * 16; j++) {
+            double sum = 0;
+            for (size_t d = 0; d < p->depth; d++)
+                sum += (double)p->a[i * p->a_row + d * p->a_depth] *
+                       p->b[j / 16 * p->b_panel + d * p->b_depth + j % 16];
+            float *to = &c[j / 16 * p->c_panel + i * p->c_row + j % 16];
+            *to = (float)(p->scale * sum + (p->adds ? *to : 0));
+        }
+}
+
+/* In the layout of either the forward pass or the gradient. */
+static void check_product(void (*multiply)(const plx_product *), size_t n_rows, size_t n_panels,
+                          size_t depth) {
+    size_t width = 16 * n_panels, c_size = (n_rows + 1) * (width + 16);
+    float *a = draw(n_rows * depth);
+    plx_product p = {n_rows,
+                     n_panels,
+                     depth,
+                     .a = a,
+                     .b = draw(depth * width),
+                     .c = draw(c_size),
+                     .scale = -0.5f,
+                     .adds = draw_below(2)};
+    if (draw_below(2))
+        p.a_row = depth, p.a_depth = 1, p.b_depth = 16, p.b_panel = 16 * depth,
+        p.c_row = width + 16, p.c_panel = 16;
+    else
+        p.a_row = 1, p.a_depth = n_rows, p.b_depth = width, p.b_panel = 16, p.c_row = 16,
+        p.c_panel = 16 * (n_rows + 1);
+    if (!draw_below(8)) a[draw_below((uint32_t)(n_rows * depth))] = draw_below(2) ? NAN : INFINITY;
+    float *want = copy_of(p.c, c_size);
+    multiply_plainly(&p, want);
+    multiply(&p);
+    expect("multiply", p.c, want, c_size, depth > 100 ? 5e-5f : 2e-6f);
+    forget();
+}
+
+static void check_back(const plx_kernels *kernels, size_t source_panels, size_t target_panels) {
+    size_t n_sources = 16 * source_panels, n_targets = 16 * target_panels;
+    float *weights = draw(n_sources * n_targets), *deltas = draw(n_targets);
+    float *errors = draw(n_sources), *want = copy_of(errors, n_sources);
+    bool adds = draw_below(2);
+    for (size_t s = 0; s < n_sources; s++) {
+        if (!adds) want[s] = 0;
+        for (size_t t = 0; t < n_targets; t++)
+            want[s] += weights[plx_panel_index(n_sources, s, t)] * deltas[t];
+    }
+    kernels->multiply_back(weights, source_panels, target_panels, deltas, errors, adds);
+    expect("multiply_back", errors, want, n_sources, 5e-6f);
+    forget();
+}
+
+static void check_listed(const plx_listed_kernels *kernels, size_t n_rows) {
+    enum { SOURCES = 23, TARGETS = 19, MOST_LINKS = 11, FIRST_SLOT = 32 };
+    uint32_t starts[TARGETS + 1] = {0}, slots[TARGETS * MOST_LINKS];
+    for (size_t t = 0; t < TARGETS; t++) starts[t + 1] = starts[t] + draw_below(MOST_LINKS + 1);
+    for (size_t i = 0; i < starts[TARGETS]; i++) slots[i] = FIRST_SLOT + draw_below(SOURCES);
+    plx_listed links = {TARGETS, FIRST_SLOT, starts, slots};
+    size_t n_links = plx_padded(starts[TARGETS]), n_from = SOURCES * n_rows,
+           n_to = TARGETS * n_rows;
+    float *weights = draw(n_links), *values = draw(n_from), *deltas = draw(n_to);
+    float *sums = draw(n_to), *errors = draw(n_from), *gradient = draw(n_links);
+    float *want_sums = copy_of(sums, n_to), *want_errors = copy_of(errors, n_from);
+    float *want_gradient = copy_of(gradient, n_links);
+    for (size_t t = 0; t < TARGETS; t++)
+        for (size_t i = starts[t]; i < starts[t + 1]; i++)
+            for (size_t row = 0; row < n_rows; row++) {
+                size_t from = (slots[i] - FIRST_SLOT) * n_rows + row, to = t * n_rows + row;
+                want_sums[to] += weights[i] * values[from];
+                want_errors[from] += weights[i] * deltas[to];
+                want_gradient[i] += values[from] * deltas[to];
+            }
+    kernels->forward(&links, weights, values, sums);
+    kernels->backward(&links, weights, deltas, errors);
+    kernels->gradient(&links, values, deltas, gradient);
+    expect("listed forward", sums, want_sums, n_to, 2e-6f);
+    expect("listed backward", errors, want_errors, n_from, 2e-6f);
+    expect("listed gradient", gradient, want_gradient, n_links, 2e-6f);
+    forget();
+}
+
+void check_products(const plx_kernels *kernels) {
+    for (size_t n_panels = 1; n_panels <= 10; n_panels++) {
+        for (size_t n_rows = 1; n_rows <= 19; n_rows++)
+            check_product(kernels->multiply, n_rows, n_panels, 1 + draw_below(20));
+        for (size_t depth = 1; depth <= 19; depth++)
+            check_product(kernels->multiply_row, 1, n_panels, depth);
+        check_back(kernels, 1 + draw_below(3), n_panels);
+        check_listed(&kernels->by_row, 1);
+        check_listed(&kernels->by_columns, 16);
+    }
+    check_product(kernels->multiply, 7, 2, 2500);
+}

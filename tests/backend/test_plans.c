@@ -1,0 +1,213 @@
+/* Compiled plans against the reference interpreter, on every instruction set. */
+#include "backend/cpu/kernels.h"
+#include "plan/plan.h"
+#include "support/engine.h"
+
+enum { N_NETS = 40 };
+
+static void on_each_isa(void (*check)(uint64_t seed), uint64_t n_seeds) {
+    for (size_t i = 0; plx_kernels_at(i); i++) {
+        setenv("PLEXA_ISA", plx_kernels_at(i)->isa, 1);
+        for (uint64_t seed = 1; seed <= n_seeds; seed++) check(seed + 1000 * i);
+    }
+    unsetenv("PLEXA_ISA");
+}
+
+static void compare_recall(const plx_net *net, uint64_t seed) {
+    size_t count = 1 + seed * 7 % 110, width = net->n_outputs;
+    sample set = sample_for(net, count, seed, false);
+    const float *inputs = set.spec.inputs;
+    float *got = answers_of(net, (plx_runner_options){.device = "cpu"}, inputs, count);
+    float *want = answers_of(net, (plx_runner_options){.device = "reference"}, inputs, count);
+    for (size_t i = 0; i < count * width; i++) assert_near(got[i], want[i], 2e-5);
+    float *alone = answers_of(net, (plx_runner_options){0}, inputs, 1);
+    assert_memory_equal(alone, got, width * sizeof *got);
+    free(got), free(want), free(alone);
+    sample_free(&set);
+}
+
+static void check_recall(uint64_t seed) {
+    plx_net *net = seeded_net(seed);
+    compare_recall(net, seed);
+    plx_net_destroy(net);
+}
+
+static void recall_agrees(void **state) {
+    (void)state;
+    on_each_isa(check_recall, N_NETS);
+}
+
+static void check_learning(uint64_t seed) {
+    static const struct {
+        const char *rule;
+        plx_setting settings[4];
+    } rules[] = {{"sgd", {{NULL, 0.01}, {"tolerance", 0}, {"tolerance", 0}, {"tolerance", 0.1}}},
+                 {"momentum", {{NULL, 0.004}, {NULL, 0.7}, {NULL, 0.05}, {NULL, 0.1}}},
+                 {"decay", {{NULL, 0.01}, {NULL, 0.002}, {NULL, 0}, {NULL, 0.1}}},
+                 {"adam", {{NULL, 0.001}, {"epsilon", 0.01}, {"l2", 0.01}, {"decay", 0.1}}}};
+    static const size_t batches[] = {1, 1, 2, 7, 33, 300, PLX_FULL_BATCH};
+    plx_net *net = seeded_net(seed), *twin = seeded_net(seed);
+    size_t batch = batches[seed / 4 % PLX_COUNT_OF(batches)];
+    sample set = sample_for(net, batch < 100 ? 41 : 530, seed, seed % 3 == 0);
+    plx_trainer_options options = {.rule = rules[seed % 4].rule,
+                                   .settings = rules[seed % 4].settings,
+                                   .n_settings = 4,
+                                   .batch = batch,
+                                   .loss = seed % 5 ? PLX_LOSS_SQUARED : PLX_LOSS_CROSS_ENTROPY,
+                                   .unguarded = true,
+                                   .device = "cpu"};
+    double loss = train_for(net, options, set.patterns, 2);
+    options.device = "reference";
+    assert_near(loss, train_for(twin, options, set.patterns, 2), 1e-4);
+    assert_params_near(&net->weights, &twin->weights, 2e-5);
+    sample_free(&set);
+    plx_net_destroy(net), plx_net_destroy(twin);
+}
+
+static void learning_agrees(void **state) {
+    (void)state;
+    on_each_isa(check_learning, 56);
+}
+
+/* Wide enough for the longest runs of deferred steps. */
+static void deferred_steps_are_exact(void **state) {
+    (void)state;
+    for (int i = 0; i < 3; i++) {
+        plx_net *nets[2];
+        sample set;
+        for (int side = 0; side < 2; side++) {
+            nets[side] = layered_net((size_t[]){37, 270, 3, 0}, "tanh", "logistic");
+            set = sample_for(nets[side], 130, 1, false);
+            plx_setting settings[] = {{NULL, 0.05}, {NULL, i == 1 ? 0.9 : 0.001}};
+            train_for(nets[side],
+                      (plx_trainer_options){.rule = (const char *[]){"sgd", "momentum", "decay"}[i],
+                                            .settings = settings,
+                                            .n_settings = 2,
+                                            .device = side ? "reference" : "cpu"},
+                      set.patterns, 1);
+            sample_free(&set);
+        }
+        assert_params_near(&nets[0]->weights, &nets[1]->weights, 1e-5);
+        plx_net_destroy(nets[0]), plx_net_destroy(nets[1]);
+    }
+}
+
+static void check_function(uint64_t seed) {
+    size_t n_activations = 0;
+    while (plx_activation_at(n_activations)) n_activations++;
+    const plx_activation *function = plx_activation_at(seed % n_activations);
+    if (function->extra > PLX_EXTRA_SOFTMAX) return;
+    plx_net *net = layered_net((size_t[]){5, 6, 0}, NULL, function->entry.name);
+    for (plx_unit u = 0; u < net->n_units; u++) {
+        plx_unit_spec spec = {.struct_size = sizeof spec};
+        assert_ok(plx_net_get_unit(net, u, &spec, &err));
+        spec.output = plx_output_entry(u % PLX_N_OUTPUTS)->name;
+        spec.bias = fabsf(spec.bias);
+        assert_ok(plx_net_set_unit(net, u, &spec, &err));
+    }
+    plx_site site;
+    assert_ok(plx_net_add_site(net, 8, "Inhibit", plx_site_entry(seed % 9)->name, &site, &err));
+    for (plx_unit u = 0; u < 2; u++) assert_ok(plx_net_add_link(net, u, 8, site, 0.7f, NULL, &err));
+    compare_recall(net, seed);
+    plx_net_destroy(net);
+}
+
+static void every_function_agrees(void **state) {
+    (void)state;
+    on_each_isa(check_function, 100);
+}
+
+static void random_nets_reach_every_kind_of_block(void **state) {
+    (void)state;
+    size_t seen[3] = {0}, n_copied = 0, n_scattered = 0;
+    for (uint64_t seed = 1; seed <= N_NETS; seed++) {
+        plx_net *net = seeded_net(seed);
+        plx_plan plan;
+        assert_ok(plx_plan_build(&plan, net, &err));
+        n_scattered += !plan.has_plain_head;
+        for (size_t n = 0; n < plan.n_stages; n++)
+            for (size_t b = 0; b < plan.stages[n].n_blocks; b++) {
+                const plx_block *block = &plan.stages[n].blocks[b];
+                seen[block->kind]++;
+                n_copied += block->kind == PLX_DENSE && plan.segments[block->segment].origins;
+            }
+        plx_plan_free(&plan);
+        plx_net_destroy(net);
+    }
+    assert_true(seen[PLX_SPARSE] && seen[PLX_LOOSE] && n_scattered);
+    assert_true(n_copied && n_copied < seen[PLX_DENSE]);
+}
+
+static void single_links_compile_as_a_bundle_does(void **state) {
+    (void)state;
+    plx_net *bulk = layered_net((size_t[]){20, 30, 0}, NULL, NULL);
+    plx_net *singly = layered_net((size_t[]){20, 30, 0}, NULL, NULL);
+    for (plx_link link = 0; (link = plx_net_next_link(bulk, link));) {
+        plx_link_info info = {.struct_size = sizeof info};
+        assert_ok(plx_net_get_link(bulk, link, &info, &err));
+        assert_ok(plx_net_remove_link(singly, link, &err));
+    }
+    plx_net *direct;
+    assert_ok(plx_net_create(&direct, &err));
+    for (plx_unit u = 0; u < 50; u++) {
+        plx_unit_spec spec = {.struct_size = sizeof spec};
+        assert_ok(plx_net_get_unit(bulk, u, &spec, &err));
+        assert_ok(plx_net_add_units(direct, 1, &spec, NULL, &err));
+    }
+    for (plx_link link = 0; (link = plx_net_next_link(bulk, link));) {
+        plx_link_info info = {.struct_size = sizeof info};
+        assert_ok(plx_net_get_link(bulk, link, &info, &err));
+        plx_net *both[] = {direct, singly};
+        for (int i = 0; i < 2; i++)
+            assert_ok(plx_net_add_link(both[i], info.source, info.target, 0, (float)info.weight,
+                                       NULL, &err));
+    }
+    sample set = sample_for(bulk, 9, 1, false);
+    float *want = answers_of(bulk, (plx_runner_options){0}, set.spec.inputs, 9);
+    plx_net *nets[] = {bulk, direct, singly};
+    for (int i = 0; i < 3; i++) {
+        plx_plan plan;
+        assert_ok(plx_plan_build(&plan, nets[i], &err));
+        assert_int_equal(plan.stages[1].n_blocks, 1);
+        assert_int_equal(plan.stages[1].blocks[0].kind, PLX_DENSE);
+        assert_int_equal(!plan.segments[plan.stages[1].blocks[0].segment].origins, i == 0);
+        float *got = answers_of(nets[i], (plx_runner_options){0}, set.spec.inputs, 9);
+        assert_memory_equal(got, want, sizeof(float[9][30]));
+        free(got);
+        plx_plan_free(&plan);
+        plx_net_destroy(nets[i]);
+    }
+    free(want);
+    sample_free(&set);
+}
+
+static void a_named_device_is_used_or_refused(void **state) {
+    (void)state;
+    plx_net *net = layered_net((size_t[]){2, 2, 0}, NULL, "rm");
+    plx_runner *runner;
+    plx_runner_options options = {.struct_size = sizeof options, .device = "cpu"};
+    assert_fails(plx_runner_create(&runner, net, &options, &err), PLX_ERR_UNSUPPORTED, "reference");
+    options.device = "abacus";
+    assert_fails(plx_runner_create(&runner, net, &options, &err), PLX_ERR_ARGUMENT, "abacus");
+    assert_ok(plx_runner_create(&runner, net, NULL, &err));
+    assert_string_equal(plx_runner_device(runner), "reference");
+    plx_runner_destroy(runner);
+    plx_net_destroy(net);
+}
+
+static void the_selftest_passes(void **state) {
+    (void)state;
+    assert_ok(plx_selftest("cpu", NULL, &err));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(recall_agrees),
+                                       cmocka_unit_test(learning_agrees),
+                                       cmocka_unit_test(deferred_steps_are_exact),
+                                       cmocka_unit_test(every_function_agrees),
+                                       cmocka_unit_test(random_nets_reach_every_kind_of_block),
+                                       cmocka_unit_test(single_links_compile_as_a_bundle_does),
+                                       cmocka_unit_test(a_named_device_is_used_or_refused),
+                                       cmocka_unit_test(the_selftest_passes)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
