@@ -9,8 +9,10 @@ typedef struct trial {
     char separator;
     size_t width;     /* the commonest count of cells, of 2 or more; 1 if it parts nothing */
     double agreement; /* the share of the records that have that width */
-    bool has_numbers;
-    bool has_rival; /* a cell holds the rival separator, other than as a decimal comma */
+    size_t n_number_bytes;
+    bool has_rival; /* a cell holds the rival separator, other than in quotes or as a decimal comma
+                     */
+    bool ends_in_rival;
 } trial;
 
 static bool holds(plx_cell cell, char c) { return memchr(cell.text, c, cell.length) != NULL; }
@@ -24,8 +26,10 @@ static bool is_comma_number(plx_cell cell) {
 static void look_at_cells(const plx_csv *csv, char rival, trial *t) {
     for (const plx_cell *cell = csv->cells; cell < csv->cells + csv->n_cells; cell++) {
         double value;
-        t->has_numbers = t->has_numbers || plx_cell_is_number(*cell, &value);
-        t->has_rival |= holds(*cell, rival) && !(rival == ',' && is_comma_number(*cell));
+        if (plx_cell_is_number(*cell, &value)) t->n_number_bytes += cell->length;
+        if (!holds(*cell, rival) || (rival == ',' && is_comma_number(*cell))) continue;
+        t->has_rival |= !csv->has_quotes;
+        t->ends_in_rival |= cell->text[cell->length - 1] == rival;
     }
 }
 
@@ -48,7 +52,7 @@ static trial try_separator(plx_csv *csv, plx_csv_mark first, char separator, cha
     t.agreement = (double)most / (double)plx_max(count, 1);
     /* The later half is clear of any titles. */
     csv->next = first;
-    for (size_t i = 0; separator == PLX_BLANKS && plx_csv_next_sampled(csv, first, i); i++)
+    for (size_t i = 0; t.width > 1 && plx_csv_next_sampled(csv, first, i); i++)
         if (i >= count / 2) look_at_cells(csv, rival, &t);
     return t;
 }
@@ -57,8 +61,9 @@ static trial try_separator(plx_csv *csv, plx_csv_mark first, char separator, cha
 static bool blanks_are_better(trial blanks, trial best, bool expects_one_column) {
     if (best.width == 1)
         return !expects_one_column &&
-               (blanks.has_numbers || (blanks.width > 2 && blanks.agreement == 1));
-    if (blanks.has_rival || !blanks.has_numbers) return false;
+               (blanks.n_number_bytes || (blanks.width > 2 && blanks.agreement == 1));
+    if (!blanks.n_number_bytes || blanks.ends_in_rival) return false;
+    if (blanks.has_rival) return blanks.agreement > best.agreement + 0.1;
     return best.separator == ',' ? blanks.agreement >= 0.9 * best.agreement
                                  : blanks.agreement > best.agreement;
 }
@@ -80,7 +85,9 @@ static trial best_separator(plx_csv *csv, plx_csv_mark first, bool expects_one_c
     trial best = {.separator = ',', .width = 1};
     for (const char *separator = "\t;|,"; *separator; separator++) {
         trial t = try_separator(csv, first, *separator, 0);
-        if (t.agreement > best.agreement) best = t;
+        if (t.agreement > best.agreement ||
+            (t.agreement == best.agreement && t.n_number_bytes > best.n_number_bytes))
+            best = t;
     }
     trial blanks = try_separator(csv, first, PLX_BLANKS, best.separator);
     return blanks.width > 1 && blanks_are_better(blanks, best, expects_one_column) ? blanks : best;

@@ -147,7 +147,8 @@ bool plx_csv_next(plx_csv *csv) {
         plx_cell line = take_line(csv);
         csv->is_comment = line.length && line.text[0] == '#' &&
                           (line.length == 1 || line.text[1] == ' ' || line.text[1] == '#');
-        if (has_quoted_cell(csv, line))
+        csv->has_quotes = has_quoted_cell(csv, line);
+        if (csv->has_quotes)
             split_quoted(csv, line);
         else
             split_plain(csv, line);

@@ -36,6 +36,7 @@ typedef struct plx_csv {
     plx_csv_mark start;
     plx_cell *cells;
     size_t n_cells, capacity;
+    bool has_quotes;
     bool is_comment;     /* it starts with "# " or "##", or is "#" */
     plx_csv_fault fault; /* a faulty record is one line, with the cells before the fault */
 
