@@ -1,6 +1,6 @@
 /* The rule by which Plexa and its peers are timed. bench/timing.py repeats it for Python. */
-#ifndef PLEXA_CLI_BENCH_TIMING_H
-#define PLEXA_CLI_BENCH_TIMING_H
+#ifndef CLI_BENCH_TIMING_H
+#define CLI_BENCH_TIMING_H
 
 #include <math.h>
 #include <stdbool.h>

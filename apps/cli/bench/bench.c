@@ -1,0 +1,131 @@
+/* plexa bench: the table of workloads, and their reports. */
+#include "cli/bench/bench.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/arguments.h"
+#include "cli/bench/workload.h"
+
+enum { ALL = 16384 };
+
+/* bench/workloads.py has the same rows, for the peers. */
+static const struct workload {
+    const char *name, *unit;
+    bool (*run)(bench_run *run);
+    layered_job job;
+} workloads[] = {
+    {"online", "GCUPS", bench_learning, {{203, 120, 26}, 1000, 1, "sgd", 0.1}},
+    {"online-wide", "GCUPS", bench_learning, {{784, 512, 10}, 1000, 1, "sgd", 0.1}},
+    {"sgd-32", "GCUPS", bench_learning, {{128, 128, 128}, ALL, 32, "sgd", 0.1}},
+    {"sgd-256", "GCUPS", bench_learning, {{128, 128, 128}, ALL, 256, "sgd", 0.1}},
+    {"rprop", "GCUPS", bench_learning, {{128, 128, 128}, ALL, PLX_FULL_BATCH, "rprop", 0.002}},
+    {"recall", "GCPS", bench_recall, {{128, 128, 128}, ALL, ALL, NULL, 0}},
+    {"latency", "us", bench_recall, {{128, 128, 128}, 1024, 1, NULL, 0}},
+    {"fashion", "s/epoch", .run = bench_fashion},
+    {"csv", "MB/s", .run = bench_csv},
+    {0},
+};
+
+static const struct workload *find_workload(const char *name) {
+    for (const struct workload *w = workloads; w->name; w++)
+        if (strcmp(name, w->name) == 0) return w;
+    return NULL;
+}
+
+/* See proc(5). getrusage would not do: its peak cannot be reset, and it outlives an exec. */
+static void reset_peak_memory(void) {
+    FILE *file = fopen("/proc/self/clear_refs", "w");
+    if (!file) return;
+    fputs("5", file);
+    fclose(file);
+}
+
+static json_t *peak_megabytes(void) {
+    FILE *file = fopen("/proc/self/status", "r");
+    if (!file) return json_null();
+    char line[256];
+    double kibibytes = 0;
+    while (fgets(line, sizeof line, file))
+        if (strncmp(line, "VmHWM:", 6) == 0) kibibytes = strtod(line + 6, NULL);
+    fclose(file);
+    return kibibytes > 0 ? json_real(kibibytes * 1024 / 1e6) : json_null();
+}
+
+static void print_report(const struct workload *w, json_t *report) {
+    printf("%-12s %8.4g %-8s", w->name, json_real_value(json_object_get(report, "rate")), w->unit);
+    static const char *const left_out[] = {"workload", "rate", "unit", "checksum", NULL};
+    const char *key;
+    json_t *value;
+    json_object_foreach(report, key, value) {
+        if (place_of_word(key, left_out) >= 0) continue;
+        if (json_is_string(value)) printf(" %s=%s", key, json_string_value(value));
+        if (json_is_number(value)) printf(" %s=%.4g", key, json_number_value(value));
+    }
+}
+
+static bool run_workload(const struct workload *w, bench_run run, bool as_json) {
+    run.job = &w->job;
+    run.report = json_pack("{ss sn ss}", "workload", w->name, "rate", "unit", w->unit);
+    reset_peak_memory();
+    bool ok = w->run(&run);
+    if (ok) {
+        json_object_set_new(run.report, "peak_memory_mb", peak_megabytes());
+        if (as_json)
+            json_dumpf(run.report, stdout, JSON_REAL_PRECISION(12));
+        else
+            print_report(w, run.report);
+        putchar('\n');
+        fflush(stdout);
+    } else {
+        complain("%s: %s", w->name, run.err.message);
+    }
+    json_decref(run.report);
+    return ok;
+}
+
+static bool has_data(const struct workload *w, const bench_run *run) {
+    if (w->run != bench_fashion || access(run->fashion_dir, F_OK) == 0) return true;
+    warn_user("fashion is not run, as there is no %s. Install Debian's dataset-fashion-mnist, or "
+              "name the folder with --data",
+              run->fashion_dir);
+    return false;
+}
+
+static bool has_operand(int argc, char **argv) {
+    for (int i = 1; i < argc; i++)
+        if (find_workload(argv[i])) return true;
+    return argc > 1 && argv[1][0] != '-';
+}
+
+int bench_main(int argc, char **argv) {
+    bench_run run = {.threads = 1, .fashion_dir = "/usr/share/datasets/fashion-mnist"};
+    bool as_json = false;
+    option_spec options[] = {
+        HEADING("options"),
+        OPTION("threads", "N", parse_threads, &run.threads, "the default is 1"),
+        OPTION("json", NULL, parse_flag, &as_json, "one JSON object a line"),
+        OPTION("data", "FOLDER", parse_text, &run.fashion_dir, "with Fashion-MNIST's four files"),
+        {0}};
+    char summary[512] = "Checks and times one workload, or all. They are:\n ";
+    for (const struct workload *w = workloads; w->name; w++)
+        snprintf(strchr(summary, 0), sizeof summary - strlen(summary), " %s", w->name);
+    bool named = has_operand(argc, argv);
+    verb_spec verb = {named ? "WORKLOAD" : " [WORKLOAD]", named, summary,
+                      "plexa bench recall --threads 2", options};
+    int status;
+    char **operands = parse_arguments(&verb, argc, argv, &status);
+    if (!operands) return status;
+
+    if (named) {
+        const struct workload *w = find_workload(operands[0]);
+        if (w) return has_data(w, &run) && run_workload(w, run, as_json) ? EXIT_DONE : EXIT_FAILED;
+        complain("there is no workload \"%s\"; plexa bench --help lists them", operands[0]);
+        return EXIT_WRONG_CALL;
+    }
+    status = EXIT_DONE;
+    for (const struct workload *w = workloads; w->name; w++)
+        if (has_data(w, &run) && !run_workload(w, run, as_json)) status = EXIT_FAILED;
+    return status;
+}

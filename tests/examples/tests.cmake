@@ -1,0 +1,20 @@
+# The C example, built here, and again as a project of its own against an installed Plexa.
+add_executable(example_xor ${PROJECT_SOURCE_DIR}/examples/xor.c)
+target_link_libraries(example_xor PRIVATE plexa)
+add_test(NAME examples.xor COMMAND example_xor)
+
+set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
+add_test(NAME examples.install
+         COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
+add_test(NAME examples.installed_xor
+         COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${PROJECT_SOURCE_DIR}/examples
+                 ${CMAKE_CURRENT_BINARY_DIR}/installed_xor --build-generator ${CMAKE_GENERATOR}
+                 --build-options -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}
+                 -DCMAKE_C_FLAGS=$<$<BOOL:${PLEXA_SANITIZE}>:-fsanitize=${PLEXA_SANITIZE}>
+                 --test-command xor)
+set_tests_properties(examples.install PROPERTIES FIXTURES_SETUP installed)
+set_tests_properties(examples.installed_xor PROPERTIES FIXTURES_REQUIRED installed)
+
+set_tests_properties(examples.xor examples.installed_xor PROPERTIES
+    PASS_REGULAR_EXPRESSION "0 xor 0 = 0\\.0\n0 xor 1 = 1\\.0\n1 xor 0 = 1\\.0\n1 xor 1 = 0\\.0\n"
+    FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")
