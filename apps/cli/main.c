@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "cli/bench/bench.h"
 #include "cli/report.h"
 
 static const struct verb {
@@ -15,6 +16,7 @@ static const struct verb {
     {"info", info_main, "describe a model or a data file"},
     {"list", list_main, "show the rules, functions, models or devices"},
     {"selftest", selftest_main, "check a device against the reference interpreter"},
+    {"bench", bench_main, "time standard workloads on this machine"},
     {0},
 };
 

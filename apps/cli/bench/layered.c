@@ -152,7 +152,7 @@ static bool check_learning(problem *p) {
     if (!recall_rows(p, 0, count)) return false;
     double off = distance_from_plain(p, p->outputs, 1);
     /* Rounding can flip the sign of a tiny gradient, which Rprop turns into a whole step. */
-    double tolerance = strcmp(p->job->rule, "rprop") == 0 ? 1e-2 : 1e-3;
+    double tolerance = strcmp(p->job->rule, "rprop") == 0 ? 1e-2 : 5e-5;
     return off < tolerance * moved ||
            bench_fail(p->run,
                       "wrong result: learning should move the outputs by %g, and they are "
