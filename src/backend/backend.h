@@ -19,6 +19,11 @@ typedef struct plx_backend_setup {
     size_t n_states;
 } plx_backend_setup;
 
+/* Weighted sums over patterns: of the loss, and while percolating of the outputs' |errors|. */
+typedef struct plx_tally {
+    double loss, deviation;
+} plx_tally;
+
 typedef struct plx_backend plx_backend;
 
 typedef struct plx_backend_ops {
@@ -30,7 +35,7 @@ typedef struct plx_backend_ops {
 
     void (*recall)(plx_backend *self, const float *inputs, size_t count, float *outputs);
 
-    /* The next four add the rows' weighted loss to a total, which take_loss gives and clears. */
+    /* The next four add to a tally, which take_tally gives and clears. */
     void (*test)(plx_backend *self, const plx_rows *rows, const plx_objective *objective);
     /* One step after each row. */
     void (*learn_each)(plx_backend *self, const plx_rows *rows, const plx_objective *objective,
@@ -40,7 +45,7 @@ typedef struct plx_backend_ops {
     bool (*learn)(plx_backend *self, const plx_rows *rows, const plx_objective *objective,
                   const plx_step *step);
     bool (*accumulate)(plx_backend *self, const plx_rows *rows, const plx_objective *objective);
-    double (*take_loss)(plx_backend *self);
+    plx_tally (*take_tally)(plx_backend *self);
 
     /* Gives the accumulated gradient in the shape of the weights, with 0 for what is frozen, and
      * clears it. NULL only clears it. */

@@ -2,16 +2,18 @@
 #include "backend/backend.h"
 #include "core/error.h"
 #include "graph/interpreter.h"
+#include "math/percolation.h"
 
 typedef struct reference {
     plx_backend base;
     plx_backend_setup setup;
     plx_interpreter it;
     plx_params gradient;
-    double loss;
+    plx_tally tally;
     float *inputs, *outputs, *slopes, *targets, *head_deltas; /* of one pattern */
     bool *head_skipped;
     float *errors, *own_deltas; /* by unit: what its readers send back, and what the head does */
+    float *changes, *wanted, *mass; /* by unit, for percolation */
     bool *skipped;
 } reference;
 
@@ -44,13 +46,46 @@ static void judge(reference *self, const plx_rows *rows, size_t i, const plx_obj
                            plx_row_weight(rows, row),
                            self->head_deltas,
                            self->head_skipped};
-    self->loss += plx_head_judge(head, objective, &verdict);
+    self->tally.loss += plx_head_judge(head, objective, &verdict);
+    for (size_t k = 0; objective->percolates && k < head->count; k++) {
+        float error = verdict.targets[k] - verdict.outputs[k];
+        float *change = &self->changes[head->outputs[k].unit];
+        *change = fabsf(error) <= objective->tolerance ? 0 : verdict.weight * error;
+    }
+}
+
+/* Gives the signal that a unit learns from, in place of its delta. */
+static float percolate(reference *self, plx_unit u, float delta) {
+    plx_interpreter *it = &self->it;
+    const plx_net *net = it->net;
+    size_t n_links = plx_fan_in_list(&it->links, u);
+    float squares = 0, sizes = 0;
+    for (size_t i = 0; i < n_links; i++) {
+        const plx_in_link *link = &it->links.list[i];
+        if (link->frozen) continue;
+        squares += it->outputs[link->source] * it->outputs[link->source];
+        if (plx_is_computed(&net->units[link->source]))
+            sizes += fabsf(*plx_param(&net->weights, link->address));
+    }
+    float change =
+        self->changes[u] + plx_wanted_change(it->slopes[u], self->wanted[u], self->mass[u]);
+    plx_percolated unit = plx_percolate(delta, change, squares, sizes);
+    for (size_t i = 0; i < n_links; i++) {
+        const plx_in_link *link = &it->links.list[i];
+        float w = *plx_param(&net->weights, link->address);
+        self->mass[link->source] += w * w * unit.by_square;
+        self->wanted[link->source] += w * w * w * unit.by_cube;
+    }
+    return unit.signal;
 }
 
 static void add_gradient(reference *self, const plx_objective *objective) {
     plx_interpreter *it = &self->it;
     const plx_net *net = it->net;
-    memset(self->errors, 0, net->n_units * sizeof *self->errors);
+    for (size_t u = 0; u < net->n_units; u++) {
+        self->errors[u] = self->wanted[u] = self->mass[u] = 0;
+        self->tally.deviation += fabsf(self->changes[u]);
+    }
     for (size_t k = 0; k < it->head.count; k++) {
         self->own_deltas[it->head.outputs[k].unit] = self->head_deltas[k];
         self->skipped[it->head.outputs[k].unit] = self->head_skipped[k];
@@ -60,13 +95,14 @@ static void add_gradient(reference *self, const plx_objective *objective) {
         const plx_unit_record *unit = &net->units[u];
         float delta = self->own_deltas[u];
         if (self->errors[u] != 0) delta += self->errors[u] * (it->slopes[u] + objective->flat_spot);
-        if (!unit->frozen) *plx_param(&self->gradient, unit->bias) += delta;
+        float signal = objective->percolates && !unit->frozen ? percolate(self, u, delta) : delta;
+        if (!unit->frozen) *plx_param(&self->gradient, unit->bias) += signal;
         for (size_t i = plx_fan_in_list(&it->links, u); i--;) {
             const plx_in_link *link = &it->links.list[i];
             self->skipped[link->source] = false; /* an output that feeds others always learns */
             self->errors[link->source] += *plx_param(&net->weights, link->address) * delta;
             if (!unit->frozen && !link->frozen)
-                *plx_param(&self->gradient, link->address) += delta * it->outputs[link->source];
+                *plx_param(&self->gradient, link->address) += signal * it->outputs[link->source];
         }
     }
 }
@@ -126,11 +162,11 @@ static bool learn(plx_backend *backend, const plx_rows *rows, const plx_objectiv
     return true;
 }
 
-static double take_loss(plx_backend *backend) {
+static plx_tally take_tally(plx_backend *backend) {
     reference *self = (reference *)backend;
-    double loss = self->loss;
-    self->loss = 0;
-    return loss;
+    plx_tally tally = self->tally;
+    self->tally = (plx_tally){0};
+    return tally;
 }
 
 static void take_gradient(plx_backend *backend, plx_params *gradient) {
@@ -150,7 +186,7 @@ static const plx_backend_ops ops = {.destroy = destroy,
                                     .learn_each = learn_each,
                                     .learn = learn,
                                     .accumulate = accumulate,
-                                    .take_loss = take_loss,
+                                    .take_tally = take_tally,
                                     .take_gradient = take_gradient};
 
 static bool prepare_to_learn(reference *self) {
@@ -164,6 +200,9 @@ static bool prepare_to_learn(reference *self) {
     self->head_skipped = plx_arena_alloc(arena, net->n_outputs, sizeof(bool));
     self->errors = plx_arena_alloc(arena, net->n_units, sizeof(float));
     self->own_deltas = plx_arena_alloc(arena, net->n_units, sizeof(float));
+    self->changes = plx_arena_alloc(arena, net->n_units, sizeof(float));
+    self->wanted = plx_arena_alloc(arena, net->n_units, sizeof(float));
+    self->mass = plx_arena_alloc(arena, net->n_units, sizeof(float));
     self->skipped = plx_arena_alloc(arena, net->n_units, sizeof(bool));
     return !arena->failed && plx_params_fit(&self->gradient, &net->weights);
 }

@@ -17,6 +17,7 @@ typedef struct plx_objective {
     /* An output within `tolerance` of its target is skipped: it has no loss and no delta, and in
      * per-pattern learning its weights and their state are left alone. -1 skips none. */
     float tolerance;
+    bool percolates; /* in per-pattern learning: see math/percolation.h */
 } plx_objective;
 
 typedef struct plx_head_output {

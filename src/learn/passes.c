@@ -32,13 +32,14 @@ static double total_weight(const plx_rows *rows) {
     return total;
 }
 
-enum { LOSS, WEIGHT, N_TOTALS };
+enum { LOSS, WEIGHT, DEVIATION, N_TOTALS };
 
 static void add_totals(plx_trainer *trainer, const plx_rows *rows, double *loss, double *weight) {
-    double totals[N_TOTALS] = {trainer->backend->ops->take_loss(trainer->backend),
-                               total_weight(rows)};
+    plx_tally tally = trainer->backend->ops->take_tally(trainer->backend);
+    double totals[N_TOTALS] = {tally.loss, total_weight(rows), tally.deviation};
     plx_sum_doubles(trainer->peers, totals, N_TOTALS);
     *loss += totals[LOSS], *weight += totals[WEIGHT];
+    trainer->at.scalars[PLX_DEVIATION] += totals[DEVIATION];
 }
 
 static plx_status sweep(plx_trainer *trainer, const plx_patterns *set, size_t most, bool learns,
@@ -165,7 +166,7 @@ plx_status plx_trainer_pass(plx_trainer *trainer, const plx_patterns *patterns,
     plx_feed_stop(&trainer->feed);
     if (st != PLX_OK && trainer->backend) {
         trainer->backend->ops->take_gradient(trainer->backend, NULL);
-        trainer->backend->ops->take_loss(trainer->backend);
+        trainer->backend->ops->take_tally(trainer->backend);
     }
     return st;
 }

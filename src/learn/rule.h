@@ -20,6 +20,7 @@ typedef struct plx_moment {
 typedef struct plx_rule {
     plx_entry entry;
     size_t batch; /* the default; 0 where the parameter named "patterns" gives it */
+    bool has_fixed_batch;
     void (*aim)(const double *parameters, plx_objective *objective);
     void (*prepare)(const plx_moment *now, plx_step *step);
     bool counts_steps; /* its coefficients change from step to step */
@@ -31,6 +32,7 @@ typedef struct plx_rule {
     size_t own_states; /* sets of state that run_epoch keeps for itself */
     bool is_fragile;   /* its state means nothing once the net has been edited */
     plx_status (*end_epoch)(plx_trainer *trainer, plx_error *err);
+    void (*after_setting)(plx_trainer *trainer);
 } plx_rule;
 
 #define PLX_RULE(name) extern const plx_rule plx_rule_##name;

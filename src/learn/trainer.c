@@ -98,9 +98,10 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
         return plx_fail(err, PLX_ERR_ARGUMENT, "%d is not a loss", (int)options->loss);
     trainer->rule = plx_rule_at(rule);
     const plx_entry *entry = &trainer->rule->entry;
-    if (trainer->rule->run_epoch && options->batch && options->batch != PLX_FULL_BATCH)
-        return plx_fail(err, PLX_ERR_ARGUMENT, "the rule %s learns only from whole epochs",
-                        entry->name);
+    if (trainer->rule->has_fixed_batch && options->batch && options->batch != trainer->rule->batch)
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "the rule %s takes no batches; it learns after each %s", entry->name,
+                        trainer->rule->batch == 1 ? "pattern" : "epoch");
     for (size_t i = 0; i < entry->n_parameters; i++)
         trainer->parameters[i] = entry->parameters[i].fallback;
     PLX_TRY(plx_rule_apply_settings(trainer->rule, options->settings, options->n_settings,
@@ -153,6 +154,7 @@ void plx_trainer_destroy(plx_trainer *trainer) {
 plx_status plx_trainer_set(plx_trainer *trainer, const plx_setting *settings, size_t n_settings,
                            plx_error *err) {
     PLX_TRY(plx_rule_apply_settings(trainer->rule, settings, n_settings, trainer->parameters, err));
+    if (trainer->rule->after_setting) trainer->rule->after_setting(trainer);
     settle(trainer);
     return PLX_OK;
 }

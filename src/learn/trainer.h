@@ -8,6 +8,9 @@
 #include "learn/rule.h"
 #include "runtime/float_mode.h"
 
+/* The scalar that gathers the tally's deviation, for a rule that wants it. */
+enum { PLX_DEVIATION = PLX_MOST_SCALARS - 1 };
+
 struct plx_trainer {
     plx_net *net;
     const plx_rule *rule;

@@ -69,6 +69,27 @@ static void learning_agrees(void **state) {
     on_each_isa(check_learning, 56);
 }
 
+static void check_percolation(uint64_t seed) {
+    plx_net *nets[] = {seeded_net(seed), seeded_net(seed)};
+    sample set = sample_for(nets[0], 20, seed, seed % 2);
+    plx_setting settings[] = {{"rate", 0.1}, {"threshold", 10}, {"tolerance", 0.1}};
+    for (int side = 0; side < 2; side++)
+        train_for(nets[side],
+                  (plx_trainer_options){.rule = "percolation",
+                                        .settings = settings,
+                                        .n_settings = 3,
+                                        .device = side ? "reference" : "cpu"},
+                  set.patterns, 3);
+    assert_params_near(&nets[0]->weights, &nets[1]->weights, 2e-5);
+    sample_free(&set);
+    plx_net_destroy(nets[0]), plx_net_destroy(nets[1]);
+}
+
+static void percolation_agrees(void **state) {
+    (void)state;
+    on_each_isa(check_percolation, 20);
+}
+
 /* Wide enough for the longest runs of deferred steps. */
 static void deferred_steps_are_exact(void **state) {
     (void)state;
@@ -203,6 +224,7 @@ static void the_selftest_passes(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(recall_agrees),
                                        cmocka_unit_test(learning_agrees),
+                                       cmocka_unit_test(percolation_agrees),
                                        cmocka_unit_test(deferred_steps_are_exact),
                                        cmocka_unit_test(every_function_agrees),
                                        cmocka_unit_test(random_nets_reach_every_kind_of_block),

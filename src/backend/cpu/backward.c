@@ -56,10 +56,10 @@ void plx_block_backward(const plx_tile *tile, const plx_stage *stage, const plx_
     } else {
         float *row = tile->deltas;
         for (size_t i = 0; i < tile->n_rows; i++, row += cpu->stride)
-            cpu->kernels->multiply_back(cpu->planes[block->segment].weights,
-                                        plx_stage_panels(source), plx_stage_panels(stage),
-                                        row + stage->slot, row + source->slot,
-                                        !source->has_sole_reader);
+            cpu->kernels->multiply_back[1](cpu->planes[block->segment].weights,
+                                           plx_stage_panels(source), plx_stage_panels(stage),
+                                           row + stage->slot, row + source->slot,
+                                           !source->has_sole_reader);
     }
 }
 

@@ -47,11 +47,11 @@ static void store(plx_backend *backend) {
     }
 }
 
-static double take_loss(plx_backend *backend) {
+static plx_tally take_tally(plx_backend *backend) {
     plx_cpu *cpu = (plx_cpu *)backend;
-    double loss = cpu->loss;
-    cpu->loss = 0;
-    return loss;
+    plx_tally tally = cpu->tally;
+    cpu->tally = (plx_tally){0};
+    return tally;
 }
 
 static const plx_backend_ops ops = {.destroy = destroy,
@@ -62,7 +62,7 @@ static const plx_backend_ops ops = {.destroy = destroy,
                                     .learn_each = plx_cpu_learn_each,
                                     .learn = plx_cpu_learn,
                                     .accumulate = plx_cpu_accumulate,
-                                    .take_loss = take_loss,
+                                    .take_tally = take_tally,
                                     .take_gradient = plx_cpu_take_gradient};
 
 static float *floats(plx_cpu *cpu, size_t n_rows, size_t width) {
@@ -127,6 +127,7 @@ static bool allocate(plx_cpu *cpu) {
         cpu->small_gradient = floats(cpu, 1, cpu->small_size);
         cpu->small_live =
             plx_arena_alloc(&cpu->arena, cpu->small_size / PLX_PANEL, sizeof(uint16_t));
+        cpu->percolation = floats(cpu, 3, cpu->stride);
         cpu->overlaps = floats(cpu, PLX_MOST_DEFERRED, PLX_MOST_DEFERRED);
     }
     return !cpu->arena.failed;

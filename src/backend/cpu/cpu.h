@@ -48,9 +48,10 @@ typedef struct plx_cpu {
     float *small_gradient;
     uint16_t *small_live;
     float *overlaps;              /* the products of deferred patterns with each other */
+    float *percolation;           /* three rows of slots */
     float *parts[PLX_MOST_PARTS]; /* gradients, allocated when first needed */
     size_t n_parts_used;
-    double loss;
+    plx_tally tally;
     plx_arena arena;
 } plx_cpu;
 
@@ -121,6 +122,10 @@ static inline plx_step_job plx_segment_step(const plx_cpu *cpu, size_t segment, 
         job.states[s] = planes->states[s] + first * PLX_PANEL;
     return job;
 }
+
+/* percolate.c: turns a stage's deltas into what it learns from, once they have been sent back. */
+void plx_percolation_start(const plx_tile *row, const plx_rows *pattern, float tolerance);
+void plx_stage_percolate(const plx_tile *row, const plx_stage *stage);
 
 /* batches.c */
 void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, float *outputs);

@@ -79,9 +79,14 @@ typedef struct plx_kernels {
     void (*multiply)(const plx_product *product);
     /* For one row, where the order of the sum is free: narrow products are faster that way. */
     void (*multiply_row)(const plx_product *product);
-    /* errors[s] = or += the sum over t of W(s, t) deltas[t], for weights in panels. */
-    void (*multiply_back)(const float *weights, size_t source_panels, size_t target_panels,
-                          const float *deltas, float *errors, bool adds);
+    /* errors[s] = or += the sum over t of W(s, t)^n deltas[t], for n from 1, and W in panels. */
+    void (*multiply_back[4])(const float *weights, size_t source_panels, size_t target_panels,
+                             const float *deltas, float *errors, bool adds);
+
+    /* Over a panel's live links, squares[t] += values[s]^2, and sizes[t] += |W(s, t)| if W is
+     * given. */
+    void (*measure_panel)(size_t n_sources, const float *values, const float *weights,
+                          const uint16_t *live, float *squares, float *sizes);
 
     /* Turns 16 rows into columns: columns[16 j + i] is row i's element j. And the reverse. */
     void (*to_columns)(const float *rows, size_t row_stride, size_t panel_stride, size_t n_panels,

@@ -225,6 +225,16 @@ static void step_biases(const online *self, const plx_tile *row, const plx_stage
     self->cpu->kernels->step[self->step->kind](&job);
 }
 
+static void step_stage(const online *self, const plx_tile *row, const plx_stage *stage) {
+    const plx_block *deferred = deferred_block(self, stage);
+    const uint16_t *learning = is_masked(self, stage) ? row->space->learning : NULL;
+    for (const plx_block *block = stage->blocks; block < stage->blocks + stage->n_blocks; block++)
+        if (block != deferred)
+            (block->kind == PLX_DENSE ? step_dense : step_listed)(self, row, stage, block,
+                                                                  learning);
+    step_biases(self, row, stage, learning);
+}
+
 static void learn_pattern(const online *self, const plx_tile *row, const plx_rows *pattern,
                           size_t t) {
     const plx_plan *plan = &self->cpu->plan;
@@ -235,19 +245,15 @@ static void learn_pattern(const online *self, const plx_tile *row, const plx_row
         if (deferred && t) correct(self, row, stage, t);
         plx_stage_forward(row, stage, deferred);
     }
-    self->cpu->loss += plx_tile_judge(row, pattern, self->objective);
+    self->cpu->tally.loss += plx_tile_judge(row, pattern, self->objective);
+    bool percolates = self->objective->percolates;
+    if (percolates) plx_percolation_start(row, pattern, self->objective->tolerance);
     for (stage = end - 1; stage->is_computed; stage--) {
         plx_stage_deltas(row, stage);
-        const plx_block *deferred = deferred_block(self, stage);
-        const uint16_t *learning = is_masked(self, stage) ? row->space->learning : NULL;
-        for (const plx_block *block = stage->blocks; block < stage->blocks + stage->n_blocks;
-             block++) {
-            if (block == deferred) continue;
-            plx_block_backward(row, stage, block);
-            (block->kind == PLX_DENSE ? step_dense : step_listed)(self, row, stage, block,
-                                                                  learning);
-        }
-        step_biases(self, row, stage, learning);
+        for (size_t b = 0; b < stage->n_blocks; b++)
+            plx_block_backward(row, stage, &stage->blocks[b]);
+        if (percolates) plx_stage_percolate(row, stage);
+        step_stage(self, row, stage);
     }
 }
 

@@ -69,4 +69,5 @@ const plx_rule plx_rule_rprop_map = {
     .aim = aim,
     .prepare = prepare,
     .overshoots = true,
+    .has_fixed_batch = true,
     .run_epoch = run_epoch};

@@ -21,7 +21,7 @@ typedef struct search {
     double loss; /* at the current weights */
     double n_parameters, weight_sum;
 } search;
-_Static_assert(sizeof(search) <= PLX_MOST_SCALARS * sizeof(double), "too many scalars");
+_Static_assert(sizeof(search) <= PLX_DEVIATION * sizeof(double), "too many scalars");
 
 typedef struct scg {
     plx_trainer *trainer;
@@ -178,6 +178,7 @@ const plx_rule plx_rule_scg = {
     PLX_RULE_ENTRY("scg", "SCG", "the scaled conjugate gradient, one iteration an epoch",
                    parameters),
     .batch = PLX_FULL_BATCH,
+    .has_fixed_batch = true,
     .aim = aim,
     .run_epoch = run_epoch,
     .own_states = 2,

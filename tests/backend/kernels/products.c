@@ -44,13 +44,31 @@ static void check_back(const plx_kernels *kernels, size_t source_panels, size_t 
     float *weights = draw(n_sources * n_targets), *deltas = draw(n_targets);
     float *errors = draw(n_sources), *want = copy_of(errors, n_sources);
     bool adds = draw_below(2);
+    uint32_t power = 1 + draw_below(3);
     for (size_t s = 0; s < n_sources; s++) {
         if (!adds) want[s] = 0;
         for (size_t t = 0; t < n_targets; t++)
-            want[s] += weights[plx_panel_index(n_sources, s, t)] * deltas[t];
+            want[s] += powf(weights[plx_panel_index(n_sources, s, t)], (float)power) * deltas[t];
     }
-    kernels->multiply_back(weights, source_panels, target_panels, deltas, errors, adds);
+    kernels->multiply_back[power](weights, source_panels, target_panels, deltas, errors, adds);
     expect("multiply_back", errors, want, n_sources, 5e-6f);
+    forget();
+}
+
+static void check_measure(const plx_kernels *kernels, size_t count) {
+    float *values = draw(count), *weights = draw(16 * count), *sums = draw(32),
+          *want = copy_of(sums, 32);
+    uint16_t live[16];
+    for (size_t s = 0; s < count; s++) {
+        live[s] = count % 2 ? (uint16_t)draw_below(1 << 16) : 0xffff;
+        for (size_t t = 0; t < 16; t++)
+            if (live[s] >> t & 1)
+                want[t] += values[s] * values[s],
+                    want[16 + t] += count % 3 ? fabsf(weights[16 * s + t]) : 0;
+    }
+    kernels->measure_panel(count, values, count % 3 ? weights : NULL, count % 2 ? live : NULL, sums,
+                           sums + 16);
+    expect("measure_panel", sums, want, 32, 1e-6f);
     forget();
 }
 
@@ -90,6 +108,7 @@ void check_products(const plx_kernels *kernels) {
         for (size_t depth = 1; depth <= 19; depth++)
             check_product(kernels->multiply_row, 1, n_panels, depth);
         check_back(kernels, 1 + draw_below(3), n_panels);
+        check_measure(kernels, n_panels);
         check_listed(&kernels->by_row, 1);
         check_listed(&kernels->by_columns, 16);
     }

@@ -145,8 +145,8 @@ static void multiply_row(const plx_product *p) {
         multiply(p);
 }
 
-static void multiply_back(const float *weights, size_t source_panels, size_t target_panels,
-                          const float *deltas, float *errors, bool adds) {
+PLX_INLINE void multiply_back(const int power, const float *weights, size_t source_panels,
+                              size_t target_panels, const float *deltas, float *errors, bool adds) {
     size_t n_sources = source_panels * PLX_PANEL;
     for (size_t s = 0; s < n_sources; s += VF_LANES) {
         vf sums[VF_LANES];
@@ -156,11 +156,39 @@ static void multiply_back(const float *weights, size_t source_panels, size_t tar
             PLX_UNROLL for (int j = 0; j < PLX_PANEL; j += VF_LANES) {
                 vf delta = vf_load(deltas + panel * PLX_PANEL + j);
                 PLX_UNROLL for (int i = 0; i < VF_LANES; i++) {
-                    sums[i] = vf_fma(vf_load(from + i * PLX_PANEL + j), delta, sums[i]);
+                    vf w = vf_load(from + i * PLX_PANEL + j);
+                    sums[i] = vf_fma(power == 1   ? w
+                                     : power == 2 ? w * w
+                                                  : w * w * w,
+                                     delta, sums[i]);
                 }
             }
         }
         vf total = vf_sum_each(sums);
         vf_store(errors + s, adds ? vf_load(errors + s) + total : total);
+    }
+}
+
+#define DEFINE_BACK(name, power)                                                                   \
+    static void name(const float *weights, size_t source_panels, size_t target_panels,             \
+                     const float *deltas, float *errors, bool adds) {                              \
+        multiply_back(power, weights, source_panels, target_panels, deltas, errors, adds);         \
+    }
+DEFINE_BACK(back_by_weights, 1)
+DEFINE_BACK(back_by_squares, 2)
+DEFINE_BACK(back_by_cubes, 3)
+
+static void measure_panel(size_t n_sources, const float *values, const float *weights,
+                          const uint16_t *live, float *squares, float *sizes) {
+    for (size_t j = 0; j < PLX_PANEL; j += VF_LANES) {
+        vf square = vf_load(squares + j), size = vf_load(sizes + j), none = vf_set(0.0f);
+        for (size_t s = 0; s < n_sources; s++) {
+            vmask counts = vf_mask(live ? live[s] >> j : PLX_ALL_COLUMNS);
+            square += vf_select(counts, vf_set(values[s] * values[s]), none);
+            if (weights)
+                size += vf_select(counts, vf_abs(vf_load(weights + s * PLX_PANEL + j)), none);
+        }
+        vf_store(squares + j, square);
+        vf_store(sizes + j, size);
     }
 }
