@@ -62,8 +62,7 @@ static float percolate(reference *self, plx_unit u, float delta) {
     float squares = 0, sizes = 0;
     for (size_t i = 0; i < n_links; i++) {
         const plx_in_link *link = &it->links.list[i];
-        if (link->frozen) continue;
-        squares += it->outputs[link->source] * it->outputs[link->source];
+        if (!link->frozen) squares += it->outputs[link->source] * it->outputs[link->source];
         if (plx_is_computed(&net->units[link->source]))
             sizes += fabsf(*plx_param(&net->weights, link->address));
     }

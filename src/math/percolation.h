@@ -5,7 +5,7 @@
  *     hidden i:  A = slope * sum of m_ij w_ij A_j / N_j / (tiny + sum of m_ij)
  *
  * where m_ij = (2 w_ij d_j)^2, Q_j = tiny + sum of o_i^2, and N_j = Q_j + sum of |w_ij| over the
- * computed sources. Q and N cover the links that learn, and frozen units j are left out of m. */
+ * computed sources. Q covers only the links that learn, and frozen units j are left out of m. */
 #ifndef PLX_MATH_PERCOLATION_H
 #define PLX_MATH_PERCOLATION_H
 

@@ -43,8 +43,8 @@ static void measure_links(const plx_tile *row, const plx_stage *stage, const plx
     size_t first_computed = first_computed_slot(&cpu->plan);
     for (size_t t = 0; t < stage->count; t++)
         for (size_t i = block->starts[t]; i < block->starts[t + 1]; i++) {
-            if (live && !plx_mask_has(live, i)) continue;
-            squares[t] += row->values[block->slots[i]] * row->values[block->slots[i]];
+            if (!live || plx_mask_has(live, i))
+                squares[t] += row->values[block->slots[i]] * row->values[block->slots[i]];
             if (block->slots[i] >= first_computed) sizes[t] += fabsf(weights[i]);
         }
 }

@@ -61,10 +61,10 @@ static void check_measure(const plx_kernels *kernels, size_t count) {
     uint16_t live[16];
     for (size_t s = 0; s < count; s++) {
         live[s] = count % 2 ? (uint16_t)draw_below(1 << 16) : 0xffff;
-        for (size_t t = 0; t < 16; t++)
-            if (live[s] >> t & 1)
-                want[t] += values[s] * values[s],
-                    want[16 + t] += count % 3 ? fabsf(weights[16 * s + t]) : 0;
+        for (size_t t = 0; t < 16; t++) {
+            if (live[s] >> t & 1) want[t] += values[s] * values[s];
+            if (count % 3) want[16 + t] += fabsf(weights[16 * s + t]);
+        }
     }
     kernels->measure_panel(count, values, count % 3 ? weights : NULL, count % 2 ? live : NULL, sums,
                            sums + 16);

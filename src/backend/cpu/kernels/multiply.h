@@ -185,8 +185,7 @@ static void measure_panel(size_t n_sources, const float *values, const float *we
         for (size_t s = 0; s < n_sources; s++) {
             vmask counts = vf_mask(live ? (unsigned)live[s] >> j : PLX_ALL_COLUMNS);
             square += vf_select(counts, vf_set(values[s] * values[s]), none);
-            if (weights)
-                size += vf_select(counts, vf_abs(vf_load(weights + s * PLX_PANEL + j)), none);
+            if (weights) size += vf_abs(vf_load(weights + s * PLX_PANEL + j));
         }
         vf_store(squares + j, square);
         vf_store(sizes + j, size);
