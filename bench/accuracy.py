@@ -63,6 +63,16 @@ def made(make: Callable[..., Rows], **options: Any) -> Callable[[int, int], Rows
     return lambda count, seed: make(count, random_state=seed, **options)
 
 
+def sine(count: int, seed: int) -> Rows:
+    x = np.random.default_rng(seed).uniform(-np.pi, np.pi, (count, 1))
+    return x, np.sin(x[:, 0])
+
+
+def checkers(count: int, seed: int) -> Rows:
+    x = np.random.default_rng(seed).uniform(0, 3, (count, 2))
+    return x, np.floor(x).sum(axis=1) % 2
+
+
 clusters = made(
     datasets.make_classification, n_features=20, n_informative=8, n_classes=3, flip_y=0.05
 )
@@ -81,6 +91,7 @@ TABLES = [
     Table("digits", True, 1300, bundled(datasets.load_digits)),
     Table("moons", True, 200, made(datasets.make_moons, noise=0.2)),
     Table("circles", True, 60, made(datasets.make_circles, noise=0.1, factor=0.5)),
+    Table("checkers", True, 400, checkers),
     Table("clusters-small", True, 500, clusters),
     Table("clusters", True, 10000, clusters),
     Table("wide", True, 300, wide),
@@ -88,6 +99,9 @@ TABLES = [
     Table("diabetes-tiny", False, 40, bundled(datasets.load_diabetes)),
     Table("diabetes", False, 310, bundled(datasets.load_diabetes)),
     Table("linear", False, 300, linear),
+    Table("exact-line", False, 20, made(datasets.make_regression, n_features=2)),
+    Table("exact-plane", False, 500, made(datasets.make_regression, n_features=5)),
+    Table("sine", False, 60, sine),
     Table("friedman-tiny", False, 50, friedman),
     Table("friedman-small", False, 500, friedman),
     Table("friedman", False, 5000, friedman),

@@ -63,12 +63,22 @@ static bool take_option(const verb_spec *verb, char **argv, int code) {
     return !expected;
 }
 
+/* getopt_long takes any unique prefix, which an option of a later release could make ambiguous. */
+static bool is_spelled_out(const char *name, char **argv) {
+    const char *typed = argv[optind - 1 - (optarg == argv[optind - 1])];
+    if (strncmp(typed + 2, name, strlen(name)) == 0) return true;
+    complain("%s has no option %s; did you mean --%s?", argv[0], typed, name);
+    return false;
+}
+
 char **parse_arguments(const verb_spec *verb, int argc, char **argv, int *status) {
     struct option longs[MOST_OPTIONS] = {0};
     char letters[2 * MOST_OPTIONS] = "";
     make_tables(verb, longs, letters);
     *status = EXIT_WRONG_CALL;
-    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
+    for (int code, row = -1; (code = getopt_long(argc, argv, letters, longs, &row)) != -1;
+         row = -1) {
+        if (row >= 0 && !is_spelled_out(longs[row].name, argv)) return NULL;
         if (code == 'h') {
             print_help(argv[0], verb);
             *status = EXIT_DONE;

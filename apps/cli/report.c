@@ -53,6 +53,14 @@ int exit_status(plx_status status, const plx_error *err) {
     return status == PLX_ERR_ARGUMENT ? EXIT_WRONG_CALL : EXIT_FAILED;
 }
 
+plx_status open_data(plx_data **out, const char *path, const plx_data_options *options,
+                     plx_error *err) {
+    plx_status status = plx_data_open(out, path, options, err);
+    if (status == PLX_ERR_FORMAT && plx_is_model_file(path))
+        snprintf(err->message, sizeof err->message, "%s is a model, but data is needed here", path);
+    return status;
+}
+
 int text_width(const char *text) {
     int width = 0;
     for (; *text; text++) width += (*text & 0xc0) != 0x80;

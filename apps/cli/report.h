@@ -19,6 +19,10 @@ extern const plx_listener console;
 /* Complains of a failure, and gives the exit status that goes with it. */
 int exit_status(plx_status status, const plx_error *err);
 
+/* As plx_data_open, but it says so if the file is a model. */
+plx_status open_data(plx_data **out, const char *path, const plx_data_options *options,
+                     plx_error *err);
+
 /* Prints a user's text, with control characters made harmless. It is padded with blanks to `width`
  * characters: on the right, or if that is negative on the left. */
 void print_text(FILE *stream, const char *text, int width);

@@ -89,11 +89,11 @@ static plx_status load(training *job) {
     if (status == PLX_OK && request->from)
         status = plx_model_load(&job->model, request->from, &job->err);
     if (status == PLX_OK)
-        status = plx_data_open(&job->data, request->data, &request->reading, &job->err);
+        status = open_data(&job->data, request->data, &request->reading, &job->err);
     if (status == PLX_OK && request->validation) {
         plx_data_options reading = request->reading;
         reading.labels = request->validation_labels;
-        status = plx_data_open(&job->validation, request->validation, &reading, &job->err);
+        status = open_data(&job->validation, request->validation, &reading, &job->err);
         request->fit.validation = job->validation;
     }
     if (status == PLX_OK && !request->from)
@@ -104,6 +104,9 @@ static plx_status load(training *job) {
 static void note_result(const plx_model_info *info, bool validates) {
     const plx_progress *end = info->progress;
     const char *verb = end->outcome == PLX_STOPPED_EARLY ? "stopped early" : "done";
+    if (validates && end->best_epoch == 0)
+        warn_user("no epoch did better on the validation rows than the untrained weights, which "
+                  "were kept; try a lower rate, or --validation 0");
     if (validates)
         note("%s after epoch %" PRIu64 "; kept the weights of epoch %" PRIu64
              ", with a validation loss of %.4g",

@@ -8,6 +8,7 @@
 #include "models/model.h"
 
 enum { MOST_HIDDEN_LAYERS = 1000, DEFAULT_WIDTH = 128 };
+enum { LEAST_ROWS_TO_VALIDATE = 5000, MOST_HELD_OUT = 5000 };
 
 static void tell_shape(const plx_model *model, const plx_model_options *options,
                        const size_t *sizes, size_t n_layers, const char *hidden,
@@ -20,12 +21,10 @@ static void tell_shape(const plx_model *model, const plx_model_options *options,
              shape, n_layers > 2 ? hidden : "no", output, model->net->n_links);
 }
 
-static plx_status build(plx_model *model, const plx_model_options *options, size_t n_rows,
-                        plx_error *err) {
+static plx_status build(plx_model *model, const plx_model_options *options, plx_error *err) {
     size_t sizes[MOST_HIDDEN_LAYERS + 2] = {model->pipeline->n_inputs}, n_layers = 1, unused;
     const char *hidden = options->activation ? options->activation : "relu";
     const char *output = plx_is_classifier(model) ? "softmax" : "identity";
-    (void)n_rows;
     PLX_TRY(plx_entry_find(plx_activation_entry, "activation", hidden, &unused, err));
     if (options->n_hidden > MOST_HIDDEN_LAYERS)
         return plx_fail(err, PLX_ERR_LIMIT, "an mlp has at most %d hidden layers",
@@ -39,12 +38,42 @@ static plx_status build(plx_model *model, const plx_model_options *options, size
     return plx_net_randomize(model->net, model->seed, 0, err);
 }
 
+static bool has_only_relu(const plx_net *net) {
+    for (const plx_unit_record *unit = net->units; unit < net->units + net->n_units; unit++)
+        if (unit->role == PLX_HIDDEN &&
+            strcmp(plx_net_function_name(net, plx_activation_entry, unit->activation), "relu") != 0)
+            return false;
+    return true;
+}
+
+/* A prior on the weights counts as much as a fixed number of rows. With few inputs there is little
+ * noise to fit, and a strong prior would only blunt the curve. Saturating units need large weights,
+ * so they get none. */
+static double penalty_for(const plx_net *net, size_t n_rows) {
+    if (!has_only_relu(net)) return 0;
+    double inputs = (double)net->n_inputs;
+    double penalty = fmin(0.04 * inputs * inputs, 5) / (double)plx_max(n_rows, 50);
+    double two_digits = pow(10, 1 - floor(log10(penalty)));
+    return round(penalty * two_digits) / two_digits;
+}
+
+/* A small table cannot spare rows for validation, so the penalty alone guards it. Its epochs are
+ * short, and are counted out to give enough steps. */
 static plx_recipe advise(const plx_model *model, size_t n_rows) {
-    (void)model;
-    plx_recipe advice = {.rule = "adam", .batch = 32, .last_epoch = 200, .improvement = 1e-3};
-    if (n_rows >= 1000) {
-        advice.validation_share = fmin(0.1, 5000.0 / (double)n_rows);
-        advice.patience = 20;
+    bool is_small = n_rows < LEAST_ROWS_TO_VALIDATE;
+    plx_recipe advice = {
+        .rule = "adam",
+        .settings = {{"rate", is_small ? 0.002 : 0.001}, {"l2", penalty_for(model->net, n_rows)}},
+        .n_settings = 2,
+        .batch = is_small ? 32 : 64,
+        .improvement = 1e-3};
+    if (is_small) {
+        size_t steps = plx_max(500, 4000 / model->net->n_inputs);
+        advice.last_epoch = plx_max(100, plx_ceil_div(steps, plx_ceil_div(n_rows, advice.batch)));
+    } else {
+        advice.validation_share = fmin(0.1, MOST_HELD_OUT / (double)n_rows);
+        advice.last_epoch = 200;
+        advice.patience = n_rows < 50000 ? 20 : 10;
     }
     return advice;
 }

@@ -60,7 +60,7 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
     if (options->n_hidden && !options->hidden)
         return plx_fail(err, PLX_ERR_ARGUMENT, "n_hidden is set, but hidden is NULL");
     PLX_TRY(make_pipeline(model, data, options, err));
-    PLX_TRY(model->kind->build(model, options, plx_data_row_count(data), err));
+    PLX_TRY(model->kind->build(model, options, err));
     return plx_model_finish(model, err);
 }
 

@@ -29,8 +29,7 @@ typedef struct plx_recipe {
 typedef struct plx_kind {
     plx_entry entry;
     /* Makes model->net for model->pipeline. NULL if nets of this kind are only brought in. */
-    plx_status (*build)(plx_model *model, const plx_model_options *options, size_t n_rows,
-                        plx_error *err);
+    plx_status (*build)(plx_model *model, const plx_model_options *options, plx_error *err);
     /* The recipe for a first fit on so many rows; last_epoch is a count of epochs. */
     plx_recipe (*advise)(const plx_model *model, size_t n_rows);
 } plx_kind;

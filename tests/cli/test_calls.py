@@ -31,6 +31,8 @@ def test_version(plexa):
         ("train a.csv b.csv", 'does not expect "b.csv"'),
         ("predict m.plx", "needs MODEL DATA"),
         ("train a.csv --colour", "no option --colour"),
+        ("train a.csv --tar side", "did you mean --target?"),
+        ("train a.csv --tar=side", "did you mean --target?"),
         ("train a.csv -x", "no option -x"),
         ("train a.csv --target", "--target needs a value"),
         ("eval m.plx a.csv --json=1", "--json takes no value"),

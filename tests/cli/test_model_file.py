@@ -62,6 +62,10 @@ def test_a_version_1_file_answers_and_trains_on(plexa):
     assert longer.startswith(curve) and len(longer.splitlines()) == 1 + 20 + 5
 
 
+def test_a_model_is_not_data(plexa):
+    assert "is a model" in plexa("train --target y", FIXTURES / "v1-mlp.plx", status=1).stderr
+
+
 @pytest.mark.parametrize("line", ["info a.plx", "predict a.plx a.csv", "eval a.plx a.csv"])
 def test_a_damaged_file_is_refused(plexa, line):
     content = bytearray((FIXTURES / "v1-mlp.plx").read_bytes())

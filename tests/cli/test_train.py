@@ -40,6 +40,20 @@ def test_four_rows_of_xor(plexa):
     assert [line.split(",")[0] for line in answers] == ["y", "0", "1", "1", "0"]
 
 
+def test_a_clean_curve_is_followed_closely(plexa):
+    x = np.linspace(-3, 3, 60)
+    np.savetxt("sine.csv", np.column_stack([x, np.sin(x)]))
+    plexa("train sine.csv --target 2")
+    assert json.loads(plexa("eval sine.plx sine.csv --json").stdout)["rmse"] < 0.05
+
+
+def test_a_large_noisy_table_stops_early(plexa):
+    random = np.random.default_rng(0)
+    np.savetxt("noise.csv", random.normal(size=(5000, 3)))
+    notes = plexa("train noise.csv --target 3").stderr
+    assert "4500 to learn from, 500 for validation" in notes and "stopped early" in notes
+
+
 def test_the_seed_alone_decides_the_bytes(plexa, write_table):
     write_table("a.csv", 3000)
     line = "train a.csv --target side --hidden 150,150 --batch 500 --epochs 2"
