@@ -83,8 +83,8 @@ typedef struct plx_kernels {
     void (*multiply_back[4])(const float *weights, size_t source_panels, size_t target_panels,
                              const float *deltas, float *errors, bool adds);
 
-    /* Over a panel's live links, squares[t] += values[s]^2, and sizes[t] += |W(s, t)| if W is
-     * given. */
+    /* In a panel: squares[t] += values[s]^2 for live links; sizes[t] += |W(s, t)|, if W is given.
+     */
     void (*measure_panel)(size_t n_sources, const float *values, const float *weights,
                           const uint16_t *live, float *squares, float *sizes);
 
