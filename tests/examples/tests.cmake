@@ -3,6 +3,9 @@ add_executable(example_xor ${PROJECT_SOURCE_DIR}/examples/xor.c)
 target_link_libraries(example_xor PRIVATE plexa)
 add_test(NAME examples.xor COMMAND example_xor)
 
+if(PLEXA_SANITIZE)
+  set(example_flags -fsanitize=${PLEXA_SANITIZE})
+endif()
 set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
 add_test(NAME examples.install
          COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
@@ -10,7 +13,7 @@ add_test(NAME examples.installed_xor
          COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${PROJECT_SOURCE_DIR}/examples
                  ${CMAKE_CURRENT_BINARY_DIR}/installed_xor --build-generator ${CMAKE_GENERATOR}
                  --build-options -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}
-                 -DCMAKE_C_FLAGS=$<$<BOOL:${PLEXA_SANITIZE}>:-fsanitize=${PLEXA_SANITIZE}>
+                 -DCMAKE_C_FLAGS=${example_flags}
                  --test-command xor)
 set_tests_properties(examples.install PROPERTIES FIXTURES_SETUP installed)
 set_tests_properties(examples.installed_xor PROPERTIES FIXTURES_REQUIRED installed)
