@@ -150,7 +150,7 @@ plx_status plx_binding_patterns(plx_patterns **out, const plx_binding *binding,
     size_t target_width = binding->classes ? 0 : n_outputs;
     bool in_place = is_readable_in_place(binding) &&
                     target_width <= plx_max(1, most_floats / binding->data->n_rows);
-    if (!set->owned.failed && (in_place || n_inputs + target_width <= most_floats / count)) {
+    if (picked.rows && (in_place || n_inputs + target_width <= most_floats / count)) {
         fill_arrays(set, &picked, in_place);
     } else {
         set->read = read_patterns;

@@ -172,7 +172,7 @@ plx_status plx_data_create(plx_data **out, const plx_data_spec *given, plx_error
 
 void plx_data_destroy(plx_data *data) {
     if (!data) return;
-    for (size_t c = 0; c < data->n_columns; c++) {
+    for (size_t c = 0; data->columns && c < data->n_columns; c++) {
         if (data->columns[c].words) plx_dictionary_free(data->columns[c].words);
         free(data->columns[c].words);
     }
