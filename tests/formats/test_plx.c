@@ -185,9 +185,9 @@ static plx_status load_edited(file_bytes file, const char *old, const char *new)
     size_t length = strlen(old);
     unsigned char *at = memmem(file.at, file.size, old, length);
     assert_true(at && length == strlen(new));
-    memmove(at, new, length);
+    for (size_t i = 0; i < length; i++) at[i] = (unsigned char)new[i];
     plx_status status = load_resealed(file);
-    memmove(at, old, length);
+    for (size_t i = 0; i < length; i++) at[i] = (unsigned char)old[i];
     return status;
 }
 

@@ -161,6 +161,7 @@ static void predicting_allocates_nothing(void **state) {
     if (!__sanitizer_install_malloc_and_free_hooks) {
         print_message("allocations are counted only in a build with sanitizers\n");
         skip();
+        return;
     }
     plx_data *data = sample_table(ROWS, 1);
     plx_model *model = sample_model(data, "side");

@@ -43,7 +43,16 @@ static const char *const losses[] = {"default", "squared", "cross-entropy", NULL
 static const char *const outcomes[] = {"running",     "finished", "stopped-early",
                                        "interrupted", "diverged", NULL};
 static const char *const spares[] = {"none", "best", "latest", NULL};
-static const char *const state_names[PLX_MOST_STATES] = {"state0", "state1"};
+
+typedef struct set_name {
+    char text[32];
+} set_name;
+
+static set_name state_name(size_t index) {
+    set_name name;
+    snprintf(name.text, sizeof name.text, "state%zu", index);
+    return name;
+}
 
 json_t *plx_bits_to_json(uint64_t bits) { return json_sprintf("%" PRIu64, bits); }
 
@@ -122,7 +131,7 @@ json_t *plx_training_to_json(const plx_recipe *recipe, const plx_checkpoint *che
 void plx_write_training(plx_tensor_writer *writer, const plx_net_image *image,
                         const plx_model *model, const plx_checkpoint *checkpoint) {
     for (size_t i = 0; i < checkpoint->n_states; i++)
-        plx_write_params(writer, image, state_names[i], &checkpoint->states[i]);
+        plx_write_params(writer, image, state_name(i).text, &checkpoint->states[i]);
     if (checkpoint->spare_holds) plx_write_params(writer, image, "spare", &checkpoint->spare);
     if (plx_tensor_begin(writer, (plx_shape){PLX_DTYPE_F32, checkpoint->epoch, 2}, "curve"))
         plx_tensor_put(writer, checkpoint->curve, checkpoint->epoch * sizeof *checkpoint->curve);
@@ -183,7 +192,7 @@ static plx_status read_checkpoint(plx_checkpoint *state, const plx_net *net, plx
     state->n_states = (size_t)n_states;
     state->spare_holds = (plx_spare)place_of(spares, spare);
     for (size_t i = 0; i < state->n_states; i++)
-        PLX_TRY(plx_read_params(file, net, state_names[i], &state->states[i]));
+        PLX_TRY(plx_read_params(file, net, state_name(i).text, &state->states[i]));
     if (state->spare_holds) PLX_TRY(plx_read_params(file, net, "spare", &state->spare));
 
     plx_tensor curve;
