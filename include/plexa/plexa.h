@@ -5,11 +5,13 @@
 #include "plexa/base.h"
 #include "plexa/catalog.h"
 #include "plexa/data.h"
+#include "plexa/export.h"
 #include "plexa/model.h"
 #include "plexa/net.h"
 #include "plexa/patterns.h"
 #include "plexa/predictor.h"
 #include "plexa/runner.h"
+#include "plexa/snns.h"
 #include "plexa/trainer.h"
 
 #endif

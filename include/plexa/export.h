@@ -1,0 +1,23 @@
+/* Writing models and data in other programs' formats. If a call fails, an old file stays whole. */
+#ifndef PLEXA_EXPORT_H
+#define PLEXA_EXPORT_H
+
+#include "plexa/model.h"
+
+typedef struct plx_export_options {
+    size_t struct_size;
+    const char *name;   /* what the file calls the model; the default is the format's own choice */
+    const char *target; /* for data: its target columns; the default is the data's own */
+    plx_listener listener; /* is warned of each thing that the file cannot hold */
+} plx_export_options;
+
+/* `format` is a name such as "plexa" or "snns"; with NULL the path's extension tells it. A model
+ * that the format cannot compute gets PLX_ERR_UNSUPPORTED, and no file. */
+PLX_API plx_status plx_model_export(const plx_model *model, const char *path, const char *format,
+                                    const plx_export_options *options, plx_error *err);
+
+/* The same for a table, as "csv" or "snns" patterns, for instance. */
+PLX_API plx_status plx_data_export(const plx_data *data, const char *path, const char *format,
+                                   const plx_export_options *options, plx_error *err);
+
+#endif
