@@ -3,6 +3,7 @@ project(plexa VERSION 0.1.0 LANGUAGES C DESCRIPTION "A parallel simulator for ne
 
 option(PLEXA_TESTS "Build the tests, which need cmocka" OFF)
 option(PLEXA_BENCH "Build the helper programs of bench/compare.py" OFF)
+option(PLEXA_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
 option(PLEXA_WERROR "Treat warnings as errors" OFF)
 set(PLEXA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -24,6 +25,10 @@ include(cmake/install.cmake)
 
 if(PLEXA_BENCH)
   add_subdirectory(bench)
+endif()
+if(PLEXA_FUZZ)
+  enable_testing()
+  add_subdirectory(tests/fuzz)
 endif()
 if(PLEXA_TESTS)
   enable_testing()

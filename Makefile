@@ -3,6 +3,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 PEERS ?= build-peers
 BENCH ?=
+FUZZ ?= -runs=20000
 
 export CMAKE_GENERATOR ?= Ninja
 export CMAKE_BUILD_PARALLEL_LEVEL = $(JOBS)
@@ -16,7 +17,7 @@ VENV = build/venv/ready
 GERMAN = build/locale/de_DE.UTF-8/LC_NUMERIC
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 
-.PHONY: all demo test lint sanitize bench clean test-tools
+.PHONY: all demo test lint sanitize fuzz bench clean test-tools
 .NOTPARALLEL:
 
 all:
@@ -47,6 +48,12 @@ sanitize: test-tools
 	cmake --build --preset tsan
 	setarch -R ctest --preset tsan
 
+fuzz:
+	@scripts/need build fuzz
+	@$(call configure,fuzz) -DPLEXA_FUZZ_RUN=$(FUZZ)
+	cmake --build --preset fuzz
+	ctest --preset fuzz
+
 bench:
 	@scripts/need build bench
 	@scripts/peers "$(PEERS)" || echo "Some peers could not be installed." >&2
@@ -55,7 +62,7 @@ bench:
 	"$(PEERS)/bin/python" bench/compare.py $(BENCH)
 
 clean:
-	rm -rf build build-asan build-tsan
+	rm -rf build build-asan build-tsan build-fuzz
 
 test-tools:
 	@scripts/need build test

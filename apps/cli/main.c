@@ -14,6 +14,7 @@ static const struct verb {
     {"predict", predict_main, "answer for each row of data, as CSV"},
     {"eval", eval_main, "score a model on data with known answers"},
     {"info", info_main, "describe a model or a data file"},
+    {"convert", convert_main, "write a model or data in another format"},
     {"list", list_main, "show the rules, functions, models or devices"},
     {"selftest", selftest_main, "check a device against the reference interpreter"},
     {"bench", bench_main, "time standard workloads on this machine"},

@@ -1,0 +1,35 @@
+/* plexa convert */
+#include "cli/arguments.h"
+
+int convert_main(int argc, char **argv) {
+    plx_data_options reading = {.struct_size = sizeof reading, .listener = console};
+    plx_export_options writing = {.struct_size = sizeof writing, .listener = console};
+    const char *format = NULL;
+    option_spec options[] = {
+        HEADING("writing"),
+        OPTION("to", "FORMAT", parse_text, &format, "the default follows from OUT's extension"),
+        OPTION("name", "NAME", parse_text, &writing.name, "what the file calls the model"),
+        OPTION("target", "COLUMNS", parse_text, &writing.target, "for data: what is to be learned"),
+        DATA_OPTIONS(reading),
+        {0}};
+    verb_spec verb = {"IN OUT", 2,
+                      "Writes a model or data in another format, and says what that loses.\n"
+                      "Models: plexa (.plx), snns (.net), fann, c (.c), dot (.dot).\n"
+                      "Data: csv (.csv), snns (.pat), fann (.data).",
+                      "plexa convert letters.net letters.plx", options};
+    int status;
+    char **operands = parse_arguments(&verb, argc, argv, &status);
+    if (!operands) return status;
+
+    plx_model *model = NULL;
+    plx_data *data = NULL;
+    plx_error err;
+    plx_status done = plx_is_model_file(operands[0])
+                          ? plx_model_load(&model, operands[0], &err)
+                          : plx_data_open(&data, operands[0], &reading, &err);
+    if (model) done = plx_model_export(model, operands[1], format, &writing, &err);
+    if (data) done = plx_data_export(data, operands[1], format, &writing, &err);
+    plx_model_destroy(model);
+    plx_data_destroy(data);
+    return exit_status(done, &err);
+}

@@ -1,0 +1,72 @@
+/* Picks the writer for a model or a table. */
+#include <string.h>
+
+#include "core/c_locale.h"
+#include "core/error.h"
+#include "core/memory.h"
+#include "core/names.h"
+#include "core/options.h"
+#include "formats/writers.h"
+
+static plx_status write_plx(const plx_model *model, const char *path,
+                            const plx_export_options *options, plx_error *err) {
+    (void)options;
+    return plx_model_save(model, path, err);
+}
+
+/* A row writes models or data. Rows may share a name, and the first with an extension takes it. */
+typedef struct writer {
+    const char *name, *extension;
+    plx_model_writer *model;
+    plx_data_writer *data;
+} writer;
+
+static const writer writers[] = {
+    {"plexa", ".plx", write_plx, NULL},
+    {"csv", ".csv", NULL, plx_write_csv},
+};
+
+static plx_status find_writer(const writer **found, bool for_model, const char *path,
+                              const char *format, plx_error *err) {
+    const char *what = for_model ? "a model" : "data", *extension = strrchr(path, '.');
+    char choices[200] = "";
+    for (const writer *row = writers; row < writers + PLX_COUNT_OF(writers); row++) {
+        if (for_model ? !row->model : !row->data) continue;
+        *found = row;
+        if (format ? plx_same_name(format, row->name)
+                   : extension && plx_same_name(extension, row->extension))
+            return PLX_OK;
+        plx_list_append(choices, sizeof choices, format ? row->name : row->extension);
+    }
+    if (format)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "%s cannot be written as \"%.60s\", only as %s",
+                        what, format, choices);
+    return plx_fail(err, PLX_ERR_ARGUMENT,
+                    "the name %s tells no format for %s; end it in one of %s, or give --to", path,
+                    what, choices);
+}
+
+static plx_status export(const plx_model *model, const plx_data *data, const char *path,
+                         const char *format, const plx_export_options *given, plx_error *err) {
+    plx_export_options options;
+    const writer *row = NULL;
+    if (!path || (!model && !data))
+        return plx_fail(err, PLX_ERR_ARGUMENT, "an export needs something to write, and a path");
+    PLX_TRY(plx_options_read(&options, given, err));
+    PLX_TRY(find_writer(&row, model != NULL, path, format, err));
+    plx_c_locale scope = plx_c_locale_enter();
+    plx_status status =
+        model ? row->model(model, path, &options, err) : row->data(data, path, &options, err);
+    plx_c_locale_leave(scope);
+    return status;
+}
+
+plx_status plx_model_export(const plx_model *model, const char *path, const char *format,
+                            const plx_export_options *options, plx_error *err) {
+    return export(model, NULL, path, format, options, err);
+}
+
+plx_status plx_data_export(const plx_data *data, const char *path, const char *format,
+                           const plx_export_options *options, plx_error *err) {
+    return export(NULL, data, path, format, options, err);
+}

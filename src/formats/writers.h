@@ -1,0 +1,15 @@
+/* The writers of models and tables. A new one is such a function, and a row in export.c. */
+#ifndef PLX_FORMATS_WRITERS_H
+#define PLX_FORMATS_WRITERS_H
+
+#include "plexa/export.h"
+
+/* `options` is whole and never NULL, and the calling thread is in the C locale. */
+typedef plx_status plx_model_writer(const plx_model *model, const char *path,
+                                    const plx_export_options *options, plx_error *err);
+typedef plx_status plx_data_writer(const plx_data *data, const char *path,
+                                   const plx_export_options *options, plx_error *err);
+
+plx_data_writer plx_write_csv;
+
+#endif
