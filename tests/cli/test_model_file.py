@@ -24,7 +24,7 @@ def encode(column, cell):
 def answers_by_the_manual(path, table):
     """What docs/model-file.md says that a ReLU perceptron's file means."""
     with safe_open(path, "numpy") as file:
-        model = json.loads(file.metadata()["model"])
+        model = json.loads(file.get_tensor("model").tobytes())
         tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     features, target = model["pipeline"]["features"], model["pipeline"]["targets"][0]
     rows = csv.DictReader(io.StringIO(Path(table).read_text()))

@@ -35,7 +35,7 @@ static plx_status parse(const plx_container *file, json_t **json, const char *te
     plx_c_locale_leave(scope);
     if (*json) return PLX_OK;
     if (json_error_code(&fault) == json_error_out_of_memory) return plx_fail_memory(file->err);
-    return plx_damaged(file, "its header is not valid JSON");
+    return plx_damaged(file, "its JSON is not valid");
 }
 
 static bool read_offsets(const json_t *entry, size_t *begin, size_t *end) {
@@ -74,9 +74,8 @@ plx_status plx_container_open(plx_container *file, const char *path, const unsig
     file->unclaimed = file->size = size - LENGTH_BYTES - length;
 
     const char *format, *version;
-    json_t *model = NULL;
-    if (json_unpack(file->header, "{s{ss ss s?o}}", "__metadata__", "format", &format, "version",
-                    &version, "model", &model) != 0 ||
+    if (json_unpack(file->header, "{s{ss ss}}", "__metadata__", "format", &format, "version",
+                    &version) != 0 ||
         strcmp(format, "plexa") != 0)
         return plx_fail(err, PLX_ERR_FORMAT, "%s is a safetensors file, but not a Plexa model",
                         path);
@@ -87,8 +86,10 @@ plx_status plx_container_open(plx_container *file, const char *path, const unsig
                         "%s has format version %.20s, and Plexa " PLX_VERSION
                         " reads up to %d; it needs a later release",
                         path, version, PLX_FILE_VERSION);
-    if (!json_is_string(model)) return plx_damaged(file, "it does not describe a model");
-    return parse(file, &file->description, json_string_value(model), json_string_length(model));
+    plx_tensor model;
+    PLX_TRY(
+        plx_tensor_find(file, &model, (plx_shape){PLX_DTYPE_U8, PLX_ANY_ROWS, 0}, true, "model"));
+    return parse(file, &file->description, (const char *)model.bytes, model.rows);
 }
 
 void plx_container_close(plx_container *file) {

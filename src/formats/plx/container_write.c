@@ -57,56 +57,65 @@ void plx_tensor_put(plx_tensor_writer *writer, const void *bytes, size_t size) {
     }
 }
 
-/* Wide elements come first, so that every tensor is aligned. */
-static void list_tensors(plx_tensor_writer *writer, plx_tensors_fn tensors, const void *context) {
+typedef struct contents {
+    char *description;
+    plx_tensors_fn tensors;
+    const void *context;
+} contents;
+
+/* Wide elements come first, so that every tensor is aligned. The description is a tensor: as a
+ * string in the header it would be parsed twice, which shows in the time to predict one row. */
+static void list_tensors(plx_tensor_writer *writer, const contents *file) {
+    size_t length = strlen(file->description);
     writer->element_size = 4;
-    tensors(writer, context);
+    file->tensors(writer, file->context);
     writer->element_size = 1;
-    tensors(writer, context);
+    file->tensors(writer, file->context);
+    if (plx_tensor_begin(writer, (plx_shape){PLX_DTYPE_U8, length, 0}, "model"))
+        plx_tensor_put(writer, file->description, length);
 }
 
-static char *make_header(const json_t *description, plx_tensors_fn tensors, const void *context) {
-    plx_c_locale scope = plx_c_locale_enter();
-    char *model = json_dumps(description, JSON_COMPACT), *text = NULL, version[16];
-    plx_c_locale_leave(scope);
+static char *make_header(const contents *file) {
+    char *text = NULL, version[16];
     snprintf(version, sizeof version, "%d", PLX_FILE_VERSION);
-    plx_tensor_writer writer = {.header = json_pack("{s{ss ss ss}}", "__metadata__", "format",
-                                                    "plexa", "version", version, "model", model)};
-    list_tensors(&writer, tensors, context);
+    plx_tensor_writer writer = {
+        .header = json_pack("{s{ss ss}}", "__metadata__", "format", "plexa", "version", version)};
+    list_tensors(&writer, file);
     plx_tensor_begin(&writer, (plx_shape){PLX_DTYPE_U8, 4, 0}, "checksum");
     if (!writer.failed) text = json_dumps(writer.header, JSON_COMPACT);
     json_decref(writer.header);
-    free(model);
     return text;
 }
 
-static void write_file(FILE *stream, const char *header, plx_tensors_fn tensors,
-                       const void *context) {
-    plx_tensor_writer writer = {.stream = stream};
+static plx_status write_file(const char *path, const char *header, const contents *file,
+                             plx_error *err) {
     size_t length = strlen(header);
     uint64_t padded = plx_round_up(length, 8);
+    if (padded > PLX_MOST_HEADER)
+        return plx_fail(err, PLX_ERR_LIMIT,
+                        "cannot write %s: listing its bundles takes more than %d bytes", path,
+                        PLX_MOST_HEADER);
+    plx_output_file out;
+    PLX_TRY(plx_output_open(&out, path, err));
+    plx_tensor_writer writer = {.stream = out.stream};
     plx_tensor_put(&writer, &padded, sizeof padded);
     plx_tensor_put(&writer, header, length);
     plx_tensor_put(&writer, "       ", padded - length);
-    list_tensors(&writer, tensors, context);
+    list_tensors(&writer, file);
     flush(&writer);
     uint32_t checksum = (uint32_t)writer.checksum;
-    fwrite(&checksum, sizeof checksum, 1, stream);
+    fwrite(&checksum, sizeof checksum, 1, out.stream);
+    return plx_output_finish(&out, PLX_OK, err);
 }
 
 plx_status plx_container_write(const char *path, const json_t *description, plx_tensors_fn tensors,
                                const void *context, plx_error *err) {
-    char *header = make_header(description, tensors, context);
-    if (!header) return plx_fail_memory(err);
-    plx_output_file out;
-    plx_status status;
-    if (strlen(header) > PLX_MOST_HEADER) {
-        status = plx_fail(err, PLX_ERR_LIMIT, "cannot write %s: its names take more than %d bytes",
-                          path, PLX_MOST_HEADER);
-    } else if ((status = plx_output_open(&out, path, err)) == PLX_OK) {
-        write_file(out.stream, header, tensors, context);
-        status = plx_output_finish(&out, PLX_OK, err);
-    }
+    plx_c_locale scope = plx_c_locale_enter();
+    contents file = {json_dumps(description, JSON_COMPACT), tensors, context};
+    plx_c_locale_leave(scope);
+    char *header = file.description ? make_header(&file) : NULL;
+    plx_status status = header ? write_file(path, header, &file, err) : plx_fail_memory(err);
     free(header);
+    free(file.description);
     return status;
 }

@@ -42,6 +42,25 @@ static plx_status read_part(plx_container *file, plx_floats *part, const char *n
     return PLX_OK;
 }
 
+static bool is_whole(const plx_bundle *bundle) {
+    for (size_t s = 0; s < bundle->n_sources; s++)
+        if (bundle->sources[s] == PLX_NO_UNIT) return false;
+    for (size_t t = 0; t < bundle->n_targets; t++)
+        if (bundle->targets[t] == PLX_NO_UNIT) return false;
+    return !bundle->absent;
+}
+
+/* A panel's row at a time, or where links are missing a link at a time. */
+static void read_bundle(const plx_bundle *bundle, const unsigned char *rows, float *bundled) {
+    size_t width = bundle->n_targets, run = is_whole(bundle) ? PLX_PANEL : 1;
+    for (size_t s = 0; s < bundle->n_sources; s++)
+        for (size_t t = 0; t < width; t += run)
+            if (plx_bundle_has(bundle, s, t))
+                memcpy(bundled + bundled_index(bundle, s, t),
+                       rows + (s * width + t) * sizeof(float),
+                       plx_min(run, width - t) * sizeof(float));
+}
+
 /* Nothing has been removed from a net that was just read, so biases and links lie in order. */
 plx_status plx_read_params(plx_container *file, const plx_net *net, const char *name,
                            plx_params *params) {
@@ -53,11 +72,7 @@ plx_status plx_read_params(plx_container *file, const plx_net *net, const char *
         plx_shape shape = {PLX_DTYPE_F32, bundle->n_sources, bundle->n_targets};
         plx_tensor tensor;
         PLX_TRY(plx_tensor_find(file, &tensor, shape, true, "%s.bundle%zu", name, b));
-        for (size_t s = 0; s < bundle->n_sources; s++)
-            for (size_t t = 0; t < bundle->n_targets; t++, tensor.bytes += sizeof(float))
-                if (plx_bundle_has(bundle, s, t))
-                    memcpy(params->part[PLX_BUNDLES].at + bundled_index(bundle, s, t), tensor.bytes,
-                           sizeof(float));
+        read_bundle(bundle, tensor.bytes, params->part[PLX_BUNDLES].at);
     }
     return PLX_OK;
 }
