@@ -8,6 +8,7 @@
 /* Pattern i of the view is row order[i] of each array, or row first + i without an order. */
 typedef struct plx_rows {
     size_t count, first;
+    size_t beyond; /* so many more patterns follow these, and will likely be wanted next */
     const uint32_t *order;
     size_t n_inputs, n_outputs;
 
@@ -48,6 +49,7 @@ static inline const float *plx_row_targets(const plx_rows *rows, size_t row, flo
 static inline plx_rows plx_rows_slice(const plx_rows *rows, size_t first, size_t count) {
     plx_rows slice = *rows;
     slice.count = count;
+    slice.beyond += rows->count - first - count;
     if (slice.order)
         slice.order += first;
     else

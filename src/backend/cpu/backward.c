@@ -90,10 +90,10 @@ static plx_product strip_product(const block_job *job, size_t first, size_t n_pa
 static void gather_strip(const void *context, size_t first, size_t n_panels, plx_workspace *space) {
     const block_job *job = context;
     const plx_cpu *cpu = job->tile->cpu;
-    (void)space;
+
     plx_product product = strip_product(job, first, n_panels,
                                         job->gradient + cpu->planes[job->block->segment].gradient);
-    product.adds = job->adds;
+    product.adds = job->adds, product.wishes = &space->wishes;
     cpu->kernels->multiply(&product);
 }
 
@@ -104,6 +104,7 @@ static void step_strip(const void *context, size_t first, size_t n_panels, plx_w
     const plx_cpu *cpu = job->tile->cpu;
     size_t segment = job->block->segment, n_sources = job->block->source->count;
     plx_product product = strip_product(job, first, n_panels, cpu->planes[segment].weights);
+    product.wishes = &space->wishes;
     if (job->step->kind == PLX_STEP_sgd && !cpu->plan.segments[segment].live) {
         product.scale = job->step->links[SGD_RATE], product.adds = true;
         cpu->kernels->multiply(&product);

@@ -50,8 +50,10 @@ static void recall_part(void *context, size_t part, size_t lane) {
     size_t height = plx_min(RECALL_ROWS, all->cpu->tile_rows), first = part * height;
     plx_rows rows = plx_rows_slice(all->rows, first, plx_min(height, all->rows->count - first));
     plx_tile tile = plx_tile_start(all->cpu, lane, all->pool, rows.count, NULL);
+    float *outputs = all->outputs + first * all->cpu->plan.head.count;
+    plx_tile_look_ahead(&tile, &rows, outputs);
     plx_tile_forward(&tile, &rows);
-    deliver(&tile, all->outputs + first * all->cpu->plan.head.count);
+    deliver(&tile, outputs);
 }
 
 void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, float *outputs) {
@@ -74,6 +76,7 @@ static void judge_part(void *context, size_t part, size_t lane) {
         plx_rows rows = share_of(&share, i, n_tiles);
         plx_tile tile =
             plx_tile_start(cpu, lane, all->pool, rows.count, all->learns ? all->objective : NULL);
+        plx_tile_look_ahead(&tile, &rows, NULL);
         plx_tile_forward(&tile, &rows);
         loss += plx_tile_judge(&tile, &rows, all->objective);
         if (all->learns) plx_tile_gradient(&tile, cpu->parts[part], i || part < cpu->n_parts_used);
@@ -160,6 +163,7 @@ bool plx_cpu_learn(plx_backend *backend, const plx_rows *rows, const plx_objecti
     if (!cpu->n_parts_used && !cpu->setup.peers && rows->count <= cpu->tile_rows &&
         learning_parts(cpu, rows->count) == 1) {
         plx_tile tile = plx_tile_start(cpu, 0, cpu->setup.pool, rows->count, objective);
+        plx_tile_look_ahead(&tile, rows, NULL);
         plx_tile_forward(&tile, rows);
         cpu->tally.loss += plx_tile_judge(&tile, rows, objective);
         plx_tile_step(&tile, step);

@@ -104,6 +104,7 @@ static void allocate_workspace(plx_cpu *cpu, plx_workspace *space) {
     size_t n_rows = plx_padded(cpu->tile_rows), n_outputs = plan->head.count;
     size_t strip = (size_t)PLX_STRIP * PLX_PANEL * plx_max(plan->widest_stage, PLX_STEP_ROWS);
     space->values = floats(cpu, n_rows, cpu->stride);
+    space->wish_list = plx_arena_alloc(&cpu->arena, PLX_MOST_WISHES, sizeof *space->wish_list);
     space->scratch = floats(cpu, 1, plx_max(strip, plan->widest_fan_in));
     if (!cpu->setup.weights) return;
     space->slopes = floats(cpu, n_rows, cpu->stride);

@@ -12,6 +12,7 @@
 
 enum {
     PLX_MOST_PARTS = 16,
+    PLX_MOST_WISHES = 4096,
     PLX_STRIP = 4,         /* panels that are finished together, while they are in cache */
     PLX_STEP_ROWS = 48,    /* sources whose gradient is made and spent together */
     PLX_MOST_DEFERRED = 48 /* patterns whose steps may wait in per-pattern learning */
@@ -32,8 +33,10 @@ typedef struct plx_workspace {
     float *scratch;                  /* for one kernel call or two */
     float *head;                     /* outputs, slopes and targets of a row */
     float *head_deltas;              /* for each row, where the head is not plain */
-    bool *skipped;                   /* by output, for the last row judged */
-    uint16_t *learning;              /* the same by panel, for one stage */
+    const void **wish_list;
+    plx_wishes wishes;
+    bool *skipped;      /* by output, for the last row judged */
+    uint16_t *learning; /* the same by panel, for one stage */
 } plx_workspace;
 
 typedef struct plx_cpu {
@@ -72,6 +75,10 @@ plx_tile plx_tile_start(plx_cpu *cpu, size_t lane, plx_pool *pool, size_t n_rows
 static inline plx_area plx_tile_area(const plx_tile *tile, size_t n_panels) {
     return (plx_area){tile->n_rows, n_panels, tile->cpu->stride};
 }
+
+/* Has the tile's products fetch the rows' targets or the room for their `outputs`, and then the
+ * inputs of as many rows as follow. */
+void plx_tile_look_ahead(const plx_tile *tile, const plx_rows *rows, const float *outputs);
 
 /* Runs `run` on strips of panels that cover n_panels, on the pool if the work is worth it. */
 typedef void (*plx_strip_fn)(const void *job, size_t first, size_t n_panels, plx_workspace *space);

@@ -62,12 +62,12 @@ static void sum_dense(const void *context, size_t first, size_t n_panels, plx_wo
     const dense_job *job = context;
     const plx_kernels *kernels = job->tile->cpu->kernels;
     bool adds = job->done;
-    (void)space;
+
     for (const plx_block *block = job->stage->blocks; block < job->stage->blocks + job->n_dense;
          block++) {
         if (block == job->done) continue;
         plx_product product = plx_forward_product(job->tile, job->stage, block);
-        product.n_panels = n_panels, product.adds = adds;
+        product.n_panels = n_panels, product.adds = adds, product.wishes = &space->wishes;
         product.b += first * product.b_panel, product.c += first * product.c_panel;
         (job->tile->is_online ? kernels->multiply_row : kernels->multiply)(&product);
         adds = true;

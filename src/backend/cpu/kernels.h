@@ -10,6 +10,12 @@
 #include "math/steps.h"
 #include "math/transfers.h"
 
+/* Cache lines that will be needed soon. Products ask for them one by one as they go, so that the
+ * wait for memory hides behind the arithmetic. */
+typedef struct plx_wishes {
+    const void **next, **end;
+} plx_wishes;
+
 /* C = scale A B, or C += that. An element's sum runs in one order whatever the number of rows and
  * panels, so that any split of the work gives the same bytes.
  *   A(i, d) = a[i a_row + d a_depth]
@@ -25,6 +31,7 @@ typedef struct plx_product {
     size_t c_row, c_panel;
     float scale;
     bool adds;
+    plx_wishes *wishes; /* may be NULL */
 } plx_product;
 
 /* A rectangle of the rows of slots. */

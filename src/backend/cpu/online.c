@@ -83,8 +83,7 @@ static void multiply_strip(const void *context, size_t first, size_t n_panels,
                            plx_workspace *space) {
     const shared_product *job = context;
     plx_product strip = job->product;
-    (void)space;
-    strip.n_panels = n_panels;
+    strip.n_panels = n_panels, strip.wishes = &space->wishes;
     strip.b += first * strip.b_panel, strip.c += first * strip.c_panel;
     job->kernels->multiply(&strip);
 }
@@ -270,6 +269,7 @@ static void for_deferred(const online *self, const plx_tile *tile, run_edge_fn e
 static void learn_run(const online *self, const plx_rows *rows) {
     plx_cpu *cpu = self->cpu;
     plx_tile tile = plx_tile_start(cpu, 0, cpu->setup.pool, rows->count, self->objective);
+    plx_tile_look_ahead(&tile, rows, NULL);
     plx_tile_fetch(&tile, rows);
     if (self->run) {
         find_overlaps(&tile);

@@ -1,6 +1,8 @@
 /* Starting a tile, and cutting a stage into strips. */
 #include "backend/cpu/cpu.h"
 
+enum { CACHE_LINE = 64, FEWEST_ROWS_AHEAD = 4, LEAST_WORK_AHEAD = 2048 };
+
 plx_tile plx_tile_start(plx_cpu *cpu, size_t lane, plx_pool *pool, size_t n_rows,
                         const plx_objective *learning) {
     plx_workspace *space = &cpu->lanes[lane];
@@ -11,6 +13,41 @@ plx_tile plx_tile_start(plx_cpu *cpu, size_t lane, plx_pool *pool, size_t n_rows
         tile.flat_spot = learning->flat_spot;
     }
     return tile;
+}
+
+static void wish_for(plx_workspace *space, const void *start, size_t bytes) {
+    const void **end = space->wishes.end, **limit = space->wish_list + PLX_MOST_WISHES;
+    for (size_t at = 0; at < bytes && end < limit; at += CACHE_LINE)
+        *end++ = (const char *)start + at;
+    space->wishes.end = end;
+}
+
+/* A row that is not next to the last may end in one more line than its size suggests. */
+static void wish_for_rows(plx_workspace *space, const plx_rows *rows, size_t first, size_t count,
+                          const void *array, size_t stride, size_t width) {
+    const char *bytes = array;
+    if (!rows->order && stride == width) {
+        wish_for(space, bytes + (rows->first + first) * stride, count * stride);
+        return;
+    }
+    for (size_t i = first; i < first + count; i++) {
+        const char *row = bytes + plx_row_at(rows, i) * stride;
+        wish_for(space, row, width);
+        wish_for(space, row + width - 1, 1);
+    }
+}
+
+void plx_tile_look_ahead(const plx_tile *tile, const plx_rows *rows, const float *outputs) {
+    plx_workspace *space = tile->space;
+    size_t answer = tile->cpu->plan.head.count * sizeof(float),
+           cell = rows->floats ? sizeof(float) : 1;
+    space->wishes = (plx_wishes){space->wish_list, space->wish_list};
+    if (rows->count < FEWEST_ROWS_AHEAD || tile->cpu->plan.work < LEAST_WORK_AHEAD) return;
+    if (outputs) wish_for(space, outputs, rows->count * answer);
+    if (rows->targets) wish_for_rows(space, rows, 0, rows->count, rows->targets, answer, answer);
+    wish_for_rows(space, rows, rows->count, plx_min(rows->count, rows->beyond),
+                  rows->floats ? (const void *)rows->floats : rows->bytes,
+                  rows->input_stride * cell, rows->n_inputs * cell);
 }
 
 typedef struct strips {

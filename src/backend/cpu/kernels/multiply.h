@@ -6,6 +6,7 @@ enum {
     TILE_PANELS = 8,
     ACCUMULATORS = REGISTERS * 3 / 4,
     CHAINS = 8,       /* independent sums that hide the multiply-add's latency */
+    WISH_EVERY = 4,   /* steps of depth */
     MOST_DEPTH = 1024 /* at a time, so that a strip of B stays in the second-level cache */
 };
 
@@ -19,6 +20,21 @@ PLX_INLINE void store_sum(const plx_product *p, float *c, vf sum) {
     vf_store(c, p->adds ? vf_fma(sum, vf_set(p->scale), vf_load(c)) : sum * p->scale);
 }
 
+/* Adds one column of A times one row of B. */
+PLX_INLINE void add_outer(const int rows, const int width, const plx_product *p, const float *a,
+                          const float *b, vf *sums) {
+    vf row[CHAINS];
+    PLX_UNROLL for (int j = 0; j < width; j++) {
+        row[j] = vf_load(b + j / VECTORS * p->b_panel + j % VECTORS * VF_LANES);
+    }
+    PLX_UNROLL for (int i = 0; i < rows; i++) {
+        vf factor = vf_set(a[i * p->a_row]);
+        PLX_UNROLL for (int j = 0; j < width; j++) {
+            sums[i * width + j] = vf_fma(factor, row[j], sums[i * width + j]);
+        }
+    }
+}
+
 PLX_INLINE void tile(const int rows, const int panels, const plx_product *product, const float *a,
                      const float *b, float *c) {
     const int width = panels * VECTORS;
@@ -27,22 +43,28 @@ PLX_INLINE void tile(const int rows, const int panels, const plx_product *produc
     PLX_UNROLL for (int i = 0; i < rows; i++) {
         PLX_UNROLL for (int j = 0; j < width; j++) sums[i * width + j] = vf_set(0.0f);
     }
-    for (size_t d = p.depth; d; d--, a += p.a_depth, b += p.b_depth) {
-        vf row[CHAINS];
-        PLX_UNROLL for (int j = 0; j < width; j++) {
-            row[j] = vf_load(b + j / VECTORS * p.b_panel + j % VECTORS * VF_LANES);
-        }
-        PLX_UNROLL for (int i = 0; i < rows; i++) {
-            vf factor = vf_set(a[i * p.a_row]);
-            PLX_UNROLL for (int j = 0; j < width; j++) {
-                sums[i * width + j] = vf_fma(factor, row[j], sums[i * width + j]);
+    size_t left = p.depth;
+    if (rows > 3 && p.wishes) {
+        const void **wish = p.wishes->next;
+        size_t count = plx_min((size_t)(p.wishes->end - wish), left / WISH_EVERY);
+        p.wishes->next += count, left -= count * WISH_EVERY;
+        for (; count; count--) {
+            __builtin_prefetch(*wish++, 0, 2);
+            _Pragma("GCC unroll 1") for (int d = 0; d < WISH_EVERY;
+                                         d++, a += p.a_depth, b += p.b_depth) {
+                add_outer(rows, width, &p, a, b, sums);
             }
         }
     }
-    PLX_UNROLL for (int i = 0; i < rows; i++, c += p.c_row) {
-        PLX_UNROLL for (int j = 0; j < width; j++) {
-            store_sum(&p, c + j / VECTORS * p.c_panel + j % VECTORS * VF_LANES,
-                      sums[i * width + j]);
+    for (; left; left--, a += p.a_depth, b += p.b_depth) add_outer(rows, width, &p, a, b, sums);
+    /* Read anew, so that the loop above has every register to itself. */
+    __asm__("" : "+r"(product));
+    const plx_product out = *product;
+    PLX_UNROLL for (int j = 0; j < width; j++) {
+        float *to = c + j / VECTORS * out.c_panel + j % VECTORS * VF_LANES;
+        PLX_UNROLL for (int i = 0; i < rows; i++, to += out.c_row) {
+            store_sum(&out, to, sums[i * width + j]);
+            __asm__("" : "+r"(to)); /* one running pointer, not a table of addresses */
         }
     }
 }
