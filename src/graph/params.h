@@ -8,7 +8,7 @@
 
 #include "core/memory.h"
 
-typedef enum plx_part { PLX_SINGLES, PLX_BIASES, PLX_BUNDLES, PLX_N_PARTS } plx_part;
+enum { PLX_SINGLES, PLX_BIASES, PLX_BUNDLES, PLX_N_PARTS };
 
 /* It starts zeroed. Padding, and the places of what was removed, hold 0. */
 typedef struct plx_params {

@@ -2,11 +2,7 @@
 #ifndef PLX_MODELS_MODEL_H
 #define PLX_MODELS_MODEL_H
 
-/* data/table.h and graph/params.h each name a type plx_part. */
-#define plx_part plx_data_part
 #include "data/pipeline.h"
-#undef plx_part
-
 #include "graph/net.h"
 #include "learn/checkpoint.h"
 #include "plexa/model.h"
