@@ -1,15 +1,46 @@
 /* What happens at the units: activations, output functions, slopes and the squared error. */
 
+typedef vf (*transfer_fn)(vf s, vf b, vf *slope);
+
+/* An activation is a long chain of dependent operations, so several vectors go side by side. */
+enum { ABREAST = REGISTERS / 8 };
+
+PLX_INLINE void activate_some(transfer_fn transfer, const int count, float *values,
+                              const float *biases, float *slopes, float flat_spot) {
+    vf activation[ABREAST], slope[ABREAST];
+    PLX_UNROLL for (int n = 0; n < count; n++) {
+        activation[n] =
+            transfer(vf_load(values + n * VF_LANES), vf_load(biases + n * VF_LANES), &slope[n]);
+    }
+    PLX_UNROLL for (int n = 0; n < count; n++) {
+        vf_store(values + n * VF_LANES, activation[n]);
+        if (slopes) vf_store(slopes + n * VF_LANES, slope[n] + flat_spot);
+    }
+}
+
+PLX_INLINE void activate(transfer_fn transfer, const int abreast, plx_area area, float *values,
+                         const float *biases, float *slopes, float flat_spot) {
+    size_t width = area.n_panels * PLX_PANEL, group = (size_t)abreast * VF_LANES;
+    for (size_t i = 0, row = 0; i < area.n_rows; i++, row += area.stride) {
+        size_t j = 0;
+        for (; abreast > 1 && j + group <= width; j += group)
+            activate_some(transfer, abreast, values + row + j, biases + j,
+                          slopes ? slopes + row + j : NULL, flat_spot);
+        for (; j < width; j += VF_LANES)
+            activate_some(transfer, 1, values + row + j, biases + j,
+                          slopes ? slopes + row + j : NULL, flat_spot);
+    }
+}
+
+/* Only the two common costly ones are worth the larger code. */
 #define T(name, activation, derivative)                                                            \
     static void activate_##name(plx_area area, float *values, const float *biases, float *slopes,  \
                                 float flat_spot) {                                                 \
-        for (size_t i = 0; i < area.n_rows; i++)                                                   \
-            for (size_t j = 0, at = i * area.stride; j < area.n_panels * PLX_PANEL;                \
-                 j += VF_LANES, at += VF_LANES) {                                                  \
-                vf slope, sum = vf_load(values + at);                                              \
-                vf_store(values + at, plx_transfer_##name(sum, vf_load(biases + j), &slope));      \
-                if (slopes) vf_store(slopes + at, slope + flat_spot);                              \
-            }                                                                                      \
+        const int abreast = PLX_TRANSFER_##name <= PLX_TRANSFER_tanh ? ABREAST : 1;                \
+        if (slopes)                                                                                \
+            activate(plx_transfer_##name, abreast, area, values, biases, slopes, flat_spot);       \
+        else                                                                                       \
+            activate(plx_transfer_##name, abreast, area, values, biases, NULL, 0);                 \
     }
 PLX_TRANSFERS(T)
 #undef T
