@@ -98,3 +98,19 @@ size_t plx_fan_in_list(plx_fan_in *index, plx_unit unit) {
         count = list_port(index, net->n_units + s - 1, s, count);
     return count;
 }
+
+bool plx_fan_in_alike(const plx_fan_in *index, plx_unit a, plx_unit b) {
+    const uint32_t *singles = index->single_starts, *starts = index->column_starts;
+    size_t count = starts[a + 1] - starts[a];
+    if (singles[a] != singles[a + 1] || singles[b] != singles[b + 1] ||
+        index->net->units[a].first_site || index->net->units[b].first_site ||
+        count != starts[b + 1] - starts[b])
+        return false;
+    for (size_t c = 0; c < count; c++) {
+        uint32_t bundle = index->columns[starts[a] + c].bundle;
+        if (bundle != index->columns[starts[b] + c].bundle || index->net->bundles[bundle].absent ||
+            index->net->bundles[bundle].frozen)
+            return false;
+    }
+    return true;
+}

@@ -34,6 +34,9 @@ void plx_fan_in_free(plx_fan_in *index);
  * those of each site in turn, all in the order in which they were added. */
 size_t plx_fan_in_list(plx_fan_in *index, plx_unit unit);
 
+/* Whether all links into `b` come from whole bundles, the same ones as those into `a`. */
+bool plx_fan_in_alike(const plx_fan_in *index, plx_unit a, plx_unit b);
+
 /* The computed units from which an output can be reached, each after its sources. `order` has room
  * for all units. It fails on a cycle, and wherever else a feed-forward pass is not defined. */
 plx_status plx_sort_units(plx_fan_in *index, plx_unit *order, size_t *count, plx_error *err);

@@ -18,15 +18,28 @@ typedef struct sorter {
     feeder *feeders;   /* by stage */
     uint32_t *sources; /* the stages that feed this one */
     size_t n_sources;
+    bool is_uniform; /* all its units learn, and are fed by the same whole bundles */
 } sorter;
 
+static bool is_uniform(const sorter *self) {
+    const plx_unit *units = self->stage->units;
+    for (size_t t = 0; t < self->stage->count; t++)
+        if (self->compiler->plan->net->units[units[t]].frozen ||
+            !plx_fan_in_alike(&self->compiler->links, units[0], units[t]))
+            return false;
+    return true;
+}
+
+/* In a uniform stage, the first unit stands for all. */
 static void count_links(sorter *self) {
     plx_compiler *compiler = self->compiler;
-    for (size_t t = 0; t < self->stage->count; t++)
+    size_t copies = self->is_uniform ? self->stage->count : 1;
+    for (size_t t = 0; t < self->stage->count; t += copies)
         for (size_t i = 0, n = plx_fan_in_list(&compiler->links, self->stage->units[t]); i < n;
              i++) {
             uint32_t source = compiler->stage_of[compiler->links.list[i].source];
-            if (!self->feeders[source].n_links++) self->sources[self->n_sources++] = source;
+            if (!self->feeders[source].n_links) self->sources[self->n_sources++] = source;
+            self->feeders[source].n_links += copies;
         }
 }
 
@@ -91,6 +104,23 @@ static bool takes_place(const sorter *self, const plx_in_link *link, size_t t, s
 
 static bool is_live(const sorter *self, const plx_in_link *link, size_t t) {
     return !link->frozen && !self->compiler->plan->net->units[self->stage->units[t]].frozen;
+}
+
+/* The usual case, in which no link needs a look: each source has just one bundle, used in place. */
+static bool take_bundles_whole(sorter *self) {
+    const plx_plan *plan = self->compiler->plan;
+    for (size_t i = 0; i < self->n_sources; i++) {
+        const feeder *from = &self->feeders[self->sources[i]];
+        if (!from->block || !from->bundle ||
+            from->n_links != from->bundle->n_sources * from->bundle->n_targets)
+            return false;
+    }
+    for (size_t i = 0; i < self->n_sources; i++) {
+        feeder *from = &self->feeders[self->sources[i]];
+        plan->segments[from->block->segment].live = NULL;
+        from->n_links = 0;
+    }
+    return true;
 }
 
 /* Afterwards each feeder counts only the links that found no place. */
@@ -171,6 +201,7 @@ static bool add_sparse_and_loose(sorter *self) {
 
 static bool sort_links(sorter *self) {
     plx_plan *plan = self->compiler->plan;
+    self->is_uniform = is_uniform(self);
     count_links(self);
     match_bundles(self);
     size_t most_blocks = 1;
@@ -181,7 +212,7 @@ static bool sort_links(sorter *self) {
     for (size_t i = 0; i < self->n_sources; i++)
         if (kind_for(self, self->sources[i]) == PLX_DENSE && !add_dense(self, self->sources[i]))
             return false;
-    fill_dense(self);
+    if (!self->is_uniform || !take_bundles_whole(self)) fill_dense(self);
     if (!add_sparse_and_loose(self)) return false;
     for (; self->n_sources; self->n_sources--) {
         uint32_t source = self->sources[self->n_sources - 1];

@@ -26,6 +26,10 @@ static int compare_members(const void *left, const void *right) {
 static void find_depths(plx_compiler *compiler, const plx_unit *order, size_t count,
                         uint32_t *depths, bool *is_read) {
     for (size_t n = 0; n < count; n++) {
+        if (n && plx_fan_in_alike(&compiler->links, order[n - 1], order[n])) {
+            depths[order[n]] = depths[order[n - 1]];
+            continue;
+        }
         uint32_t deepest = CONSTANT_DEPTH;
         for (size_t i = plx_fan_in_list(&compiler->links, order[n]); i--;) {
             plx_unit source = compiler->links.list[i].source;

@@ -4,9 +4,8 @@
 enum {
     PART_ROWS = 128,            /* the fewest that pay for a gradient of their own */
     MOST_PART_FLOATS = 1 << 22, /* in all the parts' gradients together */
-    USUAL_TILE_ROWS = 128,      /* these stay in the second-level cache with the weights */
-    RECALL_ROWS = 96,
-    STEP_CHUNK = 256 /* rows of 16 weights that are summed and stepped together */
+    CACHED_WORK = 1 << 17,      /* so many weights stay in the second-level cache beside a tile */
+    STEP_CHUNK = 256            /* rows of 16 weights that are summed and stepped together */
 };
 
 typedef struct batch {
@@ -19,6 +18,17 @@ typedef struct batch {
     bool learns;
     double losses[PLX_MOST_PARTS];
 } batch;
+
+/* Low tiles leave the cache to the weights. Weights that cannot stay there are worth using more
+ * often each time that they come in. */
+static size_t usual_height(const plx_cpu *cpu) {
+    return plx_min(cpu->plan.work <= CACHED_WORK ? 66 : 132, cpu->tile_rows);
+}
+
+/* A multiple of 6 and of 16, which suits dense and sparse blocks alike. */
+static size_t recall_height(const plx_cpu *cpu) {
+    return plx_min(cpu->plan.work <= CACHED_WORK ? 96 : 192, cpu->tile_rows);
+}
 
 static plx_rows share_of(const plx_rows *rows, size_t index, size_t count) {
     size_t first = rows->count * index / count;
@@ -47,7 +57,7 @@ static void deliver(const plx_tile *tile, float *outputs) {
 
 static void recall_part(void *context, size_t part, size_t lane) {
     const batch *all = context;
-    size_t height = plx_min(RECALL_ROWS, all->cpu->tile_rows), first = part * height;
+    size_t height = recall_height(all->cpu), first = part * height;
     plx_rows rows = plx_rows_slice(all->rows, first, plx_min(height, all->rows->count - first));
     plx_tile tile = plx_tile_start(all->cpu, lane, all->pool, rows.count, NULL);
     float *outputs = all->outputs + first * all->cpu->plan.head.count;
@@ -61,7 +71,7 @@ void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, flo
     size_t width = cpu->plan.stages[0].count;
     plx_rows rows = {.count = count, .n_inputs = width, .floats = inputs, .input_stride = width};
     batch all = {.cpu = cpu, .rows = &rows, .outputs = outputs};
-    all.n_parts = count == 1 ? 1 : plx_ceil_div(count, plx_min(RECALL_ROWS, cpu->tile_rows));
+    all.n_parts = count == 1 ? 1 : plx_ceil_div(count, recall_height(cpu));
     run_parts(&all, recall_part);
 }
 
@@ -69,7 +79,7 @@ static void judge_part(void *context, size_t part, size_t lane) {
     batch *all = context;
     plx_cpu *cpu = all->cpu;
     plx_rows share = share_of(all->rows, part, all->n_parts);
-    size_t height = all->n_parts > 1 ? plx_min(USUAL_TILE_ROWS, cpu->tile_rows) : cpu->tile_rows;
+    size_t height = all->n_parts > 1 ? usual_height(cpu) : cpu->tile_rows;
     size_t n_tiles = plx_ceil_div(share.count, height);
     double loss = 0;
     for (size_t i = 0; i < n_tiles; i++) {
