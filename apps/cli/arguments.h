@@ -74,6 +74,8 @@ const char *parse_decimal(char *text, void *to);   /* char */
         OPTION("separator", "CHARACTER", parse_separator, &(data).separator,                       \
                "between cells; also tab or blank"),                                                \
         OPTION("decimal", ".|,", parse_decimal, &(data).decimal, "the decimal mark"),              \
+        OPTION("subpattern", "N,N,N,N", parse_text, &(data).subpattern,                            \
+               "windows on SNNS patterns, as for setSubPattern"),                                  \
         OPTION("encoding", "NAME", parse_text, &(data).encoding,                                   \
                "of text that is not UTF-8, such as latin1")
 

@@ -88,6 +88,7 @@ static plx_status load(training *job) {
     plx_status status = plx_check_writable(request->output, &job->err);
     if (status == PLX_OK && request->from)
         status = plx_model_load(&job->model, request->from, &job->err);
+    if (job->model) expect_widths(&request->reading, job->model);
     if (status == PLX_OK)
         status = open_data(&job->data, request->data, &request->reading, &job->err);
     if (status == PLX_OK && request->validation) {

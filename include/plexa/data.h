@@ -23,10 +23,14 @@ typedef struct plx_data_options {
     char separator; /* ' ' stands for any run of blanks */
     char decimal;   /* '.' or ',' */
     plx_listener listener;
+    /* The windows for SNNS patterns of variable size, as setSubPattern's numbers: "3,1,1,1". */
+    const char *subpattern;
+    size_t n_inputs, n_outputs; /* the net's, for a file named .pat that has no header */
 } plx_data_options;
 
-/* Reads CSV and its kin, npy or IDX, each also gzipped; the content tells which. A plain npy file
- * is mapped, so it may be larger than memory and must not change while it is open. */
+/* Reads CSV and its kin, npy, IDX, or SNNS's patterns and results, each also gzipped; the content
+ * tells which. A plain npy file is mapped, so it may be larger than memory and must not change
+ * while it is open. */
 PLX_API plx_status plx_data_open(plx_data **out, const char *path, const plx_data_options *options,
                                  plx_error *err);
 

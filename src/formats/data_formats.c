@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "formats/snns/set.h"
 
 typedef struct data_format {
     const char *name;
@@ -11,8 +12,10 @@ typedef struct data_format {
 
 static bool is_anything(const plx_input *input) { return input != NULL; }
 
-/* The first that recognises a file reads it. */
+/* The first that recognises a file reads it. SNNS's patterns stay at the top. */
 static const data_format formats[] = {
+    {"snns", plx_is_snns_patterns, plx_read_snns_patterns},
+    {"snns-results", plx_is_snns_results, plx_read_snns_result_table},
     {"npy", plx_is_npy, plx_read_npy},
     {"idx", plx_is_idx, plx_read_idx},
     {"csv", is_anything, plx_read_csv},
@@ -42,9 +45,10 @@ static plx_status read_table(plx_data **out, const char *path, const plx_data_op
     plx_input *input;
     PLX_TRY(plx_input_open(&input, path, err));
     const data_format *format = formats;
-    while (!format->recognises(input)) format++;
-    plx_status status = refuse_strangers(input, err);
     plx_read_request request = {input, options, n_rows_wanted};
+    while (!format->recognises(input)) format++;
+    if (format->recognises == is_anything && plx_is_bare_patterns(&request)) format = formats;
+    plx_status status = refuse_strangers(input, err);
     if (status == PLX_OK) status = format->read(out, &request, err);
     if (status == PLX_OK) {
         plx_part *part = &(*out)->parts[PLX_MAIN_PART];

@@ -20,4 +20,8 @@ typedef bool plx_data_recogniser(const plx_input *input);
 plx_data_recogniser plx_is_npy, plx_is_idx;
 plx_data_reader plx_read_npy, plx_read_idx, plx_read_csv;
 
+plx_data_reader plx_read_snns_patterns, plx_read_snns_result_table;
+/* Only its name tells a pattern file without a header from a table, and only a net its widths. */
+bool plx_is_bare_patterns(const plx_read_request *request);
+
 #endif

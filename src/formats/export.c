@@ -23,6 +23,8 @@ typedef struct writer {
 
 static const writer writers[] = {
     {"plexa", ".plx", write_plx, NULL},
+    {"snns", ".net", plx_write_snns_model, NULL},
+    {"snns", ".pat", NULL, plx_write_snns_patterns},
     {"csv", ".csv", NULL, plx_write_csv},
 };
 

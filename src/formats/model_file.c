@@ -4,23 +4,38 @@
 #include "formats/input.h"
 #include "formats/plx/container.h"
 #include "formats/plx/model.h"
+#include "formats/snns/net_file.h"
 
 typedef struct model_format {
     const char *name;
-    bool (*sniff)(const unsigned char *bytes, size_t size);
+    bool (*sniff)(const plx_input *input);
     /* Gives a zeroed model its net at least. The kind then defaults to "net", and the pipeline to
      * plain numbers by position. What a failure leaves in the model is destroyed with it. */
-    plx_status (*read)(plx_model *model, const char *path, const unsigned char *bytes, size_t size,
-                       plx_error *err);
+    plx_status (*read)(plx_model *model, const plx_input *input, plx_error *err);
 } model_format;
 
+static bool is_plx(const plx_input *input) {
+    return plx_container_sniff((const unsigned char *)input->bytes, input->size);
+}
+
+static plx_status read_plx(plx_model *model, const plx_input *input, plx_error *err) {
+    return plx_read_plx(model, input->path, (const unsigned char *)input->bytes, input->size, err);
+}
+
+static plx_status read_snns(plx_model *model, const plx_input *input, plx_error *err) {
+    PLX_TRY(plx_read_snns_net(&model->net, input, err));
+    if (model->net->n_inputs) return PLX_OK;
+    return plx_fail(err, PLX_ERR_GRAPH, "%s has no input unit, which a model needs", input->path);
+}
+
 static const model_format formats[] = {
-    {"plexa", plx_container_sniff, plx_read_plx},
+    {"plexa", is_plx, read_plx},
+    {"snns", plx_is_snns_net, read_snns},
 };
 
 static const model_format *format_of(const plx_input *input) {
     for (size_t i = 0; i < PLX_COUNT_OF(formats); i++)
-        if (formats[i].sniff((const unsigned char *)input->bytes, input->size)) return &formats[i];
+        if (formats[i].sniff(input)) return &formats[i];
     return NULL;
 }
 
@@ -31,8 +46,7 @@ static plx_status read_model(plx_model *model, const plx_input *input, plx_error
                         input->size ? "not a model file" : "empty, not a model file");
     model->format = format->name;
     model->kind = &plx_net_kind;
-    PLX_TRY(
-        format->read(model, input->path, (const unsigned char *)input->bytes, input->size, err));
+    PLX_TRY(format->read(model, input, err));
     if (!model->pipeline)
         PLX_TRY(plx_pipeline_create_identity(&model->pipeline, model->net->n_inputs,
                                              model->net->n_outputs, err));

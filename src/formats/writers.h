@@ -10,6 +10,7 @@ typedef plx_status plx_model_writer(const plx_model *model, const char *path,
 typedef plx_status plx_data_writer(const plx_data *data, const char *path,
                                    const plx_export_options *options, plx_error *err);
 
-plx_data_writer plx_write_csv;
+plx_model_writer plx_write_snns_model;
+plx_data_writer plx_write_csv, plx_write_snns_patterns;
 
 #endif

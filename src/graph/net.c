@@ -12,7 +12,10 @@ plx_status plx_net_create(plx_net **out, plx_error *err) {
 
 void plx_net_destroy(plx_net *net) {
     if (!net) return;
-    for (size_t i = 0; i < net->n_units; i++) free(net->units[i].name);
+    for (size_t i = 0; i < net->n_units; i++) {
+        free(net->units[i].name);
+        free(net->units[i].note);
+    }
     for (size_t i = 0; i < net->n_sites; i++) free(net->sites[i].name);
     for (size_t i = 0; i < net->n_foreign; i++) free(net->foreign[i]);
     for (size_t i = 0; i < net->n_attributes; i++) {

@@ -14,6 +14,7 @@
 
 typedef struct plx_unit_record {
     char *name; /* may be NULL */
+    char *note; /* what its file said that has no field here; from malloc, or NULL */
     plx_address bias;
     plx_site first_site, last_site;
     plx_function activation, output;

@@ -126,6 +126,7 @@ plx_status plx_net_set_unit(plx_net *net, plx_unit number, const plx_unit_spec *
     if (!copy_name(&unit.name, spec.name)) return plx_fail_memory(err);
     plx_unit_record *old = &net->units[number];
     unit.bias = old->bias, unit.first_site = old->first_site, unit.last_site = old->last_site;
+    unit.note = old->note;
     net->n_inputs = net->n_inputs - plx_is_input(old) + plx_is_input(&unit);
     net->n_outputs = net->n_outputs - plx_is_output(old) + plx_is_output(&unit);
     net->structure_version += !same_plan(old, &unit);
@@ -149,6 +150,7 @@ plx_status plx_net_remove_unit(plx_net *net, plx_unit number, plx_error *err) {
     net->n_outputs -= plx_is_output(unit);
     *plx_param(&net->weights, unit->bias) = 0;
     free(unit->name);
+    free(unit->note);
     memmove(unit, unit + 1, (--net->n_units - number) * sizeof *unit);
     net->structure_version++;
     return PLX_OK;

@@ -99,6 +99,18 @@ static void settle_stop(plx_recipe *recipe, const plx_recipe *advice, uint64_t e
     if (options->patience) recipe->patience = options->patience;
 }
 
+/* The rule that the net's file names, or NULL. */
+static const char *rule_of_net(const plx_net *net, const plx_recipe *advice,
+                               const plx_listener *listener) {
+    const char *name = plx_net_attribute(net, "rule");
+    const plx_entry *rule;
+    if (!name || find_rule(name, &rule, NULL) == PLX_OK) return name;
+    plx_tell(listener, PLX_WARNING,
+             "the net names the rule %.80s, which Plexa lacks; it learns by %s", name,
+             advice->rule);
+    return NULL;
+}
+
 plx_status plx_recipe_settle(plx_recipe *recipe, const plx_model *model,
                              const plx_fit_options *options, size_t n_rows, plx_error *err) {
     const plx_recipe advice = model->kind->advise(model, n_rows);
@@ -107,7 +119,7 @@ plx_status plx_recipe_settle(plx_recipe *recipe, const plx_model *model,
     if (!recipe->rule) {
         *recipe = advice;
         recipe->last_epoch = 0;
-        if (!rule) rule = plx_net_attribute(model->net, "rule");
+        if (!rule) rule = rule_of_net(model->net, &advice, &options->listener);
     }
     PLX_TRY(settle_rule(recipe, &advice, rule, options, err));
     PLX_TRY(settle_validation(recipe, options, err));

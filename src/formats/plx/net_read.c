@@ -42,6 +42,18 @@ static plx_status read_units(plx_net *net, plx_container *file, json_t *activati
     return PLX_OK;
 }
 
+static plx_status read_notes(plx_net *net, const plx_container *file, json_t *notes) {
+    if (notes && (!json_is_array(notes) || json_array_size(notes) > net->n_units))
+        return plx_damaged(file, "the notes do not match the units");
+    for (size_t u = 0; u < json_array_size(notes); u++) {
+        const json_t *note = json_array_get(notes, u);
+        if (!is_name(note)) return plx_damaged(file, "the note of unit %zu is not text", u);
+        if (json_is_string(note) && !(net->units[u].note = strdup(json_string_value(note))))
+            return plx_fail_memory(file->err);
+    }
+    return PLX_OK;
+}
+
 static plx_status read_sites(plx_net *net, const plx_container *file, json_t *sites) {
     for (size_t i = 0; i < json_array_size(sites); i++) {
         json_int_t unit;
@@ -170,6 +182,7 @@ static plx_status read_net(plx_net *net, plx_container *file, json_t *descriptio
         return plx_damaged(file, "its net is not properly described");
     net->keeps_foreign = true;
     PLX_TRY(read_units(net, file, activations, outputs, names));
+    PLX_TRY(read_notes(net, file, json_object_get(description, "unit_notes")));
     PLX_TRY(read_sites(net, file, sites));
     net->keeps_foreign = false;
     PLX_TRY(read_attributes(net, file, attributes));

@@ -30,6 +30,18 @@ static bool describe_units(plx_net_image *image) {
     return true;
 }
 
+/* The key is left out if no unit has a note. */
+static bool describe_notes(plx_net_image *image) {
+    const plx_net *net = image->net;
+    size_t count = net->n_units;
+    while (count && !net->units[count - 1].note) count--;
+    if (count && json_object_set_new(image->description, "unit_notes", json_array())) return false;
+    json_t *notes = json_object_get(image->description, "unit_notes");
+    for (size_t u = 0; u < count; u++)
+        if (json_array_append_new(notes, name_or_null(net->units[u].note))) return false;
+    return true;
+}
+
 static bool describe_sites(plx_net_image *image) {
     const plx_net *net = image->net;
     json_t *sites = json_object_get(image->description, "sites");
@@ -77,7 +89,8 @@ plx_status plx_net_image_make(plx_net_image *image, const plx_net *net, plx_erro
         json_pack("{s[] s[] s[] s[] s{} sI}", "activations", "outputs", "unit_names", "sites",
                   "attributes", "bundles", (json_int_t)net->n_bundles);
     if (image->arena.failed || !image->description) return plx_fail_memory(err);
-    if (!describe_units(image) || !describe_sites(image) || !describe_attributes(image))
+    if (!describe_units(image) || !describe_notes(image) || !describe_sites(image) ||
+        !describe_attributes(image))
         return plx_fail(err, PLX_ERR_ARGUMENT, "a name or attribute of the net is not UTF-8");
     survey_singles(image);
     return PLX_OK;
