@@ -16,6 +16,10 @@ typedef enum plx_update {
 
 const plx_entry *plx_update_entry(size_t index);
 
+/* Fails if the net names an update order other than the topological one, which is all that `what`
+ * has. */
+plx_status plx_check_feed_forward(const plx_net *net, const char *what, plx_error *err);
+
 /* It reads the net's weights as it goes, and holds until the net's structure changes. */
 typedef struct plx_interpreter {
     const plx_net *net;

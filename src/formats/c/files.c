@@ -1,0 +1,145 @@
+/* The source file and its header, in our own form or in that of SNNS's snns2c. */
+#include "core/error.h"
+#include "formats/c/source.h"
+#include "formats/output.h"
+#include "formats/writers.h"
+
+enum { MOST_NAME = 100 };
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define NAME_CHARACTERS LETTERS "0123456789_"
+
+typedef struct job {
+    const plx_model *model;
+    plx_c_net net;
+    char name[MOST_NAME + 1];
+    bool is_snns2c;
+} job;
+
+/* snns2c's name stands alone, so it must not be one of C's words or of what the file uses. */
+static bool is_taken(const job *self) {
+    static const char words[] =
+        " auto break case char const continue default do double else enum extern float for goto if "
+        "inline int long register restrict return short signed sizeof static struct switch typedef "
+        "union unsigned void volatile while main sin cos tan tanh exp log pow sqrt gamma round ";
+    char word[MOST_NAME + 3];
+    snprintf(word, sizeof word, " %s ", self->name);
+    return (self->is_snns2c && strstr(words, word)) || strcmp(self->name, "plx") == 0 ||
+           strncmp(self->name, "plx_", 4) == 0 || strncmp(self->name, "vf_", 3) == 0;
+}
+
+static bool is_good_name(const job *self) {
+    return strspn(self->name, LETTERS) && !self->name[strspn(self->name, NAME_CHARACTERS)] &&
+           !is_taken(self);
+}
+
+/* The default is the file's own name, made into an identifier. */
+static plx_status choose_name(job *self, const char *given, const char *stem, int length, plx_error *err) {
+    if (given) {
+        snprintf(self->name, sizeof self->name, "%s", given);
+        if (strlen(given) <= MOST_NAME && is_good_name(self)) return PLX_OK;
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "\"%.*s\" cannot be a name in C: give a letter and then up to %d letters, "
+                        "digits or _, and none of C's own words",
+                        PLX_QUOTED(given), MOST_NAME - 1);
+    }
+    for (int attempt = 0; attempt < 2 && !is_good_name(self); attempt++) {
+        snprintf(self->name, sizeof self->name, "%s%.*s", attempt ? "net_" : "", length, stem);
+        for (char *c = self->name; *(c += strspn(c, NAME_CHARACTERS));) *c = '_';
+    }
+    return PLX_OK;
+}
+
+static void write_declarations(FILE *out, const job *self) {
+    fputs("#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n", out);
+    if (self->is_snns2c)
+        fprintf(out,
+                "/* Takes %zu inputs, writes %zu outputs, and returns 0. `init` has no effect on a\n"
+                " * feed-forward net. */\nint %s(float *in, float *out, int init);\n",
+                self->net.net->n_inputs, self->net.net->n_outputs, self->name);
+    else
+        plx_c_write_declarations(out, self->model, self->name);
+    fputs("\n#ifdef __cplusplus\n}\n#endif\n", out);
+}
+
+static void write_header(FILE *out, const job *self) {
+    const char *name = self->name;
+    fprintf(out, "/* Written by Plexa. */\n#ifndef PLEXA_NET_%s_H\n#define PLEXA_NET_%s_H\n\n", name, name);
+    write_declarations(out, self);
+    if (self->is_snns2c)
+        fprintf(out,
+                "\nstatic const struct {\n    int NoOfInput, NoOfOutput;\n"
+                "    int (*propFunc)(float *, float *, int);\n} %sREC = {%zu, %zu, %s};\n",
+                name, self->net.net->n_inputs, self->net.net->n_outputs, name);
+    fputs("\n#endif\n", out);
+}
+
+/* It repeats the declarations, and so needs no include path. */
+static plx_status write_source(FILE *out, job *self, plx_error *err) {
+    fprintf(out,
+            "/* Written by Plexa: a net of %zu units and %zu links, in C99. It is reentrant, and uses\n"
+            " * no heap and about %zu bytes of stack. Link it with -lm. */\n#include <math.h>\n\n",
+            self->net.n_places, self->net.net->n_links,
+            4 * (self->net.n_places + self->net.net->n_inputs + self->net.net->n_outputs) + 100);
+    write_declarations(out, self);
+    fputc('\n', out);
+    PLX_TRY(plx_c_write_net(out, &self->net, err));
+    if (self->is_snns2c)
+        fprintf(out,
+                "\nint %s(float *in, float *out, int init) {\n"
+                "    (void)init;\n    plx_run(in, out);\n    return 0;\n}\n",
+                self->name);
+    else
+        plx_c_write_pipeline(out, self->model, self->name);
+    return PLX_OK;
+}
+
+/* Neither file replaces an old one until both have been written. A pipe gets no header. */
+static plx_status write_both(job *self, const char *path, const char *header_path, plx_error *err) {
+    plx_output_file source, header;
+    PLX_TRY(plx_output_open(&source, path, err));
+    plx_status status = write_source(source.stream, self, err);
+    if (status == PLX_OK && source.temporary && fflush(source.stream) == 0 && !ferror(source.stream) &&
+        (status = plx_output_open(&header, header_path, err)) == PLX_OK) {
+        write_header(header.stream, self);
+        status = plx_output_finish(&header, PLX_OK, err);
+    }
+    return plx_output_finish(&source, status, err);
+}
+
+static plx_status write_files(job *self, const char *path, const char *name, plx_error *err) {
+    const char *slash = strrchr(path, '/'), *stem = slash ? slash + 1 : path, *dot = strrchr(stem, '.');
+    int length = (int)(dot ? (size_t)(dot - stem) : strlen(stem));
+    if (dot && plx_same_name(dot, ".h"))
+        return plx_fail(err, PLX_ERR_ARGUMENT, "name the .c file; its header is written beside it");
+    PLX_TRY(choose_name(self, name, stem, length, err));
+    PLX_TRY(plx_model_check_widths(self->model, err));
+    PLX_TRY(plx_c_net_open(&self->net, self->model->net, err));
+    char *header_path;
+    plx_status status;
+    if (asprintf(&header_path, "%.*s.h", (int)(stem - path) + length, path) < 0) {
+        status = plx_fail_memory(err);
+    } else {
+        status = write_both(self, path, header_path, err);
+        free(header_path);
+    }
+    plx_c_net_close(&self->net);
+    return status;
+}
+
+plx_status plx_write_c(const plx_model *model, const char *path, const plx_export_options *options,
+                       plx_error *err) {
+    return write_files(&(job){.model = model}, path, options->name, err);
+}
+
+plx_status plx_write_snns2c(const plx_model *model, const char *path,
+                            const plx_export_options *options, plx_error *err) {
+    const plx_pipeline *pipeline = model->pipeline;
+    PLX_TRY(write_files(&(job){.model = model, .is_snns2c = true}, path, options->name, err));
+    if (pipeline->scaling != PLX_SCALING_NONE || pipeline->n_inputs != pipeline->n_features ||
+        plx_is_classifier(model))
+        plx_tell(&options->listener, PLX_WARNING,
+                 "this is the bare net, without the model's scaling, categories and labels; the "
+                 "format c has them");
+    return PLX_OK;
+}

@@ -1,0 +1,73 @@
+/* The units' functions, in the very words that the kernels are built from. */
+#include "formats/c/source.h"
+#include "math/transfers.h"
+
+typedef struct formula {
+    const char *name, *text;
+} formula;
+
+#define T(name, activation, slope) {#name, #activation},
+static const formula transfers[] = {PLX_TRANSFERS(T)};
+#define O(name, output) {#name, #output},
+static const formula outputs[] = {PLX_OUTPUTS(O)};
+
+/* What those words stand for. */
+static const formula operations[] = {
+    {"vf_logistic(", "#define vf_logistic(x) (1.0f / (1.0f + expf(-(x))))"},
+    {"vf_exp(", "#define vf_exp(x) ((x) > 88.72f ? 3.40282347e38f : expf(x))"},
+    {"vf_tanh(", "#define vf_tanh(x) tanhf(x)"},
+    {"vf_sin(", "#define vf_sin(x) sinf(x)"},
+    {"vf_cos(", "#define vf_cos(x) cosf(x)"},
+    {"vf_log(", "#define vf_log(x) logf(x)"},
+    {"vf_sqrt(", "#define vf_sqrt(x) sqrtf(x)"},
+    {"vf_abs(", "#define vf_abs(x) fabsf(x)"},
+    {"vf_set(", "#define vf_set(x) (x)"},
+    {"vf_sign(", "#define vf_sign(x) ((x) > 0.0f ? 1.0f : (x) < 0.0f ? -1.0f : 0.0f)"},
+    {"vf_select(", "#define vf_select(which, yes, no) ((which) ? (yes) : (no))"},
+    {"vf_choose(", "#define vf_choose(which, yes, no) ((which) ? (yes) : (no))"},
+    {"vf_at_least(", "#define vf_at_least(x, low) ((x) < (low) ? (low) : (x))"},
+    {"vf_clip(", "#define vf_clip(x, low, high) ((x) < (low) ? (low) : (x) > (high) ? (high) : (x))"},
+    {"plx_stepwise(",
+     "static float plx_stepwise(float x, float *slope) {\n"
+     "    float size = fabsf(x), y = size * (*slope = 0.5f / 0.549306f);\n"
+     "    if (size > 0.549306f) y = 0.5f + (size - 0.549306f) * (0.4f / 0.922913f);\n"
+     "    if (size > 1.472219f) y = 0.9f + (size - 1.472219f) * (0.09f / 1.174434f);\n"
+     "    if (x < -2.646653f || x >= 2.646653f) y = 1.0f;\n"
+     "    return x < 0.0f ? -y : y;\n"
+     "}"}};
+
+const char *plx_c_transfer_name(const plx_unit_record *unit) {
+    return transfers[plx_activation_at(unit->activation)->transfer].name;
+}
+
+const char *plx_c_output_name(const plx_unit_record *unit) { return outputs[unit->output].name; }
+
+static bool is_mentioned(const char *word, const formula *table, const bool *is_used, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (is_used[i] && strstr(table[i].text, word)) return true;
+    return false;
+}
+
+void plx_c_write_functions(FILE *out, const plx_c_net *self) {
+    bool uses_transfer[PLX_N_TRANSFERS] = {0}, uses_output[PLX_N_OUTPUTS] = {0};
+    for (size_t n = 0; n < self->n_places; n++) {
+        const plx_unit_record *unit = &self->net->units[self->order[n]];
+        if (n >= self->n_given) uses_transfer[plx_activation_at(unit->activation)->transfer] = true;
+        uses_output[unit->output] = unit->output != PLX_OUT_identity;
+    }
+    for (size_t i = 0; i < PLX_COUNT_OF(operations); i++)
+        if (is_mentioned(operations[i].name, transfers, uses_transfer, PLX_N_TRANSFERS) ||
+            is_mentioned(operations[i].name, outputs, uses_output, PLX_N_OUTPUTS))
+            fprintf(out, "%s\n", operations[i].text);
+    for (size_t i = 0; i < PLX_N_TRANSFERS; i++)
+        if (uses_transfer[i])
+            fprintf(out,
+                    "\nstatic float plx_activation_%s(float s, float b) {\n"
+                    "    float x = s + b%s;\n    (void)x;\n    return %s;\n}\n",
+                    transfers[i].name, strstr(transfers[i].text, "aside") ? ", aside" : "",
+                    transfers[i].text);
+    for (size_t i = 0; i < PLX_N_OUTPUTS; i++)
+        if (uses_output[i])
+            fprintf(out, "\nstatic float plx_output_%s(float a) { return %s; }\n", outputs[i].name,
+                    outputs[i].text);
+}

@@ -1,0 +1,164 @@
+/* A model's pipeline as C: raw cells to inputs, and outputs to answers. */
+#include "data/decimal.h"
+#include "formats/c/source.h"
+
+/* Categories that are all different numbers are given as numbers, as a table holds them. They are
+ * sorted by value, so equal ones are neighbours. */
+static bool takes_text(const plx_field *field) {
+    double value, last = NAN;
+    for (size_t i = 0; i < field->n_categories; i++, last = value)
+        if (!plx_decimal_parse_word(field->categories[i], &value) || value == last) return true;
+    return false;
+}
+
+void plx_c_write_declarations(FILE *out, const plx_model *model, const char *name) {
+    const plx_pipeline *pipeline = model->pipeline;
+    bool classifies = plx_is_classifier(model);
+    fprintf(out,
+            "enum { %s_COLUMNS = %zu, %s_ANSWERS = %zu, %s_INPUTS = %zu };\n\n"
+            "/* The columns that the model reads, and whether each is given as text. */\n"
+            "extern const char *const %s_columns[%s_COLUMNS];\n"
+            "extern const unsigned char %s_is_text[%s_COLUMNS];\n"
+            "/* The %s of each answer. */\n"
+            "extern const char *const %s_labels[%s_ANSWERS];\n\n",
+            name, pipeline->n_features, name, pipeline->n_outputs, name, pipeline->n_inputs, name,
+            name, name, name, classifies ? "class" : "target column", name, name);
+    fprintf(out,
+            "/* Takes one raw row: column c is texts[c] if it is text, and numbers[c] if not. A missing\n"
+            " * cell is NULL, \"\" or NaN. `texts` may be NULL if no column is text.\n"
+            " * %s */\n"
+            "int %s_predict(const double *numbers, const char *const *texts, double *answers);\n\n"
+            "/* The bare net, from encoded inputs to one output for each answer. */\n"
+            "void %s_run(const float *inputs, float *outputs);\n",
+            classifies ? "It writes each class's probability, and returns the place of the likeliest."
+                       : "It writes each target in its own units, and returns 0.",
+            name, name);
+}
+
+static void write_names(FILE *out, const plx_model *model, const char *name) {
+    const plx_pipeline *pipeline = model->pipeline;
+    plx_c_list list = plx_c_list_open(out, "\nconst char *const %s_columns[]", name);
+    for (size_t c = 0; c < pipeline->n_features; c++)
+        plx_c_write_string(plx_c_item(&list), pipeline->features[c].name);
+    plx_c_list_close(&list);
+    list = plx_c_list_open(out, "const unsigned char %s_is_text[]", name);
+    for (size_t c = 0; c < pipeline->n_features; c++)
+        fputc(takes_text(&pipeline->features[c]) ? '1' : '0', plx_c_item(&list));
+    plx_c_list_close(&list);
+    list = plx_c_list_open(out, "const char *const %s_labels[]", name);
+    for (size_t k = 0; k < pipeline->n_outputs; k++)
+        plx_c_write_string(plx_c_item(&list), plx_is_classifier(model) ? pipeline->targets->categories[k]
+                                                                       : pipeline->targets[k].name);
+    plx_c_list_close(&list);
+}
+
+static void write_categories(FILE *out, const plx_pipeline *pipeline, bool as_text) {
+    plx_c_list list = plx_c_list_open(out, as_text ? "static const char *const plx_words[]"
+                                                   : "static const double plx_values[]");
+    for (size_t c = 0; c < pipeline->n_features; c++) {
+        const plx_field *field = &pipeline->features[c];
+        double value;
+        if (takes_text(field) != as_text) continue;
+        for (size_t i = 0; i < field->n_categories; i++) {
+            if (as_text)
+                plx_c_write_string(plx_c_item(&list), field->categories[i]);
+            else if (plx_decimal_parse_word(field->categories[i], &value))
+                fputs(plx_c_double(value).text, plx_c_item(&list));
+        }
+    }
+    plx_c_list_close(&list);
+}
+
+static void write_fields(FILE *out, const plx_pipeline *pipeline) {
+    size_t starts[2] = {0};
+    fputs("\nstatic const struct plx_column {\n    double center, scale, fill;\n"
+          "    long first_category, n_categories, flags_missing;\n} plx_columns[] = {\n", out);
+    for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features; f++) {
+        size_t *start = &starts[takes_text(f)];
+        fprintf(out, "    {%s, %s, %s, %zu, %zu, %d},\n", plx_c_double(f->center).text,
+                plx_c_double(f->scale).text, plx_c_double(f->fill).text, *start, f->n_categories,
+                f->flags_missing);
+        *start += f->n_categories;
+    }
+    fputs("};\n", out);
+    write_categories(out, pipeline, true);
+    write_categories(out, pipeline, false);
+}
+
+static const char matching[] =
+    "\n/* 2 if they are equal, 1 if they differ only in the case of ASCII letters, else 0. */\n"
+    "static int plx_likeness(const char *a, const char *b) {\n"
+    "    int likeness = 2;\n"
+    "    for (; *a || *b; a++, b++) {\n"
+    "        if (*a == *b) continue;\n"
+    "        if ((*a | 32) != (*b | 32) || (*a | 32) < 'a' || (*a | 32) > 'z') return 0;\n"
+    "        likeness = 1;\n"
+    "    }\n"
+    "    return likeness;\n"
+    "}\n\n"
+    "/* The equal word, or else the only like one, or else -1. */\n"
+    "static long plx_find_word(const char *const *words, long count, const char *text) {\n"
+    "    long found = -1, n_like = 0;\n"
+    "    for (long i = 0; i < count; i++) {\n"
+    "        int likeness = plx_likeness(words[i], text);\n"
+    "        if (likeness == 2) return i;\n"
+    "        if (likeness == 1) found = i, n_like++;\n"
+    "    }\n"
+    "    return n_like == 1 ? found : -1;\n"
+    "}\n\n"
+    "static float *plx_encode(const struct plx_column *column, double number, const char *text,\n"
+    "                         int is_text, float *units) {\n"
+    "    long first = column->first_category, count = column->n_categories, word = -1;\n"
+    "    int missing = is_text ? !text || !*text : isnan(number) != 0;\n"
+    "    if (is_text && !missing) word = plx_find_word(plx_words + first, count, text);\n"
+    "    for (long i = 0; i < count; i++)\n"
+    "        *units++ = (is_text ? i == word : plx_values[first + i] == number) ? 1.0f : 0.0f;\n"
+    "    if (!count)\n"
+    "        *units++ = (float)(((missing ? column->fill : number) - column->center) * column->scale);\n"
+    "    if (column->flags_missing) *units++ = missing ? 1.0f : 0.0f;\n"
+    "    return units;\n"
+    "}\n";
+
+static void write_classes(FILE *out, const char *name) {
+    fprintf(out,
+            "    int best = 0;\n"
+            "    double total = 0.0;\n"
+            "    for (int k = 0; k < %s_ANSWERS; k++) {\n"
+            "        total += answers[k] = outputs[k] < 0.0f ? 0.0 : (double)outputs[k];\n"
+            "        if (outputs[k] > outputs[best]) best = k;\n"
+            "    }\n"
+            "    for (int k = 0; k < %s_ANSWERS; k++)\n"
+            "        answers[k] = total == 0.0 ? 1.0 / %s_ANSWERS : answers[k] / total;\n"
+            "    return best;\n",
+            name, name, name);
+}
+
+static void write_targets(FILE *out, const plx_pipeline *pipeline) {
+    for (size_t k = 0; k < pipeline->n_targets; k++)
+        fprintf(out, "    answers[%zu] = (double)outputs[%zu] / %s + %s;\n", k, k,
+                plx_c_double(pipeline->targets[k].scale).text,
+                plx_c_double(pipeline->targets[k].center).text);
+    fputs("    return 0;\n", out);
+}
+
+void plx_c_write_pipeline(FILE *out, const plx_model *model, const char *name) {
+    write_names(out, model, name);
+    write_fields(out, model->pipeline);
+    fputs(matching, out);
+    fprintf(out,
+            "\nvoid %s_run(const float *inputs, float *outputs) { plx_run(inputs, outputs); }\n\n"
+            "int %s_predict(const double *numbers, const char *const *texts, double *answers) {\n"
+            "    float inputs[%s_INPUTS] = {0.0f}, outputs[%s_ANSWERS], *units = inputs;\n"
+            "    for (long c = 0; c < %s_COLUMNS; c++) {\n"
+            "        int is_text = %s_is_text[c];\n"
+            "        units = plx_encode(&plx_columns[c], is_text ? 0.0 : numbers[c],\n"
+            "                           is_text ? texts[c] : 0, is_text, units);\n"
+            "    }\n"
+            "    plx_run(inputs, outputs);\n",
+            name, name, name, name, name, name);
+    if (plx_is_classifier(model))
+        write_classes(out, name);
+    else
+        write_targets(out, model->pipeline);
+    fputs("}\n", out);
+}

@@ -1,0 +1,68 @@
+/* FANN's training data: the numbers of patterns, inputs and outputs, and then all the values. */
+#include <stdio.h>
+
+#include "core/error.h"
+#include "formats/fann/fann.h"
+#include "formats/float_text.h"
+#include "formats/output.h"
+
+enum { PATTERNS, INPUTS, OUTPUTS, N_COUNTS };
+
+static plx_status read_counts(plx_fann_text *text, size_t counts[N_COUNTS]) {
+    PLX_TRY(plx_fann_count(text, "the number of patterns", PLX_MOST_ROWS, &counts[PATTERNS]));
+    PLX_TRY(plx_fann_count(text, "the number of inputs", PLX_MOST_COLUMNS / 2, &counts[INPUTS]));
+    return plx_fann_count(text, "the number of outputs", PLX_MOST_COLUMNS / 2, &counts[OUTPUTS]);
+}
+
+/* The words on the next line that has any. */
+static size_t count_words(plx_fann_text *text) {
+    size_t count = 0;
+    plx_fann_has_more(text);
+    for (bool in_word = false; text->at < text->end && *text->at != '\n'; text->at++) {
+        bool is_word = (unsigned char)*text->at > ' ';
+        count += is_word && !in_word;
+        in_word = is_word;
+    }
+    return count;
+}
+
+/* A table of three columns can start the same way. It is FANN's if the counts are right, or if its
+ * next lines do not have three values. */
+bool plx_is_fann_data(const plx_input *input) {
+    plx_fann_text text = plx_fann_text_of("", input->bytes, input->size, NULL), head = text;
+    size_t counts[N_COUNTS], total = 0;
+    if (read_counts(&head, counts) != PLX_OK || !counts[PATTERNS] || !counts[INPUTS] ||
+        count_words(&text) != N_COUNTS)
+        return false;
+    for (size_t line = 0, count; (count = count_words(&text)); line++, total += count)
+        if (line < 2 && count != N_COUNTS) return true;
+    return total == counts[PATTERNS] * (counts[INPUTS] + counts[OUTPUTS]);
+}
+
+plx_status plx_read_fann_data(plx_data **out, const plx_read_request *request, plx_error *err) {
+    const plx_input *input = request->input;
+    plx_fann_text text = plx_fann_text_of(input->path, input->bytes, input->size, err);
+    size_t counts[N_COUNTS];
+    PLX_TRY(read_counts(&text, counts));
+    size_t width = counts[INPUTS] + counts[OUTPUTS], total = counts[PATTERNS] * width;
+    char what[120];
+    snprintf(what, sizeof what, "a number, for %zu patterns of %zu inputs and %zu outputs",
+             counts[PATTERNS], counts[INPUTS], counts[OUTPUTS]);
+    if (total > (size_t)(text.end - text.at) / 2) {
+        text.at = text.end;
+        return plx_fann_expected(&text, what);
+    }
+    PLX_TRY(plx_table_begin(out, input->path, counts[PATTERNS], width, counts[OUTPUTS], err));
+    double *cells = plx_calloc(total, sizeof *cells);
+    if (!cells) return plx_fail_memory(err);
+    plx_table_own_doubles(*out, cells);
+    plx_matrix *inputs = &(*out)->parts[PLX_MAIN_PART].matrix;
+    inputs->row_stride = width * sizeof *cells;
+    (*out)->parts[PLX_TARGET_PART].matrix = (plx_matrix){.cells = (const unsigned char *)(cells + counts[INPUTS]),
+                                                         .n_columns = counts[OUTPUTS],
+                                                         .type = PLX_F64,
+                                                         .row_stride = inputs->row_stride};
+    for (size_t i = 0; i < total; i++) PLX_TRY(plx_fann_number(&text, what, &cells[i]));
+    if (plx_fann_has_more(&text)) return plx_fann_expected(&text, "the end, after the last pattern");
+    return PLX_OK;
+}

@@ -1,0 +1,51 @@
+/* FANN's networks and training data. */
+#ifndef PLX_FORMATS_FANN_H
+#define PLX_FORMATS_FANN_H
+
+#include "formats/data_formats.h"
+#include "formats/writers.h"
+#include "models/model.h"
+
+bool plx_is_fann_net(const unsigned char *bytes, size_t size);
+plx_status plx_read_fann_net(plx_model *model, const char *path, const unsigned char *bytes,
+                             size_t size, plx_error *err);
+
+/* A neuron gives F(steepness * sum), which is our activation of factor * steepness * sum. */
+typedef struct plx_fann_function {
+    const char *activation;
+    double factor;
+} plx_fann_function;
+
+/* By FANN's code; NULL past the last. */
+const plx_fann_function *plx_fann_function_at(size_t code);
+
+/* The lines of a file that only FANN's own training reads, in its order, with its defaults. A net
+ * keeps those that it came with as attributes, each under its key after this prefix. */
+#define PLX_FANN_PREFIX "fann."
+typedef struct plx_fann_setting {
+    const char *key, *fallback;
+} plx_fann_setting;
+
+/* NULL past the last. */
+const plx_fann_setting *plx_fann_setting_at(size_t index);
+
+/* A place in a text. */
+typedef struct plx_fann_text {
+    const char *path, *start, *at, *end;
+    plx_error *err;
+} plx_fann_text;
+
+/* Fails with the line and column, what was found there, and what was expected. */
+plx_status plx_fann_expected(const plx_fann_text *text, const char *what);
+/* Passes over white space, and tells whether anything is left. */
+bool plx_fann_has_more(plx_fann_text *text);
+/* These pass over white space first. A number is finite as a float, with a point or, as FANN writes
+ * it in some locales, a comma. */
+plx_status plx_fann_number(plx_fann_text *text, const char *what, double *value);
+plx_status plx_fann_count(plx_fann_text *text, const char *what, size_t most, size_t *count);
+plx_status plx_fann_mark(plx_fann_text *text, char mark);
+
+/* Without a byte-order mark. */
+plx_fann_text plx_fann_text_of(const char *path, const char *bytes, size_t size, plx_error *err);
+
+#endif

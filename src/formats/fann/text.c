@@ -1,0 +1,61 @@
+/* Numbers and marks in FANN's files. */
+#include "core/error.h"
+#include "data/decimal.h"
+#include "formats/fann/fann.h"
+
+static bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+plx_fann_text plx_fann_text_of(const char *path, const char *bytes, size_t size, plx_error *err) {
+    size_t skipped = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    return (plx_fann_text){path, bytes + skipped, bytes + skipped, bytes + size, err};
+}
+
+plx_status plx_fann_expected(const plx_fann_text *text, const char *what) {
+    size_t line = 1, column = 1;
+    for (const char *c = text->start; c < text->at; c++, column++)
+        if (*c == '\n') line++, column = 0;
+    int length = 0;
+    while (length < 24 && text->at + length < text->end && text->at[length] > ' ' &&
+           text->at[length] < 127)
+        length++;
+    if (!length)
+        return plx_fail(text->err, PLX_ERR_FORMAT, "%s:%zu:%zu: found %s, expected %s", text->path,
+                        line, column, text->at < text->end ? "no text" : "nothing more", what);
+    return plx_fail(text->err, PLX_ERR_FORMAT, "%s:%zu:%zu: found \"%.*s\", expected %s", text->path,
+                    line, column, length, text->at, what);
+}
+
+bool plx_fann_has_more(plx_fann_text *text) {
+    while (text->at < text->end && is_space(*text->at)) text->at++;
+    return text->at < text->end;
+}
+
+plx_status plx_fann_number(plx_fann_text *text, const char *what, double *value) {
+    plx_fann_has_more(text);
+    const char *end = plx_decimal_scan(text->at, text->end, '.', value);
+    if (end && text->end - end > 1 && *end == ',' && plx_is_digit(end[1]))
+        end = plx_decimal_scan(text->at, text->end, ',', value);
+    if (!end || !isfinite((float)*value) ||
+        (end < text->end && !is_space(*end) && *end != ',' && *end != ')'))
+        return plx_fann_expected(text, what);
+    text->at = end;
+    return PLX_OK;
+}
+
+plx_status plx_fann_count(plx_fann_text *text, const char *what, size_t most, size_t *count) {
+    plx_fann_has_more(text);
+    const char *end = text->at;
+    for (*count = 0; end < text->end && plx_is_digit(*end) && *count <= most; end++)
+        *count = 10 * *count + (size_t)(*end - '0');
+    if (end == text->at || *count > most || (end < text->end && !is_space(*end) && *end != ','))
+        return plx_fann_expected(text, what);
+    text->at = end;
+    return PLX_OK;
+}
+
+plx_status plx_fann_mark(plx_fann_text *text, char mark) {
+    if (!plx_fann_has_more(text) || *text->at != mark)
+        return plx_fann_expected(text, (char[]){'"', mark, '"', 0});
+    text->at++;
+    return PLX_OK;
+}
