@@ -9,6 +9,7 @@ int predict_main(int argc, char **argv);
 int eval_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 int convert_main(int argc, char **argv);
+int snns2c_main(int argc, char **argv);
 int list_main(int argc, char **argv);
 int selftest_main(int argc, char **argv);
 

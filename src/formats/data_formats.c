@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "formats/fann/fann.h"
 #include "formats/snns/set.h"
 
 typedef struct data_format {
@@ -18,6 +19,7 @@ static const data_format formats[] = {
     {"snns-results", plx_is_snns_results, plx_read_snns_result_table},
     {"npy", plx_is_npy, plx_read_npy},
     {"idx", plx_is_idx, plx_read_idx},
+    {"fann", plx_is_fann_data, plx_read_fann_data},
     {"csv", is_anything, plx_read_csv},
 };
 

@@ -77,13 +77,14 @@ static void write_links(FILE *out, const plx_net *net) {
     }
 }
 
-plx_status plx_write_dot(const plx_model *model, const char *path, const plx_export_options *options,
-                         plx_error *err) {
+plx_status plx_write_dot(const plx_model *model, const char *path,
+                         const plx_export_options *options, plx_error *err) {
     const char *name = options->name ? options->name : plx_net_attribute(model->net, "name");
     plx_output_file file;
     PLX_TRY(plx_model_check_widths(model, err));
     PLX_TRY(plx_output_open(&file, path, err));
-    fputs("digraph net {\n    rankdir=LR;\n    ranksep=1.5;\n    edge [fontsize=10];\n    label=\"", file.stream);
+    fputs("digraph net {\n    rankdir=LR;\n    ranksep=1.5;\n    edge [fontsize=10];\n    label=\"",
+          file.stream);
     write_text(file.stream, name ? name : "");
     fputs("\";\n", file.stream);
     write_units(file.stream, model);

@@ -25,6 +25,10 @@ static const writer writers[] = {
     {"plexa", ".plx", write_plx, NULL},
     {"snns", ".net", plx_write_snns_model, NULL},
     {"snns", ".pat", NULL, plx_write_snns_patterns},
+    {"fann", ".fann", plx_write_fann_net, NULL},
+    {"c", ".c", plx_write_c, NULL},
+    {"snns2c", ".c", plx_write_snns2c, NULL},
+    {"dot", ".dot", plx_write_dot, NULL},
     {"csv", ".csv", NULL, plx_write_csv},
 };
 

@@ -1,6 +1,7 @@
 /* Loading a model from any format that we read, told by its content. */
 #include <sys/stat.h>
 
+#include "formats/fann/fann.h"
 #include "formats/input.h"
 #include "formats/plx/container.h"
 #include "formats/plx/model.h"
@@ -31,6 +32,7 @@ static plx_status read_snns(plx_model *model, const plx_input *input, plx_error 
 static const model_format formats[] = {
     {"plexa", is_plx, read_plx},
     {"snns", plx_is_snns_net, read_snns},
+    {"fann", plx_is_fann_net, plx_read_fann_net},
 };
 
 static const model_format *format_of(const plx_input *input) {

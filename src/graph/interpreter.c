@@ -26,9 +26,11 @@ const plx_entry *plx_update_entry(size_t index) {
 plx_status plx_check_feed_forward(const plx_net *net, const char *what, plx_error *err) {
     const char *name = plx_net_attribute(net, "update");
     size_t update;
-    if (!name || (plx_entry_find(plx_update_entry, "", name, &update, NULL) == PLX_OK && update == PLX_UPDATE_TOPOLOGICAL))
+    if (!name || (plx_entry_find(plx_update_entry, "", name, &update, NULL) == PLX_OK &&
+                  update == PLX_UPDATE_TOPOLOGICAL))
         return PLX_OK;
-    return plx_fail(err, PLX_ERR_UNSUPPORTED, "the net is updated by %.80s, but %s has only a feed-forward pass", name, what);
+    return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                    "the net is updated by %.80s, but %s has only a feed-forward pass", name, what);
 }
 
 static plx_status choose_order(plx_interpreter *it, plx_error *err) {

@@ -34,7 +34,8 @@ static bool is_good_name(const job *self) {
 }
 
 /* The default is the file's own name, made into an identifier. */
-static plx_status choose_name(job *self, const char *given, const char *stem, int length, plx_error *err) {
+static plx_status choose_name(job *self, const char *given, const char *stem, int length,
+                              plx_error *err) {
     if (given) {
         snprintf(self->name, sizeof self->name, "%s", given);
         if (strlen(given) <= MOST_NAME && is_good_name(self)) return PLX_OK;
@@ -53,10 +54,11 @@ static plx_status choose_name(job *self, const char *given, const char *stem, in
 static void write_declarations(FILE *out, const job *self) {
     fputs("#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n", out);
     if (self->is_snns2c)
-        fprintf(out,
-                "/* Takes %zu inputs, writes %zu outputs, and returns 0. `init` has no effect on a\n"
-                " * feed-forward net. */\nint %s(float *in, float *out, int init);\n",
-                self->net.net->n_inputs, self->net.net->n_outputs, self->name);
+        fprintf(
+            out,
+            "/* Takes %zu inputs, writes %zu outputs, and returns 0. `init` has no effect on a\n"
+            " * feed-forward net. */\nint %s(float *in, float *out, int init);\n",
+            self->net.net->n_inputs, self->net.net->n_outputs, self->name);
     else
         plx_c_write_declarations(out, self->model, self->name);
     fputs("\n#ifdef __cplusplus\n}\n#endif\n", out);
@@ -64,7 +66,8 @@ static void write_declarations(FILE *out, const job *self) {
 
 static void write_header(FILE *out, const job *self) {
     const char *name = self->name;
-    fprintf(out, "/* Written by Plexa. */\n#ifndef PLEXA_NET_%s_H\n#define PLEXA_NET_%s_H\n\n", name, name);
+    fprintf(out, "/* Written by Plexa. */\n#ifndef PLEXA_NET_%s_H\n#define PLEXA_NET_%s_H\n\n",
+            name, name);
     write_declarations(out, self);
     if (self->is_snns2c)
         fprintf(out,
@@ -76,11 +79,12 @@ static void write_header(FILE *out, const job *self) {
 
 /* It repeats the declarations, and so needs no include path. */
 static plx_status write_source(FILE *out, job *self, plx_error *err) {
-    fprintf(out,
-            "/* Written by Plexa: a net of %zu units and %zu links, in C99. It is reentrant, and uses\n"
-            " * no heap and about %zu bytes of stack. Link it with -lm. */\n#include <math.h>\n\n",
-            self->net.n_places, self->net.net->n_links,
-            4 * (self->net.n_places + self->net.net->n_inputs + self->net.net->n_outputs) + 100);
+    fprintf(
+        out,
+        "/* Written by Plexa: a net of %zu units and %zu links, in C99. It is reentrant, and uses\n"
+        " * no heap and about %zu bytes of stack. Link it with -lm. */\n#include <math.h>\n\n",
+        self->net.n_places, self->net.net->n_links,
+        4 * (self->net.n_places + self->net.net->n_inputs + self->net.net->n_outputs) + 100);
     write_declarations(out, self);
     fputc('\n', out);
     PLX_TRY(plx_c_write_net(out, &self->net, err));
@@ -99,8 +103,8 @@ static plx_status write_both(job *self, const char *path, const char *header_pat
     plx_output_file source, header;
     PLX_TRY(plx_output_open(&source, path, err));
     plx_status status = write_source(source.stream, self, err);
-    if (status == PLX_OK && source.temporary && fflush(source.stream) == 0 && !ferror(source.stream) &&
-        (status = plx_output_open(&header, header_path, err)) == PLX_OK) {
+    if (status == PLX_OK && source.temporary && fflush(source.stream) == 0 &&
+        !ferror(source.stream) && (status = plx_output_open(&header, header_path, err)) == PLX_OK) {
         write_header(header.stream, self);
         status = plx_output_finish(&header, PLX_OK, err);
     }
@@ -108,7 +112,8 @@ static plx_status write_both(job *self, const char *path, const char *header_pat
 }
 
 static plx_status write_files(job *self, const char *path, const char *name, plx_error *err) {
-    const char *slash = strrchr(path, '/'), *stem = slash ? slash + 1 : path, *dot = strrchr(stem, '.');
+    const char *slash = strrchr(path, '/'), *stem = slash ? slash + 1 : path,
+               *dot = strrchr(stem, '.');
     int length = (int)(dot ? (size_t)(dot - stem) : strlen(stem));
     if (dot && plx_same_name(dot, ".h"))
         return plx_fail(err, PLX_ERR_ARGUMENT, "name the .c file; its header is written beside it");

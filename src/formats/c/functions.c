@@ -26,7 +26,8 @@ static const formula operations[] = {
     {"vf_select(", "#define vf_select(which, yes, no) ((which) ? (yes) : (no))"},
     {"vf_choose(", "#define vf_choose(which, yes, no) ((which) ? (yes) : (no))"},
     {"vf_at_least(", "#define vf_at_least(x, low) ((x) < (low) ? (low) : (x))"},
-    {"vf_clip(", "#define vf_clip(x, low, high) ((x) < (low) ? (low) : (x) > (high) ? (high) : (x))"},
+    {"vf_clip(",
+     "#define vf_clip(x, low, high) ((x) < (low) ? (low) : (x) > (high) ? (high) : (x))"},
     {"plx_stepwise(",
      "static float plx_stepwise(float x, float *slope) {\n"
      "    float size = fabsf(x), y = size * (*slope = 0.5f / 0.549306f);\n"
@@ -42,7 +43,8 @@ const char *plx_c_transfer_name(const plx_unit_record *unit) {
 
 const char *plx_c_output_name(const plx_unit_record *unit) { return outputs[unit->output].name; }
 
-static bool is_mentioned(const char *word, const formula *table, const bool *is_used, size_t count) {
+static bool is_mentioned(const char *word, const formula *table, const bool *is_used,
+                         size_t count) {
     for (size_t i = 0; i < count; i++)
         if (is_used[i] && strstr(table[i].text, word)) return true;
     return false;

@@ -34,7 +34,9 @@ static void write_direct(gathering *g) {
     for (; has_link(g, 0); g->next++) {
         bool is_distance = g->how == PLX_GATHER_DISTANCE || g->how == PLX_GATHER_RADIAL;
         fprintf(g->out, "        t = v[%u] %c %s;%s", place_of(g, g->next),
-                is_distance ? '-' : g->how == PLX_GATHER_LEAST ? '+' : '*',
+                is_distance                  ? '-'
+                : g->how == PLX_GATHER_LEAST ? '+'
+                                             : '*',
                 weight_of(g, g->next).text, is_distance ? " t *= t;" : "");
         join(g);
     }
@@ -45,14 +47,15 @@ static void write_site(gathering *g, plx_site site, plx_site_function function) 
                                           [PLX_SITE_AT_LEAST_2] = "t >= 2.0f ? 1.0f : 0.0f",
                                           [PLX_SITE_AT_MOST_0] = "t <= 0.0f ? 1.0f : 0.0f",
                                           [PLX_SITE_RECIPROCAL] = "t == 0.0f ? 0.0f : 1.0f / t"};
-    const char *opening = function == PLX_SITE_MAX   ? "fmaxf(t, "
-                          : function == PLX_SITE_MIN ? "fminf(t, "
+    const char *opening = function == PLX_SITE_MAX                                  ? "fmaxf(t, "
+                          : function == PLX_SITE_MIN                                ? "fminf(t, "
                           : function == PLX_SITE_PI || function == PLX_SITE_PRODUCT ? "t * ("
                                                                                     : "t + (";
     if (!has_link(g, site)) fputs("        t = 0.0f;\n", g->out);
     for (size_t first = g->next; has_link(g, site); g->next++)
         fprintf(g->out, "        t = %sv[%u] * %s);\n", g->next == first ? "(" : opening,
-                place_of(g, g->next), function == PLX_SITE_PI ? "1.0f" : weight_of(g, g->next).text);
+                place_of(g, g->next),
+                function == PLX_SITE_PI ? "1.0f" : weight_of(g, g->next).text);
     if (endings[function]) fprintf(g->out, "        t = %s;\n", endings[function]);
 }
 
@@ -81,11 +84,15 @@ static void write_window(const gathering *g) {
 
 void plx_c_write_gathering(FILE *out, plx_c_net *self, plx_unit unit) {
     const plx_activation *function = plx_activation_at(self->net->units[unit].activation);
-    gathering g = {.out = out, .self = self, .how = function->gather, .n_links = plx_fan_in_list(&self->links, unit)};
+    gathering g = {.out = out,
+                   .self = self,
+                   .how = function->gather,
+                   .n_links = plx_fan_in_list(&self->links, unit)};
     bool is_last = g.how == PLX_GATHER_LAST_WEIGHT;
     fprintf(out, "        float s = %s, t = 0.0f;\n        (void)t;\n",
-            is_last && g.n_links ? weight_of(&g, g.n_links - 1).text
-            : g.how == PLX_GATHER_PRODUCT ? "1.0f" : "0.0f");
+            is_last && g.n_links          ? weight_of(&g, g.n_links - 1).text
+            : g.how == PLX_GATHER_PRODUCT ? "1.0f"
+                                          : "0.0f");
     if (!is_last) write_direct(&g);
     if (!is_last && g.how != PLX_GATHER_RADIAL) write_sites(&g, unit);
     if (function->extra == PLX_EXTRA_WINDOW) write_window(&g);

@@ -10,7 +10,9 @@ static plx_c_literal literal(double value, plx_decimal digits, const char *suffi
                  strpbrk(digits.text, ".e") ? "" : ".0", suffix);
     else
         snprintf(out.text, sizeof out.text, "%s",
-                 isnan(value) ? "NAN" : value < 0 ? "-INFINITY" : "INFINITY");
+                 isnan(value) ? "NAN"
+                 : value < 0  ? "-INFINITY"
+                              : "INFINITY");
     return out;
 }
 

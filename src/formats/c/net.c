@@ -32,7 +32,8 @@ static plx_status lay_out(plx_c_net *self, plx_error *err) {
         if (n >= self->n_given && function->extra > PLX_EXTRA_WINDOW)
             return plx_fail(err, PLX_ERR_UNSUPPORTED,
                             "units with the activation %s remember their last state, and exported "
-                            "C keeps none", function->entry.name);
+                            "C keeps none",
+                            function->entry.name);
     }
     return PLX_OK;
 }
@@ -73,8 +74,9 @@ static group group_at(plx_c_net *self, size_t first) {
     group g = {.first = first, .count = 1, .is_irregular = is_irregular(self, first)};
     if (g.is_irregular) return g;
     g.is_dense = shares_sources(self, first);
-    while (g.is_dense ? shares_sources(self, first + g.count - 1)
-                      : can_join(self, first, first + g.count) && !shares_sources(self, first + g.count))
+    while (g.is_dense
+               ? shares_sources(self, first + g.count - 1)
+               : can_join(self, first, first + g.count) && !shares_sources(self, first + g.count))
         g.count++;
     return g;
 }
@@ -90,7 +92,9 @@ static bool is_a_run(const plx_c_net *self, size_t n_links) {
     return true;
 }
 
-static const char *index_type(size_t most) { return most < 65536 ? "unsigned short" : "unsigned long"; }
+static const char *index_type(size_t most) {
+    return most < 65536 ? "unsigned short" : "unsigned long";
+}
 
 /* The weights lie by source, but the links are listed by target. */
 static bool write_dense_weights(plx_c_list *list, plx_c_net *self, group g, size_t n_sources) {
@@ -114,9 +118,11 @@ static bool write_tables(FILE *out, plx_c_net *self, group g) {
 
     size_t n_links = plx_fan_in_list(&self->links, self->order[g.first]);
     if (!g.is_dense || !is_a_run(self, n_links)) {
-        list = plx_c_list_open(out, "static const %s plx_sources%zu[]", index_type(self->n_places), g.first);
+        list = plx_c_list_open(out, "static const %s plx_sources%zu[]", index_type(self->n_places),
+                               g.first);
         for (size_t n = g.first; n < g.first + n_listed; n++)
-            for (size_t i = 0, count = plx_fan_in_list(&self->links, self->order[n]); i < count; i++)
+            for (size_t i = 0, count = plx_fan_in_list(&self->links, self->order[n]); i < count;
+                 i++)
                 fprintf(plx_c_item(&list), "%u", self->place[self->links.list[i].source]);
         plx_c_list_close(&list);
     }
@@ -173,7 +179,8 @@ static void write_group(FILE *out, plx_c_net *self, group g) {
         fprintf(out,
                 "    for (long t = 0, i = 0; t < %zu; t++) {\n"
                 "        float s = 0.0f;\n"
-                "        for (; i < plx_ends%zu[t]; i++) s += v[plx_sources%zu[i]] * plx_weights%zu[i];\n",
+                "        for (; i < plx_ends%zu[t]; i++) s += v[plx_sources%zu[i]] * "
+                "plx_weights%zu[i];\n",
                 g.count, g.first, g.first, g.first);
         write_activation(out, unit, value, "s", bias);
     }
@@ -184,7 +191,8 @@ static void write_given(FILE *out, const plx_c_net *self) {
     fprintf(out, "    for (long i = 0; i < %zu; i++) v[i] = inputs[i];\n", self->net->n_inputs);
     for (size_t n = 0; n < self->n_given; n++) {
         const plx_unit_record *unit = unit_at(self, n);
-        if (!plx_is_input(unit)) fprintf(out, "    v[%zu] = %s;\n", n, plx_c_float(unit->initial).text);
+        if (!plx_is_input(unit))
+            fprintf(out, "    v[%zu] = %s;\n", n, plx_c_float(unit->initial).text);
         if (unit->output)
             fprintf(out, "    v[%zu] = plx_output_%s(v[%zu]);\n", n, plx_c_output_name(unit), n);
     }
@@ -199,13 +207,15 @@ static const char softmax[] =
     "}\n";
 
 static void write_outputs(FILE *out, const plx_c_net *self, const plx_head *head) {
-    fprintf(out, "    for (long k = 0; k < %zu; k++) outputs[k] = v[plx_outputs[k]];\n", head->count);
+    fprintf(out, "    for (long k = 0; k < %zu; k++) outputs[k] = v[plx_outputs[k]];\n",
+            head->count);
     for (size_t k = 0; k < head->count; k++) {
         const plx_unit_record *unit = &self->net->units[head->outputs[k].unit];
         if (head->outputs[k].group_size)
             fprintf(out, "    plx_softmax(outputs + %zu, %u);\n", k, head->outputs[k].group_size);
         if (unit->output && plx_is_softmax(unit))
-            fprintf(out, "    outputs[%zu] = plx_output_%s(outputs[%zu]);\n", k, plx_c_output_name(unit), k);
+            fprintf(out, "    outputs[%zu] = plx_output_%s(outputs[%zu]);\n", k,
+                    plx_c_output_name(unit), k);
     }
 }
 
@@ -218,12 +228,15 @@ plx_status plx_c_write_net(FILE *out, plx_c_net *self, plx_error *err) {
     for (size_t n = self->n_given; n < self->n_places; n += g.count)
         if (!(g = group_at(self, n)).is_irregular && !write_tables(out, self, g))
             return plx_fail_memory(err);
-    plx_c_list list = plx_c_list_open(out, "\nstatic const %s plx_outputs[]", index_type(self->n_places));
+    plx_c_list list =
+        plx_c_list_open(out, "\nstatic const %s plx_outputs[]", index_type(self->n_places));
     for (size_t k = 0; k < head.count; k++)
         fprintf(plx_c_item(&list), "%u", self->place[head.outputs[k].unit]);
     plx_c_list_close(&list);
 
-    fprintf(out, "\nstatic void plx_run(const float *inputs, float *outputs) {\n    float v[%zu];\n", self->n_places);
+    fprintf(out,
+            "\nstatic void plx_run(const float *inputs, float *outputs) {\n    float v[%zu];\n",
+            self->n_places);
     write_given(out, self);
     for (size_t n = self->n_given; n < self->n_places; n += g.count)
         write_group(out, self, g = group_at(self, n));

@@ -24,14 +24,16 @@ void plx_c_write_declarations(FILE *out, const plx_model *model, const char *nam
             name, pipeline->n_features, name, pipeline->n_outputs, name, pipeline->n_inputs, name,
             name, name, name, classifies ? "class" : "target column", name, name);
     fprintf(out,
-            "/* Takes one raw row: column c is texts[c] if it is text, and numbers[c] if not. A missing\n"
+            "/* Takes one raw row: column c is texts[c] if it is text, and numbers[c] if not. A "
+            "missing\n"
             " * cell is NULL, \"\" or NaN. `texts` may be NULL if no column is text.\n"
             " * %s */\n"
             "int %s_predict(const double *numbers, const char *const *texts, double *answers);\n\n"
             "/* The bare net, from encoded inputs to one output for each answer. */\n"
             "void %s_run(const float *inputs, float *outputs);\n",
-            classifies ? "It writes each class's probability, and returns the place of the likeliest."
-                       : "It writes each target in its own units, and returns 0.",
+            classifies
+                ? "It writes each class's probability, and returns the place of the likeliest."
+                : "It writes each target in its own units, and returns 0.",
             name, name);
 }
 
@@ -47,8 +49,9 @@ static void write_names(FILE *out, const plx_model *model, const char *name) {
     plx_c_list_close(&list);
     list = plx_c_list_open(out, "const char *const %s_labels[]", name);
     for (size_t k = 0; k < pipeline->n_outputs; k++)
-        plx_c_write_string(plx_c_item(&list), plx_is_classifier(model) ? pipeline->targets->categories[k]
-                                                                       : pipeline->targets[k].name);
+        plx_c_write_string(plx_c_item(&list), plx_is_classifier(model)
+                                                  ? pipeline->targets->categories[k]
+                                                  : pipeline->targets[k].name);
     plx_c_list_close(&list);
 }
 
@@ -72,8 +75,10 @@ static void write_categories(FILE *out, const plx_pipeline *pipeline, bool as_te
 static void write_fields(FILE *out, const plx_pipeline *pipeline) {
     size_t starts[2] = {0};
     fputs("\nstatic const struct plx_column {\n    double center, scale, fill;\n"
-          "    long first_category, n_categories, flags_missing;\n} plx_columns[] = {\n", out);
-    for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features; f++) {
+          "    long first_category, n_categories, flags_missing;\n} plx_columns[] = {\n",
+          out);
+    for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
+         f++) {
         size_t *start = &starts[takes_text(f)];
         fprintf(out, "    {%s, %s, %s, %zu, %zu, %d},\n", plx_c_double(f->center).text,
                 plx_c_double(f->scale).text, plx_c_double(f->fill).text, *start, f->n_categories,
@@ -114,7 +119,8 @@ static const char matching[] =
     "    for (long i = 0; i < count; i++)\n"
     "        *units++ = (is_text ? i == word : plx_values[first + i] == number) ? 1.0f : 0.0f;\n"
     "    if (!count)\n"
-    "        *units++ = (float)(((missing ? column->fill : number) - column->center) * column->scale);\n"
+    "        *units++ = (float)(((missing ? column->fill : number) - column->center) * "
+    "column->scale);\n"
     "    if (column->flags_missing) *units++ = missing ? 1.0f : 0.0f;\n"
     "    return units;\n"
     "}\n";

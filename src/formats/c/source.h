@@ -54,7 +54,8 @@ typedef struct plx_c_list {
     size_t count;
 } plx_c_list;
 
-__attribute__((format(printf, 2, 3))) plx_c_list plx_c_list_open(FILE *out, const char *format, ...);
+__attribute__((format(printf, 2, 3))) plx_c_list plx_c_list_open(FILE *out, const char *format,
+                                                                 ...);
 /* Starts the next item, and gives the stream to write it to. */
 FILE *plx_c_item(plx_c_list *list);
 void plx_c_list_close(plx_c_list *list);

@@ -29,7 +29,7 @@ static size_t count_words(plx_fann_text *text) {
 /* A table of three columns can start the same way. It is FANN's if the counts are right, or if its
  * next lines do not have three values. */
 bool plx_is_fann_data(const plx_input *input) {
-    plx_fann_text text = plx_fann_text_of("", input->bytes, input->size, NULL), head = text;
+    plx_fann_text text = plx_fann_text_of(input, NULL), head = text;
     size_t counts[N_COUNTS], total = 0;
     if (read_counts(&head, counts) != PLX_OK || !counts[PATTERNS] || !counts[INPUTS] ||
         count_words(&text) != N_COUNTS)
@@ -41,7 +41,7 @@ bool plx_is_fann_data(const plx_input *input) {
 
 plx_status plx_read_fann_data(plx_data **out, const plx_read_request *request, plx_error *err) {
     const plx_input *input = request->input;
-    plx_fann_text text = plx_fann_text_of(input->path, input->bytes, input->size, err);
+    plx_fann_text text = plx_fann_text_of(input, err);
     size_t counts[N_COUNTS];
     PLX_TRY(read_counts(&text, counts));
     size_t width = counts[INPUTS] + counts[OUTPUTS], total = counts[PATTERNS] * width;
@@ -58,11 +58,13 @@ plx_status plx_read_fann_data(plx_data **out, const plx_read_request *request, p
     plx_table_own_doubles(*out, cells);
     plx_matrix *inputs = &(*out)->parts[PLX_MAIN_PART].matrix;
     inputs->row_stride = width * sizeof *cells;
-    (*out)->parts[PLX_TARGET_PART].matrix = (plx_matrix){.cells = (const unsigned char *)(cells + counts[INPUTS]),
-                                                         .n_columns = counts[OUTPUTS],
-                                                         .type = PLX_F64,
-                                                         .row_stride = inputs->row_stride};
+    (*out)->parts[PLX_TARGET_PART].matrix =
+        (plx_matrix){.cells = (const unsigned char *)(cells + counts[INPUTS]),
+                     .n_columns = counts[OUTPUTS],
+                     .type = PLX_F64,
+                     .row_stride = inputs->row_stride};
     for (size_t i = 0; i < total; i++) PLX_TRY(plx_fann_number(&text, what, &cells[i]));
-    if (plx_fann_has_more(&text)) return plx_fann_expected(&text, "the end, after the last pattern");
+    if (plx_fann_has_more(&text))
+        return plx_fann_expected(&text, "the end, after the last pattern");
     return PLX_OK;
 }

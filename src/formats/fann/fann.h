@@ -6,9 +6,9 @@
 #include "formats/writers.h"
 #include "models/model.h"
 
-bool plx_is_fann_net(const unsigned char *bytes, size_t size);
-plx_status plx_read_fann_net(plx_model *model, const char *path, const unsigned char *bytes,
-                             size_t size, plx_error *err);
+plx_data_recogniser plx_is_fann_net, plx_is_fann_data;
+plx_data_reader plx_read_fann_data;
+plx_status plx_read_fann_net(plx_model *model, const plx_input *input, plx_error *err);
 
 /* A neuron gives F(steepness * sum), which is our activation of factor * steepness * sum. */
 typedef struct plx_fann_function {
@@ -46,6 +46,6 @@ plx_status plx_fann_count(plx_fann_text *text, const char *what, size_t most, si
 plx_status plx_fann_mark(plx_fann_text *text, char mark);
 
 /* Without a byte-order mark. */
-plx_fann_text plx_fann_text_of(const char *path, const char *bytes, size_t size, plx_error *err);
+plx_fann_text plx_fann_text_of(const plx_input *input, plx_error *err);
 
 #endif

@@ -31,8 +31,8 @@ typedef struct reader {
     plx_arena arena;
 } reader;
 
-bool plx_is_fann_net(const unsigned char *bytes, size_t size) {
-    plx_fann_text text = plx_fann_text_of("", (const char *)bytes, size, NULL);
+bool plx_is_fann_net(const plx_input *input) {
+    plx_fann_text text = plx_fann_text_of(input, NULL);
     return text.end - text.at >= 9 &&
            (memcmp(text.at, "FANN_FLO_", 9) == 0 || memcmp(text.at, "FANN_FIX_", 9) == 0);
 }
@@ -78,10 +78,11 @@ static plx_status read_count(const reader *self, const char *key, size_t most, s
 static plx_status read_kind(reader *self) {
     plx_fann_text value = self->file;
     if (value.end - value.at < 11 || memcmp(value.at + 9, "2.", 2) != 0)
-        return plx_fail(value.err, PLX_ERR_UNSUPPORTED,
-                        "%s:1: only FANN's formats 2.0 and 2.1 can be read; FANN 2 saves older nets "
-                        "in them",
-                        value.path);
+        return plx_fail(
+            value.err, PLX_ERR_UNSUPPORTED,
+            "%s:1: only FANN's formats 2.0 and 2.1 can be read; FANN 2 saves older nets "
+            "in them",
+            value.path);
     size_t point = 0, type;
     if (value.at[6] == 'I') PLX_TRY(read_count(self, "decimal_point", 31, &point));
     self->unit = ldexp(1, -(int)point);
@@ -129,7 +130,10 @@ static plx_status read_neuron(reader *self, plx_fann_text *list, size_t l, size_
     double steepness;
     PLX_TRY(plx_fann_mark(list, '('));
     PLX_TRY(plx_fann_count(list, "a number of inputs that this neuron can have",
-                           !l || is_bias ? 0 : self->is_sparse ? self->n_neurons : all, &next->n_links));
+                           !l || is_bias     ? 0
+                           : self->is_sparse ? self->n_neurons
+                                             : all,
+                           &next->n_links));
     PLX_TRY(plx_fann_mark(list, ','));
     PLX_TRY(plx_fann_count(list, "an activation function from 0 to 19", 19, &code));
     PLX_TRY(plx_fann_mark(list, ','));
@@ -141,7 +145,9 @@ static plx_status read_neuron(reader *self, plx_fann_text *list, size_t l, size_
     if (is_bias) return PLX_OK;
     own->is_full &= next->n_links == all;
     plx_unit_spec spec = {.struct_size = sizeof spec,
-                          .role = !l ? PLX_INPUT : l + 1 < self->n_layers ? PLX_HIDDEN : PLX_OUTPUT,
+                          .role = !l                       ? PLX_INPUT
+                                  : l + 1 < self->n_layers ? PLX_HIDDEN
+                                                           : PLX_OUTPUT,
                           .activation = l ? function->activation : "sum",
                           .x = (int32_t)l,
                           .y = (int32_t)place};
@@ -203,7 +209,8 @@ static plx_status read_link(reader *self, plx_fann_text *list, size_t target, si
         *plx_param(&net->weights, net->units[to->unit].bias) += ours;
     } else if (own->is_full && below->bundle) {
         *plx_param(&net->weights, plx_bundle_address(&net->bundles[below->bundle - 1],
-                                                     source - below->first, target - own->first)) = ours;
+                                                     source - below->first, target - own->first)) =
+            ours;
     } else {
         return plx_net_add_link(net, from->unit, to->unit, 0, ours, NULL, list->err);
     }
@@ -224,7 +231,8 @@ static plx_status read_links(reader *self) {
 }
 
 /* ((x - mean) / deviation + 1) factor + least is (x - center) scale. */
-static plx_status read_scaling(const reader *self, const char *side, plx_field *fields, size_t count) {
+static plx_status read_scaling(const reader *self, const char *side, plx_field *fields,
+                               size_t count) {
     enum { MEAN, DEVIATION, LEAST, FACTOR, N_LISTS };
     static const char *const names[] = {"mean", "deviation", "new_min", "factor"};
     plx_fann_text lists[N_LISTS];
@@ -255,7 +263,8 @@ static plx_status make_pipeline(const reader *self, plx_model *model) {
         PLX_TRY(read_count(self, "scale_included", 1, &is_scaled));
     if (!is_scaled) return PLX_OK;
     const plx_net *net = self->net;
-    PLX_TRY(plx_pipeline_create_identity(&model->pipeline, net->n_inputs, net->n_outputs, self->file.err));
+    PLX_TRY(plx_pipeline_create_identity(&model->pipeline, net->n_inputs, net->n_outputs,
+                                         self->file.err));
     model->pipeline->scaling = PLX_SCALING_STANDARD;
     PLX_TRY(read_scaling(self, "in", model->pipeline->features, net->n_inputs));
     return read_scaling(self, "out", model->pipeline->targets, net->n_outputs);
@@ -263,7 +272,8 @@ static plx_status make_pipeline(const reader *self, plx_model *model) {
 
 /* A fixed-point file has some of them in its own units, so it keeps none. */
 static plx_status keep_settings(const reader *self) {
-    static const char *const rules[] = {"Std_Backpropagation", "BackpropBatch", "Rprop", "Quickprop"};
+    static const char *const rules[] = {"Std_Backpropagation", "BackpropBatch", "Rprop",
+                                        "Quickprop"};
     const plx_fann_setting *setting;
     for (size_t i = 0; self->unit == 1 && (setting = plx_fann_setting_at(i)); i++) {
         plx_fann_text value;
@@ -293,10 +303,9 @@ static plx_status read_net(reader *self, plx_model *model) {
     return make_pipeline(self, model);
 }
 
-plx_status plx_read_fann_net(plx_model *model, const char *path, const unsigned char *bytes,
-                             size_t size, plx_error *err) {
+plx_status plx_read_fann_net(plx_model *model, const plx_input *input, plx_error *err) {
     PLX_TRY(plx_net_create(&model->net, err));
-    reader self = {.file = plx_fann_text_of(path, (const char *)bytes, size, err), .net = model->net};
+    reader self = {.file = plx_fann_text_of(input, err), .net = model->net};
     plx_status status = read_net(&self, model);
     plx_arena_free(&self.arena);
     return status;

@@ -60,7 +60,8 @@ static plx_status find_layers(writer *self, const plx_unit *sorted, size_t count
         for (size_t i = plx_fan_in_list(&self->links, sorted[n]); i--;) {
             plx_unit source = self->links.list[i].source;
             if (net->units[source].role == PLX_OUTPUT)
-                return plx_fail(err, PLX_ERR_UNSUPPORTED, "in FANN no output can feed another unit");
+                return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                                "in FANN no output can feed another unit");
             if (self->layer_of[source] > *own) *own = self->layer_of[source];
         }
         ++*own;
@@ -95,7 +96,8 @@ static void sort_by_layer(writer *self, size_t *starts) {
 static float gather(writer *self, plx_unit u, size_t *n_sources) {
     const plx_net *net = self->net;
     plx_in_link *list = self->links.list;
-    float bias = strcmp(activation_of(self, u), "sum") ? *plx_param(&net->weights, net->units[u].bias) : 0;
+    float bias =
+        strcmp(activation_of(self, u), "sum") ? *plx_param(&net->weights, net->units[u].bias) : 0;
     size_t count = plx_fan_in_list(&self->links, u);
     for (size_t i = 0; i < count; i++) self->row[list[i].source] = NAN;
     *n_sources = 0;
@@ -125,7 +127,8 @@ static bool is_layered(writer *self) {
 
 static void mute_constant_columns(writer *self) {
     const plx_pipeline *pipeline = self->model->pipeline;
-    for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features; f++)
+    for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
+         f++)
         if (!f->categories && f->scale == 0) self->is_muted[self->order[f->first]] = true;
 }
 
@@ -187,7 +190,8 @@ static void write_scaling(FILE *out, const char *side, const plx_field *fields, 
         for (const plx_field *field = fields; field < fields + count; field++)
             for (size_t i = 0; i < field->width; i++) {
                 bool scales = !i && is_scaled(field);
-                double values[] = {scales ? field->center : 0, scales ? 1 / field->scale : 1, -1, 1};
+                double values[] = {scales ? field->center : 0, scales ? 1 / field->scale : 1, -1,
+                                   1};
                 fprintf(out, "%s ", plx_float_text((float)values[list]).text);
             }
         fputc('\n', out);
@@ -261,16 +265,22 @@ static void tell_losses(const writer *self, const plx_listener *listener) {
     if (is_new)
         plx_tell(listener, PLX_WARNING, "FANN 2.2 has no relu; the file needs a later version");
     if (needs_scaling(pipeline))
-        plx_tell(listener, PLX_NOTE, "the scaling is in the file, and FANN applies it only in "
+        plx_tell(listener, PLX_NOTE,
+                 "the scaling is in the file, and FANN applies it only in "
                  "fann_scale_input and fann_descale_output");
-    if (pipeline->has_names || plx_is_classifier(self->model) || pipeline->n_inputs != pipeline->n_features)
+    if (pipeline->has_names || plx_is_classifier(self->model) ||
+        pipeline->n_inputs != pipeline->n_features)
         plx_tell(listener, PLX_WARNING,
                  "FANN keeps no column names, categories, labels or fills for missing cells; it "
-                 "takes the %zu encoded inputs", pipeline->n_inputs);
-    if (has_extras) plx_tell(listener, PLX_WARNING, "FANN keeps no unit names, sites or frozen marks");
+                 "takes the %zu encoded inputs",
+                 pipeline->n_inputs);
+    if (has_extras)
+        plx_tell(listener, PLX_WARNING, "FANN keeps no unit names, sites or frozen marks");
     if (self->n_ordered < net->n_units)
-        plx_tell(listener, PLX_WARNING, "%zu units that are constant or reach no output are left out; "
-                 "the answers are the same", net->n_units - self->n_ordered);
+        plx_tell(listener, PLX_WARNING,
+                 "%zu units that are constant or reach no output are left out; "
+                 "the answers are the same",
+                 net->n_units - self->n_ordered);
     if (self->model->recipe.rule)
         plx_tell(listener, PLX_WARNING, "FANN keeps no training state or learning curve");
 }

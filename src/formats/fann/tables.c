@@ -2,13 +2,13 @@
 
 /* Code 9 has no formula in FANN, which gives 0 for it. */
 static const plx_fann_function functions[] = {
-    {"identity", 1},          {"threshold", 1},      {"signed-threshold", 1},
-    {"logistic", 2},          {"stepwise-logistic", 2}, {"tanh", 1},
-    {"stepwise-tanh", 1},     {"gaussian", M_SQRT2}, {"signed-gaussian", M_SQRT2},
-    {"identity", 0},          {"raised-elliott", 1}, {"elliott", 1},
-    {"ramp", 1},              {"signed-ramp", 1},    {"sine", 1},
-    {"cosine", 1},            {"raised-sine", 1},    {"raised-cosine", 1},
-    {"relu", 1},              {"leaky-relu", 1}};
+    {"identity", 1},      {"threshold", 1},         {"signed-threshold", 1},
+    {"logistic", 2},      {"stepwise-logistic", 2}, {"tanh", 1},
+    {"stepwise-tanh", 1}, {"gaussian", M_SQRT2},    {"signed-gaussian", M_SQRT2},
+    {"identity", 0},      {"raised-elliott", 1},    {"elliott", 1},
+    {"ramp", 1},          {"signed-ramp", 1},       {"sine", 1},
+    {"cosine", 1},        {"raised-sine", 1},       {"raised-cosine", 1},
+    {"relu", 1},          {"leaky-relu", 1}};
 
 const plx_fann_function *plx_fann_function_at(size_t code) {
     return code < PLX_COUNT_OF(functions) ? &functions[code] : NULL;

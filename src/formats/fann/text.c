@@ -5,9 +5,10 @@
 
 static bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
-plx_fann_text plx_fann_text_of(const char *path, const char *bytes, size_t size, plx_error *err) {
-    size_t skipped = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    return (plx_fann_text){path, bytes + skipped, bytes + skipped, bytes + size, err};
+plx_fann_text plx_fann_text_of(const plx_input *input, plx_error *err) {
+    const char *start = input->bytes, *end = start + input->size;
+    if (input->size >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0) start += 3;
+    return (plx_fann_text){input->path, start, start, end, err};
 }
 
 plx_status plx_fann_expected(const plx_fann_text *text, const char *what) {
@@ -21,8 +22,8 @@ plx_status plx_fann_expected(const plx_fann_text *text, const char *what) {
     if (!length)
         return plx_fail(text->err, PLX_ERR_FORMAT, "%s:%zu:%zu: found %s, expected %s", text->path,
                         line, column, text->at < text->end ? "no text" : "nothing more", what);
-    return plx_fail(text->err, PLX_ERR_FORMAT, "%s:%zu:%zu: found \"%.*s\", expected %s", text->path,
-                    line, column, length, text->at, what);
+    return plx_fail(text->err, PLX_ERR_FORMAT, "%s:%zu:%zu: found \"%.*s\", expected %s",
+                    text->path, line, column, length, text->at, what);
 }
 
 bool plx_fann_has_more(plx_fann_text *text) {

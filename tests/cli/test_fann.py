@@ -1,0 +1,91 @@
+"""FANN's files as people have them, and damaged ones. tests/fann/ compares with libfann itself."""
+
+import math
+import re
+from pathlib import Path
+
+import pytest
+
+NET = (Path(__file__).parents[1] / "fuzz/seeds/fann_net/scaled.net").read_text()
+
+
+def answer(x, y):
+    x = (x - 1) / 2
+    first = math.tanh(0.5 * (1.25 * x - 0.5 * y + 0.25))
+    second = 1 / (1 + math.exp(-2 * (2 * x + 0.75 * y - 1)))
+    return 10 + 4 * (1.5 * first - 2.5 * second + 0.125)
+
+
+@pytest.mark.parametrize(
+    "dress",
+    [
+        lambda text: text,
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.rstrip(),
+        lambda text: text.replace("e+00", "e+000"),
+        lambda text: (
+            text.replace("network_type", "sarprop_temperature=0.015\nnetwork_type") + "a=b\n"
+        ),
+        lambda text: "FANN_FLO_2.1" + re.sub(r"(\d)\.(\d)", r"\1,\2", text[12:]),
+    ],
+)
+def test_oddities_give_the_same_answers(plexa, dress):
+    Path("a.net").write_bytes(dress(NET).encode())
+    Path("a.data").write_bytes(b"2 2 1\r\n3 -1\r\n0\r\n0.5 2\r\n0")
+    got = [float(line) for line in plexa("predict a.net a.data").stdout.split()[1:]]
+    assert got == pytest.approx([answer(3, -1), answer(0.5, 2)], abs=1e-5)
+
+
+def test_no_truncated_net_loads(plexa):
+    for length in range(12, len(NET.rstrip()), 7):
+        Path("a.net").write_text(NET[:length])
+        assert re.search(r"a\.net:\d+:", plexa("info a.net", status=1).stderr)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("(3, 5, 0.5)", "(3, 25, 0.5)", ":17:105: .*activation function"),
+        ("(1, -0.5)", "(1, nan)", ":18:.*a weight"),
+        ("(5, 0.125)", "(5, 0.125) (5, 1)", ":18:.*end of the line"),
+        ("layer_sizes=3 3 2", "layer_sizes=3 99999999 2", ":7:.*the file can hold"),
+        ("scale_mean_in=1 2", "scale_mean_in=1", ":9:.*each column"),
+        ("FLO_2.1", "FLO_1.1", "2.0 and 2.1"),
+    ],
+)
+def test_damage_is_named(plexa, old, new, message):
+    Path("a.net").write_text(NET.replace(old, new))
+    assert re.search(message, plexa("info a.net", status=1).stderr)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("3 2 1\n0 0\n1\n0 1\n1\n1", ":6:.*3 patterns"),
+        ("1 2 1\n0 0\n1\n0 1\n1\n", ":4:.*after the last pattern"),
+        ("4000000000 2 1\n0 0\n1\n", "4000000000 patterns"),
+    ],
+)
+def test_data_must_match_its_counts(plexa, text, message):
+    Path("a.data").write_text(text)
+    assert re.search(message, plexa("info a.data", status=1).stderr)
+
+
+def test_a_table_of_three_columns_is_not_taken_for_fann_data(plexa):
+    Path("a.txt").write_text("5 1 2\n3 4 5\n6 7 8\n")
+    assert "fann" not in plexa("info a.txt").stdout
+
+
+def test_a_fann_net_learns_from_fann_data(plexa):
+    Path("a.net").write_text(NET)
+    Path("a.data").write_text("3 2 1\n0 0\n8\n0 1\n12\n3 0\n9\n")
+    plexa("train a.data --from a.net --epochs 300 -o a.plx")
+    got = [float(line) for line in plexa("predict a.plx a.data").stdout.split()[1:]]
+    assert got == pytest.approx([8, 12, 9], abs=0.05)
+
+
+def test_conversion_says_what_is_lost(plexa, write_table):
+    write_table("a.csv")
+    plexa("train a.csv --target side --activation tanh --epochs 1 -o a.plx")
+    said = plexa("convert a.plx a.net --to fann").stderr
+    assert all(word in said for word in ("softmax", "categories", "fann_scale_input"))
