@@ -41,10 +41,15 @@ plx_status plx_model_check_widths(const plx_model *model, plx_error *err) {
                     pipeline->n_outputs);
 }
 
+plx_status plx_model_check_answers(const plx_model *model, plx_error *err) {
+    if (model->pipeline->n_targets) return PLX_OK;
+    return plx_fail(err, PLX_ERR_GRAPH,
+                    "the net has no output unit, so it has no answer to give or to learn");
+}
+
 plx_status plx_model_finish(plx_model *model, plx_error *err) {
     const plx_pipeline *pipeline = model->pipeline;
     PLX_TRY(plx_model_check_widths(model, err));
-    if (!pipeline->n_targets) return plx_fail(err, PLX_ERR_ARGUMENT, "the model has no target");
     model->inputs = list_columns(model, pipeline->features, pipeline->n_features);
     model->answers = model->targets = list_columns(model, pipeline->targets, pipeline->n_targets);
     if (model->targets && plx_is_classifier(model)) model->answers = list_class_answers(model);

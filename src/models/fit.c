@@ -159,6 +159,7 @@ plx_status plx_model_fit(plx_model *model, const plx_data *data, const plx_fit_o
     fit job = {.model = model};
     if (model->trainer) return plx_fail(err, PLX_ERR_ARGUMENT, "the model is being fitted already");
     PLX_TRY(plx_options_read(&job.options, options, err));
+    PLX_TRY(plx_model_check_answers(model, err));
     plx_status status = prepare(&job, data, err);
     if (status == PLX_OK) status = run(&job, err);
     plx_trainer_destroy(job.trainer);

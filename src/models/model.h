@@ -62,6 +62,8 @@ struct plx_model {
 /* A reader fills in a zeroed model, then calls this. It checks that the parts fit each other. */
 plx_status plx_model_finish(plx_model *model, plx_error *err);
 plx_status plx_model_check_widths(const plx_model *model, plx_error *err);
+/* A net without outputs may be loaded, shown and saved, but neither fitted nor asked. */
+plx_status plx_model_check_answers(const plx_model *model, plx_error *err);
 /* Brings `info` up to date with the recipe and the checkpoint. */
 void plx_model_refresh(plx_model *model);
 

@@ -55,6 +55,7 @@ plx_status plx_predictor_create(plx_predictor **out, const plx_model *model,
     *out = NULL;
     PLX_TRY(plx_options_read(&options, given, err));
     PLX_TRY(plx_model_check_widths(model, err));
+    PLX_TRY(plx_model_check_answers(model, err));
     plx_predictor *predictor = plx_calloc(1, sizeof *predictor);
     if (!predictor) return plx_fail_memory(err);
     predictor->model = model;

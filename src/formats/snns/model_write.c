@@ -13,13 +13,16 @@ typedef struct folding {
     double *source_factors, *target_factors, *centres, *biases;
 } folding;
 
-/* Whether its activation is a function of the weighted sum plus the bias. */
+/* Whether its activation is a function of the weighted sum plus the bias, as all are that SNNS
+ * lacks. */
 static bool is_affine(const plx_net *net, plx_unit number) {
     static const char *const names[] = {
-        "logistic", "logistic-table", "centred-logistic", "tanh",     "half-tanh",    "identity",
-        "softmax",  "elliott",        "slow-sine",        "gaussian", "negative-exp", "threshold"};
+        "logistic", "logistic-table", "centred-logistic", "tanh",         "half-tanh", "identity",
+        "elliott",  "slow-sine",      "gaussian",         "negative-exp", "threshold"};
     const plx_unit_record *unit = &net->units[number];
     const char *name = plx_net_function_name(net, plx_activation_entry, unit->activation);
+    const plx_entry *entry = plx_activation_entry(unit->activation);
+    if (entry && !entry->snns_name) return plx_gathers_plainly(net, number);
     for (size_t i = 0; i < PLX_COUNT_OF(names); i++)
         if (strcmp(name, names[i]) == 0) return plx_gathers_plainly(net, number);
     return false;

@@ -1,0 +1,1 @@
+../../../formats/fixtures/v1-graph.plx
