@@ -22,6 +22,7 @@ if(app_sources)
 endif()
 
 include(cmake/install.cmake)
+include(cmake/links.cmake)
 
 if(PLEXA_BENCH)
   add_subdirectory(bench)

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_OPTIONS = 64, FIRST_LONG_ONLY = 256, MOST_THREADS = 1024 };
+enum { MOST_OPTIONS = 64, HELP = 255, FIRST_LONG_ONLY = 256, MOST_THREADS = 1024 };
 
 static void print_help(const char *name, const verb_spec *verb) {
     printf("usage: plexa %s%s%s%s\n\n%s\n", name, verb->n_operands ? " " : "", verb->operands,
@@ -32,8 +32,7 @@ static int code_of(const verb_spec *verb, const option_spec *option) {
 
 static void make_tables(const verb_spec *verb, struct option *longs, char *letters) {
     *letters++ = ':';
-    *letters++ = 'h';
-    *longs++ = (struct option){"help", no_argument, NULL, 'h'};
+    *longs++ = (struct option){"help", no_argument, NULL, HELP};
     for (const option_spec *option = verb->options; option->help; option++) {
         assert(option - verb->options < MOST_OPTIONS - 2);
         if (!option->name) continue;
@@ -42,6 +41,10 @@ static void make_tables(const verb_spec *verb, struct option *longs, char *lette
         if (option->letter) *letters++ = option->letter;
         if (option->letter && option->value) *letters++ = ':';
     }
+}
+
+static int fewest_operands(const verb_spec *verb) {
+    return verb->n_operands - (verb->n_operands && strchr(verb->operands, '['));
 }
 
 static bool take_option(const verb_spec *verb, char **argv, int code) {
@@ -75,18 +78,21 @@ char **parse_arguments(const verb_spec *verb, int argc, char **argv, int *status
     struct option longs[MOST_OPTIONS] = {0};
     char letters[2 * MOST_OPTIONS] = "";
     make_tables(verb, longs, letters);
+    bool h_is_help = !strchr(letters, 'h');
+    if (h_is_help) letters[strlen(letters)] = 'h';
     *status = EXIT_WRONG_CALL;
     for (int code, row = -1; (code = getopt_long(argc, argv, letters, longs, &row)) != -1;
          row = -1) {
         if (row >= 0 && !is_spelled_out(longs[row].name, argv)) return NULL;
-        if (code == 'h') {
+        if (code == HELP || (code == 'h' && h_is_help)) {
             print_help(argv[0], verb);
             *status = EXIT_DONE;
             return NULL;
         }
         if (!take_option(verb, argv, code)) return NULL;
     }
-    if (argc - optind == verb->n_operands) return argv + optind;
+    if (argc - optind >= fewest_operands(verb) && argc - optind <= verb->n_operands)
+        return argv + optind;
     if (argc - optind > verb->n_operands)
         complain("%s does not expect \"%s\"; see plexa %s --help", argv[0],
                  argv[optind + verb->n_operands], argv[0]);

@@ -22,17 +22,23 @@ typedef struct option_spec {
         .name = (long_name), .value = (value_name), .parse = (parser), .to = (destination),        \
         .help = (text)                                                                             \
     }
+#define LETTERED(short_name, long_name, value_name, parser, destination, text)                     \
+    {                                                                                              \
+        .letter = (short_name), .name = (long_name), .value = (value_name), .parse = (parser),     \
+        .to = (destination), .help = (text)                                                        \
+    }
 #define HEADING(text)                                                                              \
     { .help = (text) }
 
 typedef struct verb_spec {
     const char *operands; /* such as "MODEL DATA" */
-    int n_operands;
+    int n_operands;       /* or, if the last is written in [brackets], one fewer */
     const char *summary, *example;
     option_spec *options; /* ends with a zeroed one */
 } verb_spec;
 
-/* Returns the operands. On NULL the verb is to end with *status: help was given, or a complaint. */
+/* Returns the operands, and NULL after them. On NULL the verb is to end with *status: help was
+ * given, or a complaint. */
 char **parse_arguments(const verb_spec *verb, int argc, char **argv, int *status);
 
 enum { MOST_LISTED = 1000 };

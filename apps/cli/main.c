@@ -15,9 +15,20 @@ static const struct verb {
     {"eval", eval_main, "score a model on data with known answers"},
     {"info", info_main, "describe a model or a data file"},
     {"convert", convert_main, "write a model or data in another format"},
+    {"batch", batch_main, "run a program in the language of SNNS's batchman"},
+    {"analyze", analyze_main, "rate the answers in an SNNS result file"},
     {"list", list_main, "show the rules, functions, models or devices"},
     {"selftest", selftest_main, "check a device against the reference interpreter"},
     {"bench", bench_main, "time standard workloads on this machine"},
+    {0},
+};
+
+/* Through a link of one of these names, the command stands in for that SNNS tool. The links are
+ * listed in cmake/links.cmake. */
+static const struct verb tools[] = {
+    {.name = "batchman", .run = batchman_main},
+    {.name = "analyze", .run = analyze_main},
+    {.name = "snns2c", .run = snns2c_main},
     {0},
 };
 
@@ -40,6 +51,8 @@ static int run_verb(int argc, char **argv) {
 }
 
 static int dispatch(int argc, char **argv) {
+    for (const struct verb *tool = tools; argc && tool->name; tool++)
+        if (strcmp(basename(argv[0]), tool->name) == 0) return tool->run(argc, argv);
     if (argc < 2) {
         print_help(stderr);
         return EXIT_WRONG_CALL;

@@ -10,6 +10,9 @@ int eval_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 int convert_main(int argc, char **argv);
 int snns2c_main(int argc, char **argv);
+int batch_main(int argc, char **argv);
+int batchman_main(int argc, char **argv);
+int analyze_main(int argc, char **argv);
 int list_main(int argc, char **argv);
 int selftest_main(int argc, char **argv);
 

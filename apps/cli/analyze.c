@@ -1,0 +1,205 @@
+/* plexa analyze. Batch programs take its words by position, so the layout is SNNS's. */
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/arguments.h"
+#include "script/rating.h"
+
+enum { N_RATED = UNRATED, MOST_IN_MATRIX = 4096 };
+
+static const char *const verdict_labels[N_RATED] = {"wrong   : ", "right   : ", "unknown : "};
+
+typedef struct class_pair {
+    bool given;
+    long true_class, winner;
+} class_pair;
+
+typedef struct request {
+    const char *in, *out;
+    criterion by;
+    bool lists[N_RATED], lists_all, is_verbose;
+    class_pair specific;
+    bool has_statistics, has_classes, has_matrix;
+} request;
+
+static rating rate_record(const request *r, const plx_snns_results *results, size_t record) {
+    size_t width = results->n_outputs;
+    return rate_pattern(r->by, results->targets + record * width, results->outputs + record * width,
+                        width);
+}
+
+static void list_patterns(FILE *out, const request *r, const plx_snns_results *results) {
+    size_t first = results->first_pattern;
+    for (size_t i = 0; i < results->count; i++)
+        if (results->subpatterns[i] > 1) first = 1;
+    for (size_t i = 0; i < results->count; i++) {
+        rating it = rate_record(r, results, i);
+        if (it.verdict != UNRATED && (r->lists_all || r->lists[it.verdict]))
+            fprintf(out, "%s%zu\n", r->is_verbose ? verdict_labels[it.verdict] : "", first + i);
+        if (r->specific.given && it.true_class == r->specific.true_class &&
+            it.winner == r->specific.winner)
+            fprintf(out, "%s%zu\n", r->is_verbose ? "specific : " : "", first + i);
+    }
+}
+
+typedef struct counts {
+    size_t total, by_verdict[N_RATED + 1];
+} counts;
+
+static void print_counts(FILE *out, const counts *c) {
+    for (size_t v = 0; v < N_RATED; v++)
+        fprintf(out, "%s%5.2f %%  ( %zu pattern(s) )\n", verdict_labels[v],
+                c->total ? 100.0 * (double)c->by_verdict[v] / (double)c->total : 0,
+                c->by_verdict[v]);
+}
+
+/* The last row is for patterns without a class, and the last column for those without a winner. */
+static void print_matrix(FILE *out, const size_t *matrix, size_t n_classes) {
+    fputs("\nCONFUSION MATRIX ( rows: true class, columns: winner )\n  class", out);
+    for (size_t column = 0; column < n_classes; column++) fprintf(out, " %7zu", column);
+    fputs(" unknown\n", out);
+    for (size_t row = 0; row <= n_classes; row++) {
+        if (row < n_classes)
+            fprintf(out, "%7zu", row);
+        else
+            fputs("noclass", out);
+        for (size_t column = 0; column <= n_classes; column++) fprintf(out, " %7zu", *matrix++);
+        fputc('\n', out);
+    }
+}
+
+static void print_statistics(FILE *out, const request *r, const plx_snns_results *results,
+                             counts *by_class, size_t *matrix) {
+    size_t n = results->n_outputs;
+    counts all = {.total = results->count};
+    double error = 0;
+    for (size_t i = 0; i < results->count * n; i++)
+        error += pow((double)results->targets[i] - results->outputs[i], 2);
+    for (size_t i = 0; i < results->count; i++) {
+        rating it = rate_record(r, results, i);
+        size_t row = it.true_class == NO_CLASS ? n : (size_t)it.true_class;
+        all.by_verdict[it.verdict]++;
+        by_class[row].total++, by_class[row].by_verdict[it.verdict]++;
+        if (r->has_matrix)
+            matrix[row * (n + 1) + (it.winner == NO_CLASS ? n : (size_t)it.winner)]++;
+    }
+    fprintf(out, "STATISTICS ( %zu patterns )\n", all.total);
+    print_counts(out, &all);
+    fprintf(out, "error   : %f\n", error);
+    for (size_t c = 0; r->has_classes && c < n; c++) {
+        fprintf(out, "\nCLASS %zu ( %zu patterns )\n", c, by_class[c].total);
+        print_counts(out, &by_class[c]);
+    }
+    if (r->has_matrix) print_matrix(out, matrix, n);
+}
+
+static bool report(FILE *out, const request *r, const plx_snns_results *results) {
+    if (!r->has_statistics && !r->has_classes && !r->has_matrix) {
+        list_patterns(out, r, results);
+        return true;
+    }
+    size_t side = results->n_outputs + 1;
+    counts *by_class = calloc(side, sizeof *by_class);
+    size_t *matrix = calloc(r->has_matrix ? side * side : 1, sizeof *matrix);
+    bool ok = by_class && matrix;
+    if (ok) print_statistics(out, r, results, by_class, matrix);
+    free(by_class);
+    free(matrix);
+    return ok;
+}
+
+static int analyze(const request *r, const plx_snns_results *results) {
+    if (!results->targets || !results->n_outputs) {
+        complain("the results have no teaching output; write them with "
+                 "saveResult(file, 1, PAT, FALSE, TRUE)");
+        return EXIT_FAILED;
+    }
+    if (r->has_matrix && results->n_outputs > MOST_IN_MATRIX) {
+        complain("a confusion matrix has at most %d classes", MOST_IN_MATRIX);
+        return EXIT_FAILED;
+    }
+    FILE *out = r->out ? fopen(r->out, "w") : stdout;
+    bool ok = out && report(out, r, results);
+    if (out && r->out && (ferror(out) | fclose(out))) ok = false;
+    if (!ok) complain("cannot write %s: %s", r->out ? r->out : "the results", strerror(errno));
+    return ok ? EXIT_DONE : EXIT_FAILED;
+}
+
+static const char *parse_rule(char *text, void *to) {
+    int place = place_of_word(text, (const char *const[]){"402040", "WTA", "band", NULL});
+    if (place < 0) return "402040, WTA or band";
+    *(rating_rule *)to = (rating_rule)place;
+    return NULL;
+}
+
+static const char *parse_bound(char *text, void *to) {
+    double number;
+    if (!read_number(text, &number)) return "a number";
+    *(float *)to = (float)number;
+    return NULL;
+}
+
+static const char *parse_pair(char *text, void *to) {
+    class_pair *pair = to;
+    char *middle, *end;
+    pair->true_class = strtol(text, &middle, 10);
+    pair->winner = strtol(middle, &end, 10);
+    pair->given = end > middle && !end[strspn(end, " ")];
+    return pair->given ? NULL : "two classes in one argument, such as \"2 0\"";
+}
+
+static void fill_defaults(request *r) {
+    static const float bounds[][2] = {
+        [RULE_402040] = {0.4f, 0.6f}, [RULE_WTA] = {0, 0}, [RULE_BAND] = {0.1f, 0.1f}};
+    if (isnan(r->by.low)) r->by.low = bounds[r->by.rule][0];
+    if (isnan(r->by.high)) r->by.high = bounds[r->by.rule][1];
+    if (!r->lists[RIGHT] && !r->lists[UNKNOWN] && !r->specific.given) r->lists[WRONG] = true;
+}
+
+int analyze_main(int argc, char **argv) {
+    request r = {.in = "-", .by = {RULE_402040, NAN, NAN}};
+    option_spec options[] = {
+        HEADING("files"),
+        LETTERED('i', "input", "FILE", parse_text, &r.in, "the default is standard input"),
+        LETTERED('o', "output", "FILE", parse_text, &r.out, "the default is standard output"),
+        HEADING("rating"),
+        LETTERED('e', "rule", "402040|WTA|band", parse_rule, &r.by.rule, "the default is 402040"),
+        LETTERED('l', "low", "NUMBER", parse_bound, &r.by.low, "the defaults are 0.4, 0 and 0.1"),
+        LETTERED('h', "high", "NUMBER", parse_bound, &r.by.high, "the defaults are 0.6, 0 and 0.1"),
+        HEADING("listing pattern numbers"),
+        LETTERED('w', "wrong", NULL, parse_flag, &r.lists[WRONG], "the wrong ones; the default"),
+        LETTERED('r', "right", NULL, parse_flag, &r.lists[RIGHT], "the right ones"),
+        LETTERED('u', "unknown", NULL, parse_flag, &r.lists[UNKNOWN], "the unknown ones"),
+        LETTERED('a', "all", NULL, parse_flag, &r.lists_all, "all three"),
+        LETTERED('S', "specific", "\"T C\"", parse_pair, &r.specific,
+                 "those of class T whose winner is C; -1 is none"),
+        LETTERED('v', "verbose", NULL, parse_flag, &r.is_verbose, "put the rating before each"),
+        HEADING("counting instead"),
+        LETTERED('s', "statistics", NULL, parse_flag, &r.has_statistics, "the counts and the SSE"),
+        LETTERED('c', "classes", NULL, parse_flag, &r.has_classes, "add each class's counts"),
+        LETTERED('m', "matrix", NULL, parse_flag, &r.has_matrix, "add a confusion matrix"),
+        {0}};
+    verb_spec verb = {.operands = "",
+                      .summary = "Rates each pattern of an SNNS result file as right, wrong or "
+                                 "unknown.",
+                      .example = "plexa analyze -s -e WTA -i test.res",
+                      .options = options};
+    int status;
+    argv[0] = "analyze";
+    if (!parse_arguments(&verb, argc, argv, &status)) return status;
+    if (r.by.rule == RULE_BAND && (r.has_matrix || r.specific.given)) {
+        complain("the rule band picks no winner, so it has no -m or -S");
+        return EXIT_WRONG_CALL;
+    }
+    fill_defaults(&r);
+
+    plx_snns_results *results;
+    plx_error err;
+    plx_status loaded = plx_snns_results_load(&results, r.in, &err);
+    if (loaded != PLX_OK) return exit_status(loaded, &err);
+    status = analyze(&r, results);
+    plx_snns_results_destroy(results);
+    return status;
+}

@@ -1,0 +1,126 @@
+/* Training and testing, through the library's trainer. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "script/functions.h"
+#include "script/names.h"
+#include "script/sets.h"
+
+/* An SNNS rule takes all its parameters from the program; one of Plexa's own keeps its defaults. */
+static size_t list_settings(const machine *m, const plx_entry *rule,
+                            plx_setting settings[N_LEARN_PARAMETERS]) {
+    size_t count = rule->snns_name ? N_LEARN_PARAMETERS : m->n_learn_parameters;
+    if (count > rule->n_parameters) count = rule->n_parameters;
+    for (size_t i = 0; i < count; i++) settings[i] = (plx_setting){NULL, m->learn_parameters[i]};
+    return count;
+}
+
+bool run_set_rule(machine *m, const call *args) {
+    const char *name = rule_name(args->at[0].text);
+    if (!name)
+        return fail(&m->problem, "there is no learning function \"%.80s\"", args->at[0].text);
+    for (size_t i = 0; i < N_LEARN_PARAMETERS; i++)
+        m->learn_parameters[i] = number_or(args, i + 1, i == 0 ? 0.2 : 0);
+    m->n_learn_parameters = args->count - 1;
+    if (strcmp(name, m->rule) != 0) {
+        plx_trainer_destroy(m->trainer);
+        m->trainer = NULL;
+        snprintf(m->rule, sizeof m->rule, "%s", name);
+    }
+    announce(m, "The learning function is %s", name);
+    if (!m->trainer) return true;
+    plx_setting settings[N_LEARN_PARAMETERS];
+    size_t count = list_settings(m, find_entry(PLX_RULES, name), settings);
+    return plx_trainer_set(m->trainer, settings, count, &m->problem.err) == PLX_OK;
+}
+
+static bool need_trainer(machine *m) {
+    if (m->trainer) return true;
+    const plx_entry *rule = find_entry(PLX_RULES, m->rule);
+    if (!rule)
+        return fail(&m->problem,
+                    "this version cannot run the learning function %s; setLearnFunc picks another",
+                    m->rule);
+    plx_setting settings[N_LEARN_PARAMETERS];
+    plx_trainer_options options = {.struct_size = sizeof options,
+                                   .rule = rule->name,
+                                   .settings = settings,
+                                   .n_settings = list_settings(m, rule, settings),
+                                   .loss = PLX_LOSS_SQUARED,
+                                   .in_order = true,
+                                   .unguarded = true,
+                                   .device = m->options.device,
+                                   .threads = m->options.threads};
+    return plx_trainer_create(&m->trainer, m->net, &options, &m->problem.err) == PLX_OK;
+}
+
+/* SNNS holds these in 32 bits. */
+static void set_errors(machine *m, double sum, const pattern_table *table) {
+    m->variables[V_SSE] = real_value((float)sum);
+    m->variables[V_MSE] = real_value((float)(sum / (double)table->count));
+    m->variables[V_SSEPU] = real_value((float)(sum / (double)table->n_outputs));
+}
+
+static bool note_last_row(machine *m, const pattern_table *table, const uint32_t *order) {
+    size_t row = order ? order[table->count - 1] : table->count - 1;
+    return note_last_input(m, table->inputs + row * table->n_inputs);
+}
+
+bool run_train(machine *m, const call *args) {
+    (void)args;
+    plx_run_options run = {.struct_size = sizeof run};
+    pattern_table *table = table_for_net(m, true);
+    if (!table || !need_trainer(m) || !draw_order(m, table, &run.order) ||
+        plx_trainer_run(m->trainer, table->patterns, &run, &m->problem.err) != PLX_OK)
+        return false;
+    bool was_finite = isfinite(m->variables[V_SSE].number);
+    set_errors(m, plx_trainer_progress(m->trainer)->loss * (double)table->count, table);
+    if (was_finite && !isfinite(m->variables[V_SSE].number))
+        warn_of(m, "training has diverged; try a lower learning rate");
+    m->variables[V_CYCLES] = integer_value((int64_t)m->variables[V_CYCLES].number + 1);
+    return note_last_row(m, table, run.order);
+}
+
+static double tolerance_of(const plx_trainer *trainer) {
+    const plx_trainer_options *options = plx_trainer_get_options(trainer);
+    for (size_t i = 0; i < options->n_settings; i++)
+        if (strcmp(options->settings[i].name, "tolerance") == 0) return options->settings[i].value;
+    return 0;
+}
+
+/* A trainer's own test knows no order, and not the state in which other commands left the units. */
+static bool test_in_turn(machine *m, const pattern_table *table, const uint32_t *order,
+                         double *sum) {
+    float *outputs = calloc(table->n_outputs, sizeof *outputs);
+    float tolerance = (float)tolerance_of(m->trainer);
+    bool ok = outputs || fail_memory(&m->problem);
+    for (size_t i = 0; ok && i < table->count; i++) {
+        size_t row = order ? order[i] : i;
+        ok = step_forward(m, table->inputs + row * table->n_inputs, 1, outputs);
+        for (size_t k = 0; k < table->n_outputs; k++) {
+            float error = table->targets[row * table->n_outputs + k] - outputs[k];
+            if (!(fabsf(error) <= tolerance)) *sum += (double)error * error;
+        }
+    }
+    free(outputs);
+    return ok;
+}
+
+bool run_test(machine *m, const call *args) {
+    (void)args;
+    const uint32_t *order;
+    double sum = 0, mean;
+    pattern_table *table = table_for_net(m, true);
+    if (!table || !need_trainer(m) || !draw_order(m, table, &order)) return false;
+    if (has_memory(m->net)) {
+        if (!test_in_turn(m, table, order, &sum)) return false;
+    } else {
+        if (plx_trainer_test(m->trainer, table->patterns, &mean, &m->problem.err) != PLX_OK ||
+            !note_last_row(m, table, order))
+            return false;
+        sum = mean * (double)table->count;
+    }
+    set_errors(m, sum, table);
+    return true;
+}

@@ -1,0 +1,75 @@
+#include "script/machine.h"
+
+#include <float.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "cli/report.h"
+#include "script/sets.h"
+
+enum { MOST_WARNINGS = 10 };
+
+bool start_machine(machine *m, const program *code, const machine_options *options) {
+    *m = (machine){.options = *options,
+                   .code = code,
+                   .variables = calloc(code->n_variables, sizeof(value)),
+                   .rule = "Std_Backpropagation",
+                   .update = "Topological_Order",
+                   .learn_parameters = {0.2},
+                   .initialiser = "Randomize_Weights",
+                   .init_parameters = {1, -1}};
+    if (!m->variables) return fail_memory(&m->problem);
+    for (size_t i = 0; i < N_SYSTEM_VARIABLES; i++)
+        m->variables[i] = i <= V_SSEPU ? real_value(FLT_MAX) : integer_value(0);
+    seed_random(m, time(NULL));
+    return true;
+}
+
+void drop_engines(machine *m) {
+    plx_trainer_destroy(m->trainer);
+    m->trainer = NULL;
+    drop_runners(&m->state);
+}
+
+void stop_machine(machine *m) {
+    drop_engines(m);
+    reset_state(&m->state);
+    plx_net_destroy(m->net);
+    while (m->sets) remove_set(m, m->sets);
+    for (size_t i = 0; m->variables && i < m->code->n_variables; i++) free_value(&m->variables[i]);
+    free(m->variables);
+}
+
+void announce(machine *m, const char *format, ...) {
+    if (m->options.quiet) return;
+    char line[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    fputs("# ", m->options.output);
+    print_text(m->options.output, line, 0);
+    fputc('\n', m->options.output);
+}
+
+void warn_of(machine *m, const char *format, ...) {
+    if (m->options.quiet || m->options.no_warnings || m->n_warnings == MOST_WARNINGS) return;
+    char line[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    warn_user("%s:%zu: %s%s", m->options.source, m->problem.line, line,
+              ++m->n_warnings == MOST_WARNINGS ? " (no more will be shown)" : "");
+}
+
+bool need_net(machine *m) {
+    return m->net || fail(&m->problem, "there is no net; call loadNet first");
+}
+
+void seed_random(machine *m, int64_t seed) {
+    m->random[0] = 0x330E;
+    m->random[1] = (unsigned short)seed;
+    m->random[2] = (unsigned short)((uint64_t)seed >> 16);
+}

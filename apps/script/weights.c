@@ -1,0 +1,192 @@
+/* Drawing and jogging weights, in the order of SNNS's draws. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "script/functions.h"
+#include "script/names.h"
+#include "script/sets.h"
+
+typedef struct drawing {
+    machine *m;
+    float from, to;
+    plx_unit unit; /* the only one to change, for jog_unit */
+} drawing;
+
+static float draw(const drawing *d) {
+    return (float)erand48(d->m->random) * (d->to - d->from) + d->from;
+}
+
+/* An initialisation with equal bounds takes nothing from the stream. */
+static float draw_weight(const drawing *d) { return d->from == d->to ? d->from : draw(d); }
+
+static plx_unit_spec unit_of(const plx_net *net, plx_unit unit) {
+    plx_unit_spec spec = {.struct_size = sizeof spec};
+    plx_net_get_unit(net, unit, &spec, NULL);
+    return spec;
+}
+
+static float weight_of(const plx_net *net, plx_link link) {
+    plx_link_info info = {.struct_size = sizeof info};
+    plx_net_get_link(net, link, &info, NULL);
+    return (float)info.weight;
+}
+
+static void draw_unit(const drawing *d, plx_unit unit, const plx_link *links, size_t count,
+                      bool is_percolating) {
+    plx_net *net = d->m->net;
+    plx_unit_spec spec = unit_of(net, unit);
+    if (spec.frozen) return;
+    spec.bias = is_percolating ? 0 : draw_weight(d);
+    plx_net_set_unit(net, unit, &spec, NULL);
+    float divisor = is_percolating ? (float)count : 1;
+    for (size_t i = 0; i < count; i++)
+        plx_net_set_weight(net, links[i], draw_weight(d) / divisor, NULL);
+}
+
+static void randomize(void *context, plx_unit unit, const plx_link *links, size_t count) {
+    draw_unit(context, unit, links, count, false);
+}
+
+static void randomize_by_fan_in(void *context, plx_unit unit, const plx_link *links, size_t count) {
+    const drawing *d = context;
+    draw_unit(d, unit, links, count, d->from != d->to);
+}
+
+static bool change_weights(plx_snns_visit_fn visit, drawing d) {
+    machine *m = d.m;
+    if (!isfinite(d.to - d.from))
+        return fail(&m->problem, "%g to %g is no range for weights", d.from, d.to);
+    return settle_state(m) && plx_snns_visit_links(m->net, visit, &d, &m->problem.err) == PLX_OK;
+}
+
+bool run_set_initialiser(machine *m, const call *args) {
+    const char *name = initialiser_name(args->at[0].text);
+    if (!name)
+        return fail(&m->problem, "there is no initialisation function \"%.80s\"", args->at[0].text);
+    m->initialiser = name;
+    for (size_t i = 0; i < N_INIT_PARAMETERS; i++)
+        m->init_parameters[i] = number_or(args, i + 1, i == 0 ? 1 : i == 1 ? -1 : 0);
+    announce(m, "The initialisation function is %s", name);
+    return true;
+}
+
+bool run_initialise(machine *m, const call *args) {
+    static const struct initialiser {
+        const char *name;
+        plx_snns_visit_fn visit;
+    } initialisers[] = {
+        {"Randomize_Weights", randomize}, {"Random_Weights_Perc", randomize_by_fan_in}, {0}};
+    (void)args;
+    const struct initialiser *chosen = initialisers;
+    while (chosen->name && strcmp(chosen->name, m->initialiser) != 0) chosen++;
+    if (!chosen->name)
+        return fail(&m->problem, "this version cannot run the initialisation function %s",
+                    m->initialiser);
+    drawing d = {.m = m, .from = (float)m->init_parameters[0], .to = (float)m->init_parameters[1]};
+    if (!need_net(m) || !change_weights(chosen->visit, d)) return false;
+    if (m->trainer) plx_trainer_reset(m->trainer);
+    m->variables[V_CYCLES] = integer_value(0);
+    announce(m, "Initialised the net");
+    return true;
+}
+
+static drawing jogging(machine *m, const call *args) {
+    return (drawing){
+        .m = m, .from = (float)number_or(args, 0, -0.001), .to = (float)number_or(args, 1, 0.001)};
+}
+
+static void jog(void *context, plx_unit unit, const plx_link *links, size_t count) {
+    const drawing *d = context;
+    plx_net *net = d->m->net;
+    if (unit_of(net, unit).frozen) return;
+    for (size_t i = 0; i < count; i++)
+        plx_net_set_weight(net, links[i], weight_of(net, links[i]) * (1 + draw(d)), NULL);
+}
+
+bool run_jog(machine *m, const call *args) {
+    return need_net(m) && change_weights(jog, jogging(m, args));
+}
+
+static void jog_unit(void *context, plx_unit unit, const plx_link *links, size_t count) {
+    const drawing *d = context;
+    plx_net *net = d->m->net;
+    if (unit != d->unit) return;
+    float greatest = 0;
+    for (size_t i = 0; i < count; i++) greatest = fmaxf(greatest, fabsf(weight_of(net, links[i])));
+    for (size_t i = 0; i < count; i++)
+        plx_net_set_weight(net, links[i], weight_of(net, links[i]) + draw(d) * fminf(1, greatest),
+                           NULL);
+}
+
+/* The plain hidden units, each with its output for every row. */
+typedef struct traces {
+    plx_unit *units;
+    size_t n_units, n_rows;
+    double *outputs; /* n_units x n_rows */
+} traces;
+
+static bool record_traces(machine *m, const pattern_table *table, traces *t) {
+    size_t n_all = plx_net_unit_count(m->net);
+    if (!(t->units = calloc(n_all, sizeof *t->units))) return fail_memory(&m->problem);
+    for (plx_unit u = 0; u < n_all; u++) {
+        plx_unit_spec spec = unit_of(m->net, u);
+        if (spec.role == PLX_HIDDEN && !spec.frozen) t->units[t->n_units++] = u;
+    }
+    t->n_rows = table->count;
+    t->outputs = calloc(t->n_units + 1, t->n_rows * sizeof *t->outputs);
+    float *answer = calloc(n_all, sizeof *answer);
+    bool ok = (t->outputs && answer) || fail_memory(&m->problem);
+    for (size_t row = 0; ok && row < t->n_rows; row++) {
+        ok = step_forward(m, table->inputs + row * table->n_inputs, 1, answer);
+        for (size_t i = 0; ok && i < t->n_units; i++)
+            t->outputs[i * t->n_rows + row] = m->state.outputs[t->units[i]];
+    }
+    free(answer);
+    return ok;
+}
+
+static double dot(const double *a, const double *b, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) sum += a[i] * b[i];
+    return sum;
+}
+
+/* To a mean of 0 and a length of 1, so that a dot product is a correlation. A constant gives 0s. */
+static void standardise(double *x, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) sum += x[i];
+    for (size_t i = 0; i < count; i++) x[i] -= sum / (double)count;
+    double length = sqrt(dot(x, x, count));
+    for (size_t i = 0; length > 0 && i < count; i++) x[i] /= length;
+}
+
+/* The greatest absolute correlation, or -1 without two units. */
+static double closest_pair(const traces *t, plx_unit pair[2]) {
+    double greatest = -1;
+    for (size_t i = 0; i < t->n_units; i++) {
+        double *x = t->outputs + i * t->n_rows;
+        standardise(x, t->n_rows);
+        for (size_t j = 0; j < i; j++) {
+            double correlation = fabs(dot(x, t->outputs + j * t->n_rows, t->n_rows));
+            if (correlation > greatest)
+                greatest = correlation, pair[0] = t->units[j], pair[1] = t->units[i];
+        }
+    }
+    return greatest;
+}
+
+bool run_jog_correlated(machine *m, const call *args) {
+    const pattern_table *table = table_for_net(m, false);
+    traces t = {0};
+    plx_unit pair[2] = {0};
+    bool ok = table && record_traces(m, table, &t);
+    if (ok && closest_pair(&t, pair) >= fmax(number_or(args, 2, 0.98), 0)) {
+        drawing d = jogging(m, args);
+        d.unit = pair[erand48(m->random) >= 0.5];
+        ok = change_weights(jog_unit, d);
+    }
+    free(t.units);
+    free(t.outputs);
+    return ok;
+}
