@@ -6,7 +6,12 @@
 
 #include "script/functions.h"
 
+/* As in SNNS, shuffling then starts again from the file's order. */
 static void make_current(machine *m, pattern_set *set) {
+    if (set) {
+        free(set->table.place_order);
+        set->table.place_order = NULL;
+    }
     m->set = set;
     m->variables[V_PAT] =
         integer_value(set ? (int64_t)plx_snns_set_describe(set->data)->n_patterns : 0);

@@ -29,7 +29,8 @@ pattern_table *table_for_net(machine *m, bool needs_targets);
 bool need_set(machine *m);
 void free_table(pattern_table *table);
 
-/* order.c. Draws the order of the rows for one pass; *order is NULL for that of the table. */
+/* order.c. Draws the order of the rows for one pass; *order is NULL for that of the table. As in
+ * SNNS, passes that do not learn draw one too. */
 bool draw_order(machine *m, pattern_table *table, const uint32_t **order);
 
 #endif

@@ -126,7 +126,8 @@ typedef struct traces {
     double *outputs; /* n_units x n_rows */
 } traces;
 
-static bool record_traces(machine *m, const pattern_table *table, traces *t) {
+static bool record_traces(machine *m, const pattern_table *table, const uint32_t *order,
+                          traces *t) {
     size_t n_all = plx_net_unit_count(m->net);
     if (!(t->units = calloc(n_all, sizeof *t->units))) return fail_memory(&m->problem);
     for (plx_unit u = 0; u < n_all; u++) {
@@ -138,7 +139,8 @@ static bool record_traces(machine *m, const pattern_table *table, traces *t) {
     float *answer = calloc(n_all, sizeof *answer);
     bool ok = (t->outputs && answer) || fail_memory(&m->problem);
     for (size_t row = 0; ok && row < t->n_rows; row++) {
-        ok = step_forward(m, table->inputs + row * table->n_inputs, 1, answer);
+        ok = step_forward(m, table->inputs + (order ? order[row] : row) * table->n_inputs, 1,
+                          answer);
         for (size_t i = 0; ok && i < t->n_units; i++)
             t->outputs[i * t->n_rows + row] = m->state.outputs[t->units[i]];
     }
@@ -177,10 +179,11 @@ static double closest_pair(const traces *t, plx_unit pair[2]) {
 }
 
 bool run_jog_correlated(machine *m, const call *args) {
-    const pattern_table *table = table_for_net(m, false);
+    pattern_table *table = table_for_net(m, false);
+    const uint32_t *order;
     traces t = {0};
     plx_unit pair[2] = {0};
-    bool ok = table && record_traces(m, table, &t);
+    bool ok = table && draw_order(m, table, &order) && record_traces(m, table, order, &t);
     if (ok && closest_pair(&t, pair) >= fmax(number_or(args, 2, 0.98), 0)) {
         drawing d = jogging(m, args);
         d.unit = pair[erand48(m->random) >= 0.5];

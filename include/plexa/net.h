@@ -21,7 +21,7 @@ typedef enum plx_role {
     PLX_INPUT = 1,
     PLX_OUTPUT = 2,
     PLX_DUAL = 3,    /* both an input and an output */
-    PLX_CONSTANT = 4 /* never computed: it keeps its initial activation */
+    PLX_CONSTANT = 4 /* learning and the topological order leave it its initial activation */
 } plx_role;
 
 typedef struct plx_unit_spec {

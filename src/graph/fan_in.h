@@ -41,7 +41,7 @@ bool plx_fan_in_alike(const plx_fan_in *index, plx_unit a, plx_unit b);
  * for all units. It fails on a cycle, and wherever else a feed-forward pass is not defined. */
 plx_status plx_sort_units(plx_fan_in *index, plx_unit *order, size_t *count, plx_error *err);
 
-/* Fails unless every function of the unit can be run. */
-plx_status plx_check_functions(const plx_net *net, plx_unit unit, plx_error *err);
+/* Fails unless the unit's output function can be run, and its others too if it is computed. */
+plx_status plx_check_functions(const plx_net *net, plx_unit unit, bool is_computed, plx_error *err);
 
 #endif

@@ -37,7 +37,7 @@ static plx_status choose_order(plx_interpreter *it, plx_error *err) {
     if (it->update == PLX_UPDATE_TOPOLOGICAL)
         return plx_sort_units(&it->links, it->order, &it->n_ordered, err);
     for (plx_unit u = 0; u < it->n_units; u++) {
-        PLX_TRY(plx_check_functions(it->net, u, err));
+        PLX_TRY(plx_check_functions(it->net, u, !plx_is_input(&it->net->units[u]), err));
         it->order[it->n_ordered++] = u;
     }
     if (it->update == PLX_UPDATE_PERMUTATION)
@@ -103,7 +103,7 @@ static float window(const plx_interpreter *it, size_t n_links) {
 
 static void activate(plx_interpreter *it, plx_unit u) {
     const plx_unit_record *unit = &it->net->units[u];
-    if (!plx_is_computed(unit)) return;
+    if (plx_is_input(unit)) return;
     size_t n_links = plx_fan_in_list(&it->links, u);
     for (size_t i = 0; i < n_links; i++) {
         const plx_in_link *link = &it->links.list[i];

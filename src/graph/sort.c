@@ -3,10 +3,11 @@
 #include "graph/fan_in.h"
 #include "graph/head.h"
 
-plx_status plx_check_functions(const plx_net *net, plx_unit number, plx_error *err) {
+plx_status plx_check_functions(const plx_net *net, plx_unit number, bool is_computed,
+                               plx_error *err) {
     const plx_unit_record *unit = &net->units[number];
     plx_function function = unit->output;
-    if (plx_is_computed(unit)) {
+    if (is_computed) {
         if (unit->activation > function) function = unit->activation;
         for (plx_site s = unit->first_site; s; s = net->sites[s - 1].next)
             if (net->sites[s - 1].function > function) function = net->sites[s - 1].function;
@@ -31,11 +32,11 @@ static plx_status count_readers(plx_fan_in *index, uint32_t *readers, plx_unit *
                                 size_t *count, plx_error *err) {
     const plx_net *net = index->net;
     for (plx_unit u = 0; u < net->n_units; u++) {
-        if (!plx_is_computed(&net->units[u])) PLX_TRY(plx_check_functions(net, u, err));
+        if (!plx_is_computed(&net->units[u])) PLX_TRY(plx_check_functions(net, u, false, err));
         if (net->units[u].role == PLX_OUTPUT) found[(*count)++] = u;
     }
     for (size_t next = 0; next < *count; next++) {
-        PLX_TRY(plx_check_functions(net, found[next], err));
+        PLX_TRY(plx_check_functions(net, found[next], true, err));
         for (size_t i = 0, n = plx_fan_in_list(index, found[next]); i < n; i++) {
             plx_unit source = index->list[i].source;
             if (readers[source]++) continue;

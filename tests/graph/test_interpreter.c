@@ -98,6 +98,30 @@ static void orders_step_a_cyclic_net(void **state) {
     plx_net_destroy(net);
 }
 
+/* Input 0 feeds the constant unit 1, which starts at 5 and feeds output 2. */
+static void only_the_topological_order_leaves_a_constant_unit_alone(void **state) {
+    static const struct {
+        const char *update;
+        float want;
+    } cases[] = {{"topological", 5}, {"serial", 3}, {"synchronous", 3}};
+    (void)state;
+    plx_net *net;
+    assert_ok(plx_net_create(&net, &err));
+    for (plx_unit u = 0; u < 3; u++) {
+        plx_unit_spec spec = {sizeof spec, (plx_role[]){PLX_INPUT, PLX_CONSTANT, PLX_OUTPUT}[u],
+                              .activation = "sum", .initial = 5};
+        assert_ok(plx_net_add_units(net, 1, &spec, NULL, &err));
+        if (u) assert_ok(plx_net_add_link(net, u - 1, u, 0, 1, NULL, &err));
+    }
+    for (size_t i = 0; i < PLX_COUNT_OF(cases); i++) {
+        float *got =
+            answers_of(net, (plx_runner_options){.update = cases[i].update}, (float[]){3, 3, 3}, 3);
+        assert_near(got[2], cases[i].want, 0);
+        free(got);
+    }
+    plx_net_destroy(net);
+}
+
 static void state_can_be_read_and_set(void **state) {
     (void)state;
     plx_net *net = layered_net((size_t[]){1, 1, 0}, NULL, "rm");
@@ -115,8 +139,9 @@ static void state_can_be_read_and_set(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(functions_give_their_formulas),
-                                       cmocka_unit_test(orders_step_a_cyclic_net),
-                                       cmocka_unit_test(state_can_be_read_and_set)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(functions_give_their_formulas), cmocka_unit_test(orders_step_a_cyclic_net),
+        cmocka_unit_test(only_the_topological_order_leaves_a_constant_unit_alone),
+        cmocka_unit_test(state_can_be_read_and_set)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
