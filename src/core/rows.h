@@ -31,7 +31,7 @@ static inline size_t plx_row_at(const plx_rows *rows, size_t i) {
 /* These three take a row of the arrays, from plx_row_at. */
 static inline float plx_row_input(const plx_rows *rows, size_t row, size_t column) {
     size_t at = row * rows->input_stride + column;
-    float stored = rows->floats ? rows->floats[at] : (float)rows->bytes[at];
+    float stored = rows->bytes ? (float)rows->bytes[at] : rows->floats[at];
     return rows->scale ? stored * rows->scale[column] + rows->offset[column] : stored;
 }
 

@@ -9,6 +9,9 @@
 /* NULL if memory runs out, which the arena remembers. */
 char *plx_copy_text(plx_arena *arena, const char *text);
 
+/* What stands for a missing cell, besides nothing at all. */
+#define PLX_MISSING_MARKS "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "null", "NULL"
+
 bool plx_is_utf8(const char *text);
 
 /* How much of a text a message shows: the start, in whole characters. */

@@ -185,8 +185,7 @@ plx_status plx_csv_refuse(const plx_csv *csv, size_t width, plx_error *err) {
 }
 
 bool plx_cell_is_missing(plx_cell cell) {
-    static const char marks[][5] = {"?",   "NA",  "N/A", "n/a",  "#N/A", "<NA>",
-                                    "NaN", "nan", "NAN", "-nan", "null", "NULL"};
+    static const char marks[][5] = {PLX_MISSING_MARKS};
     if (cell.length >= sizeof marks[0]) return false;
     for (size_t i = 0; i < PLX_COUNT_OF(marks); i++)
         if (!marks[i][cell.length] && memcmp(marks[i], cell.text, cell.length) == 0) return true;

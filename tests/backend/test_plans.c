@@ -114,7 +114,7 @@ static void deferred_steps_are_exact(void **state) {
 }
 
 static void check_function(uint64_t seed) {
-    size_t n_activations = 0;
+    size_t n_activations = 1;
     while (plx_activation_at(n_activations)) n_activations++;
     const plx_activation *function = plx_activation_at(seed % n_activations);
     if (function->extra > PLX_EXTRA_SOFTMAX) return;

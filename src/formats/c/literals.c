@@ -19,11 +19,12 @@ static plx_c_literal literal(double value, plx_decimal digits, const char *suffi
 plx_c_literal plx_c_float(float value) { return literal(value, plx_float_text(value), "f"); }
 plx_c_literal plx_c_double(double value) { return literal(value, plx_decimal_format(value), ""); }
 
-/* Three octal digits end by themselves. A question mark could start a trigraph. */
+/* Three octal digits end by themselves. A question mark could start a trigraph, and a star
+ * could end the comment that the string stands in. */
 void plx_c_write_string(FILE *out, const char *text) {
     fputc('"', out);
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (*c < ' ' || *c > '~' || strchr("\"\\?", *c))
+        if (*c < ' ' || *c > '~' || strchr("\"\\?*", *c))
             fprintf(out, "\\%03o", *c);
         else
             fputc(*c, out);
