@@ -10,7 +10,8 @@
 char *plx_copy_text(plx_arena *arena, const char *text);
 
 /* What stands for a missing cell, besides nothing at all. */
-#define PLX_MISSING_MARKS "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "null", "NULL"
+#define PLX_MISSING_MARKS                                                                          \
+    "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "null", "NULL"
 
 bool plx_is_utf8(const char *text);
 

@@ -156,7 +156,8 @@ plx_status plx_trainer_pass(plx_trainer *trainer, const plx_patterns *patterns,
                             const plx_run_options *run, plx_pause_fn pause, plx_error *err) {
     plx_rows rows = patterns->rows;
     PLX_TRY(arrange(trainer, run->order, &rows, err));
-    size_t batch = plx_max(plx_min(trainer->options.batch, rows.count), 1), room = plx_feed_room(patterns);
+    size_t batch = plx_max(plx_min(trainer->options.batch, rows.count), 1),
+           room = plx_feed_room(patterns);
     size_t window = WINDOW_WORK / (trainer->net->n_links + PATTERN_OVERHEAD);
     window = plx_min(plx_round_up(plx_max(window, 1), LEAST_WINDOW), room);
     window = plx_max(window / batch, 1) * batch;

@@ -169,9 +169,10 @@ PLX_INLINE void vf_transpose(vf rows[VF_LANES]) {
 
 /* Lane i of the result is the sum of the lanes of rows[i]. The rows are spent. */
 PLX_INLINE vf vf_sum_each(vf rows[VF_LANES]) {
-#define FOLD(count, LOW, HIGH) \
-    PLX_UNROLL for (int i = 0; i < (count); i++) { \
-        rows[i] = VF_SHUFFLE(rows[2 * i], rows[2 * i + 1], LOW) + VF_SHUFFLE(rows[2 * i], rows[2 * i + 1], HIGH); \
+#define FOLD(count, LOW, HIGH)                                                                     \
+    PLX_UNROLL for (int i = 0; i < (count); i++) {                                                 \
+        rows[i] = VF_SHUFFLE(rows[2 * i], rows[2 * i + 1], LOW) +                                  \
+                  VF_SHUFFLE(rows[2 * i], rows[2 * i + 1], HIGH);                                  \
     }
     FOLD(VF_LANES / 2, VF_ZIP_LOW, VF_ZIP_HIGH);
     FOLD(VF_LANES / 4, VF_PAIRS_LOW, VF_PAIRS_HIGH);

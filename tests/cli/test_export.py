@@ -23,7 +23,9 @@ def write_rows(path, count, seed, words):
         rows.writerow(["x", NAME, "doors", "same", "label", "price"])
         for _ in range(count):
             x, word = round(random.normal(500, 30), 2), random.choice(words)
-            cells = [random.choice(["", "NA"]) if random.random() < 0.1 else cell for cell in (x, word)]
+            cells = [
+                random.choice(["", "NA"]) if random.random() < 0.1 else cell for cell in (x, word)
+            ]
             rows.writerow(
                 [*cells, random.choice([2, 4, 5]), 7, ODD[int(x) % 3], round(3 * x + len(word), 2)]
             )
@@ -52,7 +54,10 @@ def test_raw_rows_get_the_answers_of_predict(plexa, target, other, width):
     with Path("b.csv").open(encoding="utf-8") as file:
         rows = list(csv.reader(file))[1:]
     for row, want in zip(rows, wanted, strict=True):
-        numbers = [float(row[c]) if row[c] not in ("", "NA") and not is_text[c] else math.nan for c in range(4)]
+        numbers = [
+            float(row[c]) if row[c] not in ("", "NA") and not is_text[c] else math.nan
+            for c in range(4)
+        ]
         answers = (ctypes.c_double * width)()
         best = library.my_model_predict(
             (ctypes.c_double * 4)(*numbers),

@@ -20,7 +20,8 @@ static void list_columns(FILE *out, const plx_pipeline *pipeline) {
     if (pipeline->n_features > MOST_LISTED) return;
     fputs("/* A row:\n", out);
     for (size_t c = 0; c < pipeline->n_features; c++) {
-        fprintf(out, " *   %s[%zu] is ", takes_text(&pipeline->features[c]) ? "texts" : "numbers", c);
+        fprintf(out, " *   %s[%zu] is ", takes_text(&pipeline->features[c]) ? "texts" : "numbers",
+                c);
         plx_c_write_string(out, pipeline->features[c].name);
         fputc('\n', out);
     }
@@ -30,7 +31,7 @@ static void list_columns(FILE *out, const plx_pipeline *pipeline) {
 void plx_c_write_declarations(FILE *out, const plx_model *model, const char *name) {
     const plx_pipeline *pipeline = model->pipeline;
     bool classifies = plx_is_classifier(model);
- list_columns(out, pipeline);
+    list_columns(out, pipeline);
     fprintf(out,
             "enum { %s_COLUMNS = %zu, %s_ANSWERS = %zu, %s_INPUTS = %zu };\n\n"
             "/* The columns that the model reads, and whether each is given as text. */\n"
@@ -43,7 +44,8 @@ void plx_c_write_declarations(FILE *out, const plx_model *model, const char *nam
     fprintf(out,
             "/* Takes one raw row: column c is texts[c] if it is text, and numbers[c] if not. A "
             "missing\n"
-            " * cell is NaN, NULL, or text such as \"\" or \"NA\". `texts` may be NULL if none is text.\n"
+            " * cell is NaN, NULL, or text such as \"\" or \"NA\". `texts` may be NULL if none is "
+            "text.\n"
             " * %s */\n"
             "int %s_predict(const double *numbers, const char *const *texts, double *answers);\n\n"
             "/* The bare net, from encoded inputs to one output for each answer. */\n"
@@ -105,11 +107,12 @@ static void write_fields(FILE *out, const plx_pipeline *pipeline) {
     fputs("};\n", out);
     write_categories(out, pipeline, true);
     write_categories(out, pipeline, false);
-static const char *const marks[] = {"", PLX_MISSING_MARKS};
-plx_c_list list = plx_c_list_open(out, "static const char *const plx_missing[]");
-for (size_t i = 0; i < PLX_COUNT_OF(marks); i++) plx_c_write_string(plx_c_item(&list), marks[i]);
-fputc('0', plx_c_item(&list));
-plx_c_list_close(&list);
+    static const char *const marks[] = {"", PLX_MISSING_MARKS};
+    plx_c_list list = plx_c_list_open(out, "static const char *const plx_missing[]");
+    for (size_t i = 0; i < PLX_COUNT_OF(marks); i++)
+        plx_c_write_string(plx_c_item(&list), marks[i]);
+    fputc('0', plx_c_item(&list));
+    plx_c_list_close(&list);
 }
 
 static const char matching[] =
@@ -137,8 +140,8 @@ static const char matching[] =
     "                         int is_text, float *units) {\n"
     "    long first = column->first_category, count = column->n_categories, word = -1;\n"
     "    int missing = is_text ? !text : isnan(number) != 0;\n"
-"    for (int i = 0; is_text && !missing && plx_missing[i]; i++)\n"
-"        missing = plx_likeness(plx_missing[i], text) == 2;\n"
+    "    for (int i = 0; is_text && !missing && plx_missing[i]; i++)\n"
+    "        missing = plx_likeness(plx_missing[i], text) == 2;\n"
     "    if (is_text && !missing) word = plx_find_word(plx_words + first, count, text);\n"
     "    for (long i = 0; i < count; i++)\n"
     "        *units++ = (is_text ? i == word : plx_values[first + i] == number) ? 1.0f : 0.0f;\n"
