@@ -97,7 +97,7 @@ def test_a_bad_name_is_refused(plexa, write_table, name):
 
 @pytest.mark.parametrize(
     ("arguments", "stem", "name"),
-    [([], "a", "a"), (["out.c"], "out", "out"), (["out.c", "guess"], "out", "guess")],
+    [([], "a", "a"), (["b.c"], "b", "b"), (["b.c", "guess"], "b", "guess")],
 )
 def test_snns2c(plexa, arguments, stem, name):
     Path("a.data").write_text("4 2 1\n0 0\n0.1\n0 1\n0.7\n1 0\n0.8\n1 1\n0.2\n")
