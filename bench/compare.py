@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 
 from peers import Setup
-from problems import FASHION_DIR, Fashion
+from problems import FASHION_DIR, NETTALK_DIR, Fashion, Nettalk
 from report import Report, Rounds, comparison, fashion_details
 from workloads import WORKLOADS, Workload
 
@@ -59,6 +59,9 @@ def run_round(rounds: Rounds, setup: Setup) -> None:
     workload = rounds.workload
     if isinstance(workload.problem, Fashion) and not FASHION_DIR.is_dir():
         print(f"  {FASHION_DIR} is missing", file=sys.stderr)
+        return
+    if isinstance(workload.problem, Nettalk) and not NETTALK_DIR.is_dir():
+        print("  SNNS's examples are missing; SNNS_SUITE names their parent", file=sys.stderr)
         return
     counts = {setup.threads}
     if workload.target_on_two_threads and (os.cpu_count() or 1) > 1:

@@ -1,6 +1,7 @@
 """The peers' data, which is the same as in apps/cli/bench, and the checks of their answers."""
 
 import gzip
+import os
 import tempfile
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 FASHION_DIR = Path("/usr/share/datasets/fashion-mnist")
+NETTALK_DIR = Path(os.environ.get("SNNS_SUITE", "$SNNS_SUITE"), "examples").absolute()
 STREAM_INPUTS, STREAM_WEIGHTS, STREAM_CELLS = 1, 2, 3
 
 
@@ -177,3 +179,23 @@ class Table:
 
     def accepts(self, answer: Floats) -> bool:
         return np.array_equal(answer, self.cells.astype(np.float32))
+
+
+@dataclass
+class Nettalk:
+    """SNNS's NETtalk example, from its file's weights. An answer is the first and last SSE."""
+
+    rule: str
+    parameters: tuple[float, ...]
+    epochs: int = 1000
+    checksum: None = None
+
+    def rate(self, seconds: float) -> float:
+        return 1e-9 * 120 * (203 + 26) * 200 * self.epochs / seconds
+
+    def giga_multiply_adds(self, rate: float) -> None:
+        """Most inputs are 0, so the count depends on how many a contestant skips."""
+        return None
+
+    def accepts(self, answer: Floats) -> bool:
+        return bool(0 < answer[1] < answer[0])

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from problems import Fashion, Layered, Problem, Table
+from problems import Fashion, Layered, Nettalk, Problem, Table
 
 
 @dataclass
@@ -24,6 +24,7 @@ SQUARE, ALL = (128, 128, 128), 16_384
 FANN, SNNS = {"FANN": "native.fann"}, {"RSNNS": "native.rsnns"}
 TORCH, ONNX = {"PyTorch": "pytorch.learning"}, {"ONNX Runtime": "onnx_runtime.recall"}
 SCIKIT = {"scikit-learn": "scikit_learn.learning"}
+SNNS_BATCH = {"RSNNS": "native.rsnns_nettalk"}
 
 WORKLOADS = {
     "online": Workload(
@@ -53,4 +54,6 @@ WORKLOADS = {
         1.8,
     ),
     "csv": Workload(Table(), "MB/s", {"numpy.loadtxt": "loadtxt.csv"}, 1, None, None),
+    "nettalk": Workload(Nettalk("Std_Backpropagation", (0.2,)), "GCUPS", SNNS_BATCH, 50),
+    "nettalk-momentum": Workload(Nettalk("BackpropMomentum", (0.2, 0.5)), "GCUPS", SNNS_BATCH, 20),
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from peers import Setup, Timed
-from problems import Layered
+from problems import NETTALK_DIR, Layered, Nettalk
 from timing import LEAST_SECONDS
 
 
@@ -79,3 +79,13 @@ def rsnns(problem: Layered, setup: Setup) -> Timed:
         command = [str(rscript), str(script), *arguments(problem), str(LEAST_SECONDS)]
         subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=True)
         return read_result((folder / "result").read_bytes())
+
+
+def rsnns_nettalk(problem: Nettalk, setup: Setup) -> Timed:
+    """Its epochs all take as long, so a tenth of them is run, and loading counts once."""
+    rscript = Path(sys.executable).with_name("Rscript")
+    script = Path(__file__).with_name("nettalk.R")
+    words = [rscript, script, NETTALK_DIR, problem.epochs // 10, problem.rule, *problem.parameters]
+    done = subprocess.run([str(word) for word in words], stdout=subprocess.PIPE, check=True)
+    loading, epoch, *errors = map(float, done.stdout.split()[-4:])
+    return Timed(loading + problem.epochs * epoch, np.array(errors, np.float32))

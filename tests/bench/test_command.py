@@ -12,6 +12,8 @@ import pytest
 
 from compare import run_peer, run_plexa
 from peers import Setup
+from peers.native import snns_net
+from problems import Layered
 from workloads import WORKLOADS
 
 BUILD = Path(os.environ["PLEXA_BUILD"])
@@ -33,12 +35,30 @@ def write_images(folder, part, count, learnable):
         (folder / f"{part}-{name}-ubyte.gz").write_bytes(gzip.compress(header + array.tobytes()))
 
 
-@pytest.mark.parametrize("name", [name for name in WORKLOADS if name != "fashion"])
+@pytest.mark.parametrize("name", [name for name in WORKLOADS if WORKLOADS[name].problem.checksum])
 def test_a_workload_passes_its_checks_on_the_peers_data(name):
     report = run_plexa(name, Setup(2, BUILD))
     assert report["checksum"] == pytest.approx(WORKLOADS[name].problem.checksum, rel=1e-9)
     assert (report["workload"], report["device"]) == (name, "cpu")
     assert report["rate"] > 0
+
+
+@pytest.mark.parametrize("name", ["nettalk", "nettalk-momentum"])
+def test_nettalk_runs_on_the_files_that_the_suite_names(name, tmp_path, monkeypatch):
+    monkeypatch.delenv("SNNS_SUITE", raising=False)
+    done = bench(name)
+    assert (done.returncode, done.stdout) == (1, "") and "SNNS_SUITE" in done.stderr
+
+    folder = tmp_path / "examples"
+    folder.mkdir()
+    problem = Layered((4, 3, 2), 6, 1)
+    (folder / "nettalk.net").write_text(snns_net(problem))
+    np.savetxt(folder / "nettalk.pat", np.hstack([problem.inputs, problem.targets]))
+    done = bench(name, "--json", SNNS_SUITE=str(tmp_path))
+    assert done.returncode == 0, done.stderr
+    report = json.loads(done.stdout)
+    assert (report["unit"], report["device"], report["threads"]) == ("GCUPS", "cpu", 1)
+    assert report["rate"] > 0 and report["sse"] < 0.5
 
 
 def test_fashion_reports_accuracy_and_rates(tmp_path):

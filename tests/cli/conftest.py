@@ -50,3 +50,15 @@ def write_table(plexa):
         return {"x": x, "y": y, "colour": colour, "side": side, "height": height}
 
     return write
+
+
+@pytest.fixture
+def batch(plexa):
+    """Runs a batch program. It gives the printed lines, or after a failure the message."""
+
+    def run(program, flags="", status=0):
+        Path("run.bat").write_bytes(program.encode())
+        done = plexa(f"batch run.bat {flags}", status=status)
+        return done.stderr if status else [x for x in done.stdout.splitlines() if x[:1] != "#"]
+
+    return run

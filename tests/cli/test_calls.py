@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-VERBS = ["train", "predict", "eval", "info", "list", "selftest"]
+VERBS = ["train", "predict", "eval", "info", "list", "selftest", "batch", "analyze"]
 MANUAL = Path(__file__).parents[2] / "docs" / "cli.md"
 
 

@@ -12,3 +12,8 @@ else()
   add_test(NAME cli COMMAND ${CMAKE_COMMAND} -E echo "Skipped: PLEXA_PYTHON is not set.")
   set_tests_properties(cli PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")
 endif()
+
+add_test(NAME cli.installed_links
+         COMMAND ${CMAKE_CURRENT_BINARY_DIR}/installed/${CMAKE_INSTALL_BINDIR}/batchman -h)
+set_tests_properties(cli.installed_links PROPERTIES FIXTURES_REQUIRED installed
+                     PASS_REGULAR_EXPRESSION "usage: plexa batch")

@@ -25,6 +25,8 @@ static const struct workload {
     {"latency", "us", bench_recall, {{128, 128, 128}, 1024, 1, NULL, 0}},
     {"fashion", "s/epoch", .run = bench_fashion},
     {"csv", "MB/s", .run = bench_csv},
+    {"nettalk", "GCUPS", bench_nettalk, {.rule = "\"Std_Backpropagation\", 0.2"}},
+    {"nettalk-momentum", "GCUPS", bench_nettalk, {.rule = "\"BackpropMomentum\", 0.2, 0.5"}},
     {0},
 };
 
@@ -54,7 +56,7 @@ static json_t *peak_megabytes(void) {
 }
 
 static void print_report(const struct workload *w, json_t *report) {
-    printf("%-12s %8.4g %-8s", w->name, json_real_value(json_object_get(report, "rate")), w->unit);
+    printf("%-16s %8.4g %-8s", w->name, json_real_value(json_object_get(report, "rate")), w->unit);
     static const char *const left_out[] = {"workload", "rate", "unit", "checksum", NULL};
     const char *key;
     json_t *value;
@@ -86,6 +88,10 @@ static bool run_workload(const struct workload *w, bench_run run, bool as_json) 
 }
 
 static bool has_data(const struct workload *w, const bench_run *run) {
+    if (w->run == bench_nettalk && !*run->nettalk_dir) {
+        warn_user("%s is not run. Set SNNS_SUITE to a folder that has SNNS's examples/", w->name);
+        return false;
+    }
     if (w->run != bench_fashion || access(run->fashion_dir, F_OK) == 0) return true;
     warn_user("fashion is not run, as there is no %s. Install Debian's dataset-fashion-mnist, or "
               "name the folder with --data",
@@ -101,6 +107,8 @@ static bool has_operand(int argc, char **argv) {
 
 int bench_main(int argc, char **argv) {
     bench_run run = {.threads = 1, .fashion_dir = "/usr/share/datasets/fashion-mnist"};
+    const char *suite = getenv("SNNS_SUITE");
+    if (suite) snprintf(run.nettalk_dir, sizeof run.nettalk_dir, "%s/examples", suite);
     bool as_json = false;
     option_spec options[] = {
         HEADING("options"),

@@ -19,7 +19,8 @@ typedef struct bench_run {
     const layered_job *job;
     int64_t threads;
     const char *fashion_dir;
-    json_t *report; /* the workload adds "rate", and whatever else it found */
+    char nettalk_dir[1024]; /* empty if there is none */
+    json_t *report;         /* the workload adds "rate", and whatever else it found */
     plx_error err;
 } bench_run;
 
@@ -28,6 +29,7 @@ bool bench_learning(bench_run *run);
 bool bench_recall(bench_run *run);
 bool bench_fashion(bench_run *run);
 bool bench_csv(bench_run *run);
+bool bench_nettalk(bench_run *run); /* the job's rule holds the arguments of setLearnFunc */
 
 /* Sets run->err and returns false. */
 bool bench_fail(bench_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
