@@ -90,9 +90,8 @@ bool run_nothing(machine *m, const call *args) {
 bool run_set_parallel_mode(machine *m, const call *args) {
     bool is_on = args->at[0].number != 0;
     int64_t threads = is_on ? PLX_ALL_CORES : 1;
-    const char *device = is_on ? "auto" : NULL;
-    if (threads != m->options.threads || device != m->options.device) drop_engines(m);
-    m->options.threads = threads, m->options.device = device;
+    if (threads != m->options.threads || m->options.device) drop_engines(m);
+    m->options.threads = threads, m->options.device = NULL;
     announce(m, "Parallel mode is %s", is_on ? "on" : "off");
     return true;
 }

@@ -10,10 +10,11 @@
 /* An SNNS rule takes all its parameters from the program; one of Plexa's own keeps its defaults. */
 static size_t list_settings(const machine *m, const plx_entry *rule,
                             plx_setting settings[N_LEARN_PARAMETERS]) {
-    size_t count = rule->snns_name ? N_LEARN_PARAMETERS : m->n_learn_parameters;
-    if (count > rule->n_parameters) count = rule->n_parameters;
-    for (size_t i = 0; i < count; i++) settings[i] = (plx_setting){NULL, m->learn_parameters[i]};
-    return count;
+    size_t n_given = rule->snns_name ? N_LEARN_PARAMETERS : m->n_learn_parameters, i = 0;
+    for (; i < rule->n_parameters && i < N_LEARN_PARAMETERS; i++)
+        settings[i] = (plx_setting){.value = i < n_given ? m->learn_parameters[i]
+                                                         : rule->parameters[i].fallback};
+    return i;
 }
 
 bool run_set_rule(machine *m, const call *args) {

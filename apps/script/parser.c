@@ -171,7 +171,7 @@ static bool parse_call(parser *p, const token *name, node *n) {
     if (!advance(p)) return false;
     for (node **argument = &n->body; p->now.kind != T_CLOSE; argument = &(*argument)->next) {
         if (n->body && p->now.kind != T_COMMA) return unexpected(p, "',' or ')'");
-        if ((n->body && !advance(p)) || !parse_expression(p, argument)) return false;
+        if ((n->body && !advance(p)) || !parse_expression(p, argument) || !*argument) return false;
     }
     return advance(p);
 }

@@ -160,6 +160,10 @@ def test_a_net_that_loses_units_can_be_saved(numbers):
 def test_plexas_own_rules_keep_their_defaults(numbers):
     errors = numbers('setLearnFunc("adam")' + epochs(3) + "setParallelMode(FALSE)" + epochs(1))
     assert errors[0] > errors[1] > errors[2] > errors[3] > 0.9 * errors[0]
+    assert (
+        numbers('setLearnFunc("adam", 9); testNet(); setLearnFunc("adam")' + epochs(3))
+        == errors[:3]
+    )
 
 
 def test_divergence_is_a_warning(plexa, net):
