@@ -28,6 +28,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
                               COMPILE_OPTIONS "-mavx512f;-mavx512dq;-mfma")
 endif()
 
+# Instrumenting the unrolled kernels takes Clang minutes, and they read no files.
+if(PLEXA_FUZZ)
+  file(GLOB kernels src/backend/cpu/isa/*.c)
+  set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
+endif()
+
 add_library(plexa_static STATIC $<TARGET_OBJECTS:plexa_objects>)
 add_library(plexa SHARED $<TARGET_OBJECTS:plexa_objects>)
 foreach(library plexa plexa_static)

@@ -7,6 +7,7 @@
 
 const char *plx_version(void) { return PLX_VERSION; }
 
+PLX_PRINTF(3, 0)
 static void format_message(char *message, size_t size, const char *format, va_list arguments) {
     plx_c_locale scope = plx_c_locale_enter();
     int length = vsnprintf(message, size, format, arguments);

@@ -1,4 +1,5 @@
 /* SNNS's .net files. Expected values are worked out from the format's description. */
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -323,6 +324,21 @@ static void full_layers_become_bundles(void **state) {
     plx_net_destroy(net);
 }
 
+static void a_german_locale_changes_nothing(void **state) {
+    (void)state;
+    if (!setlocale(LC_ALL, "de_DE.UTF-8")) {
+        print_message("Skipped: the locale de_DE.UTF-8 is not installed.\n");
+        skip();
+    }
+    char *german = saved(every_section(), (plx_snns_save_options){0});
+    setlocale(LC_ALL, "C");
+    char *plain = saved(every_section(), (plx_snns_save_options){0});
+    assert_string_equal(german, plain);
+    assert_holds(german, " 0.50000 |  0.12500 | h  |      0 |");
+    free(german);
+    free(plain);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(computes_what_the_file_says),
@@ -336,6 +352,7 @@ int main(void) {
         cmocka_unit_test(no_cut_gives_a_smaller_net),
         cmocka_unit_test(refuses_what_snns_cannot_compute),
         cmocka_unit_test(random_nets_answer_alike_after_a_round_trip),
+        cmocka_unit_test(a_german_locale_changes_nothing),
         cmocka_unit_test(full_layers_become_bundles)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,7 +15,7 @@ foreach(source ${sources})
 
   # New inputs go to the first folder, so the seeds stay as they are.
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/corpus/${name})
-  set(arguments -seed=1 -max_len=4096 -timeout=20 ${PLEXA_FUZZ_RUN} corpus/${name}
+  set(arguments -seed=1 -max_len=8192 -timeout=20 ${PLEXA_FUZZ_RUN} corpus/${name}
                 ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.dict)
     list(APPEND arguments -dict=${CMAKE_CURRENT_SOURCE_DIR}/${name}.dict)
