@@ -14,8 +14,8 @@ int convert_main(int argc, char **argv) {
         {0}};
     verb_spec verb = {"IN OUT", 2,
                       "Writes a model or data in another format, and says what that loses.\n"
-                      "Models: plexa (.plx), snns (.net), fann, c (.c), dot (.dot).\n"
-                      "Data: csv (.csv), snns (.pat), fann (.data).",
+                      "Models: plexa (.plx), snns (.net), fann (.fann), c (.c), dot (.dot).\n"
+                      "Data: csv (.csv), snns (.pat).",
                       "plexa convert letters.net letters.plx", options};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
