@@ -38,6 +38,7 @@ bool run_set_rule(machine *m, const call *args) {
 
 static bool need_trainer(machine *m) {
     if (m->trainer) return true;
+    if (!need_net(m)) return false;
     const plx_entry *rule = find_entry(PLX_RULES, m->rule);
     if (!rule)
         return fail(&m->problem,
@@ -71,8 +72,8 @@ static bool note_last_row(machine *m, const pattern_table *table, const uint32_t
 bool run_train(machine *m, const call *args) {
     (void)args;
     plx_run_options run = {.struct_size = sizeof run};
-    pattern_table *table = table_for_net(m, true);
-    if (!table || !need_trainer(m) || !draw_order(m, table, &run.order) ||
+    pattern_table *table = need_trainer(m) ? table_for_net(m, true) : NULL;
+    if (!table || !draw_order(m, table, &run.order) ||
         plx_trainer_run(m->trainer, table->patterns, &run, &m->problem.err) != PLX_OK)
         return false;
     bool was_finite = isfinite(m->variables[V_SSE].number);
@@ -112,8 +113,8 @@ bool run_test(machine *m, const call *args) {
     (void)args;
     const uint32_t *order;
     double sum = 0, mean;
-    pattern_table *table = table_for_net(m, true);
-    if (!table || !need_trainer(m) || !draw_order(m, table, &order)) return false;
+    pattern_table *table = need_trainer(m) ? table_for_net(m, true) : NULL;
+    if (!table || !draw_order(m, table, &order)) return false;
     if (has_memory(m->net)) {
         if (!test_in_turn(m, table, order, &sum)) return false;
     } else {

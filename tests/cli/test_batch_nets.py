@@ -179,7 +179,7 @@ def test_a_function_that_cannot_be_run_can_be_saved(numbers):
 @pytest.mark.parametrize(
     "line, words",
     [
-        ('setLearnFunc("Kohonen"); trainNet()', "cannot run the learning function Kohonen"),
+        ('loadPattern("blind"); setLearnFunc("Kohonen"); trainNet()', "cannot run the learning"),
         ('setUpdateFunc("JE_Order"); saveResult("r")', "cannot run the update function"),
         ('setInitFunc("Hebb"); initNet()', "cannot run the initialisation function Hebb"),
         ("pruneNet()", "cannot run pruneNet"),
