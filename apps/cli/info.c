@@ -43,7 +43,8 @@ static plx_unit_spec unit_at(const plx_net *net, size_t unit) {
 }
 
 static bool same_layer(plx_unit_spec a, plx_unit_spec b, bool by_place) {
-    return a.role == b.role && strcmp(a.activation, b.activation) == 0 && (!by_place || a.x == b.x);
+    return a.role == b.role && (a.role == PLX_INPUT || strcmp(a.activation, b.activation) == 0) &&
+           (!by_place || a.x == b.x);
 }
 
 /* Runs of like units. Where Plexa laid out the net, a unit's x is its layer. */

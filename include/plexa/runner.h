@@ -12,7 +12,8 @@ typedef struct plx_runner_options {
     const char *device; /* from PLX_DEVICES; the default is "auto" */
     int64_t threads;    /* the default is the calling thread alone */
     /* The order in which units are updated, from PLX_UPDATES. The default is the net's "update"
-     * attribute, or else "topological". The others take any graph, and make one step a row. */
+     * attribute as it is now, or else "topological". The others take any graph, and make one step a
+     * row. */
     const char *update;
     uint64_t seed;   /* for the random orders */
     bool keep_state; /* allow the two state calls below, at the price of being interpreted */

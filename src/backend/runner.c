@@ -22,8 +22,7 @@ struct plx_runner {
 static plx_status build_interpreter(plx_runner *runner, plx_error *err) {
     plx_interpreter next;
     PLX_TRY(plx_interpreter_init(&next, runner->net, runner->update, runner->seed, err));
-    if (runner->it.activations && next.n_units == runner->it.n_units)
-        plx_interpreter_set_state(&next, runner->it.activations, runner->it.outputs);
+    plx_interpreter_inherit(&next, &runner->it);
     plx_interpreter_free(&runner->it);
     runner->it = next;
     return PLX_OK;

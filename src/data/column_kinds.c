@@ -103,7 +103,8 @@ static bool counts_rows(const plx_data *data, size_t column) {
 
 static plx_status judge_numbers(const plx_data *data, size_t c, plx_column_kind *kind,
                                 plx_error *err) {
-    static const char *const id_words[] = {"id", "uid", "rowid", "unnamed", "rownames", NULL};
+    static const char *const id_words[] = {"id",       "uid", "rowid", "unnamed",
+                                           "rownames", "no",  "nr",    NULL};
     static const char *const date_words[] = {"date", "datetime", "timestamp", NULL};
     const plx_column *column = &data->columns[c];
     const plx_part *part = plx_table_part(data, c);

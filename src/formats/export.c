@@ -27,7 +27,7 @@ static const writer writers[] = {
     {"snns", ".pat", NULL, plx_write_snns_patterns},
     {"fann", ".fann", plx_write_fann_net, NULL},
     {"c", ".c", plx_write_c, NULL},
-    {"snns2c", ".c", plx_write_snns2c, NULL},
+    {"snns2c", "", plx_write_snns2c, NULL},
     {"dot", ".dot", plx_write_dot, NULL},
     {"csv", ".csv", NULL, plx_write_csv},
 };
@@ -42,7 +42,8 @@ static plx_status find_writer(const writer **found, bool for_model, const char *
         if (format ? plx_same_name(format, row->name)
                    : extension && plx_same_name(extension, row->extension))
             return PLX_OK;
-        plx_list_append(choices, sizeof choices, format ? row->name : row->extension);
+        if (format || *row->extension)
+            plx_list_append(choices, sizeof choices, format ? row->name : row->extension);
     }
     if (format)
         return plx_fail(err, PLX_ERR_ARGUMENT, "%s cannot be written as \"%.60s\", only as %s",

@@ -51,6 +51,9 @@ static bool allocate(plx_interpreter *it) {
     it->outputs = plx_arena_alloc(&it->arena, it->n_units, sizeof(float));
     it->slopes = plx_arena_alloc(&it->arena, it->n_units, sizeof(float));
     it->sums = plx_arena_alloc(&it->arena, it->n_units, sizeof(float));
+    it->identities = plx_arena_alloc(&it->arena, it->n_units, sizeof *it->identities);
+    for (size_t u = 0; it->identities && u < it->n_units; u++)
+        it->identities[u] = it->net->units[u].bias;
     it->link_sites = plx_arena_alloc(&it->arena, it->links.widest, sizeof *it->link_sites);
     it->link_weights = plx_arena_alloc(&it->arena, it->links.widest, sizeof(float));
     it->link_outputs = plx_arena_alloc(&it->arena, it->links.widest, sizeof(float));
@@ -87,6 +90,16 @@ void plx_interpreter_set_state(plx_interpreter *it, const float *activations,
         it->activations[u] = activations ? activations[u] : it->net->units[u].initial;
         emit(it, u);
         if (outputs) it->outputs[u] = outputs[u];
+    }
+}
+
+/* Identities rise with the units' numbers. */
+void plx_interpreter_inherit(plx_interpreter *it, const plx_interpreter *old) {
+    for (size_t u = 0, from = 0; u < it->n_units; u++) {
+        while (from < old->n_units && old->identities[from] < it->identities[u]) from++;
+        if (from == old->n_units || old->identities[from] != it->identities[u]) continue;
+        it->activations[u] = old->activations[from];
+        it->outputs[u] = old->outputs[from];
     }
 }
 

@@ -30,7 +30,8 @@ typedef struct plx_interpreter {
     plx_unit *order; /* in topological order, only the computed units that reach an output */
     size_t n_units, n_ordered;
     float *activations, *outputs, *slopes, *sums; /* by unit; a sum includes the bias */
-    plx_site *link_sites;                         /* scratch for one unit's links */
+    plx_address *identities; /* by unit: its bias's address, which no edit changes */
+    plx_site *link_sites;    /* scratch for one unit's links */
     float *link_weights, *link_outputs;
     plx_arena arena;
 } plx_interpreter;
@@ -41,6 +42,9 @@ void plx_interpreter_free(plx_interpreter *it);
 
 /* NULL takes the initial activations, and the outputs that follow from the activations. */
 void plx_interpreter_set_state(plx_interpreter *it, const float *activations, const float *outputs);
+
+/* Takes over the state of the units that `old` had too. */
+void plx_interpreter_inherit(plx_interpreter *it, const plx_interpreter *old);
 
 /* Sets the input units' activations, updates the net once, and reads the output units. */
 void plx_interpreter_step(plx_interpreter *it, const float *inputs, float *outputs);

@@ -130,7 +130,7 @@ plx_status plx_net_set_unit(plx_net *net, plx_unit number, const plx_unit_spec *
     net->n_inputs = net->n_inputs - plx_is_input(old) + plx_is_input(&unit);
     net->n_outputs = net->n_outputs - plx_is_output(old) + plx_is_output(&unit);
     net->structure_version += !same_plan(old, &unit);
-    net->weights_version++;
+    net->weights_version += !(*plx_param(&net->weights, unit.bias) == spec.bias);
     free(old->name);
     *old = unit;
     *plx_param(&net->weights, unit.bias) = spec.bias;

@@ -42,11 +42,11 @@ static void add_totals(plx_trainer *trainer, const plx_rows *rows, double *loss,
     trainer->at.scalars[PLX_DEVIATION] += totals[DEVIATION];
 }
 
-static plx_status sweep(plx_trainer *trainer, const plx_patterns *set, size_t most, bool learns,
+static plx_status sweep(plx_trainer *trainer, const plx_patterns *set, plx_rows rows, bool learns,
                         double totals[N_TOTALS], plx_error *err) {
     plx_backend *backend = trainer->backend;
     plx_feed *feed = &trainer->test_feed;
-    plx_rows rows = plx_rows_slice(&set->rows, 0, plx_min(set->rows.count, most));
+
     PLX_TRY(plx_feed_start(feed, set, rows, 0, plx_feed_room(set), SIZE_MAX, trainer->pool, err));
     plx_status st;
     while ((st = plx_feed_next(feed, &rows, err)) == PLX_OK && rows.count) {
@@ -66,16 +66,23 @@ static plx_status sweep(plx_trainer *trainer, const plx_patterns *set, size_t mo
 plx_status plx_trainer_sweep(plx_trainer *trainer, const plx_patterns *patterns, bool learns,
                              double *loss, plx_error *err) {
     double totals[N_TOTALS] = {0};
-    PLX_TRY(sweep(trainer, patterns, SIZE_MAX, learns, totals, err));
+    PLX_TRY(sweep(trainer, patterns, patterns->rows, learns, totals, err));
     *loss = totals[LOSS];
     if (learns) trainer->at.weight_sum = totals[WEIGHT];
     return PLX_OK;
 }
 
-plx_status plx_trainer_measure(plx_trainer *trainer, const plx_patterns *patterns, size_t most,
+plx_status plx_trainer_measure(plx_trainer *trainer, const plx_patterns *patterns, bool samples,
                                double *loss, plx_error *err) {
     double totals[N_TOTALS] = {0};
-    PLX_TRY(sweep(trainer, patterns, most, false, totals, err));
+    uint32_t sample[PLX_SAMPLE];
+    plx_rows rows = patterns->rows;
+    if (samples && rows.count > PLX_SAMPLE) {
+        for (size_t i = 0; i < PLX_SAMPLE; i++)
+            sample[i] = (uint32_t)plx_row_at(&rows, i * rows.count / PLX_SAMPLE);
+        rows.order = sample, rows.count = PLX_SAMPLE;
+    }
+    PLX_TRY(sweep(trainer, patterns, rows, false, totals, err));
     *loss = totals[WEIGHT] ? totals[LOSS] / totals[WEIGHT] : 0;
     return PLX_OK;
 }

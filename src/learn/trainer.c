@@ -37,23 +37,8 @@ static size_t states_for_backend(const plx_trainer *trainer) {
     return trainer->rule->prepare ? trainer->at.n_states : 0;
 }
 
-static plx_status rebuild(plx_trainer *trainer, plx_error *err) {
-    plx_net *net = trainer->net;
-    plx_backend_destroy(trainer->backend);
-    trainer->backend = NULL;
-    for (size_t s = 0; s < trainer->at.n_states; s++)
-        if (!plx_params_fit(&trainer->at.states[s], &net->weights)) return plx_fail_memory(err);
-    trainer->backend_states = states_for_backend(trainer);
-    plx_backend_setup setup = {.net = net,
-                               .pool = trainer->pool,
-                               .peers = trainer->peers,
-                               .weights = &net->weights,
-                               .states = trainer->at.states,
-                               .n_states = trainer->backend_states};
-    return plx_backend_create(&trainer->backend, trainer->options.device, &setup, err);
-}
-
-plx_status plx_trainer_follow(plx_trainer *trainer, plx_error *err) {
+/* All that needs no back end, and so holds even for a net that cannot be run. */
+static plx_status note_edits(plx_trainer *trainer, plx_error *err) {
     const plx_net *net = trainer->net;
     bool is_rewired = trainer->structure_version != net->structure_version;
     if (is_rewired || trainer->weights_version != net->weights_version) {
@@ -63,13 +48,31 @@ plx_status plx_trainer_follow(plx_trainer *trainer, plx_error *err) {
         if (trainer->rule->is_fragile) plx_trainer_reset(trainer);
         trainer->backend_is_behind = true;
     }
-    if (is_rewired || !trainer->backend || trainer->backend_states != states_for_backend(trainer))
-        PLX_TRY(rebuild(trainer, err));
+    if (is_rewired || trainer->backend_states != states_for_backend(trainer)) {
+        plx_backend_destroy(trainer->backend);
+        trainer->backend = NULL;
+    }
+    trainer->structure_version = net->structure_version;
+    trainer->weights_version = net->weights_version;
+    for (size_t s = 0; s < trainer->at.n_states; s++)
+        if (!plx_params_fit(&trainer->at.states[s], &net->weights)) return plx_fail_memory(err);
+    return PLX_OK;
+}
+
+plx_status plx_trainer_follow(plx_trainer *trainer, plx_error *err) {
+    PLX_TRY(note_edits(trainer, err));
+    trainer->backend_states = states_for_backend(trainer);
+    plx_backend_setup setup = {.net = trainer->net,
+                               .pool = trainer->pool,
+                               .peers = trainer->peers,
+                               .weights = &trainer->net->weights,
+                               .states = trainer->at.states,
+                               .n_states = trainer->backend_states};
+    if (!trainer->backend)
+        PLX_TRY(plx_backend_create(&trainer->backend, trainer->options.device, &setup, err));
     else if (trainer->backend_is_behind)
         trainer->backend->ops->load(trainer->backend);
     trainer->backend_is_behind = false;
-    trainer->structure_version = net->structure_version;
-    trainer->weights_version = net->weights_version;
     return PLX_OK;
 }
 
@@ -167,7 +170,7 @@ void plx_trainer_reset(plx_trainer *trainer) {
 }
 
 plx_status plx_trainer_checkpoint(plx_trainer *trainer, plx_checkpoint **out, plx_error *err) {
-    PLX_TRY(plx_trainer_follow(trainer, err));
+    PLX_TRY(note_edits(trainer, err));
     trainer->backend_is_behind = true; /* the caller may write to it */
     *out = &trainer->at;
     return PLX_OK;
@@ -188,7 +191,7 @@ plx_status plx_trainer_test(plx_trainer *trainer, const plx_patterns *patterns, 
     PLX_TRY(plx_trainer_follow(trainer, err));
     PLX_TRY(plx_trainer_check_patterns(trainer, patterns, err));
     plx_float_mode callers = plx_flush_denormals();
-    plx_status st = plx_trainer_measure(trainer, patterns, SIZE_MAX, loss, err);
+    plx_status st = plx_trainer_measure(trainer, patterns, false, loss, err);
     plx_float_mode_set(callers);
     return st;
 }

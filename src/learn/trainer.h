@@ -33,6 +33,7 @@ struct plx_trainer {
     plx_feed feed, test_feed;
     uint32_t *order;
     size_t order_capacity;
+    bool is_running;
     plx_float_mode callers_mode;
 };
 
@@ -47,6 +48,22 @@ void plx_trainer_load(plx_trainer *trainer);
 plx_status plx_trainer_check_patterns(const plx_trainer *trainer, const plx_patterns *patterns,
                                       plx_error *err);
 
+/* best.c */
+/* Makes the weights at hand the best so far, and measures them. */
+plx_status plx_take_stock(plx_trainer *trainer, const plx_patterns *patterns,
+                          const plx_run_options *run, plx_error *err);
+/* Goes on from the last run if its losses still hold for these patterns, and else takes stock. */
+plx_status plx_resume_stock(plx_trainer *trainer, const plx_patterns *patterns,
+                            const plx_run_options *run, plx_error *err);
+plx_status plx_keep_best(plx_trainer *trainer, const plx_params *weights, double loss,
+                         plx_error *err);
+/* Exchanges the best weights and the latest. */
+void plx_swap_spare(plx_trainer *trainer);
+/* Goes back to the best weights, and fails. The check does so if an epoch has diverged. */
+plx_status plx_diverge(plx_trainer *trainer, plx_error *err);
+plx_status plx_check_epoch(plx_trainer *trainer, const plx_patterns *patterns, double loss,
+                           plx_error *err);
+
 /* passes.c */
 plx_step plx_trainer_next_step(const plx_trainer *trainer, size_t n_patterns);
 /* One step on `rows` and on what has been accumulated, which are n_patterns together. */
@@ -56,8 +73,9 @@ plx_status plx_trainer_step(plx_trainer *trainer, const plx_rows *rows, size_t n
  * their summed weight in at.weight_sum if it learns. */
 plx_status plx_trainer_sweep(plx_trainer *trainer, const plx_patterns *patterns, bool learns,
                              double *loss, plx_error *err);
-/* The mean loss of the first `most` patterns. */
-plx_status plx_trainer_measure(plx_trainer *trainer, const plx_patterns *patterns, size_t most,
+/* The mean loss of all patterns, or of a sample that is spread evenly over them. */
+enum { PLX_SAMPLE = 256 };
+plx_status plx_trainer_measure(plx_trainer *trainer, const plx_patterns *patterns, bool samples,
                                double *loss, plx_error *err);
 /* Learns from at.position on. After each window but the last it calls `pause`, which may end the
  * pass by setting progress.outcome. */

@@ -20,6 +20,8 @@ typedef struct tally {
     const plx_model *model;
     const plx_binding *binding;
     double count, log_loss;
+    double n_one_hot, n_won; /* rows whose targets are one 1 among 0s; and of those, with the
+                                largest answer there */
     label_tally *labels;
     uint64_t *confusion;
     target_tally *targets;
@@ -64,7 +66,20 @@ static void score_classes(tally *sums) {
     }
 }
 
+static void count_winner(tally *sums, size_t row, const double *answers) {
+    size_t n_ones = 0, one = 0, largest = 0;
+    for (size_t t = 0; t < sums->model->info.n_targets; t++) {
+        double actual = plx_table_cell(sums->binding->data, row, sums->binding->targets[t].column);
+        if (actual != 0 && actual != 1) return;
+        if (actual == 1) n_ones++, one = t;
+        if (answers[t] > answers[largest]) largest = t;
+    }
+    sums->n_one_hot += n_ones == 1;
+    sums->n_won += n_ones == 1 && largest == one && !isnan(answers[one]);
+}
+
 static void count_errors(tally *sums, size_t row, const double *answers) {
+    count_winner(sums, row, answers);
     for (size_t t = 0; t < sums->model->info.n_targets; t++) {
         target_tally *target = &sums->targets[t];
         double actual = plx_table_cell(sums->binding->data, row, sums->binding->targets[t].column);
@@ -100,6 +115,8 @@ static void score_errors(tally *sums) {
         r2 += r2_of(target) / (double)n_targets;
     }
     add_errors(sums, NULL, all, sums->count * (double)n_targets, r2);
+    if (n_targets > 1 && sums->n_one_hot == sums->count)
+        add_metric(sums, "accuracy", NULL, ratio(sums->n_won, sums->count));
     for (size_t t = 0; n_targets > 1 && t < n_targets; t++)
         add_errors(sums, sums->model->targets[t].name, sums->targets[t], sums->count,
                    r2_of(sums->targets[t]));
@@ -113,7 +130,7 @@ static plx_status score(plx_predictor *predictor, const plx_binding *binding, pl
                   .binding = binding,
                   .labels = plx_arena_alloc(arena, n_labels, sizeof(label_tally)),
                   .targets = plx_arena_alloc(arena, n_targets, sizeof(target_tally)),
-                  .metrics = plx_arena_alloc(arena, (1 + n_labels + n_targets) * MOST_METRICS_EACH,
+                  .metrics = plx_arena_alloc(arena, (2 + n_labels + n_targets) * MOST_METRICS_EACH,
                                              sizeof(plx_metric))};
     if (n_labels && n_labels <= MOST_CONFUSED)
         sums.confusion = plx_arena_alloc(arena, n_labels * n_labels, sizeof(uint64_t));

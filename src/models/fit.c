@@ -115,6 +115,11 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
     PLX_TRY(plx_model_check_widths(model, err));
     PLX_TRY(plx_binding_create(&job->binding, model->pipeline, data, true, listener, err));
     PLX_TRY(plx_recipe_settle(&job->recipe, model, &job->options, job->binding->n_rows, err));
+    if (model->recipe.validation_share > 0 && job->recipe.validation_share > 0 &&
+        job->seed != model->seed)
+        plx_tell(listener, PLX_WARNING,
+                 "a new seed holds out other rows, which the model has learned from; the "
+                 "validation loss will look too good");
     PLX_TRY(make_trainer(job, err));
     PLX_TRY(
         plx_split_rows(&job->split, job->binding, job->recipe.validation_share, job->seed, err));
@@ -129,6 +134,16 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
     return PLX_OK;
 }
 
+/* Other programs save untrained nets with every weight 0, from which hidden units never learn. */
+static plx_status break_symmetry(const fit *job, plx_error *err) {
+    plx_net *net = job->model->net;
+    if (job->model->recipe.rule) return PLX_OK;
+    for (plx_link link = 0; (link = plx_net_next_link(net, link));)
+        if (*plx_param(&net->weights, (plx_address)(link - 1)) != 0) return PLX_OK;
+    plx_tell(&job->options.listener, PLX_NOTE, "all weights were 0, so new ones were drawn");
+    return plx_net_randomize(net, job->seed, 1, err);
+}
+
 static plx_status run(fit *job, plx_error *err) {
     plx_model *model = job->model;
     plx_run_options options = {.struct_size = sizeof options,
@@ -138,6 +153,7 @@ static plx_status run(fit *job, plx_error *err) {
                                .improvement = job->recipe.improvement,
                                .progress = job->options.progress,
                                .context = job->options.context};
+    PLX_TRY(break_symmetry(job, err));
     PLX_TRY(plx_model_hand_over(model, job->trainer, &job->recipe, err));
     float *old_weights = model->class_weights;
     model->class_weights = job->class_weights, job->class_weights = old_weights;

@@ -2,13 +2,14 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "core/c_locale.h"
 #include "core/error.h"
 
-enum { DEFAULT_PATIENCE = 20 };
+enum { DEFAULT_PATIENCE = 20, CLASSIC_ROWS = 100000 };
 
 static plx_status find_rule(const char *name, const plx_entry **rule, plx_error *err) {
     size_t index;
@@ -50,9 +51,32 @@ plx_status plx_recipe_set(plx_recipe *recipe, plx_setting setting, size_t positi
     return PLX_OK;
 }
 
+static bool has_logistic_outputs(const plx_net *net) {
+    for (const plx_unit_record *unit = net->units; unit < net->units + net->n_units; unit++)
+        if (plx_is_output(unit) &&
+            !strstr(plx_net_function_name(net, plx_activation_entry, unit->activation), "logistic"))
+            return false;
+    return true;
+}
+
+/* Defaults that depend on the data or the net, for a rule that has just been chosen. */
+static plx_status suit_rule(plx_recipe *recipe, const plx_model *model, size_t n_rows,
+                            plx_error *err) {
+    const char *rule = recipe->rule;
+    /* Quickprop's rate multiplies the sum of the rows' gradients. */
+    if (strcmp(rule, "quickprop") == 0)
+        return plx_recipe_set(recipe, (plx_setting){"rate", fmin(0.1, 1 / (double)n_rows)}, 0, err);
+    /* Logistic outputs have small slopes, and need a rate like SNNS's own. */
+    bool is_plain = !strcmp(rule, "sgd") || !strcmp(rule, "momentum") || !strcmp(rule, "decay");
+    if (is_plain && has_logistic_outputs(model->net))
+        return plx_recipe_set(recipe, (plx_setting){"rate", 0.2}, 0, err);
+    return PLX_OK;
+}
+
 /* Parameters and a batch that suit one rule mean nothing to another. */
 static plx_status settle_rule(plx_recipe *recipe, const plx_recipe *advice, const char *name,
-                              const plx_fit_options *options, plx_error *err) {
+                              const plx_model *model, size_t n_rows, const plx_fit_options *options,
+                              plx_error *err) {
     const plx_entry *rule;
     PLX_TRY(find_rule(name ? name : recipe->rule, &rule, err));
     if (strcmp(rule->name, recipe->rule) != 0) {
@@ -61,6 +85,7 @@ static plx_status settle_rule(plx_recipe *recipe, const plx_recipe *advice, cons
         recipe->n_settings = advised ? advice->n_settings : 0;
         recipe->batch = advised ? advice->batch : 0;
         recipe->rule = rule->name;
+        PLX_TRY(suit_rule(recipe, model, n_rows, err));
     }
     if (options->loss) recipe->loss = options->loss;
     if (options->n_settings && !options->settings)
@@ -113,7 +138,7 @@ static const char *rule_of_net(const plx_net *net, const plx_recipe *advice,
 
 plx_status plx_recipe_settle(plx_recipe *recipe, const plx_model *model,
                              const plx_fit_options *options, size_t n_rows, plx_error *err) {
-    const plx_recipe advice = model->kind->advise(model, n_rows);
+    plx_recipe advice = model->kind->advise(model, n_rows);
     const char *rule = options->rule;
     *recipe = model->recipe;
     if (!recipe->rule) {
@@ -121,8 +146,12 @@ plx_status plx_recipe_settle(plx_recipe *recipe, const plx_model *model,
         recipe->last_epoch = 0;
         if (!rule) rule = rule_of_net(model->net, &advice, &options->listener);
     }
-    PLX_TRY(settle_rule(recipe, &advice, rule, options, err));
+    PLX_TRY(settle_rule(recipe, &advice, rule, model, n_rows, options, err));
     PLX_TRY(settle_validation(recipe, options, err));
+    /* The advice is for Adam. The older rules need many more steps on a small table. */
+    if (strcmp(recipe->rule, advice.rule) != 0 && !advice.validation_share)
+        advice.last_epoch =
+            plx_max(advice.last_epoch, plx_min(plx_max(CLASSIC_ROWS / n_rows, 300), 10000));
     settle_stop(recipe, &advice, model->checkpoint.epoch, options);
     if (options->balanced || options->n_class_weights) recipe->balanced = options->balanced;
     recipe->outcome = PLX_RUNNING;

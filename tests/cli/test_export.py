@@ -126,3 +126,13 @@ def test_graphviz_shows_every_link_and_the_names_as_text(plexa):
     ]
     assert {f"{NAME} = {word}" for word in ODD} <= set(texts)
     assert len(re.findall(rb'class="edge"', drawn)) == (2 + len(ODD) + 1 + 1 + 1) * 2 + 2
+
+
+def test_a_header_of_the_user_is_not_replaced(plexa, write_table):
+    write_table("a.csv")
+    plexa("train a.csv --target side --epochs 1 -o a.plx")
+    Path("mine.h").write_text("int keep;\n")
+    assert "mine.h is in the way" in plexa("convert a.plx mine.c", status=1).stderr
+    assert Path("mine.h").read_text() == "int keep;\n" and not Path("mine.c").exists()
+    for _ in range(2):
+        plexa("convert a.plx ours.c")

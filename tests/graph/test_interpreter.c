@@ -134,6 +134,13 @@ static void state_can_be_read_and_set(void **state) {
     assert_ok(plx_runner_get_state(runner, activations, NULL, &err));
     assert_near(output, 0.85 * 0.4, 1e-7);
     assert_near(activations[1], output, 0);
+    /* The output becomes unit 0, and keeps its state. */
+    assert_ok(plx_net_add_units(
+        net, 1, &(plx_unit_spec){sizeof(plx_unit_spec), PLX_INPUT, .initial = 7}, NULL, &err));
+    assert_ok(plx_net_remove_unit(net, 0, &err));
+    assert_ok(plx_runner_get_state(runner, activations, NULL, &err));
+    assert_near(activations[0], output, 0);
+    assert_near(activations[1], 7, 0);
     plx_runner_destroy(runner);
     plx_net_destroy(net);
 }

@@ -109,6 +109,95 @@ static void divergence_keeps_the_best_weights(void **state) {
     }
 }
 
+/* The same inputs, and one target changed in a row that no fingerprint looks at. */
+static void a_changed_validation_set_is_judged_afresh(void **state) {
+    (void)state;
+    plx_net *net = layered_net(small, "tanh", "identity");
+    sample set = sample_for(net, 300, 1, false);
+    plx_trainer *trainer = trainer_for(net, (plx_trainer_options){0});
+    plx_run_options run = {.epochs = 30, .validation = set.patterns};
+    run_epochs(trainer, set.patterns, run);
+    ((float *)set.spec.targets)[3] = 100;
+    double before, after;
+    assert_ok(plx_trainer_test(trainer, set.patterns, &before, &err));
+    run_epochs(trainer, set.patterns, run);
+    assert_ok(plx_trainer_test(trainer, set.patterns, &after, &err));
+    assert_true(after < before);
+    assert_near(plx_trainer_progress(trainer)->best_loss, after, 1e-6);
+    plx_trainer_destroy(trainer);
+    sample_free(&set);
+    plx_net_destroy(net);
+}
+
+static void an_outlier_is_not_divergence(void **state) {
+    (void)state;
+    plx_net *net = layered_net(small, "tanh", "identity");
+    sample set = sample_for(net, 1000, 1, false);
+    ((float *)set.spec.targets)[3] = 10000;
+    assert_near(train_for(net, (plx_trainer_options){0}, set.patterns, 2), 1e8 / 1000, 0.01);
+    sample_free(&set);
+    plx_net_destroy(net);
+}
+
+typedef struct meddler {
+    plx_net *net;
+    plx_trainer *trainer;
+    const plx_patterns *patterns;
+    float bias_change;
+} meddler;
+
+static bool meddle(void *context, const plx_progress *progress) {
+    meddler *self = context;
+    plx_unit_spec spec = {.struct_size = sizeof spec};
+    plx_unit last = (plx_unit)self->net->n_units - 1;
+    (void)progress;
+    assert_ok(plx_net_get_unit(self->net, last, &spec, &err));
+    spec.x++, spec.bias += self->bias_change;
+    assert_ok(plx_net_set_unit(self->net, last, &spec, &err));
+    assert_fails(plx_trainer_run(self->trainer, self->patterns, NULL, &err), PLX_ERR_ARGUMENT,
+                 "running already");
+    if (self->bias_change)
+        assert_ok(plx_trainer_set(self->trainer, &(plx_setting){"rate", 1000}, 1, &err));
+    return true;
+}
+
+static void moving_a_unit_does_not_change_a_run(void **state) {
+    (void)state;
+    meddler runs[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        runs[i].net = layered_net(small, "tanh", "identity");
+        runs[i].trainer = trainer_for(runs[i].net, (plx_trainer_options){.rule = "rprop"});
+        sample set = sample_for(runs[i].net, 30, 1, false),
+               held = sample_for(runs[i].net, 30, 2, false);
+        runs[i].patterns = set.patterns;
+        run_epochs(runs[i].trainer, set.patterns,
+                   (plx_run_options){.epochs = 200,
+                                     .validation = held.patterns,
+                                     .patience = 5,
+                                     .progress = i ? meddle : NULL,
+                                     .context = &runs[i]});
+        plx_trainer_destroy(runs[i].trainer);
+        sample_free(&set), sample_free(&held);
+    }
+    assert_params_near(&runs[1].net->weights, &runs[0].net->weights, 0);
+    plx_net_destroy(runs[0].net), plx_net_destroy(runs[1].net);
+}
+
+static void divergence_after_an_edit_leaves_finite_weights(void **state) {
+    (void)state;
+    meddler self = {.net = layered_net(wide, "relu", "identity"), .bias_change = 0.1f};
+    sample set = sample_for(self.net, 5000, 1, false);
+    self.trainer = trainer_for(self.net, (plx_trainer_options){.rule = "sgd", .batch = 32});
+    self.patterns = set.patterns;
+    plx_run_options run = {.struct_size = sizeof run, .progress = meddle, .context = &self};
+    assert_fails(plx_trainer_run(self.trainer, set.patterns, &run, &err), PLX_ERR_DIVERGED,
+                 "epoch 1");
+    assert_true(plx_params_finite(&self.net->weights));
+    plx_trainer_destroy(self.trainer);
+    sample_free(&set);
+    plx_net_destroy(self.net);
+}
+
 static plx_status read_sample(void *context, const uint32_t *rows, size_t count, float *inputs,
                               float *targets, float *weights, plx_error *error) {
     const plx_patterns_spec *from = context;
@@ -223,13 +312,18 @@ static void the_callers_float_mode_is_kept(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(threads_change_no_byte),
-                                       cmocka_unit_test(a_run_in_pieces_is_one_run),
-                                       cmocka_unit_test(early_stopping_ends_on_the_best_weights),
-                                       cmocka_unit_test(divergence_keeps_the_best_weights),
-                                       cmocka_unit_test(patterns_that_are_read_learn_the_same),
-                                       cmocka_unit_test(a_weight_of_two_is_a_pattern_twice),
-                                       cmocka_unit_test(state_survives_an_edit_and_runners_follow),
-                                       cmocka_unit_test(the_callers_float_mode_is_kept)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(threads_change_no_byte),
+        cmocka_unit_test(a_run_in_pieces_is_one_run),
+        cmocka_unit_test(early_stopping_ends_on_the_best_weights),
+        cmocka_unit_test(divergence_keeps_the_best_weights),
+        cmocka_unit_test(a_changed_validation_set_is_judged_afresh),
+        cmocka_unit_test(an_outlier_is_not_divergence),
+        cmocka_unit_test(moving_a_unit_does_not_change_a_run),
+        cmocka_unit_test(divergence_after_an_edit_leaves_finite_weights),
+        cmocka_unit_test(patterns_that_are_read_learn_the_same),
+        cmocka_unit_test(a_weight_of_two_is_a_pattern_twice),
+        cmocka_unit_test(state_survives_an_edit_and_runners_follow),
+        cmocka_unit_test(the_callers_float_mode_is_kept)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

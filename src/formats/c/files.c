@@ -6,6 +6,7 @@
 
 enum { MOST_NAME = 100 };
 
+#define SIGNATURE "/* Written by Plexa. */"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define NAME_CHARACTERS LETTERS "0123456789_"
 
@@ -66,8 +67,7 @@ static void write_declarations(FILE *out, const job *self) {
 
 static void write_header(FILE *out, const job *self) {
     const char *name = self->name;
-    fprintf(out, "/* Written by Plexa. */\n#ifndef PLEXA_NET_%s_H\n#define PLEXA_NET_%s_H\n\n",
-            name, name);
+    fprintf(out, SIGNATURE "\n#ifndef PLEXA_NET_%s_H\n#define PLEXA_NET_%s_H\n\n", name, name);
     write_declarations(out, self);
     if (self->is_snns2c)
         fprintf(out,
@@ -98,9 +98,22 @@ static plx_status write_source(FILE *out, job *self, plx_error *err) {
     return PLX_OK;
 }
 
+/* The user named only the source, so a header is replaced only if it is one of ours. */
+static bool is_free_for_header(const char *path) {
+    char start[sizeof SIGNATURE] = "";
+    FILE *old = fopen(path, "rbe");
+    if (!old) return true;
+    size_t count = fread(start, 1, sizeof start - 1, old);
+    fclose(old);
+    return !count || strcmp(start, SIGNATURE) == 0;
+}
+
 /* Neither file replaces an old one until both have been written. A pipe gets no header. */
 static plx_status write_both(job *self, const char *path, const char *header_path, plx_error *err) {
     plx_output_file source, header;
+    if (!is_free_for_header(header_path))
+        return plx_fail(err, PLX_ERR_IO,
+                        "%s is in the way of the header, and Plexa did not write it", header_path);
     PLX_TRY(plx_output_open(&source, path, err));
     plx_status status = write_source(source.stream, self, err);
     if (status == PLX_OK && source.temporary && fflush(source.stream) == 0 &&
