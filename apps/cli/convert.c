@@ -10,12 +10,15 @@ int convert_main(int argc, char **argv) {
         OPTION("to", "FORMAT", parse_text, &format, "the default follows from OUT's extension"),
         OPTION("name", "NAME", parse_text, &writing.name, "what the file calls the model"),
         OPTION("target", "COLUMNS", parse_text, &writing.target, "for data: what is to be learned"),
+        OPTION("ignore", "COLUMNS", parse_text, &writing.ignore, "for patterns: leave these out"),
+        OPTION("keep", "COLUMNS", parse_text, &writing.keep,
+               "for patterns: use these, even if ids or dates"),
         DATA_OPTIONS(reading),
         {0}};
     verb_spec verb = {"IN OUT", 2,
                       "Writes a model or data in another format, and says what that loses.\n"
                       "Models: plexa (.plx), snns (.net), fann (.fann), c (.c), dot (.dot).\n"
-                      "Data: csv (.csv), snns (.pat).",
+                      "Data: csv (.csv), snns (.pat), fann (.data).",
                       "plexa convert letters.net letters.plx", options};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);

@@ -8,7 +8,8 @@ typedef struct plx_export_options {
     size_t struct_size;
     const char *name;   /* what the file calls the model; the default is the format's own choice */
     const char *target; /* for data: its target columns; the default is the data's own */
-    plx_listener listener; /* is warned of each thing that the file cannot hold */
+    const char *ignore, *keep; /* for patterns: as in plx_model_options */
+    plx_listener listener;     /* is warned of each thing that the file cannot hold */
 } plx_export_options;
 
 /* `format` is a name such as "plexa" or "snns"; with NULL the path's extension tells it. A model

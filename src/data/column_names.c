@@ -53,7 +53,7 @@ void plx_table_list_names(const plx_data *data, char *list, size_t size) {
 
 static bool has_name(const plx_data *data, const char *name) {
     for (size_t c = 0; c < data->n_columns; c++)
-        if (plx_same_name(data->columns[c].info.name, name)) return true;
+        if (plx_same_words(name, data->columns[c].info.name)) return true;
     return false;
 }
 
@@ -62,7 +62,7 @@ static plx_status find_column(const plx_data *data, const char *name, size_t *co
     const char *path = data->parts[PLX_MAIN_PART].path;
     size_t n_alike = 0;
     for (size_t c = 0; c < data->n_columns; c++) {
-        if (!plx_same_name(data->columns[c].info.name, name)) continue;
+        if (!plx_same_words(name, data->columns[c].info.name)) continue;
         *column = c, n_alike++;
         if (strcmp(data->columns[c].info.name, name) == 0) return PLX_OK;
     }

@@ -3,6 +3,8 @@
 #include "core/error.h"
 #include "core/names.h"
 
+enum { MOST_SEARCHED = 1000 };
+
 /* A table's columns by name, exactly and but for case, so that matching takes linear time. */
 typedef struct name_index {
     plx_dictionary names[2];
@@ -28,12 +30,20 @@ static bool index_names(name_index *index, const plx_data *data) {
     return true;
 }
 
+/* The index folds only ASCII letters. Other names that it lacks are few, and are searched for. */
+static size_t search_name(const name_index *index, const char *name) {
+    size_t found = PLX_NO_COLUMN, n_found = 0;
+    for (size_t i = 0; index->names[0].count <= MOST_SEARCHED && i < index->names[0].count; i++)
+        if (plx_same_words(name, index->names[0].words[i])) found = index->columns[0][i], n_found++;
+    return n_found == 1 ? found : PLX_NO_COLUMN;
+}
+
 static size_t find_name(const name_index *index, const char *name) {
     for (size_t way = 0; way < 2; way++) {
         uint32_t number = plx_dictionary_find(&index->names[way], name, strlen(name));
         if (number != PLX_NO_WORD) return index->columns[way][number];
     }
-    return PLX_NO_COLUMN;
+    return search_name(index, name);
 }
 
 static size_t n_main_columns(const plx_data *data) {

@@ -15,6 +15,9 @@ char *plx_copy_text(plx_arena *arena, const char *text);
 
 bool plx_is_utf8(const char *text);
 
+/* Equal but for case, in any alphabet. */
+bool plx_same_words(const char *a, const char *b);
+
 /* How much of a text a message shows: the start, in whole characters. */
 int plx_quoted_length(const char *text, size_t length);
 /* The arguments for "%.*s". */

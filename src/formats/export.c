@@ -26,6 +26,7 @@ static const writer writers[] = {
     {"snns", ".net", plx_write_snns_model, NULL},
     {"snns", ".pat", NULL, plx_write_snns_patterns},
     {"fann", ".fann", plx_write_fann_net, NULL},
+    {"fann", ".data", NULL, plx_write_fann_data},
     {"c", ".c", plx_write_c, NULL},
     {"snns2c", "", plx_write_snns2c, NULL},
     {"dot", ".dot", plx_write_dot, NULL},

@@ -12,6 +12,6 @@ typedef plx_status plx_data_writer(const plx_data *data, const char *path,
 
 plx_model_writer plx_write_snns_model, plx_write_fann_net, plx_write_c, plx_write_snns2c,
     plx_write_dot;
-plx_data_writer plx_write_csv, plx_write_snns_patterns;
+plx_data_writer plx_write_csv, plx_write_snns_patterns, plx_write_fann_data;
 
 #endif

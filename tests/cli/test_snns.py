@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import os
 import re
 import shutil
@@ -148,12 +149,10 @@ def test_convert_names_what_is_wrong(plexa):
     Path("rows.csv").write_text("x,y,kind\n1,2.5,=a\n3,,b c\n")
     assert "tells no format" in plexa("convert rows.csv out.xyz", status=2).stderr
     assert "only as" in plexa("convert rows.csv out --to plexa", status=2).stderr
-    assert (
-        'rows.csv:3: column 2 ("y") is missing' in plexa("convert rows.csv o.pat", status=1).stderr
-    )
+    assert 'gaps in "y" are filled in' in plexa("convert rows.csv o.pat").stderr
     assert "apostrophe" in plexa("convert rows.csv out.csv").stderr
     assert Path("out.csv").read_text() == 'x,y,kind\n1,2.5,\'=a\n3,,"b c"\n'
-    assert sorted(os.listdir()) == ["out.csv", "rows.csv"]
+    assert sorted(os.listdir()) == ["o.pat", "out.csv", "rows.csv"]
 
 
 def test_the_examples_of_snns_make_the_round_trip(plexa):
@@ -178,3 +177,29 @@ def test_the_examples_of_snns_make_the_round_trip(plexa):
 
 def values(text):
     return np.array(re.sub("#.*", "", text).rpartition("units")[2].split()[2:], np.float32)
+
+
+def test_a_converted_classifier_scores_the_same_on_its_converted_table(plexa):
+    random = np.random.default_rng(1)
+    rows = [
+        f"2024-01-{i % 28 + 1:02},{'' if i % 9 == 0 else round(x, 3)},{int(x > 0) + int(x > 1)}"
+        for i, x in enumerate(random.normal(size=200))
+    ]
+    Path("a.csv").write_text("\n".join(["day,x,grade", *rows]))
+    plexa("train a.csv --target grade --activation tanh -o a.plx")
+    plexa("convert a.plx a.net")
+    plexa("convert a.csv a.pat --target grade")
+    ours, theirs = (
+        json.loads(plexa(f"eval {files} --json").stdout) for files in ("a.plx a.csv", "a.net a.pat")
+    )
+    assert theirs["accuracy"] == ours["accuracy"] > 0.8
+
+
+def test_a_net_without_weights_learns_from_its_defaults(plexa):
+    Path("a.data").write_text("4 2 1\n0 0\n0\n0 1\n1\n1 0\n1\n1 1\n0\n")
+    plexa("train a.data --hidden 6 --activation logistic --task regression --epochs 1 -o a.plx")
+    plexa("convert a.plx a.net")
+    text = Path("a.net").read_text().replace("Act_IdentityPlusBias", "Act_Logistic")
+    Path("a.net").write_text(re.sub(r"(\d): *-?[\d.]+(e-\d+)?(?=,|\n)", r"\1: 0", text))
+    assert "new ones were drawn" in plexa("train a.data --from a.net -o b.plx").stderr
+    assert json.loads(plexa("eval b.plx a.data --json").stdout)["max_error"] < 0.2

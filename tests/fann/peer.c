@@ -147,7 +147,7 @@ static void our_random_nets_load_there(void **state) {
     }
 }
 
-static void their_data_is_read_exactly(void **state) {
+static void data_goes_both_ways_exactly(void **state) {
     (void)state;
     struct fann_train_data *data = make_data();
     fann_save_train(data, theirs);
@@ -161,6 +161,14 @@ static void their_data_is_read_exactly(void **state) {
                         c < INPUTS ? data->input[row][c] : data->output[row][c - INPUTS], 0);
             assert_int_equal(plx_data_column(table, c)->is_target, c >= INPUTS);
         }
+    assert_ok(plx_data_export(table, ours, "fann", NULL, &err));
+    struct fann_train_data *back = fann_read_train_from_file(ours);
+    assert_non_null(back);
+    assert_int_equal(back->num_data, COUNT);
+    assert_memory_equal(back->input[0], data->input[0], sizeof(float[COUNT][INPUTS]));
+    assert_memory_equal(back->output[0], data->output[0], sizeof(float[COUNT][OUTPUTS]));
+    fann_destroy_train(back);
+    unlink(ours);
     fann_destroy_train(data);
     plx_data_destroy(table);
     unlink(theirs);
@@ -172,6 +180,6 @@ int main(void) {
                                        cmocka_unit_test(scaling_and_settings_carry_over),
                                        cmocka_unit_test(a_fixed_point_net_agrees_to_its_precision),
                                        cmocka_unit_test(our_random_nets_load_there),
-                                       cmocka_unit_test(their_data_is_read_exactly)};
+                                       cmocka_unit_test(data_goes_both_ways_exactly)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

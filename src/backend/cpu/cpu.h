@@ -11,7 +11,7 @@
 #include "plan/plan.h"
 
 enum {
-    PLX_MOST_PARTS = 16,
+    PLX_MOST_PARTS = 32,
     PLX_MOST_WISHES = 4096,
     PLX_STRIP = 4,         /* panels that are finished together, while they are in cache */
     PLX_STEP_ROWS = 48,    /* sources whose gradient is made and spent together */

@@ -1,10 +1,9 @@
-/* FANN's training data: the numbers of patterns, inputs and outputs, and then all the values. */
+/* Reading FANN's training data: the numbers of patterns, inputs and outputs, and then all the
+ * values. */
 #include <stdio.h>
 
 #include "core/error.h"
 #include "formats/fann/fann.h"
-#include "formats/float_text.h"
-#include "formats/output.h"
 
 enum { PATTERNS, INPUTS, OUTPUTS, N_COUNTS };
 
