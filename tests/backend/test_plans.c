@@ -93,18 +93,23 @@ static void percolation_agrees(void **state) {
 /* Wide enough for the longest runs of deferred steps. */
 static void deferred_steps_are_exact(void **state) {
     (void)state;
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 4; i++) {
         plx_net *nets[2];
         sample set;
         for (int side = 0; side < 2; side++) {
             nets[side] = layered_net((size_t[]){37, 270, 3, 0}, "tanh", "logistic");
             set = sample_for(nets[side], 130, 1, false);
+            /* In the last case, the first hundred patterns are mostly zeros. */
+            for (size_t n = 0; i == 3 && n < 3700; n++)
+                if (n % 11) ((float *)set.spec.inputs)[n] = 0;
             plx_setting settings[] = {{NULL, 0.05}, {NULL, i == 1 ? 0.9 : 0.001}};
             train_for(nets[side],
-                      (plx_trainer_options){.rule = (const char *[]){"sgd", "momentum", "decay"}[i],
-                                            .settings = settings,
-                                            .n_settings = 2,
-                                            .device = side ? "reference" : "cpu"},
+                      (plx_trainer_options){
+                          .rule = (const char *[]){"sgd", "momentum", "decay", "sgd"}[i],
+                          .in_order = i == 3,
+                          .settings = settings,
+                          .n_settings = 2,
+                          .device = side ? "reference" : "cpu"},
                       set.patterns, 1);
             sample_free(&set);
         }

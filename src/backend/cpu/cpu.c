@@ -129,6 +129,8 @@ static bool allocate(plx_cpu *cpu) {
         cpu->small_live =
             plx_arena_alloc(&cpu->arena, cpu->small_size / PLX_PANEL, sizeof(uint16_t));
         cpu->percolation = floats(cpu, 3, cpu->stride);
+        cpu->nonzero = plx_arena_alloc(&cpu->arena, cpu->plan.widest_stage, sizeof *cpu->nonzero);
+        cpu->input_blocks = plx_arena_alloc(&cpu->arena, cpu->plan.n_stages, sizeof(plx_block *));
         cpu->overlaps = floats(cpu, PLX_MOST_DEFERRED, PLX_MOST_DEFERRED);
     }
     return !cpu->arena.failed;

@@ -50,9 +50,11 @@ typedef struct plx_cpu {
     size_t gradient_size, small_size; /* biases and listed links come first, and are `small` */
     float *small_gradient;
     uint16_t *small_live;
-    float *overlaps;              /* the products of deferred patterns with each other */
-    float *percolation;           /* three rows of slots */
-    float *parts[PLX_MOST_PARTS]; /* gradients, allocated when first needed */
+    float *overlaps;                /* the products of deferred patterns with each other */
+    uint32_t *nonzero;              /* the inputs of one pattern that are not 0 */
+    const plx_block **input_blocks; /* by stage: the one that per-pattern learning treats apart */
+    float *percolation;             /* three rows of slots */
+    float *parts[PLX_MOST_PARTS];   /* gradients, allocated when first needed */
     size_t n_parts_used;
     plx_tally tally;
     plx_arena arena;

@@ -52,6 +52,16 @@ typedef struct plx_step_job {
     const float *coefficients;
 } plx_step_job;
 
+/* Plain descent on one pattern in a dense block: W(s, t) += rate values[s] deltas[t]. */
+typedef struct plx_pattern_job {
+    float *weights;
+    size_t source_panels, target_panels;
+    const float *values, *deltas;
+    float rate;
+    const uint32_t *nonzero; /* the sources whose value is not 0 */
+    size_t n_nonzero;
+} plx_pattern_job;
+
 /* Links listed by target, as in a plan's block, with slots counted from `first_slot`. */
 typedef struct plx_listed {
     size_t n_targets, first_slot;
@@ -112,6 +122,14 @@ typedef struct plx_kernels {
     float (*squared_error)(const plx_squared_job *job);
 
     void (*step[PLX_N_STEPS])(const plx_step_job *job);
+
+    /* For inputs that are mostly 0: finding the others, the sums that they give, and their step. */
+    size_t (*list_nonzero)(size_t n_panels, const float *values, uint32_t *places);
+    void (*sum_nonzero)(const plx_pattern_job *job, float *sums);
+    void (*descend_nonzero)(const plx_pattern_job *job);
+    /* multiply_back, and then the step for all sources. */
+    void (*back_and_descend)(const plx_pattern_job *job, size_t n_sources, float *errors,
+                             bool adds);
 
     /* Decodes the patterns' inputs into rows, with 0 to the end of the last panel. */
     void (*fetch)(const plx_rows *rows, float *values, size_t stride);

@@ -7,16 +7,20 @@
  *
  * So x_t W_t needs only X W and X V, which are products over the whole run, and a correction by the
  * overlaps x_t . x_s. The steps themselves are deferred, and made as one product X^T D at the end
- * of the run. All other links change after each pattern. */
+ * of the run. All other links change after each pattern.
+ *
+ * Plain descent on inputs that are mostly 0 needs none of this: it touches only the other rows. */
 #include "backend/cpu/cpu.h"
 
-enum { FEWEST_DEFERRED_LINKS = 512 };
+enum { FEWEST_DEFERRED_LINKS = 512, SPARSE_FROM_ONE_IN = 8 };
 
 typedef struct online {
     plx_cpu *cpu;
     const plx_objective *objective;
     const plx_step *step;
     bool masks_outputs; /* for plain descent, a skipped output's delta of 0 is enough */
+    bool skips_zeros;   /* in the run under way */
+    size_t n_nonzero;   /* in the pattern under way */
     size_t run;         /* patterns whose steps are deferred together; 0 for no deferring */
     float powers[PLX_MOST_DEFERRED + 1][4]; /* M^t */
     float keeps[2][PLX_MOST_DEFERRED];      /* by t: M^t[0][0] and M^t[0][1] */
@@ -27,9 +31,9 @@ static bool is_masked(const online *self, const plx_stage *stage) {
     return self->masks_outputs && stage->columns && !stage->is_read;
 }
 
-static const plx_block *deferred_block(const online *self, const plx_stage *stage) {
+static const plx_block *find_deferrable(const online *self, const plx_stage *stage) {
     const plx_plan *plan = &self->cpu->plan;
-    if (!self->run || is_masked(self, stage) ||
+    if (!plx_step_is_linear(self->step->kind) || is_masked(self, stage) ||
         stage->count * plan->stages[0].count < FEWEST_DEFERRED_LINKS)
         return NULL;
     for (size_t b = 0; b < stage->n_blocks && stage->blocks[b].kind == PLX_DENSE; b++)
@@ -37,6 +41,10 @@ static const plx_block *deferred_block(const online *self, const plx_stage *stag
             !plan->segments[stage->blocks[b].segment].live)
             return &stage->blocks[b];
     return NULL;
+}
+
+static const plx_block *deferred_block(const online *self, const plx_stage *stage) {
+    return self->cpu->input_blocks[stage - self->cpu->plan.stages];
 }
 
 /* M and u are read off the step itself, by giving it each unit vector. */
@@ -66,9 +74,10 @@ static void take_powers(online *self) {
 static void choose_run(online *self) {
     const plx_plan *plan = &self->cpu->plan;
     size_t width = 0;
-    self->run = plx_step_is_linear(self->step->kind);
+
     for (size_t n = 1; n < plan->n_stages; n++)
-        if (deferred_block(self, &plan->stages[n])) width += plan->stages[n].count;
+        if ((self->cpu->input_blocks[n] = find_deferrable(self, &plan->stages[n])))
+            width += plan->stages[n].count;
     self->run = !width ? 0 : width < 256 ? PLX_PANEL : PLX_MOST_DEFERRED;
     self->run = plx_min(self->run, self->cpu->tile_rows / PLX_PANEL * PLX_PANEL);
     if (self->run) take_powers(self);
@@ -224,36 +233,88 @@ static void step_biases(const online *self, const plx_tile *row, const plx_stage
     self->cpu->kernels->step[self->step->kind](&job);
 }
 
+static plx_pattern_job pattern_job(const online *self, const plx_tile *row, const plx_stage *stage,
+                                   const plx_block *block) {
+    return (plx_pattern_job){.weights = self->cpu->planes[block->segment].weights,
+                             .source_panels = plx_stage_panels(block->source),
+                             .target_panels = plx_stage_panels(stage),
+                             .values = row->values + block->source->slot,
+                             .deltas = row->deltas + stage->slot,
+                             .rate = self->step->links[SGD_RATE],
+                             .nonzero = self->cpu->nonzero,
+                             .n_nonzero = self->n_nonzero};
+}
+
+/* Whether one pass over the block can both send the errors back and make the step. */
+static bool is_fused(const online *self, const plx_block *block) {
+    return self->step->kind == PLX_STEP_sgd && !self->objective->percolates &&
+           block->kind == PLX_DENSE && block->source->is_computed &&
+           !self->cpu->plan.segments[block->segment].live;
+}
+
 static void step_stage(const online *self, const plx_tile *row, const plx_stage *stage) {
+    const plx_kernels *kernels = self->cpu->kernels;
     const plx_block *deferred = deferred_block(self, stage);
     const uint16_t *learning = is_masked(self, stage) ? row->space->learning : NULL;
-    for (const plx_block *block = stage->blocks; block < stage->blocks + stage->n_blocks; block++)
-        if (block != deferred)
+    for (const plx_block *block = stage->blocks; block < stage->blocks + stage->n_blocks; block++) {
+        if (block == deferred ? self->skips_zeros : is_fused(self, block)) {
+            plx_pattern_job job = pattern_job(self, row, stage, block);
+            if (block == deferred)
+                kernels->descend_nonzero(&job);
+            else
+                kernels->back_and_descend(&job, block->source->count,
+                                          row->deltas + block->source->slot,
+                                          !block->source->has_sole_reader);
+        } else if (block != deferred) {
             (block->kind == PLX_DENSE ? step_dense : step_listed)(self, row, stage, block,
                                                                   learning);
+        }
+    }
     step_biases(self, row, stage, learning);
 }
 
-static void learn_pattern(const online *self, const plx_tile *row, const plx_rows *pattern,
-                          size_t t) {
+static size_t list_nonzero(const plx_cpu *cpu, const float *values) {
+    return cpu->kernels->list_nonzero(plx_stage_panels(cpu->plan.stages), values, cpu->nonzero);
+}
+
+static void go_forward(online *self, const plx_tile *row, size_t t) {
     const plx_plan *plan = &self->cpu->plan;
-    const plx_stage *stage = plan->stages, *end = stage + plan->n_stages;
-    for (; stage < end; stage++) {
+    if (self->skips_zeros) self->n_nonzero = list_nonzero(self->cpu, row->values);
+    for (const plx_stage *stage = plan->stages + 1; stage < plan->stages + plan->n_stages;
+         stage++) {
         if (!stage->is_computed) continue;
         const plx_block *deferred = deferred_block(self, stage);
-        if (deferred && t) correct(self, row, stage, t);
+        if (deferred && self->skips_zeros) {
+            plx_pattern_job job = pattern_job(self, row, stage, deferred);
+            self->cpu->kernels->sum_nonzero(&job, row->values + stage->slot);
+        } else if (deferred && t) {
+            correct(self, row, stage, t);
+        }
         plx_stage_forward(row, stage, deferred);
     }
+}
+
+static void go_backward(const online *self, const plx_tile *row, const plx_rows *pattern) {
+    const plx_plan *plan = &self->cpu->plan;
     self->cpu->tally.loss += plx_tile_judge(row, pattern, self->objective);
     bool percolates = self->objective->percolates;
     if (percolates) plx_percolation_start(row, pattern, self->objective->tolerance);
-    for (stage = end - 1; stage->is_computed; stage--) {
+    for (const plx_stage *stage = plan->stages + plan->n_stages - 1; stage->is_computed; stage--) {
         plx_stage_deltas(row, stage);
-        for (size_t b = 0; b < stage->n_blocks; b++)
-            plx_block_backward(row, stage, &stage->blocks[b]);
+        for (const plx_block *block = stage->blocks; block < stage->blocks + stage->n_blocks;
+             block++)
+            if (block->source != plan->stages && !is_fused(self, block))
+                plx_block_backward(row, stage, block);
         if (percolates) plx_stage_percolate(row, stage);
         step_stage(self, row, stage);
     }
+}
+
+/* Either way gives the same steps, so the run's first pattern may decide for all. */
+static bool is_mostly_zeros(const online *self, const plx_tile *tile) {
+    return self->run && self->step->kind == PLX_STEP_sgd &&
+           list_nonzero(self->cpu, tile->values) * SPARSE_FROM_ONE_IN <=
+               self->cpu->plan.stages->count;
 }
 
 typedef void (*run_edge_fn)(const online *, const plx_tile *, const plx_stage *, const plx_block *);
@@ -266,30 +327,34 @@ static void for_deferred(const online *self, const plx_tile *tile, run_edge_fn e
     }
 }
 
-static void learn_run(const online *self, const plx_rows *rows) {
+static void learn_run(online *self, const plx_rows *rows) {
     plx_cpu *cpu = self->cpu;
     plx_tile tile = plx_tile_start(cpu, 0, cpu->setup.pool, rows->count, self->objective);
     plx_tile_look_ahead(&tile, rows, NULL);
     plx_tile_fetch(&tile, rows);
-    if (self->run) {
+    self->skips_zeros = is_mostly_zeros(self, &tile);
+    if (self->run && !self->skips_zeros) {
         find_overlaps(&tile);
         weigh_overlaps(self, rows->count);
         for_deferred(self, &tile, open_run);
     }
     plx_tile row = tile;
     row.n_rows = 1, row.is_online = true, row.pool = NULL;
+    plx_rows pattern = plx_rows_slice(rows, 0, 1);
     for (size_t t = 0; t < rows->count; t++) {
-        plx_rows pattern = plx_rows_slice(rows, t, 1);
-        learn_pattern(self, &row, &pattern, t);
+        pattern.order = NULL, pattern.first = plx_row_at(rows, t);
+        go_forward(self, &row, t);
+        go_backward(self, &row, &pattern);
         row.values += cpu->stride, row.slopes += cpu->stride, row.deltas += cpu->stride;
     }
-    for_deferred(self, &tile, close_run);
+    if (!self->skips_zeros) for_deferred(self, &tile, close_run);
 }
 
 void plx_cpu_learn_each(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
                         const plx_step *step) {
     online self;
     self.cpu = (plx_cpu *)backend, self.objective = objective, self.step = step;
+    self.n_nonzero = 0;
     self.masks_outputs = objective->tolerance >= 0 && step->kind != PLX_STEP_sgd;
     choose_run(&self);
     size_t length = self.run ? self.run : PLX_PANEL;

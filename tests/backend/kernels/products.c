@@ -55,6 +55,38 @@ static void check_back(const plx_kernels *kernels, size_t source_panels, size_t 
     forget();
 }
 
+static void check_descent(const plx_kernels *kernels, size_t n_sources, size_t target_panels) {
+    size_t height = plx_padded(n_sources), n_targets = 16 * target_panels,
+           size = height * n_targets;
+    uint32_t nonzero[64];
+    float *values = draw(height), *errors = draw(height), *want_errors = copy_of(errors, height);
+    for (size_t s = 0; s < height; s++)
+        if (s >= n_sources || draw_below(2)) values[s] = 0;
+    plx_pattern_job job = {draw(size),      height / 16,
+                           target_panels,   values,
+                           draw(n_targets), 0.25f,
+                           nonzero,         kernels->list_nonzero(height / 16, values, nonzero)};
+    float *want = copy_of(job.weights, size), *sums = draw(n_targets), *want_sums = draw(n_targets);
+    for (size_t t = 0; t < n_targets; t++) {
+        want_sums[t] = 0;
+        for (size_t s = 0; s < height; s++) {
+            float *w = &want[plx_panel_index(height, s, t)],
+                  change = 0.25f * values[s] * job.deltas[t];
+            want_sums[t] += values[s] * *w;
+            want_errors[s] += (*w + change) * job.deltas[t];
+            *w += 2 * change;
+        }
+    }
+    kernels->sum_nonzero(&job, sums);
+    kernels->descend_nonzero(&job);
+    for (size_t s = n_sources; s < height; s++) values[s] = NAN;
+    kernels->back_and_descend(&job, n_sources, errors, true);
+    expect("sum_nonzero", sums, want_sums, n_targets, 2e-6f);
+    expect("back_and_descend", errors, want_errors, height, 1e-5f);
+    expect("both descents", job.weights, want, size, 1e-6f);
+    forget();
+}
+
 static void check_measure(const plx_kernels *kernels, size_t count) {
     float *values = draw(count), *weights = draw(16 * count), *sums = draw(32),
           *want = copy_of(sums, 32);
@@ -109,6 +141,7 @@ void check_products(const plx_kernels *kernels) {
             check_product(kernels->multiply_row, 1, n_panels, depth);
         check_back(kernels, 1 + draw_below(3), n_panels);
         check_measure(kernels, n_panels);
+        check_descent(kernels, 1 + draw_below(64), n_panels);
         check_listed(&kernels->by_row, 1);
         check_listed(&kernels->by_columns, 16);
     }

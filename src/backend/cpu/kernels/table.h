@@ -13,6 +13,7 @@ PLX_INLINE vmask mask_before(size_t count, size_t at) {
 }
 
 #include "backend/cpu/kernels/copy.h"
+#include "backend/cpu/kernels/descend.h"
 #include "backend/cpu/kernels/listed.h"
 #include "backend/cpu/kernels/multiply.h"
 #include "backend/cpu/kernels/step.h"
@@ -42,6 +43,10 @@ const plx_kernels TABLE_OF(ISA) = {
     .apply_slopes = apply_slopes,
     .squared_error = squared_error,
     .step = {PLX_STEPS(S)},
+    .list_nonzero = list_nonzero,
+    .sum_nonzero = sum_nonzero,
+    .descend_nonzero = descend_nonzero,
+    .back_and_descend = back_and_descend,
     .fetch = fetch,
     .deliver = deliver,
     .scale_rows = scale_rows,
