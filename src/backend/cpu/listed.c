@@ -1,6 +1,9 @@
 /* Sparse and loose blocks. A sparse block takes 16 rows at once by turning both its stages into
- * columns, so that each link is one vector operation. Rows that are left over go one by one. */
+ * columns, so that each link is one vector operation. A last group is filled up with the
+ * workspace's spare rows, unless it has so few that they are faster one by one. */
 #include "backend/cpu/cpu.h"
+
+enum { FEWEST_IN_COLUMNS = 3 };
 
 typedef struct listed_pass {
     const plx_kernels *kernels;
@@ -20,7 +23,7 @@ static listed_pass start_pass(const plx_tile *tile, const plx_stage *stage,
     if (block->kind == PLX_SPARSE) {
         pass.source_slot = block->source->slot;
         pass.source_panels = plx_stage_panels(block->source);
-        pass.column_rows = tile->n_rows / PLX_PANEL * PLX_PANEL;
+        pass.column_rows = (tile->n_rows + PLX_PANEL - FEWEST_IN_COLUMNS) / PLX_PANEL * PLX_PANEL;
         pass.source_columns = tile->space->scratch;
         pass.target_columns = pass.source_columns + pass.source_panels * PLX_PANEL * PLX_PANEL;
     }
@@ -70,6 +73,12 @@ void plx_listed_backward(const plx_tile *tile, const plx_stage *stage, const plx
 void plx_listed_gradient(const plx_tile *tile, const plx_stage *stage, const plx_block *block,
                          float *gradient) {
     listed_pass pass = start_pass(tile, stage, block);
+    for (size_t spare = tile->n_rows; spare < pass.column_rows; spare++) {
+        memset(tile->values + spare * pass.stride + pass.source_slot, 0,
+               pass.source_panels * sizeof(float[PLX_PANEL]));
+        memset(tile->deltas + spare * pass.stride + pass.target_slot, 0,
+               pass.target_panels * sizeof(float[PLX_PANEL]));
+    }
     size_t i = 0;
     for (; i < pass.column_rows; i += PLX_PANEL) {
         turn(&pass, tile->values + i * pass.stride, tile->deltas + i * pass.stride);
