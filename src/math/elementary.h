@@ -39,10 +39,20 @@ PLX_INLINE vf vf_exp(vf x) {
     return vf_select(x > PLX_EXP_LARGEST, vf_set(FLT_MAX), y);
 }
 
+#ifdef VF_HAS_SCALING
+/* e^-x = 2^t = 2^floor(t) 2^r, with a polynomial fitted for least relative error on 0 <= r <= 1. */
+PLX_INLINE vf vf_logistic(vf x) {
+    vf t = x * -1.44269504f, r = vf_fraction(t);
+    vf p = vf_fma(vf_fma(r, vf_set(0.00186713052f), vf_set(0.00901702978f)), r, vf_set(0.0557999127f));
+    p = vf_fma(vf_fma(vf_fma(p, r, vf_set(0.240164444f)), r, vf_set(0.693151295f)), r, vf_set(1.0f));
+    return 1.0f / (vf_scale(p, t) + 1.0f);
+}
+#else
 PLX_INLINE vf vf_logistic(vf x) {
     vf power, rest = vf_exp_parts(vf_clip(-x, -88.0f, 88.0f), &power);
-    return vf_inverse(vf_fma(rest, power, power) + 1.0f);
+    return 1.0f / (vf_fma(rest, power, power) + 1.0f);
 }
+#endif
 
 /* tanh x = q / (q + 2) with q = e^2x - 1, which keeps its relative accuracy near 0. */
 PLX_INLINE vf vf_tanh(vf x) {

@@ -16,10 +16,11 @@ plx_tile plx_tile_start(plx_cpu *cpu, size_t lane, plx_pool *pool, size_t n_rows
 }
 
 static void wish_for(plx_workspace *space, const void *start, size_t bytes) {
-    const void **end = space->wishes.end, **limit = space->wish_list + PLX_MOST_WISHES;
-    for (size_t at = 0; at < bytes && end < limit; at += CACHE_LINE)
-        *end++ = (const char *)start + at;
-    space->wishes.end = end;
+    const void **end = space->wishes.end;
+    size_t room = (size_t)(space->wish_list + PLX_MOST_WISHES - end);
+    size_t count = plx_min(plx_ceil_div(bytes, CACHE_LINE), room);
+    for (size_t i = 0; i < count; i++) end[i] = (const char *)start + i * CACHE_LINE;
+    space->wishes.end += count;
 }
 
 /* A row that is not next to the last may end in one more line than its size suggests. */
