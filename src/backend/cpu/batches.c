@@ -62,8 +62,10 @@ static void recall_part(void *context, size_t part, size_t lane) {
     plx_tile tile = plx_tile_start(all->cpu, lane, all->pool, rows.count, NULL);
     float *outputs = all->outputs + first * all->cpu->plan.head.count;
     plx_tile_look_ahead(&tile, &rows, outputs);
-    plx_tile_forward(&tile, &rows);
-    deliver(&tile, outputs);
+    if (all->cpu->reads_in_place) tile.inputs = rows.floats + first * rows.n_inputs;
+if (all->cpu->writes_in_place) tile.outputs = outputs;
+plx_tile_forward(&tile, &rows);
+if (!tile.outputs) deliver(&tile, outputs);
 }
 
 void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, float *outputs) {

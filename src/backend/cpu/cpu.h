@@ -47,6 +47,7 @@ typedef struct plx_cpu {
     plx_planes *planes;   /* by segment */
     plx_workspace *lanes; /* by lane of the pool */
     size_t stride, tile_rows;
+ bool reads_in_place, writes_in_place; /* whether recall may do that */
     size_t gradient_size, small_size; /* biases and listed links come first, and are `small` */
     float *small_gradient;
     uint16_t *small_live;
@@ -67,8 +68,11 @@ typedef struct plx_tile {
     plx_pool *pool; /* to share large products with; NULL within a task */
     size_t n_rows;
     float *values, *slopes, *deltas; /* the first row's; the last two are NULL in recall */
-    float flat_spot;
-    bool is_online; /* one row, whose sums may run in any fixed order */
+    /* In recall: the caller's rows, where dense blocks use them in place of slots; else NULL. */
+ const float *inputs;
+ float *outputs;
+ float flat_spot;
+ bool is_online; /* one row, whose sums may run in any fixed order */
 } plx_tile;
 
 plx_tile plx_tile_start(plx_cpu *cpu, size_t lane, plx_pool *pool, size_t n_rows,
