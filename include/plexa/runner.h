@@ -23,9 +23,10 @@ PLX_API plx_status plx_runner_create(plx_runner **out, const plx_net *net,
                                      const plx_runner_options *options, plx_error *err);
 PLX_API void plx_runner_destroy(plx_runner *runner);
 
-/* Maps `count` rows of inputs to as many rows of outputs, which must not overlap them. In topological order a row's answer
- * does not depend on the other rows, unless a unit's function reads its own last state. It
- * allocates nothing, unless the net's structure has changed since the last call. */
+/* Maps `count` rows of inputs to as many rows of outputs, which must not overlap them. In
+ * topological order a row's answer does not depend on the other rows, unless a unit's function
+ * reads its own last state. It allocates nothing, unless the net's structure has changed since the
+ * last call. */
 PLX_API plx_status plx_runner_run(plx_runner *runner, const float *inputs, size_t count,
                                   float *outputs, plx_error *err);
 

@@ -43,8 +43,10 @@ PLX_INLINE vf vf_exp(vf x) {
 /* e^-x = 2^t = 2^floor(t) 2^r, with a polynomial fitted for least relative error on 0 <= r <= 1. */
 PLX_INLINE vf vf_logistic(vf x) {
     vf t = x * -1.44269504f, r = vf_fraction(t);
-    vf p = vf_fma(vf_fma(r, vf_set(0.00186713052f), vf_set(0.00901702978f)), r, vf_set(0.0557999127f));
-    p = vf_fma(vf_fma(vf_fma(p, r, vf_set(0.240164444f)), r, vf_set(0.693151295f)), r, vf_set(1.0f));
+    vf p =
+        vf_fma(vf_fma(r, vf_set(0.00186713052f), vf_set(0.00901702978f)), r, vf_set(0.0557999127f));
+    p = vf_fma(vf_fma(vf_fma(p, r, vf_set(0.240164444f)), r, vf_set(0.693151295f)), r,
+               vf_set(1.0f));
     return 1.0f / (vf_scale(p, t) + 1.0f);
 }
 #else

@@ -217,7 +217,9 @@ PLX_INLINE vf vf_root(vf x) { return vf_sqrt(x); }
 /* x - floor(x), and y 2^floor(x), where they are one instruction each. */
 #if defined(VF_LANES) && VF_LANES == 16 && defined(__AVX512DQ__)
 #define VF_HAS_SCALING
-PLX_INLINE vf vf_fraction(vf x) { return _mm512_reduce_ps(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC); }
+PLX_INLINE vf vf_fraction(vf x) {
+    return _mm512_reduce_ps(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
 PLX_INLINE vf vf_scale(vf y, vf x) { return _mm512_scalef_ps(y, x); }
 #endif
 

@@ -37,6 +37,18 @@ static void recall_agrees(void **state) {
     on_each_isa(check_recall, N_NETS);
 }
 
+/* Outputs that fill their panels are written straight into the caller's rows. */
+static void check_whole_panels(uint64_t seed) {
+    plx_net *net = layered_net((size_t[]){7, 20, 16 * (seed % 6 + 1), 0}, NULL, NULL);
+    compare_recall(net, seed);
+    plx_net_destroy(net);
+}
+
+static void recall_in_place_agrees(void **state) {
+    (void)state;
+    on_each_isa(check_whole_panels, 15);
+}
+
 static void check_learning(uint64_t seed) {
     static const struct {
         const char *rule;
@@ -228,6 +240,7 @@ static void the_selftest_passes(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(recall_agrees),
+                                       cmocka_unit_test(recall_in_place_agrees),
                                        cmocka_unit_test(learning_agrees),
                                        cmocka_unit_test(percolation_agrees),
                                        cmocka_unit_test(deferred_steps_are_exact),

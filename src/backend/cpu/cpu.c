@@ -119,18 +119,21 @@ static void allocate_workspace(plx_cpu *cpu, plx_workspace *space) {
 static bool is_dense_and_bare(const plx_stage *stage) {
     for (size_t function = 0; function < PLX_N_OUTPUTS; function++)
         if (stage->emitters[function]) return false;
-    return !stage->is_computed || (stage->n_blocks && stage->blocks[stage->n_blocks - 1].kind == PLX_DENSE);
+    return !stage->is_computed ||
+           (stage->n_blocks && stage->blocks[stage->n_blocks - 1].kind == PLX_DENSE);
 }
 
 static void find_shortcuts(plx_cpu *cpu) {
     const plx_plan *plan = &cpu->plan;
     const plx_stage *last = &plan->stages[plan->n_stages - 1];
-    cpu->reads_in_place = plan->has_plain_head && plan->stages->has_sole_reader && is_dense_and_bare(plan->stages);
-    cpu->writes_in_place = plan->has_plain_head && is_dense_and_bare(last) && !last->is_softmax && last->count % PLX_PANEL == 0;
+    cpu->reads_in_place =
+        plan->has_plain_head && plan->stages->has_sole_reader && is_dense_and_bare(plan->stages);
+    cpu->writes_in_place = plan->has_plain_head && is_dense_and_bare(last) && !last->is_softmax &&
+                           last->count % PLX_PANEL == 0;
 }
 
 static bool allocate(plx_cpu *cpu) {
- find_shortcuts(cpu);
+    find_shortcuts(cpu);
     /* An odd number of cache lines, so that rows do not compete for the same sets. */
     cpu->stride = cpu->plan.n_slots | PLX_PANEL;
     cpu->tile_rows = plx_max(plx_min(MOST_TILE_FLOATS / cpu->stride, MOST_TILE_ROWS), PLX_PANEL);

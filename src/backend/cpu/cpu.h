@@ -47,8 +47,8 @@ typedef struct plx_cpu {
     plx_planes *planes;   /* by segment */
     plx_workspace *lanes; /* by lane of the pool */
     size_t stride, tile_rows;
- bool reads_in_place, writes_in_place; /* whether recall may do that */
-    size_t gradient_size, small_size; /* biases and listed links come first, and are `small` */
+    bool reads_in_place, writes_in_place; /* whether recall may do that */
+    size_t gradient_size, small_size;     /* biases and listed links come first, and are `small` */
     float *small_gradient;
     uint16_t *small_live;
     float *overlaps;                /* the products of deferred patterns with each other */
@@ -69,10 +69,10 @@ typedef struct plx_tile {
     size_t n_rows;
     float *values, *slopes, *deltas; /* the first row's; the last two are NULL in recall */
     /* In recall: the caller's rows, where dense blocks use them in place of slots; else NULL. */
- const float *inputs;
- float *outputs;
- float flat_spot;
- bool is_online; /* one row, whose sums may run in any fixed order */
+    const float *inputs;
+    float *outputs;
+    float flat_spot;
+    bool is_online; /* one row, whose sums may run in any fixed order */
 } plx_tile;
 
 plx_tile plx_tile_start(plx_cpu *cpu, size_t lane, plx_pool *pool, size_t n_rows,

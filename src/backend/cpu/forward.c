@@ -35,19 +35,21 @@ static place place_of(const plx_tile *tile, const plx_stage *stage) {
     return (place){tile->values + stage->slot, tile->cpu->stride};
 }
 
-plx_product plx_forward_product(const plx_tile *tile, const plx_stage *stage, const plx_block *block) {
- bool in_place = tile->inputs && block->source == tile->cpu->plan.stages;
- place to = place_of(tile, stage);
+plx_product plx_forward_product(const plx_tile *tile, const plx_stage *stage,
+                                const plx_block *block) {
+    bool in_place = tile->inputs && block->source == tile->cpu->plan.stages;
+    place to = place_of(tile, stage);
     return (plx_product){.n_rows = tile->n_rows,
                          .n_panels = plx_stage_panels(stage),
                          .depth = block->source->count,
                          .a = in_place ? tile->inputs : tile->values + block->source->slot,
- .a_row = in_place ? block->source->count : tile->cpu->stride,
+                         .a_row = in_place ? block->source->count : tile->cpu->stride,
                          .a_depth = 1,
                          .b = tile->cpu->planes[block->segment].weights,
                          .b_depth = PLX_PANEL,
                          .b_panel = plx_padded(block->source->count) * PLX_PANEL,
-                         .c = to.first, .c_row = to.stride,
+                         .c = to.first,
+                         .c_row = to.stride,
                          .c_panel = PLX_PANEL,
                          .scale = 1};
 }
@@ -56,10 +58,10 @@ static void activate(const plx_tile *tile, const plx_stage *stage, size_t first,
     const plx_cpu *cpu = tile->cpu;
     size_t slot = stage->slot + first * PLX_PANEL;
     place at = place_of(tile, stage);
- cpu->kernels->activate[stage->transfer]((plx_area){tile->n_rows, n_panels, at.stride}, at.first + first * PLX_PANEL,
-                                            cpu->planes[stage->biases].weights + first * PLX_PANEL,
-                                            tile->slopes ? tile->slopes + slot : NULL,
-                                            tile->flat_spot);
+    cpu->kernels->activate[stage->transfer](
+        (plx_area){tile->n_rows, n_panels, at.stride}, at.first + first * PLX_PANEL,
+        cpu->planes[stage->biases].weights + first * PLX_PANEL,
+        tile->slopes ? tile->slopes + slot : NULL, tile->flat_spot);
 }
 
 typedef struct dense_job {
