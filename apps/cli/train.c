@@ -60,6 +60,12 @@ static bool settle_output(training *job) {
             return false;
         }
     }
+    const char *extension = strrchr(request->output, '.');
+    if (extension &&
+        place_of_word(extension, (const char *const[]){".net", ".fann", ".c", ".dot", NULL}) >= 0) {
+        complain("train saves a .plx file; plexa convert then makes %s from it", request->output);
+        return false;
+    }
     const char *inputs[] = {request->data, request->reading.labels, request->validation,
                             request->validation_labels};
     for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)

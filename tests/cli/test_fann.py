@@ -89,3 +89,10 @@ def test_conversion_says_what_is_lost(plexa, write_table):
     plexa("train a.csv --target side --activation tanh --epochs 1 -o a.plx")
     said = plexa("convert a.plx a.net --to fann").stderr
     assert all(word in said for word in ("softmax", "categories", "fann_scale_input"))
+
+
+def test_training_does_not_turn_the_net_into_another_format(plexa):
+    Path("a.net").write_text(NET)
+    Path("a.data").write_text("1 2 1\n0 0\n8\n")
+    assert "plexa convert" in plexa("train a.data --from a.net -o a.net", status=2).stderr
+    assert Path("a.net").read_text() == NET
