@@ -91,7 +91,8 @@ def test_a_full_disk_is_an_error(plexa, write_table):
         assert "cannot write" in plexa("predict a.plx a.csv", stdout=full, status=1).stderr
 
 
-def test_names_beyond_ascii_match_in_any_case(plexa):
+def test_names_beyond_ascii_match_in_any_case(plexa, monkeypatch):
+    monkeypatch.delenv("LOCPATH", raising=False)  # glibc's newlocale leaks its copy of this
     rows = "".join(f"{i * 0.37:.2f},{i * 1.3 + 0.1:.2f}\n" for i in range(30))
     Path("a.csv").write_text("Fläche,Цена\n" + rows, encoding="utf-8")
     Path("b.csv").write_text("FLÄCHE,ЦЕНА\n" + rows, encoding="utf-8")

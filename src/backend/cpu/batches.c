@@ -65,7 +65,7 @@ static void recall_part(void *context, size_t part, size_t lane) {
     if (all->cpu->reads_in_place) tile.inputs = rows.floats + first * rows.n_inputs;
     if (all->cpu->writes_in_place) tile.outputs = outputs;
     plx_tile_forward(&tile, &rows);
-    if (!tile.outputs) deliver(&tile, outputs);
+    if (!all->cpu->writes_in_place) deliver(&tile, outputs);
 }
 
 void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, float *outputs) {
