@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 static inline bool plx_is_digit(char c) { return c >= '0' && c <= '9'; }
+static inline bool plx_is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
 /* Reads a number such as -12.5e3, with `point` as its decimal mark, from the start of the text.
  * Returns its end, or NULL if there is none. One that is too large gives infinity. */

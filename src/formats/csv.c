@@ -195,7 +195,7 @@ plx_status plx_read_csv(plx_data **out, const plx_read_request *request, plx_err
                         "%s: byte %zu is 0, so this is not a table in UTF-8, npy or IDX; for other "
                         "text use --encoding, such as UTF-16",
                         input->path, (size_t)(zero - input->bytes) + 1);
-    size_t bom = input->size >= 3 && memcmp(input->bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t bom = plx_input_bom_size(input);
     reader r = {.options = request->options, .err = err};
     plx_csv_begin(&r.csv, input->path, input->bytes + bom, input->size - bom);
     plx_status status = read_all(&r, request);

@@ -91,6 +91,10 @@ plx_status plx_input_open(plx_input **out, const char *path, plx_error *err) {
     return status;
 }
 
+size_t plx_input_bom_size(const plx_input *input) {
+    return input->size >= 3 && memcmp(input->bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
 plx_status plx_input_decode(plx_input *input, const char *encoding, plx_error *err) {
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)

@@ -17,6 +17,9 @@ typedef struct plx_input {
 /* Maps a plain file, and reads a pipe or a gzip file into memory. "-" is standard input. */
 plx_status plx_input_open(plx_input **out, const char *path, plx_error *err);
 
+/* 3 if the bytes start with UTF-8's byte-order mark, else 0. */
+size_t plx_input_bom_size(const plx_input *input);
+
 /* Replaces the bytes by their translation from `encoding` into UTF-8. */
 plx_status plx_input_decode(plx_input *input, const char *encoding, plx_error *err);
 

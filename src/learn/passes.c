@@ -63,12 +63,12 @@ static plx_status sweep(plx_trainer *trainer, const plx_patterns *set, plx_rows 
     return st;
 }
 
-plx_status plx_trainer_sweep(plx_trainer *trainer, const plx_patterns *patterns, bool learns,
-                             double *loss, plx_error *err) {
+plx_status plx_trainer_sweep(plx_trainer *trainer, const plx_patterns *patterns, double *loss,
+                             plx_error *err) {
     double totals[N_TOTALS] = {0};
-    PLX_TRY(sweep(trainer, patterns, patterns->rows, learns, totals, err));
+    PLX_TRY(sweep(trainer, patterns, patterns->rows, true, totals, err));
     *loss = totals[LOSS];
-    if (learns) trainer->at.weight_sum = totals[WEIGHT];
+    trainer->at.weight_sum = totals[WEIGHT];
     return PLX_OK;
 }
 

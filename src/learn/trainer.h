@@ -69,10 +69,10 @@ plx_step plx_trainer_next_step(const plx_trainer *trainer, size_t n_patterns);
 /* One step on `rows` and on what has been accumulated, which are n_patterns together. */
 plx_status plx_trainer_step(plx_trainer *trainer, const plx_rows *rows, size_t n_patterns,
                             plx_error *err);
-/* Gives the summed loss of all patterns, and accumulates their gradient if asked. It also leaves
- * their summed weight in at.weight_sum if it learns. */
-plx_status plx_trainer_sweep(plx_trainer *trainer, const plx_patterns *patterns, bool learns,
-                             double *loss, plx_error *err);
+/* Gives the summed loss of all patterns, and accumulates their gradient. It also leaves their
+ * summed weight in at.weight_sum. */
+plx_status plx_trainer_sweep(plx_trainer *trainer, const plx_patterns *patterns, double *loss,
+                             plx_error *err);
 /* The mean loss of all patterns, or of a sample that is spread evenly over them. */
 enum { PLX_SAMPLE = 256 };
 plx_status plx_trainer_measure(plx_trainer *trainer, const plx_patterns *patterns, bool samples,

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "data/encoding.h"
 
 /* A block's floats stay within the second-level cache, unless a single row is larger. */
 enum { BLOCK_FLOATS = 1 << 18, MOST_BLOCK_ROWS = 2048 };
@@ -149,7 +150,7 @@ static plx_status encode_cell(const plx_predictor *predictor, size_t column, raw
     } else {
         double number = raw->numbers[raw->cell];
         missing = isnan(number);
-        units[0] = (float)(((missing ? field->fill : number) - field->center) * field->scale);
+        units[0] = plx_encode_number(field, number);
         if (!isfinite(units[0]))
             return plx_fail(err, PLX_ERR_DATA, "row %zu has %g in the column \"%s\": too large",
                             raw->cell / pipeline->n_features, number, field->name);

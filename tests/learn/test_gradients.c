@@ -31,7 +31,7 @@ static void check_net(uint64_t seed, const char *device, plx_loss loss) {
                 plx_params_fit(&direction, &net->weights));
     plx_params_copy(&origin, &net->weights);
     double sum, promised = 0, length = 0;
-    assert_ok(plx_trainer_sweep(trainer, set.patterns, true, &sum, &err));
+    assert_ok(plx_trainer_sweep(trainer, set.patterns, &sum, &err));
     trainer->backend->ops->take_gradient(trainer->backend, &direction);
     plx_random random = plx_random_start(seed, PLX_DRAW_CHECKS, 3);
     for (int p = 0; p < PLX_N_PARTS; p++)

@@ -82,6 +82,10 @@ static inline plx_area plx_tile_area(const plx_tile *tile, size_t n_panels) {
     return (plx_area){tile->n_rows, n_panels, tile->cpu->stride};
 }
 
+/* Zeroes a stage's slots in the rows from `first` up to `end`. */
+void plx_clear_stage(const plx_cpu *cpu, const plx_stage *stage, float *rows, size_t first,
+                     size_t end);
+
 /* Has the tile's products fetch the rows' targets or the room for their `outputs`, and then the
  * inputs of as many rows as follow. */
 void plx_tile_look_ahead(const plx_tile *tile, const plx_rows *rows, const float *outputs);

@@ -89,12 +89,6 @@ static void sum_dense(const void *context, size_t first, size_t n_panels, plx_wo
     if (job->activates) activate(job->tile, job->stage, first, n_panels);
 }
 
-static void clear_sums(const plx_tile *tile, const plx_stage *stage) {
-    for (size_t i = 0; i < tile->n_rows; i++)
-        memset(tile->values + i * tile->cpu->stride + stage->slot, 0,
-               plx_padded(stage->count) * sizeof(float));
-}
-
 static void gather_irregular(const plx_tile *tile, const plx_stage *stage) {
     const plx_block *block = stage->blocks;
     const float *weights = tile->cpu->planes[block->segment].weights;
@@ -117,7 +111,7 @@ void plx_stage_forward(const plx_tile *tile, const plx_stage *stage, const plx_b
     job.activates = job.n_dense && job.n_dense == stage->n_blocks && !stage->is_softmax;
 
     if (!job.n_dense)
-        clear_sums(tile, stage);
+        plx_clear_stage(tile->cpu, stage, tile->values, 0, tile->n_rows);
     else if (tile->n_rows == 1 && (done || work < PLX_WORTH_SHARING))
         sum_dense(&job, 0, n_panels, tile->space);
     else

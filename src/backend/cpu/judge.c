@@ -52,12 +52,6 @@ static double judge_any(const plx_tile *tile, const plx_rows *rows,
     return loss;
 }
 
-static void clear_deltas(const plx_tile *tile, const plx_stage *stage) {
-    for (size_t i = 0; i < tile->n_rows; i++)
-        memset(tile->deltas + i * tile->cpu->stride + stage->slot, 0,
-               plx_padded(stage->count) * sizeof(float));
-}
-
 /* Tells the head's verdict on one row to the steps of per-pattern learning. */
 static void mark_learning(const plx_tile *tile, const plx_stage *stage) {
     memset(tile->space->learning, 0, plx_stage_panels(stage) * sizeof(uint16_t));
@@ -70,7 +64,7 @@ double plx_tile_judge(const plx_tile *tile, const plx_rows *rows, const plx_obje
     /* A sole reader overwrites a stage's errors; any others add to them. */
     for (size_t n = 1; tile->deltas && n < plan->n_stages - plan->has_plain_head; n++)
         if (plan->stages[n].is_computed && !plan->stages[n].has_sole_reader)
-            clear_deltas(tile, &plan->stages[n]);
+            plx_clear_stage(tile->cpu, &plan->stages[n], tile->deltas, 0, tile->n_rows);
     if (plan->has_plain_head && objective->measure == PLX_SQUARED && !plan->head.has_softmax)
         return judge_squared(tile, rows, objective->tolerance);
     double loss = judge_any(tile, rows, objective);

@@ -73,11 +73,9 @@ void plx_listed_backward(const plx_tile *tile, const plx_stage *stage, const plx
 void plx_listed_gradient(const plx_tile *tile, const plx_stage *stage, const plx_block *block,
                          float *gradient) {
     listed_pass pass = start_pass(tile, stage, block);
-    for (size_t spare = tile->n_rows; spare < pass.column_rows; spare++) {
-        memset(tile->values + spare * pass.stride + pass.source_slot, 0,
-               pass.source_panels * sizeof(float[PLX_PANEL]));
-        memset(tile->deltas + spare * pass.stride + pass.target_slot, 0,
-               pass.target_panels * sizeof(float[PLX_PANEL]));
+    if (block->kind == PLX_SPARSE) {
+        plx_clear_stage(tile->cpu, block->source, tile->values, tile->n_rows, pass.column_rows);
+        plx_clear_stage(tile->cpu, stage, tile->deltas, tile->n_rows, pass.column_rows);
     }
     size_t i = 0;
     for (; i < pass.column_rows; i += PLX_PANEL) {

@@ -15,6 +15,12 @@ plx_tile plx_tile_start(plx_cpu *cpu, size_t lane, plx_pool *pool, size_t n_rows
     return tile;
 }
 
+void plx_clear_stage(const plx_cpu *cpu, const plx_stage *stage, float *rows, size_t first,
+                     size_t end) {
+    for (size_t i = first; i < end; i++)
+        memset(rows + i * cpu->stride + stage->slot, 0, plx_padded(stage->count) * sizeof *rows);
+}
+
 static void wish_for(plx_workspace *space, const void *start, size_t bytes) {
     const void **end = space->wishes.end;
     size_t room = (size_t)(space->wish_list + PLX_MOST_WISHES - end);

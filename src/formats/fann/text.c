@@ -3,12 +3,9 @@
 #include "data/decimal.h"
 #include "formats/fann/fann.h"
 
-static bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-
 plx_fann_text plx_fann_text_of(const plx_input *input, plx_error *err) {
-    const char *start = input->bytes, *end = start + input->size;
-    if (input->size >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0) start += 3;
-    return (plx_fann_text){input->path, start, start, end, err};
+    const char *start = input->bytes + plx_input_bom_size(input);
+    return (plx_fann_text){input->path, start, start, input->bytes + input->size, err};
 }
 
 plx_status plx_fann_expected(const plx_fann_text *text, const char *what) {
@@ -27,7 +24,7 @@ plx_status plx_fann_expected(const plx_fann_text *text, const char *what) {
 }
 
 bool plx_fann_has_more(plx_fann_text *text) {
-    while (text->at < text->end && is_space(*text->at)) text->at++;
+    while (text->at < text->end && plx_is_space(*text->at)) text->at++;
     return text->at < text->end;
 }
 
@@ -37,7 +34,7 @@ plx_status plx_fann_number(plx_fann_text *text, const char *what, double *value)
     if (end && text->end - end > 1 && *end == ',' && plx_is_digit(end[1]))
         end = plx_decimal_scan(text->at, text->end, ',', value);
     if (!end || !isfinite((float)*value) ||
-        (end < text->end && !is_space(*end) && *end != ',' && *end != ')'))
+        (end < text->end && !plx_is_space(*end) && *end != ',' && *end != ')'))
         return plx_fann_expected(text, what);
     text->at = end;
     return PLX_OK;
@@ -48,7 +45,7 @@ plx_status plx_fann_count(plx_fann_text *text, const char *what, size_t most, si
     const char *end = text->at;
     for (*count = 0; end < text->end && plx_is_digit(*end) && *count <= most; end++)
         *count = 10 * *count + (size_t)(*end - '0');
-    if (end == text->at || *count > most || (end < text->end && !is_space(*end) && *end != ','))
+    if (end == text->at || *count > most || (end < text->end && !plx_is_space(*end) && *end != ','))
         return plx_fann_expected(text, what);
     text->at = end;
     return PLX_OK;

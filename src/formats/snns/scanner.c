@@ -87,7 +87,7 @@ bool plx_is_snns_word(plx_span span) {
 
 plx_scanner plx_scanner_start(const plx_input *input, plx_error *err) {
     plx_span all = {input->bytes, input->bytes + input->size};
-    if (input->size >= 3 && memcmp(all.at, "\xef\xbb\xbf", 3) == 0) all.at += 3;
+    all.at += plx_input_bom_size(input);
     return (plx_scanner){.input = input, .rest = all, .line = {all.at, all.at}, .err = err};
 }
 

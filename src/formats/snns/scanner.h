@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "data/decimal.h"
 #include "data/text.h"
 #include "formats/input.h"
 
@@ -19,8 +20,6 @@ static inline plx_span plx_span_of(const char *text) {
 }
 /* The arguments for "%.*s". */
 #define PLX_SHOWN(span) plx_quoted_length((span).at, plx_span_length(span)), (span).at
-
-static inline bool plx_is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
 static inline void plx_span_skip_blanks(plx_span *span) {
     while (span->at < span->end && plx_is_space(*span->at)) span->at++;

@@ -59,7 +59,7 @@ static void move_to(const scg *self, double distance) {
 static plx_status probe(scg *self, double distance, double *loss, plx_error *err) {
     plx_backend *backend = self->trainer->backend;
     move_to(self, distance);
-    PLX_TRY(plx_trainer_sweep(self->trainer, self->patterns, true, loss, err));
+    PLX_TRY(plx_trainer_sweep(self->trainer, self->patterns, loss, err));
     self->at.weight_sum = self->trainer->at.weight_sum;
     backend->ops->take_gradient(backend, self->next_r);
     /* The back end descends half the squared error. */
