@@ -14,28 +14,19 @@ function(plexa_need target header library package)
 endfunction()
 plexa_need(Jansson jansson.h jansson libjansson-dev)
 plexa_need(LibCSV csv.h csv libcsv-dev)
-set(plexa_dependencies Jansson LibCSV ZLIB::ZLIB Threads::Threads m)
+plexa_need(LAPACKE lapacke.h lapacke liblapacke-dev)
+set(plexa_dependencies Jansson LibCSV LAPACKE ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS} m)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER library_sources EXCLUDE REGEX "\\.isa\\.c$")
 add_library(plexa_objects OBJECT ${library_sources})
 target_include_directories(plexa_objects PRIVATE include src)
 target_link_libraries(plexa_objects PRIVATE ${plexa_dependencies})
+set(library_objects $<TARGET_OBJECTS:plexa_objects>)
+include(cmake/isa.cmake)
 
-# Only these files get instruction-set flags. On other processors they are empty.
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set_source_files_properties(src/backend/cpu/isa/avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
-  set_source_files_properties(src/backend/cpu/isa/avx512.c PROPERTIES
-                              COMPILE_OPTIONS "-mavx512f;-mavx512dq;-mfma")
-endif()
-
-# Instrumenting the unrolled kernels takes Clang minutes, and they read no files.
-if(PLEXA_FUZZ)
-  file(GLOB kernels src/backend/cpu/isa/*.c)
-  set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
-endif()
-
-add_library(plexa_static STATIC $<TARGET_OBJECTS:plexa_objects>)
-add_library(plexa SHARED $<TARGET_OBJECTS:plexa_objects>)
+add_library(plexa_static STATIC ${library_objects})
+add_library(plexa SHARED ${library_objects})
 foreach(library plexa plexa_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME plexa)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -1,7 +1,7 @@
 /* plexa list */
 #include <string.h>
 
-#include "cli/arguments.h"
+#include "cli/settings.h"
 
 static const struct listing {
     const char *subject, *title;
@@ -29,8 +29,10 @@ static void print_table(plx_table table) {
         for (size_t p = 0; p < entry->n_parameters; p++) {
             const plx_parameter *parameter = &entry->parameters[p];
             char setting[64];
-            snprintf(setting, sizeof setting, "%s=%g", parameter->name, parameter->fallback);
-            printf("    %-20s %s\n", setting, parameter->help);
+            format_setting(setting, sizeof setting, entry, p, parameter->fallback);
+            printf("    %-20s %s", setting, parameter->help);
+            if (entry->words && entry->words[p]) printf(": %s", entry->words[p]);
+            putchar('\n');
         }
     }
 }

@@ -91,12 +91,8 @@ static bool names_targets(const char *list, const plx_model *model) {
 
 static plx_status load(training *job) {
     train_request *request = &job->request;
-    plx_status status = plx_check_writable(request->output, &job->err);
-    if (status == PLX_OK && request->from)
-        status = plx_model_load(&job->model, request->from, &job->err);
     if (job->model) expect_widths(&request->reading, job->model);
-    if (status == PLX_OK)
-        status = open_data(&job->data, request->data, &request->reading, &job->err);
+    plx_status status = open_data(&job->data, request->data, &request->reading, &job->err);
     if (status == PLX_OK && request->validation) {
         plx_data_options reading = request->reading;
         reading.labels = request->validation_labels;
@@ -158,10 +154,14 @@ static int fit_and_save(training *job, double started) {
 }
 
 static int train(training *job) {
-    const train_request *request = &job->request;
+    train_request *request = &job->request;
     double started = seconds_now();
     if (!settle_output(job)) return EXIT_WRONG_CALL;
-    plx_status loaded = load(job);
+    plx_status loaded = plx_check_writable(request->output, &job->err);
+    if (loaded == PLX_OK && request->from)
+        loaded = plx_model_load(&job->model, request->from, &job->err);
+    if (loaded == PLX_OK && !sort_settings(request, job->model)) return EXIT_WRONG_CALL;
+    if (loaded == PLX_OK) loaded = load(job);
     if (loaded != PLX_OK) return exit_status(loaded, &job->err);
     if (request->from && request->model.target &&
         !names_targets(request->model.target, job->model)) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/settings.h"
 #include "cli/words.h"
 
 static const char *parse_task(char *text, void *to) {
@@ -58,10 +59,25 @@ static void warn_of_settled(const option_spec *options) {
 static void point_at_lists(train_request *request) {
     request->model.hidden = request->hidden.given ? request->hidden.at : NULL;
     request->model.n_hidden = request->hidden.count;
-    request->fit.settings = request->settings.at;
-    request->fit.n_settings = request->settings.count;
+
     request->fit.class_weights = request->class_weights.at;
     request->fit.n_class_weights = request->class_weights.count;
+}
+
+bool sort_settings(train_request *request, const plx_model *from) {
+    const plx_model_info *info = from ? plx_model_describe(from) : NULL;
+    const char *kind = info ? info->kind : request->model.kind, *rule = request->fit.rule;
+    if (!rule && info && info->trainer) rule = info->trainer->rule;
+    const plx_entry *entry = entry_named(PLX_MODEL_KINDS, kind ? kind : "mlp");
+    setting_list *for_kind = from ? &request->for_fit : &request->for_model;
+    if (!take_settings(entry, false, &request->settings, for_kind) ||
+        !take_settings(rule ? entry_named(PLX_RULES, rule) : NULL, true, &request->settings,
+                       &request->for_fit))
+        return false;
+    request->model.settings = request->for_model.at,
+    request->model.n_settings = request->for_model.count;
+    request->fit.settings = request->for_fit.at, request->fit.n_settings = request->for_fit.count;
+    return true;
 }
 
 bool parse_train_request(train_request *request, int argc, char **argv, int *status) {
@@ -95,8 +111,8 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
                "use these although they look like ids or dates"),
         HEADING("learning"),
         OPTION("rule", "NAME", parse_text, &fit->rule, "see plexa list rules"),
-        OPTION("set", "NAME=VALUE", parse_setting, &request->settings,
-               "a parameter of the rule, such as rate=0.01; repeatable"),
+        OPTION("set", "NAME=VALUE", parse_parameter, &request->settings,
+               "a parameter of the model or rule, such as rate=0.01; repeatable"),
         OPTION("batch", "N|all", parse_batch, &fit->batch, "rows a step"),
         OPTION("loss", "NAME", parse_loss, &fit->loss, "squared or cross-entropy"),
         OPTION("epochs", "N", parse_positive, &fit->epochs,

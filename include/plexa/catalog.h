@@ -16,7 +16,7 @@ typedef enum plx_table {
 
 typedef struct plx_parameter {
     const char *name;
-    double fallback; /* the default */
+    double fallback; /* the default; NaN where it is drawn from the data */
     double least, most;
     const char *help;
 } plx_parameter;
@@ -27,6 +27,8 @@ typedef struct plx_entry {
     const char *help;
     const plx_parameter *parameters;
     size_t n_parameters;
+    /* NULL, or for each parameter: NULL, or the names of its values 0, 1, 2..., as in "no|yes". */
+    const char *const *words;
 } plx_entry;
 
 /* A table's rows from 0 on, then NULL. */

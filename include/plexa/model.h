@@ -25,6 +25,8 @@ typedef struct plx_model_options {
     const char *activation; /* of the hidden units; the default is "relu" */
     uint64_t seed;          /* for the first weights, the held-out rows and the shuffles */
     plx_listener listener;
+    const plx_setting *settings; /* parameters of the kind */
+    size_t n_settings;
 } plx_model_options;
 
 /* An untrained model that suits the data. The listener hears what was picked. */
@@ -45,8 +47,8 @@ PLX_API void plx_model_destroy(plx_model *model);
  * except for epochs, patience, validation data, device and threads. */
 typedef struct plx_fit_options {
     size_t struct_size;
-    const char *rule; /* from PLX_RULES */
-    const plx_setting *settings;
+    const char *rule;            /* from PLX_RULES */
+    const plx_setting *settings; /* of the rule; for a kind that learns by no rule, of the kind */
     size_t n_settings;
     size_t batch;
     plx_loss loss;
@@ -96,6 +98,8 @@ typedef struct plx_model_info {
     double validation_share;               /* 0 if no rows were held out */
     const plx_progress *progress;          /* where the last fit ended */
     const plx_curve_point *curve;          /* progress->epoch points */
+    const plx_setting *settings;           /* the kind's parameters, in the order of its entry */
+    size_t n_settings;
 } plx_model_info;
 
 /* It lasts until the next fit. */

@@ -2,11 +2,12 @@
 #ifndef PLX_LEARN_RULE_H
 #define PLX_LEARN_RULE_H
 
+#include "core/settings.h"
 #include "graph/head.h"
 #include "math/steps.h"
 #include "plexa/trainer.h"
 
-enum { PLX_MOST_PARAMETERS = 8 };
+enum { PLX_MOST_PARAMETERS = PLX_MOST_SETTINGS };
 
 /* What a step's coefficients may depend on. */
 typedef struct plx_moment {
@@ -42,10 +43,6 @@ typedef struct plx_rule {
 /* NULL past the table's end. */
 const plx_rule *plx_rule_at(size_t index);
 
-/* Checks settings against the rule, and applies either all or none. */
-plx_status plx_rule_apply_settings(const plx_rule *rule, const plx_setting *settings, size_t count,
-                                   double *parameters, plx_error *err);
-
 #define PLX_RULE_ENTRY(title, snns, text, list)                                                    \
     {                                                                                              \
         .name = (title), .snns_name = (snns), .help = (text), .parameters = (list),                \
@@ -53,7 +50,6 @@ plx_status plx_rule_apply_settings(const plx_rule *rule, const plx_setting *sett
     }
 
 /* Parameters that many rules share. */
-#define PLX_HUGE 1e30
 #define PLX_RATE(fallback)                                                                         \
     { "rate", fallback, 0, PLX_HUGE, "learning rate" }
 #define PLX_TOLERANCE                                                                              \

@@ -107,8 +107,8 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
                         trainer->rule->batch == 1 ? "pattern" : "epoch");
     for (size_t i = 0; i < entry->n_parameters; i++)
         trainer->parameters[i] = entry->parameters[i].fallback;
-    PLX_TRY(plx_rule_apply_settings(trainer->rule, options->settings, options->n_settings,
-                                    trainer->parameters, err));
+    PLX_TRY(plx_settings_apply(entry, "rule", options->settings, options->n_settings,
+                               trainer->parameters, err));
     PLX_TRY(
         plx_pool_create(&trainer->pool, options->threads ? options->threads : PLX_ALL_CORES, err));
     options->struct_size = sizeof *options;
@@ -156,7 +156,8 @@ void plx_trainer_destroy(plx_trainer *trainer) {
 
 plx_status plx_trainer_set(plx_trainer *trainer, const plx_setting *settings, size_t n_settings,
                            plx_error *err) {
-    PLX_TRY(plx_rule_apply_settings(trainer->rule, settings, n_settings, trainer->parameters, err));
+    PLX_TRY(plx_settings_apply(&trainer->rule->entry, "rule", settings, n_settings,
+                               trainer->parameters, err));
     if (trainer->rule->after_setting) trainer->rule->after_setting(trainer);
     settle(trainer);
     return PLX_OK;

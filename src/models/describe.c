@@ -33,6 +33,7 @@ static plx_model_column *list_class_answers(plx_model *model) {
 
 plx_status plx_model_check_widths(const plx_model *model, plx_error *err) {
     const plx_pipeline *pipeline = model->pipeline;
+    if (model->kind->check) return model->kind->check(model, err);
     if (model->net->n_inputs == pipeline->n_inputs && model->net->n_outputs == pipeline->n_outputs)
         return PLX_OK;
     return plx_fail(err, PLX_ERR_ARGUMENT,
@@ -42,7 +43,7 @@ plx_status plx_model_check_widths(const plx_model *model, plx_error *err) {
 }
 
 plx_status plx_model_check_answers(const plx_model *model, plx_error *err) {
-    if (model->pipeline->n_targets) return PLX_OK;
+    if (model->n_answers) return PLX_OK;
     return plx_fail(err, PLX_ERR_GRAPH,
                     "the net has no output unit, so it has no answer to give or to learn");
 }
@@ -53,6 +54,9 @@ plx_status plx_model_finish(plx_model *model, plx_error *err) {
     model->inputs = list_columns(model, pipeline->features, pipeline->n_features);
     model->answers = model->targets = list_columns(model, pipeline->targets, pipeline->n_targets);
     if (model->targets && plx_is_classifier(model)) model->answers = list_class_answers(model);
+    model->n_answers = pipeline->n_outputs + plx_is_classifier(model);
+    if (!model->owned.failed && model->kind->name_answers)
+        PLX_TRY(model->kind->name_answers(model, err));
     if (model->owned.failed) return plx_fail_memory(err);
     model->checkpoint_version = plx_net_version(model->net);
     plx_model_refresh(model);
@@ -78,6 +82,9 @@ static plx_progress progress_of(const plx_model *model) {
 void plx_model_refresh(plx_model *model) {
     const plx_pipeline *pipeline = model->pipeline;
     const plx_recipe *recipe = &model->recipe;
+    const plx_entry *kind = &model->kind->entry;
+    for (size_t i = 0; i < kind->n_parameters; i++)
+        model->settings[i] = (plx_setting){kind->parameters[i].name, model->parameters[i]};
     model->progress = progress_of(model);
     model->trainer_options = (plx_trainer_options){.struct_size = sizeof model->trainer_options,
                                                    .rule = recipe->rule,
@@ -92,11 +99,13 @@ void plx_model_refresh(plx_model *model) {
                                    .scaling = pipeline->scaling,
                                    .n_inputs = pipeline->n_features,
                                    .n_targets = pipeline->n_targets,
-                                   .n_answers = pipeline->n_outputs + plx_is_classifier(model),
+                                   .n_answers = model->n_answers,
                                    .trainer = recipe->rule ? &model->trainer_options : NULL,
                                    .validation_share = recipe->validation_share,
                                    .progress = &model->progress,
-                                   .curve = model->checkpoint.curve};
+                                   .curve = model->checkpoint.curve,
+                                   .settings = model->settings,
+                                   .n_settings = kind->n_parameters};
 }
 
 const plx_model_info *plx_model_describe(const plx_model *model) { return &model->info; }

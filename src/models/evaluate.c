@@ -155,15 +155,21 @@ static plx_status score(plx_predictor *predictor, const plx_binding *binding, pl
     return PLX_OK;
 }
 
-plx_status plx_predictor_evaluate(plx_predictor *predictor, const plx_data *data,
-                                  const plx_scores **scores, plx_error *err) {
+plx_status plx_score_targets(plx_predictor *predictor, const plx_data *data, plx_error *err) {
     plx_binding *binding;
-    *scores = NULL;
-    plx_arena_free(&predictor->scores_owned);
     PLX_TRY(plx_binding_create(&binding, predictor->model->pipeline, data, true,
                                &predictor->listener, err));
     plx_status status = score(predictor, binding, err);
-    if (status == PLX_OK) *scores = &predictor->scores;
     plx_binding_destroy(binding);
     return status;
+}
+
+plx_status plx_predictor_evaluate(plx_predictor *predictor, const plx_data *data,
+                                  const plx_scores **scores, plx_error *err) {
+    const plx_kind *kind = predictor->model->kind;
+    *scores = NULL;
+    plx_arena_free(&predictor->scores_owned);
+    PLX_TRY((kind->score ? kind->score : plx_score_targets)(predictor, data, err));
+    *scores = &predictor->scores;
+    return PLX_OK;
 }

@@ -112,7 +112,7 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
     const plx_model *model = job->model;
     const plx_listener *listener = &job->options.listener;
     job->seed = job->options.seed ? job->options.seed : model->seed;
-    PLX_TRY(plx_model_check_widths(model, err));
+
     PLX_TRY(plx_binding_create(&job->binding, model->pipeline, data, true, listener, err));
     PLX_TRY(plx_recipe_settle(&job->recipe, model, &job->options, job->binding->n_rows, err));
     if (model->recipe.validation_share > 0 && job->recipe.validation_share > 0 &&
@@ -170,12 +170,9 @@ static plx_status run(fit *job, plx_error *err) {
     return status == PLX_OK ? taken : status;
 }
 
-plx_status plx_model_fit(plx_model *model, const plx_data *data, const plx_fit_options *options,
-                         plx_error *err) {
-    fit job = {.model = model};
-    if (model->trainer) return plx_fail(err, PLX_ERR_ARGUMENT, "the model is being fitted already");
-    PLX_TRY(plx_options_read(&job.options, options, err));
-    PLX_TRY(plx_model_check_answers(model, err));
+plx_status plx_fit_by_trainer(plx_model *model, const plx_data *data,
+                              const plx_fit_options *options, plx_error *err) {
+    fit job = {.model = model, .options = *options};
     plx_status status = prepare(&job, data, err);
     if (status == PLX_OK) status = run(&job, err);
     plx_trainer_destroy(job.trainer);
@@ -185,5 +182,21 @@ plx_status plx_model_fit(plx_model *model, const plx_data *data, const plx_fit_o
     plx_binding_destroy(job.validation_binding);
     free(job.split.training);
     free(job.class_weights);
+    return status;
+}
+
+plx_status plx_model_fit(plx_model *model, const plx_data *data, const plx_fit_options *given,
+                         plx_error *err) {
+    plx_fit_options options;
+    if (model->is_fitting)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "the model is being fitted already");
+    PLX_TRY(plx_options_read(&options, given, err));
+    PLX_TRY(plx_model_check_answers(model, err));
+    PLX_TRY(plx_model_check_widths(model, err));
+    model->is_fitting = true;
+    plx_status status =
+        (model->kind->fit ? model->kind->fit : plx_fit_by_trainer)(model, data, &options, err);
+    model->is_fitting = false;
+    plx_model_refresh(model);
     return status;
 }

@@ -21,7 +21,9 @@ static void tell_shape(const plx_model *model, const plx_model_options *options,
              shape, n_layers > 2 ? hidden : "no", output, model->net->n_links);
 }
 
-static plx_status build(plx_model *model, const plx_model_options *options, plx_error *err) {
+static plx_status build(plx_model *model, const plx_data *data, const plx_model_options *options,
+                        plx_error *err) {
+    (void)data;
     size_t sizes[MOST_HIDDEN_LAYERS + 2] = {model->pipeline->n_inputs}, n_layers = 1, unused;
     const char *hidden = options->activation ? options->activation : "relu";
     const char *output = plx_is_classifier(model) ? "softmax" : "identity";

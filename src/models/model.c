@@ -11,6 +11,7 @@ void plx_model_destroy(plx_model *model) {
     plx_net_destroy(model->net);
     plx_pipeline_destroy(model->pipeline);
     plx_arena_free(&model->owned);
+    for (size_t i = 0; i < model->n_arrays; i++) plx_floats_free(&model->arrays[i].values);
     free(model->class_weights);
     free(model);
 }
@@ -19,7 +20,10 @@ static void tell_task(const plx_pipeline *pipeline, const plx_listener *listener
     char list[120] = "";
     const plx_field *targets = pipeline->targets;
     const char *columns = pipeline->n_features == 1 ? "column" : "columns";
-    if (pipeline->task == PLX_TASK_CLASSIFICATION) {
+    if (pipeline->task == PLX_TASK_UNSUPERVISED) {
+        plx_tell(listener, PLX_NOTE, "task: learning from %zu %s, without a target",
+                 pipeline->n_features, columns);
+    } else if (pipeline->task == PLX_TASK_CLASSIFICATION) {
         for (size_t i = 0; i < targets->n_categories; i++)
             plx_list_append(list, sizeof list, targets->categories[i]);
         plx_tell(listener, PLX_NOTE, "task: classification of %s into %zu classes (%s) from %zu %s",
@@ -34,7 +38,12 @@ static void tell_task(const plx_pipeline *pipeline, const plx_listener *listener
 
 static plx_status make_pipeline(plx_model *model, const plx_data *data,
                                 const plx_model_options *options, plx_error *err) {
-    if (options->task == PLX_TASK_UNSUPERVISED)
+    const plx_kind *kind = model->kind;
+    if (options->target && kind->target == PLX_TARGET_UNUSED)
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "a model of the kind %s has no target; ignore that column instead",
+                        kind->entry.name);
+    if (options->task == PLX_TASK_UNSUPERVISED && kind->target == PLX_TARGET_NEEDED)
         return plx_fail(err, PLX_ERR_ARGUMENT, "a model of the kind %s needs a target",
                         model->kind->entry.name);
     plx_pipeline_options columns = {.target = options->target,
@@ -42,17 +51,29 @@ static plx_status make_pipeline(plx_model *model, const plx_data *data,
                                     .ignore = options->ignore,
                                     .keep = options->keep,
                                     .task = options->task,
-                                    .scaling = options->scaling,
+                                    .scaling = options->scaling ? options->scaling : kind->scaling,
                                     .listener = options->listener};
+    if (kind->target == PLX_TARGET_UNUSED ||
+        (kind->target == PLX_TARGET_OPTIONAL && !options->target && !options->task &&
+         !data->parts[PLX_TARGET_PART].matrix.n_columns))
+        columns.task = PLX_TASK_UNSUPERVISED;
     PLX_TRY(plx_pipeline_create(&model->pipeline, data, &columns, err));
     model->awaits_scaling = true;
     tell_task(model->pipeline, &options->listener);
     return PLX_OK;
 }
 
+static plx_status choose_kind(plx_model *model, const char *name, const plx_model_options *options,
+                              plx_error *err) {
+    const plx_kind *kind;
+    PLX_TRY(plx_kind_find(name, &kind, err));
+    plx_model_take_kind(model, kind);
+    return plx_model_set(model, options->settings, options->n_settings, err);
+}
+
 static plx_status build(plx_model *model, const plx_data *data, const plx_model_options *options,
                         plx_error *err) {
-    PLX_TRY(plx_kind_find(options->kind, &model->kind, err));
+    PLX_TRY(choose_kind(model, options->kind, options, err));
     if (!model->kind->build)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "a model of the kind %s is not made from data, but loaded or wired by hand",
@@ -60,13 +81,13 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
     if (options->n_hidden && !options->hidden)
         return plx_fail(err, PLX_ERR_ARGUMENT, "n_hidden is set, but hidden is NULL");
     PLX_TRY(make_pipeline(model, data, options, err));
-    PLX_TRY(model->kind->build(model, options, err));
+    PLX_TRY(model->kind->build(model, data, options, err));
     return plx_model_finish(model, err);
 }
 
 static plx_status surround(plx_model *model, const plx_data *data, const plx_model_options *options,
                            plx_error *err) {
-    PLX_TRY(plx_kind_find(options->kind ? options->kind : "net", &model->kind, err));
+    PLX_TRY(choose_kind(model, options->kind ? options->kind : "net", options, err));
     if (options->hidden || options->activation)
         return plx_fail(err, PLX_ERR_ARGUMENT, "a wrapped net has its own layers and activations");
     if (!data && (options->target || options->weight || options->ignore || options->keep ||

@@ -1,46 +1,33 @@
-/* Inside a model, and what a kind of model supplies. */
+/* Inside a model. */
 #ifndef PLX_MODELS_MODEL_H
 #define PLX_MODELS_MODEL_H
 
 #include "data/pipeline.h"
 #include "graph/net.h"
 #include "learn/checkpoint.h"
-#include "plexa/model.h"
+#include "models/kind.h"
 
-enum { PLX_MOST_SETTINGS = 16 };
+enum { PLX_MOST_ARRAYS = 32 };
 
-/* How a model is trained. Its strings are static, so it may be copied. */
-typedef struct plx_recipe {
-    const char *rule; /* NULL until the first fit */
-    plx_setting settings[PLX_MOST_SETTINGS];
-    size_t n_settings, batch;
-    plx_loss loss;
-    double validation_share;
-    bool balanced;
-    uint64_t last_epoch, patience; /* where the latest fit was to stop */
-    double improvement;
-    plx_outcome outcome;
-} plx_recipe;
+/* Numbers that a kind keeps beside the net. */
+typedef struct plx_model_array {
+    char name[32];
+    bool is_whole; /* uint32_t in place of floats: see plx_array_wholes */
+    plx_floats values;
+} plx_model_array;
 
-typedef struct plx_kind {
-    plx_entry entry;
-    /* Makes model->net for model->pipeline. NULL if nets of this kind are only brought in. */
-    plx_status (*build)(plx_model *model, const plx_model_options *options, plx_error *err);
-    /* The recipe for a first fit on so many rows; last_epoch is a count of epochs. */
-    plx_recipe (*advise)(const plx_model *model, size_t n_rows);
-} plx_kind;
-
-extern const plx_kind plx_mlp_kind, plx_net_kind;
-
-/* Rows of the table of kinds, then NULL. */
-const plx_entry *plx_model_kind_entry(size_t index);
-plx_status plx_kind_find(const char *name, const plx_kind **kind, plx_error *err);
+static inline uint32_t *plx_array_wholes(const plx_model_array *array) {
+    return (uint32_t *)(void *)array->values.at;
+}
 
 struct plx_model {
     const plx_kind *kind;
     const char *format;
     plx_pipeline *pipeline;
     plx_net *net;
+    double parameters[PLX_MOST_SETTINGS]; /* of the kind */
+    plx_model_array arrays[PLX_MOST_ARRAYS];
+    size_t n_arrays;
     uint64_t seed;
     bool awaits_scaling; /* the first fit measures it, on its training rows */
 
@@ -48,6 +35,7 @@ struct plx_model {
     float *class_weights; /* one for each label, or NULL */
     /* A trainer lives only within a fit, so that a model holds no threads and no device. */
     plx_trainer *trainer;
+    bool is_fitting;
     plx_checkpoint checkpoint;
     uint64_t checkpoint_version; /* the net's, when the checkpoint was taken */
 
@@ -55,12 +43,26 @@ struct plx_model {
     plx_model_info info;
     plx_trainer_options trainer_options;
     plx_progress progress;
+    plx_setting settings[PLX_MOST_SETTINGS];
     plx_model_column *inputs, *targets, *answers;
+    size_t n_answers;
     plx_arena owned;
 };
 
+/* Sets the kind, with its default parameters. */
+void plx_model_take_kind(plx_model *model, const plx_kind *kind);
+plx_status plx_model_set(plx_model *model, const plx_setting *settings, size_t count,
+                         plx_error *err);
+
+/* NULL if there is none. */
+plx_model_array *plx_model_find_array(const plx_model *model, const char *name);
+/* Adds an array, or resizes it. New elements are 0. */
+plx_status plx_model_size_array(plx_model *model, const char *name, bool is_whole, size_t count,
+                                plx_model_array **out, plx_error *err);
+
 /* A reader fills in a zeroed model, then calls this. It checks that the parts fit each other. */
 plx_status plx_model_finish(plx_model *model, plx_error *err);
+/* The kind's own check, or else that the net is as wide as the pipeline. */
 plx_status plx_model_check_widths(const plx_model *model, plx_error *err);
 /* A net without outputs may be loaded, shown and saved, but neither fitted nor asked. */
 plx_status plx_model_check_answers(const plx_model *model, plx_error *err);

@@ -43,6 +43,7 @@ static plx_status set_up(plx_predictor *predictor, const plx_predictor_options *
     predictor->answers = plx_arena_alloc(scratch, block * n_answers, sizeof(double));
     index_categories(predictor);
     if (scratch->failed) return plx_fail_memory(err);
+    if (model->kind->answerer) return model->kind->answerer->create(predictor, options, err);
     plx_runner_options running = {.struct_size = sizeof running,
                                   .device = options->device,
                                   .threads = options->threads,
@@ -71,6 +72,7 @@ plx_status plx_predictor_create(plx_predictor **out, const plx_model *model,
 
 void plx_predictor_destroy(plx_predictor *predictor) {
     if (!predictor) return;
+    if (predictor->own) predictor->model->kind->answerer->destroy(predictor->own);
     plx_runner_destroy(predictor->runner);
     plx_binding_destroy(predictor->binding);
     plx_arena_free(&predictor->scratch);
@@ -82,6 +84,7 @@ static plx_status answer_inputs(plx_predictor *predictor, size_t count, double *
                                 plx_error *err) {
     const plx_model *model = predictor->model;
     PLX_TRY(plx_model_check_widths(model, err));
+    if (model->kind->answerer) return model->kind->answerer->run(predictor, count, answers, err);
     PLX_TRY(plx_runner_run(predictor->runner, predictor->inputs, count, predictor->outputs, err));
     size_t n_outputs = model->pipeline->n_outputs;
     for (size_t i = 0; i < count; i++, answers += n_outputs) {

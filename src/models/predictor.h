@@ -13,7 +13,8 @@ typedef struct plx_category {
 struct plx_predictor {
     const plx_model *model;
     plx_listener listener;
-    plx_runner *runner;
+    plx_runner *runner; /* NULL if the kind has an answerer, */
+    void *own;          /* which keeps its state here */
     plx_binding *binding;
     plx_category **categories; /* for each input column: NULL, or its categories by text */
 

@@ -19,25 +19,11 @@ static plx_status find_rule(const char *name, const plx_entry **rule, plx_error 
     return PLX_OK;
 }
 
-static plx_status find_parameter(const plx_entry *rule, const char *name, size_t *index,
-                                 plx_error *err) {
-    char choices[200] = "";
-    for (size_t i = 0; i < rule->n_parameters; i++) {
-        if (name ? plx_same_name(name, rule->parameters[i].name) : i == *index) {
-            *index = i;
-            return PLX_OK;
-        }
-        plx_list_append(choices, sizeof choices, rule->parameters[i].name);
-    }
-    return plx_fail(err, PLX_ERR_ARGUMENT, "the rule %s has no parameter \"%.80s\"; it has %s",
-                    rule->name, name ? name : "past its last", choices);
-}
-
 plx_status plx_recipe_set(plx_recipe *recipe, plx_setting setting, size_t position,
                           plx_error *err) {
     const plx_entry *rule;
     PLX_TRY(find_rule(recipe->rule, &rule, err));
-    PLX_TRY(find_parameter(rule, setting.name, &position, err));
+    PLX_TRY(plx_parameter_find(rule, "rule", setting.name, &position, err));
     setting.name = rule->parameters[position].name;
     size_t place = 0;
     while (place < recipe->n_settings && strcmp(recipe->settings[place].name, setting.name) != 0)

@@ -17,13 +17,25 @@ if(NOT AARCH64_CC OR NOT AARCH64_QEMU)
   set_tests_properties(backend.kernels_neon PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
   return()
 endif()
+
+# Every kernel is compiled for NEON, and the engine's are run.
+set(cross_cc ${AARCH64_CC} -std=gnu11 -O2 -ffp-contract=off -fno-math-errno -Wall -Wextra -Werror
+             -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include)
+function(cross_compile source isa)
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/src ${source})
+  string(MAKE_C_IDENTIFIER ${name}_${isa} name)
+  add_custom_command(OUTPUT ${name}.o DEPENDS ${source} DEPFILE ${name}.d
+                     COMMAND ${cross_cc} ${isa_flags_${isa}} -MD -c ${source} -o ${name}.o)
+  set(cross_objects ${cross_objects} ${name}.o PARENT_SCOPE)
+endfunction()
 set(cpu ${PROJECT_SOURCE_DIR}/src/backend/cpu)
-set(neon_sources ${kernel_check} ${cpu}/dispatch.c ${cpu}/isa/neon.c ${cpu}/isa/portable.c)
-file(GLOB_RECURSE neon_headers ${cpu}/kernels*.h ${cpu}/kernels/*.h ${PROJECT_SOURCE_DIR}/src/math/*.h
-     ${CMAKE_CURRENT_LIST_DIR}/kernels/*.h)
-add_custom_command(
-  OUTPUT kernels_neon DEPENDS ${neon_sources} ${neon_headers}
-  COMMAND ${AARCH64_CC} -std=gnu11 -O2 -static -ffp-contract=off -fno-math-errno -Wall -Wextra -Werror
-          -I${PROJECT_SOURCE_DIR}/src ${neon_sources} -lm -o kernels_neon)
+cross_compile(${cpu}/kernels/table.isa.c portable)
+foreach(source ${isa_sources})
+  cross_compile(${source} neon)
+endforeach()
+set(neon_sources ${kernel_check} ${cpu}/dispatch.c ${cross_objects})
+list(FILTER neon_sources INCLUDE REGEX "\\.c$|kernels_table")
+add_custom_command(OUTPUT kernels_neon DEPENDS ${neon_sources} ${cross_objects}
+                   COMMAND ${cross_cc} -static ${neon_sources} -lm -o kernels_neon)
 add_custom_target(backend.kernels_neon ALL DEPENDS kernels_neon)
 add_test(NAME backend.kernels_neon COMMAND ${AARCH64_QEMU} kernels_neon neon)

@@ -154,9 +154,8 @@ static bool allocate(plx_cpu *cpu) {
 }
 
 plx_status plx_cpu_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err) {
-    const plx_kernels *kernels = plx_kernels_best();
-    if (!kernels)
-        return plx_fail(err, PLX_ERR_ARGUMENT, "PLEXA_ISA must be avx512, avx2, neon or portable");
+    const plx_kernels *kernels;
+    PLX_TRY(plx_kernels_pick(&kernels, err));
     plx_cpu *cpu = plx_calloc(1, sizeof *cpu);
     if (!cpu) return plx_fail_memory(err);
     *cpu = (plx_cpu){.base = {&ops, kernels->device}, .setup = *setup, .kernels = kernels};

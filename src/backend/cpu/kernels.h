@@ -1,10 +1,12 @@
-/* The CPU's kernels. They are written once, in kernels/, and built for each instruction set by a
- * file in isa/. They never allocate, lock or fail; blocking and threads belong to their callers.
+/* The CPU's kernels. They are written once, in kernels/, and built for each instruction set. They
+ * never allocate, lock or fail; blocking and threads belong to their callers.
  *
  * Widths are counted in panels of 16 floats, strides in floats. */
 #ifndef PLX_BACKEND_CPU_KERNELS_H
 #define PLX_BACKEND_CPU_KERNELS_H
 
+#include "backend/cpu/isa.h"
+#include "core/error.h"
 #include "core/rows.h"
 #include "graph/params.h"
 #include "math/steps.h"
@@ -91,6 +93,7 @@ typedef struct plx_squared_job {
 } plx_squared_job;
 
 typedef struct plx_kernels {
+    plx_isa level;
     const char *isa, *device;
 
     void (*multiply)(const plx_product *product);
@@ -142,13 +145,17 @@ typedef struct plx_kernels {
     void (*add)(size_t n_panels, const float *from, float *to);
 } plx_kernels;
 
-extern const plx_kernels plx_kernels_portable, plx_kernels_neon, plx_kernels_avx2,
-    plx_kernels_avx512;
+PLX_ISA_DECLARE(plx_kernels);
 
 /* The sets that this processor can run, the best first, then NULL. */
 const plx_kernels *plx_kernels_at(size_t index);
 
 /* The best of them that is no better than the one named in PLEXA_ISA; NULL for an unknown name. */
 const plx_kernels *plx_kernels_best(void);
+
+static inline plx_status plx_kernels_pick(const plx_kernels **kernels, plx_error *err) {
+    if ((*kernels = plx_kernels_best())) return PLX_OK;
+    return plx_fail(err, PLX_ERR_ARGUMENT, "PLEXA_ISA must be avx512, avx2, neon or portable");
+}
 
 #endif

@@ -81,7 +81,7 @@ plx_status plx_container_open(plx_container *file, const char *path, const unsig
                         path);
     PLX_TRY(check_sum(file, bytes, size));
     file->unclaimed -= CHECKSUM_BYTES;
-    if (strcmp(version, "1") != 0)
+    if (*version < '1' || *version > '0' + PLX_FILE_VERSION || version[1])
         return plx_fail(err, PLX_ERR_UNSUPPORTED,
                         "%s has format version %.20s, and Plexa " PLX_VERSION
                         " reads up to %d; it needs a later release",

@@ -1,5 +1,6 @@
 #include "formats/plx/model.h"
 
+#include "formats/plx/kind.h"
 #include "formats/plx/training.h"
 #include "models/resume.h"
 
@@ -9,21 +10,28 @@ typedef struct model_image {
     plx_checkpoint checkpoint;
 } model_image;
 
+static bool is_trained(const plx_model *model) {
+    return model->recipe.rule || model->recipe.last_epoch;
+}
+
 static void write_tensors(plx_tensor_writer *writer, const void *context) {
     const model_image *image = context;
     plx_write_net(writer, &image->net);
-    if (image->model->recipe.rule)
+    plx_write_arrays(writer, image->model);
+    if (is_trained(image->model))
         plx_write_training(writer, &image->net, image->model, &image->checkpoint);
 }
 
 static json_t *describe(const model_image *image) {
     const plx_model *model = image->model;
-    return json_pack("{ss so sb so sO so}", "kind", model->kind->entry.name, "seed",
-                     plx_bits_to_json(model->seed), "awaits_scaling", model->awaits_scaling,
-                     "pipeline", plx_pipeline_to_json(model->pipeline), "net",
-                     image->net.description, "training",
-                     model->recipe.rule ? plx_training_to_json(&model->recipe, &image->checkpoint)
-                                        : json_null());
+    json_t *description = json_pack(
+        "{ss so sb so sO so}", "kind", model->kind->entry.name, "seed",
+        plx_bits_to_json(model->seed), "awaits_scaling", model->awaits_scaling, "pipeline",
+        plx_pipeline_to_json(model->pipeline), "net", image->net.description, "training",
+        is_trained(model) ? plx_training_to_json(&model->recipe, &image->checkpoint) : json_null());
+    if (description && plx_describe_kind(description, model)) return description;
+    json_decref(description);
+    return NULL;
 }
 
 plx_status plx_model_save(const plx_model *model, const char *path, plx_error *err) {
@@ -54,6 +62,7 @@ static plx_status read_model(plx_model *model, plx_container *file) {
                         "%s is a model of the kind \"%.80s\", which Plexa " PLX_VERSION " lacks",
                         file->path, kind);
     model->awaits_scaling = awaits_scaling;
+    PLX_TRY(plx_read_kind(model, file));
     PLX_TRY(plx_read_net(&model->net, file, net));
     PLX_TRY(plx_pipeline_from_json(&model->pipeline, pipeline, file->path, file->err));
     PLX_TRY(plx_container_vet(file, plx_model_check_widths(model, file->err)));

@@ -111,7 +111,7 @@ static plx_status read_members(const plx_container *file, const json_t *object,
 json_t *plx_training_to_json(const plx_recipe *recipe, const plx_checkpoint *checkpoint) {
     json_int_t batch = recipe->batch > INT64_MAX ? 0 : (json_int_t)recipe->batch;
     json_t *json = json_pack(
-        "{ss s{} sI ss sb ss si ss s[]}", "rule", recipe->rule, "settings", "batch", batch, "loss",
+        "{ss? s{} sI ss sb ss si ss s[]}", "rule", recipe->rule, "settings", "batch", batch, "loss",
         losses[recipe->loss], "balanced", recipe->balanced, "outcome", outcomes[recipe->outcome],
         "states", (int)checkpoint->n_states, "spare", spares[checkpoint->spare_holds], "scalars");
     bool whole = add_members(json, recipe_members, recipe) &&
@@ -141,22 +141,26 @@ void plx_write_training(plx_tensor_writer *writer, const plx_net_image *image,
         plx_tensor_put(writer, model->class_weights, n_labels * sizeof(float));
 }
 
-static plx_status read_recipe(plx_recipe *recipe, const plx_container *file, json_t *json) {
+static plx_status read_recipe(plx_recipe *recipe, bool needs_rule, const plx_container *file,
+                              json_t *json) {
     const char *rule, *loss, *outcome, *name;
-    json_t *settings, *value;
+    json_t *named, *settings, *value;
     json_int_t batch;
     int balanced;
     size_t row;
-    if (json_unpack(json, "{ss so sI ss sb ss}", "rule", &rule, "settings", &settings, "batch",
+    if (json_unpack(json, "{so so sI ss sb ss}", "rule", &named, "settings", &settings, "batch",
                     &batch, "loss", &loss, "balanced", &balanced, "outcome", &outcome) != 0 ||
         !json_is_object(settings) || batch < 0 || place_of(losses, loss) < 0 ||
         place_of(outcomes, outcome) < 0)
         return plx_damaged(file, "its training is not properly described");
-    if (plx_entry_find(plx_rule_entry, "rule", rule, &row, NULL) != PLX_OK)
+    rule = json_string_value(named);
+    if (!rule && (needs_rule || json_object_size(settings)))
+        return plx_damaged(file, "its training has no rule");
+    if (rule && plx_entry_find(plx_rule_entry, "rule", rule, &row, NULL) != PLX_OK)
         return plx_fail(file->err, PLX_ERR_UNSUPPORTED,
                         "%s was trained by the rule \"%.80s\", which Plexa " PLX_VERSION " lacks",
                         file->path, rule);
-    *recipe = (plx_recipe){.rule = plx_rule_entry(row)->name,
+    *recipe = (plx_recipe){.rule = rule ? plx_rule_entry(row)->name : NULL,
                            .batch = batch ? (size_t)batch : PLX_FULL_BATCH,
                            .loss = (plx_loss)place_of(losses, loss),
                            .balanced = balanced,
@@ -220,7 +224,7 @@ static plx_status read_class_weights(plx_model *model, plx_container *file) {
 }
 
 plx_status plx_read_training(plx_model *model, plx_container *file, json_t *description) {
-    PLX_TRY(read_recipe(&model->recipe, file, description));
+    PLX_TRY(read_recipe(&model->recipe, !model->kind->fit, file, description));
     PLX_TRY(read_checkpoint(&model->checkpoint, model->net, file, description));
     return read_class_weights(model, file);
 }

@@ -1,4 +1,4 @@
-/* Builds all kernels and their table. The including file defines ISA, VF_LANES and REGISTERS. */
+/* Builds all kernels and their table.  */
 #include "backend/cpu/kernels.h"
 
 enum { VECTORS = PLX_PANEL / VF_LANES }; /* in a panel */
@@ -21,12 +21,12 @@ PLX_INLINE vmask mask_before(size_t count, size_t at) {
 
 #define QUOTED(name) #name
 #define NAME_OF(name) QUOTED(name)
-#define JOINED(prefix, name) prefix##name
-#define TABLE_OF(name) JOINED(plx_kernels_, name)
+
 #define T(name, activation, slope) activate_##name,
 #define S(name, n_states, linear) step_##name,
 
-const plx_kernels TABLE_OF(ISA) = {
+const plx_kernels PLX_ISA_NAME(plx_kernels) = {
+    .level = PLX_ISA_NAME(PLX_ISA),
     .isa = NAME_OF(ISA),
     .device = "cpu (" NAME_OF(ISA) ")",
     .multiply = multiply,

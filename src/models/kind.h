@@ -1,0 +1,80 @@
+/* A kind of model: one plx_kind, and one row in kinds.def.
+ *
+ * Every model has a pipeline and a net, which owns the weights. A kind may add parameters and named
+ * arrays, and the model file stores both. Each hook may be NULL, which gives what suits a
+ * feed-forward net that a trainer fits. */
+#ifndef PLX_MODELS_KIND_H
+#define PLX_MODELS_KIND_H
+
+#include "core/settings.h"
+#include "plexa/predictor.h"
+
+/* How a model is trained. Its strings are static, so it may be copied. */
+typedef struct plx_recipe {
+    const char *rule; /* NULL until the first fit, and for ever if no trainer fits the kind */
+    plx_setting settings[PLX_MOST_SETTINGS];
+    size_t n_settings, batch;
+    plx_loss loss;
+    double validation_share;
+    bool balanced;
+    uint64_t last_epoch, patience; /* where the latest fit was to stop */
+    double improvement;
+    plx_outcome outcome;
+} plx_recipe;
+
+/* Answers in place of a runner. `own` is predictor->own, and is destroyed even if create fails. */
+typedef struct plx_answerer {
+    plx_status (*create)(plx_predictor *predictor, const plx_predictor_options *options,
+                         plx_error *err);
+    void (*destroy)(void *own);
+    /* From `count` rows of predictor->inputs, at most a block, to rows of info.n_answers. */
+    plx_status (*run)(plx_predictor *predictor, size_t count, double *answers, plx_error *err);
+} plx_answerer;
+
+typedef enum plx_target_use {
+    PLX_TARGET_NEEDED,
+    PLX_TARGET_OPTIONAL,
+    PLX_TARGET_UNUSED
+} plx_target_use;
+
+typedef struct plx_kind {
+    plx_entry entry; /* a parameter whose default is NaN is drawn from the data by `build` */
+    plx_target_use target;
+    plx_scaling scaling; /* its default, if not the pipeline's own */
+
+    /* Makes model->net for model->pipeline and model->parameters. NULL if nets of this kind are
+     * only brought in. */
+    plx_status (*build)(plx_model *model, const plx_data *data, const plx_model_options *options,
+                        plx_error *err);
+    /* Whether the net, the arrays and the parameters fit each other and the pipeline. They may come
+     * from a file or an edit, so it trusts nothing; it runs for each block of rows. */
+    plx_status (*check)(const plx_model *model, plx_error *err);
+    /* Sets model->answers and n_answers, which arrive as the targets give them. */
+    plx_status (*name_answers)(plx_model *model, plx_error *err);
+
+    /* The recipe for a first fit on so many rows; last_epoch is a count of epochs. */
+    plx_recipe (*advise)(const plx_model *model, size_t n_rows);
+    /* In place of plx_fit_by_trainer, which it may call. A fit without a trainer records its course
+     * in model->checkpoint (epoch, steps, position, count, sums, scalars, curve) and model->recipe
+     * (batch, last_epoch, outcome), which the file stores. */
+    plx_status (*fit)(plx_model *model, const plx_data *data, const plx_fit_options *options,
+                      plx_error *err);
+
+    const plx_answerer *answerer;
+    /* Fills in predictor->scores, from scores_owned, in place of plx_score_targets. */
+    plx_status (*score)(plx_predictor *predictor, const plx_data *data, plx_error *err);
+} plx_kind;
+
+#define PLX_KIND(name) extern const plx_kind plx_##name##_kind;
+#include "models/kinds.def"
+#undef PLX_KIND
+
+/* Rows of the table of kinds, then NULL. */
+const plx_entry *plx_model_kind_entry(size_t index);
+plx_status plx_kind_find(const char *name, const plx_kind **kind, plx_error *err);
+
+plx_status plx_fit_by_trainer(plx_model *model, const plx_data *data,
+                              const plx_fit_options *options, plx_error *err);
+plx_status plx_score_targets(plx_predictor *predictor, const plx_data *data, plx_error *err);
+
+#endif
