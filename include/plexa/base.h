@@ -38,7 +38,8 @@ typedef enum plx_status {
     PLX_ERR_GRAPH = 6,       /* the net's wiring does not allow this, as with a cycle */
     PLX_ERR_LIMIT = 7,       /* past a documented limit */
     PLX_ERR_UNSUPPORTED = 8, /* a device, function or file version that this build lacks */
-    PLX_ERR_DIVERGED = 9     /* training blew up */
+    PLX_ERR_DIVERGED = 9,    /* training blew up */
+    PLX_ERR_DEVICE = 10      /* a GPU or its driver failed */
 } plx_status;
 
 /* Written only by a call that fails. */

@@ -2,18 +2,8 @@
 #ifndef PLX_GRAPH_FUNCTIONS_H
 #define PLX_GRAPH_FUNCTIONS_H
 
+#include "math/joins.h"
 #include "plexa/catalog.h"
-
-/* How a unit gathers its links into the one number s. */
-typedef enum plx_gather {
-    PLX_GATHER_SUM,
-    PLX_GATHER_UNINHIBITED, /* the sum, less any site named Inhibit */
-    PLX_GATHER_PRODUCT,
-    PLX_GATHER_LEAST,    /* of output + weight */
-    PLX_GATHER_DISTANCE, /* the sum of (output - weight)^2, or of the sites */
-    PLX_GATHER_RADIAL,   /* the same, over direct links alone */
-    PLX_GATHER_LAST_WEIGHT
-} plx_gather;
 
 /* What an activation needs besides s and the bias. */
 typedef enum plx_extra {
@@ -31,18 +21,6 @@ typedef struct plx_activation {
     plx_gather gather;
     plx_extra extra;
 } plx_activation;
-
-typedef enum plx_site_function {
-    PLX_SITE_SUM,
-    PLX_SITE_PI,
-    PLX_SITE_PRODUCT,
-    PLX_SITE_MAX,
-    PLX_SITE_MIN,
-    PLX_SITE_AT_LEAST_1,
-    PLX_SITE_AT_LEAST_2,
-    PLX_SITE_AT_MOST_0,
-    PLX_SITE_RECIPROCAL
-} plx_site_function;
 
 /* A function is its row in its table, and row 0 is the default. From PLX_FOREIGN on, it is a name
  * that a file gave and that no table has: a net keeps it, and refuses to run it. */

@@ -31,25 +31,12 @@ bool plx_head_build(plx_head *head, const plx_net *net, plx_arena *arena) {
     return head->outputs;
 }
 
-/* -share ln p, kept finite where p has rounded to 0. A NaN passes through. */
-static float surprise(float share, float p, float least) {
-    return share == 0 ? 0 : -share * logf(p < least ? least : p);
-}
-
-/* t ln(t / o), where SNNS counts the logarithm of a value that is not positive as 0. */
-static float divergence(float t, float o) { return t <= 0 || o <= 0 ? 0 : t * logf(t / o); }
-
-/* The deltas go through the softmax's Jacobian, d o_j / d x_k = o_j ([j = k] - o_k). */
 static double judge_group(plx_measure measure, const plx_verdict *row, size_t first, size_t count) {
     const float *o = row->outputs + first, *t = row->targets + first;
-    float loss = 0, common = 0;
+    float loss = 0, common = 0, delta;
+    for (size_t k = 0; k < count; k++) common += plx_softmax_share(measure, o[k], t[k]);
     for (size_t k = 0; k < count; k++) {
-        float error = t[k] - o[k];
-        loss += measure == PLX_SQUARED ? error * error : surprise(t[k], o[k], FLT_MIN);
-        common += measure == PLX_SQUARED ? error * o[k] : t[k];
-    }
-    for (size_t k = 0; k < count; k++) {
-        float delta = measure == PLX_SQUARED ? o[k] * (t[k] - o[k] - common) : t[k] - o[k] * common;
+        loss += plx_softmax_loss(measure, o[k], t[k], common, &delta);
         row->deltas[first + k] = row->weight * delta;
         row->skipped[first + k] = false;
     }
@@ -58,21 +45,11 @@ static double judge_group(plx_measure measure, const plx_verdict *row, size_t fi
 
 static double judge_output(const plx_head *head, const plx_objective *objective,
                            const plx_verdict *row, size_t k, float total) {
-    float o = row->outputs[k], t = row->targets[k], delta = t - o, loss;
-    row->skipped[k] = fabsf(delta) <= objective->tolerance;
-    if (row->skipped[k]) {
-        loss = delta = 0;
-    } else if (objective->measure == PLX_KL_BINARY) {
-        loss = divergence(t, o) + divergence(1 - t, 1 - o);
-    } else if (objective->measure == PLX_KL_NORMALISED) {
-        loss = divergence(t, o / total);
-        delta = o / total - t; /* for outputs of exp(-x) */
-    } else if (objective->measure == PLX_CROSS_ENTROPY && head->outputs[k].is_logistic) {
-        loss = surprise(t, o, FLT_MIN) + surprise(1 - t, 1 - o, FLT_EPSILON / 4);
-    } else {
-        loss = delta * delta;
-        delta *= row->slopes[k];
-    }
+    float o = row->outputs[k], t = row->targets[k], delta = 0, loss = 0;
+    row->skipped[k] = fabsf(t - o) <= objective->tolerance;
+    if (!row->skipped[k])
+        loss = plx_output_loss(objective->measure, head->outputs[k].is_logistic, o, t,
+                               row->slopes[k], total, &delta);
     row->deltas[k] = row->weight * delta;
     return loss;
 }

@@ -3,13 +3,7 @@
 #define PLX_GRAPH_HEAD_H
 
 #include "graph/net.h"
-
-typedef enum plx_measure {
-    PLX_SQUARED,
-    PLX_CROSS_ENTROPY, /* for softmax and logistic outputs; the others stay squared */
-    PLX_KL_BINARY,     /* these two are SNNS's, and take no notice of the units' functions */
-    PLX_KL_NORMALISED
-} plx_measure;
+#include "math/losses.h"
 
 typedef struct plx_objective {
     plx_measure measure;

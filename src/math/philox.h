@@ -3,19 +3,18 @@
 #ifndef PLX_MATH_PHILOX_H
 #define PLX_MATH_PHILOX_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "math/vec.h"
 
 typedef struct plx_philox_words {
     uint32_t at[4];
 } plx_philox_words;
 
-static inline plx_philox_words plx_philox(plx_philox_words c, uint64_t key) {
+PLX_FUNCTION plx_philox_words plx_philox(plx_philox_words c, uint64_t key) {
     uint32_t low = (uint32_t)key, high = (uint32_t)(key >> 32);
-    for (int round = 0; round < 10; round++, low += 0x9E3779B9u, high += 0xBB67AE85u) {
+    for (int i = 0; i < 10; i++, low += 0x9E3779B9u, high += 0xBB67AE85u) {
         uint64_t p = (uint64_t)0xD2511F53u * c.at[0], q = (uint64_t)0xCD9E8D57u * c.at[2];
-        c = (plx_philox_words){{(uint32_t)(q >> 32) ^ c.at[1] ^ low, (uint32_t)q,
-                                (uint32_t)(p >> 32) ^ c.at[3] ^ high, (uint32_t)p}};
+        c.at[0] = (uint32_t)(q >> 32) ^ c.at[1] ^ low, c.at[1] = (uint32_t)q;
+        c.at[2] = (uint32_t)(p >> 32) ^ c.at[3] ^ high, c.at[3] = (uint32_t)p;
     }
     return c;
 }
@@ -35,13 +34,21 @@ typedef struct plx_random {
     unsigned left;
 } plx_random;
 
-/* `round` picks one of a purpose's streams, such as an epoch's. */
-static inline plx_random plx_random_start(uint64_t seed, plx_purpose purpose, uint64_t round) {
+/* The counter for words 4 index to 4 index + 3 of a stream. `round` picks one of a purpose's
+ * streams, such as an epoch's. */
+PLX_FUNCTION plx_philox_words plx_philox_counter(plx_purpose purpose, uint64_t round,
+                                                 uint64_t index) {
     uint32_t tag = (uint32_t)purpose << 24 | ((uint32_t)(round >> 32) & 0xffffff);
-    return (plx_random){.seed = seed, .counter = {{0, 0, (uint32_t)round, tag}}};
+    plx_philox_words counter = {{(uint32_t)index, (uint32_t)(index >> 32), (uint32_t)round, tag}};
+    return counter;
 }
 
-static inline uint32_t plx_random_bits(plx_random *random) {
+PLX_FUNCTION plx_random plx_random_start(uint64_t seed, plx_purpose purpose, uint64_t round) {
+    plx_random random = {seed, plx_philox_counter(purpose, round, 0), {{0}}, 0};
+    return random;
+}
+
+PLX_FUNCTION uint32_t plx_random_bits(plx_random *random) {
     if (!random->left) {
         random->drawn = plx_philox(random->counter, random->seed);
         if (!++random->counter.at[0]) random->counter.at[1]++;
@@ -51,12 +58,12 @@ static inline uint32_t plx_random_bits(plx_random *random) {
 }
 
 /* Uniform in [-1, 1). */
-static inline float plx_random_signed(plx_random *random) {
+PLX_FUNCTION float plx_random_signed(plx_random *random) {
     return (float)(plx_random_bits(random) >> 8) * 0x1p-23f - 1.0f;
 }
 
 /* Exactly uniform in 0 to limit - 1 (Lemire, 2019). */
-static inline uint32_t plx_random_below(plx_random *random, uint32_t limit) {
+PLX_FUNCTION uint32_t plx_random_below(plx_random *random, uint32_t limit) {
     for (;;) {
         uint64_t product = (uint64_t)plx_random_bits(random) * limit;
         if ((uint32_t)product >= limit || (uint32_t)product >= -limit % limit)
@@ -64,7 +71,7 @@ static inline uint32_t plx_random_below(plx_random *random, uint32_t limit) {
     }
 }
 
-static inline void plx_random_shuffle(plx_random *random, uint32_t *items, size_t count) {
+PLX_FUNCTION void plx_random_shuffle(plx_random *random, uint32_t *items, size_t count) {
     for (size_t left = count; left > 1; left--) {
         uint32_t pick = plx_random_below(random, (uint32_t)left), item = items[pick];
         items[pick] = items[left - 1];

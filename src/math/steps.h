@@ -38,7 +38,7 @@ typedef struct plx_step {
 #include "math/rules/rprop.h"
 #include "math/rules/sgd.h"
 
-static inline vf plx_step_apply(plx_step_kind kind, vf w, vf g, vf *state, const float *k) {
+PLX_FUNCTION vf plx_step_apply(plx_step_kind kind, vf w, vf g, vf *state, const float *k) {
     switch (kind) {
 #define S(name, n_states, linear)                                                                  \
     case PLX_STEP_##name: return plx_step_##name(w, g, state, k);
@@ -48,6 +48,7 @@ static inline vf plx_step_apply(plx_step_kind kind, vf w, vf g, vf *state, const
     }
 }
 
+#ifndef PLX_ON_GPU
 static inline size_t plx_step_states(plx_step_kind kind) {
 #define S(name, n_states, linear) n_states,
     return (const uint8_t[]){PLX_STEPS(S)}[kind];
@@ -59,5 +60,6 @@ static inline bool plx_step_is_linear(plx_step_kind kind) {
     return (const bool[]){PLX_STEPS(S)}[kind];
 #undef S
 }
+#endif
 
 #endif

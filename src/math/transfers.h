@@ -92,7 +92,7 @@ typedef enum plx_output { PLX_OUTPUTS(O) PLX_N_OUTPUTS } plx_output;
 PLX_TRANSFERS(T)
 #undef T
 
-static inline vf plx_transfer_apply(plx_transfer which, vf s, vf b, vf *slope) {
+PLX_FUNCTION vf plx_transfer_apply(plx_transfer which, vf s, vf b, vf *slope) {
     switch (which) {
 #define T(name, activation, derivative)                                                            \
     case PLX_TRANSFER_##name: return plx_transfer_##name(s, b, slope);
@@ -102,7 +102,7 @@ static inline vf plx_transfer_apply(plx_transfer which, vf s, vf b, vf *slope) {
     }
 }
 
-static inline vf plx_output_apply(plx_output which, vf a) {
+PLX_FUNCTION vf plx_output_apply(plx_output which, vf a) {
     switch (which) {
 #define O(name, output)                                                                            \
     case PLX_OUT_##name: return output;

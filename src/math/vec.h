@@ -1,11 +1,14 @@
 /* `vf`, a vector of floats, and single operations on it. This is the only home of intrinsics.
  *
  * A file defines VF_LANES before it includes this header; without that, vf is one float and the
- * same text builds as scalar C. Arithmetic and comparisons are C's own operators. The build turns
- * contraction off, so a multiply-add is fused only where vf_fma says so. */
+ * same text builds as scalar C, OpenCL C and CUDA C. Arithmetic and comparisons are C's own
+ * operators. The build turns contraction off, so a multiply-add is fused only where vf_fma says so.
+ */
 #ifndef PLX_MATH_VEC_H
 #define PLX_MATH_VEC_H
 
+/* For GPU code, backend/gpu/kernels/prelude.h supplies these. */
+#ifndef PLX_ON_GPU
 #include <float.h>
 #include <math.h>
 #include <stdbool.h>
@@ -13,6 +16,8 @@
 #include <string.h>
 
 #define PLX_INLINE static inline __attribute__((always_inline))
+#define PLX_FUNCTION static inline
+#endif
 
 #ifndef VF_LANES
 typedef float vf;
