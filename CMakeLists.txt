@@ -4,6 +4,7 @@ project(plexa VERSION 0.1.0 LANGUAGES C DESCRIPTION "A parallel simulator for ne
 option(PLEXA_TESTS "Build the tests, which need cmocka" OFF)
 option(PLEXA_BENCH "Build the helper programs of bench/compare.py" OFF)
 option(PLEXA_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
+option(PLEXA_CUDA "Build the CUDA kernels, if the toolkit is found" ON)
 option(PLEXA_WERROR "Treat warnings as errors" OFF)
 set(PLEXA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -24,6 +24,7 @@ target_include_directories(plexa_objects PRIVATE include src)
 target_link_libraries(plexa_objects PRIVATE ${plexa_dependencies})
 set(library_objects $<TARGET_OBJECTS:plexa_objects>)
 include(cmake/isa.cmake)
+include(cmake/gpu.cmake)
 
 add_library(plexa_static STATIC ${library_objects})
 add_library(plexa SHARED ${library_objects})

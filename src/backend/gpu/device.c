@@ -1,0 +1,237 @@
+#include "backend/gpu/device.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "backend/gpu/driver.h"
+#include "core/c_locale.h"
+#include "core/memory.h"
+
+enum { WORD = 4, LEAST_ARENA = 1 << 16, WRITE_BYTES = 1 << 23, MOST_GATHERED = 4096 };
+enum { MOST_MODULES = 32, MOST_KERNELS = 64, FEWEST_TO_REPLAY = 4 };
+
+struct plx_gpu_kernel {
+    size_t module;
+    const char *name;
+    void *handle;
+};
+
+typedef struct launch_run {
+    plx_launch *at;
+    size_t count, capacity;
+    uint64_t last_used;
+    bool is_recorded;
+} launch_run;
+
+struct plx_gpu {
+    const plx_driver *driver;
+    void *own;
+    plx_gpu_info info;
+    plx_allocator allocator;
+    size_t words, lane;
+    void *modules[MOST_MODULES];
+    plx_gpu_kernel kernels[MOST_KERNELS];
+    size_t n_kernels;
+    launch_run gathered, earlier[PLX_REPLAYS];
+    uint64_t n_runs;
+    plx_error failure;
+};
+
+/* The driver's call, unless one has failed. It is true on success. */
+#define CALL(gpu, what, ...)                                                                       \
+    (!(gpu)->failure.status &&                                                                     \
+     (gpu)->driver->what((gpu)->own, __VA_ARGS__, &(gpu)->failure) == PLX_OK)
+
+bool plx_is_gpu(const char *device) {
+    return device && (strcasecmp(device, "opencl") == 0 || strcasecmp(device, "cuda") == 0);
+}
+
+static plx_status cap_memory(plx_gpu_info *info, plx_error *err) {
+    const char *text = getenv("PLEXA_GPU_MEMORY");
+    info->words = plx_min(info->words, UINT32_MAX);
+    if (!text || !*text) return PLX_OK;
+    char *end;
+    plx_c_locale scope = plx_c_locale_enter();
+    double words = strtod(text, &end) * 1e6 / WORD;
+    plx_c_locale_leave(scope);
+    if (*end || !(words > 0))
+        return plx_fail(err, PLX_ERR_ARGUMENT, "PLEXA_GPU_MEMORY must be a number of megabytes");
+    if (words < (double)info->words) info->words = (size_t)words;
+    return PLX_OK;
+}
+
+plx_status plx_gpu_open(plx_gpu **out, const char *device, plx_allocator_kind allocator,
+                        plx_error *err) {
+    plx_gpu *gpu = plx_calloc(1, sizeof *gpu);
+    *out = NULL;
+    if (!gpu) return plx_fail_memory(err);
+    gpu->driver = strcasecmp(device, "cuda") == 0 ? &plx_cuda_driver : &plx_opencl_driver;
+    plx_status status = gpu->driver->open(&gpu->own, &gpu->info, err);
+    if (status == PLX_OK) status = cap_memory(&gpu->info, err);
+    gpu->allocator = (plx_allocator){.kind = allocator, .capacity = gpu->info.words};
+    size_t none; /* so that the offset 0 can stand for none */
+    if (status == PLX_OK && plx_allocate(&gpu->allocator, 1, &none) != PLX_OK)
+        status = plx_fail_memory(err);
+    if (status == PLX_OK)
+        *out = gpu;
+    else
+        plx_gpu_close(gpu);
+    return status;
+}
+
+void plx_gpu_close(plx_gpu *gpu) {
+    if (!gpu) return;
+    if (gpu->words) gpu->driver->read(gpu->own, 0, NULL, 0, NULL);
+    for (size_t i = 0; i < gpu->n_kernels; i++)
+        gpu->driver->unload(gpu->own, NULL, gpu->kernels[i].handle);
+    for (size_t i = 0; i < MOST_MODULES; i++)
+        if (gpu->modules[i]) gpu->driver->unload(gpu->own, gpu->modules[i], NULL);
+    if (gpu->own) gpu->driver->close(gpu->own);
+    for (size_t i = 0; i < PLX_REPLAYS; i++) free(gpu->earlier[i].at);
+    free(gpu->gathered.at);
+    plx_allocator_free(&gpu->allocator);
+    free(gpu);
+}
+
+const plx_gpu_info *plx_gpu_describe(const plx_gpu *gpu) { return &gpu->info; }
+size_t plx_gpu_gross(const plx_gpu *gpu) { return gpu->allocator.gross; }
+
+plx_status plx_gpu_status(const plx_gpu *gpu, plx_error *err) {
+    if (gpu->failure.status && err) *err = gpu->failure;
+    return gpu->failure.status;
+}
+
+void plx_gpu_submit(plx_gpu *gpu) {
+    launch_run *now = &gpu->gathered, *same = NULL, *oldest = gpu->earlier;
+    if (!now->count) return;
+    for (launch_run *run = gpu->earlier; run < gpu->earlier + PLX_REPLAYS; run++) {
+        if (run->count == now->count && !memcmp(run->at, now->at, now->count * sizeof *now->at))
+            same = run;
+        if (run->last_used < oldest->last_used) oldest = run;
+    }
+    (void)CALL(gpu, run, now->at, now->count, same ? (int)(same - gpu->earlier) : PLX_NO_REPLAY,
+               same && !same->is_recorded);
+    if (same) {
+        same->is_recorded = true, same->last_used = ++gpu->n_runs;
+    } else if (now->count >= FEWEST_TO_REPLAY) {
+        launch_run spare = *oldest;
+        *oldest = (launch_run){now->at, now->count, now->capacity, ++gpu->n_runs, false};
+        *now = spare;
+    }
+    now->count = 0;
+}
+
+void plx_gpu_launch(plx_gpu *gpu, plx_gpu_kernel *kernel, size_t n_groups, const void *arguments,
+                    size_t bytes) {
+    launch_run *run = &gpu->gathered;
+    assert(bytes <= PLX_MOST_ARGUMENT_BYTES);
+    if (gpu->failure.status || !n_groups) return;
+    if (n_groups > INT32_MAX) {
+        plx_error_set(&gpu->failure, PLX_ERR_LIMIT, "the job is too large for one GPU launch");
+    } else if (!plx_reserve(&run->at, &run->capacity, run->count + 1)) {
+        plx_error_set(&gpu->failure, PLX_ERR_MEMORY, "out of memory");
+    } else {
+        run->at[run->count] =
+            (plx_launch){kernel->handle, (uint32_t)n_groups, (uint32_t)bytes, {0}};
+        memcpy(run->at[run->count++].arguments, arguments, bytes);
+    }
+    if (run->count == MOST_GATHERED) plx_gpu_submit(gpu);
+}
+
+/* A recorded run holds the arena's address. */
+static plx_status grow(plx_gpu *gpu, size_t kept, plx_error *err) {
+    size_t needed = gpu->allocator.gross;
+    size_t ample = plx_min(plx_max(needed + needed / 4, LEAST_ARENA), gpu->info.words);
+    kept = plx_min(kept, gpu->words) * WORD;
+    plx_status status = gpu->driver->resize(gpu->own, ample * WORD, kept, err);
+    if (status == PLX_ERR_MEMORY)
+        status = gpu->driver->resize(gpu->own, (ample = needed) * WORD, kept, err);
+    if (status == PLX_OK) gpu->words = ample;
+    for (size_t i = 0; i < PLX_REPLAYS; i++) gpu->earlier[i].is_recorded = false;
+    return status;
+}
+
+plx_offset plx_gpu_try_alloc(plx_gpu *gpu, size_t words) {
+    size_t place, before = gpu->allocator.gross;
+    plx_error failure;
+    plx_gpu_submit(gpu);
+    if (gpu->failure.status || plx_allocate(&gpu->allocator, words, &place) != PLX_OK) return 0;
+    if (gpu->allocator.gross > gpu->words && grow(gpu, before, &failure) != PLX_OK) {
+        if (failure.status != PLX_ERR_MEMORY) gpu->failure = failure;
+        plx_release(&gpu->allocator, place);
+        return 0;
+    }
+    size_t size = plx_round_up(plx_max(words, 1), PLX_GRAIN) * WORD;
+    return CALL(gpu, clear, place * WORD, size) ? (plx_offset)place : 0;
+}
+
+plx_offset plx_gpu_alloc(plx_gpu *gpu, size_t words) {
+    plx_offset offset = plx_gpu_try_alloc(gpu, words);
+    double megabytes = WORD / 1e6;
+    if (!offset && !gpu->failure.status)
+        plx_error_set(&gpu->failure, PLX_ERR_MEMORY,
+                      "%s is out of memory: %.4g MB more are needed beside a gross size of %.4g "
+                      "MB, and the limit is %.4g MB",
+                      gpu->info.name, (double)words * megabytes,
+                      (double)gpu->allocator.gross * megabytes,
+                      (double)gpu->info.words * megabytes);
+    return offset;
+}
+
+plx_offset plx_gpu_put(plx_gpu *gpu, const void *data, size_t bytes) {
+    plx_offset offset = plx_gpu_alloc(gpu, plx_ceil_div(bytes, WORD));
+    plx_gpu_write(gpu, offset, data, bytes);
+    return offset;
+}
+
+void plx_gpu_release(plx_gpu *gpu, plx_offset offset) {
+    if (offset) plx_release(&gpu->allocator, offset);
+}
+
+void *plx_gpu_stage(plx_gpu *gpu, size_t bytes) {
+    void *room;
+    plx_gpu_submit(gpu);
+    gpu->lane = (gpu->lane + 1) % PLX_LANES;
+    return CALL(gpu, stage, gpu->lane, bytes, &room) ? room : NULL;
+}
+
+void plx_gpu_send(plx_gpu *gpu, plx_offset to, size_t bytes) {
+    plx_gpu_submit(gpu);
+    if (bytes) (void)CALL(gpu, send, gpu->lane, (size_t)to * WORD, bytes);
+}
+
+void plx_gpu_write(plx_gpu *gpu, plx_offset to, const void *data, size_t bytes) {
+    for (size_t done = 0; done < bytes; done += WRITE_BYTES) {
+        size_t size = plx_min(bytes - done, WRITE_BYTES);
+        void *room = plx_gpu_stage(gpu, size);
+        if (!room) return;
+        memcpy(room, (const char *)data + done, size);
+        plx_gpu_send(gpu, to + (plx_offset)(done / WORD), size);
+    }
+}
+
+plx_status plx_gpu_read(plx_gpu *gpu, plx_offset from, void *data, size_t bytes, plx_error *err) {
+    plx_gpu_submit(gpu);
+    (void)CALL(gpu, read, (size_t)from * WORD, data, bytes);
+    return plx_gpu_status(gpu, err);
+}
+
+plx_status plx_gpu_finish(plx_gpu *gpu, plx_error *err) {
+    return plx_gpu_read(gpu, 0, NULL, 0, err);
+}
+
+plx_gpu_kernel *plx_gpu_find(plx_gpu *gpu, const char *module, const char *name) {
+    size_t m = 0;
+    while (plx_gpu_modules[m].name && strcmp(plx_gpu_modules[m].name, module) != 0) m++;
+    plx_gpu_kernel *kernel = gpu->kernels;
+    for (; kernel < gpu->kernels + gpu->n_kernels; kernel++)
+        if (kernel->module == m && strcmp(kernel->name, name) == 0) return kernel;
+    assert(plx_gpu_modules[m].name && m < MOST_MODULES && gpu->n_kernels < MOST_KERNELS);
+    *kernel = (plx_gpu_kernel){m, name, NULL};
+    void *loaded = gpu->modules[m];
+    if (!loaded && !CALL(gpu, load, &plx_gpu_modules[m], &loaded)) return NULL;
+    gpu->modules[m] = loaded;
+    if (!CALL(gpu, find, loaded, name, &kernel->handle)) return NULL;
+    gpu->n_kernels++;
+    return kernel;
+}
