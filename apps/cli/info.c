@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/arguments.h"
+#include "cli/settings.h"
 #include "cli/words.h"
 
 enum { MOST_SHOWN_COLUMNS = 60, MOST_SHOWN_LABELS = 12, MOST_SHOWN_LAYERS = 20, NAME_WIDTH = 24 };
@@ -66,13 +66,19 @@ static void print_net(const plx_net *net, bool is_layered) {
     if (first < n_units) printf("  %zu more\n", n_units - first);
 }
 
-static void print_training(const plx_model_info *info) {
-    static const char *const outcomes[] = {"under way", "finished", "stopped early", "interrupted",
-                                           "diverged"};
+static void print_parameters(const plx_model_info *info) {
+    const plx_entry *kind = entry_named(PLX_MODEL_KINDS, info->kind);
+    if (info->n_settings) puts("parameters:");
+    for (size_t i = 0; i < info->n_settings; i++) {
+        char setting[80];
+        format_setting(setting, sizeof setting, kind, i, info->settings[i].value);
+        printf("  %s\n", setting);
+    }
+}
+
+static void print_trainer(const plx_model_info *info) {
     const plx_trainer_options *trainer = info->trainer;
-    const plx_progress *end = info->progress;
-    printf("training: %" PRIu64 " epochs, %s\n  rule %s", end->epoch, outcomes[end->outcome],
-           trainer->rule);
+    printf("  rule %s", trainer->rule);
     for (size_t i = 0; i < trainer->n_settings; i++)
         printf(", %s %g", trainer->settings[i].name, trainer->settings[i].value);
     if (trainer->batch == PLX_FULL_BATCH)
@@ -81,6 +87,14 @@ static void print_training(const plx_model_info *info) {
         printf("\n  batch %zu", trainer->batch);
     printf(", loss %s, seed %" PRIu64 ", validation %.3g\n", loss_words[trainer->loss],
            trainer->seed, info->validation_share);
+}
+
+static void print_training(const plx_model_info *info) {
+    static const char *const outcomes[] = {"under way", "finished", "stopped early", "interrupted",
+                                           "diverged"};
+    const plx_progress *end = info->progress;
+    printf("training: %" PRIu64 " epochs, %s\n", end->epoch, outcomes[end->outcome]);
+    if (info->trainer) print_trainer(info);
     if (!isnan(end->loss)) printf("  last training loss %.4g\n", end->loss);
     if (!isnan(end->validation_loss))
         printf("  best validation loss %.4g, in epoch %" PRIu64 "\n", end->best_loss,
@@ -91,10 +105,11 @@ static void print_model(plx_model *model) {
     const plx_model_info *info = plx_model_describe(model);
     printf("format: %s\nkind: %s\ntask: %s\nscaling: %s\n", info->format, info->kind,
            task_words[info->task], scaling_words[info->scaling]);
+    print_parameters(info);
     print_columns("targets", model, info->n_targets, plx_model_target);
     print_columns("inputs", model, info->n_inputs, plx_model_input);
     print_net(plx_model_net(model), strcmp(info->kind, "mlp") == 0);
-    if (info->trainer) print_training(info);
+    if (info->trainer || info->progress->last_epoch) print_training(info);
 }
 
 static void print_curve(const plx_model_info *info) {

@@ -165,8 +165,12 @@ static int train(training *job) {
     if (loaded != PLX_OK) return exit_status(loaded, &job->err);
     if (request->from && request->model.target &&
         !names_targets(request->model.target, job->model)) {
-        complain("%s learns \"%s\", and --target cannot change that", request->from,
-                 plx_model_target(job->model, 0)->name);
+        const plx_model_column *target = plx_model_target(job->model, 0);
+        if (target)
+            complain("%s learns \"%s\", and --target cannot change that", request->from,
+                     target->name);
+        else
+            complain("%s has no target, and --target cannot change that", request->from);
         return EXIT_WRONG_CALL;
     }
     return fit_and_save(job, started);

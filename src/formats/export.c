@@ -7,6 +7,7 @@
 #include "core/names.h"
 #include "core/options.h"
 #include "formats/writers.h"
+#include "models/model.h"
 
 static plx_status write_plx(const plx_model *model, const char *path,
                             const plx_export_options *options, plx_error *err) {
@@ -62,6 +63,8 @@ static plx_status export(const plx_model *model, const plx_data *data, const cha
         return plx_fail(err, PLX_ERR_ARGUMENT, "an export needs something to write, and a path");
     PLX_TRY(plx_options_read(&options, given, err));
     PLX_TRY(find_writer(&row, model != NULL, path, format, err));
+    if (model && model->kind->check_export)
+        PLX_TRY(model->kind->check_export(model, row->name, err));
     plx_c_locale scope = plx_c_locale_enter();
     plx_status status =
         model ? row->model(model, path, &options, err) : row->data(data, path, &options, err);

@@ -63,6 +63,10 @@ typedef struct plx_kind {
     const plx_answerer *answerer;
     /* Fills in predictor->scores, from scores_owned, in place of plx_score_targets. */
     plx_status (*score)(plx_predictor *predictor, const plx_data *data, plx_error *err);
+    /* Refuses a format, such as "c", that would compute something else from the net alone. */
+    plx_status (*check_export)(const plx_model *model, const char *format, plx_error *err);
+
+    const void *family; /* for hooks that several kinds share: what sets this one apart */
 } plx_kind;
 
 #define PLX_KIND(name) extern const plx_kind plx_##name##_kind;
