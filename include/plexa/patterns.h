@@ -24,6 +24,11 @@ typedef struct plx_patterns_spec {
     const float *class_weights; /* with `classes`: a further factor for each class */
     plx_read_fn read;
     void *context;
+    /* With `inputs`, for recurrent rules: whether each pattern starts a new sequence. */
+    const bool *starts;
+    /* With `inputs`, for the rule class-jog-chunk: each pattern's class; the default is `classes`.
+     */
+    const uint32_t *groups;
 } plx_patterns_spec;
 
 /* Refuses values that are not finite, negative weights and classes out of range. */

@@ -9,6 +9,20 @@
 #include "runtime/collectives.h"
 #include "runtime/pool.h"
 
+/* Where a rule's gradient comes from. */
+typedef enum plx_recurrence {
+    PLX_FEED_FORWARD,
+    PLX_BY_CONTEXTS, /* context units are further inputs, and no error goes through them */
+    PLX_SLIDING,     /* all units step together, and each pattern's error goes `depth` steps back */
+    PLX_UNFOLDED     /* in the net's own order, with one backward pass for `depth` steps */
+} plx_recurrence;
+
+typedef struct plx_timing {
+    plx_recurrence recurrence;
+    size_t depth;
+    bool averages_shared; /* a shared weight takes the mean of its uses' gradients, not their sum */
+} plx_timing;
+
 typedef struct plx_backend_setup {
     const plx_net *net;
     plx_pool *pool;
@@ -17,6 +31,7 @@ typedef struct plx_backend_setup {
      */
     plx_params *weights, *states;
     size_t n_states;
+    plx_timing timing;
 } plx_backend_setup;
 
 /* Weighted sums over patterns: of the loss, and while percolating of the outputs' |errors|. */
@@ -69,5 +84,8 @@ const plx_entry *plx_device_entry(size_t index);
 
 plx_status plx_reference_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
 plx_status plx_cpu_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
+/* Both are for the CPU alone. The second gives PLX_ERR_UNSUPPORTED unless the net is in layers. */
+plx_status plx_recurrent_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
+plx_status plx_delay_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
 
 #endif

@@ -95,6 +95,10 @@ static void add_gradient(reference *self, const plx_objective *objective) {
         float delta = self->own_deltas[u];
         if (self->errors[u] != 0) delta += self->errors[u] * (it->slopes[u] + objective->flat_spot);
         float signal = objective->percolates && !unit->frozen ? percolate(self, u, delta) : delta;
+        plx_unit lender = plx_lender(&it->links, u);
+        if (it->links.loans && self->setup.timing.averages_shared)
+            signal /= (float)it->links.loans[lender].n_sharers;
+        unit = &net->units[lender];
         if (!unit->frozen) *plx_param(&self->gradient, unit->bias) += signal;
         for (size_t i = plx_fan_in_list(&it->links, u); i--;) {
             const plx_in_link *link = &it->links.list[i];
@@ -118,7 +122,9 @@ static void step_all(reference *self, const plx_step *step, bool leave_skipped) 
     plx_interpreter *it = &self->it;
     for (size_t n = 0; n < it->n_ordered; n++) {
         plx_unit u = it->order[n];
-        if (it->net->units[u].frozen || (leave_skipped && self->skipped[u])) continue;
+        if (it->net->units[u].frozen || (leave_skipped && self->skipped[u]) ||
+            plx_lender(&it->links, u) != u)
+            continue;
         step_one(self, step->kind, step->biases, it->net->units[u].bias);
         for (size_t i = plx_fan_in_list(&it->links, u); i--;)
             if (!it->links.list[i].frozen)

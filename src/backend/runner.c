@@ -70,9 +70,9 @@ static plx_status configure(plx_runner *runner, const plx_runner_options *option
         PLX_TRY(plx_entry_find(plx_device_entry, "device", options->device, &device, err));
     PLX_TRY(find_update(runner->net, options->update, &update, err));
     runner->device = plx_device_entry(device)->name;
-    runner->update = (plx_update)update;
+    runner->update = plx_update_meaning(update);
     runner->seed = options->seed;
-    runner->is_interpreted = options->keep_state || update != PLX_UPDATE_TOPOLOGICAL;
+    runner->is_interpreted = options->keep_state || runner->update != PLX_UPDATE_TOPOLOGICAL;
     if (runner->is_interpreted && device && strcmp(runner->device, "reference") != 0)
         return plx_fail(err, PLX_ERR_UNSUPPORTED,
                         "the %s device runs only topological passes, and keeps no state",

@@ -2,6 +2,7 @@
 #ifndef PLX_CORE_ROWS_H
 #define PLX_CORE_ROWS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,6 +23,7 @@ typedef struct plx_rows {
     const float *targets;    /* n_outputs a row */
     const uint32_t *classes; /* or the one output whose target is 1 */
     const float *weights;    /* NULL for all 1 */
+    const bool *starts;      /* where a sequence starts, for recurrent rules; may be NULL */
 } plx_rows;
 
 static inline size_t plx_row_at(const plx_rows *rows, size_t i) {

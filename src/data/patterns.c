@@ -28,7 +28,8 @@ static plx_status check_spec(const plx_patterns_spec *spec, plx_error *err) {
         return plx_fail(err, PLX_ERR_ARGUMENT, "patterns need a count, inputs and outputs");
     if (spec->count > PLX_MOST_PATTERNS)
         return plx_fail(err, PLX_ERR_LIMIT, "a set holds at most %u patterns", PLX_MOST_PATTERNS);
-    bool has_arrays = spec->inputs || spec->targets || spec->classes || spec->weights;
+    bool has_arrays = spec->inputs || spec->targets || spec->classes || spec->weights ||
+                      spec->starts || spec->groups;
     if (spec->read ? has_arrays : !spec->inputs || !spec->targets == !spec->classes)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "give inputs with either targets or classes, or a read function alone");
@@ -59,7 +60,9 @@ plx_status plx_patterns_create(plx_patterns **out, const plx_patterns_spec *give
                            .input_stride = spec.n_inputs,
                            .targets = spec.targets,
                            .classes = spec.classes,
-                           .weights = spec.weights};
+                           .weights = spec.weights,
+                           .starts = spec.starts};
+    set->groups = spec.groups;
     if (spec.class_weights) {
         float *weights = plx_arena_alloc(&set->owned, spec.count, sizeof *weights);
         if (!weights) {
@@ -81,3 +84,16 @@ void plx_patterns_destroy(plx_patterns *patterns) {
 }
 
 size_t plx_patterns_count(const plx_patterns *patterns) { return patterns->rows.count; }
+
+plx_status plx_patterns_fetch(const plx_patterns *set, size_t index, float *inputs, float *targets,
+                              float *weight, plx_error *err) {
+    const plx_rows *rows = &set->rows;
+    size_t row = plx_row_at(rows, index);
+    *weight = plx_row_weight(rows, row);
+    if (set->read)
+        return set->read(set->context, &(uint32_t){(uint32_t)row}, 1, inputs, targets, weight, err);
+    for (size_t c = 0; c < rows->n_inputs; c++) inputs[c] = plx_row_input(rows, row, c);
+    const float *stored = plx_row_targets(rows, row, targets);
+    for (size_t k = 0; k < rows->n_outputs; k++) targets[k] = stored[k];
+    return PLX_OK;
+}

@@ -17,7 +17,12 @@ struct plx_patterns {
     plx_rows rows;
     plx_read_fn read; /* may be called by several trainers at once, if the library made the set */
     void *context;
-    plx_arena owned; /* whatever arrays or context the set does not borrow */
+    const uint32_t *groups; /* by row of the arrays, or NULL */
+    plx_arena owned;        /* whatever arrays or context the set does not borrow */
 };
+
+/* One pattern, however the set holds it. */
+plx_status plx_patterns_fetch(const plx_patterns *set, size_t index, float *inputs, float *targets,
+                              float *weight, plx_error *err);
 
 #endif

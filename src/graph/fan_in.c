@@ -81,7 +81,7 @@ static size_t list_port(plx_fan_in *index, size_t port, plx_site site, size_t co
     return count;
 }
 
-size_t plx_fan_in_list(plx_fan_in *index, plx_unit unit) {
+static size_t list_own(plx_fan_in *index, plx_unit unit) {
     const plx_net *net = index->net;
     size_t count = 0;
     for (size_t c = index->column_starts[unit]; c < index->column_starts[unit + 1]; c++) {
@@ -96,6 +96,16 @@ size_t plx_fan_in_list(plx_fan_in *index, plx_unit unit) {
     count = list_port(index, unit, 0, count);
     for (plx_site s = net->units[unit].first_site; s; s = net->sites[s - 1].next)
         count = list_port(index, net->n_units + s - 1, s, count);
+    return count;
+}
+
+size_t plx_fan_in_list(plx_fan_in *index, plx_unit unit) {
+    if (index->hides_contexts && plx_is_context(&index->net->units[unit])) return 0;
+    size_t count = list_own(index, plx_lender(index, unit));
+    for (size_t i = 0; index->loans && i < count; i++) {
+        plx_unit *source = &index->list[i].source;
+        *source = index->line[(int64_t)index->loans[*source].place + index->loans[unit].shift];
+    }
     return count;
 }
 

@@ -67,6 +67,10 @@ static const plx_activation activations[] = {
         NONE),
     ROW("tacoma", "Act_TACOMA", centred_logistic, "the centred logistic under a Gaussian window",
         SUM, WINDOW),
+    PLAIN("delay-logistic", "Act_TD_Logistic", logistic, "the logistic, on weights shared in time"),
+    PLAIN("delay-elliott", "Act_TD_Elliott", elliott, "elliott, on weights shared in time"),
+    PLAIN("delay-tanh", NULL, tanh, "tanh, on weights shared in time"),
+    PLAIN("delay-relu", NULL, relu, "relu, on weights shared in time"),
 };
 
 #define NAMED(title, snns, text)                                                                   \

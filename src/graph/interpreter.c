@@ -17,23 +17,50 @@ static const plx_entry updates[] = {
         NAMED("random", "Random_Order", "as many random draws as there are units"),
     [PLX_UPDATE_PERMUTATION] =
         NAMED("permutation", "Random_Permutation", "each unit in turn, in one random order"),
+    [PLX_UPDATE_CONTEXT] =
+        NAMED("context", "JE_Order", "a feed-forward pass, then all context units at once"),
+    [PLX_UPDATE_FREE_RUNNING] =
+        NAMED("free-running", "JE_Special", "the same, with the last outputs as the newest inputs"),
+    [PLX_UPDATE_BPTT] =
+        NAMED("bptt", "BPTT_Order", "all units at once, from the new inputs and the old outputs"),
+    [PLX_UPDATE_TIME_DELAY] =
+        NAMED("time-delay", "TimeDelay_Order", "a feed-forward pass over shared weights"),
+    [PLX_UPDATE_CASCADE] = NAMED("cascade", "CC_Order", "a feed-forward pass"),
 };
 
 const plx_entry *plx_update_entry(size_t index) {
     return index < PLX_COUNT_OF(updates) ? &updates[index] : NULL;
 }
 
+plx_update plx_update_of(const plx_net *net) {
+    const char *name = plx_net_attribute(net, "update");
+    size_t row;
+    return name && plx_entry_find(plx_update_entry, "", name, &row, NULL) == PLX_OK
+               ? plx_update_meaning(row)
+               : PLX_UPDATE_TOPOLOGICAL;
+}
+
 plx_status plx_check_feed_forward(const plx_net *net, const char *what, plx_error *err) {
     const char *name = plx_net_attribute(net, "update");
     size_t update;
     if (!name || (plx_entry_find(plx_update_entry, "", name, &update, NULL) == PLX_OK &&
-                  update == PLX_UPDATE_TOPOLOGICAL))
+                  plx_update_meaning(update) == PLX_UPDATE_TOPOLOGICAL))
         return PLX_OK;
     return plx_fail(err, PLX_ERR_UNSUPPORTED,
                     "the net is updated by %.80s, but %s has only a feed-forward pass", name, what);
 }
 
+static bool has_contexts(plx_update update) {
+    return update == PLX_UPDATE_CONTEXT || update == PLX_UPDATE_FREE_RUNNING;
+}
+
 static plx_status choose_order(plx_interpreter *it, plx_error *err) {
+    PLX_TRY(plx_fan_in_share(&it->links, err));
+    if (it->update == PLX_UPDATE_FREE_RUNNING && it->net->n_inputs < it->net->n_outputs)
+        return plx_fail(err, PLX_ERR_GRAPH,
+                        "a net that runs on its own outputs needs at least as many inputs");
+    if (has_contexts(it->update))
+        return plx_sort_around_contexts(&it->links, it->order, &it->n_ordered, err);
     if (it->update == PLX_UPDATE_TOPOLOGICAL)
         return plx_sort_units(&it->links, it->order, &it->n_ordered, err);
     for (plx_unit u = 0; u < it->n_units; u++) {
@@ -126,7 +153,8 @@ static void activate(plx_interpreter *it, plx_unit u) {
     }
     const plx_activation *function = plx_activation_at(unit->activation);
     plx_inflow inflow = {n_links, it->link_sites, it->link_weights, it->link_outputs};
-    float s = plx_gather_links(it->net, u, inflow), b = *plx_param(&it->net->weights, unit->bias);
+    float s = plx_gather_links(it->net, u, inflow);
+    float b = *plx_param(&it->net->weights, it->net->units[plx_lender(&it->links, u)].bias);
     float old = it->activations[u];
     float a = plx_transfer_apply(function->transfer, s, b, &it->slopes[u]);
     switch (function->extra) {
@@ -158,13 +186,42 @@ static void normalise(plx_interpreter *it, const plx_head_output *group) {
     }
 }
 
+static void update_at_once(plx_interpreter *it, bool (*which)(const plx_unit_record *)) {
+    for (plx_unit u = 0; u < it->n_units; u++)
+        if (which(&it->net->units[u])) activate(it, u);
+    for (plx_unit u = 0; u < it->n_units; u++)
+        if (which(&it->net->units[u])) emit(it, u);
+}
+
+/* The inputs lose their first K values, and the K outputs are appended. */
+static void feed_back(plx_interpreter *it) {
+    const plx_unit_record *units = it->net->units;
+    plx_unit ahead = 0;
+    for (size_t skipped = 0; skipped < it->head.count; ahead++)
+        skipped += plx_is_input(&units[ahead]);
+    for (plx_unit u = 0, k = 0; u < it->n_units; u++) {
+        if (!plx_is_input(&units[u])) continue;
+        while (ahead < it->n_units && !plx_is_input(&units[ahead])) ahead++;
+        it->activations[u] =
+            it->outputs[ahead < it->n_units ? ahead++ : it->head.outputs[k++].unit];
+        emit(it, u);
+    }
+}
+
 void plx_interpreter_step(plx_interpreter *it, const float *inputs, float *outputs) {
-    for (plx_unit u = 0; u < it->n_units; u++) {
+    bool forgets = it->update == PLX_UPDATE_BPTT && plx_is_blank(inputs, it->net->n_inputs, 1e-4f);
+    if (it->update == PLX_UPDATE_FREE_RUNNING) feed_back(it);
+    for (plx_unit u = 0; u < it->n_units && it->update != PLX_UPDATE_FREE_RUNNING; u++) {
+        if (forgets && plx_is_computed(&it->net->units[u])) it->activations[u] = it->outputs[u] = 0;
         if (!plx_is_input(&it->net->units[u])) continue;
         it->activations[u] = *inputs++;
-        if (it->update == PLX_UPDATE_TOPOLOGICAL) emit(it, u);
+        if (it->update == PLX_UPDATE_TOPOLOGICAL || it->update == PLX_UPDATE_CONTEXT ||
+            it->update == PLX_UPDATE_BPTT)
+            emit(it, u);
     }
-    if (it->update == PLX_UPDATE_SYNCHRONOUS) {
+    if (it->update == PLX_UPDATE_BPTT) {
+        update_at_once(it, plx_is_computed);
+    } else if (it->update == PLX_UPDATE_SYNCHRONOUS) {
         for (plx_unit u = 0; u < it->n_units; u++) activate(it, u);
         for (plx_unit u = 0; u < it->n_units; u++) emit(it, u);
     } else if (it->update == PLX_UPDATE_RANDOM) {
@@ -177,4 +234,5 @@ void plx_interpreter_step(plx_interpreter *it, const float *inputs, float *outpu
         normalise(it, &it->head.outputs[k]);
         outputs[k] = it->outputs[it->head.outputs[k].unit];
     }
+    if (has_contexts(it->update)) update_at_once(it, plx_is_context);
 }

@@ -11,8 +11,27 @@ typedef enum plx_update {
     PLX_UPDATE_SERIAL,
     PLX_UPDATE_SYNCHRONOUS,
     PLX_UPDATE_RANDOM,
-    PLX_UPDATE_PERMUTATION
+    PLX_UPDATE_PERMUTATION,
+    PLX_UPDATE_CONTEXT,
+    PLX_UPDATE_FREE_RUNNING,
+    PLX_UPDATE_BPTT,
+    PLX_UPDATE_TIME_DELAY, /* these two are other names for the topological order */
+    PLX_UPDATE_CASCADE
 } plx_update;
+
+static inline plx_update plx_update_meaning(size_t row) {
+    return row == PLX_UPDATE_TIME_DELAY || row == PLX_UPDATE_CASCADE ? PLX_UPDATE_TOPOLOGICAL
+                                                                     : (plx_update)row;
+}
+
+/* The order that the net's attribute names; topological if it names none that is known. */
+plx_update plx_update_of(const plx_net *net);
+
+/* Whether all inputs lie within `limit` of 0, which is how SNNS marks the start of a sequence. */
+static inline bool plx_is_blank(const float *inputs, size_t count, float limit) {
+    while (count && inputs[count - 1] <= limit && inputs[count - 1] >= -limit) count--;
+    return !count;
+}
 
 const plx_entry *plx_update_entry(size_t index);
 

@@ -61,8 +61,10 @@ static plx_status place_units(plx_fan_in *index, uint32_t *readers, plx_unit *or
                 order[--placed] = source;
         }
     if (placed == 0) return PLX_OK;
-    return plx_fail(err, PLX_ERR_GRAPH,
-                    "the net has a cycle, so no feed-forward pass can reach its outputs");
+    return plx_fail(
+        err, PLX_ERR_GRAPH,
+        "the net has a cycle, so no feed-forward pass can reach its outputs; a recurrent "
+        "net needs a rule and an update order such as bptt");
 }
 
 plx_status plx_sort_units(plx_fan_in *index, plx_unit *order, size_t *count, plx_error *err) {
@@ -80,4 +82,35 @@ plx_status plx_sort_units(plx_fan_in *index, plx_unit *order, size_t *count, plx
     if (st == PLX_OK) st = place_units(index, readers, order, *count, err);
     free(readers);
     return st;
+}
+
+static plx_status check_contexts(plx_fan_in *index, const bool *is_sorted, plx_error *err) {
+    const plx_unit_record *units = index->net->units;
+    for (plx_unit u = 0; u < index->net->n_units; u++) {
+        if (!plx_is_context(&units[u])) continue;
+        PLX_TRY(plx_check_functions(index->net, u, true, err));
+        for (size_t i = plx_fan_in_list(index, u); i--;) {
+            plx_unit source = index->list[i].source;
+            PLX_TRY(check_source(index->net, source, err));
+            if (units[source].role == PLX_HIDDEN && !units[source].frozen && !is_sorted[source])
+                return plx_fail(err, PLX_ERR_GRAPH,
+                                "unit %u feeds a context unit, but leads to no output", source);
+        }
+    }
+    return PLX_OK;
+}
+
+plx_status plx_sort_around_contexts(plx_fan_in *index, plx_unit *order, size_t *count,
+                                    plx_error *err) {
+    size_t n_sorted;
+    bool *is_sorted = plx_arena_alloc(&index->arena, index->net->n_units, sizeof *is_sorted);
+    if (!is_sorted) return plx_fail_memory(err);
+    index->hides_contexts = true;
+    plx_status st = plx_sort_units(index, order, &n_sorted, err);
+    index->hides_contexts = false;
+    *count = 0;
+    for (size_t n = 0; st == PLX_OK && n < n_sorted; n++)
+        if (!plx_is_context(&index->net->units[order[n]]))
+            is_sorted[order[(*count)++] = order[n]] = true;
+    return st == PLX_OK ? check_contexts(index, is_sorted, err) : st;
 }

@@ -46,12 +46,14 @@ static plx_status sweep(plx_trainer *trainer, const plx_patterns *set, plx_rows 
                         double totals[N_TOTALS], plx_error *err) {
     plx_backend *backend = trainer->backend;
     plx_feed *feed = &trainer->test_feed;
+    plx_objective testing = trainer->objective;
+    if (!learns && trainer->rule->before_test) trainer->rule->before_test(trainer, &testing);
 
     PLX_TRY(plx_feed_start(feed, set, rows, 0, plx_feed_room(set), SIZE_MAX, trainer->pool, err));
     plx_status st;
     while ((st = plx_feed_next(feed, &rows, err)) == PLX_OK && rows.count) {
         if (!learns) {
-            backend->ops->test(backend, &rows, &trainer->objective);
+            backend->ops->test(backend, &rows, &testing);
         } else if (!backend->ops->accumulate(backend, &rows, &trainer->objective)) {
             st = plx_fail_memory(err);
             break;
@@ -88,8 +90,8 @@ plx_status plx_trainer_measure(plx_trainer *trainer, const plx_patterns *pattern
 }
 
 /* The epoch's order follows from the seed and the epoch's number, so there is none to save. */
-static plx_status arrange(plx_trainer *trainer, const uint32_t *given, plx_rows *rows,
-                          plx_error *err) {
+plx_status plx_trainer_arrange(plx_trainer *trainer, const uint32_t *given, plx_rows *rows,
+                               plx_error *err) {
     if (!given && (trainer->options.in_order || trainer->options.batch >= rows->count))
         return PLX_OK;
     if (!plx_reserve(&trainer->order, &trainer->order_capacity, rows->count))
@@ -122,7 +124,9 @@ static void learn_each(plx_trainer *trainer, const plx_rows *rows) {
 static plx_status learn_batches(plx_trainer *trainer, const plx_rows *rows, size_t batch,
                                 size_t *pending, plx_error *err) {
     bool ends_epoch = trainer->at.position + *pending + rows->count == trainer->at.count;
+    void (*before_batch)(plx_trainer *) = *pending ? NULL : trainer->rule->before_batch;
     if (*pending + rows->count < batch && !ends_epoch) {
+        if (before_batch) before_batch(trainer);
         *pending += rows->count;
         if (trainer->backend->ops->accumulate(trainer->backend, rows, &trainer->objective))
             return PLX_OK;
@@ -130,6 +134,7 @@ static plx_status learn_batches(plx_trainer *trainer, const plx_rows *rows, size
     }
     for (size_t first = 0; first < rows->count; first += batch) {
         plx_rows some = plx_rows_slice(rows, first, plx_min(batch, rows->count - first));
+        if (before_batch) before_batch(trainer);
         PLX_TRY(plx_trainer_step(trainer, &some, *pending + some.count, err));
     }
     return PLX_OK;
@@ -162,7 +167,7 @@ static plx_status learn_windows(plx_trainer *trainer, const plx_run_options *run
 plx_status plx_trainer_pass(plx_trainer *trainer, const plx_patterns *patterns,
                             const plx_run_options *run, plx_pause_fn pause, plx_error *err) {
     plx_rows rows = patterns->rows;
-    PLX_TRY(arrange(trainer, run->order, &rows, err));
+    PLX_TRY(plx_trainer_arrange(trainer, run->order, &rows, err));
     size_t batch = plx_max(plx_min(trainer->options.batch, rows.count), 1),
            room = plx_feed_room(patterns);
     size_t window = WINDOW_WORK / (trainer->net->n_links + PATTERN_OVERHEAD);
@@ -170,7 +175,8 @@ plx_status plx_trainer_pass(plx_trainer *trainer, const plx_patterns *patterns,
     window = plx_max(window / batch, 1) * batch;
     PLX_TRY(plx_feed_start(&trainer->feed, patterns, rows, trainer->at.position,
                            plx_min(window, room), window, trainer->pool, err));
-    plx_status st = learn_windows(trainer, run, batch, trainer->options.batch == 1, pause, err);
+    bool is_online = trainer->options.batch == 1 && !trainer->rule->before_batch;
+    plx_status st = learn_windows(trainer, run, batch, is_online, pause, err);
     plx_feed_stop(&trainer->feed);
     if (st != PLX_OK && trainer->backend) {
         trainer->backend->ops->take_gradient(trainer->backend, NULL);

@@ -2,6 +2,7 @@
 #ifndef PLX_LEARN_RULE_H
 #define PLX_LEARN_RULE_H
 
+#include "backend/backend.h"
 #include "core/settings.h"
 #include "graph/head.h"
 #include "math/steps.h"
@@ -34,6 +35,14 @@ typedef struct plx_rule {
     bool is_fragile;   /* its state means nothing once the net has been edited */
     plx_status (*end_epoch)(plx_trainer *trainer, plx_error *err);
     void (*after_setting)(plx_trainer *trainer);
+
+    void (*time)(const double *parameters, plx_timing *timing);
+    void (*before_batch)(plx_trainer *trainer);
+    void (*before_test)(plx_trainer *trainer, plx_objective *objective);
+    bool zero_is_all; /* "patterns" of 0 gives one step an epoch */
+    /* It needs its own kind of net, or is a search that no two devices make alike. The self-test
+     * leaves it out. */
+    bool is_special;
 } plx_rule;
 
 #define PLX_RULE(name) extern const plx_rule plx_rule_##name;

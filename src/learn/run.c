@@ -66,6 +66,7 @@ static plx_status learn_epoch(plx_trainer *trainer, const plx_patterns *patterns
         plx_params_copy(&trainer->scratch[0], &trainer->net->weights);
     }
     if (!trainer->rule->run_epoch) return plx_trainer_pass(trainer, patterns, run, pause, err);
+    trainer->given_order = run->order;
     PLX_TRY(trainer->rule->run_epoch(trainer, patterns, &at->loss_sum, err));
     at->position = at->count;
     trainer->progress.learned += at->count;

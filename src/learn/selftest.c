@@ -106,6 +106,6 @@ static plx_status check(const char *device, const plx_entry *rule, const plx_lis
 plx_status plx_selftest(const char *device, const plx_listener *listener, plx_error *err) {
     PLX_TRY(check(device, NULL, listener, err));
     for (size_t i = 0; plx_rule_entry(i); i++)
-        PLX_TRY(check(device, plx_rule_entry(i), listener, err));
+        if (!plx_rule_at(i)->is_special) PLX_TRY(check(device, plx_rule_entry(i), listener, err));
     return PLX_OK;
 }

@@ -14,7 +14,9 @@ static size_t default_batch(const plx_trainer *trainer) {
     const plx_entry *entry = &trainer->rule->entry;
     for (size_t i = 0; i < entry->n_parameters; i++)
         if (strcmp(entry->parameters[i].name, "patterns") == 0)
-            return (size_t)fmax(fmin(trainer->parameters[i], PLX_MOST_PATTERNS), 1);
+            return trainer->rule->zero_is_all && trainer->parameters[i] < 1
+                       ? PLX_FULL_BATCH
+                       : (size_t)fmax(fmin(trainer->parameters[i], PLX_MOST_PATTERNS), 1);
     return trainer->rule->batch;
 }
 
@@ -29,6 +31,7 @@ static void settle(plx_trainer *trainer) {
         .measure = trainer->options.loss == PLX_LOSS_SQUARED ? PLX_SQUARED : PLX_CROSS_ENTROPY,
         .tolerance = -1};
     if (rule->aim) rule->aim(trainer->parameters, &trainer->objective);
+    if (rule->time) rule->time(trainer->parameters, &trainer->timing);
     trainer->at.n_states =
         rule->prepare ? plx_step_states(plx_trainer_next_step(trainer, 1).kind) : rule->own_states;
 }
@@ -48,7 +51,8 @@ static plx_status note_edits(plx_trainer *trainer, plx_error *err) {
         if (trainer->rule->is_fragile) plx_trainer_reset(trainer);
         trainer->backend_is_behind = true;
     }
-    if (is_rewired || trainer->backend_states != states_for_backend(trainer)) {
+    if (is_rewired || trainer->backend_states != states_for_backend(trainer) ||
+        trainer->backend_depth != trainer->timing.depth) {
         plx_backend_destroy(trainer->backend);
         trainer->backend = NULL;
     }
@@ -62,12 +66,14 @@ static plx_status note_edits(plx_trainer *trainer, plx_error *err) {
 plx_status plx_trainer_follow(plx_trainer *trainer, plx_error *err) {
     PLX_TRY(note_edits(trainer, err));
     trainer->backend_states = states_for_backend(trainer);
+    trainer->backend_depth = trainer->timing.depth;
     plx_backend_setup setup = {.net = trainer->net,
                                .pool = trainer->pool,
                                .peers = trainer->peers,
                                .weights = &trainer->net->weights,
                                .states = trainer->at.states,
-                               .n_states = trainer->backend_states};
+                               .n_states = trainer->backend_states,
+                               .timing = trainer->timing};
     if (!trainer->backend)
         PLX_TRY(plx_backend_create(&trainer->backend, trainer->options.device, &setup, err));
     else if (trainer->backend_is_behind)

@@ -19,11 +19,13 @@ struct plx_trainer {
     plx_trainer_options options;
     bool has_own_batch; /* the caller gave one */
     plx_objective objective;
+    plx_timing timing;
+    const uint32_t *given_order; /* that of the run under way */
 
     plx_pool *pool;
     const plx_collectives *peers;
     plx_backend *backend;
-    size_t backend_states;
+    size_t backend_states, backend_depth;
     uint64_t structure_version, weights_version; /* of the net, when last seen */
     bool backend_is_ahead, backend_is_behind;    /* of the net's weights and the state */
 
@@ -77,6 +79,9 @@ plx_status plx_trainer_sweep(plx_trainer *trainer, const plx_patterns *patterns,
 enum { PLX_SAMPLE = 256 };
 plx_status plx_trainer_measure(plx_trainer *trainer, const plx_patterns *patterns, bool samples,
                                double *loss, plx_error *err);
+/* Puts the rows in the order of the epoch under way: `given`, or else the trainer's own. */
+plx_status plx_trainer_arrange(plx_trainer *trainer, const uint32_t *given, plx_rows *rows,
+                               plx_error *err);
 /* Learns from at.position on. After each window but the last it calls `pause`, which may end the
  * pass by setting progress.outcome. */
 typedef plx_status (*plx_pause_fn)(plx_trainer *trainer, const plx_run_options *run,

@@ -27,6 +27,9 @@ void plx_segment_finish(plx_segment *segment, size_t count) {
 }
 
 plx_status plx_plan_check(const plx_net *net, plx_error *err) {
+    if (plx_has_shared_weights(net))
+        return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                        "time-delay nets run only on the cpu and reference devices");
     for (size_t u = 0; u < net->n_units; u++) {
         const plx_activation *function = plx_activation_at(net->units[u].activation);
         if (plx_is_computed(&net->units[u]) && function && function->extra > PLX_EXTRA_SOFTMAX)

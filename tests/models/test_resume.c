@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "learn/rule.h"
 #include "support/models.h"
 
 static void fit_to_file(const plx_data *data, plx_fit_options options, const char *path) {
@@ -16,6 +17,7 @@ static void fifty_and_fifty_are_a_hundred(void **state) {
     plx_data *data = sample_table(150, 1);
     const plx_entry *rule;
     for (size_t i = 0; (rule = plx_catalog_entry(PLX_RULES, i / 2)); i++) {
+        if (plx_rule_at(i / 2)->is_special) continue;
         plx_fit_options first = {.struct_size = sizeof first,
                                  .rule = rule->name,
                                  .epochs = 100,

@@ -155,5 +155,8 @@ void plx_cpu_take_gradient(plx_backend *backend, plx_params *gradient);
 /* online.c */
 void plx_cpu_learn_each(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
                         const plx_step *step);
+/* The backward pass and the step for one row that has been through the forward pass. */
+void plx_row_learn(const plx_tile *row, const plx_rows *pattern, const plx_objective *objective,
+                   const plx_step *step);
 
 #endif

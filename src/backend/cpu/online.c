@@ -363,3 +363,12 @@ void plx_cpu_learn_each(plx_backend *backend, const plx_rows *rows, const plx_ob
         learn_run(&self, &run);
     }
 }
+
+void plx_row_learn(const plx_tile *row, const plx_rows *pattern, const plx_objective *objective,
+                   const plx_step *step) {
+    online self;
+    self.cpu = row->cpu, self.objective = objective, self.step = step;
+    self.masks_outputs = objective->tolerance >= 0 && step->kind != PLX_STEP_sgd;
+    self.skips_zeros = false, self.n_nonzero = self.run = 0;
+    go_backward(&self, row, pattern);
+}

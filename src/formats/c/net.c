@@ -41,6 +41,8 @@ static plx_status lay_out(plx_c_net *self, plx_error *err) {
 plx_status plx_c_net_open(plx_c_net *self, const plx_net *net, plx_error *err) {
     *self = (plx_c_net){.net = net};
     PLX_TRY(plx_check_feed_forward(net, "exported C", err));
+    if (plx_has_shared_weights(net))
+        return plx_fail(err, PLX_ERR_UNSUPPORTED, "shared weights cannot be written as C");
     PLX_TRY(plx_fan_in_build(&self->links, net, err));
     plx_status status = lay_out(self, err);
     if (status != PLX_OK) plx_c_net_close(self);
