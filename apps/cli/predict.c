@@ -1,30 +1,11 @@
 /* plexa predict */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/answering.h"
+#include "cli/cells.h"
 
 enum { BLOCK_ANSWERS = 1 << 16 };
-
-/* A spreadsheet would run a cell that starts like a formula; an apostrophe keeps it text. */
-static bool starts_formula(const char *text) {
-    double number;
-    const char *first = text + strspn(text, " ");
-    bool is_number = !text[strspn(text, "+-.0123456789eE")] && read_number(text, &number);
-    return *first && strchr("=+-@\t\r\n", *first) && !is_number;
-}
-
-static void print_cell(const char *text) {
-    bool quoted = strpbrk(text, ",;\"\t\r\n");
-    if (quoted) putchar('"');
-    if (starts_formula(text)) putchar('\'');
-    for (; *text; text++) {
-        if (*text == '"') putchar('"');
-        putchar(*text);
-    }
-    if (quoted) putchar('"');
-}
 
 /* Nine digits hold a float. A large value may be a large offset plus a float, so it gets more. */
 static void print_row(const plx_model *model, const double *answers) {
@@ -32,7 +13,7 @@ static void print_row(const plx_model *model, const double *answers) {
     for (size_t i = 0; (column = plx_model_answer(model, i)); i++) {
         if (i) putchar(',');
         if (column->labels)
-            print_cell(column->labels[(size_t)answers[i]]);
+            print_cell(stdout, column->labels[(size_t)answers[i]]);
         else
             printf("%.*g", fabs(answers[i]) < 1e6 ? 9 : 15, answers[i]);
     }
@@ -43,7 +24,7 @@ static void print_header(const plx_model *model) {
     const plx_model_column *column;
     for (size_t i = 0; (column = plx_model_answer(model, i)); i++) {
         if (i) putchar(',');
-        print_cell(column->name);
+        print_cell(stdout, column->name);
     }
     putchar('\n');
 }

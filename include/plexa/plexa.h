@@ -2,10 +2,14 @@
 #ifndef PLEXA_PLEXA_H
 #define PLEXA_PLEXA_H
 
+#include "plexa/anneal.h"
 #include "plexa/base.h"
 #include "plexa/catalog.h"
 #include "plexa/data.h"
+#include "plexa/dataflow.h"
+#include "plexa/edges.h"
 #include "plexa/export.h"
+#include "plexa/hopfield.h"
 #include "plexa/model.h"
 #include "plexa/net.h"
 #include "plexa/patterns.h"

@@ -25,7 +25,11 @@ typedef enum plx_purpose {
     PLX_DRAW_SHUFFLE = 2,
     PLX_DRAW_SPLIT = 3,
     PLX_DRAW_UPDATES = 4,
-    PLX_DRAW_CHECKS = 5
+    PLX_DRAW_CHECKS = 5,
+    PLX_DRAW_STEPS = 30,
+    PLX_DRAW_RECALL = 31,
+    PLX_DRAW_ANNEALING = 32,
+    PLX_DRAW_WIRING = 33
 } plx_purpose;
 
 typedef struct plx_random {
