@@ -1,0 +1,130 @@
+#include "backend/nearest/search.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "backend/backend.h"
+#include "core/error.h"
+#include "core/names.h"
+
+/* A block's rows and scores stay in the second-level cache. */
+enum { BLOCK_FLOATS = 60000, BLOCK_STEP = 40, MOST_BLOCK_ROWS = 240, LEAST_WORK = 2000000 };
+
+struct plx_search {
+    plx_pool *pool;
+    bool is_reference; /* measure every distance */
+    const plx_codebook *book;
+    /* The prototypes less their mean, so that the product does not cancel far from the origin. */
+    plx_codebook centred;
+    plx_floats mean, offsets, plain, scratch;
+    size_t block, lane_floats;
+    const float *rows;
+    size_t count;
+    plx_winner *winners;
+};
+
+plx_status plx_search_create(plx_search **out, const char *device, plx_pool *pool, plx_error *err) {
+    size_t row = 0;
+    *out = NULL;
+    if (device) PLX_TRY(plx_entry_find(plx_device_entry, "device", device, &row, err));
+    if (!(*out = plx_calloc(1, sizeof **out))) return plx_fail_memory(err);
+    (*out)->pool = pool;
+    (*out)->is_reference = strcmp(plx_device_entry(row)->name, "reference") == 0;
+    return PLX_OK;
+}
+
+void plx_search_destroy(plx_search *search) {
+    if (!search) return;
+    plx_codebook_free(&search->centred);
+    plx_floats_free(&search->mean);
+    plx_floats_free(&search->offsets);
+    plx_floats_free(&search->plain);
+    plx_floats_free(&search->scratch);
+    free(search);
+}
+
+plx_status plx_search_load(plx_search *s, const plx_codebook *book, plx_error *err) {
+    size_t width = book->width, padded = plx_padded(book->count);
+    s->book = book;
+    s->block = plx_min(plx_round_up(plx_ceil_div(BLOCK_FLOATS, width + padded), BLOCK_STEP),
+                       MOST_BLOCK_ROWS);
+    s->lane_floats = plx_padded(s->block * (padded + width + 1));
+    s->mean.count = 0;
+    PLX_TRY(plx_codebook_start(&s->centred, book->count, width, err));
+    if (!plx_floats_resize(&s->mean, width) || !plx_floats_resize(&s->offsets, padded) ||
+        !plx_floats_resize(&s->plain, book->count * width) ||
+        !plx_floats_resize(&s->scratch, plx_pool_lanes(s->pool) * s->lane_floats))
+        return plx_fail_memory(err);
+    for (size_t j = 0; j < book->count; j++) {
+        plx_codebook_get(book, j, s->plain.at + j * width);
+        book->kernels->add_scaled(s->mean.at, 1 / (float)book->count, s->plain.at + j * width, width);
+    }
+    for (size_t j = 0; j < book->count; j++) {
+        s->offsets.at[j] =
+            book->kernels->centre(s->scratch.at, s->plain.at + j * width, s->mean.at, width) / 2;
+        plx_codebook_set(&s->centred, j, s->scratch.at);
+    }
+    for (size_t j = book->count; j < padded; j++) s->offsets.at[j] = NAN;
+    return PLX_OK;
+}
+
+size_t plx_search_window(const plx_search *search) {
+    size_t lanes = plx_pool_lanes(search->pool);
+    return search->block * (lanes > 1 ? 4 * lanes : 1);
+}
+
+static float distance_to(const plx_search *s, const float *x, size_t unit) {
+    size_t width = s->book->width;
+    return s->book->kernels->pair[PLX_DISTANCE](x, s->plain.at + unit * width, width);
+}
+
+static plx_winner measure_all(const plx_search *s, const float *x, float *table) {
+    size_t first = plx_codebook_rank(s->book, PLX_DISTANCE, x, table);
+    float distance = plx_has_gap(x, s->book->width) ? table[first] : distance_to(s, x, first);
+    table[first] = NAN;
+    size_t second = s->book->kernels->least(table, plx_padded(s->book->count));
+    return (plx_winner){(uint32_t)first, (uint32_t)second, distance};
+}
+
+/* Any other prototype ranked behind the second, so it is at most a rounding error nearer than that.
+ * `length` is the squared length of the centred row; a gap makes it NaN. */
+static plx_winner confirm(const plx_search *s, const float *x, float length, const uint32_t best[2],
+                          float *table) {
+    float first = distance_to(s, x, best[0]), second = distance_to(s, x, best[1]);
+    float size = length + 2 * (s->offsets.at[best[0]] + s->offsets.at[best[1]]);
+    float rounding = 0x1p-22f * (4 + sqrtf((float)s->book->width)) * size;
+    return second - first > rounding ? (plx_winner){best[0], best[1], first}
+                                     : measure_all(s, x, table);
+}
+
+static void search_block(void *context, size_t task, size_t lane) {
+    const plx_search *s = context;
+    const plx_nearest_kernels *kernels = s->book->kernels;
+    size_t width = s->book->width, padded = plx_padded(s->book->count), first = task * s->block;
+    size_t count = plx_min(s->block, s->count - first);
+    const float *rows = s->rows + first * width;
+    plx_winner *winners = s->winners + first;
+    float *table = s->scratch.at + lane * s->lane_floats, *centred = table + s->block * padded;
+    float *lengths = centred + s->block * width;
+    if (s->is_reference) {
+        for (size_t r = 0; r < count; r++) winners[r] = measure_all(s, rows + r * width, table);
+        return;
+    }
+    for (size_t r = 0; r < count; r++)
+        lengths[r] = kernels->centre(centred + r * width, rows + r * width, s->mean.at, width);
+    plx_codebook_compare(&s->centred, PLX_PRODUCT, centred, count, table, NULL);
+    for (size_t r = 0; r < count; r++) {
+        uint32_t best[2];
+        kernels->two_least(table + r * padded, s->offsets.at, padded, best);
+        winners[r] = confirm(s, rows + r * width, lengths[r], best, table + r * padded);
+    }
+}
+
+plx_status plx_search_run(plx_search *s, const float *rows, size_t count, plx_winner *winners,
+                          plx_error *err) {
+    (void)err;
+    bool is_large = count * s->book->count * (s->book->width + PLX_PANEL) >= LEAST_WORK;
+    s->rows = rows, s->count = count, s->winners = winners;
+    plx_parallel_for(is_large ? s->pool : NULL, plx_ceil_div(count, s->block), search_block, s);
+    return PLX_OK;
+}
