@@ -5,6 +5,7 @@
 
 #include "script/functions.h"
 #include "script/names.h"
+#include "script/prototypes.h"
 #include "script/sets.h"
 
 /* An SNNS rule takes all its parameters from the program; one of Plexa's own keeps its defaults. */
@@ -27,6 +28,7 @@ bool run_set_rule(machine *m, const call *args) {
     if (strcmp(name, m->rule) != 0) {
         plx_trainer_destroy(m->trainer);
         m->trainer = NULL;
+        drop_prototypes(m);
         snprintf(m->rule, sizeof m->rule, "%s", name);
     }
     announce(m, "The learning function is %s", name);
@@ -61,7 +63,8 @@ static bool need_trainer(machine *m) {
 static void set_errors(machine *m, double sum, const pattern_table *table) {
     m->variables[V_SSE] = real_value((float)sum);
     m->variables[V_MSE] = real_value((float)(sum / (double)table->count));
-    m->variables[V_SSEPU] = real_value((float)(sum / (double)table->n_outputs));
+    m->variables[V_SSEPU] =
+        table->n_outputs ? real_value((float)(sum / (double)table->n_outputs)) : (value){0};
 }
 
 static bool note_last_row(machine *m, const pattern_table *table, const uint32_t *order) {
@@ -69,8 +72,18 @@ static bool note_last_row(machine *m, const pattern_table *table, const uint32_t
     return note_last_input(m, table->inputs + row * table->n_inputs);
 }
 
+static bool train_by_prototypes(machine *m) {
+    pattern_table *table;
+    double error;
+    if (!train_prototypes(m, &table, &error)) return false;
+    set_errors(m, error, table);
+    m->variables[V_CYCLES] = integer_value((int64_t)m->variables[V_CYCLES].number + 1);
+    return true;
+}
+
 bool run_train(machine *m, const call *args) {
     (void)args;
+    if (plx_prototypes_has(PLX_PROTOTYPES_LEARN, m->rule)) return train_by_prototypes(m);
     plx_run_options run = {.struct_size = sizeof run};
     pattern_table *table = need_trainer(m) ? table_for_net(m, true) : NULL;
     if (!table || !draw_order(m, table, &run.order) ||
@@ -111,6 +124,9 @@ static bool test_in_turn(machine *m, const pattern_table *table, const uint32_t 
 
 bool run_test(machine *m, const call *args) {
     (void)args;
+    if (plx_prototypes_has(PLX_PROTOTYPES_LEARN, m->rule))
+        return fail(&m->problem, "%s has no test pass; saveResult gives the net's answers",
+                    m->rule);
     const uint32_t *order;
     double sum = 0, mean;
     pattern_table *table = need_trainer(m) ? table_for_net(m, true) : NULL;

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "cli/report.h"
+#include "script/prototypes.h"
 #include "script/sets.h"
 
 enum { MOST_WARNINGS = 10 };
@@ -29,6 +30,7 @@ bool start_machine(machine *m, const program *code, const machine_options *optio
 void drop_engines(machine *m) {
     plx_trainer_destroy(m->trainer);
     m->trainer = NULL;
+    drop_prototypes(m);
     drop_runners(&m->state);
 }
 

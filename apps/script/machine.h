@@ -37,10 +37,12 @@ typedef struct machine {
 
     plx_net *net;
     net_state state;
-    plx_trainer *trainer; /* made on first use */
+    plx_trainer *trainer;       /* made on first use */
+    plx_prototypes *prototypes; /* likewise */
     char rule[NAME_ROOM], update[NAME_ROOM];
     double learn_parameters[N_LEARN_PARAMETERS];
     size_t n_learn_parameters; /* as given */
+    double update_parameters[N_UPDATE_PARAMETERS];
     const char *initialiser;
     double init_parameters[N_INIT_PARAMETERS];
 

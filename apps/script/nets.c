@@ -3,6 +3,7 @@
 
 #include "script/functions.h"
 #include "script/names.h"
+#include "script/prototypes.h"
 
 static void take_attribute(const plx_net *net, const char *key, char name[NAME_ROOM]) {
     const char *text = plx_net_attribute(net, key);
@@ -62,12 +63,14 @@ bool run_set_activation(machine *m, const call *args) {
     return true;
 }
 
-/* None of the update functions that can be run has parameters. */
 bool run_set_update(machine *m, const call *args) {
     const char *name = update_name(args->at[0].text);
     if (!name) return fail(&m->problem, "there is no update function \"%.80s\"", args->at[0].text);
+    for (size_t i = 0; i < N_UPDATE_PARAMETERS; i++)
+        m->update_parameters[i] = number_or(args, i + 1, 0);
     if (strcmp(name, m->update) != 0) {
         if (m->trainer) plx_trainer_reset(m->trainer);
+        drop_prototypes(m);
         drop_runners(&m->state);
         snprintf(m->update, sizeof m->update, "%s", name);
     }

@@ -5,6 +5,7 @@
 
 #include "script/machine.h"
 #include "script/names.h"
+#include "script/prototypes.h"
 
 void reset_state(net_state *state) {
     free(state->activations);
@@ -90,6 +91,8 @@ bool pass_forward(machine *m, const float *inputs, size_t count, float *outputs)
 }
 
 bool update_net(machine *m, const float *inputs, size_t count, float *outputs) {
+    if (plx_prototypes_has(PLX_PROTOTYPES_UPDATE, m->update))
+        return update_prototypes(m, inputs, count, outputs);
     const plx_entry *order = find_entry(PLX_UPDATES, m->update);
     if (!order)
         return fail(&m->problem, "this version cannot run the update function %s", m->update);

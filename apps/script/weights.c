@@ -5,6 +5,7 @@
 
 #include "script/functions.h"
 #include "script/names.h"
+#include "script/prototypes.h"
 #include "script/sets.h"
 
 typedef struct drawing {
@@ -71,20 +72,34 @@ bool run_set_initialiser(machine *m, const call *args) {
     return true;
 }
 
+static bool draw_all(machine *m, plx_snns_visit_fn visit) {
+    drawing d = {.m = m, .from = (float)m->init_parameters[0], .to = (float)m->init_parameters[1]};
+    return change_weights(visit, d);
+}
+
+static bool randomize_net(machine *m) { return draw_all(m, randomize); }
+static bool randomize_net_by_fan_in(machine *m) { return draw_all(m, randomize_by_fan_in); }
+
+/* Each finds its parameters in the machine, which has a net. */
+static const struct initialiser {
+    const char *name;
+    bool (*run)(machine *m);
+} initialisers[] = {
+    {"Randomize_Weights", randomize_net},
+    {"Random_Weights_Perc", randomize_net_by_fan_in},
+    {"DLVQ_Weights", randomize_net},
+    {NULL, initialise_prototypes},
+};
+
 bool run_initialise(machine *m, const call *args) {
-    static const struct initialiser {
-        const char *name;
-        plx_snns_visit_fn visit;
-    } initialisers[] = {
-        {"Randomize_Weights", randomize}, {"Random_Weights_Perc", randomize_by_fan_in}, {0}};
     (void)args;
     const struct initialiser *chosen = initialisers;
     while (chosen->name && strcmp(chosen->name, m->initialiser) != 0) chosen++;
-    if (!chosen->name)
+    if (!chosen->name && !plx_prototypes_has(PLX_PROTOTYPES_INITIALISE, m->initialiser))
         return fail(&m->problem, "this version cannot run the initialisation function %s",
                     m->initialiser);
-    drawing d = {.m = m, .from = (float)m->init_parameters[0], .to = (float)m->init_parameters[1]};
-    if (!need_net(m) || !change_weights(chosen->visit, d)) return false;
+    if (!need_net(m) || !chosen->run(m)) return false;
+    drop_prototypes(m);
     if (m->trainer) plx_trainer_reset(m->trainer);
     m->variables[V_CYCLES] = integer_value(0);
     announce(m, "Initialised the net");

@@ -14,6 +14,7 @@
 #include "plexa/net.h"
 #include "plexa/patterns.h"
 #include "plexa/predictor.h"
+#include "plexa/prototypes.h"
 #include "plexa/runner.h"
 #include "plexa/snns.h"
 #include "plexa/trainer.h"

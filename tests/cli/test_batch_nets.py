@@ -179,7 +179,7 @@ def test_a_function_that_cannot_be_run_can_be_saved(numbers):
 @pytest.mark.parametrize(
     "line, words",
     [
-        ('loadPattern("blind"); setLearnFunc("Kohonen"); trainNet()', "cannot run the learning"),
+        ('loadPattern("blind"); setLearnFunc("Kohonen"); trainNet()', "as its fifth parameter"),
         ('setUpdateFunc("JE_Order"); saveResult("r")', "cannot run the update function"),
         ('setInitFunc("Hebb"); initNet()', "cannot run the initialisation function Hebb"),
         ("pruneNet()", "cannot run pruneNet"),
