@@ -16,7 +16,9 @@
 #include "plexa/predictor.h"
 #include "plexa/prototypes.h"
 #include "plexa/runner.h"
+#include "plexa/simulation.h"
 #include "plexa/snns.h"
 #include "plexa/trainer.h"
+#include "plexa/wiring.h"
 
 #endif

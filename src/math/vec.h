@@ -109,6 +109,30 @@ PLX_INLINE vf vf_load_bytes(const uint8_t *from) {
 }
 #endif
 
+/* Numbers of 16 bits, widened; and the floats at some places, each below 2^31. */
+#if VF_LANES == 16 && defined(__AVX512F__)
+PLX_INLINE vbits vbits_load_halves(const uint16_t *from) {
+    return (vbits)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)from));
+}
+PLX_INLINE vf vf_gather(const float *from, vbits places) {
+    return _mm512_i32gather_ps((__m512i)places, from, 4);
+}
+#elif VF_LANES == 8 && defined(__AVX2__)
+PLX_INLINE vbits vbits_load_halves(const uint16_t *from) {
+    return (vbits)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)from));
+}
+PLX_INLINE vf vf_gather(const float *from, vbits places) {
+    return _mm256_i32gather_ps(from, (__m256i)places, 4);
+}
+#else
+#define HALF(i) from[i]
+PLX_INLINE vbits vbits_load_halves(const uint16_t *from) { return (vbits){VF_EACH(HALF)}; }
+#undef HALF
+#define PLACE(i) from[places[i]]
+PLX_INLINE vf vf_gather(const float *from, vbits places) { return (vf){VF_EACH(PLACE)}; }
+#undef PLACE
+#endif
+
 PLX_INLINE vmask vf_mask(unsigned bits) {
 #define BIT(i) (1 << (i))
     return ((vmask){VF_EACH(BIT)} & (int32_t)bits) != 0;
