@@ -38,11 +38,11 @@ static const function functions[] = {
     {"testNet", run_test, "", 0, 0},
     {"saveResult", run_save_result, "snnbbs", 1, 6},
 
-    {.name = "setCascadeParams"},
-    {.name = "setPruningFunc"},
-    {.name = "pruneNet"},
-    {.name = "pruneTrainNet"},
-    {.name = "pruneNetNow"},
+    {"setCascadeParams", run_set_cascade, "nsbbsnnnnsn", 0, 13},
+    {"setPruningFunc", run_set_pruning, "ssnnbnnnnb", 2, 11},
+    {"pruneNet", run_prune, "", 0, 0},
+    {"pruneTrainNet", run_prune_train, "", 0, 0},
+    {"pruneNetNow", run_prune_now, "", 0, 0},
     {0},
 };
 
@@ -66,7 +66,6 @@ static const char *wanted_instead(char letter, const value *v, const node *writt
 }
 
 bool call_function(machine *m, const function *f, call args) {
-    if (!f->run) return fail(&m->problem, "this version cannot run %s", f->name);
     if (args.count < f->least)
         return fail(&m->problem, "%s needs %zu argument%s, but has %zu", f->name, f->least,
                     f->least == 1 ? "" : "s", args.count);

@@ -15,7 +15,7 @@ typedef bool function_fn(machine *m, const call *args);
 
 typedef struct function {
     const char *name;
-    function_fn *run; /* NULL if this version only parses it */
+    function_fn *run;
     /* A letter for each argument, and the last letter for all further ones: s string, b boolean,
      * i integer, r real, n either number, v variable, a anything. */
     const char *types;
@@ -49,6 +49,8 @@ function_fn run_load_set, run_choose_set, run_delete_set, run_set_windows, run_s
 function_fn run_set_shuffle, run_set_sub_shuffle;
 /* learning.c */
 function_fn run_set_rule, run_train, run_test;
+/* cascade.c and pruning.c */
+function_fn run_set_cascade, run_set_pruning, run_prune, run_prune_train, run_prune_now;
 /* results.c */
 function_fn run_save_result;
 

@@ -4,13 +4,17 @@
 #include <string.h>
 
 #include "script/functions.h"
+#include "script/growing.h"
 #include "script/names.h"
 #include "script/prototypes.h"
+#include "script/recurrence.h"
 #include "script/sets.h"
 
 /* An SNNS rule takes all its parameters from the program; one of Plexa's own keeps its defaults. */
 static size_t list_settings(const machine *m, const plx_entry *rule,
                             plx_setting settings[N_LEARN_PARAMETERS]) {
+    size_t n_mapped = list_cascade_settings(m, rule, settings);
+    if (n_mapped) return n_mapped;
     size_t n_given = rule->snns_name ? N_LEARN_PARAMETERS : m->n_learn_parameters, i = 0;
     for (; i < rule->n_parameters && i < N_LEARN_PARAMETERS; i++)
         settings[i] = (plx_setting){.value = i < n_given ? m->learn_parameters[i]
@@ -32,9 +36,13 @@ bool run_set_rule(machine *m, const call *args) {
         snprintf(m->rule, sizeof m->rule, "%s", name);
     }
     announce(m, "The learning function is %s", name);
+    return refresh_trainer(m);
+}
+
+bool refresh_trainer(machine *m) {
     if (!m->trainer) return true;
     plx_setting settings[N_LEARN_PARAMETERS];
-    size_t count = list_settings(m, find_entry(PLX_RULES, name), settings);
+    size_t count = list_settings(m, find_entry(PLX_RULES, m->rule), settings);
     return plx_trainer_set(m->trainer, settings, count, &m->problem.err) == PLX_OK;
 }
 
@@ -54,6 +62,8 @@ static bool need_trainer(machine *m) {
                                    .loss = PLX_LOSS_SQUARED,
                                    .in_order = true,
                                    .unguarded = true,
+                                   .seed = (uint64_t)m->random[2] << 32 |
+                                           (uint64_t)m->random[1] << 16 | m->random[0],
                                    .device = m->options.device,
                                    .threads = m->options.threads};
     return plx_trainer_create(&m->trainer, m->net, &options, &m->problem.err) == PLX_OK;
@@ -68,6 +78,7 @@ static void set_errors(machine *m, double sum, const pattern_table *table) {
 }
 
 static bool note_last_row(machine *m, const pattern_table *table, const uint32_t *order) {
+    if (learns_in_time(m)) return take_recurrent_state(m);
     size_t row = order ? order[table->count - 1] : table->count - 1;
     return note_last_input(m, table->inputs + row * table->n_inputs);
 }
@@ -84,6 +95,7 @@ static bool train_by_prototypes(machine *m) {
 bool run_train(machine *m, const call *args) {
     (void)args;
     if (plx_prototypes_has(PLX_PROTOTYPES_LEARN, m->rule)) return train_by_prototypes(m);
+    if (strcmp(m->rule, "PruningFeedForward") == 0) return run_prune(m, args);
     plx_run_options run = {.struct_size = sizeof run};
     pattern_table *table = need_trainer(m) ? table_for_net(m, true) : NULL;
     if (!table || !draw_order(m, table, &run.order) ||

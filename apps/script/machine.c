@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "cli/report.h"
+#include "script/growing.h"
 #include "script/prototypes.h"
 #include "script/sets.h"
 
@@ -31,6 +32,7 @@ void drop_engines(machine *m) {
     plx_trainer_destroy(m->trainer);
     m->trainer = NULL;
     drop_prototypes(m);
+    drop_pruner(m);
     drop_runners(&m->state);
 }
 

@@ -2,6 +2,7 @@
 #ifndef SCRIPT_MACHINE_H
 #define SCRIPT_MACHINE_H
 
+#include "plexa/growing.h"
 #include "plexa/plexa.h"
 #include "script/program.h"
 #include "script/state.h"
@@ -23,6 +24,16 @@ typedef struct machine_options {
     int64_t threads;
 } machine_options;
 
+/* What setPruningFunc said. */
+typedef struct pruning_setup {
+    const char *method, *rule;
+    double increase, accepted, first_epochs, later_epochs, goal;
+    bool restores;
+    plx_pruner_options options;
+    plx_pruner *pruner; /* both are made on first use */
+    plx_trainer *trainer;
+} pruning_setup;
+
 typedef struct machine {
     machine_options options;
     problem problem;
@@ -43,6 +54,7 @@ typedef struct machine {
     double learn_parameters[N_LEARN_PARAMETERS];
     size_t n_learn_parameters; /* as given */
     double update_parameters[N_UPDATE_PARAMETERS];
+    pruning_setup pruning;
     const char *initialiser;
     double init_parameters[N_INIT_PARAMETERS];
 

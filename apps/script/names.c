@@ -4,17 +4,17 @@
 
 // clang-format off
 static const char *const other_rules[] = {
-    "ART1", "ART2", "ARTMAP", "BBPTT", "BPTT", "BackpropClassJogChunk", "BackpropJogChunk", "CC",
-    "Counterpropagation", "Dynamic_LVQ", "Hebbian", "JE_BP", "JE_BP_Momentum", "JE_Quickprop",
-    "JE_Rprop", "Kohonen", "Monte-Carlo", "PruningFeedForward", "QPTT", "RBF-DDA", "RM_delta",
-    "RadialBasisLearning", "Sim_Ann_SS", "Sim_Ann_WTA", "Sim_Ann_WWTA", "TACOMA",
-    "TimeDelayBackprop", NULL};
+    "ART1", "ART2", "ARTMAP",
+    "Counterpropagation", "Dynamic_LVQ", "Hebbian",
+    "Kohonen", "PruningFeedForward", "RBF-DDA", "RM_delta",
+    "RadialBasisLearning",
+    NULL};
 
 static const char *const other_updates[] = {
     "ART1_Stable", "ART1_Synchronous", "ART2_Stable", "ART2_Synchronous", "ARTMAP_Stable",
-    "ARTMAP_Synchronous", "Auto_Synchronous", "BAM_Order", "BPTT_Order", "CC_Order",
-    "CounterPropagation", "Dynamic_LVQ", "Hopfield_Fixed_Act", "Hopfield_Synchronous", "JE_Order",
-    "JE_Special", "Kohonen_Order", "TimeDelay_Order", NULL};
+    "ARTMAP_Synchronous", "Auto_Synchronous", "BAM_Order",
+    "CounterPropagation", "Dynamic_LVQ", "Hopfield_Fixed_Act", "Hopfield_Synchronous",
+    "Kohonen_Order", NULL};
 
 static const char *const initialisers[] = {
     "Randomize_Weights", "Random_Weights_Perc", "ART1_Weights", "ART2_Weights", "ARTMAP_Weights",

@@ -8,6 +8,7 @@
 typedef struct pattern_table {
     size_t count, n_inputs, n_outputs;
     float *inputs, *targets;
+    uint32_t *classes;      /* of each row; NULL if the set has none */
     size_t n_places;        /* virtual patterns */
     size_t *first_rows;     /* of each place, and then `count` */
     plx_patterns *patterns; /* NULL if there are no targets */

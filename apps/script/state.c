@@ -6,6 +6,7 @@
 #include "script/machine.h"
 #include "script/names.h"
 #include "script/prototypes.h"
+#include "script/recurrence.h"
 
 void reset_state(net_state *state) {
     free(state->activations);
@@ -96,12 +97,19 @@ bool update_net(machine *m, const float *inputs, size_t count, float *outputs) {
     const plx_entry *order = find_entry(PLX_UPDATES, m->update);
     if (!order)
         return fail(&m->problem, "this version cannot run the update function %s", m->update);
-    if (strcmp(order->name, "topological") == 0) return pass_forward(m, inputs, count, outputs);
+    if (!strcmp(order->name, "topological") || !strcmp(order->name, "time-delay") ||
+        !strcmp(order->name, "cascade"))
+        return pass_forward(m, inputs, count, outputs);
     plx_runner_options options = {
         .update = order->name, .device = m->options.device, .keep_state = true};
     /* Only an order that draws may move the stream on. */
     if (!m->state.ordered && strncmp(m->update, "Random", 6) == 0)
         options.seed = (uint64_t)nrand48(m->random);
-    return settle_state(m) && need_runner(m, &m->state.ordered, options) &&
-           run_with_state(m, m->state.ordered, inputs, count, outputs);
+    bool is_through_time = strcmp(order->name, "bptt") == 0;
+    if (is_through_time) reset_state(&m->state);
+    if (!settle_state(m) || !need_runner(m, &m->state.ordered, options) ||
+        !run_with_state(m, m->state.ordered, inputs, count, outputs))
+        return false;
+    if (is_through_time) remember_as_initial(m);
+    return true;
 }

@@ -10,6 +10,7 @@ void free_table(pattern_table *table) {
     plx_patterns_destroy(table->patterns);
     free(table->inputs);
     free(table->targets);
+    free(table->classes);
     free(table->first_rows);
     free(table->place_order);
     free(table->row_order);
@@ -34,6 +35,15 @@ static bool measure(machine *m, plx_snns_set *set, pattern_table *t) {
                 MOST_VALUES);
 }
 
+static bool list_classes(machine *m, const plx_snns_set *set, pattern_table *t) {
+    if (!plx_snns_set_describe(set)->n_classes) return true;
+    if (!(t->classes = calloc(t->count + 1, sizeof *t->classes))) return fail_memory(&m->problem);
+    for (size_t place = 0; place < t->n_places; place++)
+        for (size_t row = t->first_rows[place]; row < t->first_rows[place + 1]; row++)
+            t->classes[row] = (uint32_t)plx_snns_set_class(set, plx_snns_set_pick(set, place));
+    return true;
+}
+
 static bool fill(machine *m, const plx_snns_set *set, pattern_table *t) {
     plx_error *err = &m->problem.err;
     t->inputs = calloc(t->count * t->n_inputs + 1, sizeof(float));
@@ -45,12 +55,14 @@ static bool fill(machine *m, const plx_snns_set *set, pattern_table *t) {
                                    t->inputs + row * t->n_inputs, t->targets + row * t->n_outputs,
                                    err) != PLX_OK)
                 return false;
+    if (!list_classes(m, set, t)) return false;
     plx_patterns_spec spec = {.struct_size = sizeof spec,
                               .count = t->count,
                               .n_inputs = t->n_inputs,
                               .n_outputs = t->n_outputs,
                               .inputs = t->inputs,
-                              .targets = t->targets};
+                              .targets = t->targets,
+                              .groups = t->classes};
     return !t->n_outputs || plx_patterns_create(&t->patterns, &spec, err) == PLX_OK;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "script/functions.h"
+#include "script/growing.h"
 #include "script/names.h"
 #include "script/prototypes.h"
 #include "script/sets.h"
@@ -80,15 +81,40 @@ static bool draw_all(machine *m, plx_snns_visit_fn visit) {
 static bool randomize_net(machine *m) { return draw_all(m, randomize); }
 static bool randomize_net_by_fan_in(machine *m) { return draw_all(m, randomize_by_fan_in); }
 
+static bool randomize_cascade(machine *m) { return remove_hidden_units(m) && randomize_net(m); }
+
+/* JE_Weights(least, most, from itself, from others, first activation) */
+static void draw_or_set_context(void *context, plx_unit unit, const plx_link *links, size_t count) {
+    const drawing *d = context;
+    const double *given = d->m->init_parameters;
+    plx_net *net = d->m->net;
+    plx_unit_spec spec = unit_of(net, unit);
+    bool is_context = spec.role == PLX_HIDDEN && spec.frozen;
+    spec.bias = is_context ? 0.5f : draw_weight(d);
+    if (is_context) spec.initial = (float)given[4];
+    plx_net_set_unit(net, unit, &spec, NULL);
+    for (size_t i = 0; i < count; i++) {
+        plx_link_info info = {.struct_size = sizeof info};
+        plx_net_get_link(net, links[i], &info, NULL);
+        plx_net_set_weight(net, links[i],
+                           is_context ? (float)given[info.source == unit ? 2 : 3] : draw_weight(d),
+                           NULL);
+    }
+}
+
+static bool randomize_with_contexts(machine *m) {
+    reset_state(&m->state);
+    return draw_all(m, draw_or_set_context);
+}
+
 /* Each finds its parameters in the machine, which has a net. */
 static const struct initialiser {
     const char *name;
     bool (*run)(machine *m);
 } initialisers[] = {
-    {"Randomize_Weights", randomize_net},
-    {"Random_Weights_Perc", randomize_net_by_fan_in},
-    {"DLVQ_Weights", randomize_net},
-    {NULL, initialise_prototypes},
+    {"Randomize_Weights", randomize_net}, {"Random_Weights_Perc", randomize_net_by_fan_in},
+    {"CC_Weights", randomize_cascade},    {"JE_Weights", randomize_with_contexts},
+    {"DLVQ_Weights", randomize_net},      {NULL, initialise_prototypes},
 };
 
 bool run_initialise(machine *m, const call *args) {
@@ -100,6 +126,7 @@ bool run_initialise(machine *m, const call *args) {
                     m->initialiser);
     if (!need_net(m) || !chosen->run(m)) return false;
     drop_prototypes(m);
+    drop_pruner(m);
     if (m->trainer) plx_trainer_reset(m->trainer);
     m->variables[V_CYCLES] = integer_value(0);
     announce(m, "Initialised the net");

@@ -154,6 +154,7 @@ static plx_status allocate(plx_recurrent *self, plx_fan_in *links, plx_error *er
     self->has_plain_carriers = true;
     for (size_t c = 0; c < n_carriers; c++) PLX_TRY(list_carrier(self, links, c, err));
     plx_recurrent_reset(self, self->running_state);
+    self->newest = self->depth;
     if (self->setup.timing.recurrence == PLX_SLIDING) plx_recurrent_forget(self);
     return PLX_OK;
 }

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "learn/trainer.h"
 #include "math/philox.h"
+#include "plexa/sequences.h"
 
 enum { DRAW_SEQUENCES = 10, CONTEXT_ROWS = 32, MOST_DEPTH = 10000 };
 
@@ -189,3 +190,12 @@ const plx_rule plx_rule_time_delay = {
     .prepare = prepare_sgd,
     .time = average,
     .before_test = count_all_errors};
+
+plx_status plx_trainer_get_state(plx_trainer *trainer, float *outputs, plx_error *err) {
+    if (!trainer->timing.recurrence)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "the rule %s keeps no state of the units",
+                        trainer->rule->entry.name);
+    PLX_TRY(plx_trainer_follow(trainer, err));
+    plx_recurrent_outputs(trainer->backend, outputs);
+    return PLX_OK;
+}

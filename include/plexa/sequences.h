@@ -1,0 +1,60 @@
+/* Nets for sequences, and answers for one sample at a time. Models of the kinds "elman", "jordan",
+ * "rnn" and "tdnn" learn from tables in time order; plx_model_create makes them. */
+#ifndef PLEXA_SEQUENCES_H
+#define PLEXA_SEQUENCES_H
+
+#include "plexa/predictor.h"
+
+typedef enum plx_sequence_shape {
+    PLX_ELMAN = 0,           /* each hidden layer reads context units that hold its last values */
+    PLX_JORDAN = 1,          /* the first hidden layer reads context units that hold the outputs */
+    PLX_FULLY_RECURRENT = 2, /* one hidden layer that reads itself; outputs also read the inputs */
+    PLX_TIME_DELAY = 3       /* a layer's units read a few steps of the layer below, alike */
+} plx_sequence_shape;
+
+typedef struct plx_sequence_spec {
+    size_t struct_size;
+    plx_sequence_shape shape;
+    const size_t *sizes; /* from the inputs to the outputs; in a time-delay net, for one step */
+    size_t n_layers;
+    const char *hidden_activation; /* the default is "logistic" */
+    const char *output_activation;
+    double memory;        /* the weight of a context unit's link from itself */
+    size_t window;        /* a time-delay net's steps of input, the oldest first */
+    const size_t *delays; /* and the steps that each hidden layer reads; outputs read all */
+} plx_sequence_spec;
+
+/* The weights that learn are 0. The attributes "rule" and "update" say what suits the net. */
+PLX_API plx_status plx_net_create_sequential(plx_net **out, const plx_sequence_spec *spec,
+                                             plx_error *err);
+
+/* Under a recurrent rule: each unit's output after the last pattern that was learned or tested. */
+PLX_API plx_status plx_trainer_get_state(plx_trainer *trainer, float *outputs, plx_error *err);
+
+/* A stream remembers the samples that it has seen, which a predictor does only within one call. The
+ * model must outlive it. */
+typedef struct plx_stream plx_stream;
+
+PLX_API plx_status plx_stream_create(plx_stream **out, const plx_model *model,
+                                     const plx_predictor_options *options, plx_error *err);
+PLX_API void plx_stream_destroy(plx_stream *stream);
+/* The next sample starts a new sequence. */
+PLX_API void plx_stream_reset(plx_stream *stream);
+
+/* One row and its answers, as plx_predictor_run has them. It allocates nothing. */
+PLX_API plx_status plx_stream_step(plx_stream *stream, const double *numbers,
+                                   const char *const *texts, double *answers, plx_error *err);
+
+/* The targets of the next `steps` rows; a class comes as its number. Past its horizon the model is
+ * fed its own forecasts, so all its inputs must be targets. The stream stays where it is. */
+PLX_API plx_status plx_stream_forecast(plx_stream *stream, size_t steps, double *targets,
+                                       plx_error *err);
+
+/* The same from the end of each sequence of a table. `sequence` is its name, or NULL if the table
+ * is all one. Afterwards the stream stands at the end of the last. */
+typedef void (*plx_forecast_fn)(void *context, const char *sequence, size_t steps,
+                                const double *targets);
+PLX_API plx_status plx_stream_forecast_table(plx_stream *stream, const plx_data *data, size_t steps,
+                                             plx_forecast_fn take, void *context, plx_error *err);
+
+#endif

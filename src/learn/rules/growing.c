@@ -1,0 +1,91 @@
+/* The rules that grow a net: each epoch adds a hidden unit, or a layer of them. */
+#include "learn/cascade/cascade.h"
+#include "learn/trainer.h"
+
+enum { DRAW_CANDIDATES = 11 };
+
+// clang-format off
+#define SHARED \
+    {"rate", 0, 0, PLX_HUGE, "for outputs: learning rate, or rprop's shrinking; 0 picks one"}, \
+    {"growth", 0, 0, PLX_HUGE, "for outputs: growth of a step, or momentum; 0 picks one"}, \
+    {"decay", 1e-4, -PLX_HUGE, PLX_HUGE, "for outputs: quickprop's decay, or backprop's flat spot"}, \
+    {"candidate-rate", 0, 0, PLX_HUGE, "as rate, for candidates"}, \
+    {"candidate-growth", 0, 0, PLX_HUGE, "as growth, for candidates"}, \
+    {"margin", 0.2, 0, PLX_HUGE, "growth ends once every output is this near its target"}, \
+    {"inner", CC_RPROP, 0, 2, "the rule that trains outputs and candidates"}, \
+    {"candidate-change", 0.04, 0, PLX_HUGE, "their training ends when the score changes by less"}, \
+    {"candidate-patience", 25, 1, 1e9, "epochs over which that change is taken"}, \
+    {"candidate-epochs", 200, 0, 1e9, "the most that they get"}, \
+    {"candidates", 8, 1, 4096, "how many are trained side by side"}, \
+    {"function", 0, 0, 3, "their activation; tacoma has its own"}, \
+    {"output-change", 0.01, 0, PLX_HUGE, "output training ends when the error changes by less"}, \
+    {"output-patience", 50, 1, 1e9, "epochs over which that change is taken"}, \
+    {"output-epochs", 200, 0, 1e9, "the most that the outputs get"}, \
+    {"prune", 0, 0, 3, "cascade removes a new unit's links while that lowers this criterion"}
+
+static const plx_parameter cascade[] = {SHARED};
+static const plx_parameter tacoma[] = {
+    SHARED,
+    {"map-steps", 10000, 0, 1e9, "steps of the map that finds regions with much error"},
+    {"window-rate", 0.005, 0, PLX_HUGE, "learning rate of the windows"},
+    {"share", 0.1, 0, 1, "share of the worst region's error that earns a unit"},
+    {"overlap", 0.4, 0, 1, "overlap that earns a link from an earlier unit"},
+    {"width", 0.5, 0.001, 0.999, "a window's first height at its region's mean distance"}};
+// clang-format on
+
+static const char *const words[PLX_COUNT_OF(tacoma)] = {[CC_INNER] = "quickprop|rprop|backprop",
+                                                        [CC_FUNCTION] =
+                                                            "centred-logistic|logistic|tanh|mixed",
+                                                        [CC_PRUNE] = "no|sbc|aic|cmsep"};
+
+static plx_status grow(plx_cascade *self, plx_trainer *trainer, double *loss, plx_error *err) {
+    double worst, margin = self->parameters[CC_MARGIN];
+    plx_cascade_judge(self, &worst);
+    if (!self->n_hidden && !(worst <= margin)) plx_cascade_train_outputs(self);
+    if (isfinite(plx_cascade_judge(self, &worst)) && worst > margin)
+        PLX_TRY(trainer->rule == &plx_rule_tacoma ? plx_cascade_add_layer(self, err)
+                                                  : plx_cascade_add_unit(self, err));
+    *loss = plx_cascade_judge(self, &worst);
+    trainer->at.weight_sum = self->weight_sum;
+    if (!isfinite(*loss)) {
+        trainer->progress.outcome = PLX_DIVERGED;
+        return plx_fail(err, PLX_ERR_DIVERGED,
+                        "the inner rule diverged; try lower rates, or rprop");
+    }
+    if (worst <= margin) trainer->progress.outcome = PLX_STOPPED_EARLY;
+    return plx_cascade_store_outputs(self, err);
+}
+
+static plx_status run_epoch(plx_trainer *trainer, const plx_patterns *patterns, double *loss,
+                            plx_error *err) {
+    const char *device = trainer->options.device;
+    if (strcmp(device, "auto") != 0 && strcmp(device, "cpu") != 0)
+        return plx_fail(err, PLX_ERR_UNSUPPORTED, "the %s device cannot grow a net; the cpu can",
+                        device);
+    if (trainer->options.loss != PLX_LOSS_SQUARED)
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "a net grows by the squared error, with outputs such as logistic ones; "
+                        "--model cascade makes such a net");
+    plx_trainer_store(trainer);
+    plx_cascade self = {.net = trainer->net,
+                        .parameters = trainer->parameters,
+                        .random =
+                            plx_random_start(trainer->options.seed, (plx_purpose)DRAW_CANDIDATES,
+                                             trainer->at.epoch)};
+    plx_status st = plx_cascade_open(&self, patterns, err);
+    if (st == PLX_OK) st = grow(&self, trainer, loss, err);
+    plx_arena_free(&self.arena);
+    return st;
+}
+
+#define GROWING(title, snns, text, list)                                                           \
+    {                                                                                              \
+        {(title), (snns), (text), (list), PLX_COUNT_OF(list), words},                              \
+            .batch = PLX_FULL_BATCH, .has_fixed_batch = true, .overshoots = true,                  \
+            .run_epoch = run_epoch, .is_special = true                                             \
+    }
+
+const plx_rule plx_rule_cascade =
+    GROWING("cascade", "CC", "cascade correlation: an epoch adds a hidden unit", cascade);
+const plx_rule plx_rule_tacoma =
+    GROWING("tacoma", "TACOMA", "an epoch adds a layer of units under windows", tacoma);

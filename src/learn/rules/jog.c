@@ -1,0 +1,152 @@
+/* Back-propagation in chunks, with noise on the weights before each. In the form with classes, a
+ * unit named "class+0+2" learns only from classes 0 and 2, and "class-1" from all but class 1. */
+#include "core/error.h"
+#include "learn/trainer.h"
+#include "learn/walk.h"
+
+enum { DRAW_JOGS = 13 };
+enum { RATE, TOLERANCE, PATTERNS, LEAST, MOST };
+
+static const plx_parameter parameters[] = {
+    PLX_RATE(0.2),
+    PLX_TOLERANCE,
+    {"patterns", 32, 0, PLX_HUGE, "patterns in a chunk; 0 for all"},
+    {"least", -0.001, -PLX_HUGE, PLX_HUGE, "each weight gains at least this share of itself"},
+    {"most", 0.001, -PLX_HUGE, PLX_HUGE, "and at most this"}};
+
+static void aim(const double *p, plx_objective *objective) { plx_rule_chunk.aim(p, objective); }
+static void prepare(const plx_moment *now, plx_step *step) { plx_rule_chunk.prepare(now, step); }
+
+static void jog_weights(const plx_trainer *trainer) {
+    const double *p = trainer->parameters;
+    plx_net *net = trainer->net;
+    plx_random random =
+        plx_random_start(trainer->options.seed, (plx_purpose)DRAW_JOGS, trainer->at.steps);
+    plx_link_info info = {.struct_size = sizeof info};
+    for (plx_link link = 0; (link = plx_net_next_link(net, link));) {
+        double share = p[LEAST] + (plx_random_signed(&random) + 1.0) / 2 * (p[MOST] - p[LEAST]);
+        plx_net_get_link(net, link, &info, NULL);
+        if (!info.frozen && !net->units[info.target].frozen)
+            *plx_param(&net->weights, (plx_address)(link - 1)) *= (float)(1 + share);
+    }
+}
+
+static void jog(plx_trainer *trainer) {
+    plx_trainer_store(trainer);
+    jog_weights(trainer);
+    plx_trainer_load(trainer);
+}
+
+static bool takes_class(const char *name, uint32_t group) {
+    if (!name || strncmp(name, "class", 5) != 0 || (name[5] != '+' && name[5] != '-')) return true;
+    char sign = name[5], *end;
+    for (name += 5; *name == sign && name[1] >= '0' && name[1] <= '9'; name = end)
+        if (strtoul(name + 1, &end, 10) == group) return sign == '+';
+    return sign == '-';
+}
+
+typedef struct chunk {
+    plx_trainer *trainer;
+    plx_walk walk;
+    plx_params *gradient;
+    uint32_t *counts; /* by unit: the patterns that reached it */
+    float *slopes, *deltas;
+    bool *skipped;
+} chunk;
+
+/* Gives the pattern's loss. */
+static double add_gradient(chunk *self, uint32_t group) {
+    plx_walk *walk = &self->walk;
+    plx_interpreter *it = &walk->it;
+    for (size_t k = 0; k < it->head.count; k++)
+        self->slopes[k] = it->slopes[it->head.outputs[k].unit];
+    plx_verdict verdict = {walk->outputs, self->slopes, walk->targets,
+                           walk->weight,  self->deltas, self->skipped};
+    double loss = plx_head_judge(&it->head, &self->trainer->objective, &verdict);
+    for (size_t n = it->n_ordered; n--;) {
+        plx_unit u = it->order[n];
+        const plx_unit_record *unit = &it->net->units[u];
+        if (!takes_class(unit->name, group)) continue;
+        float delta = (float)walk->errors[u] * it->slopes[u];
+        for (size_t k = 0; plx_is_output(unit) && k < it->head.count; k++)
+            if (it->head.outputs[k].unit == u) delta += self->deltas[k];
+        self->counts[u]++;
+        *plx_param(self->gradient, unit->bias) += delta;
+        for (size_t i = plx_fan_in_list(&it->links, u); i--;) {
+            const plx_in_link *link = &it->links.list[i];
+            walk->errors[link->source] += plx_walk_weight(walk, link) * delta;
+            *plx_param(self->gradient, link->address) += delta * it->outputs[link->source];
+        }
+    }
+    return loss;
+}
+
+static void step(chunk *self) {
+    plx_net *net = self->trainer->net;
+    plx_fan_in *links = &self->walk.it.links;
+    for (plx_unit u = 0; u < net->n_units; self->counts[u++] = 0) {
+        if (!self->counts[u] || net->units[u].frozen) continue;
+        float rate = (float)(self->trainer->parameters[RATE] / self->counts[u]);
+        plx_address bias = net->units[u].bias;
+        *plx_param(&net->weights, bias) += rate * *plx_param(self->gradient, bias);
+        for (size_t i = plx_fan_in_list(links, u); i--;)
+            if (!links->list[i].frozen)
+                *plx_param(&net->weights, links->list[i].address) +=
+                    rate * *plx_param(self->gradient, links->list[i].address);
+    }
+    self->trainer->at.steps++;
+}
+
+static plx_status learn_chunks(chunk *self, const plx_patterns *patterns, double *loss,
+                               plx_error *err) {
+    plx_trainer *trainer = self->trainer;
+    const plx_net *net = trainer->net;
+    const uint32_t *groups = patterns->groups ? patterns->groups : patterns->rows.classes;
+    if (!groups)
+        return plx_fail(err, PLX_ERR_DATA, "the rule class-jog-chunk needs patterns with classes");
+    self->counts = plx_walk_alloc(&self->walk, net->n_units, sizeof *self->counts);
+    self->slopes = plx_walk_alloc(&self->walk, net->n_outputs, sizeof(float));
+    self->deltas = plx_walk_alloc(&self->walk, net->n_outputs, sizeof(float));
+    self->skipped = plx_walk_alloc(&self->walk, net->n_outputs, sizeof(bool));
+    if (self->walk.it.arena.failed || !plx_params_fit(self->gradient, &net->weights))
+        return plx_fail_memory(err);
+    plx_patterns ordered = *patterns;
+    PLX_TRY(plx_trainer_arrange(trainer, trainer->given_order, &ordered.rows, err));
+    size_t count = ordered.rows.count, batch = plx_min(trainer->options.batch, count);
+    *loss = trainer->at.weight_sum = 0;
+    for (size_t first = 0; first < count; first += batch) {
+        jog_weights(trainer);
+        plx_params_clear(self->gradient);
+        for (size_t i = first; i < plx_min(first + batch, count); i++) {
+            PLX_TRY(plx_walk_forward(&self->walk, &ordered, i, err));
+            *loss += add_gradient(self, groups[plx_row_at(&ordered.rows, i)]);
+            trainer->at.weight_sum += self->walk.weight;
+        }
+        step(self);
+    }
+    return PLX_OK;
+}
+
+static plx_status run_epoch(plx_trainer *trainer, const plx_patterns *patterns, double *loss,
+                            plx_error *err) {
+    chunk self = {.trainer = trainer, .gradient = &trainer->scratch[1]};
+    const char *device = trainer->options.device;
+    if (strcmp(device, "auto") != 0 && strcmp(device, "cpu") != 0 &&
+        strcmp(device, "reference") != 0)
+        return plx_fail(err, PLX_ERR_UNSUPPORTED, "the %s device cannot run class-jog-chunk",
+                        device);
+    PLX_TRY(plx_walk_open(&self.walk, trainer->net, err));
+    plx_status st = learn_chunks(&self, patterns, loss, err);
+    plx_interpreter_free(&self.walk.it);
+    plx_trainer_load(trainer);
+    return st;
+}
+
+const plx_rule plx_rule_jog_chunk = {
+    PLX_RULE_ENTRY("jog-chunk", "BackpropJogChunk", "chunk, with noise on the weights", parameters),
+    .aim = aim, .prepare = prepare, .before_batch = jog, .zero_is_all = true};
+
+const plx_rule plx_rule_class_jog_chunk = {
+    PLX_RULE_ENTRY("class-jog-chunk", "BackpropClassJogChunk",
+                   "jog-chunk, with units that learn only from some classes", parameters),
+    .aim = aim, .run_epoch = run_epoch, .zero_is_all = true, .is_special = true};
