@@ -17,6 +17,16 @@ static const struct listing {
     {0},
 };
 
+static void print_probe(const char *device, int indent) {
+    char found[256];
+    plx_error why;
+    bool is_usable = plx_device_probe(device, found, sizeof found, &why) == PLX_OK;
+    if (is_usable && strcmp(found, device) == 0) return;
+    printf("%*s  %s: ", indent, "", is_usable ? "found" : "unusable");
+    print_text(stdout, is_usable ? found : why.message, 0);
+    putchar('\n');
+}
+
 static void print_table(plx_table table) {
     const plx_entry *entry;
     int width = 0;
@@ -26,6 +36,7 @@ static void print_table(plx_table table) {
         printf("%-*s  %s", width, entry->name, entry->help);
         if (entry->snns_name) printf(" [%s]", entry->snns_name);
         putchar('\n');
+        if (table == PLX_DEVICES) print_probe(entry->name, width);
         for (size_t p = 0; p < entry->n_parameters; p++) {
             const plx_parameter *parameter = &entry->parameters[p];
             char setting[64];

@@ -129,7 +129,9 @@ static int fit_and_save(training *job, double started) {
     double seconds = seconds_now() - display.started;
     progress_end(&display);
     int status = exit_status(fitted, &job->err);
-    if (fitted != PLX_OK && fitted != PLX_ERR_DIVERGED) return status;
+    bool is_cut_short =
+        fitted == PLX_ERR_DEVICE && plx_model_describe(job->model)->progress->learned;
+    if (fitted != PLX_OK && fitted != PLX_ERR_DIVERGED && !is_cut_short) return status;
     plx_status saved = plx_model_save(job->model, request->output, &job->err);
     if (saved != PLX_OK) return exit_status(saved, &job->err);
 

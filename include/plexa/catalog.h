@@ -34,6 +34,10 @@ typedef struct plx_entry {
 /* A table's rows from 0 on, then NULL. */
 PLX_API const plx_entry *plx_catalog_entry(plx_table table, size_t index);
 
+/* Looks for a device from PLX_DEVICES, and describes what it found in a line of `size` bytes at
+ * most. If the device cannot be used here, the error says why. */
+PLX_API plx_status plx_device_probe(const char *device, char *text, size_t size, plx_error *err);
+
 /* Checks a device against the reference interpreter on seeded random nets: recall, and a short
  * training with each rule. The listener hears a note for each check that passes. */
 PLX_API plx_status plx_selftest(const char *device, const plx_listener *listener, plx_error *err);

@@ -93,12 +93,19 @@ PLX_API void plx_trainer_destroy(plx_trainer *trainer);
 PLX_API plx_status plx_trainer_set(plx_trainer *trainer, const plx_setting *settings,
                                    size_t n_settings, plx_error *err);
 
+/* Moves to another device, with the weights and the rule's state; a progress callback may do so. If
+ * that device is refused, the trainer stays where it is. */
+PLX_API plx_status plx_trainer_set_device(plx_trainer *trainer, const char *device, plx_error *err);
+/* What does the work, such as "cpu (avx2)". `auto` settles that when a run starts. The text lasts
+ * until the trainer's next call. */
+PLX_API const char *plx_trainer_device(const plx_trainer *trainer);
+
 /* Clears the rule's state, as is right after new weights have been drawn. */
 PLX_API void plx_trainer_reset(plx_trainer *trainer);
 
 /* Fails with PLX_ERR_DIVERGED if the loss or a weight stops being finite, or an epoch's loss leaps
  * far past the untrained one. The net then has its best weights, and the rule's state is cleared.
- */
+ * After PLX_ERR_DEVICE it has the last weights that came back from the device. */
 PLX_API plx_status plx_trainer_run(plx_trainer *trainer, const plx_patterns *patterns,
                                    const plx_run_options *options, plx_error *err);
 

@@ -32,6 +32,7 @@ typedef struct plx_backend_setup {
     plx_params *weights, *states;
     size_t n_states;
     plx_timing timing;
+    size_t gpu_batch; /* rows in a step, if `auto` should try a GPU: see plx_suits_gpu */
 } plx_backend_setup;
 
 /* Weighted sums over patterns: of the loss, and while percolating of the outputs' |errors|. */
@@ -43,6 +44,9 @@ typedef struct plx_backend plx_backend;
 
 typedef struct plx_backend_ops {
     void (*destroy)(plx_backend *self);
+    /* These two may be NULL: call them through the functions below. */
+    plx_status (*status)(plx_backend *self, plx_error *err);
+    void (*hold)(plx_backend *self, const plx_rows *set);
 
     /* A back end may work on copies of the weights and the state. These bring them in and out. */
     void (*load)(plx_backend *self);
@@ -52,7 +56,7 @@ typedef struct plx_backend_ops {
 
     /* The next four add to a tally, which take_tally gives and clears. */
     void (*test)(plx_backend *self, const plx_rows *rows, const plx_objective *objective);
-    /* One step after each row. */
+    /* One step after each row. NULL where the device is only for batches. */
     void (*learn_each)(plx_backend *self, const plx_rows *rows, const plx_objective *objective,
                        const plx_step *step);
     /* One step, on these rows and on any that were accumulated since the last. False means that
@@ -70,6 +74,9 @@ typedef struct plx_backend_ops {
 struct plx_backend {
     const plx_backend_ops *ops;
     const char *name; /* such as "cpu (avx2)" */
+    size_t pace; /* for one much faster than the CPU: so many times more rows between two reports */
+    /* Kernels are picked by shape. For checks, a variant from 1 to n_variants forces other ones. */
+    unsigned variant, n_variants;
 };
 
 /* The device is from PLX_DEVICES, or NULL for "auto". The back end comes loaded. */
@@ -80,10 +87,26 @@ static inline void plx_backend_destroy(plx_backend *backend) {
     if (backend) backend->ops->destroy(backend);
 }
 
+/* A device may fail in the middle of its work. It then gives and stores nothing more. */
+static inline plx_status plx_backend_status(plx_backend *backend, plx_error *err) {
+    return backend->ops->status ? backend->ops->status(backend, err) : PLX_OK;
+}
+
+/* Lets the device keep a copy of a whole set, whose arrays stay as they are until a NULL set. */
+static inline void plx_backend_hold(plx_backend *backend, const plx_rows *set) {
+    if (backend->ops->hold) backend->ops->hold(backend, set);
+}
+
+/* trial.c */
+bool plx_suits_gpu(const plx_net *net, size_t batch, size_t n_patterns);
+bool plx_wins_trial(plx_backend *rival, plx_backend *cpu, const plx_backend_setup *setup);
+
 const plx_entry *plx_device_entry(size_t index);
 
 plx_status plx_reference_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
 plx_status plx_cpu_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
+plx_status plx_gpu_backend_create(plx_backend **out, const char *device,
+                                  const plx_backend_setup *setup, plx_error *err);
 /* Both are for the CPU alone. The second gives PLX_ERR_UNSUPPORTED unless the net is in layers. */
 plx_status plx_recurrent_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
 plx_status plx_delay_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);

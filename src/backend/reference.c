@@ -215,7 +215,7 @@ static bool prepare_to_learn(reference *self) {
 plx_status plx_reference_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err) {
     reference *self = plx_calloc(1, sizeof *self);
     if (!self) return plx_fail_memory(err);
-    self->base = (plx_backend){&ops, "reference"};
+    self->base = (plx_backend){.ops = &ops, .name = "reference"};
     self->setup = *setup;
     plx_status st = plx_interpreter_init(&self->it, setup->net, PLX_UPDATE_TOPOLOGICAL, 0, err);
     if (st == PLX_OK && setup->weights && !prepare_to_learn(self)) st = plx_fail_memory(err);

@@ -117,7 +117,7 @@ plx_status plx_runner_run(plx_runner *runner, const float *inputs, size_t count,
             plx_interpreter_step(&runner->it, inputs + i * net->n_inputs,
                                  outputs + i * net->n_outputs);
     plx_float_mode_set(callers);
-    return PLX_OK;
+    return runner->backend ? plx_backend_status(runner->backend, err) : PLX_OK;
 }
 
 static plx_status reach_state(plx_runner *runner, plx_error *err) {

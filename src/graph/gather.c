@@ -19,6 +19,10 @@ static float site_value(plx_site_function function, plx_inflow port) {
     return plx_site_finish(function, value);
 }
 
+bool plx_site_is_inhibited(plx_gather how, const plx_site_record *site) {
+    return how == PLX_GATHER_UNINHIBITED && site->name && strcmp(site->name, "Inhibit") == 0;
+}
+
 float plx_gather_links(const plx_net *net, plx_unit unit, plx_inflow links) {
     plx_gather how = plx_activation_at(net->units[unit].activation)->gather;
     if (how == PLX_GATHER_LAST_WEIGHT) return links.count ? links.weights[links.count - 1] : 0;
@@ -32,8 +36,7 @@ float plx_gather_links(const plx_net *net, plx_unit unit, plx_inflow links) {
     for (plx_site site = net->units[unit].first_site; site; site = net->sites[site - 1].next) {
         const plx_site_record *record = &net->sites[site - 1];
         float value = site_value(record->function, take_port(&links, site));
-        if (how != PLX_GATHER_UNINHIBITED || !record->name || strcmp(record->name, "Inhibit") != 0)
-            s = plx_join(how, s, value, n_terms++ == 0);
+        if (!plx_site_is_inhibited(how, record)) s = plx_join(how, s, value, n_terms++ == 0);
     }
     return s;
 }

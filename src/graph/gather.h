@@ -13,6 +13,9 @@ typedef struct plx_inflow {
 
 float plx_gather_links(const plx_net *net, plx_unit unit, plx_inflow links);
 
+/* Whether a unit that gathers so leaves this site out. */
+bool plx_site_is_inhibited(plx_gather how, const plx_site_record *site);
+
 /* Whether that is just the weighted sum of all its links. */
 bool plx_gathers_plainly(const plx_net *net, plx_unit unit);
 

@@ -34,12 +34,14 @@ static double total_weight(const plx_rows *rows) {
 
 enum { LOSS, WEIGHT, DEVIATION, N_TOTALS };
 
-static void add_totals(plx_trainer *trainer, const plx_rows *rows, double *loss, double *weight) {
+static plx_status add_totals(plx_trainer *trainer, const plx_rows *rows, double *loss,
+                             double *weight, plx_error *err) {
     plx_tally tally = trainer->backend->ops->take_tally(trainer->backend);
     double totals[N_TOTALS] = {tally.loss, total_weight(rows), tally.deviation};
     plx_sum_doubles(trainer->peers, totals, N_TOTALS);
     *loss += totals[LOSS], *weight += totals[WEIGHT];
     trainer->at.scalars[PLX_DEVIATION] += totals[DEVIATION];
+    return plx_backend_status(trainer->backend, err);
 }
 
 static plx_status sweep(plx_trainer *trainer, const plx_patterns *set, plx_rows rows, bool learns,
@@ -58,7 +60,7 @@ static plx_status sweep(plx_trainer *trainer, const plx_patterns *set, plx_rows 
             st = plx_fail_memory(err);
             break;
         }
-        add_totals(trainer, &rows, &totals[LOSS], &totals[WEIGHT]);
+        if ((st = add_totals(trainer, &rows, &totals[LOSS], &totals[WEIGHT], err)) != PLX_OK) break;
     }
     plx_feed_stop(feed);
     if (st != PLX_OK && learns) backend->ops->take_gradient(backend, NULL);
@@ -153,7 +155,7 @@ static plx_status learn_windows(plx_trainer *trainer, const plx_run_options *run
             learn_each(trainer, &rows);
         else
             PLX_TRY(learn_batches(trainer, &rows, batch, &pending, err));
-        add_totals(trainer, &rows, &loss, &weight);
+        PLX_TRY(add_totals(trainer, &rows, &loss, &weight, err));
         if (pending > was_pending) continue;
         at->loss_sum += loss, at->weight_sum += weight;
         at->position += pending + rows.count;
@@ -170,7 +172,8 @@ plx_status plx_trainer_pass(plx_trainer *trainer, const plx_patterns *patterns,
     PLX_TRY(plx_trainer_arrange(trainer, run->order, &rows, err));
     size_t batch = plx_max(plx_min(trainer->options.batch, rows.count), 1),
            room = plx_feed_room(patterns);
-    size_t window = WINDOW_WORK / (trainer->net->n_links + PATTERN_OVERHEAD);
+    size_t window = WINDOW_WORK * plx_max(trainer->backend->pace, 1) /
+                    (trainer->net->n_links + PATTERN_OVERHEAD);
     window = plx_min(plx_round_up(plx_max(window, 1), LEAST_WINDOW), room);
     window = plx_max(window / batch, 1) * batch;
     PLX_TRY(plx_feed_start(&trainer->feed, patterns, rows, trainer->at.position,

@@ -1,10 +1,11 @@
 #include "learn/random_net.h"
 
 #include "core/error.h"
-#include "graph/net.h"
+#include "graph/head.h"
 #include "math/philox.h"
+#include "math/transfers.h"
 
-enum { MOST_LAYERS = 5 };
+enum { MOST_LAYERS = 5, PROBE_INPUTS = 5 };
 
 typedef struct builder {
     plx_net *net;
@@ -77,14 +78,54 @@ static plx_status build(builder *self, uint64_t seed, plx_error *err) {
     return PLX_OK;
 }
 
-plx_status plx_random_net(plx_net **out, uint64_t seed, plx_error *err) {
+static plx_status add_probe(builder *self, size_t activation, size_t index, plx_error *err) {
+    plx_net *net = self->net;
+    plx_unit unit, reader = 1 + PROBE_INPUTS;
+    plx_site site = 0;
+    plx_unit_spec spec = {.struct_size = sizeof spec,
+                          .role = PLX_OUTPUT,
+                          .activation = plx_activation_entry(activation)->name,
+                          .output = plx_output_entry(index % PLX_N_OUTPUTS)->name,
+                          .bias = 0.25f + fabsf(plx_random_signed(&self->random))};
+    PLX_TRY(plx_net_add_units(net, 1, &spec, &unit, err));
+    if (index)
+        PLX_TRY(plx_net_add_site(net, unit, index % 2 ? "Inhibit" : NULL,
+                                 plx_site_entry(index - 1)->name, &site, err));
+    for (plx_unit source = 0; source <= PROBE_INPUTS; source++)
+        PLX_TRY(plx_net_add_link(net, source, unit, source % 2 ? site : 0,
+                                 0.1f + fabsf(plx_random_signed(&self->random)), NULL, err));
+    if (plx_is_softmax(&net->units[unit])) return PLX_OK;
+    return plx_net_add_link(net, unit, reader, 0, 0.1f, NULL, err);
+}
+
+static plx_status build_probes(builder *self, size_t activation, plx_error *err) {
+    plx_unit_spec spec = {.struct_size = sizeof spec, .role = PLX_INPUT, .output = "clip-01"};
+    PLX_TRY(plx_net_add_units(self->net, PROBE_INPUTS, &spec, NULL, err));
+    spec.role = PLX_CONSTANT, spec.initial = 0.75f;
+    PLX_TRY(plx_net_add_units(self->net, 1, &spec, NULL, err));
+    spec.role = PLX_OUTPUT, spec.output = NULL;
+    PLX_TRY(plx_net_add_units(self->net, 1, &spec, NULL, err));
+    for (size_t i = 0; i <= PLX_SITE_RECIPROCAL + 1; i++)
+        PLX_TRY(add_probe(self, activation, i, err));
+    return PLX_OK;
+}
+
+static plx_status make(plx_net **out, uint64_t seed, bool probes, plx_error *err) {
     builder self = {.random = plx_random_start(seed, PLX_DRAW_CHECKS, 0)};
     *out = NULL;
     PLX_TRY(plx_net_create(&self.net, err));
-    plx_status st = build(&self, seed, err);
+    plx_status st = probes ? build_probes(&self, seed, err) : build(&self, seed, err);
     if (st == PLX_OK)
         *out = self.net;
     else
         plx_net_destroy(self.net);
     return st;
+}
+
+plx_status plx_random_net(plx_net **out, uint64_t seed, plx_error *err) {
+    return make(out, seed, false, err);
+}
+
+plx_status plx_probe_net(plx_net **out, uint64_t activation, plx_error *err) {
+    return make(out, activation, true, err);
 }

@@ -29,6 +29,7 @@ const plx_progress *plx_trainer_progress(const plx_trainer *trainer) {
 static plx_status report(plx_trainer *trainer, const plx_run_options *run, plx_error *err) {
     if (!run->progress) return PLX_OK;
     plx_trainer_store(trainer);
+    PLX_TRY(plx_backend_status(trainer->backend, err));
     update_progress(trainer);
     size_t n_inputs = trainer->net->n_inputs, n_outputs = trainer->net->n_outputs;
     plx_float_mode_set(trainer->callers_mode);
@@ -89,6 +90,7 @@ static plx_status end_epoch(plx_trainer *trainer, const plx_patterns *patterns,
     plx_checkpoint *at = &trainer->at;
     double loss = mean_loss(at), validation_loss = NAN;
     PLX_TRY(plx_check_epoch(trainer, patterns, loss, err));
+    PLX_TRY(plx_backend_status(trainer->backend, err));
     if (trainer->rule->end_epoch) PLX_TRY(trainer->rule->end_epoch(trainer, err));
     PLX_TRY(plx_trainer_follow(trainer, err));
     if (run->validation)
@@ -112,8 +114,12 @@ static plx_status run_epochs(plx_trainer *trainer, const plx_patterns *patterns,
     if (at->count != patterns->rows.count || at->position >= at->count)
         at->position = 0, at->loss_sum = at->weight_sum = 0;
     at->count = patterns->rows.count;
+    PLX_TRY(plx_trainer_follow(trainer, err));
     PLX_TRY(plx_resume_stock(trainer, patterns, run, err));
     while (trainer->progress.outcome == PLX_RUNNING) {
+        if (!patterns->read) plx_backend_hold(trainer->backend, &patterns->rows);
+        if (run->validation && !run->validation->read)
+            plx_backend_hold(trainer->backend, &run->validation->rows);
         if (!at->judge) PLX_TRY(plx_take_stock(trainer, patterns, run, err));
         if (!plx_reserve(&at->curve, &at->curve_capacity, at->epoch + 1))
             return plx_fail_memory(err);
@@ -140,6 +146,8 @@ plx_status plx_trainer_run(plx_trainer *trainer, const plx_patterns *patterns,
     trainer->callers_mode = plx_flush_denormals();
     plx_status st = run_epochs(trainer, patterns, &run, err);
     plx_trainer_store(trainer);
+    if (trainer->backend) plx_backend_hold(trainer->backend, NULL);
+    st = plx_trainer_vet(trainer, st, err);
     if (st == PLX_OK && run.validation && trainer->at.spare_holds == PLX_SPARE_BEST)
         plx_swap_spare(trainer);
     trainer->is_running = false;

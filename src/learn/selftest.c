@@ -1,15 +1,18 @@
 /* A device against the reference interpreter, on seeded random nets. */
+#include "backend/gpu/device.h"
 #include "core/error.h"
 #include "learn/random_net.h"
 #include "learn/trainer.h"
 #include "math/philox.h"
 #include "plexa/runner.h"
 
-enum { N_PATTERNS = 37, RECALL_NETS = 24, NETS_FOR_A_RULE = 4, EPOCHS = 2 };
+enum { N_PATTERNS = 37, RECALL_NETS = 24, NETS_FOR_A_RULE = 4, EPOCHS = 2, GPU_BATCH = 7 };
 
 /* One net twice over: for the device, and for the reference. */
 typedef struct trial {
     const char *devices[2];
+    uint64_t seed;
+    bool probes;
     plx_net *nets[2];
     float *inputs, *targets, *outputs[2];
     plx_patterns *patterns;
@@ -17,7 +20,8 @@ typedef struct trial {
 } trial;
 
 static plx_status set_up(trial *self, uint64_t seed, plx_error *err) {
-    for (int i = 0; i < 2; i++) PLX_TRY(plx_random_net(&self->nets[i], seed, err));
+    for (int i = 0; i < 2; i++)
+        PLX_TRY((self->probes ? plx_probe_net : plx_random_net)(&self->nets[i], seed, err));
     size_t n_inputs = self->nets[0]->n_inputs, n_outputs = self->nets[0]->n_outputs;
     self->inputs = plx_arena_alloc(&self->arena, N_PATTERNS * n_inputs, sizeof(float));
     self->targets = plx_arena_alloc(&self->arena, N_PATTERNS * n_outputs, sizeof(float));
@@ -38,18 +42,21 @@ static plx_status set_up(trial *self, uint64_t seed, plx_error *err) {
 }
 
 /* Small steps, so that rounding cannot send the two nets different ways. */
-static plx_status train(const trial *self, int side, const plx_entry *rule, plx_error *err) {
-    bool is_probe = strcmp(rule->parameters[0].name, "sigma") == 0;
+static plx_status train(const trial *self, int side, const plx_rule *rule, plx_error *err) {
+    bool is_probe = strcmp(rule->entry.parameters[0].name, "sigma") == 0;
     plx_setting first = {NULL, is_probe ? 0.1 : 0.001};
-    plx_trainer_options options = {.struct_size = sizeof options,
-                                   .rule = rule->name,
-                                   .settings = &first,
-                                   .n_settings = 1,
-                                   .unguarded = true,
-                                   .device = self->devices[side]};
+    plx_trainer_options options = {
+        .struct_size = sizeof options,
+        .rule = rule->entry.name,
+        .batch = rule->batch == 1 && plx_is_gpu(self->devices[0]) ? GPU_BATCH : 0,
+        .settings = &first,
+        .n_settings = 1,
+        .unguarded = true,
+        .device = self->devices[side]};
     plx_run_options run = {.struct_size = sizeof run, .epochs = EPOCHS};
     plx_trainer *trainer;
     PLX_TRY(plx_trainer_create(&trainer, self->nets[side], &options, err));
+    trainer->backend->variant = (unsigned)self->seed % (trainer->backend->n_variants + 1);
     plx_status st = plx_trainer_run(trainer, self->patterns, &run, err);
     plx_trainer_destroy(trainer);
     return st;
@@ -65,9 +72,9 @@ static plx_status recall(const trial *self, int side, plx_error *err) {
 }
 
 /* The root of the mean squared difference in the outputs, as a share of their own. */
-static plx_status compare(const char *device, const plx_entry *rule, uint64_t seed, double *gap,
-                          plx_error *err) {
-    trial self = {.devices = {device, "reference"}};
+static plx_status compare(const char *device, const plx_rule *rule, uint64_t seed, bool probes,
+                          double *gap, plx_error *err) {
+    trial self = {.devices = {device, "reference"}, .seed = seed, .probes = probes};
     plx_status st = set_up(&self, seed, err);
     for (int side = 0; side < 2 && st == PLX_OK; side++) {
         if (rule) st = train(&self, side, rule, err);
@@ -75,6 +82,7 @@ static plx_status compare(const char *device, const plx_entry *rule, uint64_t se
     }
     double differences = 0, squares = 1e-30;
     for (size_t i = 0; st == PLX_OK && i < N_PATTERNS * self.nets[0]->n_outputs; i++) {
+
         differences += pow(self.outputs[0][i] - self.outputs[1][i], 2);
         squares += pow(self.outputs[1][i], 2);
     }
@@ -85,13 +93,13 @@ static plx_status compare(const char *device, const plx_entry *rule, uint64_t se
     return st;
 }
 
-static plx_status check(const char *device, const plx_entry *rule, const plx_listener *listener,
+static plx_status check(const char *device, const plx_rule *rule, const plx_listener *listener,
                         plx_error *err) {
-    const char *what = rule ? rule->name : "recall";
+    const char *what = rule ? rule->entry.name : "recall";
     int n_nets = rule ? NETS_FOR_A_RULE : RECALL_NETS;
     double worst = 0, allowed = rule ? 1e-3 : 1e-5, gap;
     for (int seed = 1; seed <= n_nets; seed++) {
-        PLX_TRY(compare(device, rule, (uint64_t)seed, &gap, err));
+        PLX_TRY(compare(device, rule, (uint64_t)seed, false, &gap, err));
         if (!(gap <= allowed))
             return plx_fail(err, PLX_ERR_UNSUPPORTED,
                             "%s differs from the reference by %.2g on random net %d; %g is allowed",
@@ -103,9 +111,37 @@ static plx_status check(const char *device, const plx_entry *rule, const plx_lis
     return PLX_OK;
 }
 
+static plx_status check_functions(const char *device, const plx_listener *listener,
+                                  plx_error *err) {
+    const plx_activation *function;
+    size_t count = 0;
+    double gap;
+    for (size_t i = 0; (function = plx_activation_at(i)); i++) {
+        if (function->extra > PLX_EXTRA_SOFTMAX) continue;
+        PLX_TRY(compare(device, NULL, i, true, &gap, err));
+        if (!(gap <= 1e-5))
+            return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                            "units with the activation %s differ from the reference by %.2g",
+                            function->entry.name, gap);
+        count++;
+    }
+    plx_tell(listener, PLX_NOTE,
+             "%zu activations agree with the reference, with each site and output function", count);
+    return PLX_OK;
+}
+
 plx_status plx_selftest(const char *device, const plx_listener *listener, plx_error *err) {
+    const plx_rule *rule;
+    if (plx_is_gpu(device)) PLX_TRY(plx_gpu_check(device, listener, err));
     PLX_TRY(check(device, NULL, listener, err));
-    for (size_t i = 0; plx_rule_entry(i); i++)
-        if (!plx_rule_at(i)->is_special) PLX_TRY(check(device, plx_rule_entry(i), listener, err));
+    PLX_TRY(check_functions(device, listener, err));
+    for (size_t i = 0; (rule = plx_rule_at(i)); i++) {
+        if (rule->is_special) continue;
+        if (plx_is_gpu(device) && rule->has_fixed_batch && rule->batch == 1)
+            plx_tell(listener, PLX_NOTE, "%s is not checked: it takes no batches",
+                     rule->entry.name);
+        else
+            PLX_TRY(check(device, rule, listener, err));
+    }
     return PLX_OK;
 }

@@ -40,6 +40,12 @@ static size_t states_for_backend(const plx_trainer *trainer) {
     return trainer->rule->prepare ? trainer->at.n_states : 0;
 }
 
+static size_t gpu_batch_of(const plx_trainer *trainer) {
+    size_t batch = trainer->options.batch, count = trainer->at.count;
+    bool is_free = strcmp(trainer->options.device, "auto") == 0;
+    return is_free && plx_suits_gpu(trainer->net, batch, count) ? plx_min(batch, count) : 0;
+}
+
 /* All that needs no back end, and so holds even for a net that cannot be run. */
 static plx_status note_edits(plx_trainer *trainer, plx_error *err) {
     const plx_net *net = trainer->net;
@@ -52,7 +58,8 @@ static plx_status note_edits(plx_trainer *trainer, plx_error *err) {
         trainer->backend_is_behind = true;
     }
     if (is_rewired || trainer->backend_states != states_for_backend(trainer) ||
-        trainer->backend_depth != trainer->timing.depth) {
+        trainer->backend_depth != trainer->timing.depth ||
+        trainer->backend_gpu_batch != gpu_batch_of(trainer)) {
         plx_backend_destroy(trainer->backend);
         trainer->backend = NULL;
     }
@@ -63,23 +70,72 @@ static plx_status note_edits(plx_trainer *trainer, plx_error *err) {
     return PLX_OK;
 }
 
-plx_status plx_trainer_follow(plx_trainer *trainer, plx_error *err) {
-    PLX_TRY(note_edits(trainer, err));
-    trainer->backend_states = states_for_backend(trainer);
-    trainer->backend_depth = trainer->timing.depth;
+static plx_status make_backend(plx_trainer *trainer, plx_backend **out, plx_error *err) {
     plx_backend_setup setup = {.net = trainer->net,
                                .pool = trainer->pool,
                                .peers = trainer->peers,
                                .weights = &trainer->net->weights,
                                .states = trainer->at.states,
-                               .n_states = trainer->backend_states,
-                               .timing = trainer->timing};
+                               .n_states = states_for_backend(trainer),
+                               .timing = trainer->timing,
+                               .gpu_batch = gpu_batch_of(trainer)};
+    PLX_TRY(plx_backend_create(out, trainer->options.device, &setup, err));
+    trainer->backend_states = setup.n_states, trainer->backend_depth = setup.timing.depth;
+    trainer->backend_gpu_batch = setup.gpu_batch;
+    return PLX_OK;
+}
+
+static plx_status check_schedule(const plx_trainer *trainer, const plx_backend *backend,
+                                 plx_error *err) {
+    if (trainer->options.batch > 1 || backend->ops->learn_each) return PLX_OK;
+    return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                    "the %s device learns from batches, and %s is set to learn after each pattern; "
+                    "%suse the cpu",
+                    trainer->options.device, trainer->rule->entry.name,
+                    trainer->rule->has_fixed_batch ? "" : "set a batch, or ");
+}
+
+plx_status plx_trainer_follow(plx_trainer *trainer, plx_error *err) {
+    PLX_TRY(note_edits(trainer, err));
     if (!trainer->backend)
-        PLX_TRY(plx_backend_create(&trainer->backend, trainer->options.device, &setup, err));
+        PLX_TRY(make_backend(trainer, &trainer->backend, err));
     else if (trainer->backend_is_behind)
         trainer->backend->ops->load(trainer->backend);
     trainer->backend_is_behind = false;
-    return PLX_OK;
+    return check_schedule(trainer, trainer->backend, err);
+}
+
+plx_status plx_trainer_set_device(plx_trainer *trainer, const char *name, plx_error *err) {
+    size_t device = 0;
+    const char *before = trainer->options.device;
+    plx_backend *next = NULL;
+    if (name) PLX_TRY(plx_entry_find(plx_device_entry, "device", name, &device, err));
+    PLX_TRY(note_edits(trainer, err));
+    size_t gpu_batch = trainer->backend_gpu_batch;
+    trainer->options.device = plx_device_entry(device)->name;
+    plx_status status = make_backend(trainer, &next, err);
+    if (status == PLX_OK) status = check_schedule(trainer, next, err);
+    plx_backend_destroy(status == PLX_OK ? trainer->backend : next);
+    if (status == PLX_OK)
+        trainer->backend = next;
+    else
+        trainer->options.device = before, trainer->backend_gpu_batch = gpu_batch;
+    return status;
+}
+
+const char *plx_trainer_device(const plx_trainer *trainer) {
+    return trainer->backend ? trainer->backend->name : trainer->options.device;
+}
+
+plx_status plx_trainer_vet(plx_trainer *trainer, plx_status status, plx_error *err) {
+    plx_status failure = trainer->backend ? plx_backend_status(trainer->backend, err) : PLX_OK;
+    if (failure == PLX_OK) return status;
+    plx_backend_destroy(trainer->backend);
+    trainer->backend = NULL, trainer->backend_is_ahead = false;
+    trainer->at.position = 0, trainer->at.loss_sum = trainer->at.weight_sum = 0;
+    trainer->progress.outcome = PLX_INTERRUPTED;
+    if (trainer->rule->is_fragile) plx_trainer_reset(trainer);
+    return err ? (err->status = PLX_ERR_DEVICE) : PLX_ERR_DEVICE;
 }
 
 void plx_trainer_store(plx_trainer *trainer) {
@@ -200,7 +256,7 @@ plx_status plx_trainer_test(plx_trainer *trainer, const plx_patterns *patterns, 
     plx_float_mode callers = plx_flush_denormals();
     plx_status st = plx_trainer_measure(trainer, patterns, false, loss, err);
     plx_float_mode_set(callers);
-    return st;
+    return plx_trainer_vet(trainer, st, err);
 }
 
 const plx_curve_point *plx_trainer_curve(const plx_trainer *trainer, size_t *count) {

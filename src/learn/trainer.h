@@ -25,7 +25,7 @@ struct plx_trainer {
     plx_pool *pool;
     const plx_collectives *peers;
     plx_backend *backend;
-    size_t backend_states, backend_depth;
+    size_t backend_states, backend_depth, backend_gpu_batch;
     uint64_t structure_version, weights_version; /* of the net, when last seen */
     bool backend_is_ahead, backend_is_behind;    /* of the net's weights and the state */
 
@@ -41,6 +41,9 @@ struct plx_trainer {
 
 /* Catches up with edits to the net and to the settings. */
 plx_status plx_trainer_follow(plx_trainer *trainer, plx_error *err);
+
+/* Passes a status on, unless the device has failed: then it gives that, and lets the device go. */
+plx_status plx_trainer_vet(plx_trainer *trainer, plx_status status, plx_error *err);
 
 /* Brings the net and the state up to date. */
 void plx_trainer_store(plx_trainer *trainer);

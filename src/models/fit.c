@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "learn/trainer.h"
 #include "models/recipe.h"
 #include "models/resume.h"
 #include "models/split.h"
@@ -163,6 +164,10 @@ static plx_status run(fit *job, plx_error *err) {
     plx_model_refresh(model);
 
     plx_status status = plx_trainer_run(job->trainer, job->training, &options, err);
+    if (strcmp(plx_trainer_get_options(job->trainer)->device, "auto") == 0 &&
+        job->trainer->backend && job->trainer->backend->pace)
+        plx_tell(&job->options.listener, PLX_NOTE, "device: %s, which beat the cpu in a trial",
+                 plx_trainer_device(job->trainer));
     model->progress = *plx_trainer_progress(job->trainer);
     model->recipe.outcome = model->progress.outcome;
     plx_status taken = plx_model_take_back(model, status == PLX_OK ? err : NULL);

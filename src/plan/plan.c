@@ -26,6 +26,19 @@ void plx_segment_finish(plx_segment *segment, size_t count) {
     if (!count) segment->live = NULL;
 }
 
+void plx_segment_read(const plx_segment *segment, const plx_params *from, float *to) {
+    if (!segment->origins) memcpy(to, plx_param(from, segment->first), segment->size * sizeof *to);
+    for (size_t i = 0; segment->origins && i < segment->size; i++)
+        to[i] = segment->origins[i] == PLX_NOWHERE ? 0 : *plx_param(from, segment->origins[i]);
+}
+
+void plx_segment_write(const plx_segment *segment, const float *from, plx_params *to) {
+    if (!segment->origins)
+        memcpy(plx_param(to, segment->first), from, segment->size * sizeof *from);
+    for (size_t i = 0; segment->origins && i < segment->size; i++)
+        if (segment->origins[i] != PLX_NOWHERE) *plx_param(to, segment->origins[i]) = from[i];
+}
+
 plx_status plx_plan_check(const plx_net *net, plx_error *err) {
     if (plx_has_shared_weights(net))
         return plx_fail(err, PLX_ERR_UNSUPPORTED,

@@ -71,6 +71,10 @@ plx_status plx_plan_check(const plx_net *net, plx_error *err);
 plx_status plx_plan_build(plx_plan *plan, const plx_net *net, plx_error *err);
 void plx_plan_free(plx_plan *plan);
 
+/* Copies a segment's weights out of a set, and back into one. */
+void plx_segment_read(const plx_segment *segment, const plx_params *from, float *to);
+void plx_segment_write(const plx_segment *segment, const float *from, plx_params *to);
+
 static inline size_t plx_stage_panels(const plx_stage *stage) {
     return plx_ceil_div(stage->count, PLX_PANEL);
 }

@@ -15,18 +15,14 @@ static void destroy(plx_backend *backend) {
 
 /* A segment that the net holds as it is needs no copy, only its address. */
 static void load_plane(const plx_segment *segment, const plx_params *from, float **plane) {
-    if (!segment->origins) {
+    if (segment->origins)
+        plx_segment_read(segment, from, *plane);
+    else
         *plane = plx_param(from, segment->first);
-        return;
-    }
-    for (size_t i = 0; i < segment->size; i++)
-        (*plane)[i] =
-            segment->origins[i] == PLX_NOWHERE ? 0 : *plx_param(from, segment->origins[i]);
 }
 
 static void store_plane(const plx_segment *segment, const float *plane, plx_params *to) {
-    for (size_t i = 0; segment->origins && i < segment->size; i++)
-        if (segment->origins[i] != PLX_NOWHERE) *plx_param(to, segment->origins[i]) = plane[i];
+    if (segment->origins) plx_segment_write(segment, plane, to);
 }
 
 static void load(plx_backend *backend) {
@@ -158,7 +154,8 @@ plx_status plx_cpu_create(plx_backend **out, const plx_backend_setup *setup, plx
     PLX_TRY(plx_kernels_pick(&kernels, err));
     plx_cpu *cpu = plx_calloc(1, sizeof *cpu);
     if (!cpu) return plx_fail_memory(err);
-    *cpu = (plx_cpu){.base = {&ops, kernels->device}, .setup = *setup, .kernels = kernels};
+    *cpu = (plx_cpu){
+        .base = {.ops = &ops, .name = kernels->device}, .setup = *setup, .kernels = kernels};
     plx_status st = plx_plan_build(&cpu->plan, setup->net, err);
     if (st == PLX_OK && !allocate(cpu)) st = plx_fail_memory(err);
     if (st == PLX_OK)

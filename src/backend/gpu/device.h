@@ -35,6 +35,9 @@ plx_status plx_gpu_open(plx_gpu **out, const char *device, plx_allocator_kind al
 void plx_gpu_close(plx_gpu *gpu);
 const plx_gpu_info *plx_gpu_describe(const plx_gpu *gpu);
 
+/* Checks the arena and Philox on a device; the listener hears that they work. */
+plx_status plx_gpu_check(const char *device, const plx_listener *listener, plx_error *err);
+
 /* Zeroed words of 4 bytes, on a multiple of 16. The offset is 0 after a failure. */
 plx_offset plx_gpu_alloc(plx_gpu *gpu, size_t words);
 /* The same, but running out of memory gives 0 and is no failure. */

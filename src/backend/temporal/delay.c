@@ -333,7 +333,8 @@ plx_status plx_delay_create(plx_backend **out, const plx_backend_setup *setup, p
     PLX_TRY(plx_kernels_pick(&kernels, err));
     delay *self = plx_calloc(1, sizeof *self);
     if (!self) return plx_fail_memory(err);
-    *self = (delay){.base = {&ops, kernels->device}, .setup = *setup, .kernels = kernels};
+    *self = (delay){
+        .base = {.ops = &ops, .name = kernels->device}, .setup = *setup, .kernels = kernels};
     plx_status st = plx_delay_plan_build(&self->plan, setup->net, err);
     if (st == PLX_OK && !allocate(self)) st = plx_fail_memory(err);
     if (st == PLX_OK)

@@ -19,7 +19,7 @@
 #include <float.h>
 #include <stdint.h>
 #define KERNEL(name, type)                                                                         \
-    extern "C" __global__ void __launch_bounds__(PLX_GROUP) name(float *arena, const type job)
+    extern "C" __global__ void __launch_bounds__(PLX_GROUP, 1) name(float *arena, const type job)
 #define GLOBAL
 #define LOCAL
 #define LOCAL_ARRAY __shared__ __align__(16)

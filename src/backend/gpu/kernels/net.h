@@ -1,0 +1,77 @@
+/* A plan on the device: a list of operations on rows of slots, and a record for each batch. */
+#ifndef PLX_BACKEND_GPU_KERNELS_NET_H
+#define PLX_BACKEND_GPU_KERNELS_NET_H
+
+#include "backend/gpu/kernels/shared.h"
+#include "math/steps.h"
+
+enum {
+    PLX_GROUP_ROWS = 4,    /* patterns that a group takes through the operations */
+    PLX_STRIP_UNITS = 128, /* results of a dense operation that it makes at once */
+    PLX_SMALL_TILE = 32,   /* the side of a gradient's tile in `update` */
+    PLX_LISTED_TILE = 16,  /* and the listed weights of a group there */
+    PLX_WIDE_COLUMNS = 128 /* of a tile in wide.cl */
+};
+
+#define PLX_NO_SLOT 0xffffffffu
+
+/* As plx_rows. Strides are in elements. */
+typedef struct plx_gpu_patterns {
+    plx_offset inputs, scale, offset, targets, classes, weights;
+    uint32_t has_bytes, input_stride, target_stride, weight_stride;
+} plx_gpu_patterns;
+
+/* All that changes from one batch to the next, so that the launches stay the same. */
+typedef struct plx_gpu_batch {
+    plx_gpu_patterns patterns;
+    plx_offset order; /* the patterns' numbers; none for 0, 1, 2... */
+    uint32_t n_rows, measure;
+    float flat_spot, tolerance;
+    uint32_t adds;  /* to a gradient that has accumulated */
+    uint32_t steps; /* or else it keeps the gradient */
+    uint32_t step, n_states;
+    float links[PLX_MOST_COEFFICIENTS], biases[PLX_MOST_COEFFICIENTS];
+} plx_gpu_batch;
+
+/* What `list` holds is given with each kind. */
+typedef enum plx_gpu_op_kind {
+    PLX_OP_DENSE,     /* values or errors from a run of slots, through a dense block */
+    PLX_OP_LISTED,    /* where each unit's links start; a link is a slot and a weight's offset */
+    PLX_OP_IRREGULAR, /* where each unit starts: its plx_gather and its count of ports; a port is a
+                         site function, or PLX_NO_SLOT if direct, a count, and so many links */
+    PLX_OP_FETCH,
+    PLX_OP_CONSTANTS, /* their values */
+    PLX_OP_SOFTMAX,
+    PLX_OP_EMIT,    /* each unit's output function */
+    PLX_OP_DELIVER, /* for each output: its slot times 4, and its PLX_HEAD_ bits */
+    PLX_OP_JUDGE    /* the same; it takes n_to outputs from `to` on, of n_from */
+} plx_gpu_op_kind;
+
+enum { PLX_HEAD_LOGISTIC = 1, PLX_HEAD_READ = 2 };
+
+/* It makes n_to slots from `to` on, in the values or, going backward, in the deltas.
+ *
+ * An update is dense or listed. It is for the links from `from` to `to`, or for n_to pairs of a
+ * source's slot and a target's in `list`; a bias comes from PLX_NO_SLOT. */
+typedef struct plx_gpu_op {
+    uint32_t kind, is_backward;
+    uint32_t from, n_from, to, n_to;
+    plx_offset weights, list;
+    uint32_t adds;     /* to what an earlier operation left there */
+    uint32_t finishes; /* with the activation, or backward with the slope */
+    uint32_t transfer, is_softmax, is_output;
+    plx_offset biases;
+    uint32_t first_group; /* of an update */
+} plx_gpu_op;
+
+/* The weights are followed by their gradient and their states, each `plane` words long. */
+typedef struct plx_gpu_job {
+    plx_offset batch, ops;
+    uint32_t n_ops, stride, plane;
+    plx_offset values, slopes, deltas;
+    plx_offset own_deltas; /* the head's, for outputs that feed other units */
+    plx_offset outputs, losses, weights;
+    plx_offset live; /* a bit for each weight */
+} plx_gpu_job;
+
+#endif

@@ -1,0 +1,165 @@
+/* A group takes four patterns through a run of operations. For a small net that is the whole way,
+ * forward, through the loss and back, in one launch.
+ *
+ * Every operation has two halves with a barrier after each, so that all items meet the same
+ * barriers whatever its kind. */
+#include "backend/gpu/kernels/prelude.h"
+
+#include "backend/gpu/kernels/finish.h"
+#include "backend/gpu/kernels/head.h"
+#include "backend/gpu/kernels/product.h"
+#include "math/joins.h"
+
+/* Quads of results in a strip: a power of two. The group's items share each one's sum. */
+PLX_INLINE uint32_t count_quads(uint32_t n_units) {
+    uint32_t count = 4;
+    while (4 * count < n_units && 4 * count < PLX_STRIP_UNITS) count *= 2;
+    return count;
+}
+
+/* An item's share of 4 rows x 4 results, from blocks of 4 x 4 weights. */
+PLX_INLINE void share_dense(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
+                            uint32_t strip, LOCAL float *shares) {
+    bool is_backward = op->is_backward;
+    uint32_t n_quads = count_quads(op->n_to), unit = strip + 4 * (ITEM % n_quads);
+    uint32_t depth = unit < op->n_to ? op->n_from : 0;
+    matrix w = weights_matrix(arena + op->weights, is_backward ? op->n_to : op->n_from, 0);
+    const GLOBAL float *from = arena + (is_backward ? job.deltas : job.values) +
+                               GROUP * PLX_GROUP_ROWS * job.stride + op->from;
+    quad sums[PLX_GROUP_ROWS];
+    UNROLL for (int i = 0; i < PLX_GROUP_ROWS; i++) sums[i] = quad_zero();
+    for (uint32_t d = 4 * (ITEM / n_quads); d < depth; d += 4 * PLX_GROUP / n_quads) {
+        const GLOBAL float *corner =
+            w.at + (is_backward ? place_in(w, unit, d) : place_in(w, d, unit));
+        quad read[4], block[4];
+        UNROLL for (int k = 0; k < 4; k++) read[k] = load_quad(corner + 16 * k);
+        UNROLL for (int n = 0; n < 16; n++) block[n / 4].at[n % 4] =
+            is_backward ? read[n % 4].at[n / 4] : read[n / 4].at[n % 4];
+        UNROLL for (int i = 0; i < PLX_GROUP_ROWS; i++) {
+            quad x = load_quad(from + i * job.stride + d);
+            UNROLL for (int n = 0; n < 16; n++) sums[i].at[n % 4] +=
+                x.at[n / 4] * block[n / 4].at[n % 4];
+        }
+    }
+    UNROLL for (int i = 0; i < PLX_GROUP_ROWS; i++)
+        store_local_quad(shares + 4 * (i * PLX_GROUP + ITEM), sums[i]);
+}
+
+PLX_INLINE float sum_listed(GLOBAL float *arena, const GLOBAL uint32_t *starts,
+                            const GLOBAL float *row) {
+    float sum = 0;
+    for (const GLOBAL uint32_t *link = AT(uint32_t, starts[0]); link < AT(uint32_t, starts[1]);
+         link += 2)
+        sum += row[link[0]] * arena[link[1]];
+    return sum;
+}
+
+/* As plx_gather_links. */
+PLX_INLINE float gather_ports(GLOBAL float *arena, const GLOBAL uint32_t *word,
+                              const GLOBAL float *row) {
+    plx_gather how = (plx_gather)*word++;
+    float s = how == PLX_GATHER_PRODUCT ? 1.0f : 0.0f;
+    for (uint32_t n_ports = *word++, n_terms = 0; n_ports; n_ports--) {
+        uint32_t port = *word++, n_links = *word++;
+        float value = 0;
+        for (uint32_t i = 0; i < n_links; i++, word += 2)
+            if (how == PLX_GATHER_LAST_WEIGHT)
+                s = arena[word[1]];
+            else if (port == PLX_NO_SLOT)
+                s = plx_join(how, s, plx_link_term(how, arena[word[1]], row[word[0]]), !n_terms++);
+            else
+                value =
+                    plx_site_add((plx_site_function)port, value, arena[word[1]], row[word[0]], !i);
+        if (port != PLX_NO_SLOT && how != PLX_GATHER_LAST_WEIGHT)
+            s = plx_join(how, s, plx_site_finish((plx_site_function)port, value), !n_terms++);
+    }
+    return s;
+}
+
+PLX_INLINE void finish_strip(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
+                             uint32_t row, uint32_t strip, const LOCAL float *shares) {
+    uint32_t unit = strip + 4 * ROW_ITEM, n_quads = count_quads(op->n_to);
+    quad sums = quad_zero();
+    if (unit >= op->n_to || (op->kind == PLX_OP_DENSE && ROW_ITEM >= n_quads)) return;
+    if (op->kind == PLX_OP_DENSE) {
+        for (uint32_t item = ROW_ITEM; item < PLX_GROUP; item += n_quads)
+            sums = quad_sum(sums, load_local_quad(shares + 4 * item));
+    } else {
+        const GLOBAL float *from =
+            arena + (op->is_backward ? job.deltas : job.values) + row * job.stride;
+        const GLOBAL uint32_t *starts = AT(uint32_t, op->list);
+        ROLLED for (uint32_t u = unit; u < unit + 4; u++) sums = pushed(
+            sums, u >= op->n_to               ? 0
+                  : op->kind == PLX_OP_LISTED ? sum_listed(arena, starts + u, from)
+                                              : gather_ports(arena, AT(uint32_t, starts[u]), from));
+    }
+    finish_units(arena, job, op, row, unit, sums);
+}
+
+PLX_INLINE void move_values(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
+                            uint32_t row) {
+    const GLOBAL plx_gpu_batch *batch = AT(plx_gpu_batch, job.batch);
+    plx_gpu_patterns set = batch->patterns;
+    uint64_t first = (uint64_t)pattern_of(arena, batch, row) * set.input_stride;
+    GLOBAL float *values = arena + job.values + row * job.stride + op->to;
+    const GLOBAL uint32_t *list = AT(uint32_t, op->list);
+    uint32_t kind = op->kind, count = op->n_to;
+    for (uint32_t u = ROW_ITEM; u < count; u += ROW_ITEMS)
+        if (kind == PLX_OP_FETCH) {
+            float x = set.has_bytes ? (float)AT(uint8_t, set.inputs)[first + u]
+                                    : AT(float, set.inputs)[first + u];
+            values[u] = set.scale ? x * arena[set.scale + u] + arena[set.offset + u] : x;
+        } else if (kind == PLX_OP_CONSTANTS) {
+            values[u] = arena[op->list + u];
+        } else if (kind == PLX_OP_EMIT) {
+            values[u] = plx_output_apply((plx_output)list[u], values[u]);
+        } else {
+            arena[job.outputs + row * count + u] = values[list[u] / 4];
+        }
+}
+
+/* A group's loss runs on from launch to launch as a sum and its rounding error (Knuth's two-sum).
+ */
+PLX_INLINE void add_loss(GLOBAL float *total, const LOCAL float *shares) {
+    quad sums = quad_zero();
+    for (int item = 0; item < PLX_GROUP; item += 4)
+        sums = quad_sum(sums, load_local_quad(shares + item));
+    float loss = (sums.at[0] + sums.at[1]) + (sums.at[2] + sums.at[3]);
+    float sum = total[0] + loss, added = sum - total[0];
+    total[1] += (total[0] - (sum - added)) + (loss - added);
+    total[0] = sum;
+}
+
+KERNEL(pass, plx_gpu_job) {
+    LOCAL_ARRAY float shares[PLX_GROUP_ROWS * PLX_GROUP * 4];
+    LOCAL float *row_shares = shares + ITEM / ROW_ITEMS * PLX_GROUP * 4;
+    uint32_t row = GROUP * PLX_GROUP_ROWS + ITEM / ROW_ITEMS;
+    bool is_real = row < AT(plx_gpu_batch, job.batch)->n_rows, has_judged = false;
+    GLOBAL float *values = arena + job.values + row * job.stride;
+    float loss = 0;
+    for (uint32_t done = 0, strip = 0; done < job.n_ops;) {
+        const GLOBAL plx_gpu_op *op = AT(plx_gpu_op, job.ops) + done;
+        uint32_t kind = op->kind;
+        if (kind == PLX_OP_DENSE) share_dense(arena, job, op, strip, shares);
+        if (is_real && kind == PLX_OP_SOFTMAX) share_softmax(arena, op, values, row_shares);
+        if (is_real && kind == PLX_OP_JUDGE) share_verdict(arena, job, op, row, row_shares);
+        BARRIER();
+        if (is_real) {
+            if (kind <= PLX_OP_IRREGULAR)
+                finish_strip(arena, job, op, row, strip, row_shares);
+            else if (kind == PLX_OP_SOFTMAX)
+                finish_softmax(op, values, row_shares);
+            else if (kind == PLX_OP_JUDGE)
+                loss += finish_verdict(arena, job, op, row, row_shares);
+            else
+                move_values(arena, job, op, row);
+        }
+        has_judged |= kind == PLX_OP_JUDGE;
+        strip += kind == PLX_OP_DENSE ? PLX_STRIP_UNITS : 4 * ROW_ITEMS;
+        if (kind > PLX_OP_IRREGULAR || strip >= op->n_to) done++, strip = 0;
+        BARRIER();
+    }
+    shares[ITEM] = loss;
+    BARRIER();
+    if (has_judged && ITEM == 0) add_loss(arena + job.losses + 2 * GROUP, shares);
+}

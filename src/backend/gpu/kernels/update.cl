@@ -1,0 +1,39 @@
+/* One launch for the gradient and the step of all biases, listed links and small dense blocks. */
+#include "backend/gpu/kernels/prelude.h"
+
+#include "backend/gpu/kernels/gradient.h"
+
+enum { LANES = PLX_GROUP / PLX_LISTED_TILE }; /* items that share the rows of one listed weight */
+
+PLX_INLINE float listed_share(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
+                              uint32_t link) {
+    if (op->kind != PLX_OP_LISTED || link >= op->n_to) return 0;
+    uint32_t source = AT(uint32_t, op->list)[2 * link],
+             target = AT(uint32_t, op->list)[2 * link + 1];
+    uint32_t n_rows = AT(plx_gpu_batch, job.batch)->n_rows;
+    float sum = 0;
+    for (uint32_t i = ITEM / PLX_LISTED_TILE; i < n_rows; i += LANES) {
+        float value = source == PLX_NO_SLOT ? 1.0f : arena[job.values + i * job.stride + source];
+        sum += value * arena[job.deltas + i * job.stride + target];
+    }
+    return sum;
+}
+
+KERNEL(update, plx_gpu_job) {
+    LOCAL_ARRAY float a_slice[SLICE_FLOATS(PLX_SMALL_TILE, 32)];
+    LOCAL_ARRAY float b_slice[SLICE_FLOATS(PLX_SMALL_TILE, 32)];
+    const GLOBAL plx_gpu_op *op = AT(plx_gpu_op, job.ops);
+    for (uint32_t left = job.n_ops; left > 1; left -= left / 2)
+        if (op[left / 2].first_group <= GROUP) op += left / 2;
+    uint32_t tile = GROUP - op->first_group, first = tile * PLX_LISTED_TILE;
+    tiling t = {PLX_SMALL_TILE, PLX_SMALL_TILE, 32, 1, 4};
+    update_tile(arena, job, op, t, tile, a_slice, b_slice);
+
+    a_slice[ITEM] = listed_share(arena, job, op, first + ITEM % PLX_LISTED_TILE);
+    BARRIER();
+    if (op->kind != PLX_OP_LISTED || 4 * ITEM >= PLX_LISTED_TILE) return;
+    quad g = quad_zero();
+    for (int lane = 0; lane < LANES; lane++)
+        g = quad_sum(g, load_local_quad(a_slice + lane * PLX_LISTED_TILE + 4 * ITEM));
+    finish_weights(arena, job, op->weights + first + 4 * ITEM, op->from == PLX_NO_SLOT, g);
+}

@@ -1,0 +1,134 @@
+/* Getting patterns to the device: whole sets where they fit, and else in packets. */
+#include "backend/gpu/net/net.h"
+
+enum { WORD = sizeof(float), RECORD_WORDS = sizeof(plx_gpu_batch) / WORD };
+
+/* A pattern that is sent along has its inputs, its targets and its weight. */
+static size_t sent_width(const plx_gpu_net *self) {
+    return self->plan.net->n_inputs + self->plan.net->n_outputs + 1;
+}
+
+size_t plx_gpu_packet_words(const plx_gpu_net *self, size_t n_rows) {
+    return (size_t)PLX_PACKET_BATCHES * RECORD_WORDS + n_rows * sent_width(self);
+}
+
+static size_t count_reached(const plx_rows *rows) {
+    size_t count = rows->order ? 0 : rows->first + rows->count;
+    for (size_t i = 0; rows->order && i < rows->count; i++)
+        count = plx_max(count, rows->order[i] + 1ul);
+    return count;
+}
+
+static const plx_held_set *find_held(const plx_gpu_net *self, const plx_rows *rows) {
+    for (const plx_held_set *set = self->held; set < self->held + self->n_held; set++) {
+        const plx_rows *its = &set->rows;
+        if (its->floats == rows->floats && its->bytes == rows->bytes &&
+            its->input_stride == rows->input_stride && its->scale == rows->scale &&
+            its->offset == rows->offset && its->targets == rows->targets &&
+            its->classes == rows->classes && its->weights == rows->weights &&
+            count_reached(rows) <= set->n_rows)
+            return set;
+    }
+    return NULL;
+}
+
+static void hold(plx_gpu_net *self, const plx_rows *rows) {
+    plx_held_set set = {*rows, count_reached(rows), {0}};
+    plx_gpu_patterns *to = &set.patterns;
+    size_t n_cells = (set.n_rows - 1) * rows->input_stride + rows->n_inputs, words = 0;
+    const struct {
+        const void *from;
+        size_t bytes;
+        plx_offset *offset;
+    } arrays[] = {{rows->bytes ? (const void *)rows->bytes : rows->floats,
+                   n_cells * (rows->bytes ? 1 : WORD), &to->inputs},
+                  {rows->scale, rows->n_inputs * WORD, &to->scale},
+                  {rows->offset, rows->n_inputs * WORD, &to->offset},
+                  {rows->targets, set.n_rows * rows->n_outputs * WORD, &to->targets},
+                  {rows->targets ? NULL : rows->classes, set.n_rows * WORD, &to->classes},
+                  {rows->weights, set.n_rows * WORD, &to->weights}};
+    for (size_t i = 0; i < PLX_COUNT_OF(arrays); i++)
+        if (arrays[i].from) words += plx_ceil_div(arrays[i].bytes, WORD);
+    plx_offset next = plx_gpu_try_alloc(self->gpu, words);
+    if (!next) return;
+    for (size_t i = 0; i < PLX_COUNT_OF(arrays); i++) {
+        if (!arrays[i].from) continue;
+        plx_gpu_write(self->gpu, *arrays[i].offset = next, arrays[i].from, arrays[i].bytes);
+        next += (plx_offset)plx_ceil_div(arrays[i].bytes, WORD);
+    }
+    to->has_bytes = rows->bytes != NULL, to->input_stride = (uint32_t)rows->input_stride;
+    to->target_stride = (uint32_t)rows->n_outputs, to->weight_stride = 1;
+    self->held[self->n_held++] = set;
+}
+
+void plx_gpu_hold(plx_backend *backend, const plx_rows *set) {
+    plx_gpu_net *self = (plx_gpu_net *)backend;
+    plx_gpu_start_packet(self);
+    if (!set) {
+        if (self->n_held) plx_gpu_release(self->gpu, self->held->patterns.inputs);
+        self->n_held = 0;
+    } else if (set->count && self->n_held < PLX_MOST_HELD && !find_held(self, set)) {
+        hold(self, set);
+    }
+}
+
+static void pack_patterns(const plx_gpu_net *self, const plx_rows *rows, float *to) {
+    for (size_t i = 0; i < rows->count; i++, to += sent_width(self)) {
+        size_t row = plx_row_at(rows, i);
+        float *targets = to + rows->n_inputs;
+        if (rows->floats && !rows->scale)
+            memcpy(to, rows->floats + row * rows->input_stride, rows->n_inputs * WORD);
+        else
+            for (size_t c = 0; c < rows->n_inputs; c++) to[c] = plx_row_input(rows, row, c);
+        if (rows->targets || rows->classes)
+            memmove(targets, plx_row_targets(rows, row, targets), rows->n_outputs * WORD);
+        to[sent_width(self) - 1] = plx_row_weight(rows, row);
+    }
+}
+
+void plx_gpu_add_batch(plx_gpu_net *self, plx_gpu_task task, const plx_rows *rows,
+                       plx_gpu_batch batch) {
+    const plx_held_set *held = find_held(self, rows);
+    uint32_t width = (uint32_t)sent_width(self);
+    size_t words = rows->count * (held ? 1 : width);
+    if (self->n_batches == PLX_PACKET_BATCHES || self->packet_used + words > self->packet_words)
+        plx_gpu_start_packet(self);
+    if (!self->staged) {
+        if (!(self->staged = plx_gpu_stage(self->gpu, self->packet_words * WORD))) return;
+        self->packet_used = plx_gpu_packet_words(self, 0);
+    }
+    plx_offset at = self->packet + (plx_offset)self->packet_used;
+    batch.n_rows = (uint32_t)rows->count;
+    if (held) {
+        uint32_t *order = (uint32_t *)self->staged + self->packet_used;
+        for (size_t i = 0; i < rows->count; i++) order[i] = (uint32_t)plx_row_at(rows, i);
+        batch.patterns = held->patterns, batch.order = at;
+    } else {
+        pack_patterns(self, rows, (float *)self->staged + self->packet_used);
+        batch.patterns = (plx_gpu_patterns){.inputs = at,
+                                            .targets = at + (plx_offset)rows->n_inputs,
+                                            .weights = at + width - 1,
+                                            .input_stride = width,
+                                            .target_stride = width,
+                                            .weight_stride = width};
+    }
+    self->packet_used += words;
+    ((plx_gpu_batch *)self->staged)[self->n_batches] = batch;
+    self->batches[self->n_batches].task = task;
+    self->batches[self->n_batches++].n_rows = rows->count;
+    if (task != PLX_RECALL) self->most_judged = plx_max(self->most_judged, rows->count);
+}
+
+void plx_gpu_send_packet(plx_gpu_net *self) {
+    if (self->staged) plx_gpu_send(self->gpu, self->packet, self->packet_used * WORD);
+    self->staged = NULL, self->packet_used = 0;
+}
+
+void plx_gpu_start_packet(plx_gpu_net *self) {
+    plx_gpu_send_packet(self);
+    for (size_t i = 0; i < self->n_batches; i++)
+        plx_gpu_launch_batch(self, self->packet + (plx_offset)(i * RECORD_WORDS),
+                             self->batches[i].task, self->batches[i].n_rows);
+    self->n_batches = 0;
+    plx_gpu_submit(self->gpu);
+}
