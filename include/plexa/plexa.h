@@ -10,6 +10,7 @@
 #include "plexa/edges.h"
 #include "plexa/export.h"
 #include "plexa/hopfield.h"
+#include "plexa/map.h"
 #include "plexa/model.h"
 #include "plexa/net.h"
 #include "plexa/patterns.h"

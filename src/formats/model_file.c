@@ -6,6 +6,7 @@
 #include "formats/plx/container.h"
 #include "formats/plx/model.h"
 #include "formats/snns/net_file.h"
+#include "models/prototypes/adopt.h"
 
 typedef struct model_format {
     const char *name;
@@ -25,6 +26,7 @@ static plx_status read_plx(plx_model *model, const plx_input *input, plx_error *
 
 static plx_status read_snns(plx_model *model, const plx_input *input, plx_error *err) {
     PLX_TRY(plx_read_snns_net(&model->net, input, err));
+    if (model->net->n_inputs) plx_adopt_prototypes(model);
     if (model->net->n_inputs) return PLX_OK;
     return plx_fail(err, PLX_ERR_GRAPH, "%s has no input unit, which a model needs", input->path);
 }

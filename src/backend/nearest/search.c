@@ -4,13 +4,20 @@
 #include <string.h>
 
 #include "backend/backend.h"
+#include "backend/gpu/device.h"
+#include "backend/gpu/kernels/nearest.h"
 #include "core/error.h"
 #include "core/names.h"
 
 /* A block's rows and scores stay in the second-level cache. */
 enum { BLOCK_FLOATS = 60000, BLOCK_STEP = 40, MOST_BLOCK_ROWS = 240, LEAST_WORK = 2000000 };
 
+enum { GPU_FLOATS = 1 << 23, MOST_GPU_ROWS = 16384 };
+
 struct plx_search {
+    plx_gpu *gpu; /* NULL on the processor */
+    plx_nearest_job job;
+    uint32_t *ranked; /* the device's two best for each row of a window */
     plx_pool *pool;
     bool is_reference; /* measure every distance */
     const plx_codebook *book;
@@ -30,17 +37,41 @@ plx_status plx_search_create(plx_search **out, const char *device, plx_pool *poo
     if (!(*out = plx_calloc(1, sizeof **out))) return plx_fail_memory(err);
     (*out)->pool = pool;
     (*out)->is_reference = strcmp(plx_device_entry(row)->name, "reference") == 0;
-    return PLX_OK;
+    plx_status status =
+        plx_is_gpu(device) ? plx_gpu_open(&(*out)->gpu, device, PLX_BUDDY, err) : PLX_OK;
+    if (status != PLX_OK) plx_search_destroy(*out), *out = NULL;
+    return status;
 }
 
 void plx_search_destroy(plx_search *search) {
     if (!search) return;
+    if (search->gpu) plx_gpu_close(search->gpu);
+    free(search->ranked);
     plx_codebook_free(&search->centred);
     plx_floats_free(&search->mean);
     plx_floats_free(&search->offsets);
     plx_floats_free(&search->plain);
     plx_floats_free(&search->scratch);
     free(search);
+}
+
+static plx_status load_gpu(plx_search *s, plx_error *err) {
+    const plx_codebook *book = &s->centred;
+    const plx_offset old[] = {s->job.panels, s->job.offsets, s->job.mean, s->job.rows, s->job.best};
+    size_t window = plx_search_window(s);
+    for (size_t i = 0; i < PLX_COUNT_OF(old); i++)
+        if (old[i]) plx_gpu_release(s->gpu, old[i]);
+    s->job = (plx_nearest_job){.width = (uint32_t)book->width,
+                               .depth = (uint32_t)plx_padded(book->width),
+                               .n_panels = (uint32_t)plx_ceil_div(book->count, PLX_PANEL)};
+    s->job.panels = plx_gpu_put(s->gpu, book->panels.at, book->panels.count * sizeof(float));
+    s->job.offsets = plx_gpu_put(s->gpu, s->offsets.at, s->offsets.count * sizeof(float));
+    s->job.mean = plx_gpu_put(s->gpu, s->mean.at, book->width * sizeof(float));
+    s->job.rows = plx_gpu_alloc(s->gpu, window * book->width);
+    s->job.best = plx_gpu_alloc(s->gpu, 2 * window);
+    free(s->ranked);
+    if (!(s->ranked = plx_calloc(window, 2 * sizeof *s->ranked))) return plx_fail_memory(err);
+    return plx_gpu_status(s->gpu, err);
 }
 
 plx_status plx_search_load(plx_search *s, const plx_codebook *book, plx_error *err) {
@@ -57,7 +88,8 @@ plx_status plx_search_load(plx_search *s, const plx_codebook *book, plx_error *e
         return plx_fail_memory(err);
     for (size_t j = 0; j < book->count; j++) {
         plx_codebook_get(book, j, s->plain.at + j * width);
-        book->kernels->add_scaled(s->mean.at, 1 / (float)book->count, s->plain.at + j * width, width);
+        book->kernels->add_scaled(s->mean.at, 1 / (float)book->count, s->plain.at + j * width,
+                                  width);
     }
     for (size_t j = 0; j < book->count; j++) {
         s->offsets.at[j] =
@@ -65,11 +97,12 @@ plx_status plx_search_load(plx_search *s, const plx_codebook *book, plx_error *e
         plx_codebook_set(&s->centred, j, s->scratch.at);
     }
     for (size_t j = book->count; j < padded; j++) s->offsets.at[j] = NAN;
-    return PLX_OK;
+    return s->gpu ? load_gpu(s, err) : PLX_OK;
 }
 
 size_t plx_search_window(const plx_search *search) {
     size_t lanes = plx_pool_lanes(search->pool);
+    if (search->gpu) return plx_min(plx_ceil_div(GPU_FLOATS, search->book->width), MOST_GPU_ROWS);
     return search->block * (lanes > 1 ? 4 * lanes : 1);
 }
 
@@ -112,19 +145,35 @@ static void search_block(void *context, size_t task, size_t lane) {
     }
     for (size_t r = 0; r < count; r++)
         lengths[r] = kernels->centre(centred + r * width, rows + r * width, s->mean.at, width);
-    plx_codebook_compare(&s->centred, PLX_PRODUCT, centred, count, table, NULL);
+    if (!s->gpu) plx_codebook_compare(&s->centred, PLX_PRODUCT, centred, count, table, NULL);
     for (size_t r = 0; r < count; r++) {
         uint32_t best[2];
-        kernels->two_least(table + r * padded, s->offsets.at, padded, best);
+        if (s->gpu)
+            memcpy(best, s->ranked + 2 * (first + r), sizeof best);
+        else
+            kernels->two_least(table + r * padded, s->offsets.at, padded, best);
         winners[r] = confirm(s, rows + r * width, lengths[r], best, table + r * padded);
     }
 }
 
+static plx_status rank_on_gpu(plx_search *s, plx_error *err) {
+    s->job.count = (uint32_t)s->count;
+    plx_gpu_write(s->gpu, s->job.rows, s->rows, s->count * s->book->width * sizeof(float));
+    plx_gpu_launch(s->gpu, plx_gpu_find(s->gpu, "nearest", "two_nearest"),
+                   plx_ceil_div(s->count, PLX_NEAREST_ROWS), &s->job, sizeof s->job);
+    return plx_gpu_read(s->gpu, s->job.best, s->ranked, 2 * s->count * sizeof *s->ranked, err);
+}
+
 plx_status plx_search_run(plx_search *s, const float *rows, size_t count, plx_winner *winners,
                           plx_error *err) {
-    (void)err;
     bool is_large = count * s->book->count * (s->book->width + PLX_PANEL) >= LEAST_WORK;
-    s->rows = rows, s->count = count, s->winners = winners;
-    plx_parallel_for(is_large ? s->pool : NULL, plx_ceil_div(count, s->block), search_block, s);
+    size_t window = s->gpu ? plx_search_window(s) : count;
+    for (size_t first = 0; first < count; first += window) {
+        s->rows = rows + first * s->book->width, s->winners = winners + first;
+        s->count = plx_min(window, count - first);
+        if (s->gpu) PLX_TRY(rank_on_gpu(s, err));
+        plx_parallel_for(is_large ? s->pool : NULL, plx_ceil_div(s->count, s->block), search_block,
+                         s);
+    }
     return PLX_OK;
 }

@@ -9,7 +9,9 @@
 enum { ROWS_A_TASK = 40 };
 
 plx_samples plx_samples_of(const plx_patterns *set) {
-    return (plx_samples){.set = set, .count = set->rows.count, .n_inputs = set->rows.n_inputs,
+    return (plx_samples){.set = set,
+                         .count = set->rows.count,
+                         .n_inputs = set->rows.n_inputs,
                          .n_outputs = set->rows.n_outputs};
 }
 
@@ -52,6 +54,12 @@ void plx_open_gaps(const plx_pipeline *pipeline, float *inputs) {
     }
 }
 
+void plx_clear_flags(const plx_pipeline *pipeline, float *inputs) {
+    for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
+         f++)
+        if (f->flags_missing) inputs[f->first + f->width - 1] = 0;
+}
+
 size_t plx_largest(const float *values, size_t count) {
     size_t best = 0;
     for (size_t i = 1; i < count; i++)
@@ -70,7 +78,8 @@ static void fetch_part(void *context, size_t task, size_t lane) {
     const window *w = context;
     size_t at = task * ROWS_A_TASK;
     plx_samples_fetch(w->samples, w->first + at, plx_min(ROWS_A_TASK, w->count - at),
-                      w->inputs + at * w->samples->n_inputs, w->targets + at * w->samples->n_outputs);
+                      w->inputs + at * w->samples->n_inputs,
+                      w->targets + at * w->samples->n_outputs);
 }
 
 plx_status plx_samples_search(const plx_samples *samples, plx_search *search,

@@ -22,6 +22,7 @@ void plx_samples_fetch(const plx_samples *samples, size_t first, size_t count, f
 
 /* Turns each flagged cell of an encoded row into NaN, and its flag into 0. */
 void plx_open_gaps(const plx_pipeline *pipeline, float *inputs);
+void plx_clear_flags(const plx_pipeline *pipeline, float *inputs);
 
 /* The first of the largest. */
 size_t plx_largest(const float *values, size_t count);
