@@ -17,7 +17,7 @@ VENV = build/venv/ready
 GERMAN = build/locale/de_DE.UTF-8/LC_NUMERIC
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 
-.PHONY: all demo test lint sanitize fuzz bench clean test-tools
+.PHONY: all demo test lint sanitize fuzz bench gpu-bundle clean test-tools
 .NOTPARALLEL:
 
 all:
@@ -60,6 +60,10 @@ bench:
 	@$(call configure,bench)
 	cmake --build --preset bench
 	"$(PEERS)/bin/python" bench/compare.py $(BENCH)
+
+gpu-bundle: all
+	rm -rf build/gpu-bundle
+	scripts/gpu-bundle build/plexa build/gpu-bundle
 
 clean:
 	rm -rf build build-asan build-tsan build-fuzz

@@ -37,6 +37,10 @@ endif()
 add_test(NAME gpu.selftest COMMAND plexa_command selftest --device opencl)
 set_tests_properties(gpu.selftest PROPERTIES SKIP_REGULAR_EXPRESSION "OpenCL (has no device|is not installed)")
 
+if(NOT PLEXA_SANITIZE)
+  add_test(NAME gpu.bundle COMMAND ${CMAKE_CURRENT_LIST_DIR}/bundle.sh $<TARGET_FILE:plexa_command>)
+endif()
+
 file(GLOB gpu_programs RELATIVE ${CMAKE_CURRENT_LIST_DIR} ${CMAKE_CURRENT_LIST_DIR}/test_*.c)
 foreach(source ${gpu_programs})
   string(REGEX REPLACE "test_(.*)\\.c" "gpu.\\1" name ${source})

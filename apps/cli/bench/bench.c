@@ -30,8 +30,16 @@ static const struct workload {
     {0},
 };
 
-static const struct workload *find_workload(const char *name) {
-    for (const struct workload *w = workloads; w->name; w++)
+/* bench/gpu.py has these. */
+static const struct workload gpu_workloads[] = {
+    {"sgd-256", "GCUPS", bench_gpu_learning, {{128, 128, 128}, ALL, 256, "sgd", 0.1}},
+    {"images-256", "GCUPS", bench_gpu_learning, {{784, 128, 10}, ALL, 256, "sgd", 0.1}},
+    {"wide", "GCUPS", bench_gpu_learning, {{4096, 4096, 4096}, ALL, 4096, "sgd", 0.001}},
+    {0},
+};
+
+static const struct workload *find_workload(const struct workload *table, const char *name) {
+    for (const struct workload *w = table; w->name; w++)
         if (strcmp(name, w->name) == 0) return w;
     return NULL;
 }
@@ -101,7 +109,7 @@ static bool has_data(const struct workload *w, const bench_run *run) {
 
 static bool has_operand(int argc, char **argv) {
     for (int i = 1; i < argc; i++)
-        if (find_workload(argv[i])) return true;
+        if (find_workload(workloads, argv[i]) || find_workload(gpu_workloads, argv[i])) return true;
     return argc > 1 && argv[1][0] != '-';
 }
 
@@ -113,11 +121,16 @@ int bench_main(int argc, char **argv) {
     option_spec options[] = {
         HEADING("options"),
         OPTION("threads", "N", parse_threads, &run.threads, "the default is 1"),
+        OPTION("device", "NAME", parse_text, &run.device,
+               "cpu, which is the default, opencl or cuda"),
         OPTION("json", NULL, parse_flag, &as_json, "one JSON object a line"),
         OPTION("data", "FOLDER", parse_text, &run.fashion_dir, "with Fashion-MNIST's four files"),
         {0}};
     char summary[512] = "Checks and times one workload, or all. They are:\n ";
     for (const struct workload *w = workloads; w->name; w++)
+        snprintf(strchr(summary, 0), sizeof summary - strlen(summary), " %s", w->name);
+    snprintf(strchr(summary, 0), sizeof summary - strlen(summary), "\nOn a GPU:\n ");
+    for (const struct workload *w = gpu_workloads; w->name; w++)
         snprintf(strchr(summary, 0), sizeof summary - strlen(summary), " %s", w->name);
     bool named = has_operand(argc, argv);
     verb_spec verb = {named ? "WORKLOAD" : " [WORKLOAD]", named, summary,
@@ -126,14 +139,16 @@ int bench_main(int argc, char **argv) {
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;
 
+    if (run.device && strcmp(run.device, "cpu") == 0) run.device = NULL;
+    const struct workload *table = run.device ? gpu_workloads : workloads;
     if (named) {
-        const struct workload *w = find_workload(operands[0]);
+        const struct workload *w = find_workload(table, operands[0]);
         if (w) return has_data(w, &run) && run_workload(w, run, as_json) ? EXIT_DONE : EXIT_FAILED;
         complain("there is no workload \"%s\"; plexa bench --help lists them", operands[0]);
         return EXIT_WRONG_CALL;
     }
     status = EXIT_DONE;
-    for (const struct workload *w = workloads; w->name; w++)
+    for (const struct workload *w = table; w->name; w++)
         if (has_data(w, &run) && !run_workload(w, run, as_json)) status = EXIT_FAILED;
     return status;
 }

@@ -18,6 +18,7 @@ typedef struct layered_job {
 typedef struct bench_run {
     const layered_job *job;
     int64_t threads;
+    const char *device; /* a GPU's name; NULL for the CPU */
     const char *fashion_dir;
     char nettalk_dir[1024]; /* empty if there is none */
     json_t *report;         /* the workload adds "rate", and whatever else it found */
@@ -26,6 +27,7 @@ typedef struct bench_run {
 
 /* Each gives false, with run->err set, if a call fails or the result is wrong. */
 bool bench_learning(bench_run *run);
+bool bench_gpu_learning(bench_run *run);
 bool bench_recall(bench_run *run);
 bool bench_fashion(bench_run *run);
 bool bench_csv(bench_run *run);

@@ -1,0 +1,119 @@
+"""Plexa's GPU workloads beside PyTorch with CUDA graphs, both in float32 without TF32.
+
+Usage: gpu.py PLEXA DEVICE [WORKLOAD...]. It needs nothing but PyTorch, and works without that.
+PyTorch starts with its data on the device; Plexa's time counts sending it there.
+"""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import NamedTuple
+
+Work = Callable[[], None]
+
+
+class Workload(NamedTuple):
+    prepare: Callable[[str], tuple[Work, float]]  # gives one pass, and its size in the rate's unit
+    rival: str
+    target: float
+
+
+def learning(sizes: tuple[int, int, int], count: int, batch: int) -> Workload:
+    def prepare(device: str) -> tuple[Work, float]:
+        import torch
+        from torch import nn
+
+        n_in, n_hidden, n_out = sizes
+        layers = nn.Linear(n_in, n_hidden), nn.Sigmoid(), nn.Linear(n_hidden, n_out), nn.Sigmoid()
+        net = nn.Sequential(*layers).to(device)
+        inputs = torch.rand(count, n_in, device=device) * 2 - 1
+        targets = inputs[:, :n_out] ** 2
+        optimiser = torch.optim.SGD(net.parameters(), 0.1 / 2 / batch, fused=True)
+
+        def epoch() -> None:
+            for x, t in zip(inputs.split(batch), targets.split(batch), strict=True):
+                optimiser.zero_grad()
+                nn.functional.mse_loss(net(x), t, reduction="sum").backward()
+                optimiser.step()
+
+        return epoch, 1e-9 * count * n_hidden * (n_in + n_out)
+
+    return Workload(prepare, "PyTorch", 2)
+
+
+def bare_products(side: int) -> Workload:
+    """The five products of a step through two square layers, and nothing else."""
+
+    def prepare(device: str) -> tuple[Work, float]:
+        import torch
+
+        a, b, c = torch.rand(3, side, side, device=device)
+
+        def step() -> None:
+            for left, right in ((a, b), (a, b), (a, b.T), (a.T, b), (a.T, b)):
+                torch.mm(left, right, out=c)
+
+        return step, 2e-9 * side**3
+
+    return Workload(prepare, "cuBLAS", 0.6)
+
+
+WORKLOADS = {
+    "sgd-256": learning((128, 128, 128), 16_384, 256),
+    "images-256": learning((784, 128, 10), 16_384, 256),
+    "wide": bare_products(4096),
+}
+
+
+def as_graph(work: Work) -> Work:
+    import torch
+
+    side = torch.cuda.Stream()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        for _ in range(3):
+            work()
+    torch.cuda.current_stream().wait_stream(side)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        work()
+    return graph.replay
+
+
+def rival_rate(workload: Workload) -> tuple[float, str]:
+    import torch
+
+    torch.backends.cuda.matmul.allow_tf32 = False
+    has_gpu = torch.cuda.is_available()
+    work, size = workload.prepare("cuda" if has_gpu else "cpu")
+    run = as_graph(work) if has_gpu else work
+    passes, seconds = 0, 0.0
+    while seconds < 1:
+        passes = max(2 * passes, 1)
+        start = time.perf_counter()
+        for _ in range(passes):
+            run()
+        if has_gpu:
+            torch.cuda.synchronize()
+        seconds = time.perf_counter() - start
+    return size * passes / seconds, workload.rival if has_gpu else "PyTorch, with no GPU,"
+
+
+def main(plexa: str, device: str, *names: str) -> None:
+    for name in names or WORKLOADS:
+        command = [plexa, "bench", name, "--device", device, "--json"]
+        ours = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+        line = f"{name:12} {ours['rate']:9.4g} {ours['unit']} on {device}; "
+        if find_spec("torch"):
+            rate, rival = rival_rate(WORKLOADS[name])
+            ratio, target = ours["rate"] / rate, WORKLOADS[name].target
+            print(f"{line}{rival} {rate:.4g}; ratio {ratio:.2f}, target {target}", flush=True)
+        else:
+            print(f"{line}PyTorch is missing", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
