@@ -1,5 +1,6 @@
 /* The one way into all the library's tables. */
 #include "backend/backend.h"
+#include "dynamics/simulation.h"
 #include "graph/interpreter.h"
 #include "learn/checkpoint.h"
 #include "models/model.h"
@@ -13,6 +14,7 @@ const plx_entry *plx_catalog_entry(plx_table table, size_t index) {
     case PLX_MODEL_KINDS: return plx_model_kind_entry(index);
     case PLX_DEVICES: return plx_device_entry(index);
     case PLX_UPDATES: return plx_update_entry(index);
+    case PLX_LINK_FUNCTIONS: return plx_link_function_entry(index);
     default: return NULL;
     }
 }

@@ -11,6 +11,7 @@ static const struct listing {
     {"functions", "activations", PLX_ACTIVATIONS},
     {"functions", "output functions", PLX_OUTPUT_FUNCTIONS},
     {"functions", "site functions", PLX_SITE_FUNCTIONS},
+    {"functions", "link functions", PLX_LINK_FUNCTIONS},
     {"functions", "update orders", PLX_UPDATES},
     {"models", NULL, PLX_MODEL_KINDS},
     {"devices", NULL, PLX_DEVICES},

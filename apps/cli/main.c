@@ -17,6 +17,7 @@ static const struct verb {
     {"convert", convert_main, "write a model or data in another format"},
     {"batch", batch_main, "run a program in the language of SNNS's batchman"},
     {"analyze", analyze_main, "rate the answers in an SNNS result file"},
+    {"shell", shell_main, "wire a net by hand, step it and watch it"},
     {"anneal", anneal_main, "solve a max-cut, QUBO or Ising problem"},
     {"list", list_main, "show the rules, functions, models or devices"},
     {"selftest", selftest_main, "check a device against the reference interpreter"},

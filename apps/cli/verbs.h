@@ -13,6 +13,7 @@ int snns2c_main(int argc, char **argv);
 int batch_main(int argc, char **argv);
 int batchman_main(int argc, char **argv);
 int analyze_main(int argc, char **argv);
+int shell_main(int argc, char **argv);
 int anneal_main(int argc, char **argv);
 int list_main(int argc, char **argv);
 int selftest_main(int argc, char **argv);

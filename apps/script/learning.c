@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "script/associative.h"
 #include "script/functions.h"
 #include "script/growing.h"
 #include "script/names.h"
@@ -83,10 +84,11 @@ static bool note_last_row(machine *m, const pattern_table *table, const uint32_t
     return note_last_input(m, table->inputs + row * table->n_inputs);
 }
 
-static bool train_by_prototypes(machine *m) {
+static bool train_without_trainer(machine *m,
+                                  bool (*train)(machine *, pattern_table **, double *)) {
     pattern_table *table;
     double error;
-    if (!train_prototypes(m, &table, &error)) return false;
+    if (!train(m, &table, &error)) return false;
     set_errors(m, error, table);
     m->variables[V_CYCLES] = integer_value((int64_t)m->variables[V_CYCLES].number + 1);
     return true;
@@ -94,7 +96,9 @@ static bool train_by_prototypes(machine *m) {
 
 bool run_train(machine *m, const call *args) {
     (void)args;
-    if (plx_prototypes_has(PLX_PROTOTYPES_LEARN, m->rule)) return train_by_prototypes(m);
+    if (plx_prototypes_has(PLX_PROTOTYPES_LEARN, m->rule))
+        return train_without_trainer(m, train_prototypes);
+    if (is_associator_rule(m->rule)) return train_without_trainer(m, train_associator);
     if (strcmp(m->rule, "PruningFeedForward") == 0) return run_prune(m, args);
     plx_run_options run = {.struct_size = sizeof run};
     pattern_table *table = need_trainer(m) ? table_for_net(m, true) : NULL;
@@ -136,7 +140,7 @@ static bool test_in_turn(machine *m, const pattern_table *table, const uint32_t 
 
 bool run_test(machine *m, const call *args) {
     (void)args;
-    if (plx_prototypes_has(PLX_PROTOTYPES_LEARN, m->rule))
+    if (plx_prototypes_has(PLX_PROTOTYPES_LEARN, m->rule) || is_associator_rule(m->rule))
         return fail(&m->problem, "%s has no test pass; saveResult gives the net's answers",
                     m->rule);
     const uint32_t *order;

@@ -12,8 +12,8 @@ static const char *const other_rules[] = {
 
 static const char *const other_updates[] = {
     "ART1_Stable", "ART1_Synchronous", "ART2_Stable", "ART2_Synchronous", "ARTMAP_Stable",
-    "ARTMAP_Synchronous", "Auto_Synchronous", "BAM_Order",
-    "CounterPropagation", "Dynamic_LVQ", "Hopfield_Fixed_Act", "Hopfield_Synchronous",
+    "ARTMAP_Synchronous",
+    "CounterPropagation", "Dynamic_LVQ",
     "Kohonen_Order", NULL};
 
 static const char *const initialisers[] = {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "script/associative.h"
 #include "script/machine.h"
 #include "script/names.h"
 #include "script/prototypes.h"
@@ -105,6 +106,7 @@ bool update_net(machine *m, const float *inputs, size_t count, float *outputs) {
     /* Only an order that draws may move the stream on. */
     if (!m->state.ordered && strncmp(m->update, "Random", 6) == 0)
         options.seed = (uint64_t)nrand48(m->random);
+    if (!pass_update_parameter(m)) return false;
     bool is_through_time = strcmp(order->name, "bptt") == 0;
     if (is_through_time) reset_state(&m->state);
     if (!settle_state(m) || !need_runner(m, &m->state.ordered, options) ||

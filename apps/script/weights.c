@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "script/associative.h"
 #include "script/functions.h"
 #include "script/growing.h"
 #include "script/names.h"
@@ -22,22 +23,14 @@ static float draw(const drawing *d) {
 /* An initialisation with equal bounds takes nothing from the stream. */
 static float draw_weight(const drawing *d) { return d->from == d->to ? d->from : draw(d); }
 
-static plx_unit_spec unit_of(const plx_net *net, plx_unit unit) {
-    plx_unit_spec spec = {.struct_size = sizeof spec};
-    plx_net_get_unit(net, unit, &spec, NULL);
-    return spec;
-}
-
 static float weight_of(const plx_net *net, plx_link link) {
-    plx_link_info info = {.struct_size = sizeof info};
-    plx_net_get_link(net, link, &info, NULL);
-    return (float)info.weight;
+    return (float)link_of(net, link).weight;
 }
 
 static void draw_unit(const drawing *d, plx_unit unit, const plx_link *links, size_t count,
                       bool is_percolating) {
     plx_net *net = d->m->net;
-    plx_unit_spec spec = unit_of(net, unit);
+    plx_unit_spec spec = spec_of(net, unit);
     if (spec.frozen) return;
     spec.bias = is_percolating ? 0 : draw_weight(d);
     plx_net_set_unit(net, unit, &spec, NULL);
@@ -88,7 +81,7 @@ static void draw_or_set_context(void *context, plx_unit unit, const plx_link *li
     const drawing *d = context;
     const double *given = d->m->init_parameters;
     plx_net *net = d->m->net;
-    plx_unit_spec spec = unit_of(net, unit);
+    plx_unit_spec spec = spec_of(net, unit);
     bool is_context = spec.role == PLX_HIDDEN && spec.frozen;
     spec.bias = is_context ? 0.5f : draw_weight(d);
     if (is_context) spec.initial = (float)given[4];
@@ -107,14 +100,29 @@ static bool randomize_with_contexts(machine *m) {
     return draw_all(m, draw_or_set_context);
 }
 
+/* An auto-associator's links from its inputs stay as they are. */
+static void draw_memory_unit(void *context, plx_unit unit, const plx_link *links, size_t count) {
+    const drawing *d = context;
+    plx_net *net = d->m->net;
+    draw_unit(d, unit, links, 0, false);
+    for (size_t i = 0; i < count && !spec_of(net, unit).frozen; i++)
+        if (!takes_input(spec_of(net, link_of(net, links[i]).source).role))
+            plx_net_set_weight(net, links[i], draw_weight(d), NULL);
+}
+
+static bool randomize_memory(machine *m) { return draw_all(m, draw_memory_unit); }
+
 /* Each finds its parameters in the machine, which has a net. */
 static const struct initialiser {
     const char *name;
     bool (*run)(machine *m);
 } initialisers[] = {
-    {"Randomize_Weights", randomize_net}, {"Random_Weights_Perc", randomize_net_by_fan_in},
-    {"CC_Weights", randomize_cascade},    {"JE_Weights", randomize_with_contexts},
-    {"DLVQ_Weights", randomize_net},      {NULL, initialise_prototypes},
+    {"Randomize_Weights", randomize_net},   {"Random_Weights_Perc", randomize_net_by_fan_in},
+    {"CC_Weights", randomize_cascade},      {"JE_Weights", randomize_with_contexts},
+    {"DLVQ_Weights", randomize_net},        {"Hebb", store_by_hebb},
+    {"ClippHebb", store_by_clipped_hebb},   {"Hebb_Fixed_Act", store_with_fixed_activity},
+    {"PseudoInv", store_by_pseudo_inverse}, {"RM_Random_Weights", randomize_memory},
+    {NULL, initialise_prototypes},
 };
 
 bool run_initialise(machine *m, const call *args) {
@@ -141,7 +149,7 @@ static drawing jogging(machine *m, const call *args) {
 static void jog(void *context, plx_unit unit, const plx_link *links, size_t count) {
     const drawing *d = context;
     plx_net *net = d->m->net;
-    if (unit_of(net, unit).frozen) return;
+    if (spec_of(net, unit).frozen) return;
     for (size_t i = 0; i < count; i++)
         plx_net_set_weight(net, links[i], weight_of(net, links[i]) * (1 + draw(d)), NULL);
 }
@@ -173,7 +181,7 @@ static bool record_traces(machine *m, const pattern_table *table, const uint32_t
     size_t n_all = plx_net_unit_count(m->net);
     if (!(t->units = calloc(n_all, sizeof *t->units))) return fail_memory(&m->problem);
     for (plx_unit u = 0; u < n_all; u++) {
-        plx_unit_spec spec = unit_of(m->net, u);
+        plx_unit_spec spec = spec_of(m->net, u);
         if (spec.role == PLX_HIDDEN && !spec.frozen) t->units[t->n_units++] = u;
     }
     t->n_rows = table->count;

@@ -11,7 +11,8 @@ typedef enum plx_table {
     PLX_SITE_FUNCTIONS = 3,
     PLX_MODEL_KINDS = 4,
     PLX_DEVICES = 5,
-    PLX_UPDATES = 6
+    PLX_UPDATES = 6,
+    PLX_LINK_FUNCTIONS = 7
 } plx_table;
 
 typedef struct plx_parameter {

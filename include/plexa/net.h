@@ -86,6 +86,8 @@ PLX_API plx_status plx_net_remove_unit(plx_net *net, plx_unit unit, plx_error *e
  * value enters the unit as one more input of weight 1. */
 PLX_API plx_status plx_net_add_site(plx_net *net, plx_unit unit, const char *name,
                                     const char *function, plx_site *site, plx_error *err);
+/* The unit's first site of that name, or 0. */
+PLX_API plx_site plx_net_find_site(const plx_net *net, plx_unit unit, const char *name);
 PLX_API plx_status plx_net_get_site(const plx_net *net, plx_site site, plx_site_info *info,
                                     plx_error *err);
 

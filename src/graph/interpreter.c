@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "graph/gather.h"
+#include "math/dynamics.h"
 #include "math/transfers.h"
 
 #define NAMED(title, snns, text)                                                                   \
@@ -26,6 +27,12 @@ static const plx_entry updates[] = {
     [PLX_UPDATE_TIME_DELAY] =
         NAMED("time-delay", "TimeDelay_Order", "a feed-forward pass over shared weights"),
     [PLX_UPDATE_CASCADE] = NAMED("cascade", "CC_Order", "a feed-forward pass"),
+    [PLX_UPDATE_AUTO] = NAMED("auto-associator", "Auto_Synchronous", "many synchronous steps"),
+    [PLX_UPDATE_HOPFIELD] = NAMED("hopfield", "Hopfield_Synchronous",
+                                  "the other units at once, then the inputs at once"),
+    [PLX_UPDATE_FIXED_ACTIVITY] = NAMED("fixed-activity", "Hopfield_Fixed_Act",
+                                        "1 for the units with the largest sums, else 0"),
+    [PLX_UPDATE_BAM] = NAMED("bam", "BAM_Order", "both layers at once; the outputs lag a step"),
 };
 
 const plx_entry *plx_update_entry(size_t index) {
@@ -64,7 +71,11 @@ static plx_status choose_order(plx_interpreter *it, plx_error *err) {
     if (it->update == PLX_UPDATE_TOPOLOGICAL)
         return plx_sort_units(&it->links, it->order, &it->n_ordered, err);
     for (plx_unit u = 0; u < it->n_units; u++) {
-        PLX_TRY(plx_check_functions(it->net, u, !plx_is_input(&it->net->units[u]), err));
+        PLX_TRY(plx_check_functions(it->net, u,
+                                    !plx_is_input(&it->net->units[u]) ||
+                                        it->update == PLX_UPDATE_HOPFIELD ||
+                                        it->update == PLX_UPDATE_FIXED_ACTIVITY,
+                                    err));
         it->order[it->n_ordered++] = u;
     }
     if (it->update == PLX_UPDATE_PERMUTATION)
@@ -141,9 +152,8 @@ static float window(const plx_interpreter *it, size_t n_links) {
     return expf(-distance);
 }
 
-static void activate(plx_interpreter *it, plx_unit u) {
+void plx_interpreter_activate(plx_interpreter *it, plx_unit u) {
     const plx_unit_record *unit = &it->net->units[u];
-    if (plx_is_input(unit)) return;
     size_t n_links = plx_fan_in_list(&it->links, u);
     for (size_t i = 0; i < n_links; i++) {
         const plx_in_link *link = &it->links.list[i];
@@ -162,13 +172,17 @@ static void activate(plx_interpreter *it, plx_unit u) {
         a *= window(it, n_links);
         it->slopes[u] *= window(it, n_links);
         break;
-    case PLX_EXTRA_HYSTERESIS: a = s - b > 0.1f ? 1 : s - b < -0.1f ? 0 : old; break;
-    case PLX_EXTRA_BAM: a = s > 0 ? 1 : s < 0 ? -1 : it->outputs[u]; break;
-    case PLX_EXTRA_RM: a = 0.85f * old + 0.15f * s * (s > 0 ? 1 - old : 1 + old); break;
+    case PLX_EXTRA_HYSTERESIS: a = plx_remember(PLX_HYSTERESIS, s, b, old, it->outputs[u]); break;
+    case PLX_EXTRA_BAM: a = plx_remember(PLX_HOLDS_AT_0, s, b, old, it->outputs[u]); break;
+    case PLX_EXTRA_RM: a = plx_remember(PLX_INTERACTIVE, s, b, old, it->outputs[u]); break;
     default: break;
     }
     it->sums[u] = s + b;
     it->activations[u] = a;
+}
+
+static void activate(plx_interpreter *it, plx_unit u) {
+    if (!plx_is_input(&it->net->units[u])) plx_interpreter_activate(it, u);
 }
 
 static void update_unit(plx_interpreter *it, plx_unit u) {
@@ -219,7 +233,9 @@ void plx_interpreter_step(plx_interpreter *it, const float *inputs, float *outpu
             it->update == PLX_UPDATE_BPTT)
             emit(it, u);
     }
-    if (it->update == PLX_UPDATE_BPTT) {
+    if (it->update >= PLX_UPDATE_AUTO) {
+        plx_interpreter_associate(it);
+    } else if (it->update == PLX_UPDATE_BPTT) {
         update_at_once(it, plx_is_computed);
     } else if (it->update == PLX_UPDATE_SYNCHRONOUS) {
         for (plx_unit u = 0; u < it->n_units; u++) activate(it, u);

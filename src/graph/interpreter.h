@@ -16,7 +16,11 @@ typedef enum plx_update {
     PLX_UPDATE_FREE_RUNNING,
     PLX_UPDATE_BPTT,
     PLX_UPDATE_TIME_DELAY, /* these two are other names for the topological order */
-    PLX_UPDATE_CASCADE
+    PLX_UPDATE_CASCADE,
+    PLX_UPDATE_AUTO, /* from here on, those of associative.c */
+    PLX_UPDATE_HOPFIELD,
+    PLX_UPDATE_FIXED_ACTIVITY,
+    PLX_UPDATE_BAM
 } plx_update;
 
 static inline plx_update plx_update_meaning(size_t row) {
@@ -64,6 +68,10 @@ void plx_interpreter_set_state(plx_interpreter *it, const float *activations, co
 
 /* Takes over the state of the units that `old` had too. */
 void plx_interpreter_inherit(plx_interpreter *it, const plx_interpreter *old);
+
+/* Computes a unit's activation, whatever its role, and leaves its output. */
+void plx_interpreter_activate(plx_interpreter *it, plx_unit unit);
+void plx_interpreter_associate(plx_interpreter *it);
 
 /* Sets the input units' activations, updates the net once, and reads the output units. */
 void plx_interpreter_step(plx_interpreter *it, const float *inputs, float *outputs);

@@ -175,6 +175,13 @@ plx_status plx_net_add_site(plx_net *net, plx_unit number, const char *name, con
     return PLX_OK;
 }
 
+plx_site plx_net_find_site(const plx_net *net, plx_unit unit, const char *name) {
+    plx_site site = name && unit < net->n_units ? net->units[unit].first_site : 0;
+    while (site && !(net->sites[site - 1].name && strcmp(net->sites[site - 1].name, name) == 0))
+        site = net->sites[site - 1].next;
+    return site;
+}
+
 plx_status plx_net_get_site(const plx_net *net, plx_site handle, plx_site_info *info,
                             plx_error *err) {
     if (handle == 0 || handle > net->n_sites || net->sites[handle - 1].unit == PLX_NO_UNIT)

@@ -2,7 +2,6 @@
 #include "plexa/wiring.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "core/error.h"
 #include "core/options.h"
@@ -25,13 +24,6 @@ static plx_unit unit_at(const plx_span *span, size_t place) {
 }
 
 static size_t height_of(const plx_span *span) { return span->count / span->width; }
-
-static plx_site site_named(const plx_net *net, plx_unit unit, const char *name) {
-    plx_site site = name ? net->units[unit].first_site : 0;
-    while (site && !(net->sites[site - 1].name && strcmp(net->sites[site - 1].name, name) == 0))
-        site = net->sites[site - 1].next;
-    return site;
-}
 
 static float draw_weight(wiring_job *job) {
     double shift = job->how.spread != 0 ? job->how.spread * plx_random_signed(&job->random) : 0;
@@ -201,7 +193,7 @@ static plx_status prepare(wiring_job *job, plx_error *err) {
     PLX_TRY(check_span(job->net, &how->targets, "targets", err));
     PLX_TRY(check_span(job->net, &how->sources, "sources", err));
     for (size_t t = 0; how->site && t < how->targets.count; t++)
-        if (!site_named(job->net, unit_at(&how->targets, t), how->site))
+        if (!plx_net_find_site(job->net, unit_at(&how->targets, t), how->site))
             return plx_fail(err, PLX_ERR_ARGUMENT, "unit %u has no site \"%.80s\"",
                             unit_at(&how->targets, t), how->site);
     job->places = plx_arena_alloc(&job->arena, job->net->n_units, sizeof *job->places);
@@ -231,7 +223,7 @@ static plx_status wire(wiring_job *job, plx_error *err) {
         return plx_fail_memory(err);
     for (size_t t = 0; t < how->targets.count; t++) {
         job->target = unit_at(&how->targets, t);
-        job->site = site_named(net, job->target, how->site);
+        job->site = plx_net_find_site(net, job->target, how->site);
         PLX_TRY(link_target(job, t, err));
     }
     return PLX_OK;

@@ -181,7 +181,6 @@ def test_a_function_that_cannot_be_run_can_be_saved(numbers):
     [
         ('loadPattern("blind"); setLearnFunc("Kohonen"); trainNet()', "as its fifth parameter"),
         ('setUpdateFunc("JE_Order"); saveResult("r")', "cannot run the update function"),
-        ('setInitFunc("Hebb"); initNet()', "cannot run the initialisation function Hebb"),
         ("pruneNet()", "cannot run pruneNet"),
         ('setLearnFunc("RPROP")', 'no learning function "RPROP"'),
         ('setUpdateFunc("Any")', 'no update function "Any"'),

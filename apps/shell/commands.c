@@ -1,0 +1,157 @@
+/* The table of commands, and running lines and scripts. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "shell/shell.h"
+
+enum { MOST_NESTED = 16 };
+
+static command_fn run_read, run_echo, run_help, run_quit;
+
+#define UNIT_OPTIONS "[activation=] [output=] [role=] [bias=] [initial=]"
+
+// clang-format off
+const command commands[] = {
+    {"units", run_units, "NAME [COUNT|ROWSxCOLUMNS] " UNIT_OPTIONS, "add units; their activation is identity by default"},
+    {"edit", run_edit, "UNITS [name=] " UNIT_OPTIONS, "change units"},
+    {"remove", run_remove, "UNITS", "remove units, with their links"},
+    {"site", run_site, "UNITS NAME [FUNCTION]", "add a site to each unit"},
+    {"link", run_link, "FROM TO [WEIGHT] [both=] [site=] [function=] [data=]", "link each source to each target; both=yes links back too"},
+    {"connect", run_connect, "full|one-to-one|random|field|lateral FROM [TO] [weight=] [spread=] [fan-in=] [density=] [size=] [stride=] [self=] [site=]", "make many links by a pattern"},
+    {"edges", run_edges, "FILE [both=] [header=] " UNIT_OPTIONS, "make the links of an edge list, and any units that it lacks"},
+    {"weight", run_weight, "FROM TO WEIGHT", "change the links between two selections"},
+    {"unlink", run_unlink, "FROM TO", "remove them"},
+    {"randomize", run_randomize, "[RANGE]", "draw all weights and biases"},
+    {"set", run_set, "NAME UNITS", "name a set of units"},
+    {"states", run_states, "NAME...", "name the states from 0 on"},
+    {"input", run_value, "UNITS VALUE...", "give a sustained input"},
+    {"output", run_value, "UNITS VALUE...", "give a momentary input, by setting outputs"},
+    {"potential", run_value, "UNITS VALUE...", "set potentials, and the outputs that follow"},
+    {"state", run_value, "UNITS VALUE...", "set states, by number or name"},
+    {"data", run_value, "UNITS VALUE...", "set the user's data"},
+    {"clamp", run_clamp, "UNITS [VALUE...]", "hold units as they are, or at a potential"},
+    {"release", run_clamp, "UNITS", "let them go"},
+    {"sync", run_order, "", "update all units at once"},
+    {"async", run_order, "", "update each unit in turn, in random order"},
+    {"fair", run_order, "[SHARE] [LIMIT]", "update a random share, and each unit once in LIMIT steps at least"},
+    {"seed", run_seed, "N", "for random orders, links and weights"},
+    {"step", run_step, "[COUNT]", "make steps"},
+    {"reset", run_reset, "", "go back to time 0 and the initial potentials"},
+    {"train", run_train, "FILE [EPOCHS] [rule=] [batch=] [PARAMETER=]", "learn from rows of inputs and targets"},
+    {"show", run_show, "[UNITS]", "list units with their values"},
+    {"grid", run_grid, "[UNITS]", "print outputs in the units' rows"},
+    {"links", run_links, "UNITS", "list the links into units"},
+    {"status", run_status, "", "tell the size, time, order and device"},
+    {"record", run_record, "FILE|off [UNITS] [of=]", "write a row of CSV now and after each step; of=output by default"},
+    {"device", run_device, "[NAME] [THREADS]", "move to another device, with the state"},
+    {"save", run_save, "FILE", "store the net and its whole state"},
+    {"load", run_load, "FILE", "take a saved simulation, or any model"},
+    {"new", run_new, "", "start again with an empty net"},
+    {"read", run_read, "FILE", "run a script"},
+    {"echo", run_echo, "[WORD...]", "print a line"},
+    {"help", run_help, "[COMMAND]", "list the commands, or tell how to call one"},
+    {"quit", run_quit, "", "leave; so does Ctrl-D"},
+    {0},
+};
+// clang-format on
+
+/* Other names, among them the Rochester simulator's. */
+static const char *const aliases[][2] = {{"go", "step"},       {"g", "step"},     {"out", "output"},
+                                         {"pot", "potential"}, {"fsync", "fair"}, {"?", "help"},
+                                         {"exit", "quit"},     {"unit", "units"}};
+
+static const command *find_command(shell *sh, const char *name) {
+    for (size_t i = 0; i < sizeof aliases / sizeof *aliases; i++)
+        if (strcmp(name, aliases[i][0]) == 0) name = aliases[i][1];
+    for (const command *c = commands; c->name; c++)
+        if (strcmp(name, c->name) == 0) return c;
+    refuse(sh, "there is no command \"%.80s\"; help lists them", name);
+    return NULL;
+}
+
+static bool suits_usage(shell *sh, const command *c, const line *l) {
+    size_t least = 1, most = 1;
+    for (const char *at = c->usage; *at; at += strspn(at, " ")) {
+        size_t length = strcspn(at, " ");
+        if (!memchr(at, '=', length)) least += *at != '[', most++;
+        at += length;
+    }
+    for (size_t i = 0; i < l->n_options && !strstr(c->usage, "PARAMETER="); i++) {
+        char option[64];
+        snprintf(option, sizeof option, "[%.40s=]", l->options[i].name);
+        if (!strstr(c->usage, option))
+            return refuse(sh, "there is no option \"%.40s\"; usage: %s %s", l->options[i].name,
+                          c->name, c->usage);
+    }
+    return (l->n_words >= least && (l->n_words <= most || strstr(c->usage, "..."))) ||
+           refuse(sh, "usage: %s %s", c->name, c->usage);
+}
+
+bool run_line(shell *sh, char *text) {
+    line l;
+    const char *fault = cut_line(text, &l);
+    if (fault) return refuse(sh, "%s", fault);
+    if (!l.n_words)
+        return !l.n_options || refuse(sh, "a line starts with a command; help lists them");
+    const command *c = find_command(sh, l.words[0]);
+    if (!c || !suits_usage(sh, c, &l)) return false;
+    l.words[0] = (char *)c->name;
+    return c->run(sh, &l);
+}
+
+bool run_script(shell *sh, FILE *file, const char *name) {
+    char *text = NULL;
+    size_t capacity = 0, number = 0;
+    bool ok = true;
+    for (ssize_t length; ok && !sh->has_quit && (length = getline(&text, &capacity, file)) >= 0;) {
+        size_t mark = !number++ && strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+        ok = interrupted                      ? refuse(sh, "interrupted")
+             : strlen(text) != (size_t)length ? refuse(sh, "this is not a script in UTF-8")
+                                              : run_line(sh, text + mark);
+    }
+    if (ok && ferror(file)) ok = refuse(sh, "cannot read: %s", strerror(errno));
+    fflush(stdout);
+    if (!ok && !sh->has_complained) complain("%s:%zu: %s", name, number, sh->err.message);
+    sh->has_complained = !ok;
+    free(text);
+    return ok;
+}
+
+static bool run_read(shell *sh, const line *l) {
+    if (sh->depth == MOST_NESTED)
+        return refuse(sh, "scripts read each other at most %d deep", MOST_NESTED);
+    FILE *file = fopen(l->words[1], "r");
+    if (!file) return refuse(sh, "cannot open %.200s: %s", l->words[1], strerror(errno));
+    sh->depth++;
+    bool ok = run_script(sh, file, l->words[1]);
+    sh->depth--;
+    fclose(file);
+    return ok;
+}
+
+static bool run_echo(shell *sh, const line *l) {
+    (void)sh;
+    for (size_t i = 1; i < l->n_words; i++)
+        fputs(i > 1 ? " " : "", stdout), print_text(stdout, l->words[i], 0);
+    putchar('\n');
+    return true;
+}
+
+static bool run_help(shell *sh, const line *l) {
+    if (l->n_words > 1) {
+        const command *c = find_command(sh, l->words[1]);
+        if (c) printf("%s %s\n  %s\n", c->name, c->usage, c->help);
+        return c;
+    }
+    for (const command *c = commands; c->name; c++) printf("  %-10s%s\n", c->name, c->help);
+    puts("\nhelp COMMAND gives its operands, and plexa list functions the functions.\n"
+         "UNITS, FROM and TO are selections: all, 7, 3..9, a name, name[2], name[row][column],\n"
+         "a,b (either), a&b (both) and !a (the others).");
+    return true;
+}
+
+static bool run_quit(shell *sh, const line *l) {
+    (void)l;
+    return sh->has_quit = true;
+}
