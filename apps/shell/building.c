@@ -29,7 +29,7 @@ static bool check_name(shell *sh, const char *name) {
            refuse(sh, "the name %.80s is taken", name);
 }
 
-bool run_units(shell *sh, const line *l) {
+bool do_units(shell *sh, const line *l) {
     plx_unit_spec spec = {
         .struct_size = sizeof spec, .name = l->words[1], .activation = "identity"};
     uint64_t rows = 1, columns = 1;
@@ -49,7 +49,7 @@ bool run_units(shell *sh, const line *l) {
     return true;
 }
 
-bool run_edit(shell *sh, const line *l) {
+bool do_edit(shell *sh, const line *l) {
     const char *name = option_of(l, "name");
     if (!pick(sh, l->words[1], 0) || (name && !check_name(sh, name))) return false;
     for (size_t i = 0; i < sh->picked->count; i++) {
@@ -62,7 +62,7 @@ bool run_edit(shell *sh, const line *l) {
     return true;
 }
 
-bool run_remove(shell *sh, const line *l) {
+bool do_remove(shell *sh, const line *l) {
     if (sh->recording)
         return refuse(sh, "units cannot be removed while recording; `record off` ends that");
     bool ok = pick(sh, l->words[1], 0);
@@ -71,7 +71,7 @@ bool run_remove(shell *sh, const line *l) {
     return ok;
 }
 
-bool run_site(shell *sh, const line *l) {
+bool do_site(shell *sh, const line *l) {
     bool ok = pick(sh, l->words[1], 0);
     for (size_t i = 0; ok && i < sh->picked->count; i++)
         ok = plx_net_add_site(net_of(sh), sh->picked->units[i], l->words[2], word_at(l, 3), NULL,
@@ -92,7 +92,7 @@ static bool wire(shell *sh, const line *l, plx_wiring *wiring, const char *from,
     return plx_net_wire(net_of(sh), wiring, &sh->err) == PLX_OK;
 }
 
-bool run_connect(shell *sh, const line *l) {
+bool do_connect(shell *sh, const line *l) {
     static const char *const patterns[] = {"full",  "one-to-one", "random",
                                            "field", "lateral",    NULL};
     int pattern = 0, self_links = 0;
@@ -141,7 +141,7 @@ static bool add_link(shell *sh, const line *l, plx_unit source, plx_unit target,
     return false;
 }
 
-bool run_link(shell *sh, const line *l) {
+bool do_link(shell *sh, const line *l) {
     float weight = 1, data = 0;
     int both = 0;
     bool ok = pick(sh, l->words[1], 0) && pick(sh, l->words[2], 1) &&
@@ -173,14 +173,14 @@ static bool change_links(shell *sh, const line *l, const float *weight) {
                   refuse(sh, "there is no link from %.80s to %.80s", l->words[1], l->words[2]));
 }
 
-bool run_weight(shell *sh, const line *l) {
+bool do_weight(shell *sh, const line *l) {
     float weight = 0;
     return take_float(sh, l->words[3], &weight) && change_links(sh, l, &weight);
 }
 
-bool run_unlink(shell *sh, const line *l) { return change_links(sh, l, NULL); }
+bool do_unlink(shell *sh, const line *l) { return change_links(sh, l, NULL); }
 
-bool run_edges(shell *sh, const line *l) {
+bool do_edges(shell *sh, const line *l) {
     plx_unit_spec fresh = {.struct_size = sizeof fresh, .activation = "identity"};
     plx_data_options reading = {.struct_size = sizeof reading, .listener = console};
     plx_edges *edges;
@@ -201,18 +201,18 @@ bool run_edges(shell *sh, const line *l) {
     return ok;
 }
 
-bool run_randomize(shell *sh, const line *l) {
+bool do_randomize(shell *sh, const line *l) {
     float range = 0;
     return take_float(sh, word_at(l, 1), &range) &&
            plx_net_randomize(net_of(sh), plx_simulation_schedule(sh->sim)->seed, range, &sh->err) ==
                PLX_OK;
 }
 
-bool run_set(shell *sh, const line *l) {
+bool do_set(shell *sh, const line *l) {
     return plx_simulation_name_set(sh->sim, l->words[1], l->words[2], &sh->err) == PLX_OK;
 }
 
-bool run_states(shell *sh, const line *l) {
+bool do_states(shell *sh, const line *l) {
     for (uint32_t i = 1; i < l->n_words; i++)
         if (plx_simulation_name_state(sh->sim, i - 1, l->words[i], &sh->err) != PLX_OK)
             return false;

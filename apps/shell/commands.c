@@ -7,51 +7,51 @@
 
 enum { MOST_NESTED = 16 };
 
-static command_fn run_read, run_echo, run_help, run_quit;
+static command_fn do_read, do_echo, do_help, do_quit;
 
 #define UNIT_OPTIONS "[activation=] [output=] [role=] [bias=] [initial=]"
 
 // clang-format off
 const command commands[] = {
-    {"units", run_units, "NAME [COUNT|ROWSxCOLUMNS] " UNIT_OPTIONS, "add units; their activation is identity by default"},
-    {"edit", run_edit, "UNITS [name=] " UNIT_OPTIONS, "change units"},
-    {"remove", run_remove, "UNITS", "remove units, with their links"},
-    {"site", run_site, "UNITS NAME [FUNCTION]", "add a site to each unit"},
-    {"link", run_link, "FROM TO [WEIGHT] [both=] [site=] [function=] [data=]", "link each source to each target; both=yes links back too"},
-    {"connect", run_connect, "full|one-to-one|random|field|lateral FROM [TO] [weight=] [spread=] [fan-in=] [density=] [size=] [stride=] [self=] [site=]", "make many links by a pattern"},
-    {"edges", run_edges, "FILE [both=] [header=] " UNIT_OPTIONS, "make the links of an edge list, and any units that it lacks"},
-    {"weight", run_weight, "FROM TO WEIGHT", "change the links between two selections"},
-    {"unlink", run_unlink, "FROM TO", "remove them"},
-    {"randomize", run_randomize, "[RANGE]", "draw all weights and biases"},
-    {"set", run_set, "NAME UNITS", "name a set of units"},
-    {"states", run_states, "NAME...", "name the states from 0 on"},
-    {"input", run_value, "UNITS VALUE...", "give a sustained input"},
-    {"output", run_value, "UNITS VALUE...", "give a momentary input, by setting outputs"},
-    {"potential", run_value, "UNITS VALUE...", "set potentials, and the outputs that follow"},
-    {"state", run_value, "UNITS VALUE...", "set states, by number or name"},
-    {"data", run_value, "UNITS VALUE...", "set the user's data"},
-    {"clamp", run_clamp, "UNITS [VALUE...]", "hold units as they are, or at a potential"},
-    {"release", run_clamp, "UNITS", "let them go"},
-    {"sync", run_order, "", "update all units at once"},
-    {"async", run_order, "", "update each unit in turn, in random order"},
-    {"fair", run_order, "[SHARE] [LIMIT]", "update a random share, and each unit once in LIMIT steps at least"},
-    {"seed", run_seed, "N", "for random orders, links and weights"},
-    {"step", run_step, "[COUNT]", "make steps"},
-    {"reset", run_reset, "", "go back to time 0 and the initial potentials"},
-    {"train", run_train, "FILE [EPOCHS] [rule=] [batch=] [PARAMETER=]", "learn from rows of inputs and targets"},
-    {"show", run_show, "[UNITS]", "list units with their values"},
-    {"grid", run_grid, "[UNITS]", "print outputs in the units' rows"},
-    {"links", run_links, "UNITS", "list the links into units"},
-    {"status", run_status, "", "tell the size, time, order and device"},
-    {"record", run_record, "FILE|off [UNITS] [of=]", "write a row of CSV now and after each step; of=output by default"},
-    {"device", run_device, "[NAME] [THREADS]", "move to another device, with the state"},
-    {"save", run_save, "FILE", "store the net and its whole state"},
-    {"load", run_load, "FILE", "take a saved simulation, or any model"},
-    {"new", run_new, "", "start again with an empty net"},
-    {"read", run_read, "FILE", "run a script"},
-    {"echo", run_echo, "[WORD...]", "print a line"},
-    {"help", run_help, "[COMMAND]", "list the commands, or tell how to call one"},
-    {"quit", run_quit, "", "leave; so does Ctrl-D"},
+    {"units", do_units, "NAME [COUNT|ROWSxCOLUMNS] " UNIT_OPTIONS, "add units; their activation is identity by default"},
+    {"edit", do_edit, "UNITS [name=] " UNIT_OPTIONS, "change units"},
+    {"remove", do_remove, "UNITS", "remove units, with their links"},
+    {"site", do_site, "UNITS NAME [FUNCTION]", "add a site to each unit"},
+    {"link", do_link, "FROM TO [WEIGHT] [both=] [site=] [function=] [data=]", "link each source to each target; both=yes links back too"},
+    {"connect", do_connect, "full|one-to-one|random|field|lateral FROM [TO] [weight=] [spread=] [fan-in=] [density=] [size=] [stride=] [self=] [site=]", "make many links by a pattern"},
+    {"edges", do_edges, "FILE [both=] [header=] " UNIT_OPTIONS, "make the links of an edge list, and any units that it lacks"},
+    {"weight", do_weight, "FROM TO WEIGHT", "change the links between two selections"},
+    {"unlink", do_unlink, "FROM TO", "remove them"},
+    {"randomize", do_randomize, "[RANGE]", "draw all weights and biases"},
+    {"set", do_set, "NAME UNITS", "name a set of units"},
+    {"states", do_states, "NAME...", "name the states from 0 on"},
+    {"input", do_value, "UNITS VALUE...", "give a sustained input"},
+    {"output", do_value, "UNITS VALUE...", "give a momentary input, by setting outputs"},
+    {"potential", do_value, "UNITS VALUE...", "set potentials, and the outputs that follow"},
+    {"state", do_value, "UNITS VALUE...", "set states, by number or name"},
+    {"data", do_value, "UNITS VALUE...", "set the user's data"},
+    {"clamp", do_clamp, "UNITS [VALUE...]", "hold units as they are, or at a potential"},
+    {"release", do_clamp, "UNITS", "let them go"},
+    {"sync", do_order, "", "update all units at once"},
+    {"async", do_order, "", "update each unit in turn, in random order"},
+    {"fair", do_order, "[SHARE] [LIMIT]", "update a random share, and each unit once in LIMIT steps at least"},
+    {"seed", do_seed, "N", "for random orders, links and weights"},
+    {"step", do_step, "[COUNT]", "make steps"},
+    {"reset", do_reset, "", "go back to time 0 and the initial potentials"},
+    {"train", do_train, "FILE [EPOCHS] [rule=] [batch=] [PARAMETER=]", "learn from rows of inputs and targets"},
+    {"show", do_show, "[UNITS]", "list units with their values"},
+    {"grid", do_grid, "[UNITS]", "print outputs in the units' rows"},
+    {"links", do_links, "UNITS", "list the links into units"},
+    {"status", do_status, "", "tell the size, time, order and device"},
+    {"record", do_record, "FILE|off [UNITS] [of=]", "write a row of CSV now and after each step; of=output by default"},
+    {"device", do_device, "[NAME] [THREADS]", "move to another device, with the state"},
+    {"save", do_save, "FILE", "store the net and its whole state"},
+    {"load", do_load, "FILE", "take a saved simulation, or any model"},
+    {"new", do_new, "", "start again with an empty net"},
+    {"read", do_read, "FILE", "run a script"},
+    {"echo", do_echo, "[WORD...]", "print a line"},
+    {"help", do_help, "[COMMAND]", "list the commands, or tell how to call one"},
+    {"quit", do_quit, "", "leave; so does Ctrl-D"},
     {0},
 };
 // clang-format on
@@ -118,7 +118,7 @@ bool run_script(shell *sh, FILE *file, const char *name) {
     return ok;
 }
 
-static bool run_read(shell *sh, const line *l) {
+static bool do_read(shell *sh, const line *l) {
     if (sh->depth == MOST_NESTED)
         return refuse(sh, "scripts read each other at most %d deep", MOST_NESTED);
     FILE *file = fopen(l->words[1], "r");
@@ -130,7 +130,7 @@ static bool run_read(shell *sh, const line *l) {
     return ok;
 }
 
-static bool run_echo(shell *sh, const line *l) {
+static bool do_echo(shell *sh, const line *l) {
     (void)sh;
     for (size_t i = 1; i < l->n_words; i++)
         fputs(i > 1 ? " " : "", stdout), print_text(stdout, l->words[i], 0);
@@ -138,7 +138,7 @@ static bool run_echo(shell *sh, const line *l) {
     return true;
 }
 
-static bool run_help(shell *sh, const line *l) {
+static bool do_help(shell *sh, const line *l) {
     if (l->n_words > 1) {
         const command *c = find_command(sh, l->words[1]);
         if (c) printf("%s %s\n  %s\n", c->name, c->usage, c->help);
@@ -151,7 +151,7 @@ static bool run_help(shell *sh, const line *l) {
     return true;
 }
 
-static bool run_quit(shell *sh, const line *l) {
+static bool do_quit(shell *sh, const line *l) {
     (void)l;
     return sh->has_quit = true;
 }

@@ -31,12 +31,12 @@ static bool write_values(shell *sh, const line *l, plx_quantity quantity) {
     return true;
 }
 
-bool run_value(shell *sh, const line *l) {
+bool do_value(shell *sh, const line *l) {
     return pick(sh, l->words[1], 0) &&
            write_values(sh, l, (plx_quantity)place_of_word(l->words[0], quantities));
 }
 
-bool run_clamp(shell *sh, const line *l) {
+bool do_clamp(shell *sh, const line *l) {
     float is_clamped = strcmp(l->words[0], "clamp") == 0;
     bool ok =
         pick(sh, l->words[1], 0) && (l->n_words == 2 || write_values(sh, l, PLX_UNIT_POTENTIAL));
@@ -46,7 +46,7 @@ bool run_clamp(shell *sh, const line *l) {
     return ok;
 }
 
-bool run_order(shell *sh, const line *l) {
+bool do_order(shell *sh, const line *l) {
     plx_schedule schedule = *plx_simulation_schedule(sh->sim);
     uint64_t limit = schedule.limit;
     schedule.order = (plx_step_order)place_of_word(
@@ -59,14 +59,14 @@ bool run_order(shell *sh, const line *l) {
     return plx_simulation_set_schedule(sh->sim, &schedule, &sh->err) == PLX_OK;
 }
 
-bool run_seed(shell *sh, const line *l) {
+bool do_seed(shell *sh, const line *l) {
     plx_schedule schedule = *plx_simulation_schedule(sh->sim);
     return take_whole(sh, l->words[1], UINT64_MAX, &schedule.seed) &&
            plx_simulation_set_schedule(sh->sim, &schedule, &sh->err) == PLX_OK;
 }
 
 /* It goes in runs of about a tenth of a second, so that Ctrl-C is heard. */
-bool run_step(shell *sh, const line *l) {
+bool do_step(shell *sh, const line *l) {
     uint64_t left = 1, run = 1;
     if (!take_whole(sh, word_at(l, 1), UINT64_MAX, &left)) return false;
     while (left && !interrupted) {
@@ -80,7 +80,7 @@ bool run_step(shell *sh, const line *l) {
     return !left || refuse(sh, "interrupted at time %" PRIu64, plx_simulation_time(sh->sim));
 }
 
-bool run_reset(shell *sh, const line *l) {
+bool do_reset(shell *sh, const line *l) {
     (void)l;
     return plx_simulation_reset(sh->sim, &sh->err) == PLX_OK;
 }
@@ -142,7 +142,7 @@ static bool make_trainer(shell *sh, const line *l, plx_trainer **trainer) {
     return plx_trainer_create(trainer, net_of(sh), &options, &sh->err) == PLX_OK;
 }
 
-bool run_train(shell *sh, const line *l) {
+bool do_train(shell *sh, const line *l) {
     plx_data_options reading = {.struct_size = sizeof reading,
                                 .listener = console,
                                 .n_inputs = plx_net_input_count(net_of(sh)),
@@ -169,7 +169,7 @@ bool run_train(shell *sh, const line *l) {
     return ok;
 }
 
-bool run_device(shell *sh, const line *l) {
+bool do_device(shell *sh, const line *l) {
     plx_simulation_options options = sh->running;
     if (l->n_words > 1) options.device = l->words[1];
     const char *expected = l->n_words > 2 ? parse_threads(l->words[2], &options.threads) : NULL;
@@ -188,19 +188,19 @@ static bool replace(shell *sh, plx_simulation *sim) {
     return stop_recording(sh);
 }
 
-bool run_new(shell *sh, const line *l) {
+bool do_new(shell *sh, const line *l) {
     plx_simulation *sim;
     (void)l;
     return plx_simulation_create(&sim, NULL, &sh->running, &sh->err) == PLX_OK && replace(sh, sim);
 }
 
-bool run_load(shell *sh, const line *l) {
+bool do_load(shell *sh, const line *l) {
     plx_simulation *sim;
     return plx_simulation_load(&sim, l->words[1], &sh->running, &sh->err) == PLX_OK &&
            replace(sh, sim);
 }
 
-bool run_save(shell *sh, const line *l) {
+bool do_save(shell *sh, const line *l) {
     const char *extension = strrchr(l->words[1], '.');
     if (extension && place_of_word(extension, (const char *const[]){".net", ".fann", ".c", ".dot",
                                                                     ".csv", NULL}) >= 0)

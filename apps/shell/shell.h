@@ -66,13 +66,13 @@ static inline const char *word_at(const line *l, size_t i) {
 extern const char *const roles[], *const quantities[];
 
 /* building.c */
-command_fn run_units, run_edit, run_remove, run_site, run_link, run_weight, run_unlink, run_connect,
-    run_edges, run_randomize, run_set, run_states;
+command_fn do_units, do_edit, do_remove, do_site, do_link, do_weight, do_unlink, do_connect,
+    do_edges, do_randomize, do_set, do_states;
 /* driving.c */
-command_fn run_value, run_clamp, run_order, run_seed, run_step, run_reset, run_train, run_device,
-    run_new, run_save, run_load;
+command_fn do_value, do_clamp, do_order, do_seed, do_step, do_reset, do_train, do_device, do_new,
+    do_save, do_load;
 /* showing.c */
-command_fn run_show, run_links, run_grid, run_status, run_record;
+command_fn do_show, do_links, do_grid, do_status, do_record;
 bool record_row(shell *sh);
 bool stop_recording(shell *sh);
 

@@ -79,7 +79,7 @@ static void show_unit(shell *sh, const plx_unit *ranks, plx_unit u) {
     puts(value_of(sh, PLX_UNIT_CLAMPED, u) != 0 ? " clamped" : "");
 }
 
-bool run_show(shell *sh, const line *l) {
+bool do_show(shell *sh, const line *l) {
     if (!pick(sh, word_at(l, 1), 0)) return false;
     plx_unit *ranks = rank_units(sh);
     if (!ranks) return refuse(sh, "out of memory");
@@ -93,7 +93,7 @@ bool run_show(shell *sh, const line *l) {
     return true;
 }
 
-bool run_links(shell *sh, const line *l) {
+bool do_links(shell *sh, const line *l) {
     if (!pick(sh, l->words[1], 0)) return false;
     plx_unit *ranks = rank_units(sh);
     if (!ranks) return refuse(sh, "out of memory");
@@ -118,7 +118,7 @@ bool run_links(shell *sh, const line *l) {
     return true;
 }
 
-bool run_grid(shell *sh, const line *l) {
+bool do_grid(shell *sh, const line *l) {
     if (!pick(sh, word_at(l, 1), 0)) return false;
     size_t width = width_of(sh, *sh->picked);
     for (size_t i = 0; i < sh->picked->count; i++)
@@ -127,7 +127,7 @@ bool run_grid(shell *sh, const line *l) {
     return true;
 }
 
-bool run_status(shell *sh, const line *l) {
+bool do_status(shell *sh, const line *l) {
     const plx_schedule *schedule = plx_simulation_schedule(sh->sim);
     const char *name;
     (void)l;
@@ -159,7 +159,7 @@ bool stop_recording(shell *sh) {
            refuse(sh, "cannot write the recording: %s", strerror(errno));
 }
 
-bool run_record(shell *sh, const line *l) {
+bool do_record(shell *sh, const line *l) {
     int quantity = PLX_UNIT_OUTPUT;
     if (strcmp(l->words[1], "off") == 0) return stop_recording(sh);
     if (plx_is_model_file(l->words[1]))

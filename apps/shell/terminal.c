@@ -57,9 +57,9 @@ static void offer_operands(const command *c, bool is_first) {
         size_t length = strcspn(at, " []|");
         if (*at >= 'a' && *at <= 'z' && (at[length - 1] == '=') != is_first) offer(at, length);
     }
-    if (c->run == run_connect && is_first) return;
-    if (c->run == run_device) offer_table(PLX_DEVICES);
-    if (c->run == run_site && !is_first) offer_table(PLX_SITE_FUNCTIONS);
+    if (c->run == do_connect && is_first) return;
+    if (c->run == do_device) offer_table(PLX_DEVICES);
+    if (c->run == do_site && !is_first) offer_table(PLX_SITE_FUNCTIONS);
     if (!strstr(c->usage, "UNITS") && !strstr(c->usage, "FROM")) return;
     for (plx_unit u = 0; u < plx_net_unit_count(net_of(sh)); u++) offer_word(unit_spec(sh, u).name);
     for (size_t i = 0; plx_simulation_set_name(sh->sim, i); i++)
