@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from dynamics import Graph, Hopfield, MaxCut, Memory
 from problems import Fashion, Layered, Nettalk, Problem, Table
 
 
@@ -16,7 +17,7 @@ class Workload:
 
     def speed(self, rate: float) -> float:
         """The rate, turned so that more is faster."""
-        return 1 / rate if self.unit in ("us", "s/epoch") else rate
+        return 1 / rate if self.unit in ("us", "s", "s/epoch") else rate
 
 
 FASHION_ACCURACY = 0.87  # on the test images, after 10 epochs
@@ -56,4 +57,13 @@ WORKLOADS = {
     "csv": Workload(Table(), "MB/s", {"numpy.loadtxt": "loadtxt.csv"}, 1, None, None),
     "nettalk": Workload(Nettalk("Std_Backpropagation", (0.2,)), "GCUPS", SNNS_BATCH, 50),
     "nettalk-momentum": Workload(Nettalk("BackpropMomentum", (0.2, 0.5)), "GCUPS", SNNS_BATCH, 20),
+    "hopfield": Workload(Hopfield(), "GCPS", {"NumPy": "numpy_recall.hopfield"}, 1.5, None, None),
+    "memory": Workload(
+        Memory(),
+        "cues/s",
+        {"NumPy, low rank": "numpy_recall.low_rank", "NumPy, dense": "numpy_recall.dense"},
+        3,
+    ),
+    "graph": Workload(Graph(), "GCPS", {"SciPy": "scipy_graph.graph"}, 1.2, None, 2 / 1.2),
+    "anneal": Workload(MaxCut(), "s", {"dwave-samplers": "dwave_anneal.anneal"}, 2),
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/arguments.h"
+#include "cli/bench/dynamics.h"
 #include "cli/bench/workload.h"
 
 enum { ALL = 16384 };
@@ -27,6 +28,18 @@ static const struct workload {
     {"csv", "MB/s", .run = bench_csv},
     {"nettalk", "GCUPS", bench_nettalk, {.rule = "\"Std_Backpropagation\", 0.2"}},
     {"nettalk-momentum", "GCUPS", bench_nettalk, {.rule = "\"BackpropMomentum\", 0.2, 0.5"}},
+    {"hopfield", "GCPS", .run = bench_hopfield},
+    {"memory", "cues/s", .run = bench_memory},
+    {"graph", "GCPS", .run = bench_graph},
+    {"anneal", "s", .run = bench_anneal},
+    {0},
+};
+
+/* These have no peers, and run only by name. */
+static const struct workload solo_workloads[] = {
+    {"wiring", "s", .run = bench_wiring},
+    {"steps", "GCPS", .run = bench_steps},
+    {"dataflow", "GCPS", .run = bench_dataflow},
     {0},
 };
 
@@ -41,7 +54,7 @@ static const struct workload gpu_workloads[] = {
 static const struct workload *find_workload(const struct workload *table, const char *name) {
     for (const struct workload *w = table; w->name; w++)
         if (strcmp(name, w->name) == 0) return w;
-    return NULL;
+    return table == workloads ? find_workload(solo_workloads, name) : NULL;
 }
 
 /* See proc(5). getrusage would not do: its peak cannot be reset, and it outlives an exec. */
@@ -63,7 +76,20 @@ static json_t *peak_megabytes(void) {
     return kibibytes > 0 ? json_real(kibibytes * 1024 / 1e6) : json_null();
 }
 
+static void print_table(json_t *table) {
+    const char *key;
+    json_t *cell;
+    json_object_foreach(json_array_get(table, 0), key, cell) printf("%15s", key);
+    for (size_t i = 0; i < json_array_size(table); i++) {
+        putchar('\n');
+        json_object_foreach(json_array_get(table, i), key, cell)
+            printf("%15.4g", json_number_value(cell));
+    }
+    if (table) putchar('\n');
+}
+
 static void print_report(const struct workload *w, json_t *report) {
+    print_table(json_object_get(report, "table"));
     printf("%-16s %8.4g %-8s", w->name, json_real_value(json_object_get(report, "rate")), w->unit);
     static const char *const left_out[] = {"workload", "rate", "unit", "checksum", NULL};
     const char *key;
@@ -128,6 +154,9 @@ int bench_main(int argc, char **argv) {
         {0}};
     char summary[512] = "Checks and times one workload, or all. They are:\n ";
     for (const struct workload *w = workloads; w->name; w++)
+        snprintf(strchr(summary, 0), sizeof summary - strlen(summary), " %s", w->name);
+    snprintf(strchr(summary, 0), sizeof summary - strlen(summary), "\nOnly by name:\n ");
+    for (const struct workload *w = solo_workloads; w->name; w++)
         snprintf(strchr(summary, 0), sizeof summary - strlen(summary), " %s", w->name);
     snprintf(strchr(summary, 0), sizeof summary - strlen(summary), "\nOn a GPU:\n ");
     for (const struct workload *w = gpu_workloads; w->name; w++)
