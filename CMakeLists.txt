@@ -16,11 +16,12 @@ include(cmake/library.cmake)
 
 file(GLOB_RECURSE app_sources CONFIGURE_DEPENDS apps/*.c)
 if(app_sources)
+  plexa_need(Cairo cairo/cairo.h cairo libcairo2-dev)
   add_executable(plexa_command ${app_sources})
   set_target_properties(plexa_command PROPERTIES OUTPUT_NAME plexa)
   target_include_directories(plexa_command PRIVATE apps)
   plexa_need(LibEdit editline/readline.h edit libedit-dev)
-  target_link_libraries(plexa_command PRIVATE plexa_static LibEdit Jansson)
+  target_link_libraries(plexa_command PRIVATE plexa_static LibEdit Jansson Cairo)
 endif()
 
 include(cmake/install.cmake)

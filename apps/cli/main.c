@@ -14,6 +14,7 @@ static const struct verb {
     {"predict", predict_main, "answer for each row of data, as CSV"},
     {"eval", eval_main, "score a model on data with known answers"},
     {"info", info_main, "describe a model or a data file"},
+    {"plot", plot_main, "draw a model, as PNG or SVG"},
     {"convert", convert_main, "write a model or data in another format"},
     {"batch", batch_main, "run a program in the language of SNNS's batchman"},
     {"analyze", analyze_main, "rate the answers in an SNNS result file"},

@@ -8,6 +8,7 @@ int train_main(int argc, char **argv);
 int predict_main(int argc, char **argv);
 int eval_main(int argc, char **argv);
 int info_main(int argc, char **argv);
+int plot_main(int argc, char **argv);
 int convert_main(int argc, char **argv);
 int snns2c_main(int argc, char **argv);
 int batch_main(int argc, char **argv);

@@ -112,7 +112,7 @@ static plx_status solve(plx_work *w, plx_error *err) {
                             w->pool, err);
 }
 
-static uint64_t rbf_epochs(const plx_work *w) { return w->p[RATE] > 0 ? 10 : 1; }
+static uint64_t rbf_epochs(const plx_work *w) { return w->p[RATE] > 0 ? 5 : 1; }
 
 static plx_status start_rbf(plx_work *w, bool is_first, uint64_t epochs, plx_error *err) {
     (void)epochs;

@@ -1,0 +1,135 @@
+#include "cli/plot/canvas.h"
+
+#include <cairo/cairo-svg.h>
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/report.h"
+
+#define PIXELS_A_POINT 1.5
+
+const colour ink = {0.13, 0.13, 0.15}, faint = {0.89, 0.89, 0.9}, paper = {1, 1, 1};
+
+static cairo_status_t put_bytes(void *file, const unsigned char *bytes, unsigned count) {
+    return fwrite(bytes, 1, count, file) == count ? CAIRO_STATUS_SUCCESS : CAIRO_STATUS_WRITE_ERROR;
+}
+
+bool draw_picture(const char *path, bool is_svg, double width, double height,
+                  bool (*draw)(cairo_t *cr, void *context), void *context) {
+    char draft[PATH_MAX + 32];
+    snprintf(draft, sizeof draft, "%s.%ld.tmp", path, (long)getpid());
+    FILE *file = fopen(draft, "wbx");
+    if (!file) {
+        complain("cannot write %s: %s", path, strerror(errno));
+        return false;
+    }
+    cairo_surface_t *surface =
+        is_svg ? cairo_svg_surface_create_for_stream(put_bytes, file, width, height)
+               : cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)(width * PIXELS_A_POINT),
+                                            (int)(height * PIXELS_A_POINT));
+    cairo_t *cr = cairo_create(surface);
+    if (!is_svg) cairo_scale(cr, PIXELS_A_POINT, PIXELS_A_POINT);
+    fill_box(cr, (box){0, 0, width, height}, paper);
+    bool is_drawn = draw(cr, context);
+    cairo_status_t status = cairo_status(cr);
+    cairo_destroy(cr);
+    if (!status && !is_svg) status = cairo_surface_write_to_png_stream(surface, put_bytes, file);
+    cairo_surface_finish(surface);
+    if (!status) status = cairo_surface_status(surface);
+    cairo_surface_destroy(surface);
+    bool is_whole = !status && fflush(file) == 0 && fsync(fileno(file)) == 0;
+    if (fclose(file) == 0 && is_whole && is_drawn && rename(draft, path) == 0) return true;
+    if (is_drawn)
+        complain("cannot write %s: %s", path,
+                 status ? cairo_status_to_string(status) : strerror(errno));
+    unlink(draft);
+    return false;
+}
+
+static colour from_hex(unsigned rgb) {
+    return (colour){(rgb >> 16) / 255.0, (rgb >> 8 & 255) / 255.0, (rgb & 255) / 255.0};
+}
+
+static colour mix(colour a, colour b, double share) {
+    return (colour){a.r + share * (b.r - a.r), a.g + share * (b.g - a.g),
+                    a.b + share * (b.b - a.b)};
+}
+
+colour shade(double share) {
+    static const unsigned stops[] = {0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c,
+                                     0x28ae80, 0x5ec962, 0xaddc30, 0xfde725};
+    if (isnan(share)) return faint;
+    double at = 8 * fmin(fmax(share, 0), 1), below = fmin(floor(at), 7);
+    return mix(from_hex(stops[(int)below]), from_hex(stops[(int)below + 1]), at - below);
+}
+
+colour hue(size_t index) {
+    static const unsigned hues[] = {0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7,
+                                    0xd55e00, 0x56b4e9, 0xf0e442, 0x000000};
+    return from_hex(hues[index % 8]);
+}
+
+colour paler(colour c, double share) { return mix(c, paper, share); }
+colour against(colour c) { return 0.3 * c.r + 0.6 * c.g + 0.1 * c.b > 0.55 ? ink : paper; }
+void use(cairo_t *cr, colour c) { cairo_set_source_rgb(cr, c.r, c.g, c.b); }
+
+void fill_box(cairo_t *cr, box b, colour c) {
+    use(cr, c);
+    cairo_rectangle(cr, b.x, b.y, b.width, b.height);
+    cairo_fill(cr);
+}
+
+void draw_marker(cairo_t *cr, double x, double y, double radius, size_t index) {
+    static const struct {
+        int corners;
+        double turn, size;
+    } shapes[] = {{16, 0, 1}, {4, 0.125, 1.25}, {3, -0.25, 1.4}, {4, 0, 1.3}, {3, 0.25, 1.4}};
+    size_t shape = index % 5;
+    for (int i = 0; i < shapes[shape].corners; i++) {
+        double angle = 2 * M_PI * (shapes[shape].turn + (double)i / shapes[shape].corners);
+        cairo_line_to(cr, x + radius * shapes[shape].size * cos(angle),
+                      y + radius * shapes[shape].size * sin(angle));
+    }
+    cairo_close_path(cr);
+    use(cr, hue(index));
+    cairo_fill_preserve(cr);
+    use(cr, paper);
+    cairo_set_line_width(cr, fmin(radius / 4, 0.8));
+    cairo_stroke(cr);
+}
+
+static double width_of(cairo_t *cr, const char *text) {
+    cairo_text_extents_t extents;
+    cairo_text_extents(cr, text, &extents);
+    return extents.x_advance;
+}
+
+void draw_text(cairo_t *cr, double x, double y, text_style style, const char *text) {
+    enum { LONGEST = 120 };
+    char shown[LONGEST + sizeof "…"];
+    double size = style.size > 0 ? style.size : 11;
+    cairo_save(cr);
+    cairo_select_font_face(cr, "sans-serif", CAIRO_FONT_SLANT_NORMAL,
+                           style.is_bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
+    cairo_set_font_size(cr, size);
+    for (size_t length = strnlen(text, LONGEST);; length--) {
+        if ((text[length] & 0xc0) == 0x80 && length) continue; /* within a character */
+        snprintf(shown, sizeof shown, "%.*s%s", (int)length, text, text[length] ? "…" : "");
+        if (!length || style.room <= 0 || width_of(cr, shown) <= style.room) break;
+    }
+    cairo_translate(cr, x, y);
+    if (style.is_upright) cairo_rotate(cr, -M_PI / 2);
+    cairo_move_to(cr, -style.align * width_of(cr, shown), 0.36 * size);
+    cairo_show_text(cr, shown);
+    cairo_new_path(cr);
+    cairo_restore(cr);
+}
+
+void draw_number(cairo_t *cr, double x, double y, text_style style, double value) {
+    char text[32];
+    snprintf(text, sizeof text, "%.8g", value);
+    draw_text(cr, x, y, style, text);
+}

@@ -1,0 +1,181 @@
+/* plexa plot: the table of plots, and the sheet that holds them. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/arguments.h"
+#include "cli/plot/plots.h"
+
+enum {
+    PANEL_WIDTH = 480,
+    PANEL_HEIGHT = 400,
+    MARGIN = 16,
+    TITLE = 28,
+    MOST_PANELS = 16,
+    MOST_BY_DEFAULT = 3
+};
+
+static bool always(const subject *s) { return s; }
+static bool has_two_inputs(const subject *s) { return s->info->n_inputs == 2; }
+static bool is_no_map(const subject *s) { return needs_map(s); }
+static bool is_alone(const subject *s) { return !s->data && is_no_map(s); }
+static bool is_untrained(const subject *s) { return is_no_map(s) && needs_curve(s); }
+
+/* Without --show, the first few that can be drawn and are usual. */
+static const struct plot {
+    const char *name, *title;
+    needs_fn *needs;
+    draw_fn *draw;
+    bool (*is_usual)(const subject *s);
+} plots[] = {
+    {"u-matrix", "U-matrix", needs_map, draw_u_matrix, always},
+    {"hits", "Hits", needs_map, draw_hits, always},
+    {"planes", "Component planes", needs_map, draw_planes, always},
+    {"curve", "Learning curve", needs_curve, draw_curve, always},
+    {"confusion", "Confusion matrix", needs_classes, draw_confusion, always},
+    {"predicted", "Predicted against actual", needs_numbers, draw_predicted, always},
+    {"regions", "Decision regions", needs_plane, draw_regions, has_two_inputs},
+    {"network", "Network", needs_links, draw_network, is_alone},
+    {"hinton", "Hinton diagram", needs_links, draw_hinton, is_untrained},
+    {0},
+};
+
+typedef struct sheet {
+    subject subject;
+    const struct plot *panels[MOST_PANELS];
+    size_t count, n_columns;
+} sheet;
+
+bool succeeded(subject *s, plx_status status) { return exit_status(status, &s->err) == EXIT_DONE; }
+
+bool need_predictor(subject *s) {
+    plx_predictor_options options = {
+        .struct_size = sizeof options, .threads = PLX_ALL_CORES, .listener = console};
+    return s->predictor ||
+           succeeded(s, plx_predictor_create(&s->predictor, s->model, &options, &s->err));
+}
+
+void *allocate(size_t count, size_t size) {
+    void *memory = calloc(count + 1, size);
+    if (!memory) complain("out of memory");
+    return memory;
+}
+
+static const char *plot_names(void) {
+    static char names[300];
+    if (!*names)
+        for (const struct plot *p = plots; p->name; p++)
+            snprintf(strchr(names, 0), sizeof names - strlen(names), "%s%s", p == plots ? "" : ", ",
+                     p->name);
+    return names;
+}
+
+static const char *parse_plots(char *text, void *to) {
+    sheet *page = to;
+    for (const char *name = text + strspn(text, ", "); *name; name += strspn(name, ", ")) {
+        size_t length = strcspn(name, ", ");
+        const struct plot *p = plots;
+        while (p->name && (strlen(p->name) != length || strncasecmp(p->name, name, length) != 0))
+            p++;
+        if (!p->name) return plot_names();
+        if (page->count == MOST_PANELS) return "at most 16 plots";
+        page->panels[page->count++] = p, name += length;
+    }
+    return NULL;
+}
+
+static bool choose(sheet *page) {
+    const subject *s = &page->subject;
+    for (size_t i = 0; i < page->count; i++)
+        if (page->panels[i]->needs(s)) {
+            complain("the plot %s needs %s", page->panels[i]->name, page->panels[i]->needs(s));
+            return false;
+        }
+    for (const struct plot *p = page->count ? NULL : plots;
+         p && p->name && page->count < MOST_BY_DEFAULT; p++)
+        if (!p->needs(s) && (p->is_usual(s) || (s->axes && p->draw == draw_regions)))
+            page->panels[page->count++] = p;
+    if (!page->count)
+        complain("the model has no links and no training, so there is nothing to draw");
+    page->n_columns = page->count == 4 ? 2 : page->count < 3 ? page->count : 3;
+    return page->count;
+}
+
+static bool draw_sheet(cairo_t *cr, void *context) {
+    sheet *page = context;
+    for (size_t i = 0; i < page->count; i++) {
+        size_t row = i / page->n_columns;
+        box panel = {(double)(i % page->n_columns) * PANEL_WIDTH + MARGIN,
+                     (double)row * PANEL_HEIGHT + MARGIN + TITLE, PANEL_WIDTH - 2 * MARGIN,
+                     PANEL_HEIGHT - 2 * MARGIN - TITLE};
+        use(cr, ink);
+        draw_text(cr, panel.x, panel.y - TITLE + 7, (text_style){14, .is_bold = true},
+                  page->panels[i]->title);
+        if (!page->panels[i]->draw(&page->subject, cr, panel)) return false;
+    }
+    return true;
+}
+
+static int plot(sheet *page, char **operands, const char *output, plx_data_options *reading) {
+    subject *s = &page->subject;
+    const char *extension = strrchr(output, '.');
+    int format =
+        place_of_word(extension ? extension : "", (const char *const[]){".png", ".svg", NULL});
+    if (format < 0) {
+        complain("the name %s tells no format; end it in .png or .svg", output);
+        return EXIT_WRONG_CALL;
+    }
+    if (!succeeded(s, plx_model_load(&s->model, operands[0], &s->err))) return EXIT_FAILED;
+    s->info = plx_model_describe(s->model);
+    expect_widths(reading, s->model);
+    if (operands[1] && !succeeded(s, open_data(&s->data, operands[1], reading, &s->err)))
+        return EXIT_FAILED;
+    if (!choose(page)) return EXIT_WRONG_CALL;
+    size_t n_rows = (page->count + page->n_columns - 1) / page->n_columns;
+    if (!draw_picture(output, format == 1, (double)page->n_columns * PANEL_WIDTH,
+                      (double)n_rows * PANEL_HEIGHT, draw_sheet, page))
+        return EXIT_FAILED;
+    note("saved %s", output);
+    return EXIT_DONE;
+}
+
+int plot_main(int argc, char **argv) {
+    sheet page = {0};
+    plx_data_options reading = {.struct_size = sizeof reading, .listener = console};
+    const char *output = NULL;
+    option_spec options[] = {
+        HEADING("the picture"),
+        LETTERED('o', "output", "FILE", parse_text, &output,
+                 "a .png or .svg; the default is MODEL's name with .png"),
+        OPTION("show", "PLOTS", parse_plots, &page, "which to draw, parted by commas"),
+        OPTION("axes", "X,Y", parse_text, &page.subject.axes,
+               "for regions: two number columns; the default is the first"),
+        LETTERED('q', "quiet", NULL, parse_flag, &quiet, "no notes; warnings stay"),
+        DATA_OPTIONS(reading),
+        {0}};
+    char summary[400], own_name[NAME_MAX + 1];
+    snprintf(
+        summary, sizeof summary,
+        "Draws what suits a model, and with DATA how it does on those rows. The plots are\n%s.",
+        plot_names());
+    verb_spec verb = {"MODEL [DATA]", 2, summary,
+                      "plexa plot penguins.plx penguins-held-out.csv -o penguins.png", options};
+    int status;
+    char **operands = parse_arguments(&verb, argc, argv, &status);
+    if (!operands) return status;
+    if (!output) {
+        const char *slash = strrchr(operands[0], '/'), *name = slash ? slash + 1 : operands[0];
+        snprintf(own_name, sizeof own_name, "%.*s.png", (int)strcspn(name, "."), name);
+        if (access(output = own_name, F_OK) == 0) {
+            complain("%s exists; say with -o where to save the picture", output);
+            return EXIT_WRONG_CALL;
+        }
+    }
+    status = plot(&page, operands, output, &reading);
+    plx_map_destroy(page.subject.map);
+    plx_predictor_destroy(page.subject.predictor);
+    plx_data_destroy(page.subject.data);
+    plx_model_destroy(page.subject.model);
+    return status;
+}

@@ -1,0 +1,46 @@
+/* A plot is a pair of functions, and a row in plot.c. */
+#ifndef CLI_PLOT_PLOTS_H
+#define CLI_PLOT_PLOTS_H
+
+#include "cli/plot/canvas.h"
+#include "cli/report.h"
+
+typedef struct subject {
+    plx_model *model;
+    const plx_model_info *info;
+    plx_data *data;           /* NULL if none was given */
+    const char *axes;         /* two columns, parted by a comma; or NULL */
+    plx_predictor *predictor; /* made by need_predictor */
+    plx_map *map;             /* made by the first plot of a map */
+    plx_error err;
+} subject;
+
+/* NULL if the plot can be drawn, or else what it needs. */
+typedef const char *needs_fn(const subject *s);
+/* False means that it has complained. */
+typedef bool draw_fn(subject *s, cairo_t *cr, box panel);
+
+/* Each complains of a failure. */
+bool succeeded(subject *s, plx_status status);
+bool need_predictor(subject *s);
+void *allocate(size_t count, size_t size);
+
+/* scores.c */
+needs_fn needs_curve, needs_classes, needs_numbers;
+draw_fn draw_curve, draw_confusion, draw_predicted;
+/* The table's column for one of the model's inputs or targets; SIZE_MAX if it has none. */
+size_t column_for(const subject *s, bool is_target, size_t index);
+/* Plots show some thousand rows at most: one in so many. */
+size_t row_step(const subject *s);
+
+/* regions.c */
+needs_fn needs_plane;
+draw_fn draw_regions;
+/* nets.c */
+needs_fn needs_links;
+draw_fn draw_network, draw_hinton;
+/* maps.c */
+needs_fn needs_map;
+draw_fn draw_u_matrix, draw_hits, draw_planes;
+
+#endif

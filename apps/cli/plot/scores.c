@@ -1,0 +1,164 @@
+/* How a model learned, and how well it answers. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/plot/plots.h"
+
+enum { MOST_POINTS = 4000, MOST_LABELS = 100 };
+
+size_t column_for(const subject *s, bool is_target, size_t index) {
+    const char *name = (is_target ? plx_model_target : plx_model_input)(s->model, index)->name;
+    size_t count = plx_data_column_count(s->data), n_own = 0;
+    for (int is_lax = 0; is_lax < 2; is_lax++)
+        for (size_t c = 0; c < count; c++)
+            if ((is_lax ? strcasecmp : strcmp)(plx_data_column(s->data, c)->name, name) == 0)
+                return c;
+    while (n_own < count && plx_data_column(s->data, count - 1 - n_own)->is_target) n_own++;
+    size_t place = index + (!is_target ? 0 : n_own ? count - n_own : s->info->n_inputs);
+    bool is_by_position = n_own ? count - n_own == s->info->n_inputs
+                                : !strncmp(plx_data_column(s->data, 0)->name, "column", 6) ||
+                                      !strncmp(name, is_target ? "output" : "input", 5);
+    return is_by_position && place < count ? place : SIZE_MAX;
+}
+
+size_t row_step(const subject *s) { return plx_data_row_count(s->data) / MOST_POINTS + 1; }
+
+const char *needs_curve(const subject *s) {
+    return s->info->progress->epoch ? NULL : "a model that Plexa has trained";
+}
+
+static double loss_at(const subject *s, size_t epoch, size_t line) {
+    return line ? s->info->curve[epoch].validation_loss : s->info->curve[epoch].loss;
+}
+
+bool draw_curve(subject *s, cairo_t *cr, box panel) {
+    size_t count = s->info->progress->epoch, n_lines = 1;
+    range losses = no_range;
+    for (size_t e = 0; e < count; e++) {
+        widen(&losses, loss_at(s, e, 0)), widen(&losses, loss_at(s, e, 1));
+        if (!isnan(loss_at(s, e, 1))) n_lines = 2;
+    }
+    bool is_log = losses.least > 0 && losses.most > 100 * losses.least;
+    if (is_log) losses = (range){log10(losses.least), log10(losses.most)};
+    chart c = {chart_area(panel, true),
+               {padded((range){1, (double)count}, 0.02), "epoch", .is_whole = true},
+               {padded(losses, 0.05), "loss", .is_log = is_log}};
+    draw_axes(cr, &c, true);
+    for (size_t line = 0; line < n_lines; line++) {
+        for (size_t e = 0; e < count; e++)
+            if (isfinite(loss_at(s, e, line)))
+                cairo_line_to(cr, chart_x(&c, (double)e + 1), chart_y(&c, loss_at(s, e, line)));
+        use(cr, hue(line));
+        cairo_set_line_width(cr, 1.8);
+        cairo_set_line_join(cr, CAIRO_LINE_JOIN_ROUND);
+        cairo_stroke(cr);
+        for (size_t e = count > 30 ? count - 1 : 0; e < count; e++)
+            if (isfinite(loss_at(s, e, line)))
+                draw_marker(cr, chart_x(&c, (double)e + 1), chart_y(&c, loss_at(s, e, line)), 3.5,
+                            line);
+    }
+    draw_legend(cr, c.area, (const char *const[]){"training", "validation"}, n_lines);
+    return true;
+}
+
+const char *needs_classes(const subject *s) {
+    if (s->info->task != PLX_TASK_CLASSIFICATION) return "a classifier";
+    if (plx_model_target(s->model, 0)->n_labels > MOST_LABELS) return "at most 100 classes";
+    return s->data && column_for(s, true, 0) != SIZE_MAX ? NULL : "DATA with the target";
+}
+
+bool draw_confusion(subject *s, cairo_t *cr, box panel) {
+    const plx_scores *scores;
+    if (!need_predictor(s) ||
+        !succeeded(s, plx_predictor_evaluate(s->predictor, s->data, &scores, &s->err)))
+        return false;
+    if (!scores->confusion) return complain("the data has no target that the model knows"), false;
+    const char *const *labels = plx_model_target(s->model, 0)->labels;
+    size_t n = scores->n_labels;
+    bool is_crowded = n > 5;
+    double side = panel.height - (is_crowded ? 70 : 42), cell = side / (double)n,
+           size = fmin(11, 0.8 * cell);
+    box area = {panel.x + 80, panel.y, side, side};
+    for (size_t i = 0; i < n; i++) {
+        double total = 0, middle = ((double)i + 0.5) * cell;
+        for (size_t j = 0; j < n; j++) total += (double)scores->confusion[i * n + j];
+        for (size_t j = 0; j < n; j++) {
+            double count = (double)scores->confusion[i * n + j], x = area.x + (double)j * cell;
+            colour ground = shade(count / total);
+            fill_box(cr, (box){x, area.y + (double)i * cell, cell - 0.5, cell - 0.5}, ground);
+            use(cr, against(ground));
+            if (cell > 14)
+                draw_number(cr, x + cell / 2, area.y + middle,
+                            (text_style){fmin(13, cell / 2.8), .align = 0.5}, count);
+        }
+        use(cr, ink);
+        draw_text(cr, area.x - 5, area.y + middle, (text_style){size, 1, .room = 60}, labels[i]);
+        draw_text(cr, area.x + middle, area.y + side + (is_crowded ? 5 : 12),
+                  (text_style){size, is_crowded ? 1 : 0.5, is_crowded ? 48 : cell,
+                               .is_upright = is_crowded},
+                  labels[i]);
+    }
+    char title[60];
+    snprintf(title, sizeof title, "predicted (%.1f%% right)", 100 * scores->metrics[0].value);
+    draw_text(cr, area.x + side / 2, panel.y + panel.height - 10, (text_style){.align = 0.5},
+              title);
+    draw_text(cr, panel.x + 6, area.y + side / 2, (text_style){.align = 0.5, .is_upright = true},
+              "actual");
+    draw_scale(cr, area, (range){0, 1}, "share of the actual class");
+    return true;
+}
+
+const char *needs_numbers(const subject *s) {
+    if (s->info->task != PLX_TASK_REGRESSION) return "a regression";
+    for (size_t t = 0; t < s->info->n_targets; t++)
+        if (!s->data || column_for(s, true, t) == SIZE_MAX) return "DATA with the targets";
+    return NULL;
+}
+
+static void draw_pairs(const subject *s, cairo_t *cr, box panel, const double *answers,
+                       size_t count, size_t n_targets) {
+    const char *names[8];
+    size_t columns[8];
+    range span = no_range;
+    for (size_t t = 0; t < n_targets; t++) {
+        names[t] = plx_model_target(s->model, t)->name, columns[t] = column_for(s, true, t);
+        for (size_t i = 0; i < count; i++) {
+            widen(&span, plx_data_number(s->data, i * row_step(s), columns[t]));
+            widen(&span, answers[i * s->info->n_answers + t]);
+        }
+    }
+    span = padded(span, 0.04);
+    chart c = {chart_area(panel, true), {span, .title = "actual"}, {span, .title = "predicted"}};
+    draw_axes(cr, &c, true);
+    cairo_move_to(cr, c.area.x, c.area.y + c.area.height);
+    cairo_rel_line_to(cr, c.area.width, -c.area.height);
+    cairo_stroke(cr);
+    for (size_t i = 0; i < count; i++)
+        for (size_t t = 0; t < n_targets; t++) {
+            double actual = plx_data_number(s->data, i * row_step(s), columns[t]),
+                   answer = answers[i * s->info->n_answers + t];
+            if (isfinite(actual + answer))
+                draw_marker(cr, chart_x(&c, actual), chart_y(&c, answer), count > 500 ? 2 : 3, t);
+        }
+    draw_legend(cr, c.area, names, n_targets);
+}
+
+/* The rows go in order, since a recurrent net's answer depends on those before. */
+bool draw_predicted(subject *s, cairo_t *cr, box panel) {
+    size_t n_rows = plx_data_row_count(s->data), step = row_step(s), width = s->info->n_answers,
+           count = 0;
+    if (!need_predictor(s) || !succeeded(s, plx_predictor_bind(s->predictor, s->data, &s->err)))
+        return false;
+    double *answers = allocate(n_rows / step + step + 1, width * sizeof *answers);
+    bool ok = answers;
+    for (size_t row = 0; ok && row < n_rows; row += step)
+        ok = succeeded(s, plx_predictor_run_bound(s->predictor, row,
+                                                  n_rows - row < step ? n_rows - row : step,
+                                                  answers + width * count++, &s->err));
+    if (ok && s->info->n_targets > 8) note("only the first 8 targets are drawn");
+    if (ok)
+        draw_pairs(s, cr, panel, answers, count, s->info->n_targets < 8 ? s->info->n_targets : 8);
+    free(answers);
+    return ok;
+}
