@@ -18,4 +18,7 @@ answering answering_defaults(void);
 plx_status answering_open(answering *job, const char *model, const char *data);
 void answering_close(answering *job);
 
+/* Prints the steps after the end of each sequence, and gives the exit status. */
+int forecast(answering *job, uint64_t steps);
+
 #endif

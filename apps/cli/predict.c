@@ -52,7 +52,12 @@ static int predict(answering *job) {
 
 int predict_main(int argc, char **argv) {
     answering job = answering_defaults();
-    option_spec options[] = {DATA_OPTIONS(job.reading), RUNNING_OPTIONS(job.running), {0}};
+    uint64_t steps = 0;
+    option_spec options[] = {OPTION("steps", "N", parse_positive, &steps,
+                                    "instead, forecast so many rows past the end of each sequence"),
+                             DATA_OPTIONS(job.reading),
+                             RUNNING_OPTIONS(job.running),
+                             {0}};
     verb_spec verb = {
         "MODEL DATA", 2,
         "Writes CSV with a header and a line for each row: the prediction, and for a\n"
@@ -62,7 +67,7 @@ int predict_main(int argc, char **argv) {
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;
     status = exit_status(answering_open(&job, operands[0], operands[1]), &job.err);
-    if (status == EXIT_DONE) status = predict(&job);
+    if (status == EXIT_DONE) status = steps ? forecast(&job, steps) : predict(&job);
     answering_close(&job);
     return status;
 }

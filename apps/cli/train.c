@@ -119,6 +119,28 @@ static void note_result(const plx_model_info *info, bool validates) {
              end->loss);
 }
 
+static bool is_wanted(void *context, const plx_progress *progress) {
+    (void)context, (void)progress;
+    return !interrupted;
+}
+
+/* The whole net has been saved already, so a failure here loses nothing. */
+static int prune_and_save(training *job) {
+    train_request *request = &job->request;
+    request->fit.progress = is_wanted;
+    plx_status status =
+        plx_model_prune(job->model, job->data, &request->fit, &request->pruning, &job->err);
+    if (status == PLX_OK) status = plx_model_save(job->model, request->output, &job->err);
+    if (status == PLX_OK && interrupted) {
+        complain("interrupted; saved the net as it was after the last whole round of pruning");
+        return EXIT_FAILED;
+    }
+    if (status == PLX_OK) note("saved %s", request->output);
+    int result = exit_status(status, &job->err);
+    if (status != PLX_OK) note("%s has the model as it was before pruning", request->output);
+    return result;
+}
+
 static int fit_and_save(training *job, double started) {
     train_request *request = &job->request;
     progress_display display = progress_start(job->model);
@@ -151,6 +173,7 @@ static int fit_and_save(training *job, double started) {
     note_result(info, job->validation || info->validation_share > 0);
     note_speed("CUPS", (double)plx_net_link_count(plx_model_net(job->model)) * (double)end->learned,
                seconds, display.started - started);
+    if (request->pruning.method) return prune_and_save(job);
     note("saved %s", request->output);
     return EXIT_DONE;
 }

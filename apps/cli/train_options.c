@@ -47,10 +47,26 @@ static const char *parse_class_weight(char *text, void *to) {
     return parse_setting(text, &request->class_weights) ? "balanced or LABEL=NUMBER" : NULL;
 }
 
+static const char *parse_pruning(char *text, void *to) {
+    const plx_entry *method;
+    for (size_t i = 0; (method = plx_pruning_method(i)); i++)
+        if (place_of_word(text, (const char *const[]){method->name, method->snns_name, NULL}) >= 0)
+            return parse_text(text, to);
+    return "magnitude, obd, obs, skeleton or noncontributing";
+}
+
+static const char *parse_increase(char *text, void *to) {
+    return read_number(text, to) && *(double *)to > 0 ? NULL : "a fraction above 0, such as 0.1";
+}
+
+static const char *parse_share(char *text, void *to) {
+    return !parse_increase(text, to) && *(double *)to < 1 ? NULL : "a fraction between 0 and 1";
+}
+
 /* Repeating the first command with --from added is natural, so these are no error. */
 static void warn_of_settled(const option_spec *options) {
-    static const char *const settled[] = {"model",  "hidden", "activation", "task", "scaling",
-                                          "weight", "ignore", "keep",       NULL};
+    static const char *const settled[] = {"model",  "hidden", "activation", "task",     "scaling",
+                                          "weight", "ignore", "keep",       "sequence", NULL};
     for (const option_spec *option = options; option->help; option++)
         if (option->given && place_of_word(option->name, settled) >= 0)
             warn_user("--%s is not used: the model of --from has settled that", option->name);
@@ -68,6 +84,7 @@ bool sort_settings(train_request *request, const plx_model *from) {
     const plx_model_info *info = from ? plx_model_describe(from) : NULL;
     const char *kind = info ? info->kind : request->model.kind, *rule = request->fit.rule;
     if (!rule && info && info->trainer) rule = info->trainer->rule;
+    if (!rule && kind && entry_named(PLX_RULES, kind)) rule = kind;
     const plx_entry *entry = entry_named(PLX_MODEL_KINDS, kind ? kind : "mlp");
     setting_list *for_kind = from ? &request->for_fit : &request->for_model;
     if (!take_settings(entry, false, &request->settings, for_kind) ||
@@ -109,6 +126,8 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         OPTION("ignore", "COLUMNS", parse_text, &model->ignore, "leave these out"),
         OPTION("keep", "COLUMNS", parse_text, &model->keep,
                "use these although they look like ids or dates"),
+        OPTION("sequence", "COLUMN", parse_text, &model->sequence,
+               "for rows in time order: tells sequences apart"),
         HEADING("learning"),
         OPTION("rule", "NAME", parse_text, &fit->rule, "see plexa list rules"),
         OPTION("set", "NAME=VALUE", parse_parameter, &request->settings,
@@ -127,6 +146,15 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         OPTION("class-weight", "LABEL=N", parse_class_weight, request,
                "how much a class counts; repeatable; or balanced"),
         OPTION("seed", "N", parse_whole, &model->seed, "the same seed gives the same model file"),
+        HEADING("pruning, after learning"),
+        OPTION("prune", "METHOD", parse_pruning, &request->pruning.method,
+               "magnitude, obd, obs, skeleton or noncontributing"),
+        OPTION("prune-increase", "FRACTION", parse_increase, &request->pruning.increase,
+               "by how much the loss may rise; the default is 0.1"),
+        OPTION("prune-share", "FRACTION", parse_share, &request->pruning.share,
+               "or remove this share of the links"),
+        OPTION("prune-epochs", "N", parse_positive, &request->pruning.epochs,
+               "of training after each round"),
         DATA_OPTIONS(request->reading),
         RUNNING_OPTIONS(*fit),
         {0}};
@@ -140,6 +168,10 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         complain("--validation-labels needs a file for --validation");
         return false;
     }
+    plx_prune_options *pruning = &request->pruning;
+    pruning->struct_size = sizeof *pruning;
+    if (!pruning->method && (pruning->increase || pruning->share || pruning->epochs))
+        pruning->method = "magnitude";
     if (request->from) warn_of_settled(options);
     request->data = operands[0];
     fit->seed = model->seed;

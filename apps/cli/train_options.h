@@ -10,6 +10,7 @@ typedef struct train_request {
     plx_data_options reading;
     plx_model_options model;
     plx_fit_options fit;
+    plx_prune_options pruning; /* without a method, none */
     size_list hidden;
     setting_list settings, class_weights;
     setting_list for_model, for_fit; /* `settings`, sorted */

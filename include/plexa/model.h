@@ -27,6 +27,7 @@ typedef struct plx_model_options {
     plx_listener listener;
     const plx_setting *settings; /* parameters of the kind */
     size_t n_settings;
+    const char *sequence; /* for rows in time order: a column that tells sequences apart */
 } plx_model_options;
 
 /* An untrained model that suits the data. The listener hears what was picked. */

@@ -104,6 +104,7 @@ static plx_status assign_uses(const builder *b) {
     PLX_TRY(assign_list(b, b->options->target, is_supervised ? TARGET : IGNORED));
     PLX_TRY(assign_list(b, b->options->weight, WEIGHT));
     PLX_TRY(assign_list(b, b->options->ignore, IGNORED));
+    PLX_TRY(assign_list(b, b->options->sequence, IGNORED));
     PLX_TRY(assign_list(b, b->options->keep, KEPT));
     bool takes_own = is_supervised && !b->pipeline->n_targets;
     for (size_t c = b->pipeline->n_columns; c < b->data->n_columns; c++)
@@ -144,7 +145,7 @@ static plx_status choose_task(const builder *b) {
     plx_field *target = pipeline->targets;
     const plx_column *column = &b->data->columns[target->column];
     if (!column->words && !column->is_declared && asked != PLX_TASK_CLASSIFICATION &&
-        !plx_column_has_classes(b->data, target->column, b->values))
+        (b->options->looks_ahead || !plx_column_has_classes(b->data, target->column, b->values)))
         return PLX_OK;
     pipeline->task = PLX_TASK_CLASSIFICATION;
     PLX_TRY(set_categories(b, target));
@@ -174,6 +175,8 @@ static plx_status choose_features(const builder *b) {
         [PLX_COLUMN_IDS] = "ids or free text (--keep overrules this)"};
     char left_out[PLX_COLUMN_KINDS][400] = {""};
     size_t n_candidates = 0;
+    for (size_t c = 0; b->options->looks_ahead && c < b->pipeline->n_columns; c++)
+        if (b->uses[c] == TARGET) b->uses[c] = KEPT;
     for (size_t c = 0; c < b->data->n_columns; c++)
         n_candidates += b->uses[c] == FREE || b->uses[c] == KEPT;
     for (size_t c = 0; c < b->data->n_columns; c++) {

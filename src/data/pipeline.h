@@ -49,7 +49,9 @@ typedef struct plx_pipeline_options {
     const char *target; /* the default is the table's own targets */
     const char *weight;
     const char *ignore;
-    const char *keep; /* inputs to use although they look like ids or dates */
+    const char *keep;     /* inputs to use although they look like ids or dates */
+    const char *sequence; /* left out, as `ignore` is */
+    bool looks_ahead;     /* the targets are inputs too, and whole numbers are no sign of classes */
     plx_task task;
     plx_scaling scaling;
     plx_listener listener; /* hears warnings only: the caller says what was picked */

@@ -122,7 +122,7 @@ static void score_errors(tally *sums) {
                    r2_of(sums->targets[t]));
 }
 
-static plx_status score(plx_predictor *predictor, const plx_binding *binding, plx_error *err) {
+plx_status plx_score_binding(plx_predictor *predictor, const plx_binding *binding, plx_error *err) {
     const plx_model *model = predictor->model;
     plx_arena *arena = &predictor->scores_owned;
     size_t n_labels = model->targets->n_labels, n_targets = model->info.n_targets;
@@ -159,7 +159,7 @@ plx_status plx_score_targets(plx_predictor *predictor, const plx_data *data, plx
     plx_binding *binding;
     PLX_TRY(plx_binding_create(&binding, predictor->model->pipeline, data, true,
                                &predictor->listener, err));
-    plx_status status = score(predictor, binding, err);
+    plx_status status = plx_score_binding(predictor, binding, err);
     plx_binding_destroy(binding);
     return status;
 }

@@ -88,6 +88,21 @@ static plx_status make_trainer(fit *job, plx_error *err) {
     return PLX_OK;
 }
 
+static plx_status cut(const fit *job, plx_patterns **out, const plx_binding *binding,
+                      const uint32_t *rows, size_t count, plx_error *err) {
+    const plx_serial *serial = job->model->kind->serial;
+    return serial ? serial->patterns(out, job->model, binding, rows, count, job->class_weights, err)
+                  : plx_binding_patterns(out, binding, rows, count, job->class_weights, err);
+}
+
+static plx_status split_rows(fit *job, plx_error *err) {
+    const plx_serial *serial = job->model->kind->serial;
+    double share = job->recipe.validation_share;
+    return serial ? serial->split(&job->split, job->model, job->binding, share,
+                                  &job->options.listener, err)
+                  : plx_split_rows(&job->split, job->binding, share, job->seed, err);
+}
+
 static plx_status make_patterns(fit *job, plx_error *err) {
     plx_model *model = job->model;
     const plx_split *split = &job->split;
@@ -98,14 +113,11 @@ static plx_status make_patterns(fit *job, plx_error *err) {
     if (model->awaits_scaling)
         PLX_TRY(plx_pipeline_fit(model->pipeline, job->binding, split->training, split->n_training,
                                  listener, err));
-    PLX_TRY(plx_binding_patterns(&job->training, job->binding, split->training, split->n_training,
-                                 job->class_weights, err));
+    PLX_TRY(cut(job, &job->training, job->binding, split->training, split->n_training, err));
     if (job->validation_binding)
-        return plx_binding_patterns(&job->validation, job->validation_binding, NULL, 0,
-                                    job->class_weights, err);
+        return cut(job, &job->validation, job->validation_binding, NULL, 0, err);
     if (split->n_held_out)
-        return plx_binding_patterns(&job->validation, job->binding, split->held_out,
-                                    split->n_held_out, job->class_weights, err);
+        return cut(job, &job->validation, job->binding, split->held_out, split->n_held_out, err);
     return PLX_OK;
 }
 
@@ -117,18 +129,18 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
     PLX_TRY(plx_binding_create(&job->binding, model->pipeline, data, true, listener, err));
     PLX_TRY(plx_recipe_settle(&job->recipe, model, &job->options, job->binding->n_rows, err));
     if (model->recipe.validation_share > 0 && job->recipe.validation_share > 0 &&
-        job->seed != model->seed)
+        job->seed != model->seed && !model->kind->serial)
         plx_tell(listener, PLX_WARNING,
                  "a new seed holds out other rows, which the model has learned from; the "
                  "validation loss will look too good");
     PLX_TRY(make_trainer(job, err));
-    PLX_TRY(
-        plx_split_rows(&job->split, job->binding, job->recipe.validation_share, job->seed, err));
+    PLX_TRY(split_rows(job, err));
     PLX_TRY(weigh_classes(job, err));
     PLX_TRY(make_patterns(job, err));
     if (job->validation)
         plx_tell(listener, PLX_NOTE, "rows: %zu to learn from, %zu for validation",
-                 job->split.n_training, plx_patterns_count(job->validation));
+                 job->split.n_training,
+                 job->validation_binding ? job->validation_binding->n_rows : job->split.n_held_out);
     else
         plx_tell(listener, PLX_NOTE, "rows: %zu to learn from", job->split.n_training);
     plx_recipe_tell(&job->recipe, job->validation != NULL, listener);

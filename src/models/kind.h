@@ -31,6 +31,25 @@ typedef struct plx_answerer {
     plx_status (*run)(plx_predictor *predictor, size_t count, double *answers, plx_error *err);
 } plx_answerer;
 
+struct plx_binding;
+struct plx_split;
+
+/* For a kind whose rows are in time order. */
+typedef struct plx_serial {
+    bool (*looks_ahead)(const plx_model *model); /* its targets are inputs too */
+    /* In place of plx_split_rows and plx_binding_patterns. */
+    plx_status (*split)(struct plx_split *split, const plx_model *model,
+                        const struct plx_binding *binding, double share,
+                        const plx_listener *listener, plx_error *err);
+    plx_status (*patterns)(plx_patterns **out, const plx_model *model,
+                           const struct plx_binding *binding, const uint32_t *rows, size_t count,
+                           const float *class_weights, plx_error *err);
+    /* Answers all of predictor->binding; and gives one row's answers. */
+    plx_status (*bind)(plx_predictor *predictor, plx_error *err);
+    plx_status (*look_up)(plx_predictor *predictor, const struct plx_binding *binding, size_t row,
+                          double *answers, plx_error *err);
+} plx_serial;
+
 typedef enum plx_target_use {
     PLX_TARGET_NEEDED,
     PLX_TARGET_OPTIONAL,
@@ -66,6 +85,7 @@ typedef struct plx_kind {
     /* Refuses a format, such as "c", that would compute something else from the net alone. */
     plx_status (*check_export)(const plx_model *model, const char *format, plx_error *err);
 
+    const plx_serial *serial;
     const void *family; /* for hooks that several kinds share: what sets this one apart */
 } plx_kind;
 

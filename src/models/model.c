@@ -46,10 +46,16 @@ static plx_status make_pipeline(plx_model *model, const plx_data *data,
     if (options->task == PLX_TASK_UNSUPERVISED && kind->target == PLX_TARGET_NEEDED)
         return plx_fail(err, PLX_ERR_ARGUMENT, "a model of the kind %s needs a target",
                         model->kind->entry.name);
+    if (options->sequence && !kind->serial)
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "a model of the kind %s takes each row by itself, and has no sequences",
+                        kind->entry.name);
     plx_pipeline_options columns = {.target = options->target,
                                     .weight = options->weight,
                                     .ignore = options->ignore,
                                     .keep = options->keep,
+                                    .sequence = options->sequence,
+                                    .looks_ahead = kind->serial && kind->serial->looks_ahead(model),
                                     .task = options->task,
                                     .scaling = options->scaling ? options->scaling : kind->scaling,
                                     .listener = options->listener};

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/options.h"
 #include "data/encoding.h"
+#include "graph/interpreter.h"
 
 /* A block's floats stay within the second-level cache, unless a single row is larger. */
 enum { BLOCK_FLOATS = 1 << 18, MOST_BLOCK_ROWS = 2048 };
@@ -80,11 +81,18 @@ void plx_predictor_destroy(plx_predictor *predictor) {
     free(predictor);
 }
 
+static bool is_recurrent(const plx_net *net) {
+    plx_update order = plx_update_of(net);
+    return order == PLX_UPDATE_CONTEXT || order == PLX_UPDATE_BPTT;
+}
+
 static plx_status answer_inputs(plx_predictor *predictor, size_t count, double *answers,
                                 plx_error *err) {
     const plx_model *model = predictor->model;
     PLX_TRY(plx_model_check_widths(model, err));
     if (model->kind->answerer) return model->kind->answerer->run(predictor, count, answers, err);
+    if (predictor->starts_afresh && is_recurrent(model->net))
+        PLX_TRY(plx_runner_set_state(predictor->runner, NULL, NULL, err));
     PLX_TRY(plx_runner_run(predictor->runner, predictor->inputs, count, predictor->outputs, err));
     size_t n_outputs = model->pipeline->n_outputs;
     for (size_t i = 0; i < count; i++, answers += n_outputs) {
@@ -98,6 +106,12 @@ static plx_status answer_inputs(plx_predictor *predictor, size_t count, double *
 plx_status plx_predict_block(plx_predictor *predictor, const plx_binding *binding,
                              const uint32_t *rows, size_t first, size_t count, double *answers,
                              plx_error *err) {
+    const plx_serial *serial = predictor->model->kind->serial;
+    for (size_t i = 0; serial && i < count; i++)
+        PLX_TRY(serial->look_up(predictor, binding, rows ? rows[i] : first + i,
+                                answers + i * predictor->model->n_answers, err));
+    if (serial) return PLX_OK;
+    predictor->starts_afresh = rows ? rows == binding->rows : first == 0;
     for (size_t i = 0; i < count; i++)
         plx_binding_inputs(binding, rows ? rows[i] : first + i,
                            predictor->inputs + i * binding->pipeline->n_inputs);
@@ -106,8 +120,12 @@ plx_status plx_predict_block(plx_predictor *predictor, const plx_binding *bindin
 
 plx_status plx_predictor_bind(plx_predictor *predictor, const plx_data *data, plx_error *err) {
     plx_binding_destroy(predictor->binding);
-    return plx_binding_create(&predictor->binding, predictor->model->pipeline, data, false,
-                              &predictor->listener, err);
+    PLX_TRY(plx_binding_create(&predictor->binding, predictor->model->pipeline, data, false,
+                               &predictor->listener, err));
+    const plx_serial *serial = predictor->model->kind->serial;
+    plx_status status = serial ? serial->bind(predictor, err) : PLX_OK;
+    if (status != PLX_OK) plx_binding_destroy(predictor->binding), predictor->binding = NULL;
+    return status;
 }
 
 plx_status plx_predictor_run_bound(plx_predictor *predictor, size_t first, size_t count,
@@ -168,6 +186,7 @@ plx_status plx_predictor_run(plx_predictor *predictor, const double *numbers,
                              plx_error *err) {
     const plx_pipeline *pipeline = predictor->model->pipeline;
     raw_rows raw = {.numbers = numbers, .texts = texts};
+    if (!predictor->is_streaming) predictor->starts_afresh = true;
     for (size_t done = 0; done < count; done += predictor->block) {
         size_t n_rows = plx_min(predictor->block, count - done);
         for (size_t i = 0; i < n_rows; i++)
@@ -176,6 +195,7 @@ plx_status plx_predictor_run(plx_predictor *predictor, const double *numbers,
                                     predictor->inputs + i * pipeline->n_inputs, err));
         PLX_TRY(answer_inputs(predictor, n_rows, answers + done * predictor->model->info.n_answers,
                               err));
+        predictor->starts_afresh = false;
     }
     if (raw.n_unseen)
         plx_tell(&predictor->listener, PLX_WARNING,

@@ -9,7 +9,7 @@
 #include "core/c_locale.h"
 #include "core/error.h"
 
-enum { DEFAULT_PATIENCE = 20, CLASSIC_ROWS = 100000 };
+enum { DEFAULT_PATIENCE = 20, CLASSIC_ROWS = 100000, GROWING_EPOCHS = 30 };
 
 static plx_status find_rule(const char *name, const plx_entry **rule, plx_error *err) {
     size_t index;
@@ -138,6 +138,9 @@ plx_status plx_recipe_settle(plx_recipe *recipe, const plx_model *model,
     if (strcmp(recipe->rule, advice.rule) != 0 && !advice.validation_share)
         advice.last_epoch =
             plx_max(advice.last_epoch, plx_min(plx_max(CLASSIC_ROWS / n_rows, 300), 10000));
+    if (strcmp(recipe->rule, advice.rule) != 0 &&
+        (!strcmp(recipe->rule, "cascade") || !strcmp(recipe->rule, "tacoma")))
+        advice.last_epoch = GROWING_EPOCHS;
     settle_stop(recipe, &advice, model->checkpoint.epoch, options);
     if (options->balanced || options->n_class_weights) recipe->balanced = options->balanced;
     recipe->outcome = PLX_RUNNING;

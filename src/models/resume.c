@@ -103,3 +103,14 @@ plx_status plx_model_take_back(plx_model *model, plx_error *err) {
     *live = (plx_checkpoint){0};
     return PLX_OK;
 }
+
+void plx_model_settle_on_net(plx_model *model, uint64_t best_epoch, double best_loss) {
+    plx_checkpoint *at = &model->checkpoint;
+    for (size_t i = 0; i < PLX_MOST_STATES; i++) plx_params_free(&at->states[i]);
+    plx_params_free(&at->spare);
+    forget_best(at);
+    memset(at->scalars, 0, sizeof at->scalars);
+    at->n_states = 0, at->steps = at->position = 0, at->loss_sum = at->weight_sum = 0;
+    at->best_epoch = best_epoch, at->best_loss = best_loss;
+    model->checkpoint_version = plx_net_version(model->net);
+}

@@ -14,5 +14,8 @@ plx_status plx_model_take_back(plx_model *model, plx_error *err);
 /* The checkpoint as it stands, also in a progress callback. The view shares its arrays. */
 plx_status plx_model_checkpoint(const plx_model *model, plx_checkpoint *view, plx_error *err);
 void plx_checkpoint_release(plx_checkpoint *checkpoint);
+/* After the net has been put back to an earlier wiring: the rule starts afresh, and these weights
+ * are the best. */
+void plx_model_settle_on_net(plx_model *model, uint64_t best_epoch, double best_loss);
 
 #endif

@@ -13,6 +13,7 @@ enum { MOST_NAME = 100 };
 typedef struct job {
     const plx_model *model;
     plx_c_net net;
+    plx_c_memory memory;
     char name[MOST_NAME + 1];
     bool is_snns2c;
 } job;
@@ -52,16 +53,22 @@ static plx_status choose_name(job *self, const char *given, const char *stem, in
     return PLX_OK;
 }
 
+static size_t count_inputs(const job *self) {
+    return self->memory.size ? self->model->pipeline->n_inputs : self->model->net->n_inputs;
+}
+
 static void write_declarations(FILE *out, const job *self) {
     fputs("#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n", out);
     if (self->is_snns2c)
-        fprintf(
-            out,
-            "/* Takes %zu inputs, writes %zu outputs, and returns 0. `init` has no effect on a\n"
-            " * feed-forward net. */\nint %s(float *in, float *out, int init);\n",
-            self->net.net->n_inputs, self->net.net->n_outputs, self->name);
+        fprintf(out,
+                "/* Takes %zu inputs, writes %zu outputs, and returns 0. %s */\n"
+                "int %s(float *in, float *out, int init);\n",
+                count_inputs(self), self->model->net->n_outputs,
+                self->memory.size ? "The net's memory is static,\n * and `init` clears it first."
+                                  : "`init` has no effect on a\n * feed-forward net.",
+                self->name);
     else
-        plx_c_write_declarations(out, self->model, self->name);
+        plx_c_write_declarations(out, self->model, self->name, self->memory.size);
     fputs("\n#ifdef __cplusplus\n}\n#endif\n", out);
 }
 
@@ -73,7 +80,7 @@ static void write_header(FILE *out, const job *self) {
         fprintf(out,
                 "\nstatic const struct {\n    int NoOfInput, NoOfOutput;\n"
                 "    int (*propFunc)(float *, float *, int);\n} %sREC = {%zu, %zu, %s};\n",
-                name, self->net.net->n_inputs, self->net.net->n_outputs, name);
+                name, count_inputs(self), self->model->net->n_outputs, name);
     fputs("\n#endif\n", out);
 }
 
@@ -88,13 +95,21 @@ static plx_status write_source(FILE *out, job *self, plx_error *err) {
     write_declarations(out, self);
     fputc('\n', out);
     PLX_TRY(plx_c_write_net(out, &self->net, err));
-    if (self->is_snns2c)
+    if (self->memory.size) plx_c_write_step(out, &self->memory);
+    if (self->is_snns2c && self->memory.size)
+        fprintf(out,
+                "\nint %s(float *in, float *out, int init) {\n"
+                "    static float memory[%zu];\n    static int has_started;\n"
+                "    plx_step(memory, has_started && !init, in, out);\n"
+                "    has_started = 1;\n    return 0;\n}\n",
+                self->name, self->memory.size);
+    else if (self->is_snns2c)
         fprintf(out,
                 "\nint %s(float *in, float *out, int init) {\n"
                 "    (void)init;\n    plx_run(in, out);\n    return 0;\n}\n",
                 self->name);
     else
-        plx_c_write_pipeline(out, self->model, self->name);
+        plx_c_write_pipeline(out, self->model, self->name, self->memory.size);
     return PLX_OK;
 }
 
@@ -132,16 +147,20 @@ static plx_status write_files(job *self, const char *path, const char *name, plx
         return plx_fail(err, PLX_ERR_ARGUMENT, "name the .c file; its header is written beside it");
     PLX_TRY(choose_name(self, name, stem, length, err));
     PLX_TRY(plx_model_check_widths(self->model, err));
-    PLX_TRY(plx_c_net_open(&self->net, self->model->net, err));
     char *header_path;
-    plx_status status;
-    if (asprintf(&header_path, "%.*s.h", (int)(stem - path) + length, path) < 0) {
+    plx_status status = plx_c_memory_open(&self->memory, self->model, err);
+    if (status == PLX_OK)
+        status = plx_c_net_open(&self->net,
+                                self->memory.flat ? self->memory.flat : self->model->net, err);
+    if (status == PLX_OK &&
+        asprintf(&header_path, "%.*s.h", (int)(stem - path) + length, path) < 0) {
         status = plx_fail_memory(err);
-    } else {
+    } else if (status == PLX_OK) {
         status = write_both(self, path, header_path, err);
         free(header_path);
     }
     plx_c_net_close(&self->net);
+    plx_net_destroy(self->memory.flat);
     return status;
 }
 

@@ -16,6 +16,7 @@ static const plx_unit_record *unit_at(const plx_c_net *self, size_t place) {
 
 static plx_status lay_out(plx_c_net *self, plx_error *err) {
     const plx_net *net = self->net;
+    PLX_TRY(plx_fan_in_share(&self->links, err));
     self->order = plx_arena_alloc(&self->links.arena, 2 * net->n_units, sizeof *self->order);
     self->place = plx_arena_alloc(&self->links.arena, net->n_units, sizeof *self->place);
     self->sources = plx_arena_alloc(&self->links.arena, self->links.widest, sizeof *self->sources);
@@ -41,8 +42,6 @@ static plx_status lay_out(plx_c_net *self, plx_error *err) {
 plx_status plx_c_net_open(plx_c_net *self, const plx_net *net, plx_error *err) {
     *self = (plx_c_net){.net = net};
     PLX_TRY(plx_check_feed_forward(net, "exported C", err));
-    if (plx_has_shared_weights(net))
-        return plx_fail(err, PLX_ERR_UNSUPPORTED, "shared weights cannot be written as C");
     PLX_TRY(plx_fan_in_build(&self->links, net, err));
     plx_status status = lay_out(self, err);
     if (status != PLX_OK) plx_c_net_close(self);
@@ -200,7 +199,7 @@ static void write_given(FILE *out, const plx_c_net *self) {
     }
 }
 
-static const char softmax[] =
+const char plx_c_softmax[] =
     "\nstatic void plx_softmax(float *x, long count) {\n"
     "    float most = x[0], total = 0.0f;\n"
     "    for (long i = 1; i < count; i++) most = x[i] > most ? x[i] : most;\n"
@@ -224,9 +223,10 @@ static void write_outputs(FILE *out, const plx_c_net *self, const plx_head *head
 plx_status plx_c_write_net(FILE *out, plx_c_net *self, plx_error *err) {
     plx_head head;
     group g;
+    if (self->links.loans) return plx_c_write_delay_net(out, self, err);
     if (!plx_head_build(&head, self->net, &self->links.arena)) return plx_fail_memory(err);
     plx_c_write_functions(out, self);
-    if (head.has_softmax) fputs(softmax, out);
+    if (head.has_softmax) fputs(plx_c_softmax, out);
     for (size_t n = self->n_given; n < self->n_places; n += g.count)
         if (!(g = group_at(self, n)).is_irregular && !write_tables(out, self, g))
             return plx_fail_memory(err);

@@ -28,7 +28,29 @@ static void list_columns(FILE *out, const plx_pipeline *pipeline) {
     fputs(" */\n", out);
 }
 
-void plx_c_write_declarations(FILE *out, const plx_model *model, const char *name) {
+static void declare_state(FILE *out, const char *name, size_t memory) {
+    fprintf(
+        out,
+        "/* What the net remembers of one sequence. It may be copied. A zeroed state starts a\n"
+        " * sequence, as does one that has been reset. */\n"
+        "typedef struct %s_state {\n    float memory[%zu];\n    int has_started;\n} %s_state;\n\n"
+        "void %s_reset(%s_state *state);\n\n",
+        name, memory, name, name, name);
+}
+
+/* What the two calls take first. */
+typedef struct state_parameter {
+    char text[128];
+} state_parameter;
+
+static state_parameter state_of(const char *name, size_t memory) {
+    state_parameter state = {""};
+    if (memory) snprintf(state.text, sizeof state.text, "%s_state *state, ", name);
+    return state;
+}
+
+void plx_c_write_declarations(FILE *out, const plx_model *model, const char *name, size_t memory) {
+    state_parameter state = state_of(name, memory);
     const plx_pipeline *pipeline = model->pipeline;
     bool classifies = plx_is_classifier(model);
     list_columns(out, pipeline);
@@ -39,21 +61,22 @@ void plx_c_write_declarations(FILE *out, const plx_model *model, const char *nam
             "extern const unsigned char %s_is_text[%s_COLUMNS];\n"
             "/* The %s of each answer. */\n"
             "extern const char *const %s_labels[%s_ANSWERS];\n\n",
-            name, pipeline->n_features, name, pipeline->n_outputs, name, pipeline->n_inputs, name,
+            name, pipeline->n_features, name, model->net->n_outputs, name, pipeline->n_inputs, name,
             name, name, name, classifies ? "class" : "target column", name, name);
+    if (memory) declare_state(out, name, memory);
     fprintf(out,
             "/* Takes one raw row: column c is texts[c] if it is text, and numbers[c] if not. A "
             "missing\n"
             " * cell is NaN, NULL, or text such as \"\" or \"NA\". `texts` may be NULL if none is "
             "text.\n"
             " * %s */\n"
-            "int %s_predict(const double *numbers, const char *const *texts, double *answers);\n\n"
+            "int %s_%s(%sconst double *numbers, const char *const *texts, double *answers);\n\n"
             "/* The bare net, from encoded inputs to one output for each answer. */\n"
-            "void %s_run(const float *inputs, float *outputs);\n",
+            "void %s_run(%sconst float *inputs, float *outputs);\n",
             classifies
                 ? "It writes each class's probability, and returns the place of the likeliest."
                 : "It writes each target in its own units, and returns 0.",
-            name, name);
+            name, memory ? "step" : "predict", state.text, name, state.text);
 }
 
 static void write_names(FILE *out, const plx_model *model, const char *name) {
@@ -67,10 +90,10 @@ static void write_names(FILE *out, const plx_model *model, const char *name) {
         fputc(takes_text(&pipeline->features[c]) ? '1' : '0', plx_c_item(&list));
     plx_c_list_close(&list);
     list = plx_c_list_open(out, "const char *const %s_labels[]", name);
-    for (size_t k = 0; k < pipeline->n_outputs; k++)
+    for (size_t k = 0; k < model->net->n_outputs; k++)
         plx_c_write_string(plx_c_item(&list), plx_is_classifier(model)
                                                   ? pipeline->targets->categories[k]
-                                                  : pipeline->targets[k].name);
+                                                  : model->answers[k].name);
     plx_c_list_close(&list);
 }
 
@@ -166,32 +189,50 @@ static void write_classes(FILE *out, const char *name) {
             name, name, name);
 }
 
-static void write_targets(FILE *out, const plx_pipeline *pipeline) {
-    for (size_t k = 0; k < pipeline->n_targets; k++)
+static void write_targets(FILE *out, const plx_model *model) {
+    const plx_pipeline *pipeline = model->pipeline;
+    for (size_t k = 0; k < model->net->n_outputs; k++)
         fprintf(out, "    answers[%zu] = (double)outputs[%zu] / %s + %s;\n", k, k,
-                plx_c_double(pipeline->targets[k].scale).text,
-                plx_c_double(pipeline->targets[k].center).text);
+                plx_c_double(pipeline->targets[k % pipeline->n_targets].scale).text,
+                plx_c_double(pipeline->targets[k % pipeline->n_targets].center).text);
     fputs("    return 0;\n", out);
 }
 
-void plx_c_write_pipeline(FILE *out, const plx_model *model, const char *name) {
+static void write_run(FILE *out, const char *name, size_t memory) {
+    if (!memory) {
+        fprintf(
+            out,
+            "\nvoid %s_run(const float *inputs, float *outputs) { plx_run(inputs, outputs); }\n\n",
+            name);
+        return;
+    }
+    fprintf(out,
+            "\nvoid %s_reset(%s_state *state) { state->has_started = 0; }\n\n"
+            "void %s_run(%s_state *state, const float *inputs, float *outputs) {\n"
+            "    plx_step(state->memory, state->has_started, inputs, outputs);\n"
+            "    state->has_started = 1;\n}\n\n",
+            name, name, name, name);
+}
+
+void plx_c_write_pipeline(FILE *out, const plx_model *model, const char *name, size_t memory) {
     write_names(out, model, name);
     write_fields(out, model->pipeline);
     fputs(matching, out);
+    write_run(out, name, memory);
     fprintf(out,
-            "\nvoid %s_run(const float *inputs, float *outputs) { plx_run(inputs, outputs); }\n\n"
-            "int %s_predict(const double *numbers, const char *const *texts, double *answers) {\n"
+            "int %s_%s(%sconst double *numbers, const char *const *texts, double *answers) {\n"
             "    float inputs[%s_INPUTS] = {0.0f}, outputs[%s_ANSWERS], *units = inputs;\n"
             "    for (long c = 0; c < %s_COLUMNS; c++) {\n"
             "        int is_text = %s_is_text[c];\n"
             "        units = plx_encode(&plx_columns[c], is_text ? 0.0 : numbers[c],\n"
             "                           is_text ? texts[c] : 0, is_text, units);\n"
             "    }\n"
-            "    plx_run(inputs, outputs);\n",
-            name, name, name, name, name, name);
+            "    %s_run(%sinputs, outputs);\n",
+            name, memory ? "step" : "predict", state_of(name, memory).text, name, name, name, name,
+            name, memory ? "state, " : "");
     if (plx_is_classifier(model))
         write_classes(out, name);
     else
-        write_targets(out, model->pipeline);
+        write_targets(out, model);
     fputs("}\n", out);
 }

@@ -25,6 +25,22 @@ void plx_c_net_close(plx_c_net *self);
  * name that it defines starts with plx_ or vf_. */
 plx_status plx_c_write_net(FILE *out, plx_c_net *self, plx_error *err);
 
+extern const char plx_c_softmax[];
+/* delays.c: the same for a net with shared weights. */
+plx_status plx_c_write_delay_net(FILE *out, plx_c_net *self, plx_error *err);
+
+/* memory.c: what a model keeps from one row to the next. */
+typedef struct plx_c_memory {
+    const plx_model *model;
+    size_t size;   /* floats; 0 for none */
+    plx_net *flat; /* for a recurrent net: one step of it. The caller destroys it in any case. */
+    bool by_contexts;
+} plx_c_memory;
+
+plx_status plx_c_memory_open(plx_c_memory *memory, const plx_model *model, plx_error *err);
+/* Writes `static void plx_step(memory, has_started, inputs, outputs)`, around plx_run. */
+void plx_c_write_step(FILE *out, const plx_c_memory *memory);
+
 /* functions.c: plx_activation_NAME(s, b) and plx_output_NAME(a), for the units in use. */
 void plx_c_write_functions(FILE *out, const plx_c_net *self);
 const char *plx_c_transfer_name(const plx_unit_record *unit);
@@ -34,9 +50,10 @@ const char *plx_c_output_name(const plx_unit_record *unit);
  * for one that has one. */
 void plx_c_write_gathering(FILE *out, plx_c_net *self, plx_unit unit);
 
-/* pipeline.c: the declarations of NAME_predict and NAME_run, and their definitions. */
-void plx_c_write_declarations(FILE *out, const plx_model *model, const char *name);
-void plx_c_write_pipeline(FILE *out, const plx_model *model, const char *name);
+/* pipeline.c: the declarations of NAME_predict and NAME_run, and their definitions. With a
+ * memory of so many floats, those of NAME_step and NAME_run, which take a NAME_state. */
+void plx_c_write_declarations(FILE *out, const plx_model *model, const char *name, size_t memory);
+void plx_c_write_pipeline(FILE *out, const plx_model *model, const char *name, size_t memory);
 
 /* literals.c */
 typedef struct plx_c_literal {

@@ -133,8 +133,15 @@ plx_status plx_write_snns_model(const plx_model *model, const char *path,
     plx_snns_save_options saving = {.exact = true, .listener = options->listener};
     plx_snns_overrides overrides = {.name = options->name, .rule = model->recipe.rule};
     folding fold = {0};
+    /* SNNS has no Adam, and needs a rule that suits the net. */
+    if (model->kind->serial && (!overrides.rule || strstr(overrides.rule, "adam")))
+        overrides.rule = model->kind == &plx_tdnn_kind  ? "time-delay"
+                         : model->kind == &plx_rnn_kind ? "bptt"
+                                                        : "context-sgd";
     PLX_TRY(plx_model_check_widths(model, err));
-    plx_status status = fold_scaling(&fold, model, &overrides, &options->listener, err);
+    plx_status status = model->kind->serial
+                            ? PLX_OK
+                            : fold_scaling(&fold, model, &overrides, &options->listener, err);
     if (status == PLX_OK) status = plx_write_snns_net(model->net, path, &saving, &overrides, err);
     if (status == PLX_OK) tell_losses(model, &options->listener);
     plx_fan_in_free(&fold.index);
