@@ -13,6 +13,7 @@ from statistics import median
 
 from peers import Setup
 from problems import FASHION_DIR, NETTALK_DIR, Fashion, Nettalk
+from prototype_problems import Images
 from report import Report, Rounds, comparison, fashion_details
 from workloads import WORKLOADS, Workload
 
@@ -57,7 +58,7 @@ def run_peer(workload: Workload, peer: str, setup: Setup) -> float | None:
 
 def run_round(rounds: Rounds, setup: Setup) -> None:
     workload = rounds.workload
-    if isinstance(workload.problem, Fashion) and not FASHION_DIR.is_dir():
+    if isinstance(workload.problem, Fashion | Images) and not FASHION_DIR.is_dir():
         print(f"  {FASHION_DIR} is missing", file=sys.stderr)
         return
     if isinstance(workload.problem, Nettalk) and not NETTALK_DIR.is_dir():

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from dynamics import Graph, Hopfield, MaxCut, Memory
 from problems import Fashion, Layered, Nettalk, Problem, Table
+from prototype_problems import Images, Radial
 
 
 @dataclass
@@ -25,6 +26,7 @@ SQUARE, ALL = (128, 128, 128), 16_384
 FANN, SNNS = {"FANN": "native.fann"}, {"RSNNS": "native.rsnns"}
 TORCH, ONNX = {"PyTorch": "pytorch.learning"}, {"ONNX Runtime": "onnx_runtime.recall"}
 SCIKIT = {"scikit-learn": "scikit_learn.learning"}
+MINISOM = {"MiniSom": "prototypes.minisom"}
 SNNS_BATCH = {"RSNNS": "native.rsnns_nettalk"}
 
 WORKLOADS = {
@@ -57,6 +59,20 @@ WORKLOADS = {
     "csv": Workload(Table(), "MB/s", {"numpy.loadtxt": "loadtxt.csv"}, 1, None, None),
     "nettalk": Workload(Nettalk("Std_Backpropagation", (0.2,)), "GCUPS", SNNS_BATCH, 50),
     "nettalk-momentum": Workload(Nettalk("BackpropMomentum", (0.2, 0.5)), "GCUPS", SNNS_BATCH, 20),
+    "som": Workload(Images("som", 10_000), "patterns/s", MINISOM, 12),
+    "som-batch": Workload(Images("som", 10_000, is_batch=True), "patterns/s", MINISOM, 12),
+    "art1": Workload(
+        Images("art1", 5000, 0.035),
+        "patterns/s",
+        {"RSNNS": "prototypes.rsnns_art1"},
+        10,
+        None,
+        None,
+    ),
+    "fuzzy-art": Workload(
+        Images("fuzzy-art", 5000, 0.22), "patterns/s", {"artlib": "prototypes.artlib"}, 3
+    ),
+    "rbf": Workload(Radial(), "patterns/s", {"RSNNS": "prototypes.rsnns_rbf"}, 10),
     "hopfield": Workload(Hopfield(), "GCPS", {"NumPy": "numpy_recall.hopfield"}, 1.5, None, None),
     "memory": Workload(
         Memory(),

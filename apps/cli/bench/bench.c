@@ -7,6 +7,7 @@
 
 #include "cli/arguments.h"
 #include "cli/bench/dynamics.h"
+#include "cli/bench/prototypes.h"
 #include "cli/bench/workload.h"
 
 enum { ALL = 16384 };
@@ -28,6 +29,11 @@ static const struct workload {
     {"csv", "MB/s", .run = bench_csv},
     {"nettalk", "GCUPS", bench_nettalk, {.rule = "\"Std_Backpropagation\", 0.2"}},
     {"nettalk-momentum", "GCUPS", bench_nettalk, {.rule = "\"BackpropMomentum\", 0.2, 0.5"}},
+    {"som", "patterns/s", bench_images, {.count = 10000, .batch = 1, .rule = "som"}},
+    {"som-batch", "patterns/s", bench_images, {.count = 10000, .rule = "som"}},
+    {"art1", "patterns/s", bench_images, {.count = 5000, .rule = "art1", .rate = 0.035}},
+    {"fuzzy-art", "patterns/s", bench_images, {.count = 5000, .rule = "fuzzy-art", .rate = 0.22}},
+    {"rbf", "patterns/s", .run = bench_rbf},
     {"hopfield", "GCPS", .run = bench_hopfield},
     {"memory", "cues/s", .run = bench_memory},
     {"graph", "GCPS", .run = bench_graph},
@@ -126,10 +132,11 @@ static bool has_data(const struct workload *w, const bench_run *run) {
         warn_user("%s is not run. Set SNNS_SUITE to a folder that has SNNS's examples/", w->name);
         return false;
     }
-    if (w->run != bench_fashion || access(run->fashion_dir, F_OK) == 0) return true;
-    warn_user("fashion is not run, as there is no %s. Install Debian's dataset-fashion-mnist, or "
+    if ((w->run != bench_fashion && w->run != bench_images) || access(run->fashion_dir, F_OK) == 0)
+        return true;
+    warn_user("%s is not run, as there is no %s. Install Debian's dataset-fashion-mnist, or "
               "name the folder with --data",
-              run->fashion_dir);
+              w->name, run->fashion_dir);
     return false;
 }
 
