@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from dynamics import Graph, Hopfield, MaxCut, Memory
 from problems import Fashion, Layered, Nettalk, Problem, Table
 from prototype_problems import Images, Radial
+from sequence_problems import ELMAN, TDNN, Spirals
 
 
 @dataclass
@@ -73,6 +74,16 @@ WORKLOADS = {
         Images("fuzzy-art", 5000, 0.22), "patterns/s", {"artlib": "prototypes.artlib"}, 3
     ),
     "rbf": Workload(Radial(), "patterns/s", {"RSNNS": "prototypes.rsnns_rbf"}, 10),
+    "elman": Workload(ELMAN, "GCUPS", {"RSNNS": "rsnns_sequences.elman"}, 10, None, None),
+    "tdnn": Workload(
+        TDNN,
+        "GCUPS",
+        {"RSNNS": "rsnns_sequences.tdnn", "PyTorch": "pytorch_sequences.tdnn"},
+        10,
+        "RSNNS",
+        None,
+    ),
+    "cascade": Workload(Spirals(), "s", {"RSNNS": "rsnns_sequences.cascade"}, 5, None, None),
     "hopfield": Workload(Hopfield(), "GCPS", {"NumPy": "numpy_recall.hopfield"}, 1.5, None, None),
     "memory": Workload(
         Memory(),

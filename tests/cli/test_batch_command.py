@@ -8,9 +8,6 @@ from pathlib import Path
 
 import pytest
 
-# These need TimeDelay_Order, which Plexa does not run.
-TIME_DELAY = {"func-act-timedelay", "pat-sub-fixed-output", "recall-tdnn", "roundtrip-tdnn"}
-
 
 def tool(plexa, name, *arguments, **options):
     command = [Path(plexa.path).with_name(name), *arguments]
@@ -81,12 +78,14 @@ def test_the_first_signal_is_noted_and_the_second_ends_the_run(plexa, number):
             run.kill()
 
 
-@pytest.mark.parametrize("group", ["assoc", "ff", "func", "lang", "pat", "recall", "roundtrip"])
+@pytest.mark.parametrize(
+    "group", ["assoc", "ff", "func", "lang", "pat", "prune", "rec", "recall", "roundtrip", "tdnn"]
+)
 def test_the_cases_that_snns_itself_ran(plexa, group):
     if "SNNS_SUITE" not in os.environ:
         pytest.skip("SNNS_SUITE does not name a folder with SNNS's reference cases")
     suite = Path(os.environ["SNNS_SUITE"])
-    cases = {case.name for case in suite.glob(f"cases/{group}-*")} - TIME_DELAY
+    cases = {case.name for case in suite.glob(f"cases/{group}-*")}
     run = f"'{plexa.path}' batch --allow-shell {{}}"
     command = [sys.executable, suite / "check", "--run", run, *cases]
     done = subprocess.run(command, capture_output=True, text=True)

@@ -171,7 +171,7 @@ def test_divergence_is_a_warning(plexa, net):
     assert plexa("batch", input=LOAD + program).stderr.count("diverged") == 1
 
 
-def test_a_function_that_cannot_be_run_can_be_saved(numbers):
+def test_the_functions_are_saved_with_the_net(numbers):
     numbers('setLearnFunc("JE_BP"); setUpdateFunc("JE_Order"); saveNet("b.net")')
     assert {"JE_BP", "JE_Order"} <= set(Path("b.net").read_text().split())
 
@@ -180,8 +180,7 @@ def test_a_function_that_cannot_be_run_can_be_saved(numbers):
     "line, words",
     [
         ('loadPattern("blind"); setLearnFunc("Kohonen"); trainNet()', "as its fifth parameter"),
-        ('setUpdateFunc("JE_Order"); saveResult("r")', "cannot run the update function"),
-        ("pruneNet()", "cannot run pruneNet"),
+        ("pruneNet()", "call setPruningFunc first"),
         ('setLearnFunc("RPROP")', 'no learning function "RPROP"'),
         ('setUpdateFunc("Any")', 'no update function "Any"'),
         ('setInitFunc("Any")', 'no initialisation function "Any"'),

@@ -21,3 +21,7 @@ set_tests_properties(examples.installed_xor PROPERTIES FIXTURES_REQUIRED install
 set_tests_properties(examples.xor examples.installed_xor PROPERTIES
     PASS_REGULAR_EXPRESSION "0 xor 0 = 0\\.0\n0 xor 1 = 1\\.0\n1 xor 0 = 1\\.0\n1 xor 1 = 0\\.0\n"
     FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")
+
+add_executable(example_mackey_glass ${PROJECT_SOURCE_DIR}/examples/mackey_glass.c)
+target_link_libraries(example_mackey_glass PRIVATE plexa m)
+add_test(NAME examples.mackey_glass COMMAND example_mackey_glass)

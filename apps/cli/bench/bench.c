@@ -8,6 +8,7 @@
 #include "cli/arguments.h"
 #include "cli/bench/dynamics.h"
 #include "cli/bench/prototypes.h"
+#include "cli/bench/sequences.h"
 #include "cli/bench/workload.h"
 
 enum { ALL = 16384 };
@@ -34,6 +35,9 @@ static const struct workload {
     {"art1", "patterns/s", bench_images, {.count = 5000, .rule = "art1", .rate = 0.035}},
     {"fuzzy-art", "patterns/s", bench_images, {.count = 5000, .rule = "fuzzy-art", .rate = 0.22}},
     {"rbf", "patterns/s", .run = bench_rbf},
+    {"elman", "GCUPS", .run = bench_elman},
+    {"tdnn", "GCUPS", .run = bench_tdnn},
+    {"cascade", "s", .run = bench_cascade},
     {"hopfield", "GCPS", .run = bench_hopfield},
     {"memory", "cues/s", .run = bench_memory},
     {"graph", "GCPS", .run = bench_graph},

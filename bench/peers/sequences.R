@@ -1,0 +1,73 @@
+# Times SNNS's kernel through RSNNS's low-level calls. The caller is rsnns_sequences.py.
+#
+#     Rscript sequences.R JE_BP|TimeDelayBackprop|CC COUNT INPUTS OUTPUTS RATE LEAST_SECONDS
+#
+# It reads the files "net" and "patterns", and writes the seconds and the answer to "result".
+suppressPackageStartupMessages(library(RSNNS))
+arguments <- commandArgs(trailingOnly = TRUE)
+rule <- arguments[1]
+number <- setNames(as.list(as.numeric(arguments[-1])),
+                   c("count", "inputs", "outputs", "rate", "least_seconds"))
+
+patterns <- file("patterns", "rb")
+read_rows <- function(width) {
+  matrix(readBin(patterns, "double", number$count * width, size = 4), ncol = width, byrow = TRUE)
+}
+inputs <- read_rows(number$inputs)
+targets <- read_rows(number$outputs)
+close(patterns)
+
+open_net <- function() {
+  snns <- SnnsRObjectFactory()
+  stopifnot(snns$loadNet("net")$err == 0)
+  snns$setLearnFunc(rule)
+  snns$setCurrPatSet(snns$createPatSet(inputs, targets)$set_no)
+  snns$shufflePatterns(FALSE)
+  snns$DefTrainSubPat()
+  snns
+}
+
+epoch <- function(snns, parameters) {
+  result <- snns$learnAllPatterns(parameters)
+  stopifnot(result[[1]] == 0)
+  result[[2]]
+}
+
+now <- function() as.numeric(Sys.time())
+
+time_epochs <- function() {
+  snns <- open_net()
+  parameters <- c(number$rate, 0, 0, 0, 0)
+  first <- epoch(snns, parameters)
+  start <- now()
+  passes <- 0
+  while ((elapsed <- now() - start) < number$least_seconds) {
+    last <- epoch(snns, parameters)
+    passes <- passes + 1
+  }
+  c(elapsed / passes, first, last)
+}
+
+# Rprop inside, which is its fastest; the default cascade settings; and cached activations.
+grow <- function(seed) {
+  setSnnsRSeedValue(seed)
+  snns <- open_net()
+  snns$initializeNet(c(-1, 1), "CC_Weights")
+  parameters <- c(0.5, 1.2, 0, 0.5, 1.2, 0, 0.2, 3, 0, 0.04, 25, 200, 8, 1, 0.01, 50, 200,
+                  rep(0, 10), 1)
+  seconds <- 0
+  for (units in 1:40) {
+    start <- now()
+    epoch(snns, parameters)
+    if (snns$getNoOfUnits() < 4 + units) break
+    seconds <- seconds + now() - start
+  }
+  c(seconds, max(abs(snns$predictCurrPatSet("output", c(0)) - targets)))
+}
+
+if (rule == "CC") {
+  runs <- sapply(1:5, grow)
+  writeBin(c(median(runs[1, ]), runs[2, ]), "result", size = 4)
+} else {
+  writeBin(time_epochs(), "result", size = 4)
+}
