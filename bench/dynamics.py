@@ -98,7 +98,7 @@ class MaxCut(Uncounted):
     """A random graph. An answer is the sides of the nodes, a row for each restart."""
 
     nodes, restarts, sweeps = 800, 64, 1000
-    least_mean_cut = 11550  # Plexa must reach it too
+    least_mean_cut = 11600  # Plexa must reach it too
 
     @cached_property
     def edges(self) -> NDArray[np.int64]:

@@ -257,9 +257,9 @@ static void number_fields(plx_arena *arena, plx_field *fields, size_t count, con
 plx_status plx_pipeline_create_identity(plx_pipeline **out, size_t n_inputs, size_t n_outputs,
                                         plx_error *err) {
     *out = NULL;
-    if (!n_inputs || n_inputs > PLX_MOST_COLUMNS || n_outputs > PLX_MOST_COLUMNS)
+    if (n_inputs > PLX_MOST_COLUMNS || n_outputs > PLX_MOST_COLUMNS)
         return plx_fail(err, PLX_ERR_LIMIT,
-                        "a model takes 1 to %u inputs and at most as many outputs, not %zu and %zu",
+                        "a model takes at most %u inputs and as many outputs, not %zu and %zu",
                         PLX_MOST_COLUMNS, n_inputs, n_outputs);
     plx_pipeline *pipeline = allocate(n_inputs, n_outputs);
     if (!pipeline) return plx_fail_memory(err);

@@ -137,8 +137,8 @@ static bool targets_suit_task(const plx_pipeline *pipeline) {
 static bool features_are_in_order(const plx_pipeline *pipeline) {
     for (size_t i = 1; i < pipeline->n_features; i++)
         if (pipeline->features[i].column <= pipeline->features[i - 1].column) return false;
-    return pipeline->n_features &&
-           pipeline->features[pipeline->n_features - 1].column < pipeline->n_columns;
+    if (!pipeline->n_features) return !pipeline->n_columns; /* a net that runs by itself */
+    return pipeline->features[pipeline->n_features - 1].column < pipeline->n_columns;
 }
 
 static plx_status load(const loader *l, json_t *json) {
@@ -155,7 +155,7 @@ static plx_status load(const loader *l, json_t *json) {
     pipeline->task = (plx_task)number_of(task, task_names, PLX_COUNT_OF(task_names));
     pipeline->scaling = (plx_scaling)number_of(scaling, scaling_names, PLX_COUNT_OF(scaling_names));
     if (!pipeline->task || !pipeline->scaling) return damaged(l, "unknown task or scaling");
-    if (n_columns < 1 || n_columns > PLX_MOST_COLUMNS)
+    if (n_columns < 0 || n_columns > PLX_MOST_COLUMNS)
         return damaged(l, "the number of columns is out of range");
     pipeline->n_columns = (size_t)n_columns;
     pipeline->has_names = has_names;

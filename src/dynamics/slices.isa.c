@@ -14,9 +14,8 @@ static void sum(const plx_slice *slices, size_t count, const float *outputs, flo
         memcpy(sources, slice->first_sources, sizeof sources);
         uint32_t k = 0;
         for (; k < slice->lengths[PLX_SLICE_WIDTH - 1]; k++, row++) {
-            /* The rows are read once; this keeps them from pushing the outputs out of the cache. */
             const char *ahead = (const char *)((uintptr_t)row + ROWS_AHEAD * sizeof *row);
-            __builtin_prefetch(ahead, 0, 0), __builtin_prefetch(ahead + 48, 0, 0);
+            __builtin_prefetch(ahead), __builtin_prefetch(ahead + sizeof *row / 2);
             EACH_VECTOR {
                 sources[v] += vbits_load_halves(row->gaps + v * VF_LANES);
                 totals[v] = vf_fma(vf_load(row->weights + v * VF_LANES),

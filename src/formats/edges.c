@@ -3,12 +3,13 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "core/error.h"
 #include "core/names.h"
 #include "core/options.h"
 #include "data/decimal.h"
-#include "data/table.h"
+#include "formats/data_formats.h"
 
 enum { SOURCE, TARGET, WEIGHT };
 
@@ -133,16 +134,58 @@ static plx_status read_edges(edge_list *list, const plx_data *data, const char *
     return sort_nodes(list, err);
 }
 
+/* Reads the numbers on one line, and leaves *text at its end. Anything else gives a count of 0. */
+static size_t scan_line(const char **text, const char *end, double *last) {
+    for (size_t count = 0;; count++) {
+        while (*text < end && **text != '\n' && plx_is_space(**text)) ++*text;
+        if (*text == end || **text == '\n') return count;
+        const char *after = plx_decimal_scan(*text, end, '.', last);
+        if (!after) return 0;
+        *text = after;
+    }
+}
+
+/* The Gset and Biq Mac collections start with a line of two counts: nodes and edges. This leaves
+ * *out NULL for any other file. */
+static plx_status read_counted(plx_data **out, plx_input *input, const plx_data_options *options,
+                               plx_error *err) {
+    const char *start = input->bytes, *end = start + input->size, *rows = start;
+    double n_edges, weight;
+    if (scan_line(&rows, end, &n_edges) != 2 || rows == end ||
+        scan_line(&(const char *){rows + 1}, end, &weight) != 3)
+        return PLX_OK;
+    input->bytes = rows, input->size = (size_t)(end - rows);
+    plx_status status = plx_read_csv(out, &(plx_read_request){input, options, 0}, err);
+    input->bytes = start, input->size = (size_t)(end - start);
+    PLX_TRY(status);
+    if ((double)(*out)->n_rows == n_edges) return plx_table_finish(*out, err);
+    return plx_fail(err, PLX_ERR_FORMAT, "%s:1: it promises %g edges, but %zu follow", input->path,
+                    n_edges, (*out)->n_rows);
+}
+
+static plx_status open_table(plx_data **out, const char *path, plx_data_options *options,
+                             plx_error *err) {
+    struct stat file;
+    options->struct_size = sizeof *options;
+    if (stat(path, &file) == 0 && S_ISREG(file.st_mode)) {
+        plx_input *input;
+        PLX_TRY(plx_input_open(&input, path, err));
+        plx_status status = read_counted(out, input, options, err);
+        plx_input_close(input);
+        if (status != PLX_OK || *out) return status;
+    }
+    return plx_data_open(out, path, options, err);
+}
+
 plx_status plx_edges_open(plx_edges **out, const char *path, const plx_data_options *given,
                           plx_error *err) {
     plx_data_options options;
-    plx_data *data;
+    plx_data *data = NULL;
     *out = NULL;
     PLX_TRY(plx_options_read(&options, given, err));
-    PLX_TRY(plx_data_open(&data, path, given, err));
     edge_list *list = plx_calloc(1, sizeof *list);
-    plx_status status =
-        list ? read_edges(list, data, path, options.header, err) : plx_fail_memory(err);
+    plx_status status = list ? open_table(&data, path, &options, err) : plx_fail_memory(err);
+    if (status == PLX_OK) status = read_edges(list, data, path, options.header, err);
     plx_data_destroy(data);
     if (status == PLX_OK)
         *out = &list->shown;

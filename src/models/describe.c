@@ -43,6 +43,9 @@ plx_status plx_model_check_widths(const plx_model *model, plx_error *err) {
 }
 
 plx_status plx_model_check_answers(const plx_model *model, plx_error *err) {
+    if (!model->pipeline->n_inputs)
+        return plx_fail(err, PLX_ERR_GRAPH,
+                        "the net has no input unit, so it takes no data; a simulation can step it");
     if (model->n_answers) return PLX_OK;
     return plx_fail(err, PLX_ERR_GRAPH,
                     "the net has no output unit, so it has no answer to give or to learn");

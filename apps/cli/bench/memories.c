@@ -108,7 +108,7 @@ bool bench_memory(bench_run *run) {
     return finish(&r, ok, CUES / seconds);
 }
 
-enum { NODES = 800, LEAST_MEAN_CUT = 11550 };
+enum { NODES = 800, LEAST_MEAN_CUT = 11600 };
 
 typedef struct cutting {
     bench_run *run;
