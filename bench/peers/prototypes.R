@@ -22,11 +22,11 @@ learn <- function(parameters) {
 }
 
 if (arguments[4] == "art1") {
-  snns$art1_createNet(width, 28, units, units)
-  snns$setUnitDefaults(1, 0, 1, 0, 1, "Act_Logistic", "Out_Identity")
+  stopifnot(snns$art1_createNet(width, 28, units, 28)$err == 0)
+  snns$setLearnFunc("ART1")
+  snns$setUpdateFunc("ART1_Stable")
   take(snns$createPatSet(rows))
   snns$initializeNet(c(1, 1, 0, 0, 0), "ART1_Weights")
-  snns$setLearnFunc("ART1")
   start <- now()
   learn(c(number[4], 0, 0, 0, 0))
   seconds <- now() - start

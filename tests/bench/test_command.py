@@ -14,6 +14,8 @@ from compare import run_peer, run_plexa
 from peers import Setup
 from peers.native import snns_net
 from problems import Layered
+from problems import FASHION_DIR
+from prototype_problems import Images
 from workloads import WORKLOADS
 
 BUILD = Path(os.environ["PLEXA_BUILD"])
@@ -35,8 +37,15 @@ def write_images(folder, part, count, learnable):
         (folder / f"{part}-{name}-ubyte.gz").write_bytes(gzip.compress(header + array.tobytes()))
 
 
-@pytest.mark.parametrize("name", [name for name in WORKLOADS if WORKLOADS[name].problem.checksum])
+IMAGES = [name for name in WORKLOADS if isinstance(WORKLOADS[name].problem, Images)]
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in WORKLOADS if name in IMAGES or WORKLOADS[name].problem.checksum]
+)
 def test_a_workload_passes_its_checks_on_the_peers_data(name):
+    if name in IMAGES and not FASHION_DIR.is_dir():
+        pytest.skip("Debian's dataset-fashion-mnist is not installed")
     report = run_plexa(name, Setup(2, BUILD))
     assert report["checksum"] == pytest.approx(WORKLOADS[name].problem.checksum, rel=1e-9)
     assert (report["workload"], report["device"]) == (name, "cpu")

@@ -48,6 +48,9 @@ static plx_status load(plx_work *w, plx_error *err) {
     if (w->model->awaits_scaling || (plx_family_of(w->model)->searches && !book->count))
         return plx_fail(err, PLX_ERR_ARGUMENT, "this %s has not been trained yet",
                         w->model->kind->entry.name);
+    if (w->is_on_gpu && !(plx_family_of(w->model)->searches && w->contest.score == PLX_DISTANCE))
+        return plx_fail(err, PLX_ERR_UNSUPPORTED, "this %s answers on the processor only",
+                        w->model->kind->entry.name);
     w->version = plx_net_version(w->model->net);
     return plx_family_of(w->model)->searches ? plx_search_load(w->search, book, err) : PLX_OK;
 }

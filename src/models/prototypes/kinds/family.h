@@ -18,6 +18,7 @@ typedef struct plx_work {
     uint64_t version; /* of the net, when it was read */
     plx_pool *pool;
     plx_search *search;
+    bool is_on_gpu;
     plx_listener listener;
     plx_binding *binding;
     plx_patterns *patterns;
@@ -50,7 +51,8 @@ typedef struct plx_family {
     plx_status (*epoch)(plx_work *work, plx_epoch *result, plx_error *err);
     plx_status (*finish)(plx_work *work, plx_error *err);
 
-    bool searches;                   /* `answer` wants work->winners */
+    bool (*fits_on_gpu)(const plx_work *work); /* NULL for never */
+    bool searches;                             /* `answer` wants work->winners */
     const char *const *more_answers; /* names of those after the targets', ending with NULL */
     plx_status (*answer)(plx_work *work, float *inputs, size_t count, double *answers,
                          plx_error *err);

@@ -24,7 +24,7 @@ plx_status plx_art_tune(plx_work *w, double *vigilance, plx_art_pass_fn *learn, 
         *vigilance = (low + high) / 2;
         status = learn(w, &pass, err);
         if (status == PLX_OK) status = plx_family_of(w->model)->read(w, err);
-        *(2 * pass.n_categories * pass.n_categories >= w->samples.count ? &high : &low) =
+        *(pass.n_categories * pass.n_categories >= 2 * w->samples.count ? &high : &low) =
             *vigilance;
     }
     w->samples = all;

@@ -13,7 +13,7 @@ typedef struct plx_art_pass {
 
 typedef plx_status plx_art_pass_fn(plx_work *work, plx_art_pass *pass, plx_error *err);
 
-/* If the vigilance is NaN, it becomes the least at which a sample of n rows gives sqrt(n / 2)
+/* If the vigilance is NaN, it becomes the least at which a sample of n rows gives sqrt(2 n)
  * categories. */
 plx_status plx_art_tune(plx_work *work, double *vigilance, plx_art_pass_fn *learn, plx_error *err);
 /* An epoch, short of writing the net. */

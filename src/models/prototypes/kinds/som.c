@@ -104,7 +104,8 @@ static plx_status start(plx_work *w, bool is_first, uint64_t epochs, plx_error *
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "SNNS's rule needs a rectangular grid that does not wrap");
     if (isnan(p[SOM_RADIUS])) p[SOM_RADIUS] = fmax(side / (is_ordered ? 4 : 2), 1);
-    if (isnan(p[SOM_FINAL_RADIUS])) p[SOM_FINAL_RADIUS] = fmin(p[SOM_RADIUS], is_snns ? 1.2 : 0.8);
+    if (isnan(p[SOM_FINAL_RADIUS]))
+        p[SOM_FINAL_RADIUS] = fmin(p[SOM_RADIUS], is_snns ? 1.2 : fmin(fmax(side / 15, 0.8), 1.4));
     if (isnan(p[SOM_FINAL_RATE])) p[SOM_FINAL_RATE] = fmax(p[SOM_RATE] / 10, 1e-9);
     if (isnan(p[SOM_SPAN])) p[SOM_SPAN] = (double)epochs;
     if (w->samples.n_outputs)
@@ -221,7 +222,10 @@ static plx_status score(plx_predictor *predictor, const plx_data *data, plx_erro
     return plx_add_metrics(predictor, errors, PLX_COUNT_OF(errors), err);
 }
 
+static bool is_batch(const plx_work *w) { return w->p[SOM_METHOD] == SOM_BATCH; }
+
 static const plx_family family = {
+    .fits_on_gpu = is_batch,
     .n_settled = SOM_METHOD,
     .keeps_gaps = true,
     .read = read_map,

@@ -8,10 +8,7 @@ plx_status plx_work_open(plx_work *w, const plx_model *model, const char *device
     w->model = (plx_model *)model, w->p = w->model->parameters;
     w->version = plx_net_version(model->net);
     PLX_TRY(plx_pool_create(&w->pool, threads, err));
-    if (plx_is_gpu(device) && !plx_family_of(model)->searches)
-        return plx_fail(err, PLX_ERR_UNSUPPORTED,
-                        "a model of the kind %s runs on the processor only",
-                        model->kind->entry.name);
+    w->is_on_gpu = plx_is_gpu(device);
     PLX_TRY(plx_search_create(&w->search, device, w->pool, err));
     return plx_family_of(model)->read(w, err);
 }

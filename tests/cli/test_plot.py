@@ -1,0 +1,100 @@
+"""plexa plot. The pictures are read back, and their colours compared with the data."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from prototype_files import blobs, write
+
+BLUE, ORANGE, DARKEST, BRIGHTEST = (0, 114, 178), (230, 159, 0), (68, 1, 84), (253, 231, 37)
+
+
+def where(path, colour):
+    return abs(np.asarray(Image.open(path).convert("RGB"), int) - colour).max(axis=2) < 4
+
+
+def pale(colour):
+    return np.array(colour) * 0.3 + 0.7 * 255
+
+
+@pytest.fixture
+def split(plexa):
+    """A classifier for which the left quarter of the plane is class 0."""
+    x = np.random.default_rng(0).random((400, 2))
+    write("x.csv", x, x[:, 0] > 0.25)
+    plexa("train x.csv --target y --model fuzzy-artmap -o m.plx")
+
+
+def test_regions_lie_where_the_classes_do(plexa, split):
+    plexa("plot m.plx x.csv --show regions -o p.png")
+    left, right = where("p.png", pale(BLUE)), where("p.png", pale(ORANGE))
+    assert left.sum() / (left.sum() + right.sum()) == pytest.approx(0.28, abs=0.03)
+    assert np.nonzero(left)[1].mean() < np.nonzero(right)[1].mean()
+    plexa("plot m.plx x.csv --show regions --axes x1,x0 -o p.png")
+    assert np.nonzero(where("p.png", pale(BLUE)))[0].mean() > np.nonzero(right)[0].mean() + 100
+
+
+def test_a_perfect_confusion_matrix_has_a_bright_diagonal(plexa, split):
+    plexa("plot m.plx x.csv --show confusion -o p.png")
+    assert np.corrcoef(*np.nonzero(where("p.png", BRIGHTEST)))[0, 1] > 0.7
+    assert np.corrcoef(*np.nonzero(where("p.png", DARKEST)))[0, 1] < -0.7
+
+
+def test_good_predictions_lie_on_the_rising_diagonal(plexa):
+    x = np.random.default_rng(0).random((100, 3))
+    write("x.csv", x, x.sum(axis=1))
+    plexa("train x.csv --target y --model rbf -o m.plx")
+    plexa("plot m.plx x.csv --show predicted -o p.png")
+    assert np.corrcoef(*np.nonzero(where("p.png", BLUE)[:, :540]))[0, 1] < -0.98
+
+
+@pytest.mark.parametrize(
+    ("flags", "data", "panels", "colour"),
+    [
+        ("--model som", "", 3, BRIGHTEST),
+        (
+            "--model som --target y --set grid=hexagonal --set height=1 --set width=7",
+            "x.csv",
+            3,
+            ORANGE,
+        ),
+        ("--target y --hidden 4 --epochs 3", "", 2, BLUE),
+        ("--target y --hidden 4 --epochs 1", "x.csv", 3, pale(BLUE)),
+        ("--model fuzzy-art --ignore y", "x.csv", 2, pale(ORANGE)),
+    ],
+)
+def test_it_draws_what_suits_the_model(plexa, flags, data, panels, colour):
+    write("x.csv", *blobs(90, 2))
+    plexa(f"train x.csv {flags} -o m.plx")
+    plexa(f"plot m.plx {data}")
+    assert Image.open("m.png").size == (720 * panels, 600)
+    assert where("m.png", colour).sum() > 50
+    assert "exists" in plexa(f"plot m.plx {data}", status=2).stderr
+
+
+def test_labels_stay_text_in_an_svg(plexa):
+    rows = [f"{i},{i * i % 7},{'<script>&' if i < 9 else 'é' * 200}" for i in range(20)]
+    Path("x.csv").write_text("\n".join(["a,b,y", *rows]), "utf-8")
+    plexa("train x.csv --target y --keep a --hidden 3 -o m.plx")
+    plexa("plot m.plx x.csv --show curve,confusion,regions,network,hinton -o p.svg")
+    tags = [element.tag for element in ElementTree.parse("p.svg").iter()]
+    assert len(tags) > 200 and not any("script" in tag for tag in tags)
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "words"),
+    [
+        ("--show hits -o p.png", 2, "needs a model of the kind som"),
+        ("--show confusion -o p.png", 2, "needs DATA"),
+        ("x.csv --show regions --axes x0,z -o p.png", 2, "--axes"),
+        ("--show pie", 2, "u-matrix"),
+        ("-o p.jpg", 2, ".png or .svg"),
+        ("-o no/p.png", 1, "cannot write"),
+    ],
+)
+def test_a_message_names_the_cause(plexa, split, flags, status, words):
+    assert words in plexa(f"plot m.plx {flags}", status=status).stderr
+    assert sorted(path.name for path in Path().iterdir()) == ["m.plx", "x.csv"]
