@@ -38,7 +38,7 @@ struct plx_pool {
     alignas(64) atomic_size_t unfinished;
 };
 
-static void idle(unsigned round) {
+void plx_idle(unsigned round) {
     if (round >= SPINS) {
         sched_yield();
         return;
@@ -75,7 +75,7 @@ static void work(plx_pool *pool, size_t own) {
 static void await_job(lane *self, unsigned seen) {
     for (unsigned round = 0; atomic_load(&self->pool->job) == seen; round++) {
         if (round < SPINS + YIELDS && seen) {
-            idle(round);
+            plx_idle(round);
             continue;
         }
         atomic_store(&self->asleep, true);
@@ -116,7 +116,7 @@ void plx_parallel_for(plx_pool *pool, size_t count, plx_task_fn run, void *conte
                      (uint64_t)(count * (i + 1) / n_lanes) << 32 | count * i / n_lanes);
     announce(pool, n_lanes);
     work(pool, 0);
-    for (unsigned round = 0; atomic_load(&pool->unfinished); round++) idle(round);
+    for (unsigned round = 0; atomic_load(&pool->unfinished); round++) plx_idle(round);
 }
 
 static size_t usable_cores(void) {

@@ -21,4 +21,7 @@ size_t plx_pool_lanes(const plx_pool *pool);
  * call to call. Workers flush denormals. Calls on one pool must not nest or overlap. */
 void plx_parallel_for(plx_pool *pool, size_t count, plx_task_fn run, void *context);
 
+/* One round of waiting for another thread: a short pause at first, and later a yield. */
+void plx_idle(unsigned round);
+
 #endif

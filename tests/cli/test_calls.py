@@ -5,7 +5,18 @@ from pathlib import Path
 
 import pytest
 
-VERBS = ["train", "predict", "eval", "info", "list", "selftest", "batch", "analyze"]
+VERBS = [
+    "train",
+    "predict",
+    "eval",
+    "info",
+    "list",
+    "selftest",
+    "batch",
+    "analyze",
+    "shell",
+    "anneal",
+]
 MANUAL = Path(__file__).parents[2] / "docs" / "cli.md"
 
 

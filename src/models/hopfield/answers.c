@@ -92,9 +92,8 @@ static void count_row(answering *own, size_t i, const uint64_t *cue, const float
     plx_recaller *r = net->recallers;
     bool is_stored = false;
     net->kernels->pack(state, net->n_units, r->states[1]);
-    net->kernels->distances(r->states[1], net->patterns, net->n_patterns, net->n_words,
-                            r->vote.overlaps);
-    for (size_t p = 0; p < net->n_patterns; p++) is_stored |= r->vote.overlaps[p] == 0;
+    for (size_t p = 0; p < net->n_patterns; p++)
+        is_stored |= memcmp(r->states[1], net->patterns + p * net->n_words, 8 * net->n_words) == 0;
     sums[RECALLED].value += is_stored;
     sums[SETTLED].value += own->results[i].outcome == PLX_SETTLED;
     sums[CYCLES].value += own->results[i].outcome == PLX_TWO_CYCLE;

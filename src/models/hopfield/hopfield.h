@@ -34,6 +34,7 @@ struct plx_hopfield {
     double scale;
     float *biases, *resting; /* `resting` is the fields when all units are -1 */
     uint64_t *patterns;
+    uint32_t *columns; /* NULL, or the patterns again, as plx_vote has them */
     size_t n_patterns;
     bool is_hebbian; /* the rows follow from the patterns by Hebb's rule */
 

@@ -24,9 +24,10 @@ typedef struct plx_ballot {
 typedef struct plx_vote {
     size_t n_units, n_words, n_patterns;
     const uint64_t *patterns;
-    int32_t *overlaps;   /* n_patterns + 1 */
-    plx_ballot *ballots; /* PLX_VOTE_LEVELS x (n_patterns + 1) */
-    uint64_t *carries;   /* PLX_VOTE_WORDS x (2 n_patterns + 4) */
+    const uint32_t *columns; /* the same, as [pattern / 16][half word][pattern % 16] */
+    int32_t *overlaps;       /* n_patterns, padded to 16 */
+    plx_ballot *ballots;     /* PLX_VOTE_LEVELS x (n_patterns + 1) */
+    uint64_t *carries;       /* PLX_VOTE_WORDS x (2 n_patterns + 4) */
 } plx_vote;
 
 typedef struct plx_hopfield_kernels {
@@ -37,9 +38,6 @@ typedef struct plx_hopfield_kernels {
     void (*add_row)(const float *row, float factor, size_t width, float *fields);
     /* The fields' signs, and the old bits where they are 0. */
     void (*take_signs)(const float *fields, size_t width, const uint64_t *old, uint64_t *next);
-    /* The number of bits in which a state differs from each of `count` others. */
-    void (*distances)(const uint64_t *state, const uint64_t *others, size_t count, size_t n_words,
-                      int32_t *distances);
     /* One synchronous step. */
     void (*vote)(const plx_vote *job, const uint64_t *old, uint64_t *next);
     /* Sets the bits of values above 0, and tells whether all the others are below 0. */

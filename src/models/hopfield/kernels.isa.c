@@ -54,18 +54,6 @@ static void unpack(const uint64_t *bits, size_t count, float *values) {
                       count - t < VF_LANES ? count - t : VF_LANES);
 }
 
-static void distances(const uint64_t *state, const uint64_t *others, size_t count, size_t n_words,
-                      int32_t *found) {
-    for (size_t p = 0; p < count; p++, others += n_words) {
-        int32_t sum = 0;
-        for (size_t w = 0; w < n_words; w += PLX_VOTE_WORDS)
-            PLX_UNROLL for (size_t i = 0; i < PLX_VOTE_WORDS; i++) {
-                sum += __builtin_popcountll(state[w + i] ^ others[w + i]);
-            }
-        found[p] = sum;
-    }
-}
-
 /* With the overlaps m_p = x_p . x, a Hebbian field is N h = the sum of m_p x_p, less P x. Each
  * factor is written as a few signed powers of two, which makes N h a sum of ballots 2^level y with
  * y = +-1. That is 2 T - C, where T counts the ballots for +1 and C all of them. Full adders count
@@ -86,13 +74,51 @@ PLX_INLINE vwords add_two(vwords *digit, vwords a, vwords b) {
     return carry;
 }
 
+PLX_INLINE vbits count_bits(vwords words) {
+    vbits x = (vbits)words;
+    x -= x >> 1 & 0x55555555;
+    x = (x & 0x33333333) + (x >> 2 & 0x33333333);
+    x = (x + (x >> 4)) & 0x0f0f0f0f;
+    x += x >> 8;
+    return (x + (x >> 16)) & 0xff;
+}
+
+/* The overlaps, with a pattern in each lane. A tree of full adders (Harley and Seal) leaves one
+ * word in 16 whose bits must be counted. */
+static void find_overlaps(const plx_vote *job, const uint64_t *state) {
+    size_t n_halves = 2 * job->n_words;
+    for (size_t p = 0; p < job->n_patterns; p += VF_LANES) {
+        const uint32_t *column = job->columns + p / 16 * 16 * n_halves + p % 16;
+        vwords digits[4] = {{0}};
+        vbits distance = {0};
+        for (size_t h = 0; h < n_halves; h += 16) {
+            vwords x[16];
+            PLX_UNROLL for (size_t i = 0; i < 16; i++) {
+                uint32_t half;
+                memcpy(&half, (const char *)state + 4 * (h + i), sizeof half);
+                vbits stored;
+                memcpy(&stored, column + 16 * (h + i), sizeof stored);
+                x[i] = (vwords)(stored ^ half);
+            }
+            PLX_UNROLL for (size_t level = 0; level < 4; level++)
+                PLX_UNROLL for (size_t i = 0; i < 8u >> level; i++) x[i] =
+                    add_two(&digits[level], x[2 * i], x[2 * i + 1]);
+            distance += count_bits(x[0]) << 4;
+        }
+        PLX_UNROLL for (int level = 0; level < 4; level++) distance += count_bits(digits[level])
+                                                                       << level;
+        vmask overlaps = (int32_t)job->n_units - 2 * (vmask)distance;
+        memcpy(job->overlaps + p, &overlaps, sizeof overlaps);
+    }
+}
+
 /* Returns C. The digits are the non-adjacent form, which has the fewest. */
 static uint64_t write_ballots(const plx_vote *job, const uint64_t *old, size_t *counts) {
     uint64_t total = 0;
     size_t room = job->n_patterns + 1;
     for (size_t p = 0; p < room; p++) {
         bool is_own = p == job->n_patterns;
-        int64_t factor = is_own ? -(int64_t)p : (int64_t)job->n_units - 2 * job->overlaps[p];
+        int64_t factor = is_own ? -(int64_t)p : job->overlaps[p];
         const uint64_t *state = is_own ? old : job->patterns + p * job->n_words;
         uint64_t size = (uint64_t)(factor < 0 ? -factor : factor), sign = -(uint64_t)(factor < 0);
         uint64_t digits = (3 * size ^ size) >> 1, negative = digits & size >> 1;
@@ -135,7 +161,7 @@ PLX_INLINE size_t count_level(const plx_ballot *ballots, size_t n_ballots, size_
 
 static void vote(const plx_vote *job, const uint64_t *old, uint64_t *next) {
     size_t counts[PLX_VOTE_LEVELS] = {0}, used = (job->n_units + 63) / 64;
-    distances(old, job->patterns, job->n_patterns, job->n_words, job->overlaps);
+    find_overlaps(job, old);
     uint64_t total = write_ballots(job, old, counts);
     for (size_t word = 0; word < used; word += WIDE * VECTOR_WORDS) {
         vwords wins[WIDE]; /* whether 2 T > C in the digits so far; a tie goes to the old state */
@@ -156,7 +182,7 @@ static void vote(const plx_vote *job, const uint64_t *old, uint64_t *next) {
 const plx_hopfield_kernels PLX_ISA_NAME(plx_hopfield_kernels) = {.add_rows = add_rows,
                                                                  .add_row = add_row,
                                                                  .take_signs = take_signs,
-                                                                 .distances = distances,
+
                                                                  .vote = vote,
                                                                  .pack = pack,
                                                                  .unpack = unpack};

@@ -16,12 +16,13 @@ static void make_recaller(plx_hopfield *net, plx_recaller *r) {
     r->band.rows = plx_arena_alloc(arena, net->n_units + PLX_ROWS_AT_ONCE, sizeof(float *));
     for (int i = 0; i < 3; i++)
         r->states[i] = plx_arena_alloc(arena, net->n_words, sizeof(uint64_t));
+    if (!net->columns) return;
     r->vote = (plx_vote){.n_units = net->n_units,
                          .n_words = net->n_words,
                          .n_patterns = net->n_patterns,
                          .patterns = net->patterns,
-                         .overlaps = plx_arena_alloc(arena, n_voters, sizeof(int32_t))};
-    if (net->n_patterns > net->n_units) return; /* the rows are faster then */
+                         .columns = net->columns,
+                         .overlaps = plx_arena_alloc(arena, plx_padded(n_voters), sizeof(int32_t))};
     r->vote.ballots = plx_arena_alloc(arena, PLX_VOTE_LEVELS * n_voters, sizeof(plx_ballot));
     r->vote.carries = plx_arena_alloc(arena, PLX_VOTE_WORDS * (2 * n_voters + 2), sizeof(uint64_t));
 }
@@ -40,6 +41,9 @@ static plx_status set_up(plx_hopfield *net, int64_t threads, plx_error *err) {
     net->biases = plx_arena_alloc(arena, net->width, sizeof(float));
     net->resting = plx_arena_alloc(arena, net->width, sizeof(float));
     net->patterns = plx_arena_alloc(arena, net->n_patterns * net->n_words, sizeof(uint64_t));
+    if (net->n_patterns <= n) /* or else the rows are faster */
+        net->columns =
+            plx_arena_alloc(arena, plx_padded(net->n_patterns) * net->n_words, sizeof(uint64_t));
     net->order = plx_arena_alloc(arena, n, sizeof *net->order);
     net->recallers = plx_arena_alloc(arena, n_lanes, sizeof *net->recallers);
     for (size_t i = 0; net->recallers && i < n_lanes; i++) make_recaller(net, &net->recallers[i]);
@@ -68,6 +72,10 @@ plx_status plx_hopfield_begin(plx_hopfield **out, size_t n_units, size_t n_patte
 }
 
 void plx_hopfield_finish(plx_hopfield *net) {
+    for (size_t p = 0, n_halves = 2 * net->n_words; net->columns && p < net->n_patterns; p++)
+        for (size_t h = 0; h < n_halves; h++)
+            net->columns[(p / 16 * n_halves + h) * 16 + p % 16] =
+                (uint32_t)(net->patterns[p * net->n_words + h / 2] >> h % 2 * 32);
     memcpy(net->resting, net->biases, net->width * sizeof(float));
     for (size_t s = 0; s < net->n_units; s++)
         net->kernels->add_row(net->rows + s * net->width, -1, net->width, net->resting);

@@ -29,9 +29,7 @@ static void take_cue(const plx_hopfield *net, plx_recaller *r, const float *cue)
         if (!(fabsf(cue[t]) > 0) && fields[t] > 0) r->states[0][t / 64] |= (uint64_t)1 << t % 64;
 }
 
-static bool votes(const plx_hopfield *net) {
-    return net->is_hebbian && net->recallers->vote.ballots;
-}
+static bool votes(const plx_hopfield *net) { return net->is_hebbian && net->columns; }
 
 static void step_band(void *context, size_t number, size_t lane) {
     (void)lane;

@@ -1,7 +1,6 @@
 /* A machine's life, and the loop in which the pool's workers run its fibers. */
 #include "runtime/dataflow/machine.h"
 
-#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
@@ -10,7 +9,7 @@
 
 /* An idle worker spins, then yields, then naps. Before it takes another worker's node it leaves the
  * owner some time, since a node's data is in the owner's cache. */
-enum { PATIENCE = 200, SPINS = 4000, YIELDS = 4000, NAP_NANOSECONDS = 50000 };
+enum { PATIENCE = 100, ROUNDS_AWAKE = 5000, NAP_NANOSECONDS = 50000 };
 enum { MOST_SLOTS = 1 << 24 };
 
 void plx_flow_stop(plx_fiber *self, plx_status status, const char *format, ...) {
@@ -119,7 +118,7 @@ static void end_frame(plx_fiber *self, plx_node *node) {
 static void run_node(plx_fiber *self, plx_node *node) {
     plx_flow *flow = self->flow;
     size_t n_done = 0;
-    pthread_mutex_lock(&node->lock);
+    plx_node_lock(node);
     if (!node->is_running) {
         node->is_running = true;
         atomic_store_explicit(&node->wants_worker, false, memory_order_relaxed);
@@ -129,7 +128,7 @@ static void run_node(plx_fiber *self, plx_node *node) {
             pthread_mutex_unlock(&node->lock);
             self->frame = ready.frame, self->ends = false;
             ready.frame->function->fibers[ready.fiber](self, ready.frame->bytes);
-            pthread_mutex_lock(&node->lock);
+            plx_node_lock(node);
             if (self->ends) end_frame(self, node);
             self->frame = NULL;
         }
@@ -161,10 +160,10 @@ static void work(void *context, size_t task, size_t lane) {
     for (size_t idle = 0; atomic_load(&flow->unfinished) && !atomic_load(&flow->failed); idle++) {
         if (run_nodes(self, lane, n_workers) || (idle >= PATIENCE && run_nodes(self, 0, 1)))
             idle = 0;
-        else if (idle >= SPINS + YIELDS)
+        else if (idle >= ROUNDS_AWAKE)
             nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
-        else if (idle >= SPINS)
-            sched_yield();
+        else
+            plx_idle((unsigned)idle);
     }
     plx_float_mode_set(own);
 }

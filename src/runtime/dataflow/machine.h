@@ -57,6 +57,11 @@ typedef struct plx_node {
     alignas(64) atomic_bool wants_worker; /* a hint, for reading without the lock */
 } plx_node;
 
+/* It is held so briefly that sleeping on it would cost more than the wait. */
+static inline void plx_node_lock(plx_node *node) {
+    for (unsigned round = 0; pthread_mutex_trylock(&node->lock) != 0; round++) plx_idle(round);
+}
+
 /* Messages with their bytes, end to end. */
 typedef struct plx_mail {
     char *bytes;

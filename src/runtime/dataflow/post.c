@@ -31,7 +31,7 @@ static void deliver(plx_fiber *self, const plx_message *message, const void *byt
                       message->to.node, flow->n_nodes);
     if (atomic_load_explicit(&flow->failed, memory_order_relaxed)) return;
     plx_node *node = &flow->nodes[message->to.node];
-    pthread_mutex_lock(&node->lock);
+    plx_node_lock(node);
     (message->kind <= PLX_MESSAGE_ADD ? plx_frames_handle : plx_arrays_handle)(self, node, message,
                                                                                bytes);
     pthread_mutex_unlock(&node->lock);

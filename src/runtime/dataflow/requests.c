@@ -19,7 +19,7 @@ static bool has_fiber(plx_fiber *self, uint32_t fiber) {
 void plx_flow_spawn(plx_fiber *self, uint32_t fiber) {
     if (!has_fiber(self, fiber)) return;
     plx_node *node = &self->flow->nodes[plx_flow_node(self)];
-    pthread_mutex_lock(&node->lock);
+    plx_node_lock(node);
     plx_node_make_ready(self, node, self->frame, fiber);
     pthread_mutex_unlock(&node->lock);
 }
@@ -31,7 +31,7 @@ plx_flow_slot plx_flow_arm(plx_fiber *self, uint32_t number, uint32_t count, uin
         plx_flow_stop(self, PLX_ERR_ARGUMENT, "there is no slot %u", number);
     } else if (has_fiber(self, fiber)) {
         plx_node *node = &self->flow->nodes[frame->id.node];
-        pthread_mutex_lock(&node->lock);
+        plx_node_lock(node);
         frame->slots[number] = (plx_slot_state){count ? count : reset, reset, fiber};
         if (!count) plx_node_make_ready(self, node, frame, fiber);
         pthread_mutex_unlock(&node->lock);
