@@ -2,16 +2,21 @@
 #ifndef CLI_ANSWERING_H
 #define CLI_ANSWERING_H
 
-#include "cli/arguments.h"
+#include "cli/settings.h"
 
 typedef struct answering {
     plx_data_options reading;
     plx_predictor_options running;
+    setting_list settings;
     plx_model *model;
     plx_data *data;
     plx_predictor *predictor;
     plx_error err;
 } answering;
+
+#define TUNING_OPTION(job)                                                                         \
+    OPTION("set", "NAME=VALUE", parse_parameter, &(job).settings,                                  \
+           "a parameter that governs the model's answers; repeatable")
 
 answering answering_defaults(void);
 /* Close it whatever the result. */

@@ -1,5 +1,6 @@
 #include "cli/cells.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "cli/arguments.h"
@@ -21,4 +22,26 @@ void print_cell(FILE *stream, const char *text) {
         putc(*text, stream);
     }
     if (quoted) putc('"', stream);
+}
+
+/* Nine digits hold a float. A large value may be a large offset plus a float, so it gets more. */
+void print_cells(const plx_model *model, column_fn columns, const double *cells) {
+    const plx_model_column *column;
+    for (size_t i = 0; (column = columns(model, i)); i++) {
+        if (i) putchar(',');
+        if (column->labels)
+            print_cell(stdout, column->labels[(size_t)cells[i]]);
+        else
+            printf("%.*g", fabs(cells[i]) < 1e6 ? 9 : 15, cells[i]);
+    }
+    putchar('\n');
+}
+
+void print_names(const plx_model *model, column_fn columns) {
+    const plx_model_column *column;
+    for (size_t i = 0; (column = columns(model, i)); i++) {
+        if (i) putchar(',');
+        print_cell(stdout, column->name);
+    }
+    putchar('\n');
 }

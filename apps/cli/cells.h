@@ -1,9 +1,16 @@
-/* Text as a cell of CSV. */
+/* Cells and rows of CSV. */
 #ifndef CLI_CELLS_H
 #define CLI_CELLS_H
 
 #include <stdio.h>
 
+#include "plexa/model.h"
+
 void print_cell(FILE *stream, const char *text);
+
+/* A line on standard output, for columns such as those of plx_model_answer. */
+typedef const plx_model_column *(*column_fn)(const plx_model *model, size_t index);
+void print_names(const plx_model *model, column_fn columns);
+void print_cells(const plx_model *model, column_fn columns, const double *cells);
 
 #endif

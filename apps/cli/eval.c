@@ -134,6 +134,7 @@ int eval_main(int argc, char **argv) {
     bool as_json = false;
     option_spec options[] = {HEADING("output"),
                              OPTION("json", NULL, parse_flag, &as_json, "one JSON object"),
+                             TUNING_OPTION(job),
                              DATA_OPTIONS(job.reading),
                              RUNNING_OPTIONS(job.running),
                              {0}};

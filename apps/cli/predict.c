@@ -1,33 +1,11 @@
 /* plexa predict */
-#include <math.h>
+
 #include <stdlib.h>
 
 #include "cli/answering.h"
 #include "cli/cells.h"
 
 enum { BLOCK_ANSWERS = 1 << 16 };
-
-/* Nine digits hold a float. A large value may be a large offset plus a float, so it gets more. */
-static void print_row(const plx_model *model, const double *answers) {
-    const plx_model_column *column;
-    for (size_t i = 0; (column = plx_model_answer(model, i)); i++) {
-        if (i) putchar(',');
-        if (column->labels)
-            print_cell(stdout, column->labels[(size_t)answers[i]]);
-        else
-            printf("%.*g", fabs(answers[i]) < 1e6 ? 9 : 15, answers[i]);
-    }
-    putchar('\n');
-}
-
-static void print_header(const plx_model *model) {
-    const plx_model_column *column;
-    for (size_t i = 0; (column = plx_model_answer(model, i)); i++) {
-        if (i) putchar(',');
-        print_cell(stdout, column->name);
-    }
-    putchar('\n');
-}
 
 static int predict(answering *job) {
     size_t n_rows = plx_data_row_count(job->data),
@@ -39,12 +17,12 @@ static int predict(answering *job) {
         return EXIT_FAILED;
     }
     plx_status status = plx_predictor_bind(job->predictor, job->data, &job->err);
-    if (status == PLX_OK) print_header(job->model);
+    if (status == PLX_OK) print_names(job->model, plx_model_answer);
     for (size_t first = 0; status == PLX_OK && first < n_rows && !ferror(stdout); first += block) {
         size_t count = n_rows - first < block ? n_rows - first : block;
         status = plx_predictor_run_bound(job->predictor, first, count, answers, &job->err);
         for (size_t i = 0; status == PLX_OK && i < count; i++)
-            print_row(job->model, answers + i * width);
+            print_cells(job->model, plx_model_answer, answers + i * width);
     }
     free(answers);
     return exit_status(status, &job->err);
@@ -55,6 +33,7 @@ int predict_main(int argc, char **argv) {
     uint64_t steps = 0;
     option_spec options[] = {OPTION("steps", "N", parse_positive, &steps,
                                     "instead, forecast so many rows past the end of each sequence"),
+                             TUNING_OPTION(job),
                              DATA_OPTIONS(job.reading),
                              RUNNING_OPTIONS(job.running),
                              {0}};

@@ -14,7 +14,7 @@ typedef struct training {
     train_request request;
     char default_output[NAME_MAX + 1];
     plx_data *data, *validation;
-    plx_model *model;
+    plx_model *model, *stack; /* the stack is an rbm that the model starts from */
     plx_error err;
 } training;
 
@@ -99,6 +99,8 @@ static plx_status load(training *job) {
         status = open_data(&job->validation, request->validation, &reading, &job->err);
         request->fit.validation = job->validation;
     }
+    if (status == PLX_OK && job->stack)
+        status = plx_rbm_unfold(&job->model, job->stack, job->data, &request->model, &job->err);
     if (status == PLX_OK && !request->from)
         status = plx_model_create(&job->model, job->data, &request->model, &job->err);
     return status;
@@ -178,6 +180,13 @@ static int fit_and_save(training *job, double started) {
     return EXIT_DONE;
 }
 
+/* An rbm that is asked to become an mlp. */
+static bool is_unfolded(const training *job) {
+    const char *kind = job->request.model.kind;
+    return strcmp(plx_model_describe(job->model)->kind, "rbm") == 0 && kind &&
+           strcasecmp(kind, "mlp") == 0;
+}
+
 static int train(training *job) {
     train_request *request = &job->request;
     double started = seconds_now();
@@ -185,6 +194,10 @@ static int train(training *job) {
     plx_status loaded = plx_check_writable(request->output, &job->err);
     if (loaded == PLX_OK && request->from)
         loaded = plx_model_load(&job->model, request->from, &job->err);
+    if (job->model && is_unfolded(job))
+        job->stack = job->model, job->model = NULL;
+    else
+        warn_of_settled(request);
     if (loaded == PLX_OK && !sort_settings(request, job->model)) return EXIT_WRONG_CALL;
     if (loaded == PLX_OK) loaded = load(job);
     if (loaded != PLX_OK) return exit_status(loaded, &job->err);
@@ -206,6 +219,7 @@ int train_main(int argc, char **argv) {
     int status;
     if (parse_train_request(&job.request, argc, argv, &status)) status = train(&job);
     plx_model_destroy(job.model);
+    plx_model_destroy(job.stack);
     plx_data_destroy(job.data);
     plx_data_destroy(job.validation);
     return status;

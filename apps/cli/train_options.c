@@ -64,13 +64,8 @@ static const char *parse_share(char *text, void *to) {
 }
 
 /* Repeating the first command with --from added is natural, so these are no error. */
-static void warn_of_settled(const option_spec *options) {
-    static const char *const settled[] = {"model",  "hidden", "activation", "task",     "scaling",
-                                          "weight", "ignore", "keep",       "sequence", NULL};
-    for (const option_spec *option = options; option->help; option++)
-        if (option->given && place_of_word(option->name, settled) >= 0)
-            warn_user("--%s is not used: the model of --from has settled that", option->name);
-}
+static const char *const settled[] = {"model",  "hidden", "activation", "task",     "scaling",
+                                      "weight", "ignore", "keep",       "sequence", NULL};
 
 static void point_at_lists(train_request *request) {
     request->model.hidden = request->hidden.given ? request->hidden.at : NULL;
@@ -78,6 +73,12 @@ static void point_at_lists(train_request *request) {
 
     request->fit.class_weights = request->class_weights.at;
     request->fit.n_class_weights = request->class_weights.count;
+}
+
+void warn_of_settled(const train_request *request) {
+    for (size_t i = 0; settled[i]; i++)
+        if (request->settled[i])
+            warn_user("--%s is not used: the model of --from has settled that", settled[i]);
 }
 
 bool sort_settings(train_request *request, const plx_model *from) {
@@ -172,7 +173,9 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
     pruning->struct_size = sizeof *pruning;
     if (!pruning->method && (pruning->increase || pruning->share || pruning->epochs))
         pruning->method = "magnitude";
-    if (request->from) warn_of_settled(options);
+    for (const option_spec *option = options; request->from && option->help; option++)
+        if (option->given && place_of_word(option->name, settled) >= 0)
+            request->settled[place_of_word(option->name, settled)] = true;
     request->data = operands[0];
     fit->seed = model->seed;
     point_at_lists(request);

@@ -14,11 +14,13 @@ typedef struct train_request {
     size_list hidden;
     setting_list settings, class_weights;
     setting_list for_model, for_fit; /* `settings`, sorted */
+    bool settled[16]; /* which options were given that a model of --from has settled */
 } train_request;
 
 /* On false the verb is to end with *status. */
 bool parse_train_request(train_request *request, int argc, char **argv, int *status);
 
+void warn_of_settled(const train_request *request);
 /* Hands each --set to the model or to the fit. False means that it has complained. */
 bool sort_settings(train_request *request, const plx_model *from);
 

@@ -17,6 +17,7 @@ int analyze_main(int argc, char **argv);
 int shell_main(int argc, char **argv);
 int anneal_main(int argc, char **argv);
 int list_main(int argc, char **argv);
+int sample_main(int argc, char **argv);
 int selftest_main(int argc, char **argv);
 
 #endif

@@ -76,6 +76,10 @@ typedef struct plx_fit_options {
 PLX_API plx_status plx_model_fit(plx_model *model, const plx_data *data,
                                  const plx_fit_options *options, plx_error *err);
 
+/* Changes parameters of the kind that govern only its answers. Make predictors afterwards. */
+PLX_API plx_status plx_model_tune(plx_model *model, const plx_setting *settings, size_t n_settings,
+                                  plx_error *err);
+
 /* Writes a .plx file. If that fails, an old file of the same name stays whole. */
 PLX_API plx_status plx_model_save(const plx_model *model, const char *path, plx_error *err);
 /* Whether a file could be written there, so as to find out before training. It changes nothing. */

@@ -17,6 +17,7 @@
 #include "plexa/patterns.h"
 #include "plexa/predictor.h"
 #include "plexa/prototypes.h"
+#include "plexa/rbm.h"
 #include "plexa/runner.h"
 #include "plexa/sequences.h"
 #include "plexa/simulation.h"

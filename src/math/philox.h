@@ -5,14 +5,22 @@
 
 #include "math/vec.h"
 
+#define PLX_PHILOX_ROUNDS 10
+#define PLX_PHILOX_FIRST 0xD2511F53u /* the two multipliers */
+#define PLX_PHILOX_SECOND 0xCD9E8D57u
+#define PLX_PHILOX_LOW_STEP 0x9E3779B9u /* of the key, each round */
+#define PLX_PHILOX_HIGH_STEP 0xBB67AE85u
+
 typedef struct plx_philox_words {
     uint32_t at[4];
 } plx_philox_words;
 
 PLX_FUNCTION plx_philox_words plx_philox(plx_philox_words c, uint64_t key) {
     uint32_t low = (uint32_t)key, high = (uint32_t)(key >> 32);
-    for (int i = 0; i < 10; i++, low += 0x9E3779B9u, high += 0xBB67AE85u) {
-        uint64_t p = (uint64_t)0xD2511F53u * c.at[0], q = (uint64_t)0xCD9E8D57u * c.at[2];
+    for (int i = 0; i < PLX_PHILOX_ROUNDS;
+         i++, low += PLX_PHILOX_LOW_STEP, high += PLX_PHILOX_HIGH_STEP) {
+        uint64_t p = (uint64_t)PLX_PHILOX_FIRST * c.at[0],
+                 q = (uint64_t)PLX_PHILOX_SECOND * c.at[2];
         c.at[0] = (uint32_t)(q >> 32) ^ c.at[1] ^ low, c.at[1] = (uint32_t)q;
         c.at[2] = (uint32_t)(p >> 32) ^ c.at[3] ^ high, c.at[3] = (uint32_t)p;
     }
@@ -30,7 +38,8 @@ typedef enum plx_purpose {
     PLX_DRAW_STEPS = 30,
     PLX_DRAW_RECALL = 31,
     PLX_DRAW_ANNEALING = 32,
-    PLX_DRAW_WIRING = 33
+    PLX_DRAW_WIRING = 33,
+    PLX_DRAW_GIBBS = 40
 } plx_purpose;
 
 typedef struct plx_random {

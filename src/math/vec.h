@@ -164,6 +164,26 @@ PLX_INLINE void vf_store_part(float *to, vf x, size_t count) {
 }
 #endif
 
+/* The high and the low words of each lane's product with a factor. */
+PLX_INLINE vbits vbits_multiply(vbits x, uint32_t factor, vbits *low) {
+    typedef uint64_t vwide __attribute__((vector_size(4 * VF_LANES)));
+#if VF_LANES == 16 && defined(__AVX512F__)
+#define TIMES(v) (vwide) _mm512_mul_epu32((__m512i)(v), _mm512_set1_epi64(factor))
+#elif VF_LANES == 8 && defined(__AVX2__)
+#define TIMES(v) (vwide) _mm256_mul_epu32((__m256i)(v), _mm256_set1_epi64x(factor))
+#else
+#define TIMES(v) (((v)&UINT32_MAX) * factor)
+#endif
+    vbits even = (vbits)TIMES((vwide)x), odd = (vbits)TIMES((vwide)x >> 32);
+#undef TIMES
+#define LOW_WORDS(i) ((i)&1 ? VF_LANES + (i)-1 : (i))
+#define HIGH_WORDS(i) (LOW_WORDS(i) + 1)
+    *low = VF_SHUFFLE(even, odd, LOW_WORDS);
+    return VF_SHUFFLE(even, odd, HIGH_WORDS);
+#undef LOW_WORDS
+#undef HIGH_WORDS
+}
+
 /* Transposing and summing across go in rounds that pair vectors up. These are the lanes that each
  * round takes; all are single instructions on every instruction set. */
 #define VF_FROM(second, lane) ((second) ? VF_LANES + (lane) : (lane))

@@ -57,7 +57,8 @@ typedef enum plx_target_use {
 } plx_target_use;
 
 typedef struct plx_kind {
-    plx_entry entry; /* a parameter whose default is NaN is drawn from the data by `build` */
+    plx_entry entry;  /* a parameter whose default is NaN is drawn from the data by `build` */
+    size_t n_tunable; /* so many of the last parameters only govern the answers */
     plx_target_use target;
     plx_scaling scaling; /* its default, if not the pipeline's own */
 

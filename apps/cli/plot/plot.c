@@ -32,6 +32,8 @@ static const struct plot {
     {"u-matrix", "U-matrix", needs_map, draw_u_matrix, always},
     {"hits", "Hits", needs_map, draw_hits, always},
     {"planes", "Component planes", needs_map, draw_planes, always},
+    {"filters", "Filters", needs_rbm, draw_filters, always},
+    {"samples", "Samples", needs_rbm, draw_samples, always},
     {"curve", "Learning curve", needs_curve, draw_curve, always},
     {"confusion", "Confusion matrix", needs_classes, draw_confusion, always},
     {"predicted", "Predicted against actual", needs_numbers, draw_predicted, always},

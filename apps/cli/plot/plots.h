@@ -39,6 +39,9 @@ draw_fn draw_regions;
 /* nets.c */
 needs_fn needs_links;
 draw_fn draw_network, draw_hinton;
+/* tiles.c */
+needs_fn needs_rbm;
+draw_fn draw_filters, draw_samples;
 /* maps.c */
 needs_fn needs_map;
 draw_fn draw_u_matrix, draw_hits, draw_planes;

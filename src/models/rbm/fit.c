@@ -1,0 +1,332 @@
+/* Contrastive divergence, one machine after another. */
+#include <inttypes.h>
+
+#include "data/encoding.h"
+#include "models/prototypes/samples.h"
+#include "models/rbm/rbm.h"
+#include "runtime/float_mode.h"
+
+enum { MEAN_ROWS = 4096, LOSS_ROWS = 256, MOST_BATCH = 1 << 16, LEAST_STEPS = 5000 };
+#define REPORT_WORK ((size_t)1 << 33) /* weights times rows from one report to the next */
+
+typedef struct fit {
+    plx_model *model;
+    const plx_fit_options *options;
+    plx_binding *binding;
+    plx_patterns *patterns;
+    plx_samples samples;
+    uint32_t *order;
+    size_t batch, index; /* of the machine that is learning */
+    plx_stack stack;
+    plx_model_array *chains;
+    plx_float_mode callers;
+} fit;
+
+static plx_status settle_parameters(const fit *job, plx_error *err) {
+    const plx_fit_options *o = job->options;
+    plx_model *model = job->model;
+    double values[PLX_MOST_SETTINGS];
+    if (o->rule || o->loss || o->patience || o->validation || o->validation_share > 0 ||
+        o->balanced || o->n_class_weights)
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "an rbm takes no rule, loss, patience, validation or class weights; plexa "
+                        "list models shows what --set takes");
+    memcpy(values, model->parameters, sizeof values);
+    PLX_TRY(
+        plx_settings_apply(&model->kind->entry, "model", o->settings, o->n_settings, values, err));
+    for (size_t i = 0; i < RBM_N_SETTLED; i++)
+        if (values[i] != model->parameters[i])
+            return plx_fail(err, PLX_ERR_ARGUMENT,
+                            "the parameter %s was settled when this rbm was made",
+                            model->kind->entry.parameters[i].name);
+    if (values[RBM_STEPS] != floor(values[RBM_STEPS]))
+        return plx_fail(err, PLX_ERR_ARGUMENT, "the steps of an rbm must be a whole number");
+    memcpy(model->parameters, values, sizeof values);
+    return plx_model_finish(model, err);
+}
+
+static plx_status check_range(const fit *job, plx_error *err) {
+    const plx_model *model = job->model;
+    if (model->parameters[RBM_VISIBLE] || model->parameters[RBM_THRESHOLD]) return PLX_OK;
+    for (size_t f = 0; f < model->pipeline->n_features; f++) {
+        const plx_field *field = &model->pipeline->features[f];
+        const plx_column *column = &job->binding->data->columns[job->binding->features[f].column];
+        if (!field->categories && (plx_encode_number(field, column->least) < -1e-6f ||
+                                   plx_encode_number(field, column->most) > 1 + 1e-6f))
+            return plx_fail(
+                err, PLX_ERR_DATA,
+                "binary units need data from 0 to 1, but the column \"%.80s\" runs from "
+                "%g to %g; use --scaling range, or --set visible=gaussian",
+                field->name, column->least, column->most);
+    }
+    return PLX_OK;
+}
+
+static plx_status take_data(fit *job, const plx_data *data, plx_error *err) {
+    plx_model *model = job->model;
+    const plx_listener *listener = &job->options->listener;
+    PLX_TRY(plx_binding_create(&job->binding, model->pipeline, data, false, listener, err));
+    if (model->awaits_scaling)
+        PLX_TRY(plx_pipeline_fit(model->pipeline, job->binding, NULL, 0, listener, err));
+    PLX_TRY(check_range(job, err));
+    PLX_TRY(plx_binding_patterns(&job->patterns, job->binding, NULL, 0, NULL, err));
+    job->samples = plx_samples_of(job->patterns);
+    size_t count = job->samples.count, usual = plx_min(plx_max(count / 64, 8), 64);
+    size_t batch = job->options->batch ? job->options->batch : model->recipe.batch;
+    job->batch = plx_min(batch ? batch : usual, count);
+    if (job->batch > MOST_BATCH)
+        return plx_fail(err, PLX_ERR_LIMIT, "a batch of an rbm has at most %d rows", MOST_BATCH);
+    if (!(job->order = plx_calloc(count, sizeof *job->order))) return plx_fail_memory(err);
+    job->samples.order = job->order;
+    return PLX_OK;
+}
+
+static void settle_course(const fit *job) {
+    plx_model *model = job->model;
+    plx_recipe *recipe = &model->recipe;
+    plx_checkpoint *at = &model->checkpoint;
+    size_t count = job->samples.count, n_machines = model->net->n_bundles;
+    uint64_t epochs = job->options->epochs;
+    if (!epochs && recipe->outcome != PLX_FINISHED && at->epoch < recipe->last_epoch)
+        epochs = recipe->last_epoch - at->epoch;
+    if (!epochs)
+        epochs = plx_max(20, LEAST_STEPS / plx_ceil_div(count, job->batch)) *
+                 (at->epoch ? 1 : n_machines);
+    if (n_machines > 1 && isnan(model->parameters[RBM_LAYER_EPOCHS]))
+        model->parameters[RBM_LAYER_EPOCHS] = fmin((double)plx_max(epochs / n_machines, 1), 1e9);
+    if (at->count != count || recipe->batch != job->batch) at->position = 0;
+    if (job->options->seed) model->seed = job->options->seed;
+    at->count = count, model->awaits_scaling = false, model->progress.learned = 0;
+    recipe->last_epoch = at->epoch + plx_min(epochs, INT64_MAX - at->epoch);
+    recipe->batch = job->batch, recipe->outcome = PLX_RUNNING;
+    plx_tell(&job->options->listener, PLX_NOTE,
+             "rows: %zu to learn from; %sCD-%g at a rate of %g, batches of %zu; stop: after epoch "
+             "%" PRIu64,
+             count, model->parameters[RBM_CHAINS] ? "P" : "", model->parameters[RBM_STEPS],
+             model->parameters[RBM_RATE], job->batch, recipe->last_epoch);
+}
+
+/* Into stack.rows, as the learning machine sees them. */
+static plx_status fetch(fit *job, size_t first, size_t count, plx_error *err) {
+    plx_samples_fetch(&job->samples, first, count, job->stack.rows, NULL);
+    plx_rbm_binarise(job->model, job->stack.rows, count * job->samples.n_inputs);
+    return plx_stack_go_up(&job->stack, job->index, count, err);
+}
+
+/* Puts an even sample of the rows first in the order, and gives its size. */
+static size_t order_evenly(const fit *job, size_t most) {
+    size_t count = plx_min(job->samples.count, most);
+    for (size_t i = 0; i < count; i++) job->order[i] = (uint32_t)(i * job->samples.count / count);
+    return count;
+}
+
+/* The visible biases start as the data's means, or their log-odds. */
+static plx_status start_biases(fit *job, plx_error *err) {
+    plx_model *model = job->model;
+    size_t width = model->net->bundles[job->index].n_sources, count = order_evenly(job, MEAN_ROWS);
+    size_t start = plx_machine_start(model->net, job->index);
+    float *base = plx_model_find_array(model, "base")->values.at + start;
+    memset(base, 0, width * sizeof *base);
+    for (size_t first = 0, n; first < count; first += n) {
+        PLX_TRY(fetch(job, first, n = plx_min(job->batch, count - first), err));
+        for (const float *row = job->stack.rows; row < job->stack.rows + n * width; row += width)
+            for (size_t i = 0; i < width; i++) base[i] += row[i];
+    }
+    for (size_t i = 0; i < width; i++) {
+        float mean = base[i] / (float)count, share = vf_clip(mean, 0.005f, 0.995f);
+        base[i] = !job->index && model->parameters[RBM_VISIBLE] ? mean : logf(share / (1 - share));
+    }
+    if (model->parameters[RBM_BIASES])
+        memcpy(plx_model_find_array(model, "visible")->values.at + start, base,
+               width * sizeof *base);
+    return PLX_OK;
+}
+
+/* checkpoint.scalars[0] counts the machines that have started to learn. */
+static plx_status turn_to(fit *job, size_t index, plx_error *err) {
+    plx_model *model = job->model;
+    const plx_bundle *bundle = &model->net->bundles[job->index = index];
+    plx_machine shape = {.n_visible = bundle->n_sources, .n_hidden = bundle->n_targets};
+    size_t n_states = plx_machine_weights(&shape) + plx_machine_biases(&shape);
+    bool is_new = model->checkpoint.scalars[0] <= (double)index;
+    plx_model_array *velocity;
+    for (size_t i = 0; i < index; i++) PLX_TRY(plx_stack_load(&job->stack, i, false, err));
+    if (is_new) PLX_TRY(start_biases(job, err));
+    for (int keeps = !is_new; keeps < 2; keeps++) {
+        PLX_TRY(plx_model_size_array(model, "velocity", false,
+                                     keeps && model->parameters[RBM_MOMENTUM] ? n_states : 0,
+                                     &velocity, err));
+        PLX_TRY(plx_model_size_array(
+            model, "chains", false,
+            keeps && model->parameters[RBM_CHAINS] ? job->batch * shape.n_hidden : 0, &job->chains,
+            err));
+    }
+    model->checkpoint.scalars[0] = (double)index + 1;
+    PLX_TRY(plx_stack_load(&job->stack, index, true, err));
+    plx_gibbs *gibbs = job->stack.machines[index];
+    if (job->chains->values.count)
+        gibbs->ops->put(gibbs, PLX_CHAIN_HIDDEN, job->chains->values.at, job->batch);
+    return PLX_OK;
+}
+
+/* checkpoint.steps counts half-steps, each of which has a round of draws. */
+static void learn_batch(const fit *job, size_t n_rows) {
+    const double *p = job->model->parameters;
+    plx_gibbs *gibbs = job->stack.machines[job->index];
+    uint64_t *round = &job->model->checkpoint.steps;
+    bool persists = p[RBM_CHAINS], counts_states = p[RBM_STATISTICS];
+    size_t n_chains = persists ? job->batch : n_rows;
+    plx_half_step up = {PLX_DATA,
+                        PLX_DATA_HIDDEN,
+                        .draws = !persists || counts_states,
+                        .kept = counts_states ? PLX_KEEP_STATES : PLX_KEEP_MEANS,
+                        .gain = 1,
+                        .round = (*round)++,
+                        .n_rows = n_rows};
+    plx_half_step down = {persists ? PLX_CHAIN_HIDDEN : PLX_DATA_HIDDEN,
+                          PLX_CHAIN,
+                          .reads_states = true,
+                          .draws = true,
+                          .kept = PLX_KEEP_STATES,
+                          .gain = 1,
+                          .n_rows = n_chains};
+    gibbs->ops->put(gibbs, PLX_DATA, job->stack.rows, n_rows);
+    gibbs->ops->half_step(gibbs, &up);
+    up.from = PLX_CHAIN, up.to = PLX_CHAIN_HIDDEN, up.n_rows = n_chains;
+    for (size_t left = (size_t)p[RBM_STEPS]; left--; down.from = PLX_CHAIN_HIDDEN) {
+        down.round = (*round)++, up.round = (*round)++;
+        up.draws = left || persists || counts_states;
+        gibbs->ops->half_step(gibbs, &down);
+        gibbs->ops->half_step(gibbs, &up);
+    }
+    float rate = (float)p[RBM_RATE], momentum = (float)p[RBM_MOMENTUM];
+    gibbs->ops->learn(gibbs, &(plx_contrast){n_rows,
+                                             n_chains,
+                                             1 / (float)n_rows,
+                                             1 / (float)n_chains,
+                                             {rate, momentum, (float)p[RBM_DECAY]},
+                                             {p[RBM_BIASES] ? rate : 0, momentum, 0}});
+}
+
+/* The mean squared error of a unit's reconstruction, on a sample. It leaves the chains alone. */
+static plx_status measure(fit *job, double *loss, plx_error *err) {
+    plx_gibbs *gibbs = job->stack.machines[job->index];
+    size_t count = order_evenly(job, LOSS_ROWS), width = gibbs->machine.n_visible;
+    *loss = 0;
+    for (size_t first = 0, n; first < count; first += n) {
+        PLX_TRY(fetch(job, first, n = plx_min(job->batch, count - first), err));
+        gibbs->ops->put(gibbs, PLX_DATA, job->stack.rows, n);
+        gibbs->ops->half_step(gibbs,
+                              &(plx_half_step){PLX_DATA, PLX_DATA_HIDDEN, .gain = 1, .n_rows = n});
+        gibbs->ops->half_step(gibbs,
+                              &(plx_half_step){PLX_DATA_HIDDEN, PLX_CHAIN, .gain = 1, .n_rows = n});
+        PLX_TRY(gibbs->ops->get(gibbs, PLX_CHAIN, false, job->stack.spare, n, err));
+        for (size_t i = 0; i < n * width; i++) {
+            float error = job->stack.rows[i] - job->stack.spare[i];
+            *loss += error * error;
+        }
+    }
+    *loss /= (double)(count * width);
+    return PLX_OK;
+}
+
+static plx_status report(fit *job, plx_error *err) {
+    plx_model *model = job->model;
+    plx_gibbs *gibbs = job->stack.machines[job->index];
+    PLX_TRY(plx_stack_store(&job->stack, model, job->index, err));
+    if (job->chains->values.count)
+        PLX_TRY(gibbs->ops->get(gibbs, PLX_CHAIN_HIDDEN, true, job->chains->values.at, job->batch,
+                                err));
+    uint64_t version = plx_net_version(model->net);
+    plx_model_refresh(model);
+    plx_float_mode_set(job->callers);
+    bool goes_on =
+        !job->options->progress || job->options->progress(job->options->context, &model->progress);
+    plx_flush_denormals();
+    if (!goes_on && model->recipe.outcome == PLX_RUNNING) model->recipe.outcome = PLX_INTERRUPTED;
+    if (version == plx_net_version(model->net)) return PLX_OK;
+    PLX_TRY(plx_model_check_widths(model, err));
+    return turn_to(job, job->index, err);
+}
+
+static plx_status end_epoch(fit *job, plx_error *err) {
+    plx_model *model = job->model;
+    plx_checkpoint *at = &model->checkpoint;
+    double loss;
+    PLX_TRY(measure(job, &loss, err));
+    if (!(loss < 1e12))
+        return plx_fail(err, PLX_ERR_DATA,
+                        "training diverged in epoch %" PRIu64
+                        "; try a lower rate, or scaled inputs",
+                        at->epoch + 1);
+    if (!plx_reserve(&at->curve, &at->curve_capacity, at->epoch + 1)) return plx_fail_memory(err);
+    at->curve[at->epoch++] = (plx_curve_point){(float)loss, NAN};
+    at->position = 0, at->loss_sum = loss, at->weight_sum = 1;
+    if (at->epoch == model->recipe.last_epoch) model->recipe.outcome = PLX_FINISHED;
+    return report(job, err);
+}
+
+static plx_status learn_epoch(fit *job, plx_error *err) {
+    plx_model *model = job->model;
+    plx_checkpoint *at = &model->checkpoint;
+    plx_random random = plx_random_start(model->seed, PLX_DRAW_SHUFFLE, at->epoch);
+    size_t count = order_evenly(job, SIZE_MAX), work = 0;
+    plx_random_shuffle(&random, job->order, count);
+    while (model->recipe.outcome == PLX_RUNNING) {
+        size_t n_rows = plx_min(job->batch, count - at->position);
+        PLX_TRY(fetch(job, at->position, n_rows, err));
+        learn_batch(job, n_rows);
+        model->progress.learned += n_rows;
+        if ((at->position += n_rows) == count) return end_epoch(job, err);
+        work += n_rows * (model->net->n_links + 10000) * (size_t)model->parameters[RBM_STEPS];
+        if (work < REPORT_WORK) continue;
+        PLX_TRY(report(job, err));
+        work = 0;
+    }
+    return PLX_OK;
+}
+
+static plx_status run(fit *job, plx_error *err) {
+    plx_model *model = job->model;
+    const plx_checkpoint *at = &model->checkpoint;
+    size_t top = model->net->n_bundles - 1;
+    while (model->recipe.outcome == PLX_RUNNING) {
+        double due = top ? floor((double)at->epoch / model->parameters[RBM_LAYER_EPOCHS]) : 0;
+        size_t index =
+            (size_t)fmin(fmax(fmin(due, at->scalars[0]), fmax(at->scalars[0] - 1, 0)), (double)top);
+        if (!job->chains || index != job->index) PLX_TRY(turn_to(job, index, err));
+        PLX_TRY(learn_epoch(job, err));
+    }
+    if (job->index < top && model->recipe.outcome == PLX_FINISHED)
+        plx_tell(&job->options->listener, PLX_WARNING,
+                 "only %zu of the %zu machines have learned so far", job->index + 1, top + 1);
+    return PLX_OK;
+}
+
+static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
+    const plx_fit_options *options = job->options;
+    const plx_model *model = job->model;
+    PLX_TRY(settle_parameters(job, err));
+    PLX_TRY(take_data(job, data, err));
+    job->stack =
+        (plx_stack){model, options->device, job->batch, options->seed ? options->seed : model->seed,
+                    .sigmoid = (plx_sigmoid)model->parameters[RBM_SIGMOID]};
+    PLX_TRY(plx_stack_open(&job->stack, options->threads ? options->threads : PLX_ALL_CORES, err));
+    settle_course(job);
+    return PLX_OK;
+}
+
+plx_status plx_rbm_fit(plx_model *model, const plx_data *data, const plx_fit_options *options,
+                       plx_error *err) {
+    fit job = {.model = model, .options = options};
+    plx_status status = prepare(&job, data, err);
+    job.callers = plx_flush_denormals();
+    if (status == PLX_OK) status = run(&job, err);
+    plx_float_mode_set(job.callers);
+    if (model->checkpoint.position >= model->checkpoint.count) model->checkpoint.position = 0;
+    plx_stack_close(&job.stack);
+    plx_patterns_destroy(job.patterns);
+    plx_binding_destroy(job.binding);
+    free(job.order);
+    return status;
+}
