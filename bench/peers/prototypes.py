@@ -9,12 +9,13 @@ from time import perf_counter
 import numpy as np
 
 from peers import Setup, Timed
+from problems import Floats
 from prototype_problems import Images, Radial
 from timing import LEAST_SECONDS, seconds_per_pass
 
-# Where a whole pass would take minutes, a peer is timed on its first rows. A map's steps all take as
-# long. ART1's get slower as categories fill, so that flatters the peer.
-MAP_STEPS, ART1_ROWS = 2000, 30
+# Where a whole pass would take minutes, a peer is timed on its first rows. A map's steps all take
+# as long. ART1's get slower with more categories, and RSNNS crashes with 200, so it is flattered.
+MAP_STEPS, ART1_ROWS, ART1_CATEGORIES = 2000, 30, 100
 
 
 def minisom(problem: Images, setup: Setup) -> Timed:
@@ -43,7 +44,7 @@ def artlib(problem: Images, setup: Setup) -> Timed:
     return Timed(seconds, np.array([len(model.W)], np.float32))
 
 
-def run_r(rows: np.ndarray, *words: object) -> list[float]:
+def run_r(rows: Floats, *words: object) -> list[float]:
     script = Path(__file__).with_name("prototypes.R")
     with tempfile.NamedTemporaryFile() as file:
         rows.tofile(file.name)
@@ -59,7 +60,7 @@ def run_r(rows: np.ndarray, *words: object) -> list[float]:
 
 
 def rsnns_art1(problem: Images, setup: Setup) -> Timed:
-    seconds, *answer = run_r(problem.rows[:ART1_ROWS], "art1", 200, problem.vigilance)
+    seconds, *answer = run_r(problem.rows[:ART1_ROWS], "art1", ART1_CATEGORIES, problem.vigilance)
     return Timed(seconds * problem.count / ART1_ROWS, np.array(answer, np.float32))
 
 

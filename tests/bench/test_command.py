@@ -13,8 +13,7 @@ import pytest
 from compare import run_peer, run_plexa
 from peers import Setup
 from peers.native import snns_net
-from problems import Layered
-from problems import FASHION_DIR
+from problems import FASHION_DIR, Layered
 from prototype_problems import Images
 from workloads import WORKLOADS
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from minisom import MiniSom
-
 from prototype_files import answers, blobs, prototypes, write
 
 MAP = "train x.csv --model som --scaling none --set width=6 --set height=5"

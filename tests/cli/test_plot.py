@@ -6,10 +6,14 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image
-
 from prototype_files import blobs, write
 
 BLUE, ORANGE, DARKEST, BRIGHTEST = (0, 114, 178), (230, 159, 0), (68, 1, 84), (253, 231, 37)
+
+
+@pytest.fixture(autouse=True)
+def pass_over_fontconfig(monkeypatch):
+    monkeypatch.setenv("LSAN_OPTIONS", f"suppressions={Path(__file__).with_name('font-leaks.txt')}")
 
 
 def where(path, colour):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 from prototype_files import answers, blobs, links, write
 
 FIXTURES = Path(__file__).parent.parent / "formats" / "fixtures"

@@ -102,10 +102,11 @@ void draw_scale(cairo_t *cr, box area, range span, const char *title) {
 void draw_legend(cairo_t *cr, box area, const char *const *names, size_t count) {
     size_t room = (size_t)fmax(area.height / LINE, 2), shown = count > room ? room - 1 : count;
     double x = area.x + area.width + 14, y = area.y + 8;
-    for (size_t i = 0; i < shown; i++, y += LINE) {
+    for (size_t i = 0; i < shown; i++) {
         draw_marker(cr, x, y, 4.5, i);
         use(cr, ink);
         draw_text(cr, x + 10, y, (text_style){10, .room = KEY_WIDTH - 20}, names[i]);
+        y += LINE;
     }
     char more[40];
     snprintf(more, sizeof more, "and %zu more", count - shown);

@@ -104,7 +104,8 @@ static void measure_around_gaps(const plx_codebook *book, const float *x, float 
     }
 }
 
-size_t plx_codebook_rank(const plx_codebook *book, plx_score score, const float *row, float *table) {
+size_t plx_codebook_rank(const plx_codebook *book, plx_score score, const float *row,
+                         float *table) {
     size_t padded = plx_padded(book->count);
     if (score == PLX_DISTANCE && plx_has_gap(row, book->width))
         measure_around_gaps(book, row, table);

@@ -1,7 +1,7 @@
 /* The kernels that compare rows with prototypes, built once for each instruction set.
  *
- * Prototypes lie in panels, as a bundle's weights do. Each has a vector lane of its own and sums its
- * columns in rising order, so equal prototypes get bit-equal scores wherever they lie. */
+ * Prototypes lie in panels, as a bundle's weights do. Each has a vector lane of its own and sums
+ * its columns in rising order, so equal prototypes get bit-equal scores wherever they lie. */
 #ifndef PLX_BACKEND_NEAREST_KERNELS_H
 #define PLX_BACKEND_NEAREST_KERNELS_H
 
@@ -22,7 +22,7 @@ typedef struct plx_meeting {
     size_t n_panels, width;
     const float *rows;
     size_t count;
-    float *table; /* a number for each row and prototype, */
+    float *table;  /* a number for each row and prototype, */
     size_t stride; /* so many from one row to the next */
 } plx_meeting;
 
@@ -37,10 +37,10 @@ typedef struct plx_nearest_kernels {
     /* These take a count that is a multiple of PLX_PANEL. */
     /* The first of the least; 0 if there is only NaN. */
     size_t (*least)(const float *scores, size_t count);
-    /* The two least of offset - product. The products are spent. */
-    void (*two_least)(float *products, const float *offsets, size_t count, uint32_t places[2]);
-    /* Squared distances from a row, after each prototype has moved the share g of its way to another
-     * row: d = (1 - g) d + g apart - g (1 - g) moved, which is Stewart's theorem. */
+    /* The two least of offset - product, and how far apart they are. The products are spent. */
+    float (*two_least)(float *products, const float *offsets, size_t count, uint32_t places[2]);
+    /* Squared distances from a row, after each prototype has moved the share g of its way to
+     * another row: d = (1 - g) d + g apart - g (1 - g) moved, which is Stewart's theorem. */
     void (*follow)(float *distances, const float *shares, const float *moved, float apart,
                    size_t count);
     /* a = exp(-b s) */

@@ -84,9 +84,16 @@ PLX_INLINE void cover(plx_score score, const product *p, size_t n_rows, size_t n
 }
 
 PLX_INLINE void compare(plx_score score, const plx_meeting *m) {
-    product p = {.w = m->panels, .w_step = PLX_PANEL, .w_panel = plx_padded(m->width) * PLX_PANEL,
-                 .x = m->rows, .x_row = m->width, .x_step = 1,
-                 .out = m->table, .out_row = m->stride, .out_panel = PLX_PANEL, .depth = m->width};
+    product p = {.w = m->panels,
+                 .w_step = PLX_PANEL,
+                 .w_panel = plx_padded(m->width) * PLX_PANEL,
+                 .x = m->rows,
+                 .x_row = m->width,
+                 .x_step = 1,
+                 .out = m->table,
+                 .out_row = m->stride,
+                 .out_panel = PLX_PANEL,
+                 .depth = m->width};
     cover(score, &p, m->count, m->n_panels);
 }
 
@@ -95,11 +102,18 @@ static void distances(const plx_meeting *m) { compare(PLX_DISTANCE, m); }
 static void excesses(const plx_meeting *m) { compare(PLX_EXCESS, m); }
 
 static void blend(const plx_meeting *m, const float *keep) {
-    product p = {.w = m->table, .w_step = m->stride, .w_panel = PLX_PANEL,
-                 .x = m->rows, .x_row = 1, .x_step = m->width,
-                 .out = m->panels, .out_row = PLX_PANEL,
+    product p = {.w = m->table,
+                 .w_step = m->stride,
+                 .w_panel = PLX_PANEL,
+                 .x = m->rows,
+                 .x_row = 1,
+                 .x_step = m->width,
+                 .out = m->panels,
+                 .out_row = PLX_PANEL,
                  .out_panel = plx_padded(m->width) * PLX_PANEL,
-                 .depth = m->count, .keep = keep, .adds = true};
+                 .depth = m->count,
+                 .keep = keep,
+                 .adds = true};
     cover(PLX_PRODUCT, &p, m->width, m->n_panels);
 }
 
@@ -120,9 +134,15 @@ PLX_INLINE float pair(plx_score score, const float *x, const float *w, size_t wi
     return vf_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
-static float product_of(const float *x, const float *w, size_t n) { return pair(PLX_PRODUCT, x, w, n); }
-static float distance_of(const float *x, const float *w, size_t n) { return pair(PLX_DISTANCE, x, w, n); }
-static float excess_of(const float *x, const float *w, size_t n) { return pair(PLX_EXCESS, x, w, n); }
+static float product_of(const float *x, const float *w, size_t n) {
+    return pair(PLX_PRODUCT, x, w, n);
+}
+static float distance_of(const float *x, const float *w, size_t n) {
+    return pair(PLX_DISTANCE, x, w, n);
+}
+static float excess_of(const float *x, const float *w, size_t n) {
+    return pair(PLX_EXCESS, x, w, n);
+}
 
 static size_t least(const float *scores, size_t count) {
     vf low = vf_set(INFINITY);
@@ -135,12 +155,14 @@ static size_t least(const float *scores, size_t count) {
     return 0;
 }
 
-static void two_least(float *scores, const float *offsets, size_t count, uint32_t places[2]) {
+static float two_least(float *scores, const float *offsets, size_t count, uint32_t places[2]) {
     for (size_t i = 0; i < count; i += VF_LANES)
         vf_store(scores + i, vf_load(offsets + i) - vf_load(scores + i));
     places[0] = (uint32_t)least(scores, count);
+    float lowest = scores[places[0]];
     scores[places[0]] = INFINITY;
     places[1] = (uint32_t)least(scores, count);
+    return scores[places[1]] - lowest;
 }
 
 static void follow(float *d, const float *shares, const float *moved, float apart, size_t count) {

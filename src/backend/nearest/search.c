@@ -121,13 +121,20 @@ static plx_winner measure_all(const plx_search *s, const float *x, float *table)
 
 /* Any other prototype ranked behind the second, so it is at most a rounding error nearer than that.
  * `length` is the squared length of the centred row; a gap makes it NaN. */
-static plx_winner confirm(const plx_search *s, const float *x, float length, const uint32_t best[2],
+static plx_winner confirm(const plx_search *s, const float *x, size_t row, float length,
                           float *table) {
-    float first = distance_to(s, x, best[0]), second = distance_to(s, x, best[1]);
+    uint32_t best[2];
+    float lead = 0; /* in squared distance */
+    if (s->gpu)
+        memcpy(best, s->ranked + 2 * row, sizeof best);
+    else
+        lead =
+            2 * s->book->kernels->two_least(table, s->offsets.at, plx_padded(s->book->count), best);
+    float distance = distance_to(s, x, best[0]);
+    if (s->gpu) lead = distance_to(s, x, best[1]) - distance;
     float size = length + 2 * (s->offsets.at[best[0]] + s->offsets.at[best[1]]);
     float rounding = 0x1p-22f * (4 + sqrtf((float)s->book->width)) * size;
-    return second - first > rounding ? (plx_winner){best[0], best[1], first}
-                                     : measure_all(s, x, table);
+    return lead > rounding ? (plx_winner){best[0], best[1], distance} : measure_all(s, x, table);
 }
 
 static void search_block(void *context, size_t task, size_t lane) {
@@ -146,14 +153,8 @@ static void search_block(void *context, size_t task, size_t lane) {
     for (size_t r = 0; r < count; r++)
         lengths[r] = kernels->centre(centred + r * width, rows + r * width, s->mean.at, width);
     if (!s->gpu) plx_codebook_compare(&s->centred, PLX_PRODUCT, centred, count, table, NULL);
-    for (size_t r = 0; r < count; r++) {
-        uint32_t best[2];
-        if (s->gpu)
-            memcpy(best, s->ranked + 2 * (first + r), sizeof best);
-        else
-            kernels->two_least(table + r * padded, s->offsets.at, padded, best);
-        winners[r] = confirm(s, rows + r * width, lengths[r], best, table + r * padded);
-    }
+    for (size_t r = 0; r < count; r++)
+        winners[r] = confirm(s, rows + r * width, first + r, lengths[r], table + r * padded);
 }
 
 static plx_status rank_on_gpu(plx_search *s, plx_error *err) {

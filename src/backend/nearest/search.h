@@ -1,8 +1,8 @@
 /* Finding the two nearest prototypes of many rows, on any device.
  *
  * A device ranks the prototypes by |w|^2 / 2 - w x, which is one matrix product. The host then
- * measures the two best, and all of them if those are too close for rounding to tell apart. So the
- * winner is the same on every device, and a tie goes to the lowest unit. */
+ * measures the best, or all of them if the two best are too close for rounding to tell apart. So
+ * the winner is the same on every device, and a tie goes to the lowest unit. */
 #ifndef PLX_BACKEND_NEAREST_SEARCH_H
 #define PLX_BACKEND_NEAREST_SEARCH_H
 

@@ -71,9 +71,11 @@ static plx_status run_epochs(plx_work *w, const plx_fit_options *options, plx_fl
         else if (result.is_final && !options->epochs)
             *outcome = PLX_STOPPED_EARLY;
         plx_model_refresh(model);
+        w->version = plx_net_version(model->net);
         plx_float_mode_set(callers);
         bool goes_on = !options->progress || options->progress(options->context, &model->progress);
         plx_flush_denormals();
+        if (w->version != plx_net_version(model->net)) PLX_TRY(family->read(w, err));
         if (!goes_on && *outcome == PLX_RUNNING) *outcome = PLX_INTERRUPTED;
     }
     w->samples.order = NULL;
