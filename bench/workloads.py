@@ -83,7 +83,17 @@ WORKLOADS = {
         "RSNNS",
         None,
     ),
-    "cascade": Workload(Spirals(), "s", {"RSNNS": "rsnns_sequences.cascade"}, 5, None, None),
+    "cascade": Workload(
+        Spirals(),
+        "s",
+        {
+            "RSNNS, Quickprop": "rsnns_sequences.cascade",
+            "RSNNS, Rprop": "rsnns_sequences.cascade_by_rprop",
+        },
+        5,
+        None,
+        None,
+    ),
     "hopfield": Workload(Hopfield(), "GCPS", {"NumPy": "numpy_recall.hopfield"}, 1.5, None, None),
     "memory": Workload(
         Memory(),

@@ -84,7 +84,11 @@ def tdnn(problem: Sequential, setup: Setup) -> Timed:
     return run(problem, "TimeDelayBackprop", net, problem.step)
 
 
-def cascade(problem: Spirals, setup: Setup) -> Timed:
+def cascade(problem: Spirals, setup: Setup, rate: float = 1e-4) -> Timed:
     units = [(kind, "Act_Logistic") for kind in "iioo"]
     sources: Sources = {output: [(0, 0), (1, 0)] for output in (2, 3)}
-    return run(problem, "CC", net_text(("CC", "CC_Order"), units, sources))
+    return run(problem, "CC", net_text(("CC", "CC_Order"), units, sources), rate)
+
+
+def cascade_by_rprop(problem: Spirals, setup: Setup) -> Timed:
+    return cascade(problem, setup, 0)

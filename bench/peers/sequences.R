@@ -48,13 +48,14 @@ time_epochs <- function() {
   c(elapsed / passes, first, last)
 }
 
-# Rprop inside, which is its fastest; the default cascade settings; and cached activations.
+# Quickprop inside, or Rprop if RATE is 0; the default cascade settings; cached activations.
 grow <- function(seed) {
-  setSnnsRSeedValue(seed)
+  set.seed(seed)
   snns <- open_net()
   snns$initializeNet(c(-1, 1), "CC_Weights")
-  parameters <- c(0.5, 1.2, 0, 0.5, 1.2, 0, 0.2, 3, 0, 0.04, 25, 200, 8, 1, 0.01, 50, 200,
-                  rep(0, 10), 1)
+  inner <- if (number$rate > 0) c(number$rate, 2, 1e-4, 7e-4, 2, 0, 0.2, 2) else
+    c(0.5, 1.2, 0, 0.5, 1.2, 0, 0.2, 3)
+  parameters <- c(inner, 0, 0.04, 25, 200, 8, 1, 0.01, 50, 200, rep(0, 10), 1)
   seconds <- 0
   for (units in 1:40) {
     start <- now()

@@ -31,7 +31,8 @@ PLX_API plx_status plx_runner_run(plx_runner *runner, const float *inputs, size_
                                   float *outputs, plx_error *err);
 
 /* Each unit's activation and output, by number; they last from call to call. Either array may be
- * NULL: setting then takes the initial activations, and the outputs that follow from them. */
+ * NULL: setting then takes the initial activations, and the outputs that follow from them. A
+ * recurrent net can be rewound with two NULLs even without keep_state. */
 PLX_API plx_status plx_runner_get_state(plx_runner *runner, float *activations, float *outputs,
                                         plx_error *err);
 PLX_API plx_status plx_runner_set_state(plx_runner *runner, const float *activations,

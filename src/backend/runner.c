@@ -2,6 +2,7 @@
 #include "plexa/runner.h"
 
 #include "backend/backend.h"
+#include "backend/temporal/recurrent.h"
 #include "core/error.h"
 #include "core/options.h"
 #include "graph/interpreter.h"
@@ -31,6 +32,8 @@ static plx_status build_interpreter(plx_runner *runner, plx_error *err) {
 static plx_status build_backend(plx_runner *runner, plx_error *err) {
     plx_backend *next;
     plx_backend_setup setup = {.net = runner->net, .pool = runner->pool};
+    if (runner->update == PLX_UPDATE_CONTEXT) setup.timing.recurrence = PLX_BY_CONTEXTS;
+    if (runner->update == PLX_UPDATE_BPTT) setup.timing.recurrence = PLX_SLIDING;
     PLX_TRY(plx_backend_create(&next, runner->device, &setup, err));
     plx_backend_destroy(runner->backend);
     runner->backend = next;
@@ -38,7 +41,12 @@ static plx_status build_backend(plx_runner *runner, plx_error *err) {
 }
 
 static plx_status build(plx_runner *runner, plx_error *err) {
-    PLX_TRY(runner->is_interpreted ? build_interpreter(runner, err) : build_backend(runner, err));
+    plx_status st = runner->is_interpreted ? PLX_OK : build_backend(runner, err);
+    if (st == PLX_ERR_UNSUPPORTED && runner->update && strcmp(runner->device, "auto") == 0) {
+        plx_backend_destroy(runner->backend);
+        runner->backend = NULL, runner->is_interpreted = true;
+    }
+    PLX_TRY(runner->is_interpreted ? build_interpreter(runner, err) : st);
     runner->structure_version = runner->net->structure_version;
     runner->weights_version = runner->net->weights_version;
     return PLX_OK;
@@ -72,7 +80,10 @@ static plx_status configure(plx_runner *runner, const plx_runner_options *option
     runner->device = plx_device_entry(device)->name;
     runner->update = plx_update_meaning(update);
     runner->seed = options->seed;
-    runner->is_interpreted = options->keep_state || runner->update != PLX_UPDATE_TOPOLOGICAL;
+    bool recurs = runner->update == PLX_UPDATE_CONTEXT || runner->update == PLX_UPDATE_BPTT;
+    runner->is_interpreted =
+        options->keep_state || (recurs ? strcmp(runner->device, "reference") == 0
+                                       : runner->update != PLX_UPDATE_TOPOLOGICAL);
     if (runner->is_interpreted && device && strcmp(runner->device, "reference") != 0)
         return plx_fail(err, PLX_ERR_UNSUPPORTED,
                         "the %s device runs only topological passes, and keeps no state",
@@ -136,6 +147,12 @@ plx_status plx_runner_get_state(plx_runner *runner, float *activations, float *o
 
 plx_status plx_runner_set_state(plx_runner *runner, const float *activations, const float *outputs,
                                 plx_error *err) {
+    if (runner->backend && runner->update && !activations && !outputs) {
+        PLX_TRY(follow_edits(runner, err));
+        plx_recurrent *recurrent = (plx_recurrent *)runner->backend;
+        if (recurrent) plx_recurrent_reset(recurrent, recurrent->running_state);
+        if (recurrent) return PLX_OK;
+    }
     PLX_TRY(reach_state(runner, err));
     plx_interpreter_set_state(&runner->it, activations, outputs);
     return PLX_OK;

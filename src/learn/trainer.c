@@ -42,7 +42,7 @@ static size_t states_for_backend(const plx_trainer *trainer) {
 
 static size_t gpu_batch_of(const plx_trainer *trainer) {
     size_t batch = trainer->options.batch, count = trainer->at.count;
-    bool is_free = strcmp(trainer->options.device, "auto") == 0;
+    bool is_free = strcmp(trainer->options.device, "auto") == 0 && !trainer->rule->is_special;
     return is_free && plx_suits_gpu(trainer->net, batch, count) ? plx_min(batch, count) : 0;
 }
 

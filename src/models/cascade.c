@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "graph/snapshot.h"
+#include "learn/cascade/cascade.h"
 #include "models/resume.h"
 #include "plexa/growing.h"
 
@@ -26,18 +27,20 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
     return plx_net_randomize(model->net, model->seed, 0, err);
 }
 
+/* Linear outputs do not saturate, so a regression takes the inner rule that needs no rate. */
 static plx_recipe advise(const plx_model *model, size_t n_rows) {
     bool validates = n_rows >= LEAST_ROWS_TO_VALIDATE, by_layers = model->kind == &plx_tacoma_kind;
-    return (plx_recipe){.rule = model->kind->entry.name,
-                        .settings = {{"margin", plx_is_classifier(model) ? 0.2 : 0.05}},
-                        .n_settings = 1,
-                        .validation_share = validates ? 0.2 : 0,
-                        .last_epoch = by_layers   ? 12
-                                      : validates ? 60
-                                                  : 30,
-                        .patience = !validates  ? 0
-                                    : by_layers ? 3
-                                                : 8};
+    return (plx_recipe){
+        .rule = model->kind->entry.name,
+        .settings = {{"margin", plx_is_classifier(model) ? 0.2 : 0.05}, {"inner", CC_RPROP}},
+        .n_settings = plx_is_classifier(model) ? 1 : 2,
+        .validation_share = validates ? 0.2 : 0,
+        .last_epoch = by_layers   ? 12
+                      : validates ? 60
+                                  : 30,
+        .patience = !validates  ? 0
+                    : by_layers ? 3
+                                : 8};
 }
 
 /* A trainer's best weights do not outlast a change of wiring, so the best net is kept here. */

@@ -181,10 +181,13 @@ static double draw_spirals(const job *self) {
 
 static bool grow(job *self, uint64_t seed, double *seconds, double *units) {
     plx_error *err = &self->run->err;
+    static const plx_setting as_in_snns[] = {{"rate", 1e-4},          {"candidate-rate", 7e-4},
+                                             {"candidates", 8},       {"candidate-change", 0.04},
+                                             {"output-change", 0.01}, {"output-epochs", 200}};
     plx_trainer_options options = {.struct_size = sizeof options,
                                    .rule = "cascade",
-                                   .settings = &(plx_setting){"inner", 1},
-                                   .n_settings = 1,
+                                   .settings = as_in_snns,
+                                   .n_settings = sizeof as_in_snns / sizeof *as_in_snns,
                                    .unguarded = true,
                                    .seed = seed,
                                    .device = "cpu",

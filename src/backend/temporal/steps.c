@@ -47,7 +47,7 @@ void plx_recurrent_forward(plx_recurrent *self, const plx_tile *row, const plx_r
     else
         plx_tile_fetch(row, &one);
     if (self->setup.timing.recurrence == PLX_SLIDING && !rows->starts &&
-        plx_is_blank(row->values, rows->n_inputs, 1e-6f)) {
+        plx_is_blank(row->values, rows->n_inputs, self->setup.weights ? 1e-6f : 1e-4f)) {
         memset(state, 0, self->view.n_carriers * sizeof *state);
         if (state == self->learning_state) plx_recurrent_forget(self);
     }

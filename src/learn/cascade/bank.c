@@ -47,8 +47,10 @@ static inner_rule inner_rule_for(const plx_cascade *self, bool of_outputs) {
     inner_rule rule = {(int)p[CC_INNER], (float)p[of_outputs ? CC_RATE : CC_CANDIDATE_RATE],
                        (float)p[of_outputs ? CC_GROWTH : CC_CANDIDATE_GROWTH],
                        of_outputs ? (float)p[CC_DECAY] : 1e-4f};
-    if (rule.rate == 0)
-        rule.rate = rule.kind == CC_RPROP ? 0.5f : of_outputs ? 0.35f / (float)self->weight_sum : 1;
+    const float rates[][2] = {[CC_QUICKPROP] = {0.001f, 0.06f / (float)self->weight_sum},
+                              [CC_RPROP] = {0.5f, 0.5f},
+                              [CC_BACKPROP] = {1, 0.35f / (float)self->weight_sum}};
+    if (rule.rate == 0) rule.rate = rates[rule.kind][of_outputs];
     if (rule.growth == 0 && rule.kind != CC_BACKPROP)
         rule.growth = rule.kind == CC_RPROP ? 1.2f : 2;
     return rule;

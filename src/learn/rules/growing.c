@@ -5,27 +5,27 @@
 enum { DRAW_CANDIDATES = 11 };
 
 // clang-format off
-#define SHARED \
+#define SHARED(inner, candidates, change, output_change, output_epochs) \
     {"rate", 0, 0, PLX_HUGE, "for outputs: learning rate, or rprop's shrinking; 0 picks one"}, \
     {"growth", 0, 0, PLX_HUGE, "for outputs: growth of a step, or momentum; 0 picks one"}, \
     {"decay", 1e-4, -PLX_HUGE, PLX_HUGE, "for outputs: quickprop's decay, or backprop's flat spot"}, \
     {"candidate-rate", 0, 0, PLX_HUGE, "as rate, for candidates"}, \
     {"candidate-growth", 0, 0, PLX_HUGE, "as growth, for candidates"}, \
     {"margin", 0.2, 0, PLX_HUGE, "growth ends once every output is this near its target"}, \
-    {"inner", CC_RPROP, 0, 2, "the rule that trains outputs and candidates"}, \
-    {"candidate-change", 0.04, 0, PLX_HUGE, "their training ends when the score changes by less"}, \
+    {"inner", inner, 0, 2, "the rule that trains outputs and candidates"}, \
+    {"candidate-change", change, 0, PLX_HUGE, "their training ends when the score changes by less"}, \
     {"candidate-patience", 25, 1, 1e9, "epochs over which that change is taken"}, \
     {"candidate-epochs", 200, 0, 1e9, "the most that they get"}, \
-    {"candidates", 8, 1, 4096, "how many are trained side by side"}, \
+    {"candidates", candidates, 1, 4096, "how many are trained side by side"}, \
     {"function", 0, 0, 3, "their activation; tacoma has its own"}, \
-    {"output-change", 0.01, 0, PLX_HUGE, "output training ends when the error changes by less"}, \
+    {"output-change", output_change, 0, PLX_HUGE, "output training ends when the error changes by less"}, \
     {"output-patience", 50, 1, 1e9, "epochs over which that change is taken"}, \
-    {"output-epochs", 200, 0, 1e9, "the most that the outputs get"}, \
+    {"output-epochs", output_epochs, 0, 1e9, "the most that the outputs get"}, \
     {"prune", 0, 0, 3, "cascade removes a new unit's links while that lowers this criterion"}
 
-static const plx_parameter cascade[] = {SHARED};
+static const plx_parameter cascade[] = {SHARED(CC_QUICKPROP, 64, 0.01, 0.003, 1000)};
 static const plx_parameter tacoma[] = {
-    SHARED,
+    SHARED(CC_RPROP, 8, 0.04, 0.01, 200),
     {"map-steps", 10000, 0, 1e9, "steps of the map that finds regions with much error"},
     {"window-rate", 0.005, 0, PLX_HUGE, "learning rate of the windows"},
     {"share", 0.1, 0, 1, "share of the worst region's error that earns a unit"},
