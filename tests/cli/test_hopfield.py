@@ -122,7 +122,8 @@ def test_pseudoinv_gives_the_moore_penrose_weights(plexa, batch, count):
     )
     plexa("convert n.plx n.net")
     batch(
-        'loadNet("n.net"); loadPattern("p.pat"); setInitFunc("PseudoInv"); initNet(); saveNet("o.net")'
+        'loadNet("n.net"); loadPattern("p.pat"); setInitFunc("PseudoInv"); '
+        'initNet(); saveNet("o.net")'
     )
     lines = plexa("shell", input="load o.net\nlinks all").stdout.splitlines()
     weights = [float(words[3]) for words in sorted(map(str.split, lines))]

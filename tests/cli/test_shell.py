@@ -1,5 +1,6 @@
 """plexa shell, through scripts and at a terminal."""
 
+import json
 import os
 import pty
 import select
@@ -94,7 +95,8 @@ def test_an_edge_list_names_old_units_and_new_ones(shell):
 
 
 def test_a_net_goes_from_the_interpreter_through_a_file_to_the_cpu_and_back(shell):
-    build = "device reference; units u 50 activation=tanh bias=0.3; connect random u fan-in=9 spread=0.5"
+    build = "device reference; units u 50 activation=tanh bias=0.3; "
+    build += "connect random u fan-in=9 spread=0.5"
     shell(f"{build}; step 9; record r.csv")
     want = recorded()
     shell(f"{build}; step 4; save a.plx; new; device cpu 2; load a.plx; step 4; save b.plx")
@@ -178,3 +180,9 @@ def test_the_terminal_completes_remembers_and_survives_a_mistake(plexa):
             os.write(ours, keys.encode() + b"\n")
         assert run.wait(20) == 0 and b"tanh" in seen
     assert "retina" in Path(".plexa_history").read_text()
+
+
+def test_ten_million_random_links_take_at_most_16_bytes_each(plexa):
+    if os.environ.get("PLEXA_SANITIZE"):
+        pytest.skip("a sanitizer has its own heap, which the workload cannot measure")
+    assert 12 <= json.loads(plexa("bench wiring --json").stdout)["bytes_per_link"] <= 16

@@ -26,8 +26,10 @@ static bool recall(void *context) {
 }
 
 static bool allocate(recalling *r, size_t n_rows) {
-    if (!(r->stored = calloc(n_rows + 2 * r->n_cues, r->n_units * sizeof(float))))
-        return bench_fail(r->run, "out of memory");
+    if (!(r->stored = calloc(n_rows + 2 * r->n_cues, r->n_units * sizeof(float)))) {
+        bench_fail(r->run, "out of memory");
+        return false;
+    }
     r->cues = r->stored + n_rows * r->n_units, r->states = r->cues + r->n_cues * r->n_units;
     return true;
 }

@@ -92,7 +92,7 @@ static void find_overlaps(const plx_vote *job, const uint64_t *state) {
         vwords digits[4] = {{0}};
         vbits distance = {0};
         for (size_t h = 0; h < n_halves; h += 16) {
-            vwords x[16];
+            vwords x[31];
             PLX_UNROLL for (size_t i = 0; i < 16; i++) {
                 uint32_t half;
                 memcpy(&half, (const char *)state + 4 * (h + i), sizeof half);
@@ -100,10 +100,11 @@ static void find_overlaps(const plx_vote *job, const uint64_t *state) {
                 memcpy(&stored, column + 16 * (h + i), sizeof stored);
                 x[i] = (vwords)(stored ^ half);
             }
-            PLX_UNROLL for (size_t level = 0; level < 4; level++)
-                PLX_UNROLL for (size_t i = 0; i < 8u >> level; i++) x[i] =
-                    add_two(&digits[level], x[2 * i], x[2 * i + 1]);
-            distance += count_bits(x[0]) << 4;
+            PLX_UNROLL for (size_t i = 0; i < 15; i++) {
+                size_t level = (i >= 8) + (i >= 12) + (i >= 14);
+                x[16 + i] = add_two(&digits[level], x[2 * i], x[2 * i + 1]);
+            }
+            distance += count_bits(x[30]) << 4;
         }
         PLX_UNROLL for (int level = 0; level < 4; level++) distance += count_bits(digits[level])
                                                                        << level;
