@@ -86,11 +86,12 @@ bool bench_hopfield(bench_run *run) {
 /* One recall that the threads share: by dataflow, and then with barriers. */
 bool bench_dataflow(bench_run *run) {
     recalling r = {.run = run, .n_units = 640, .n_cues = 1};
-    double rate = start_wandering(&r, 1000) ? wandering_rate(&r) : NAN;
+    if (!start_wandering(&r, 1000)) return finish(&r, false, NAN);
+    double rate = wandering_rate(&r);
     r.options.barriers = true;
-    double with_barriers = isnan(rate) ? NAN : wandering_rate(&r);
+    double with_barriers = wandering_rate(&r);
     if (!isnan(with_barriers)) bench_report(run, "with_barriers", with_barriers);
-    return finish(&r, !isnan(with_barriers), rate);
+    return finish(&r, !isnan(rate + with_barriers), rate);
 }
 
 bool bench_memory(bench_run *run) {
