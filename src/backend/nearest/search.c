@@ -10,7 +10,7 @@
 #include "core/names.h"
 
 /* A block's rows and scores stay in the second-level cache. */
-enum { BLOCK_FLOATS = 60000, BLOCK_STEP = 40, MOST_BLOCK_ROWS = 240, LEAST_WORK = 2000000 };
+enum { BLOCK_FLOATS = 40000, BLOCK_STEP = 40, MOST_BLOCK_ROWS = 240, LEAST_WORK = 2000000 };
 
 enum { GPU_FLOATS = 1 << 23, MOST_GPU_ROWS = 16384 };
 

@@ -93,7 +93,7 @@ plx_status plx_samples_search(const plx_samples *samples, plx_search *search,
                 .inputs = plx_arena_alloc(&arena, room, samples->n_inputs * sizeof(float)),
                 .targets = plx_arena_alloc(&arena, room, samples->n_outputs * sizeof(float))};
     plx_winner *winners = plx_arena_alloc(&arena, room, sizeof *winners);
-    plx_status status = arena.failed ? plx_fail_memory(err) : PLX_OK;
+    plx_status status = w.inputs && w.targets && winners ? PLX_OK : plx_fail_memory(err);
     for (; status == PLX_OK && w.first < samples->count; w.first += room) {
         w.count = plx_min(room, samples->count - w.first);
         plx_parallel_for(pool, plx_ceil_div(w.count, ROWS_A_TASK), fetch_part, &w);
@@ -114,7 +114,7 @@ plx_status plx_samples_pick(const plx_samples *samples, plx_codebook *book, cons
     plx_arena arena = {0};
     uint32_t *places = plx_arena_alloc(&arena, seed ? samples->count : 0, sizeof *places);
     float *x = plx_arena_alloc(&arena, samples->n_inputs + samples->n_outputs, sizeof *x);
-    plx_status status = arena.failed ? plx_fail_memory(err) : PLX_OK;
+    plx_status status = places && x ? PLX_OK : plx_fail_memory(err);
     if (status == PLX_OK && seed) {
         plx_random random = plx_random_start(*seed, PLX_DRAW_PROTOTYPES, 0);
         for (size_t i = 0; i < samples->count; i++) places[i] = (uint32_t)i;

@@ -58,7 +58,7 @@ static plx_status present(plx_work *w, size_t place, plx_error *err) {
     size_t taken = plx_art1_present(&art->a, x);
     if (taken == art->a.width) taken += plx_art1_present(&art->b, x + taken);
     if (taken == art->a.width + art->b.width) return PLX_OK;
-    return plx_art_refuse(w, place, taken % n, x[taken % n],
+    return plx_art_refuse(w, place, plx_min(taken, n - 1), x[plx_min(taken, n - 1)],
                           art->has_map ? "0 and 1; fuzzy-artmap takes any numbers"
                                        : "0 and 1; fuzzy-art takes any numbers",
                           err);

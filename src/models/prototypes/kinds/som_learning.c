@@ -27,7 +27,7 @@ bool plx_grid_touches(plx_grid g, size_t a, size_t b) {
  * and the first row or two hold the columns' factors meanwhile. */
 static void spread(plx_grid g, size_t winner, float rate, float radius, float *shares) {
     float factor = -0.5f / (radius * radius);
-    size_t period = plx_min(g.is_hexagonal ? 2 : 1, g.height);
+    size_t period = g.is_hexagonal && g.height > 1 ? 2 : 1;
     for (size_t row = 0; row < period; row++)
         for (size_t column = 0; column < g.width; column++) {
             float dx = across(g, winner, column, row);

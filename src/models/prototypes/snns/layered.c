@@ -22,15 +22,18 @@ static float draw_between(const plx_prototypes *self, plx_random *random) {
     return self->p[0] + (plx_random_signed(random) + 1) / 2 * (self->p[1] - self->p[0]);
 }
 
-/* A coordinate of a uniform direction is Gaussian (Box and Muller), with the bounds' common sign. */
+/* A coordinate of a uniform direction is Gaussian (Box and Muller), with the bounds' common sign.
+ */
 static float draw_direction(const plx_prototypes *self, plx_random *random) {
     float radius = sqrtf(-2 * logf((1 - plx_random_signed(random)) / 2));
     float z = radius * cosf((float)M_PI * plx_random_signed(random));
-    bool has_negative = self->p[0] < 0 || self->p[1] < 0, has_positive = self->p[0] >= 0 || self->p[1] >= 0;
+    bool has_negative = self->p[0] < 0 || self->p[1] < 0,
+         has_positive = self->p[0] >= 0 || self->p[1] >= 0;
     return has_negative && has_positive ? z : has_negative ? -fabsf(z) : fabsf(z);
 }
 
-static plx_status draw_units(plx_prototypes *self, float (*draw)(const plx_prototypes *, plx_random *),
+static plx_status draw_units(plx_prototypes *self,
+                             float (*draw)(const plx_prototypes *, plx_random *),
                              bool draws_outputs) {
     plx_layers *l = &self->contest.layers;
     plx_random random = plx_random_start(self->call.seed, PLX_DRAW_PROTOTYPES, 1);
@@ -108,7 +111,8 @@ plx_status plx_snns_rbf_kohonen(plx_prototypes *self, plx_error *err) {
     for (size_t epoch = 1; (double)epoch <= self->p[0]; epoch++)
         for (size_t p = 0; p < self->samples.count; p++) {
             plx_samples_fetch(&self->samples, p, 1, c->x, NULL);
-            plx_codebook_pull(book, plx_codebook_rank(book, PLX_PRODUCT, c->x, c->table), c->x, self->p[1], false);
+            plx_codebook_pull(book, plx_codebook_rank(book, PLX_PRODUCT, c->x, c->table), c->x,
+                              self->p[1], false);
         }
     return PLX_OK;
 }
@@ -120,11 +124,13 @@ plx_status plx_snns_kohonen(plx_prototypes *self, plx_error *err) {
                         "Kohonen needs the map's width as its fifth parameter, not %g", p[4]);
     if (!(p[2] >= 0 && p[2] <= 1 && p[3] >= 0 && p[3] <= 1))
         return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "Kohonen's factors of decay must be from 0 to 1, not %g and %g", p[2], p[3]);
+                        "Kohonen's factors of decay must be from 0 to 1, not %g and %g", p[2],
+                        p[3]);
     if (self->is_fresh) clear_biases(self);
-    for (size_t i = 0; i < self->samples.count; i++, p[0] *= p[2], p[1] *= p[3]) {
+    for (size_t i = 0; i < self->samples.count; i++) {
         plx_samples_fetch(&self->samples, i, 1, self->contest.x, NULL);
         plx_kohonen_step(&self->contest, p[0], p[1], (size_t)p[4]);
+        p[0] *= p[2], p[1] *= p[3];
     }
     self->call.parameters[0] = p[0], self->call.parameters[1] = p[1];
     return PLX_OK;
@@ -132,7 +138,8 @@ plx_status plx_snns_kohonen(plx_prototypes *self, plx_error *err) {
 
 plx_status plx_snns_cpn(plx_prototypes *self, plx_error *err) {
     if (self->contest.layers.shortcuts.count)
-        return plx_fail(err, PLX_ERR_GRAPH, "Counterpropagation allows no links from inputs to outputs");
+        return plx_fail(err, PLX_ERR_GRAPH,
+                        "Counterpropagation allows no links from inputs to outputs");
     if (self->is_fresh) clear_biases(self);
     self->error = plx_cpn_epoch(&self->contest, &self->samples, self->p[0], self->p[1], self->p[2]);
     return PLX_OK;
@@ -141,8 +148,9 @@ plx_status plx_snns_cpn(plx_prototypes *self, plx_error *err) {
 /* The unit that a parameter belongs to; PLX_NO_UNIT for padding. */
 static plx_unit owner_of(const plx_layers *l, const plx_radial_places *places, size_t at) {
     if (at >= places->weights) return l->outputs.at[(at - places->weights) % l->outputs.count];
-    size_t j = at >= places->widths ? at - places->widths
-               : at / (PLX_PANEL * plx_padded(l->book.width)) * PLX_PANEL + at % PLX_PANEL;
+    size_t j = at >= places->widths
+                   ? at - places->widths
+                   : at / (PLX_PANEL * plx_padded(l->book.width)) * PLX_PANEL + at % PLX_PANEL;
     return j < l->hidden.count ? l->hidden.at[j] : PLX_NO_UNIT;
 }
 
@@ -174,7 +182,8 @@ plx_status plx_snns_dda(plx_prototypes *self, plx_error *err) {
     bool changed;
     if (!(upper > 0 && upper <= 1 && lower > 0 && lower <= 1))
         return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "RBF-DDA's thresholds must be above 0 and at most 1, not %g and %g", upper, lower);
+                        "RBF-DDA's thresholds must be above 0 and at most 1, not %g and %g", upper,
+                        lower);
     PLX_TRY(plx_radial_check(&self->contest, err));
     PLX_TRY(plx_dda_epoch(&self->contest, &self->samples, upper, lower, &changed, err));
     fill(&l->output_biases, 0);
@@ -212,7 +221,8 @@ static plx_status update(plx_prototypes *self, void (*set)(plx_contest *c, float
     for (size_t u = 0; u < self->net->n_units; u++) activations[u] = self->net->units[u].initial;
     for (size_t p = 0; p < self->samples.count; p++) {
         plx_samples_fetch(&self->samples, p, 1, c->x, NULL);
-        for (size_t i = 0; i < c->layers.inputs.count; i++) activations[c->layers.inputs.at[i]] = c->x[i];
+        for (size_t i = 0; i < c->layers.inputs.count; i++)
+            activations[c->layers.inputs.at[i]] = c->x[i];
         set(c, activations);
         for (size_t u = 0; u < self->net->n_units; u++)
             self->outputs.at[u] = plx_output_apply(self->net->units[u].output, activations[u]);
@@ -229,27 +239,31 @@ static void set_map(plx_contest *c, float *activations) {
         plx_unit unit = l->hidden.at[j];
         plx_gather gather = plx_activation_at(c->net->units[unit].activation)->gather;
         float s = gather == PLX_GATHER_DISTANCE || gather == PLX_GATHER_RADIAL ? c->table[j]
-                  : gather == PLX_GATHER_LAST_WEIGHT ? *plx_codebook_cell(&l->book, j, l->book.width - 1)
-                                                     : c->more[j];
+                  : gather == PLX_GATHER_LAST_WEIGHT
+                      ? *plx_codebook_cell(&l->book, j, l->book.width - 1)
+                      : c->more[j];
         activations[unit] = plx_unit_activate(c->net, unit, s, l->biases.at[j], NULL);
     }
 }
 
 static size_t set_winner(plx_contest *c, float *activations) {
     size_t winner = plx_codebook_rank(&c->layers.book, PLX_PRODUCT, c->x, c->table);
-    for (size_t j = 0; j < c->layers.book.count; j++) activations[c->layers.hidden.at[j]] = j == winner;
+    for (size_t j = 0; j < c->layers.book.count; j++)
+        activations[c->layers.hidden.at[j]] = j == winner;
     return winner;
 }
 
 static void set_cpn(plx_contest *c, float *activations) {
     plx_normalise(c->x, c->layers.book.width);
     plx_cpn_outputs(c, set_winner(c, activations), c->outputs);
-    for (size_t k = 0; k < c->layers.outputs.count; k++) activations[c->layers.outputs.at[k]] = c->outputs[k];
+    for (size_t k = 0; k < c->layers.outputs.count; k++)
+        activations[c->layers.outputs.at[k]] = c->outputs[k];
 }
 
 static void set_class(plx_contest *c, float *activations) {
     float class = c->layers.biases.at[set_winner(c, activations)];
-    for (size_t k = 0; k < c->layers.outputs.count; k++) activations[c->layers.outputs.at[k]] = class;
+    for (size_t k = 0; k < c->layers.outputs.count; k++)
+        activations[c->layers.outputs.at[k]] = class;
 }
 
 plx_status plx_snns_kohonen_order(plx_prototypes *self, plx_error *err) {
