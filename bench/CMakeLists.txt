@@ -6,6 +6,11 @@ add_executable(peak peak.c)
 target_compile_options(peak PRIVATE -march=native -ffp-contract=fast)
 add_custom_target(bench_helpers DEPENDS peak)
 
+add_executable(gibbs gibbs.c)
+target_include_directories(gibbs PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(gibbs PRIVATE plexa_static)
+add_dependencies(bench_helpers gibbs)
+
 find_library(FloatFann_LIBRARY floatfann)
 if(FloatFann_LIBRARY)
   add_executable(fann_peer peers/fann.c)

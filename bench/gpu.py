@@ -61,10 +61,33 @@ def bare_products(side: int) -> Workload:
     return Workload(prepare, "cuBLAS", 0.6)
 
 
+def contrastive_divergence(units: int, count: int, batch: int) -> Workload:
+    def prepare(device: str) -> tuple[Work, float]:
+        import torch
+
+        rows = torch.rand(count, units, device=device).round()
+        weights = torch.randn(units, units, device=device) / 100
+        visible, hidden = torch.zeros(2, units, device=device)
+
+        def epoch() -> None:
+            for v0 in rows.split(batch):
+                p0 = torch.addmm(hidden, v0, weights).sigmoid_()
+                v1 = torch.addmm(visible, p0.bernoulli(), weights.T).sigmoid_().bernoulli()
+                p1 = torch.addmm(hidden, v1, weights).sigmoid_()
+                weights.addmm_(v0.T, p0, alpha=0.1 / batch).addmm_(v1.T, p1, alpha=-0.1 / batch)
+                visible.sub_(v1.sub_(v0).sum(0), alpha=0.1 / batch)
+                hidden.sub_(p1.sub_(p0).sum(0), alpha=0.1 / batch)
+
+        return epoch, 1e-9 * count * units**2
+
+    return Workload(prepare, "PyTorch", 2)
+
+
 WORKLOADS = {
     "sgd-256": learning((128, 128, 128), 16_384, 256),
     "images-256": learning((784, 128, 10), 16_384, 256),
     "wide": bare_products(4096),
+    "rbm": contrastive_divergence(512, 4096, 64),
 }
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from boltzmann import Boltzmann
 from dynamics import Graph, Hopfield, MaxCut, Memory
 from problems import Fashion, Layered, Nettalk, Problem, Table
 from prototype_problems import Images, Radial
@@ -103,4 +104,12 @@ WORKLOADS = {
     ),
     "graph": Workload(Graph(), "GCPS", {"SciPy": "scipy_graph.graph"}, 1.2, None, 2 / 1.2),
     "anneal": Workload(MaxCut(), "s", {"dwave-samplers": "dwave_anneal.anneal"}, 2),
+    "rbm": Workload(
+        Boltzmann(),
+        "GCUPS",
+        {"PyTorch": "machines.pytorch", "scikit-learn": "machines.scikit_learn"},
+        1.8,
+        None,
+        1.6,
+    ),
 }

@@ -42,6 +42,7 @@ static const struct workload {
     {"memory", "cues/s", .run = bench_memory},
     {"graph", "GCPS", .run = bench_graph},
     {"anneal", "s", .run = bench_anneal},
+    {"rbm", "GCUPS", bench_rbm, {{512, 512}, 4096, 64, NULL, 0.1}},
     {0},
 };
 
@@ -58,6 +59,7 @@ static const struct workload gpu_workloads[] = {
     {"sgd-256", "GCUPS", bench_gpu_learning, {{128, 128, 128}, ALL, 256, "sgd", 0.1}},
     {"images-256", "GCUPS", bench_gpu_learning, {{784, 128, 10}, ALL, 256, "sgd", 0.1}},
     {"wide", "GCUPS", bench_gpu_learning, {{4096, 4096, 4096}, ALL, 4096, "sgd", 0.001}},
+    {"rbm", "GCUPS", bench_rbm, {{512, 512}, 4 * (size_t)ALL, 64, NULL, 0.1}},
     {0},
 };
 

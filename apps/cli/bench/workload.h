@@ -30,6 +30,7 @@ bool bench_learning(bench_run *run);
 bool bench_gpu_learning(bench_run *run);
 bool bench_recall(bench_run *run);
 bool bench_fashion(bench_run *run);
+bool bench_rbm(bench_run *run);
 bool bench_csv(bench_run *run);
 bool bench_nettalk(bench_run *run); /* the job's rule holds the arguments of setLearnFunc */
 

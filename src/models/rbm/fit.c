@@ -45,21 +45,34 @@ static plx_status settle_parameters(const fit *job, plx_error *err) {
     return plx_model_finish(model, err);
 }
 
+static bool is_beyond(const plx_field *field, double cell) {
+    return !field->categories && fabsf(plx_encode_number(field, cell) - 0.5f) > 0.500001f;
+}
+
+/* A column's least and most may be those of its type, so only its cells can convict it. */
 static plx_status check_range(const fit *job, plx_error *err) {
-    const plx_model *model = job->model;
-    if (model->parameters[RBM_VISIBLE] || model->parameters[RBM_THRESHOLD]) return PLX_OK;
-    for (size_t f = 0; f < model->pipeline->n_features; f++) {
-        const plx_field *field = &model->pipeline->features[f];
-        const plx_column *column = &job->binding->data->columns[job->binding->features[f].column];
-        if (!field->categories && (plx_encode_number(field, column->least) < -1e-6f ||
-                                   plx_encode_number(field, column->most) > 1 + 1e-6f))
-            return plx_fail(
-                err, PLX_ERR_DATA,
-                "binary units need data from 0 to 1, but the column \"%.80s\" runs from "
-                "%g to %g; use --scaling range, or --set visible=gaussian",
-                field->name, column->least, column->most);
+    const plx_pipeline *pipeline = job->model->pipeline;
+    const plx_data *data = job->binding->data;
+    const plx_source *sources = job->binding->features;
+    bool is_doubtful = false;
+    if (job->model->parameters[RBM_VISIBLE] || job->model->parameters[RBM_THRESHOLD]) return PLX_OK;
+    for (size_t f = 0; f < pipeline->n_features; f++)
+        is_doubtful |= is_beyond(&pipeline->features[f], data->columns[sources[f].column].least) ||
+                       is_beyond(&pipeline->features[f], data->columns[sources[f].column].most);
+    double *cells = plx_calloc(data->n_columns, sizeof *cells);
+    plx_status status = cells ? PLX_OK : plx_fail_memory(err);
+    for (size_t row = 0; is_doubtful && status == PLX_OK && row < data->n_rows; row++) {
+        plx_table_read_row(data, row, cells);
+        for (size_t f = 0; status == PLX_OK && f < pipeline->n_features; f++)
+            if (is_beyond(&pipeline->features[f], cells[sources[f].column]))
+                status = plx_fail(
+                    err, PLX_ERR_DATA,
+                    "%s: found %g, but binary units need data from 0 to 1; use --scaling "
+                    "range, or --set visible=gaussian",
+                    plx_table_place(data, row, sources[f].column).text, cells[sources[f].column]);
     }
-    return PLX_OK;
+    free(cells);
+    return status;
 }
 
 static plx_status take_data(fit *job, const plx_data *data, plx_error *err) {
@@ -269,6 +282,8 @@ static plx_status end_epoch(fit *job, plx_error *err) {
 static plx_status learn_epoch(fit *job, plx_error *err) {
     plx_model *model = job->model;
     plx_checkpoint *at = &model->checkpoint;
+    if (!at->weight_sum) PLX_TRY(measure(job, &at->loss_sum, err));
+    at->weight_sum = 1;
     plx_random random = plx_random_start(model->seed, PLX_DRAW_SHUFFLE, at->epoch);
     size_t count = order_evenly(job, SIZE_MAX), work = 0;
     plx_random_shuffle(&random, job->order, count);
