@@ -71,8 +71,9 @@ def test_batch_programs_grow_and_prune(plexa, batch):
     net.linked[:3, -2:] = True
     net.write()
     write_patterns("a.pat")
-    grow = """setSeed(%d); setInitFunc("CC_Weights", -1.0, 1.0); initNet(); setUpdateFunc("CC_Order")
+    grow = """setSeed(%d); setInitFunc("CC_Weights", -1.0, 1.0); initNet()
         setLearnFunc("CC", 0.5, 1.2, 0, 0.5, 1.2); setCascadeParams(0.01, "Rprop")
+        setUpdateFunc("CC_Order")
         for i := 1 to 9 do trainNet() endfor; print(SSE); testNet(); print(SSE); saveNet("b.net")"""
     first, again, other = (batch(LOAD + grow % seed) for seed in (1, 1, 2))
     assert first == again != other
