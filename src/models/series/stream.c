@@ -73,7 +73,7 @@ static void encode_targets(const plx_model *model, const double *targets, float 
         double number = targets[t];
         if (label && !plx_decimal_parse_word(label, &number)) number = NAN;
         if (!f->categories) inputs[f->first] = plx_encode_number(f, number);
-        for (size_t c = 0; label && c < f->n_categories; c++)
+        for (size_t c = 0; label && f->categories && c < f->n_categories; c++)
             inputs[f->first + c] = strcmp(label, f->categories[c]) == 0;
     }
 }
