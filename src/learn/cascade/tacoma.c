@@ -203,9 +203,11 @@ plx_status plx_cascade_add_layer(plx_cascade *all, plx_error *err) {
     double *ends = plx_arena_alloc(&all->arena, all->n_patterns, sizeof *ends);
     double *errors = plx_arena_alloc(&all->arena, count, sizeof *errors), sum = 0;
     if (all->arena.failed) return plx_fail_memory(err);
-    for (size_t p = 0; p < all->n_patterns; ends[p++] = sum)
+    for (size_t p = 0; p < all->n_patterns; p++) {
         for (size_t at = p; at < all->outputs.count * all->length; at += all->length)
             sum += all->pattern_weights[p] * fabsf(all->targets[at] - all->outputs.values[at]);
+        ends[p] = sum;
+    }
     learn_map(&self, count, ends);
     count = choose_regions(&self, count, ends, errors);
     if (!plx_candidates_create(all, &self.bank, count)) return plx_fail_memory(err);

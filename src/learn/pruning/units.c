@@ -165,7 +165,7 @@ plx_status plx_prune_noncontributing(plx_pruning *job, plx_error *err) {
                  .takes_part = find_takers(job),
                  .is_above = plx_walk_alloc(walk, n, sizeof(bool)),
                  .stack = plx_walk_alloc(walk, n, sizeof(plx_unit))};
-    if (walk->it.arena.failed) return plx_fail_memory(err);
+    if (walk->it.arena.failed || !m.takes_part) return plx_fail_memory(err);
     PLX_TRY(measure(job, &m, err));
     while (job->removed < job->wanted) {
         plx_fan_in links;
