@@ -1,0 +1,30 @@
+/* Tables over a program's own arrays, with doubles, bytes or text: what a data frame needs. For
+ * floats alone, plx_data_create is shorter. */
+#ifndef PLEXA_ARRAYS_H
+#define PLEXA_ARRAYS_H
+
+#include "plexa/data.h"
+
+typedef enum plx_array_type {
+    PLX_ARRAY_FLOAT = 0,
+    PLX_ARRAY_DOUBLE = 1,
+    PLX_ARRAY_BYTE = 2 /* unsigned */
+} plx_array_type;
+
+/* NaN is a missing cell. In a text column, any other is the number of a word, from 0. */
+typedef struct plx_array_spec {
+    size_t struct_size;
+    size_t n_rows, n_columns;
+    const void *cells; /* n_rows x n_columns; they are borrowed, and must not change */
+    plx_array_type type;
+    const char *const *names; /* one for each column; the default is to go by position */
+    /* For each column: NULL for numbers, or its different words and then NULL. They are copied. */
+    const char *const *const *words;
+    const char *categorical; /* as in plx_data_options */
+} plx_array_spec;
+
+/* `targets` is what a labels file would hold, and may be NULL. */
+PLX_API plx_status plx_data_borrow(plx_data **out, const plx_array_spec *columns,
+                                   const plx_array_spec *targets, plx_error *err);
+
+#endif
