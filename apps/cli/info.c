@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/projection_options.h"
 #include "cli/settings.h"
 #include "cli/words.h"
 
@@ -108,6 +109,7 @@ static void print_model(plx_model *model) {
     print_parameters(info);
     print_columns("targets", model, info->n_targets, plx_model_target);
     print_columns("inputs", model, info->n_inputs, plx_model_input);
+    print_projection(model);
     print_net(plx_model_net(model), strcmp(info->kind, "mlp") == 0);
     if (info->trainer || info->progress->last_epoch) print_training(info);
 }

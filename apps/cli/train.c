@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -99,6 +100,7 @@ static plx_status load(training *job) {
         status = open_data(&job->validation, request->validation, &reading, &job->err);
         request->fit.validation = job->validation;
     }
+    if (status == PLX_OK) status = load_linear_map(&request->projection, &job->err);
     if (status == PLX_OK && job->stack)
         status = plx_rbm_unfold(&job->model, job->stack, job->data, &request->model, &job->err);
     if (status == PLX_OK && !request->from)
@@ -220,6 +222,7 @@ int train_main(int argc, char **argv) {
     if (parse_train_request(&job.request, argc, argv, &status)) status = train(&job);
     plx_model_destroy(job.model);
     plx_model_destroy(job.stack);
+    free(job.request.projection.matrix);
     plx_data_destroy(job.data);
     plx_data_destroy(job.validation);
     return status;

@@ -64,12 +64,14 @@ static const char *parse_share(char *text, void *to) {
 }
 
 /* Repeating the first command with --from added is natural, so these are no error. */
-static const char *const settled[] = {"model",  "hidden", "activation", "task",     "scaling",
-                                      "weight", "ignore", "keep",       "sequence", NULL};
+static const char *const settled[] = {"model",  "hidden",     "activation", "task",     "scaling",
+                                      "weight", "ignore",     "keep",       "sequence", "pca",
+                                      "whiten", "linear-map", "normalise",  NULL};
 
 static void point_at_lists(train_request *request) {
     request->model.hidden = request->hidden.given ? request->hidden.at : NULL;
     request->model.n_hidden = request->hidden.count;
+    request->model.projection = &request->projection.options;
 
     request->fit.class_weights = request->class_weights.at;
     request->fit.n_class_weights = request->class_weights.count;
@@ -129,6 +131,7 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
                "use these although they look like ids or dates"),
         OPTION("sequence", "COLUMN", parse_text, &model->sequence,
                "for rows in time order: tells sequences apart"),
+        PROJECTION_OPTIONS(request->projection),
         HEADING("learning"),
         OPTION("rule", "NAME", parse_text, &fit->rule, "see plexa list rules"),
         OPTION("set", "NAME=VALUE", parse_parameter, &request->settings,

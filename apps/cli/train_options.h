@@ -2,7 +2,7 @@
 #ifndef CLI_TRAIN_OPTIONS_H
 #define CLI_TRAIN_OPTIONS_H
 
-#include "cli/arguments.h"
+#include "cli/projection_options.h"
 
 /* The library's options point into the lists here, so a request must not be copied. */
 typedef struct train_request {
@@ -11,6 +11,7 @@ typedef struct train_request {
     plx_model_options model;
     plx_fit_options fit;
     plx_prune_options pruning; /* without a method, none */
+    projection_request projection;
     size_list hidden;
     setting_list settings, class_weights;
     setting_list for_model, for_fit; /* `settings`, sorted */

@@ -28,6 +28,7 @@ typedef struct plx_model_options {
     const plx_setting *settings; /* parameters of the kind */
     size_t n_settings;
     const char *sequence; /* for rows in time order: a column that tells sequences apart */
+    const struct plx_projection_options *projection; /* PCA and its kin: plexa/projection.h */
 } plx_model_options;
 
 /* An untrained model that suits the data. The listener hears what was picked. */

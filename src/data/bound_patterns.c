@@ -48,7 +48,7 @@ static bool is_readable_in_place(const plx_binding *binding) {
     const plx_matrix *matrix = &plx_table_part(binding->data, binding->features->column)->matrix;
     bool are_floats = matrix->type == PLX_F32 && (uintptr_t)matrix->cells % sizeof(float) == 0;
     if ((matrix->type != PLX_U8 && !are_floats) || matrix->offsets || matrix->swapped ||
-        binding->features->run != pipeline->n_inputs)
+        binding->features->run != pipeline->n_inputs || pipeline->projection)
         return false;
     for (size_t i = 0; i < pipeline->n_features; i++) {
         const plx_field *field = &pipeline->features[i];

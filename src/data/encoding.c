@@ -1,6 +1,8 @@
 /* Rows to a net's inputs and targets, and its outputs to answers. */
 #include "data/encoding.h"
 
+#include "data/projection.h"
+
 enum { CELLS_AT_ONCE = 256 };
 
 static int by_value(const void *value, const void *category) {
@@ -47,9 +49,21 @@ static void encode(const plx_data *data, size_t row, const plx_field *fields,
     }
 }
 
-void plx_binding_inputs(const plx_binding *binding, size_t row, float *inputs) {
+void plx_binding_encode(const plx_binding *binding, size_t row, float *values) {
     const plx_pipeline *pipeline = binding->pipeline;
-    encode(binding->data, row, pipeline->features, binding->features, pipeline->n_features, inputs);
+    encode(binding->data, row, pipeline->features, binding->features, pipeline->n_features, values);
+}
+
+/* Not inlined, so that only a model with a projection pays for the stack. */
+__attribute__((noinline)) static void project(const plx_binding *binding, size_t row,
+                                              float *inputs) {
+    float values[PLX_MOST_PROJECTED];
+    plx_binding_encode(binding, row, values);
+    plx_projection_apply(binding->pipeline->projection, values, inputs);
+}
+
+void plx_binding_inputs(const plx_binding *binding, size_t row, float *inputs) {
+    (binding->pipeline->projection ? project : plx_binding_encode)(binding, row, inputs);
 }
 
 void plx_binding_targets(const plx_binding *binding, size_t row, float *targets) {

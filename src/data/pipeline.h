@@ -30,7 +30,7 @@ typedef struct plx_field {
     bool flags_missing;
 } plx_field;
 
-/* A later linear stage, such as PCA, maps the n_encoded values to n_inputs; without one they are
+/* A projection, such as PCA, maps the n_encoded values to n_inputs; without one they are
  * equal. A classifier has one target, whose categories are the labels of its outputs. */
 typedef struct plx_pipeline {
     plx_task task;       /* never PLX_TASK_DETECT */
@@ -39,6 +39,7 @@ typedef struct plx_pipeline {
     size_t n_features, n_targets;
     plx_field *weight; /* the column of sample weights, or NULL */
     size_t n_encoded, n_inputs, n_outputs;
+    struct plx_projection *projection; /* data/projection.h; NULL for none */
     size_t n_columns; /* of the table that it was made from, less that table's own targets */
     bool has_names;   /* that table had a header */
     plx_arena owned;
@@ -121,13 +122,15 @@ plx_status plx_binding_create(plx_binding **out, const plx_pipeline *pipeline, c
                               bool with_targets, const plx_listener *listener, plx_error *err);
 void plx_binding_destroy(plx_binding *binding);
 
-/* Sets the scaling and the fills of the binding's own pipeline, from these rows. */
+/* Sets the scaling, the fills and any PCA of the binding's own pipeline, from these rows. */
 plx_status plx_pipeline_fit(plx_pipeline *pipeline, const plx_binding *binding,
                             const uint32_t *rows, size_t count, const plx_listener *listener,
                             plx_error *err);
 
 /* Encodes one row of the table into n_inputs floats. It allocates nothing. */
 void plx_binding_inputs(const plx_binding *binding, size_t row, float *inputs);
+/* The same before any projection: n_encoded floats. */
+void plx_binding_encode(const plx_binding *binding, size_t row, float *values);
 /* The n_outputs targets of one of binding->rows, as the net learns them. In the user's units they
  * are plx_table_cell(data, row, targets[i].column). */
 void plx_binding_targets(const plx_binding *binding, size_t row, float *targets);

@@ -3,7 +3,7 @@
 
 #include "core/error.h"
 #include "core/names.h"
-#include "data/pipeline.h"
+#include "data/projection.h"
 
 /* An array over the table's columns for each figure, so that the pass over the cells vectorises.
  * Sums are of cell - origin, which keeps the variance exact where the mean dwarfs it. */
@@ -119,5 +119,6 @@ plx_status plx_pipeline_fit(plx_pipeline *pipeline, const plx_binding *binding,
     add_rows(binding->data, rows, count, cells, &sums);
     scale_fields(pipeline, binding, &sums, listener);
     free(cells);
-    return PLX_OK;
+    if (!pipeline->projection || !pipeline->projection->info.is_pca) return PLX_OK;
+    return plx_pca_fit(pipeline, binding, rows, count, listener, err);
 }

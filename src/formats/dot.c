@@ -1,5 +1,6 @@
 /* A net as a Graphviz graph. */
 #include "core/error.h"
+#include "data/projection.h"
 #include "formats/output.h"
 #include "formats/writers.h"
 #include "models/model.h"
@@ -41,11 +42,14 @@ static void advance(columns *at) {
 static void write_units(FILE *out, const plx_model *model) {
     const plx_net *net = model->net;
     columns inputs = {model->pipeline->features, 0}, outputs = {model->pipeline->targets, 0};
-    for (size_t u = 0; u < net->n_units; u++) {
+    bool is_mapped = model->pipeline->projection && model->pipeline->projection->matrix;
+    for (size_t u = 0, component = 0; u < net->n_units; u++) {
         const plx_unit_record *unit = &net->units[u];
         fprintf(out, "    u%zu [label=\"", u);
         if (unit->name)
             write_text(out, unit->name);
+        else if (plx_is_input(unit) && is_mapped)
+            fprintf(out, "component %zu", ++component);
         else if (plx_is_input(unit) || plx_is_output(unit))
             write_column(out, plx_is_input(unit) ? &inputs : &outputs);
         else
@@ -57,7 +61,7 @@ static void write_units(FILE *out, const plx_model *model) {
         }
         fprintf(out, "\"%s%s];\n", plx_is_input(unit) ? ", shape=box" : "",
                 plx_is_output(unit) ? ", peripheries=2" : "");
-        if (plx_is_input(unit)) advance(&inputs);
+        if (plx_is_input(unit) && !is_mapped) advance(&inputs);
         if (plx_is_output(unit)) advance(&outputs);
     }
 }

@@ -6,7 +6,7 @@
 #include "core/memory.h"
 #include "core/names.h"
 #include "core/options.h"
-#include "formats/writers.h"
+#include "formats/projected.h"
 #include "models/model.h"
 
 static plx_status write_plx(const plx_model *model, const char *path,
@@ -65,9 +65,12 @@ static plx_status export(const plx_model *model, const plx_data *data, const cha
     PLX_TRY(find_writer(&row, model != NULL, path, format, err));
     if (model && model->kind->check_export)
         PLX_TRY(model->kind->check_export(model, row->name, err));
+    bool has_nets_alone = row->model == plx_write_snns_model || row->model == plx_write_fann_net;
     plx_c_locale scope = plx_c_locale_enter();
-    plx_status status =
-        model ? row->model(model, path, &options, err) : row->data(data, path, &options, err);
+    plx_status status = !model ? row->data(data, path, &options, err)
+                        : has_nets_alone && model->pipeline->projection
+                            ? plx_write_projected(row->model, row->name, model, path, &options, err)
+                            : row->model(model, path, &options, err);
     plx_c_locale_leave(scope);
     return status;
 }

@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "models/projection.h"
 #include "models/resume.h"
 
 void plx_model_destroy(plx_model *model) {
@@ -50,6 +51,7 @@ static plx_status make_pipeline(plx_model *model, const plx_data *data,
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "a model of the kind %s takes each row by itself, and has no sequences",
                         kind->entry.name);
+    plx_scaling usual = plx_projection_scaling(options->projection, kind->scaling);
     plx_pipeline_options columns = {.target = options->target,
                                     .weight = options->weight,
                                     .ignore = options->ignore,
@@ -57,7 +59,7 @@ static plx_status make_pipeline(plx_model *model, const plx_data *data,
                                     .sequence = options->sequence,
                                     .looks_ahead = kind->serial && kind->serial->looks_ahead(model),
                                     .task = options->task,
-                                    .scaling = options->scaling ? options->scaling : kind->scaling,
+                                    .scaling = options->scaling ? options->scaling : usual,
                                     .listener = options->listener};
     if (kind->target == PLX_TARGET_UNUSED ||
         (kind->target == PLX_TARGET_OPTIONAL && !options->target && !options->task &&
@@ -66,7 +68,7 @@ static plx_status make_pipeline(plx_model *model, const plx_data *data,
     PLX_TRY(plx_pipeline_create(&model->pipeline, data, &columns, err));
     model->awaits_scaling = true;
     tell_task(model->pipeline, &options->listener);
-    return PLX_OK;
+    return plx_model_project(model, data, options->projection, err);
 }
 
 static plx_status choose_kind(plx_model *model, const char *name, const plx_model_options *options,
@@ -97,8 +99,9 @@ static plx_status surround(plx_model *model, const plx_data *data, const plx_mod
     if (options->hidden || options->activation)
         return plx_fail(err, PLX_ERR_ARGUMENT, "a wrapped net has its own layers and activations");
     if (!data && (options->target || options->weight || options->ignore || options->keep ||
-                  options->task || options->scaling))
-        return plx_fail(err, PLX_ERR_ARGUMENT, "columns, a task and scaling need data");
+                  options->task || options->scaling || options->projection))
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "columns, a task, scaling and a projection need data");
     PLX_TRY(data ? make_pipeline(model, data, options, err)
                  : plx_pipeline_create_identity(&model->pipeline, model->net->n_inputs,
                                                 model->net->n_outputs, err));

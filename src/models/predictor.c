@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/options.h"
 #include "data/encoding.h"
+#include "data/projection.h"
 #include "graph/interpreter.h"
 
 /* A block's floats stay within the second-level cache, unless a single row is larger. */
@@ -181,6 +182,21 @@ static plx_status encode_cell(const plx_predictor *predictor, size_t column, raw
     return PLX_OK;
 }
 
+static plx_status encode_cells(const plx_predictor *predictor, raw_rows *raw, float *values,
+                               plx_error *err) {
+    for (size_t column = 0; column < predictor->model->pipeline->n_features; column++)
+        PLX_TRY(encode_cell(predictor, column, raw, values, err));
+    return PLX_OK;
+}
+
+__attribute__((noinline)) static plx_status
+project_cells(const plx_predictor *predictor, raw_rows *raw, float *inputs, plx_error *err) {
+    float values[PLX_MOST_PROJECTED];
+    PLX_TRY(encode_cells(predictor, raw, values, err));
+    plx_projection_apply(predictor->model->pipeline->projection, values, inputs);
+    return PLX_OK;
+}
+
 plx_status plx_predictor_run(plx_predictor *predictor, const double *numbers,
                              const char *const *texts, size_t count, double *answers,
                              plx_error *err) {
@@ -190,9 +206,8 @@ plx_status plx_predictor_run(plx_predictor *predictor, const double *numbers,
     for (size_t done = 0; done < count; done += predictor->block) {
         size_t n_rows = plx_min(predictor->block, count - done);
         for (size_t i = 0; i < n_rows; i++)
-            for (size_t column = 0; column < pipeline->n_features; column++)
-                PLX_TRY(encode_cell(predictor, column, &raw,
-                                    predictor->inputs + i * pipeline->n_inputs, err));
+            PLX_TRY((pipeline->projection ? project_cells : encode_cells)(
+                predictor, &raw, predictor->inputs + i * pipeline->n_inputs, err));
         PLX_TRY(answer_inputs(predictor, n_rows, answers + done * predictor->model->info.n_answers,
                               err));
         predictor->starts_afresh = false;

@@ -174,9 +174,10 @@ plx_status plx_write_snns2c(const plx_model *model, const char *path,
     const plx_pipeline *pipeline = model->pipeline;
     PLX_TRY(write_files(&(job){.model = model, .is_snns2c = true}, path, options->name, err));
     if (pipeline->scaling != PLX_SCALING_NONE || pipeline->n_inputs != pipeline->n_features ||
-        plx_is_classifier(model))
+        plx_is_classifier(model) || pipeline->projection)
         plx_tell(&options->listener, PLX_WARNING,
-                 "this is the bare net, without the model's scaling, categories and labels; the "
-                 "format c has them");
+                 "this is the bare net, without the model's scaling, %scategories and labels; the "
+                 "format c has them",
+                 pipeline->projection ? "projection, " : "");
     return PLX_OK;
 }

@@ -218,18 +218,21 @@ void plx_c_write_pipeline(FILE *out, const plx_model *model, const char *name, s
     write_names(out, model, name);
     write_fields(out, model->pipeline);
     fputs(matching, out);
+    bool projects = model->pipeline->projection != NULL;
+    if (projects) plx_c_write_projection(out, model->pipeline);
     write_run(out, name, memory);
     fprintf(out,
             "int %s_%s(%sconst double *numbers, const char *const *texts, double *answers) {\n"
-            "    float inputs[%s_INPUTS] = {0.0f}, outputs[%s_ANSWERS], *units = inputs;\n"
+            "    float inputs[%s_INPUTS] = {0.0f}, outputs[%s_ANSWERS], %s;\n"
             "    for (long c = 0; c < %s_COLUMNS; c++) {\n"
             "        int is_text = %s_is_text[c];\n"
             "        units = plx_encode(&plx_columns[c], is_text ? 0.0 : numbers[c],\n"
             "                           is_text ? texts[c] : 0, is_text, units);\n"
             "    }\n"
-            "    %s_run(%sinputs, outputs);\n",
-            name, memory ? "step" : "predict", state_of(name, memory).text, name, name, name, name,
-            name, memory ? "state, " : "");
+            "%s    %s_run(%sinputs, outputs);\n",
+            name, memory ? "step" : "predict", state_of(name, memory).text, name, name,
+            projects ? "row[plx_values_in] = {0.0f}, *units = row" : "*units = inputs", name, name,
+            projects ? "    plx_project(row, inputs);\n" : "", name, memory ? "state, " : "");
     if (plx_is_classifier(model))
         write_classes(out, name);
     else

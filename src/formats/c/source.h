@@ -55,6 +55,9 @@ void plx_c_write_gathering(FILE *out, plx_c_net *self, plx_unit unit);
 void plx_c_write_declarations(FILE *out, const plx_model *model, const char *name, size_t memory);
 void plx_c_write_pipeline(FILE *out, const plx_model *model, const char *name, size_t memory);
 
+/* projection.c: `static void plx_project(float *x, float *inputs)`, which spends x. */
+void plx_c_write_projection(FILE *out, const plx_pipeline *pipeline);
+
 /* literals.c */
 typedef struct plx_c_literal {
     char text[40];

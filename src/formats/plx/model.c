@@ -1,6 +1,7 @@
 #include "formats/plx/model.h"
 
 #include "formats/plx/kind.h"
+#include "formats/plx/projection.h"
 #include "formats/plx/training.h"
 #include "models/resume.h"
 
@@ -18,6 +19,7 @@ static void write_tensors(plx_tensor_writer *writer, const void *context) {
     const model_image *image = context;
     plx_write_net(writer, &image->net);
     plx_write_arrays(writer, image->model);
+    plx_write_projection(writer, image->model);
     if (is_trained(image->model))
         plx_write_training(writer, &image->net, image->model, &image->checkpoint);
 }
@@ -29,7 +31,9 @@ static json_t *describe(const model_image *image) {
         plx_bits_to_json(model->seed), "awaits_scaling", model->awaits_scaling, "pipeline",
         plx_pipeline_to_json(model->pipeline), "net", image->net.description, "training",
         is_trained(model) ? plx_training_to_json(&model->recipe, &image->checkpoint) : json_null());
-    if (description && plx_describe_kind(description, model)) return description;
+    if (description && plx_describe_kind(description, model) &&
+        plx_describe_projection(description, model))
+        return description;
     json_decref(description);
     return NULL;
 }
@@ -65,6 +69,7 @@ static plx_status read_model(plx_model *model, plx_container *file) {
     PLX_TRY(plx_read_kind(model, file));
     PLX_TRY(plx_read_net(&model->net, file, net));
     PLX_TRY(plx_pipeline_from_json(&model->pipeline, pipeline, file->path, file->err));
+    PLX_TRY(plx_read_projection(model, file));
     PLX_TRY(plx_container_vet(file, plx_model_check_widths(model, file->err)));
     if (!json_is_null(training)) PLX_TRY(plx_read_training(model, file, training));
     if (file->unclaimed) return plx_damaged(file, "it has tensors that belong to nothing");

@@ -46,6 +46,7 @@ void plx_samples_fetch(const plx_samples *samples, size_t first, size_t count, f
 }
 
 void plx_open_gaps(const plx_pipeline *pipeline, float *inputs) {
+    if (pipeline->projection) return; /* it has mixed the gaps' fills into every input */
     for (size_t f = 0; f < pipeline->n_features; f++) {
         const plx_field *field = &pipeline->features[f];
         float *units = inputs + field->first;
@@ -55,6 +56,7 @@ void plx_open_gaps(const plx_pipeline *pipeline, float *inputs) {
 }
 
 void plx_clear_flags(const plx_pipeline *pipeline, float *inputs) {
+    if (pipeline->projection) return;
     for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
          f++)
         if (f->flags_missing) inputs[f->first + f->width - 1] = 0;

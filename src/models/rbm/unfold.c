@@ -18,6 +18,10 @@ static plx_status take_scaling(plx_model *model, const plx_pipeline *theirs, con
                                plx_error *err) {
     plx_pipeline *pipeline = model->pipeline;
     plx_binding *binding;
+    if (pipeline->projection)
+        return plx_fail(
+            err, PLX_ERR_ARGUMENT,
+            "an mlp from an rbm reads the columns as that rbm does, without PCA or its kin");
     if (pipeline->n_features != theirs->n_features)
         return plx_fail(err, PLX_ERR_DATA,
                         "the rbm has %zu input columns, but the data leaves %zu beside the target",

@@ -1,6 +1,7 @@
 /* Streams, and forecasts past the end of a sequence. */
 #include "data/decimal.h"
 #include "data/encoding.h"
+#include "data/projection.h"
 #include "models/series/series.h"
 
 enum { MOST_FORECAST_VALUES = 1 << 28 };
@@ -64,7 +65,7 @@ static plx_status check_forecast(const plx_model *model, size_t steps, plx_error
 
 static void encode_targets(const plx_model *model, const double *targets, float *inputs) {
     const plx_pipeline *pipeline = model->pipeline;
-    memset(inputs, 0, pipeline->n_inputs * sizeof *inputs);
+    memset(inputs, 0, pipeline->n_encoded * sizeof *inputs);
     for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
          f++) {
         size_t t = target_of(pipeline, f);
@@ -76,6 +77,13 @@ static void encode_targets(const plx_model *model, const double *targets, float 
         for (size_t c = 0; label && f->categories && c < f->n_categories; c++)
             inputs[f->first + c] = strcmp(label, f->categories[c]) == 0;
     }
+}
+
+__attribute__((noinline)) static void project_targets(const plx_model *model, const double *targets,
+                                                      float *inputs) {
+    float values[PLX_MOST_PROJECTED];
+    encode_targets(model, targets, values);
+    plx_projection_apply(model->pipeline->projection, values, inputs);
 }
 
 plx_status plx_stream_forecast(plx_stream *stream, size_t steps, double *targets, plx_error *err) {
@@ -90,7 +98,8 @@ plx_status plx_stream_forecast(plx_stream *stream, size_t steps, double *targets
     memcpy(self->ahead, self->latest, model->net->n_outputs * sizeof(float));
     for (size_t step = 0; step < steps; step++) {
         for (size_t back = horizon; step && step % horizon == 0 && back; back--) {
-            encode_targets(model, targets + (step - back) * width, self->inputs);
+            (model->pipeline->projection ? project_targets : encode_targets)(
+                model, targets + (step - back) * width, self->inputs);
             plx_series_step(self, self->inputs, self->ahead);
         }
         if (plx_is_classifier(model))

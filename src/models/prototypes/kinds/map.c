@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "data/projection.h"
 #include "models/prototypes/kinds/som.h"
 
 struct plx_map {
@@ -37,16 +38,43 @@ static const char *component_name(plx_arena *arena, const plx_field *field, size
     return name;
 }
 
+/* A given linear map cannot be undone, so its results are shown in place of the columns. */
+static void take_results(plx_map *map, const plx_codebook *book, const char **names,
+                         double *values) {
+    for (size_t k = 0; k < book->width; k++) {
+        char name[32];
+        snprintf(name, sizeof name, "component %zu", k + 1);
+        names[map->info.n_components++] = plx_copy_text(&map->owned, name);
+        for (size_t j = 0; j < book->count; j++) *values++ = *plx_codebook_cell(book, j, k);
+    }
+}
+
 static void take_components(plx_map *map, const plx_work *w, const char **names, double *values) {
     const plx_pipeline *pipeline = w->model->pipeline;
+    const plx_projection *stage = pipeline->projection;
     const plx_codebook *book = &w->contest.layers.book;
+    size_t n = pipeline->n_encoded;
+    bool is_mapped = stage && stage->matrix;
     map->info.component_names = names, map->info.components = values;
+    if (is_mapped && !stage->info.is_pca) {
+        take_results(map, book, names, values);
+        return;
+    }
+    float *rows = plx_arena_alloc(&map->owned, book->count, n * sizeof *rows);
+    if (!rows) return;
+    for (size_t j = 0; j < book->count; j++) {
+        plx_codebook_get(book, j, w->contest.x);
+        if (is_mapped)
+            plx_pca_restore(stage, w->contest.x, rows + j * n);
+        else
+            memcpy(rows + j * n, w->contest.x, n * sizeof *rows);
+    }
     for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
          f++)
         for (size_t k = 0; k < f->width - f->flags_missing; k++) {
             names[map->info.n_components++] = component_name(&map->owned, f, k);
             for (size_t j = 0; j < book->count; j++) {
-                double cell = *plx_codebook_cell(book, j, f->first + k);
+                double cell = rows[j * n + f->first + k];
                 *values++ =
                     f->categories ? cell : f->center + (f->scale != 0 ? cell / f->scale : 0);
             }
@@ -57,13 +85,14 @@ static plx_status fill(plx_map *map, plx_work *w, const plx_data *data, plx_erro
     const plx_pipeline *pipeline = w->model->pipeline;
     const plx_model_array *means = plx_model_find_array(w->model, "targets");
     plx_grid grid = plx_grid_of(w->p);
-    size_t n = grid.width * grid.height;
-    double *x = plx_arena_alloc(&map->owned, n * (5 + pipeline->n_inputs) + pipeline->n_outputs + 1,
-                                sizeof *x);
-    const char **names = plx_arena_alloc(&map->owned, pipeline->n_inputs, sizeof *names);
+    size_t n = grid.width * grid.height,
+           n_planes = plx_max(pipeline->n_inputs, pipeline->n_encoded);
+    double *x =
+        plx_arena_alloc(&map->owned, n * (5 + n_planes) + pipeline->n_outputs + 1, sizeof *x);
+    const char **names = plx_arena_alloc(&map->owned, n_planes, sizeof *names);
     if (map->owned.failed) return plx_fail_memory(err);
     double *y = x + n, *u = y + n, *hits = u + n, *targets = hits + n;
-    double *answers = targets + n * (1 + pipeline->n_inputs);
+    double *answers = targets + n * (1 + n_planes);
     PLX_TRY(plx_work_reserve(w, pipeline->n_inputs, err));
     map->info =
         (plx_map_info){grid.width, grid.height, grid.is_hexagonal,

@@ -51,6 +51,9 @@ plx_status plx_art_refuse(const plx_work *w, size_t place, size_t input, float v
     const plx_field *fields = w->model->pipeline->features;
     const char *kind = w->model->kind->entry.name;
     size_t f = 0;
+    if (w->model->pipeline->projection)
+        return plx_fail(err, PLX_ERR_DATA, "the projection gives %g, but %s takes only %s", value,
+                        kind, wanted);
     while (fields[f].first + fields[f].width <= input) f++;
     if (place >= w->samples.count)
         return plx_fail(err, PLX_ERR_DATA, "the column \"%.80s\" has %g, but %s takes only %s",

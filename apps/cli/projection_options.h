@@ -1,0 +1,36 @@
+/* The options of `plexa train` that ask for PCA, a linear map or a normalisation. */
+#ifndef CLI_PROJECTION_OPTIONS_H
+#define CLI_PROJECTION_OPTIONS_H
+
+#include "cli/arguments.h"
+
+typedef struct projection_request {
+    plx_projection_options options;
+    const char *map; /* a table */
+    bool names_normalisation;
+    float *matrix; /* from malloc */
+} projection_request;
+
+extern const char *const normalisation_words[];
+
+const char *parse_pca(char *text, void *to);           /* plx_projection_options */
+const char *parse_normalisation(char *text, void *to); /* projection_request */
+
+#define PROJECTION_OPTIONS(request)                                                                \
+    HEADING("before the net"),                                                                     \
+        OPTION("pca", "N|SHARE", parse_pca, &(request).options,                                    \
+               "keep so many principal components, or 0.95 of the variance"),                      \
+        OPTION("whiten", NULL, parse_flag, &(request).options.whiten,                              \
+               "give each a variance of 1"),                                                       \
+        OPTION("linear-map", "FILE", parse_text, &(request).map,                                   \
+               "in place of PCA: a table with a row for each result"),                             \
+        OPTION("normalise", "NAME", parse_normalisation, &(request),                               \
+               "each row by its own length, deviation or sample-deviation; or none")
+
+/* Reads the map's table, if there is one. */
+plx_status load_linear_map(projection_request *request, plx_error *err);
+
+/* For `plexa info`. */
+void print_projection(const plx_model *model);
+
+#endif
