@@ -28,6 +28,7 @@ if(PLEXA_COMMAND)
   target_include_directories(plexa_command PRIVATE apps)
   plexa_need(LibEdit editline/readline.h edit libedit-dev)
   target_link_libraries(plexa_command PRIVATE plexa_static LibEdit Jansson Cairo)
+  include(cmake/workbench.cmake)
 endif()
 
 if(PLEXA_INSTALL)

@@ -44,7 +44,9 @@ static void make_tables(const verb_spec *verb, struct option *longs, char *lette
 }
 
 static int fewest_operands(const verb_spec *verb) {
-    return verb->n_operands - (verb->n_operands && strchr(verb->operands, '['));
+    int count = verb->n_operands;
+    for (const char *c = verb->operands; count && *c; c++) count -= *c == '[';
+    return count;
 }
 
 static bool take_option(const verb_spec *verb, char **argv, int code) {

@@ -4,6 +4,7 @@
 
 #include "cli/bench/bench.h"
 #include "cli/report.h"
+#include "workbench/workbench.h"
 
 static const struct verb {
     const char *name;
@@ -20,6 +21,7 @@ static const struct verb {
     {"batch", batch_main, "run a program in the language of SNNS's batchman"},
     {"analyze", analyze_main, "rate the answers in an SNNS result file"},
     {"shell", shell_main, "wire a net by hand, step it and watch it"},
+    {"workbench", workbench_main, "build, train and watch a network in the browser"},
     {"anneal", anneal_main, "solve a max-cut, QUBO or Ising problem"},
     {"list", list_main, "show the rules, functions, models or devices"},
     {"selftest", selftest_main, "check a device against the reference interpreter"},

@@ -1,0 +1,110 @@
+#include "plexa/trace.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/options.h"
+#include "graph/interpreter.h"
+#include "models/model.h"
+
+typedef struct tracing {
+    const plx_model *model;
+    plx_binding *binding;
+    plx_interpreter it;
+    float *inputs, *outputs, *slopes, *wanted, *head_deltas; /* in the order of a pattern */
+    float *targets, *deltas, *errors;                        /* by unit */
+    bool *skipped;
+} tracing;
+
+static bool allocate(tracing *t) {
+    plx_arena *arena = &t->it.arena;
+    const plx_net *net = t->model->net;
+    float **arrays[] = {&t->inputs,      &t->outputs, &t->slopes, &t->wanted,
+                        &t->head_deltas, &t->targets, &t->deltas, &t->errors};
+    for (size_t i = 0; i < PLX_COUNT_OF(arrays); i++)
+        *arrays[i] = plx_arena_alloc(arena, net->n_units, sizeof(float));
+    t->skipped = plx_arena_alloc(arena, net->n_outputs, sizeof(bool));
+    return !arena->failed;
+}
+
+static bool has_target(const plx_binding *binding, size_t row) {
+    for (size_t i = 0; binding->targets && i < binding->n_rows; i++)
+        if (binding->rows[i] == row) return true;
+    return false;
+}
+
+/* delta_u = f'(net_u) (its own error + the sum of w delta over the units that read it) */
+static void send_back(tracing *t) {
+    plx_interpreter *it = &t->it;
+    plx_loss loss = t->model->recipe.loss;
+    bool is_entropy = loss ? loss == PLX_LOSS_CROSS_ENTROPY : it->head.has_softmax;
+    plx_objective objective = {.measure = is_entropy ? PLX_CROSS_ENTROPY : PLX_SQUARED,
+                               .tolerance = -1};
+    for (size_t k = 0; k < it->head.count; k++) t->slopes[k] = it->slopes[it->head.outputs[k].unit];
+    plx_head_judge(&it->head, &objective,
+                   &(plx_verdict){t->outputs, t->slopes, t->wanted, 1, t->head_deltas, t->skipped});
+    for (size_t n = 0; n < it->n_ordered; n++) t->deltas[it->order[n]] = 0;
+    for (size_t k = 0; k < it->head.count; k++)
+        t->deltas[it->head.outputs[k].unit] = t->head_deltas[k];
+    for (size_t n = it->n_ordered; n--;) {
+        plx_unit u = it->order[n];
+        if (t->errors[u] != 0) t->deltas[u] += t->errors[u] * it->slopes[u];
+        for (size_t i = plx_fan_in_list(&it->links, u); i--;) {
+            const plx_in_link *link = &it->links.list[i];
+            t->errors[link->source] += *plx_param(&it->net->weights, link->address) * t->deltas[u];
+        }
+    }
+}
+
+static void follow(tracing *t, size_t row) {
+    plx_interpreter *it = &t->it;
+    for (size_t u = 0; u < it->n_units; u++)
+        it->sums[u] = t->targets[u] = t->deltas[u] = NAN, t->errors[u] = 0;
+    plx_binding_inputs(t->binding, row, t->inputs);
+    plx_interpreter_step(it, t->inputs, t->outputs);
+    if (!has_target(t->binding, row)) return;
+    plx_binding_targets(t->binding, row, t->wanted);
+    for (size_t k = 0; k < it->head.count; k++) t->targets[it->head.outputs[k].unit] = t->wanted[k];
+    if (it->update == PLX_UPDATE_TOPOLOGICAL) send_back(t);
+}
+
+static void hand_out(float *to, const float *from, size_t count) {
+    if (to) memcpy(to, from, count * sizeof *to);
+}
+
+plx_status plx_model_trace(const plx_model *model, const plx_data *data, size_t row,
+                           const plx_trace *given, plx_error *err) {
+    plx_trace trace;
+    tracing t = {.model = model};
+    const plx_net *net = model->net;
+    const plx_pipeline *pipeline = model->pipeline;
+    PLX_TRY(plx_options_read(&trace, given, err));
+    PLX_TRY(plx_model_check_answers(model, err));
+    PLX_TRY(plx_model_check_widths(model, err));
+    if (row >= plx_data_row_count(data))
+        return plx_fail(err, PLX_ERR_ARGUMENT, "there is no row %zu; the table has %zu", row + 1,
+                        plx_data_row_count(data));
+    if (net->n_inputs != pipeline->n_inputs)
+        return plx_fail(err, PLX_ERR_UNSUPPORTED, "one row does not fill this net's inputs");
+    bool learns_targets =
+        pipeline->n_targets && pipeline->n_outputs == net->n_outputs && !model->kind->answerer;
+    if (!learns_targets || plx_binding_create(&t.binding, pipeline, data, true, NULL, NULL))
+        PLX_TRY(plx_binding_create(&t.binding, pipeline, data, false, NULL, err));
+    plx_status status = plx_interpreter_init(&t.it, net, plx_update_of(net), model->seed, err);
+    if (status == PLX_OK) {
+        if (allocate(&t)) {
+            follow(&t, row);
+            hand_out(trace.sums, t.it.sums, net->n_units);
+            hand_out(trace.activations, t.it.activations, net->n_units);
+            hand_out(trace.outputs, t.it.outputs, net->n_units);
+            hand_out(trace.targets, t.targets, net->n_units);
+            hand_out(trace.deltas, t.deltas, net->n_units);
+        } else {
+            status = plx_fail_memory(err);
+        }
+        plx_interpreter_free(&t.it);
+    }
+    plx_binding_destroy(t.binding);
+    return status;
+}
