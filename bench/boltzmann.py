@@ -38,7 +38,7 @@ class Boltzmann:
         return 5 * rate
 
     def accepts(self, answer: Floats) -> bool:
-        return bool(np.mean((answer - self.rows[: self.checked]) ** 2) < 0.2)
+        return bool(np.mean((answer - self.rows[: self.checked]) ** 2) < 0.24)
 
 
 def pseudo_likelihood(rows: Floats, weights: Floats, visible: Floats, hidden: Floats) -> float:

@@ -9,13 +9,17 @@
 #include <unistd.h>
 
 #include "cli/progress.h"
-#include "cli/train_options.h"
+#include "cli/ranks.h"
+#include "cli/sweep.h"
 
 typedef struct training {
     train_request request;
     char default_output[NAME_MAX + 1];
     plx_data *data, *validation;
     plx_model *model, *stack; /* the stack is an rbm that the model starts from */
+    plx_cluster *cluster;
+    progress_display display;
+    double saved_at;
     plx_error err;
 } training;
 
@@ -36,8 +40,17 @@ static void catch_signals(void) {
     signal(SIGPIPE, SIG_IGN);
 }
 
-static bool on_progress(void *display, const plx_progress *progress) {
-    progress_show(display, progress);
+/* A checkpoint that fails is no reason to stop: the next may succeed. */
+static bool on_progress(void *context, const plx_progress *progress) {
+    training *job = context;
+    double period = (double)job->request.checkpoint;
+    plx_error err;
+    progress_show(&job->display, progress);
+    if (period && plx_cluster_any(job->cluster, seconds_now() - job->saved_at >= period)) {
+        if (plx_model_save(job->model, job->request.output, &err) != PLX_OK)
+            warn_user("%s", err.message);
+        job->saved_at = seconds_now();
+    }
     return !interrupted;
 }
 
@@ -101,11 +114,16 @@ static plx_status load(training *job) {
         request->fit.validation = job->validation;
     }
     if (status == PLX_OK) status = load_linear_map(&request->projection, &job->err);
-    if (status == PLX_OK && job->stack)
-        status = plx_rbm_unfold(&job->model, job->stack, job->data, &request->model, &job->err);
-    if (status == PLX_OK && !request->from)
-        status = plx_model_create(&job->model, job->data, &request->model, &job->err);
-    return status;
+    return plx_cluster_agree(job->cluster, status, &job->err);
+}
+
+static plx_status make_model(training *job) {
+    const plx_model_options *options = &job->request.model;
+    plx_status status = job->stack
+                            ? plx_rbm_unfold(&job->model, job->stack, job->data, options, &job->err)
+                        : job->model ? PLX_OK
+                                     : plx_model_create(&job->model, job->data, options, &job->err);
+    return plx_cluster_agree(job->cluster, status, &job->err);
 }
 
 static void note_result(const plx_model_info *info, bool validates) {
@@ -147,13 +165,15 @@ static int prune_and_save(training *job) {
 
 static int fit_and_save(training *job, double started) {
     train_request *request = &job->request;
-    progress_display display = progress_start(job->model);
+    job->display = progress_start(job->model), job->saved_at = seconds_now();
     request->fit.progress = on_progress;
-    request->fit.context = &display;
+    request->fit.context = job;
     catch_signals();
     plx_status fitted = plx_model_fit(job->model, job->data, &request->fit, &job->err);
-    double seconds = seconds_now() - display.started;
-    progress_end(&display);
+    double seconds = seconds_now() - job->display.started;
+    progress_end(&job->display);
+    if (job->cluster && (fitted == PLX_ERR_MEMORY || fitted == PLX_ERR_DEVICE))
+        fail_alone(job->cluster, &job->err);
     int status = exit_status(fitted, &job->err);
     bool is_cut_short =
         fitted == PLX_ERR_DEVICE && plx_model_describe(job->model)->progress->learned;
@@ -176,7 +196,7 @@ static int fit_and_save(training *job, double started) {
     }
     note_result(info, job->validation || info->validation_share > 0);
     note_speed("CUPS", (double)plx_net_link_count(plx_model_net(job->model)) * (double)end->learned,
-               seconds, display.started - started);
+               seconds, job->display.started - started);
     if (request->pruning.method) return prune_and_save(job);
     note("saved %s", request->output);
     return EXIT_DONE;
@@ -192,16 +212,30 @@ static bool is_unfolded(const training *job) {
 static int train(training *job) {
     train_request *request = &job->request;
     double started = seconds_now();
-    if (!settle_output(job)) return EXIT_WRONG_CALL;
-    plx_status loaded = plx_check_writable(request->output, &job->err);
+    plx_status loaded = join_ranks(&job->cluster, request->grid, &job->err);
+    if (loaded != PLX_OK) return exit_status(loaded, &job->err);
+    if (job->cluster && request->pruning.method) {
+        complain("pruning is done by one process; train across ranks first, then prune --from that "
+                 "model");
+        return EXIT_WRONG_CALL;
+    }
+    request->model.cluster = job->cluster;
+    bool writes = plx_cluster_rank(job->cluster) == 0;
+    if (plx_cluster_any(job->cluster, !settle_output(job) && writes)) return EXIT_WRONG_CALL;
+    if (writes) loaded = plx_check_writable(request->output, &job->err);
     if (loaded == PLX_OK && request->from)
-        loaded = plx_model_load(&job->model, request->from, &job->err);
+        loaded = plx_cluster_load(&job->model, job->cluster, request->from, &job->err);
+    loaded = plx_cluster_agree(job->cluster, loaded, &job->err);
     if (job->model && is_unfolded(job))
         job->stack = job->model, job->model = NULL;
     else
         warn_of_settled(request);
-    if (loaded == PLX_OK && !sort_settings(request, job->model)) return EXIT_WRONG_CALL;
+    bool sweeps = request->folds || request->n_swept;
+    if (loaded == PLX_OK && !sweeps && !sort_settings(request, job->model)) return EXIT_WRONG_CALL;
     if (loaded == PLX_OK) loaded = load(job);
+    int swept = loaded == PLX_OK && sweeps ? run_sweep(request, job->data) : EXIT_DONE;
+    if (swept != EXIT_DONE) return swept;
+    if (loaded == PLX_OK) loaded = make_model(job);
     if (loaded != PLX_OK) return exit_status(loaded, &job->err);
     if (request->from && request->model.target &&
         !names_targets(request->model.target, job->model)) {
@@ -219,11 +253,13 @@ static int train(training *job) {
 int train_main(int argc, char **argv) {
     training job = {0};
     int status;
+    hush_other_ranks();
     if (parse_train_request(&job.request, argc, argv, &status)) status = train(&job);
     plx_model_destroy(job.model);
     plx_model_destroy(job.stack);
     free(job.request.projection.matrix);
     plx_data_destroy(job.data);
     plx_data_destroy(job.validation);
+    plx_cluster_destroy(job.cluster);
     return status;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/settings.h"
+#include "cli/sweep.h"
 #include "cli/words.h"
 
 static const char *parse_task(char *text, void *to) {
@@ -23,11 +24,22 @@ static const char *parse_loss(char *text, void *to) {
     return place < 0 ? "squared or cross-entropy" : NULL;
 }
 
-static const char *parse_batch(char *text, void *to) {
+const char *parse_batch(char *text, void *to) {
     uint64_t size = PLX_FULL_BATCH;
     if (strcmp(text, "all") != 0 && parse_positive(text, &size))
         return "a whole number from 1 on, or all";
     *(size_t *)to = size;
+    return NULL;
+}
+
+static const char *parse_grid(char *text, void *to) {
+    size_list list;
+    char sizes[64];
+    snprintf(sizes, sizeof sizes, "%s", text);
+    for (char *cross; (cross = strchr(sizes, 'x'));) *cross = ',';
+    if (parse_sizes(sizes, &list) || list.count != 3)
+        return "copies, rows and columns, such as 2x1x4";
+    memcpy(to, list.at, 3 * sizeof *list.at);
     return NULL;
 }
 
@@ -68,7 +80,7 @@ static const char *const settled[] = {"model",  "hidden",     "activation", "tas
                                       "weight", "ignore",     "keep",       "sequence", "pca",
                                       "whiten", "linear-map", "normalise",  NULL};
 
-static void point_at_lists(train_request *request) {
+void point_at_lists(train_request *request) {
     request->model.hidden = request->hidden.given ? request->hidden.at : NULL;
     request->model.n_hidden = request->hidden.count;
     request->model.projection = &request->projection.options;
@@ -150,6 +162,16 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         OPTION("class-weight", "LABEL=N", parse_class_weight, request,
                "how much a class counts; repeatable; or balanced"),
         OPTION("seed", "N", parse_whole, &model->seed, "the same seed gives the same model file"),
+        HEADING("many nets, and many processes"),
+        OPTION("ensemble", "N", parse_positive, &request->members,
+               "so many mlps, which answer with a mean and a spread"),
+        OPTION("folds", "K", parse_positive, &request->folds, "cross-validate first"),
+        OPTION("sweep", "NAME=VALUES", parse_sweep, request,
+               "rank these values, and train the best; repeatable"),
+        OPTION("grid", "CxRxC", parse_grid, request->grid,
+               "under mpirun: copies of the net, and its rows and columns"),
+        OPTION("checkpoint", "SECONDS", parse_positive, &request->checkpoint,
+               "save the model so often while it learns"),
         HEADING("pruning, after learning"),
         OPTION("prune", "METHOD", parse_pruning, &request->pruning.method,
                "magnitude, obd, obs, skeleton or noncontributing"),
@@ -171,6 +193,19 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
     if (request->validation_labels && !request->validation) {
         complain("--validation-labels needs a file for --validation");
         return false;
+    }
+    if (request->from && (request->members || request->folds || request->n_swept)) {
+        complain("--ensemble, --folds and --sweep start anew, and cannot go on --from a model");
+        return false;
+    }
+    if (request->members && model->kind && strcasecmp(model->kind, "mlp") != 0) {
+        complain("the members of an --ensemble are of the kind mlp");
+        return false;
+    }
+    if (request->members) {
+        model->kind = "ensemble";
+        request->for_model.at[request->for_model.count++] =
+            (plx_setting){"members", (double)request->members};
     }
     plx_prune_options *pruning = &request->pruning;
     pruning->struct_size = sizeof *pruning;

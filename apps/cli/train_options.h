@@ -4,7 +4,9 @@
 
 #include "cli/projection_options.h"
 
-/* The library's options point into the lists here, so a request must not be copied. */
+enum { MOST_SWEPT = 8 };
+
+/* The library's options point into the lists here, so a copy needs point_at_lists. */
 typedef struct train_request {
     const char *data, *output, *from, *validation, *validation_labels;
     plx_data_options reading;
@@ -12,6 +14,10 @@ typedef struct train_request {
     plx_fit_options fit;
     plx_prune_options pruning; /* without a method, none */
     projection_request projection;
+    size_t grid[3];
+    uint64_t members, folds, checkpoint; /* the last in seconds */
+    const char *swept[MOST_SWEPT];
+    size_t n_swept;
     size_list hidden;
     setting_list settings, class_weights;
     setting_list for_model, for_fit; /* `settings`, sorted */
@@ -21,6 +27,8 @@ typedef struct train_request {
 /* On false the verb is to end with *status. */
 bool parse_train_request(train_request *request, int argc, char **argv, int *status);
 
+const char *parse_batch(char *text, void *to); /* size_t */
+void point_at_lists(train_request *request);
 void warn_of_settled(const train_request *request);
 /* Hands each --set to the model or to the fit. False means that it has complained. */
 bool sort_settings(train_request *request, const plx_model *from);

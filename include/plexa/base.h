@@ -59,6 +59,8 @@ typedef struct plx_listener {
     void *context;
 } plx_listener;
 
+typedef struct plx_cluster plx_cluster; /* see plexa/cluster.h */
+
 /* For a `threads` option: as many as the process may use. Results never depend on the count. */
 #define PLX_ALL_CORES (-1)
 

@@ -38,6 +38,10 @@ typedef struct plx_flow_options {
     int64_t threads; /* the default is PLX_ALL_CORES */
     size_t nodes;    /* at most 1024; the default is one a thread */
     void *context;   /* for plx_flow_context */
+    /* Node n then lies on rank n % ranks, and the default is one node for each thread of each rank.
+     * All ranks define the same functions and run together. Messages to other ranks leave once
+     * none of a rank's fibers is ready, and a frame must hold no address that they carry. */
+    const plx_cluster *cluster;
 } plx_flow_options;
 
 PLX_API plx_status plx_flow_create(plx_flow **out, const plx_flow_options *options, plx_error *err);

@@ -21,9 +21,10 @@ typedef struct plx_hopfield_spec {
     const float *patterns; /* n_patterns x n_units; above 0 is +1, and the rest is -1 */
     size_t n_patterns;
     plx_storage storage;
-    const float *weights; /* weights[s * n_units + t] joins source s to target t */
-    const float *biases;  /* with weights; the default is 0 */
-    int64_t threads;      /* the default is the calling thread alone */
+    const float *weights;       /* weights[s * n_units + t] joins source s to target t */
+    const float *biases;        /* with weights; the default is 0 */
+    int64_t threads;            /* the default is the calling thread alone */
+    const plx_cluster *cluster; /* its ranks share each synchronous recall, by dataflow */
 } plx_hopfield_spec;
 
 PLX_API plx_status plx_hopfield_create(plx_hopfield **out, const plx_hopfield_spec *spec,

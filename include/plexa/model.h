@@ -29,6 +29,7 @@ typedef struct plx_model_options {
     size_t n_settings;
     const char *sequence; /* for rows in time order: a column that tells sequences apart */
     const struct plx_projection_options *projection; /* PCA and its kin: plexa/projection.h */
+    const plx_cluster *cluster;                      /* the ranks that fit and save it together */
 } plx_model_options;
 
 /* An untrained model that suits the data. The listener hears what was picked. */

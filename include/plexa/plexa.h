@@ -5,6 +5,7 @@
 #include "plexa/anneal.h"
 #include "plexa/base.h"
 #include "plexa/catalog.h"
+#include "plexa/cluster.h"
 #include "plexa/data.h"
 #include "plexa/dataflow.h"
 #include "plexa/edges.h"
@@ -25,6 +26,7 @@
 #include "plexa/simulation.h"
 #include "plexa/snns.h"
 #include "plexa/trainer.h"
+#include "plexa/trials.h"
 #include "plexa/wiring.h"
 
 #endif

@@ -35,8 +35,9 @@ typedef struct plx_trainer_options {
      * weights, whatever they are, and never reports divergence. */
     bool unguarded;
     uint64_t seed;
-    const char *device; /* from PLX_DEVICES; the default is "auto" */
-    int64_t threads;    /* the default is PLX_ALL_CORES */
+    const char *device;         /* from PLX_DEVICES; the default is "auto" */
+    int64_t threads;            /* the default is PLX_ALL_CORES */
+    const plx_cluster *cluster; /* its ranks have the same net and patterns, and share each batch */
 } plx_trainer_options;
 
 typedef enum plx_outcome {

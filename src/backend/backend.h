@@ -107,6 +107,13 @@ plx_status plx_reference_create(plx_backend **out, const plx_backend_setup *setu
 plx_status plx_cpu_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
 plx_status plx_gpu_backend_create(plx_backend **out, const char *device,
                                   const plx_backend_setup *setup, plx_error *err);
+/* spread/: for learning across ranks, which share the rows, and the weights if the net is spread.
+ */
+plx_status plx_cluster_backend_create(plx_backend **out, const char *device,
+                                      const plx_backend_setup *setup, const plx_cluster *cluster,
+                                      plx_error *err);
+plx_status plx_grid_backend_create(plx_backend **out, const char *device,
+                                   const plx_backend_setup *setup, plx_error *err);
 /* Both are for the CPU alone. The second gives PLX_ERR_UNSUPPORTED unless the net is in layers. */
 plx_status plx_recurrent_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
 plx_status plx_delay_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);

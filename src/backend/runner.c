@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/options.h"
 #include "graph/interpreter.h"
+#include "graph/spread.h"
 #include "runtime/float_mode.h"
 
 struct plx_runner {
@@ -96,6 +97,7 @@ plx_status plx_runner_create(plx_runner **out, const plx_net *net, const plx_run
     plx_runner_options options;
     *out = NULL;
     PLX_TRY(plx_options_read(&options, given, err));
+    PLX_TRY(plx_net_check_whole(net, err));
     plx_runner *runner = plx_calloc(1, sizeof *runner);
     if (!runner) return plx_fail_memory(err);
     runner->net = net;

@@ -2,8 +2,10 @@
 
 #include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, MANY_BYTES = 1 << 20 };
 
 struct plx_arena_block {
     struct plx_arena_block *next;
@@ -53,10 +55,20 @@ static bool floats_reserve(plx_floats *floats, size_t count) {
     return true;
 }
 
+/* Whole pages are handed back, and come again as zeros when they are used. A net that is spread
+ * over ranks never writes most of its own. */
+static void zero_lazily(char *bytes, size_t size) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), head = -(uintptr_t)bytes % page;
+    size_t whole = size < MANY_BYTES ? 0 : (size - head) / page * page;
+    if (!whole || madvise(bytes + head, whole, MADV_DONTNEED) != 0) head = whole = 0;
+    memset(bytes, 0, head);
+    memset(bytes + head + whole, 0, size - head - whole);
+}
+
 bool plx_floats_resize(plx_floats *floats, size_t count) {
     if ((count > floats->capacity || !floats->at) && !floats_reserve(floats, count)) return false;
     if (count > floats->count)
-        memset(floats->at + floats->count, 0, (count - floats->count) * sizeof(float));
+        zero_lazily((char *)(floats->at + floats->count), (count - floats->count) * sizeof(float));
     floats->count = count;
     return true;
 }

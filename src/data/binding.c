@@ -174,6 +174,8 @@ static plx_status choose_rows(const binder *b) {
     size_t n_targets = binding->targets ? binding->pipeline->n_targets : 0, n_missing = 0;
     plx_place first_gap = {""};
     for (uint32_t row = 0; row < b->data->n_rows; row++) {
+        if (b->data->folds && (b->data->folds[row] == b->data->fold) != b->data->is_fold_alone)
+            continue;
         bool is_usable = true;
         for (size_t i = 0; i < n_targets && is_usable; i++) {
             double cell = plx_table_cell(b->data, row, binding->targets[i].column);

@@ -41,6 +41,11 @@ struct plx_data {
     size_t n_rows, n_columns;
     plx_column *columns;
     plx_part parts[2]; /* the second holds the file's own targets, and may have no columns */
+    /* A view for cross-validation is a plain copy, which binds all rows but one fold's, or just
+     * those. */
+    const uint16_t *folds;
+    uint16_t fold;
+    bool is_fold_alone;
     plx_arena owned, labels_owned;
 };
 

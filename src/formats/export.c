@@ -7,6 +7,7 @@
 #include "core/names.h"
 #include "core/options.h"
 #include "formats/projected.h"
+#include "graph/spread.h"
 #include "models/model.h"
 
 static plx_status write_plx(const plx_model *model, const char *path,
@@ -63,6 +64,7 @@ static plx_status export(const plx_model *model, const plx_data *data, const cha
         return plx_fail(err, PLX_ERR_ARGUMENT, "an export needs something to write, and a path");
     PLX_TRY(plx_options_read(&options, given, err));
     PLX_TRY(find_writer(&row, model != NULL, path, format, err));
+    if (model && row->model != write_plx) PLX_TRY(plx_net_check_whole(model->net, err));
     if (model && model->kind->check_export)
         PLX_TRY(model->kind->check_export(model, row->name, err));
     bool has_nets_alone = row->model == plx_write_snns_model || row->model == plx_write_fann_net;

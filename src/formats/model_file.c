@@ -7,6 +7,7 @@
 #include "formats/plx/model.h"
 #include "formats/snns/net_file.h"
 #include "models/prototypes/adopt.h"
+#include "plexa/cluster.h"
 
 typedef struct model_format {
     const char *name;
@@ -57,11 +58,13 @@ static plx_status read_model(plx_model *model, const plx_input *input, plx_error
     return plx_model_finish(model, err);
 }
 
-plx_status plx_model_load(plx_model **out, const char *path, plx_error *err) {
+plx_status plx_cluster_load(plx_model **out, const plx_cluster *cluster, const char *path,
+                            plx_error *err) {
     plx_input *input;
     *out = NULL;
     PLX_TRY(plx_input_open(&input, path, err));
     plx_model *model = plx_calloc(1, sizeof *model);
+    if (model) model->cluster = cluster;
     plx_status status = model ? read_model(model, input, err) : plx_fail_memory(err);
     plx_input_close(input);
     if (status == PLX_OK)
@@ -69,6 +72,10 @@ plx_status plx_model_load(plx_model **out, const char *path, plx_error *err) {
     else
         plx_model_destroy(model);
     return status;
+}
+
+plx_status plx_model_load(plx_model **out, const char *path, plx_error *err) {
+    return plx_cluster_load(out, NULL, path, err);
 }
 
 bool plx_is_model_file(const char *path) {

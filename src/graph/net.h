@@ -71,6 +71,7 @@ struct plx_net {
     } capacity;
     size_t n_inputs, n_outputs, n_links;
     plx_params weights;
+    const struct plx_process_grid *grid; /* NULL unless this rank has only a part: see spread.h */
     /* Each edit raises one of these, which is how runners and trainers learn of it. */
     uint64_t structure_version, weights_version;
     bool keeps_foreign; /* a reader sets this for a while, to have unknown function names kept */

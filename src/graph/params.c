@@ -8,26 +8,36 @@ bool plx_params_fit(plx_params *params, const plx_params *model) {
     return true;
 }
 
+/* These three write only what changes, so the zeros of a net that is spread stay untouched. */
+enum { CHUNK = 256 };
+
+static void copy_chunk(float *to, const float *from, size_t left) {
+    size_t size = plx_min(left, CHUNK) * sizeof(float);
+    if (memcmp((const void *)to, (const void *)from, size) != 0) memcpy(to, from, size);
+}
+
 void plx_params_copy(plx_params *to, const plx_params *from) {
     for (int p = 0; p < PLX_N_PARTS; p++)
-        if (from->part[p].count)
-            memcpy(to->part[p].at, from->part[p].at, from->part[p].count * sizeof(float));
+        for (size_t i = 0; i < from->part[p].count; i += CHUNK)
+            copy_chunk(to->part[p].at + i, from->part[p].at + i, from->part[p].count - i);
 }
 
 /* By value: back ends hold pointers into both. */
 void plx_params_swap(plx_params *a, plx_params *b) {
+    float held[CHUNK];
     for (int p = 0; p < PLX_N_PARTS; p++)
-        for (size_t i = 0; i < a->part[p].count; i++) {
-            float held = a->part[p].at[i];
-            a->part[p].at[i] = b->part[p].at[i];
-            b->part[p].at[i] = held;
+        for (size_t i = 0, count = a->part[p].count; i < count; i += CHUNK) {
+            memcpy(held, a->part[p].at + i, plx_min(count - i, CHUNK) * sizeof(float));
+            copy_chunk(a->part[p].at + i, b->part[p].at + i, count - i);
+            copy_chunk(b->part[p].at + i, held, count - i);
         }
 }
 
 void plx_params_clear(plx_params *params) {
+    static const float zeros[CHUNK];
     for (int p = 0; p < PLX_N_PARTS; p++)
-        if (params->part[p].count)
-            memset(params->part[p].at, 0, params->part[p].count * sizeof(float));
+        for (size_t i = 0; i < params->part[p].count; i += CHUNK)
+            copy_chunk(params->part[p].at + i, zeros, params->part[p].count - i);
 }
 
 bool plx_params_finite(const plx_params *params) {

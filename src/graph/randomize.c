@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "graph/fan_in.h"
+#include "graph/spread.h"
 #include "math/philox.h"
 
 /* A stream for each unit, so that the draws do not depend on how the links are stored. */
@@ -13,7 +14,8 @@ static void draw_unit(plx_net *net, plx_fan_in *index, plx_unit unit, uint64_t s
     *plx_param(&net->weights, net->units[unit].bias) = range * plx_random_signed(&random);
     for (size_t i = 0; i < count; i++) {
         float weight = range * plx_random_signed(&random);
-        if (!index->list[i].frozen) *plx_param(&net->weights, index->list[i].address) = weight;
+        if (!index->list[i].frozen && plx_net_holds(net, index->list[i].address))
+            *plx_param(&net->weights, index->list[i].address) = weight;
     }
 }
 

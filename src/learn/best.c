@@ -58,13 +58,17 @@ static plx_status measure_best(plx_trainer *trainer, const plx_patterns *pattern
     return st;
 }
 
+static bool has_finite_weights(const plx_trainer *trainer) {
+    return !plx_cluster_any(trainer->options.cluster, !plx_params_finite(&trainer->net->weights));
+}
+
 plx_status plx_take_stock(plx_trainer *trainer, const plx_patterns *patterns,
                           const plx_run_options *run, plx_error *err) {
     plx_checkpoint *at = &trainer->at;
     if (trainer->options.unguarded && !run->validation && !run->patience) return PLX_OK;
     double loss;
     plx_trainer_store(trainer);
-    if (!trainer->options.unguarded && !plx_params_finite(&trainer->net->weights))
+    if (!trainer->options.unguarded && !has_finite_weights(trainer))
         return plx_fail(err, PLX_ERR_ARGUMENT, "the net has weights that are not finite");
     PLX_TRY(plx_trainer_measure(trainer, patterns, true, &loss, err));
     at->untrained_loss = fmax(loss, 1);
@@ -111,8 +115,7 @@ plx_status plx_check_epoch(plx_trainer *trainer, const plx_patterns *patterns, d
     plx_checkpoint *at = &trainer->at;
     if (trainer->options.unguarded) return PLX_OK;
     plx_trainer_store(trainer);
-    if (!isfinite(loss) || !plx_params_finite(&trainer->net->weights))
-        return plx_diverge(trainer, err);
+    if (!isfinite(loss) || !has_finite_weights(trainer)) return plx_diverge(trainer, err);
     /* Cross-entropy grows only with the logarithm of a mistake, so a smaller leap means as much. */
     double leap = trainer->objective.measure == PLX_CROSS_ENTROPY ? 10 : 100, best;
     if (trainer->rule->overshoots || !(loss > leap * at->untrained_loss)) return PLX_OK;

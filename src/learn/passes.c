@@ -38,7 +38,7 @@ static plx_status add_totals(plx_trainer *trainer, const plx_rows *rows, double 
                              double *weight, plx_error *err) {
     plx_tally tally = trainer->backend->ops->take_tally(trainer->backend);
     double totals[N_TOTALS] = {tally.loss, total_weight(rows), tally.deviation};
-    plx_sum_doubles(trainer->peers, totals, N_TOTALS);
+
     *loss += totals[LOSS], *weight += totals[WEIGHT];
     trainer->at.scalars[PLX_DEVIATION] += totals[DEVIATION];
     return plx_backend_status(trainer->backend, err);

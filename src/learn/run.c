@@ -35,7 +35,8 @@ static plx_status report(plx_trainer *trainer, const plx_run_options *run, plx_e
     plx_float_mode_set(trainer->callers_mode);
     bool goes_on = run->progress(run->context, &trainer->progress);
     plx_flush_denormals();
-    if (!goes_on && trainer->progress.outcome == PLX_RUNNING)
+    if (plx_cluster_any(trainer->options.cluster, !goes_on) &&
+        trainer->progress.outcome == PLX_RUNNING)
         trainer->progress.outcome = PLX_INTERRUPTED;
     if (n_inputs != trainer->net->n_inputs || n_outputs != trainer->net->n_outputs)
         return plx_fail(err, PLX_ERR_DATA, "the net's inputs or outputs changed during the run");

@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "graph/spread.h"
 
 static bool has_softmax(const plx_net *net) {
     for (size_t u = 0; u < net->n_units; u++)
@@ -73,13 +74,16 @@ static plx_status note_edits(plx_trainer *trainer, plx_error *err) {
 static plx_status make_backend(plx_trainer *trainer, plx_backend **out, plx_error *err) {
     plx_backend_setup setup = {.net = trainer->net,
                                .pool = trainer->pool,
-                               .peers = trainer->peers,
+
                                .weights = &trainer->net->weights,
                                .states = trainer->at.states,
                                .n_states = states_for_backend(trainer),
                                .timing = trainer->timing,
                                .gpu_batch = gpu_batch_of(trainer)};
-    PLX_TRY(plx_backend_create(out, trainer->options.device, &setup, err));
+    const plx_trainer_options *options = &trainer->options;
+    PLX_TRY(plx_cluster_size(options->cluster) > 1
+                ? plx_cluster_backend_create(out, options->device, &setup, options->cluster, err)
+                : plx_backend_create(out, options->device, &setup, err));
     trainer->backend_states = setup.n_states, trainer->backend_depth = setup.timing.depth;
     trainer->backend_gpu_batch = setup.gpu_batch;
     return PLX_OK;
@@ -151,6 +155,22 @@ void plx_trainer_load(plx_trainer *trainer) {
     trainer->weights_version = ++trainer->net->weights_version;
 }
 
+static plx_status check_ranks(const plx_trainer *trainer, plx_error *err) {
+    const plx_rule *rule = trainer->rule;
+    if (plx_cluster_size(trainer->options.cluster) == 1)
+        return plx_net_check_whole(trainer->net, err);
+    if (rule->is_special || rule->before_batch || trainer->timing.recurrence ||
+        (trainer->net->grid && !rule->prepare))
+        return plx_fail(err, PLX_ERR_UNSUPPORTED, "the rule %s does not run %s", rule->entry.name,
+                        rule->is_special || rule->prepare
+                            ? "across ranks"
+                            : "on a split net; give a grid of copies");
+    if (trainer->options.batch > 1) return PLX_OK;
+    return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                    "ranks share batches, and %s is set to learn after each pattern; set a batch",
+                    rule->entry.name);
+}
+
 static plx_status configure(plx_trainer *trainer, const plx_trainer_options *given,
                             plx_error *err) {
     plx_trainer_options *options = &trainer->options;
@@ -171,8 +191,8 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
         trainer->parameters[i] = entry->parameters[i].fallback;
     PLX_TRY(plx_settings_apply(entry, "rule", options->settings, options->n_settings,
                                trainer->parameters, err));
-    PLX_TRY(
-        plx_pool_create(&trainer->pool, options->threads ? options->threads : PLX_ALL_CORES, err));
+    PLX_TRY(plx_pool_create(&trainer->pool, plx_cluster_threads(options->cluster, options->threads),
+                            err));
     options->struct_size = sizeof *options;
     options->rule = entry->name;
     options->settings = trainer->settings, options->n_settings = entry->n_parameters;
@@ -182,7 +202,7 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
         options->loss = has_softmax(trainer->net) ? PLX_LOSS_CROSS_ENTROPY : PLX_LOSS_SQUARED;
     trainer->has_own_batch = options->batch;
     settle(trainer);
-    return PLX_OK;
+    return check_ranks(trainer, err);
 }
 
 plx_status plx_trainer_create(plx_trainer **out, plx_net *net, const plx_trainer_options *options,

@@ -6,6 +6,7 @@
 #include "learn/checkpoint.h"
 #include "learn/feed.h"
 #include "learn/rule.h"
+#include "runtime/cluster.h"
 #include "runtime/float_mode.h"
 
 /* The scalar that gathers the tally's deviation, for a rule that wants it. */
@@ -23,7 +24,7 @@ struct plx_trainer {
     const uint32_t *given_order; /* that of the run under way */
 
     plx_pool *pool;
-    const plx_collectives *peers;
+
     plx_backend *backend;
     size_t backend_states, backend_depth, backend_gpu_batch;
     uint64_t structure_version, weights_version; /* of the net, when last seen */

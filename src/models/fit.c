@@ -82,7 +82,8 @@ static plx_status make_trainer(fit *job, plx_error *err) {
                                    .loss = job->recipe.loss,
                                    .seed = job->seed,
                                    .device = job->options.device,
-                                   .threads = job->options.threads};
+                                   .threads = job->options.threads,
+                                   .cluster = job->model->cluster};
     PLX_TRY(plx_trainer_create(&job->trainer, job->model->net, &options, err));
     plx_recipe_record(&job->recipe, plx_trainer_get_options(job->trainer));
     return PLX_OK;
@@ -149,6 +150,11 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
                  job->validation_binding ? job->validation_binding->n_rows : job->split.n_held_out);
     else
         plx_tell(listener, PLX_NOTE, "rows: %zu to learn from", job->split.n_training);
+    const plx_process_grid *grid = model->net->grid;
+    if (plx_cluster_size(model->cluster) > 1)
+        plx_tell(listener, PLX_NOTE, "grid: %zux%zux%zu ranks, as copies by rows by columns",
+                 grid ? grid->copies.size : plx_cluster_size(model->cluster),
+                 grid ? grid->rows.size : 1, grid ? grid->columns.size : 1);
     plx_recipe_tell(&job->recipe, job->validation != NULL, listener);
     return PLX_OK;
 }
@@ -156,7 +162,7 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
 /* Other programs save untrained nets with every weight 0, from which hidden units never learn. */
 static plx_status break_symmetry(const fit *job, plx_error *err) {
     plx_net *net = job->model->net;
-    if (job->model->recipe.rule) return PLX_OK;
+    if (job->model->recipe.rule || net->grid) return PLX_OK;
     for (plx_link link = 0; (link = plx_net_next_link(net, link));)
         if (*plx_param(&net->weights, (plx_address)(link - 1)) != 0) return PLX_OK;
     plx_tell(&job->options.listener, PLX_NOTE, "all weights were 0, so new ones were drawn");
@@ -196,7 +202,7 @@ static plx_status run(fit *job, plx_error *err) {
 plx_status plx_fit_by_trainer(plx_model *model, const plx_data *data,
                               const plx_fit_options *options, plx_error *err) {
     fit job = {.model = model, .options = *options};
-    plx_status status = prepare(&job, data, err);
+    plx_status status = plx_cluster_agree(model->cluster, prepare(&job, data, err), err);
     if (status == PLX_OK) status = run(&job, err);
     plx_trainer_destroy(job.trainer);
     plx_patterns_destroy(job.training);
@@ -216,6 +222,8 @@ plx_status plx_model_fit(plx_model *model, const plx_data *data, const plx_fit_o
     PLX_TRY(plx_options_read(&options, given, err));
     PLX_TRY(plx_model_check_answers(model, err));
     PLX_TRY(plx_model_check_widths(model, err));
+    PLX_TRY(plx_model_meet(model, data, err));
+    options.threads = plx_cluster_threads(model->cluster, options.threads);
     model->is_fitting = true;
     plx_status status =
         (model->kind->fit ? model->kind->fit : plx_fit_by_trainer)(model, data, &options, err);

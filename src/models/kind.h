@@ -57,8 +57,9 @@ typedef enum plx_target_use {
 } plx_target_use;
 
 typedef struct plx_kind {
-    plx_entry entry;  /* a parameter whose default is NaN is drawn from the data by `build` */
-    size_t n_tunable; /* so many of the last parameters only govern the answers */
+    plx_entry entry;    /* a parameter whose default is NaN is drawn from the data by `build` */
+    size_t n_tunable;   /* so many of the last parameters only govern the answers */
+    bool takes_cluster; /* its fit works across the ranks of model->cluster */
     plx_target_use target;
     plx_scaling scaling; /* its default, if not the pipeline's own */
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "graph/spread.h"
 #include "models/model.h"
 
 enum { MOST_HIDDEN_LAYERS = 1000, DEFAULT_WIDTH = 128 };
@@ -37,6 +38,7 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
     sizes[n_layers++] = model->pipeline->n_outputs;
     PLX_TRY(plx_net_create_layered(&model->net, sizes, n_layers, hidden, output, err));
     tell_shape(model, options, sizes, n_layers, hidden, output);
+    if (model->kind == &plx_mlp_kind) plx_net_spread(model->net, model->cluster);
     return plx_net_randomize(model->net, model->seed, 0, err);
 }
 
@@ -82,9 +84,11 @@ static plx_recipe advise(const plx_model *model, size_t n_rows) {
 
 const plx_kind plx_mlp_kind = {
     .entry = {.name = "mlp", .help = "fully connected layers, for classification and regression"},
+    .takes_cluster = true,
     .build = build,
     .advise = advise};
 
 const plx_kind plx_net_kind = {
     .entry = {.name = "net", .help = "a net of any wiring, from a file or the library"},
+    .takes_cluster = true,
     .advise = advise};

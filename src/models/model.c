@@ -117,7 +117,7 @@ static plx_status make(plx_model **out, plx_net *net, const plx_data *data,
     plx_model *model = plx_calloc(1, sizeof *model);
     if (!model) return plx_fail_memory(err);
     model->net = net;
-    model->seed = options.seed;
+    model->seed = options.seed, model->cluster = options.cluster;
     plx_status status = (net ? surround : build)(model, data, &options, err);
     if (status == PLX_OK) {
         *out = model;

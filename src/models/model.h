@@ -28,6 +28,7 @@ struct plx_model {
     double parameters[PLX_MOST_SETTINGS]; /* of the kind */
     plx_model_array arrays[PLX_MOST_ARRAYS];
     size_t n_arrays;
+    const plx_cluster *cluster;
     uint64_t seed;
     bool awaits_scaling; /* the first fit measures it, on its training rows */
 
@@ -59,6 +60,9 @@ plx_model_array *plx_model_find_array(const plx_model *model, const char *name);
 /* Adds an array, or resizes it. New elements are 0. */
 plx_status plx_model_size_array(plx_model *model, const char *name, bool is_whole, size_t count,
                                 plx_model_array **out, plx_error *err);
+
+/* Fails on all ranks unless they can fit the model together, and have the same data. */
+plx_status plx_model_meet(const plx_model *model, const plx_data *data, plx_error *err);
 
 /* A reader fills in a zeroed model, then calls this. It checks that the parts fit each other. */
 plx_status plx_model_finish(plx_model *model, plx_error *err);

@@ -31,7 +31,9 @@ typedef struct plx_tensor_writer plx_tensor_writer;
  * the header come first without a copy of the weights. */
 typedef void (*plx_tensors_fn)(plx_tensor_writer *writer, const void *context);
 
-plx_status plx_container_write(const char *path, const json_t *description, plx_tensors_fn tensors,
+/* All ranks of a cluster list the tensors together, and rank 0 writes them. */
+plx_status plx_container_write(const char *path, const plx_cluster *cluster,
+                               const json_t *description, plx_tensors_fn tensors,
                                const void *context, plx_error *err);
 
 /* Declares a tensor. If it returns true, put all of the tensor's elements, row by row. */
@@ -41,6 +43,7 @@ void plx_tensor_put(plx_tensor_writer *writer, const void *bytes, size_t size);
 /* A file whose checksum is right. What it says is still a claim. */
 typedef struct plx_container {
     const char *path;
+    const plx_cluster *cluster; /* over which the net may be spread; or NULL */
     json_t *header, *description;
     const unsigned char *tensors;
     size_t size;      /* of the tensors */

@@ -7,6 +7,7 @@
 #include "core/memory.h"
 #include "formats/output.h"
 #include "formats/plx/container.h"
+#include "plexa/cluster.h"
 
 struct plx_tensor_writer {
     size_t element_size; /* of the tensors that this pass takes */
@@ -21,7 +22,7 @@ struct plx_tensor_writer {
 
 bool plx_tensor_begin(plx_tensor_writer *writer, plx_shape shape, const char *name, ...) {
     if (plx_dtype_size(shape.type) != writer->element_size) return false;
-    if (writer->stream) return true;
+    if (!writer->header) return true;
     char key[PLX_TENSOR_NAME];
     va_list arguments;
     va_start(arguments, name);
@@ -38,6 +39,7 @@ bool plx_tensor_begin(plx_tensor_writer *writer, plx_shape shape, const char *na
 }
 
 static void write_through(plx_tensor_writer *writer, const void *bytes, size_t size) {
+    if (!writer->stream) return;
     writer->checksum = crc32_z(writer->checksum, bytes, size);
     fwrite(bytes, 1, size, writer->stream);
 }
@@ -61,6 +63,7 @@ typedef struct contents {
     char *description;
     plx_tensors_fn tensors;
     const void *context;
+    const plx_cluster *cluster;
 } contents;
 
 /* Wide elements come first, so that every tensor is aligned. The description is a tensor: as a
@@ -80,6 +83,7 @@ static char *make_header(const contents *file) {
     snprintf(version, sizeof version, "%d", PLX_FILE_VERSION);
     plx_tensor_writer writer = {
         .header = json_pack("{s{ss ss}}", "__metadata__", "format", "plexa", "version", version)};
+    if (!writer.header) return NULL;
     list_tensors(&writer, file);
     plx_tensor_begin(&writer, (plx_shape){PLX_DTYPE_U8, 4, 0}, "checksum");
     if (!writer.failed) text = json_dumps(writer.header, JSON_COMPACT);
@@ -95,8 +99,10 @@ static plx_status write_file(const char *path, const char *header, const content
         return plx_fail(err, PLX_ERR_LIMIT,
                         "cannot write %s: listing its bundles takes more than %d bytes", path,
                         PLX_MOST_HEADER);
-    plx_output_file out;
-    PLX_TRY(plx_output_open(&out, path, err));
+    plx_output_file out = {0};
+    bool writes = plx_cluster_rank(file->cluster) == 0;
+    PLX_TRY(
+        plx_cluster_agree(file->cluster, writes ? plx_output_open(&out, path, err) : PLX_OK, err));
     plx_tensor_writer writer = {.stream = out.stream};
     plx_tensor_put(&writer, &padded, sizeof padded);
     plx_tensor_put(&writer, header, length);
@@ -104,14 +110,16 @@ static plx_status write_file(const char *path, const char *header, const content
     list_tensors(&writer, file);
     flush(&writer);
     uint32_t checksum = (uint32_t)writer.checksum;
-    fwrite(&checksum, sizeof checksum, 1, out.stream);
-    return plx_output_finish(&out, PLX_OK, err);
+    if (writes) fwrite(&checksum, sizeof checksum, 1, out.stream);
+    return plx_cluster_agree(file->cluster, writes ? plx_output_finish(&out, PLX_OK, err) : PLX_OK,
+                             err);
 }
 
-plx_status plx_container_write(const char *path, const json_t *description, plx_tensors_fn tensors,
+plx_status plx_container_write(const char *path, const plx_cluster *cluster,
+                               const json_t *description, plx_tensors_fn tensors,
                                const void *context, plx_error *err) {
     plx_c_locale scope = plx_c_locale_enter();
-    contents file = {json_dumps(description, JSON_COMPACT), tensors, context};
+    contents file = {json_dumps(description, JSON_COMPACT), tensors, context, cluster};
     plx_c_locale_leave(scope);
     char *header = file.description ? make_header(&file) : NULL;
     plx_status status = header ? write_file(path, header, &file, err) : plx_fail_memory(err);

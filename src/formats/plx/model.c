@@ -46,7 +46,7 @@ plx_status plx_model_save(const plx_model *model, const char *path, plx_error *e
     plx_status status = plx_net_image_make(&image.net, model->net, err);
     if (status == PLX_OK && !(description = describe(&image))) status = plx_fail_memory(err);
     if (status == PLX_OK)
-        status = plx_container_write(path, description, write_tensors, &image, err);
+        status = plx_container_write(path, model->cluster, description, write_tensors, &image, err);
     json_decref(description);
     plx_net_image_free(&image.net);
     return status;
@@ -67,6 +67,7 @@ static plx_status read_model(plx_model *model, plx_container *file) {
                         file->path, kind);
     model->awaits_scaling = awaits_scaling;
     PLX_TRY(plx_read_kind(model, file));
+    if (model->kind == &plx_mlp_kind) file->cluster = model->cluster;
     PLX_TRY(plx_read_net(&model->net, file, net));
     PLX_TRY(plx_pipeline_from_json(&model->pipeline, pipeline, file->path, file->err));
     PLX_TRY(plx_read_projection(model, file));

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "formats/plx/net.h"
+#include "graph/spread.h"
 
 /* Copies an element of a tensor, or leaves `value` as it is if the file has no such tensor. */
 static void get(plx_tensor tensor, size_t index, void *value, size_t size) {
@@ -189,6 +190,7 @@ static plx_status read_net(plx_net *net, plx_container *file, json_t *descriptio
     PLX_TRY(read_singles(net, file));
     size_t room = file->size / sizeof(float);
     while (n_bundles--) PLX_TRY(read_bundle(net, file, &room));
+    plx_net_spread(net, file->cluster);
     return plx_read_params(file, net, "weights", &net->weights);
 }
 

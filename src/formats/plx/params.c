@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "formats/plx/net.h"
+#include "graph/spread.h"
 
 static void put_param(plx_tensor_writer *writer, const plx_floats *part, size_t index) {
     float value = index < part->count ? part->at[index] : 0;
@@ -10,6 +11,23 @@ static void put_param(plx_tensor_writer *writer, const plx_floats *part, size_t 
 
 static size_t bundled_index(const plx_bundle *bundle, size_t source, size_t target) {
     return plx_bundle_address(bundle, source, target) - PLX_FIRST_BUNDLED;
+}
+
+/* In a net that is spread, a weight is 0 on all ranks but one, so their sum is the weight. */
+static void write_bundle(plx_tensor_writer *writer, const plx_net *net, const plx_bundle *bundle,
+                         const plx_floats *part) {
+    enum { CHUNK = 8192 };
+    float chunk[CHUNK];
+    size_t count = 0;
+    for (size_t s = 0; s < bundle->n_sources; s++)
+        for (size_t t = 0; t < bundle->n_targets; t++) {
+            size_t index = plx_bundle_has(bundle, s, t) ? bundled_index(bundle, s, t) : SIZE_MAX;
+            chunk[count++] = index < part->count ? part->at[index] : 0;
+            if (count < CHUNK && (s + 1 < bundle->n_sources || t + 1 < bundle->n_targets)) continue;
+            if (net->grid) plx_sum_floats(&net->grid->block.sums, chunk, count);
+            plx_tensor_put(writer, chunk, count * sizeof *chunk);
+            count = 0;
+        }
 }
 
 void plx_write_params(plx_tensor_writer *writer, const plx_net_image *image, const char *name,
@@ -26,10 +44,7 @@ void plx_write_params(plx_tensor_writer *writer, const plx_net_image *image, con
         const plx_bundle *bundle = &net->bundles[b];
         plx_shape shape = {PLX_DTYPE_F32, bundle->n_sources, bundle->n_targets};
         if (!plx_tensor_begin(writer, shape, "%s.bundle%zu", name, b)) continue;
-        for (size_t s = 0; s < bundle->n_sources; s++)
-            for (size_t t = 0; t < bundle->n_targets; t++)
-                put_param(writer, &params->part[PLX_BUNDLES],
-                          plx_bundle_has(bundle, s, t) ? bundled_index(bundle, s, t) : SIZE_MAX);
+        write_bundle(writer, net, bundle, &params->part[PLX_BUNDLES]);
     }
 }
 
@@ -51,10 +66,12 @@ static bool is_whole(const plx_bundle *bundle) {
 }
 
 /* A panel's row at a time, or where links are missing a link at a time. */
-static void read_bundle(const plx_bundle *bundle, const unsigned char *rows, float *bundled) {
+static void read_bundle(const plx_net *net, size_t b, const unsigned char *rows, float *bundled) {
+    const plx_bundle *bundle = &net->bundles[b];
+    plx_span sources = plx_own_units(net, b, false), targets = plx_own_units(net, b, true);
     size_t width = bundle->n_targets, run = is_whole(bundle) ? PLX_PANEL : 1;
-    for (size_t s = 0; s < bundle->n_sources; s++)
-        for (size_t t = 0; t < width; t += run)
+    for (size_t s = sources.first; s < sources.first + sources.count; s++)
+        for (size_t t = targets.first; t < targets.first + targets.count; t += run)
             if (plx_bundle_has(bundle, s, t))
                 memcpy(bundled + bundled_index(bundle, s, t),
                        rows + (s * width + t) * sizeof(float),
@@ -72,7 +89,7 @@ plx_status plx_read_params(plx_container *file, const plx_net *net, const char *
         plx_shape shape = {PLX_DTYPE_F32, bundle->n_sources, bundle->n_targets};
         plx_tensor tensor;
         PLX_TRY(plx_tensor_find(file, &tensor, shape, true, "%s.bundle%zu", name, b));
-        read_bundle(bundle, tensor.bytes, params->part[PLX_BUNDLES].at);
+        read_bundle(net, b, tensor.bytes, params->part[PLX_BUNDLES].at);
     }
     return PLX_OK;
 }

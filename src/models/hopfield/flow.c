@@ -156,7 +156,7 @@ plx_status plx_hopfield_define_flow(plx_hopfield *net, plx_error *err) {
                               .n_fibers = PLX_COUNT_OF(stepping),
                               .n_slots = 2,
                               .frame_size = sizeof(band_frame) + state_size};
-    PLX_TRY(plx_flow_create_on(&net->flow, net->pool, net->n_bands, net, err));
+    PLX_TRY(plx_flow_create_on(&net->flow, net->pool, net->cluster, net->n_bands, net, err));
     PLX_TRY(plx_flow_define(net->flow, CONDUCTOR, &conductor, err));
     return plx_flow_define(net->flow, BAND, &band, err);
 }
@@ -164,5 +164,10 @@ plx_status plx_hopfield_define_flow(plx_hopfield *net, plx_error *err) {
 plx_status plx_recall_by_flow(plx_hopfield *net, const plx_recall_options *options,
                               plx_recall_result *result, plx_error *err) {
     conductor_arguments job = {options, result};
-    return plx_flow_run(net->flow, CONDUCTOR, &job, sizeof job, err);
+    PLX_TRY(plx_flow_run(net->flow, CONDUCTOR, &job, sizeof job, err));
+    if (!net->cluster) return PLX_OK;
+    net->cluster->transport->broadcast(&net->cluster->all, net->recallers->states[0],
+                                       8 * words_of(net), 0);
+    net->cluster->transport->broadcast(&net->cluster->all, result, sizeof *result, 0);
+    return PLX_OK;
 }

@@ -41,8 +41,9 @@ struct plx_hopfield {
     const plx_hopfield_kernels *kernels;
     const char *device;
     plx_pool *pool;
-    plx_recaller *recallers; /* one for each lane */
-    plx_flow *flow;          /* NULL where threads would not pay within one recall */
+    plx_recaller *recallers;    /* one for each lane */
+    plx_flow *flow;             /* NULL where threads would not pay within one recall */
+    const plx_cluster *cluster; /* NULL, or its ranks have a band each */
     size_t n_bands;
     uint32_t *order;
     plx_arena arena;

@@ -4,6 +4,7 @@
 #include "backend/cpu/kernels.h"
 #include "core/options.h"
 #include "models/hopfield/hopfield.h"
+#include "plexa/cluster.h"
 
 /* A narrower band takes less time than the messages that start it. */
 enum { LEAST_BAND_WEIGHTS = 1 << 17 };
@@ -50,6 +51,16 @@ static plx_status set_up(plx_hopfield *net, int64_t threads, plx_error *err) {
     if (arena->failed) return plx_fail_memory(err);
     net->n_bands = plx_min(plx_min(n_lanes, n / 64), n * n / LEAST_BAND_WEIGHTS);
     return net->n_bands > 1 ? plx_hopfield_define_flow(net, err) : PLX_OK;
+}
+
+static plx_status share_among(plx_hopfield *net, const plx_cluster *cluster, plx_error *err) {
+    plx_flow_destroy(net->flow);
+    net->flow = NULL, net->cluster = cluster;
+    net->n_bands = plx_min(plx_cluster_size(cluster), plx_ceil_div(net->n_units, 64));
+    size_t count = plx_max(net->n_bands, plx_pool_lanes(net->pool));
+    net->recallers = plx_arena_alloc(&net->arena, count, sizeof *net->recallers);
+    for (size_t i = 0; net->recallers && i < count; i++) make_recaller(net, &net->recallers[i]);
+    return net->arena.failed ? plx_fail_memory(err) : plx_hopfield_define_flow(net, err);
 }
 
 plx_status plx_hopfield_begin(plx_hopfield **out, size_t n_units, size_t n_patterns,
@@ -117,7 +128,8 @@ plx_status plx_hopfield_create(plx_hopfield **out, const plx_hopfield_spec *give
     if (spec.weights ? spec.patterns || spec.n_patterns : !spec.patterns || spec.biases)
         return plx_fail(err, PLX_ERR_ARGUMENT, "give either patterns, or weights and any biases");
     PLX_TRY(plx_hopfield_begin(&net, spec.n_units, spec.n_patterns, spec.threads, err));
-    plx_status status = fill(net, &spec, err);
+    plx_status status = spec.cluster ? share_among(net, spec.cluster, err) : PLX_OK;
+    if (status == PLX_OK) status = fill(net, &spec, err);
     if (status != PLX_OK) {
         plx_hopfield_destroy(net);
         return status;

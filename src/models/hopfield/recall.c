@@ -105,7 +105,7 @@ static plx_status recall_in_bands(const recall_job *job, size_t cue, plx_error *
     plx_hopfield *net = job->net;
     plx_recall_result result = {0};
     take_cue(net, net->recallers, job->states + cue * net->n_units);
-    if (job->options.barriers)
+    if (job->options.barriers && !net->cluster)
         result = recall_synchronously(job, net->recallers, net->n_bands);
     else
         PLX_TRY(plx_recall_by_flow(net, &job->options, &result, err));
@@ -128,7 +128,8 @@ plx_status plx_hopfield_recall(plx_hopfield *net, float *states, size_t count,
     }
     plx_status status = PLX_OK;
     plx_float_mode callers = plx_flush_denormals();
-    if (net->flow && count < net->n_bands && !job.options.asynchronous && !votes(net))
+    if (net->flow && !job.options.asynchronous &&
+        (net->cluster || (count < net->n_bands && !votes(net))))
         for (size_t cue = 0; status == PLX_OK && cue < count; cue++)
             status = recall_in_bands(&job, cue, err);
     else

@@ -30,6 +30,7 @@ static void copy_inputs(const plx_rows *rows, size_t row, float *restrict x) {
 void plx_samples_fetch(const plx_samples *samples, size_t first, size_t count, float *inputs,
                        float *targets) {
     const plx_patterns *set = samples->set;
+    first += samples->first;
     for (size_t i = 0; i < count; i++, inputs += samples->n_inputs) {
         uint32_t number = samples->order ? samples->order[first + i] : (uint32_t)(first + i);
         float *t = targets ? targets + i * samples->n_outputs : NULL, weight;

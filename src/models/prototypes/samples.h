@@ -8,6 +8,7 @@
 
 typedef struct plx_samples {
     const plx_patterns *set;
+    size_t first; /* the place of the pass that they start at */
     size_t count, n_inputs, n_outputs;
     const uint32_t *order;    /* of this pass; NULL for that of the set */
     const plx_pipeline *gaps; /* if given, its missing cells come as NaN */

@@ -4,6 +4,7 @@
 #include "data/encoding.h"
 #include "models/prototypes/samples.h"
 #include "models/rbm/rbm.h"
+#include "runtime/cluster.h"
 #include "runtime/float_mode.h"
 
 enum { MEAN_ROWS = 4096, LOSS_ROWS = 256, MOST_BATCH = 1 << 16, LEAST_STEPS = 5000 };
@@ -177,35 +178,43 @@ static plx_status turn_to(fit *job, size_t index, plx_error *err) {
     model->checkpoint.scalars[0] = (double)index + 1;
     PLX_TRY(plx_stack_load(&job->stack, index, true, err));
     plx_gibbs *gibbs = job->stack.machines[index];
+    plx_span own = plx_cluster_share(model->cluster, job->batch);
     if (job->chains->values.count)
-        gibbs->ops->put(gibbs, PLX_CHAIN_HIDDEN, job->chains->values.at, job->batch);
+        gibbs->ops->put(gibbs, PLX_CHAIN_HIDDEN,
+                        job->chains->values.at + own.first * shape.n_hidden, own.count);
     return PLX_OK;
 }
 
-/* checkpoint.steps counts half-steps, each of which has a round of draws. */
+/* checkpoint.steps counts half-steps, each of which has a round of draws. A rank has its share
+ * of the rows and of the chains. */
 static void learn_batch(const fit *job, size_t n_rows) {
     const double *p = job->model->parameters;
     plx_gibbs *gibbs = job->stack.machines[job->index];
     uint64_t *round = &job->model->checkpoint.steps;
     bool persists = p[RBM_CHAINS], counts_states = p[RBM_STATISTICS];
     size_t n_chains = persists ? job->batch : n_rows;
+    plx_span data = plx_cluster_share(job->model->cluster, n_rows),
+             chains = plx_cluster_share(job->model->cluster, n_chains);
     plx_half_step up = {PLX_DATA,
                         PLX_DATA_HIDDEN,
                         .draws = !persists || counts_states,
                         .kept = counts_states ? PLX_KEEP_STATES : PLX_KEEP_MEANS,
                         .gain = 1,
                         .round = (*round)++,
-                        .n_rows = n_rows};
+                        .n_rows = data.count,
+                        .first_row = data.first};
     plx_half_step down = {persists ? PLX_CHAIN_HIDDEN : PLX_DATA_HIDDEN,
                           PLX_CHAIN,
                           .reads_states = true,
                           .draws = true,
                           .kept = PLX_KEEP_STATES,
                           .gain = 1,
-                          .n_rows = n_chains};
-    gibbs->ops->put(gibbs, PLX_DATA, job->stack.rows, n_rows);
+                          .n_rows = chains.count,
+                          .first_row = chains.first};
+    gibbs->ops->put(gibbs, PLX_DATA, job->stack.rows, data.count);
     gibbs->ops->half_step(gibbs, &up);
-    up.from = PLX_CHAIN, up.to = PLX_CHAIN_HIDDEN, up.n_rows = n_chains;
+    up.from = PLX_CHAIN, up.to = PLX_CHAIN_HIDDEN, up.n_rows = chains.count,
+    up.first_row = chains.first;
     for (size_t left = (size_t)p[RBM_STEPS]; left--; down.from = PLX_CHAIN_HIDDEN) {
         down.round = (*round)++, up.round = (*round)++;
         up.draws = left || persists || counts_states;
@@ -213,8 +222,8 @@ static void learn_batch(const fit *job, size_t n_rows) {
         gibbs->ops->half_step(gibbs, &up);
     }
     float rate = (float)p[RBM_RATE], momentum = (float)p[RBM_MOMENTUM];
-    gibbs->ops->learn(gibbs, &(plx_contrast){n_rows,
-                                             n_chains,
+    gibbs->ops->learn(gibbs, &(plx_contrast){data.count,
+                                             chains.count,
                                              1 / (float)n_rows,
                                              1 / (float)n_chains,
                                              {rate, momentum, (float)p[RBM_DECAY]},
@@ -247,16 +256,22 @@ static plx_status report(fit *job, plx_error *err) {
     plx_model *model = job->model;
     plx_gibbs *gibbs = job->stack.machines[job->index];
     PLX_TRY(plx_stack_store(&job->stack, model, job->index, err));
-    if (job->chains->values.count)
-        PLX_TRY(gibbs->ops->get(gibbs, PLX_CHAIN_HIDDEN, true, job->chains->values.at, job->batch,
-                                err));
+    if (job->chains->values.count) {
+        plx_floats *all = &job->chains->values;
+        plx_span own = plx_cluster_share(model->cluster, job->batch);
+        if (model->cluster) memset(all->at, 0, all->count * sizeof *all->at);
+        PLX_TRY(gibbs->ops->get(gibbs, PLX_CHAIN_HIDDEN, true,
+                                all->at + own.first * gibbs->machine.n_hidden, own.count, err));
+        plx_sum_floats(job->stack.peers, all->at, all->count);
+    }
     uint64_t version = plx_net_version(model->net);
     plx_model_refresh(model);
     plx_float_mode_set(job->callers);
     bool goes_on =
         !job->options->progress || job->options->progress(job->options->context, &model->progress);
     plx_flush_denormals();
-    if (!goes_on && model->recipe.outcome == PLX_RUNNING) model->recipe.outcome = PLX_INTERRUPTED;
+    if (plx_cluster_any(model->cluster, !goes_on) && model->recipe.outcome == PLX_RUNNING)
+        model->recipe.outcome = PLX_INTERRUPTED;
     if (version == plx_net_version(model->net)) return PLX_OK;
     PLX_TRY(plx_model_check_widths(model, err));
     return turn_to(job, job->index, err);
@@ -289,7 +304,8 @@ static plx_status learn_epoch(fit *job, plx_error *err) {
     plx_random_shuffle(&random, job->order, count);
     while (model->recipe.outcome == PLX_RUNNING) {
         size_t n_rows = plx_min(job->batch, count - at->position);
-        PLX_TRY(fetch(job, at->position, n_rows, err));
+        plx_span own = plx_cluster_share(model->cluster, n_rows);
+        PLX_TRY(fetch(job, at->position + own.first, own.count, err));
         learn_batch(job, n_rows);
         model->progress.learned += n_rows;
         if ((at->position += n_rows) == count) return end_epoch(job, err);
@@ -323,9 +339,12 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
     const plx_model *model = job->model;
     PLX_TRY(settle_parameters(job, err));
     PLX_TRY(take_data(job, data, err));
-    job->stack =
-        (plx_stack){model, options->device, job->batch, options->seed ? options->seed : model->seed,
-                    .sigmoid = (plx_sigmoid)model->parameters[RBM_SIGMOID]};
+    job->stack = (plx_stack){model,
+                             options->device,
+                             job->batch,
+                             options->seed ? options->seed : model->seed,
+                             .sigmoid = (plx_sigmoid)model->parameters[RBM_SIGMOID],
+                             .peers = plx_cluster_sums(model->cluster)};
     PLX_TRY(plx_stack_open(&job->stack, options->threads ? options->threads : PLX_ALL_CORES, err));
     settle_course(job);
     return PLX_OK;
@@ -334,7 +353,7 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
 plx_status plx_rbm_fit(plx_model *model, const plx_data *data, const plx_fit_options *options,
                        plx_error *err) {
     fit job = {.model = model, .options = options};
-    plx_status status = prepare(&job, data, err);
+    plx_status status = plx_cluster_agree(model->cluster, prepare(&job, data, err), err);
     job.callers = plx_flush_denormals();
     if (status == PLX_OK) status = run(&job, err);
     plx_float_mode_set(job.callers);

@@ -132,6 +132,7 @@ const plx_kind plx_rbm_kind = {
               .words = words},
     .target = PLX_TARGET_UNUSED,
     .n_tunable = RBM_N_PARAMETERS - RBM_ANSWER,
+    .takes_cluster = true,
     .build = build,
     .check = check,
     .name_answers = plx_rbm_name_answers,

@@ -26,8 +26,8 @@ void plx_flow_stop(plx_fiber *self, plx_status status, const char *format, ...) 
         plx_error_set(&self->flow->error, status, "%s", text);
 }
 
-plx_status plx_flow_create_on(plx_flow **out, plx_pool *pool, size_t n_nodes, void *context,
-                              plx_error *err) {
+plx_status plx_flow_create_on(plx_flow **out, plx_pool *pool, const plx_cluster *cluster,
+                              size_t n_nodes, void *context, plx_error *err) {
     plx_arena arena = {0};
     size_t n_workers = plx_pool_lanes(pool);
     plx_flow *flow = plx_arena_alloc(&arena, 1, sizeof *flow);
@@ -35,11 +35,13 @@ plx_status plx_flow_create_on(plx_flow **out, plx_pool *pool, size_t n_nodes, vo
     plx_fiber *workers = plx_arena_alloc(&arena, n_workers, sizeof *workers);
     plx_flow_function *functions =
         plx_arena_alloc(&arena, PLX_MOST_FLOW_FUNCTIONS, sizeof *functions);
-    if (!flow || !nodes || !workers || !functions) {
+    plx_mail *outboxes = plx_arena_alloc(&arena, plx_cluster_size(cluster), sizeof *outboxes);
+    if (!outboxes || !flow || !nodes || !workers || !functions) {
         plx_arena_free(&arena);
         return plx_fail_memory(err);
     }
     flow->pool = pool, flow->context = context, flow->arena = arena;
+    flow->cluster = cluster, flow->outboxes = outboxes;
     flow->nodes = nodes, flow->n_nodes = n_nodes;
     flow->workers = workers, flow->functions = functions;
     for (size_t i = 0; i < n_nodes; i++) pthread_mutex_init(&nodes[i].lock, NULL);
@@ -55,9 +57,13 @@ plx_status plx_flow_create(plx_flow **out, const plx_flow_options *given, plx_er
     PLX_TRY(plx_options_read(&options, given, err));
     if (options.nodes > PLX_MOST_NODES)
         return plx_fail(err, PLX_ERR_LIMIT, "a machine has at most %d nodes", PLX_MOST_NODES);
-    PLX_TRY(plx_pool_create(&pool, options.threads ? options.threads : PLX_ALL_CORES, err));
+    PLX_TRY(plx_pool_create(&pool, plx_cluster_threads(options.cluster, options.threads), err));
+    double n_threads = (double)plx_pool_lanes(pool);
+    plx_sum_doubles(plx_cluster_sums(options.cluster), &n_threads, 1);
     plx_status status = plx_flow_create_on(
-        out, pool, options.nodes ? options.nodes : plx_pool_lanes(pool), options.context, err);
+        out, pool, options.cluster,
+        options.nodes ? options.nodes : plx_min((size_t)n_threads, PLX_MOST_NODES), options.context,
+        err);
     if (status == PLX_OK)
         (*out)->owns_pool = true;
     else
@@ -77,6 +83,8 @@ void plx_flow_destroy(plx_flow *flow) {
         free(flow->workers[i].outgoing.bytes);
         free(flow->workers[i].in_hand.bytes);
     }
+    for (size_t i = 0; i < plx_cluster_size(flow->cluster); i++) free(flow->outboxes[i].bytes);
+    free(flow->inbox.bytes);
     if (flow->owns_pool) plx_pool_destroy(flow->pool);
     plx_arena arena = flow->arena;
     plx_arena_free(&arena);
@@ -176,12 +184,13 @@ plx_status plx_flow_run(plx_flow *flow, uint32_t function, const void *arguments
     flow->float_mode = plx_float_mode_get();
     atomic_store(&flow->failed, false);
     atomic_store(&flow->unfinished, 0);
-    plx_flow_invoke(caller, 0, function, arguments, size);
-    plx_parallel_for(flow->pool, plx_min(plx_pool_lanes(flow->pool), flow->n_nodes), work, flow);
+    flow->error.status = PLX_OK;
+    if (!plx_cluster_rank(flow->cluster)) plx_flow_invoke(caller, 0, function, arguments, size);
+    do plx_parallel_for(flow->pool, plx_min(plx_pool_lanes(flow->pool), flow->n_nodes), work, flow);
+    while (plx_flow_exchange(flow));
     for (size_t i = 0; i < flow->n_nodes; i++) plx_arrays_clear(caller, &flow->nodes[i]);
     for (size_t i = 0; i < flow->n_nodes; i++) plx_frames_clear(caller, &flow->nodes[i]);
     flow->is_running = false;
-    if (!atomic_load(&flow->failed)) return PLX_OK;
-    if (err) *err = flow->error;
-    return flow->error.status;
+    if (flow->error.status && err) *err = flow->error;
+    return plx_cluster_agree(flow->cluster, flow->error.status, err);
 }

@@ -10,6 +10,7 @@
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "runtime/cluster.h"
 #include "runtime/dataflow/message.h"
 #include "runtime/float_mode.h"
 #include "runtime/pool.h"
@@ -84,6 +85,9 @@ struct plx_flow {
     size_t n_nodes;
     plx_fiber *workers;
     plx_flow_function *functions;
+    const plx_cluster *cluster;
+    plx_mail *outboxes, inbox; /* for each rank, under the lock of the node with its number */
+
     plx_float_mode float_mode;
     plx_arena arena;
     plx_error error; /* written by whoever sets `failed` */
@@ -92,14 +96,21 @@ struct plx_flow {
 };
 
 /* A machine on a pool that it borrows. */
-plx_status plx_flow_create_on(plx_flow **out, plx_pool *pool, size_t n_nodes, void *context,
-                              plx_error *err);
+plx_status plx_flow_create_on(plx_flow **out, plx_pool *pool, const plx_cluster *cluster,
+                              size_t n_nodes, void *context, plx_error *err);
 
 /* Keeps the first failure, and names the fiber's function in it. */
 PLX_PRINTF(3, 4) void plx_flow_stop(plx_fiber *self, plx_status status, const char *format, ...);
 
 /* post.c. The one way to a node: it delivers a message, and all the answers that follow. */
 void plx_flow_post(plx_fiber *self, const plx_message *message, const void *bytes);
+
+/* remote.c. All ranks call it when they have nothing to do; false means that the run is over. */
+bool plx_flow_exchange(plx_flow *flow);
+
+static inline size_t plx_mailed_size(const plx_message *message) {
+    return sizeof *message + plx_round_up(message->size, alignof(plx_message));
+}
 
 /* These need the node's lock. */
 void plx_flow_answer(plx_fiber *self, const plx_message *message, const void *bytes);

@@ -3,19 +3,18 @@
 
 #include "runtime/dataflow/machine.h"
 
-static size_t mailed_size(const plx_message *message) {
-    return sizeof *message + plx_round_up(message->size, alignof(plx_message));
-}
-
-void plx_flow_answer(plx_fiber *self, const plx_message *message, const void *bytes) {
-    plx_mail *mail = &self->outgoing;
-    if (!plx_reserve(&mail->bytes, &mail->capacity, mail->size + mailed_size(message))) {
+static void append(plx_fiber *self, plx_mail *mail, const plx_message *message, const void *bytes) {
+    if (!plx_reserve(&mail->bytes, &mail->capacity, mail->size + plx_mailed_size(message))) {
         plx_flow_stop(self, PLX_ERR_MEMORY, "out of memory");
         return;
     }
     memcpy(mail->bytes + mail->size, message, sizeof *message);
     if (bytes) memcpy(mail->bytes + mail->size + sizeof *message, bytes, message->size);
-    mail->size += mailed_size(message);
+    mail->size += plx_mailed_size(message);
+}
+
+void plx_flow_answer(plx_fiber *self, const plx_message *message, const void *bytes) {
+    append(self, &self->outgoing, message, bytes);
 }
 
 void plx_flow_answer_signal(plx_fiber *self, plx_flow_slot slot) {
@@ -30,10 +29,15 @@ static void deliver(plx_fiber *self, const plx_message *message, const void *byt
         plx_flow_stop(self, PLX_ERR_ARGUMENT, "there is no node %u; the machine has %zu",
                       message->to.node, flow->n_nodes);
     if (atomic_load_explicit(&flow->failed, memory_order_relaxed)) return;
-    plx_node *node = &flow->nodes[message->to.node];
+    size_t rank = flow->cluster ? message->to.node % flow->cluster->all.size : 0;
+    bool is_remote = flow->cluster && rank != flow->cluster->all.rank;
+    plx_node *node = &flow->nodes[is_remote ? rank : message->to.node];
     plx_node_lock(node);
-    (message->kind <= PLX_MESSAGE_ADD ? plx_frames_handle : plx_arrays_handle)(self, node, message,
-                                                                               bytes);
+    if (is_remote)
+        append(self, &flow->outboxes[rank], message, bytes);
+    else
+        (message->kind <= PLX_MESSAGE_ADD ? plx_frames_handle : plx_arrays_handle)(self, node,
+                                                                                   message, bytes);
     pthread_mutex_unlock(&node->lock);
 }
 
@@ -42,7 +46,7 @@ void plx_flow_post(plx_fiber *self, const plx_message *message, const void *byte
     while (self->outgoing.size) {
         plx_mail mail = self->outgoing;
         self->outgoing = self->in_hand, self->outgoing.size = 0, self->in_hand = mail;
-        for (size_t at = 0; at < mail.size; at += mailed_size(message)) {
+        for (size_t at = 0; at < mail.size; at += plx_mailed_size(message)) {
             message = (const plx_message *)(void *)(mail.bytes + at);
             deliver(self, message, message + 1);
         }

@@ -5,6 +5,7 @@
 #include "core/c_locale.h"
 #include "core/names.h"
 #include "models/prototypes/kinds/family.h"
+#include "plexa/cluster.h"
 #include "runtime/float_mode.h"
 
 static plx_status check_options(const plx_model *model, const plx_fit_options *o, plx_error *err) {
@@ -76,7 +77,8 @@ static plx_status run_epochs(plx_work *w, const plx_fit_options *options, plx_fl
         bool goes_on = !options->progress || options->progress(options->context, &model->progress);
         plx_flush_denormals();
         if (w->version != plx_net_version(model->net)) PLX_TRY(family->read(w, err));
-        if (!goes_on && *outcome == PLX_RUNNING) *outcome = PLX_INTERRUPTED;
+        if (plx_cluster_any(model->cluster, !goes_on) && *outcome == PLX_RUNNING)
+            *outcome = PLX_INTERRUPTED;
     }
     w->samples.order = NULL;
     return family->finish ? family->finish(w, err) : PLX_OK;
@@ -124,7 +126,8 @@ static plx_status prepare(plx_work *w, plx_model *model, const plx_data *data,
 plx_status plx_family_fit(plx_model *model, const plx_data *data, const plx_fit_options *options,
                           plx_error *err) {
     plx_work work = {.listener = options->listener};
-    plx_status status = prepare(&work, model, data, options, err);
+    plx_status status =
+        plx_cluster_agree(model->cluster, prepare(&work, model, data, options, err), err);
     if (status == PLX_OK) {
         plx_float_mode callers = plx_flush_denormals();
         status = fit(&work, options, callers, err);

@@ -1,6 +1,7 @@
 /* The kind "som". A unit's bias counts the training rows that it wins, as in SNNS, and the array
  * "targets" has their mean target. */
 #include "models/prototypes/kinds/som.h"
+#include "plexa/cluster.h"
 
 static const plx_parameter parameters[] = {
     {"width", NAN, 1, SOM_MOST_SIDE, "units in a row; about 5 sqrt(rows) in all"},
@@ -124,6 +125,9 @@ static plx_status start(plx_work *w, bool is_first, uint64_t epochs, plx_error *
 
 static plx_status epoch(plx_work *w, plx_epoch *result, plx_error *err) {
     double method = w->p[SOM_METHOD];
+    if (method != SOM_BATCH && plx_cluster_size(w->model->cluster) > 1)
+        return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                        "a map learns across ranks only with --set method=batch");
     if (method != SOM_BATCH && w->p[SOM_ORDER] == 0) PLX_TRY(plx_work_shuffle(w, err));
     PLX_TRY((method == SOM_BATCH  ? plx_som_learn_batch
              : method == SOM_SNNS ? plx_som_learn_snns
@@ -243,6 +247,7 @@ const plx_kind plx_som_kind = {
     .entry = PLX_KIND_ENTRY("som", "a self-organising map; a target only labels its units",
                             parameters, words),
     .target = PLX_TARGET_OPTIONAL,
+    .takes_cluster = true,
     .build = build,
     .score = score,
     PLX_FAMILY(family)};

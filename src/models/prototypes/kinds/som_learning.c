@@ -1,5 +1,6 @@
 /* How a map learns: after each row, or once an epoch. */
 #include "models/prototypes/kinds/som.h"
+#include "runtime/cluster.h"
 
 enum { LONG_BLOCK = 40, SHORT_BLOCK = 8, NARROW = 32 };
 
@@ -216,8 +217,13 @@ plx_status plx_som_learn_batch(plx_work *w, double *loss, plx_error *err) {
                        .stride = book->width + (w->samples.gaps ? book->width : 1)};
     if (!(sums.at = plx_calloc(book->count * sums.stride + 1, sizeof *sums.at)))
         return plx_fail_memory(err);
-    plx_status status =
-        plx_samples_search(&w->samples, w->search, book, w->pool, add_window, &sums, err);
+    const plx_cluster *cluster = w->model->cluster;
+    plx_span share = plx_cluster_share(cluster, w->samples.count);
+    plx_samples own = w->samples;
+    own.first = share.first, own.count = share.count;
+    plx_status status = plx_cluster_agree(
+        cluster, plx_samples_search(&own, w->search, book, w->pool, add_window, &sums, err), err);
+    plx_sum_doubles(plx_cluster_sums(cluster), sums.at, book->count * sums.stride + 1);
     if (status == PLX_OK) status = smooth(w, &sums, &smoothed, err);
     *loss = sums.at[book->count * sums.stride] / (double)w->samples.count;
     plx_codebook_free(&smoothed);

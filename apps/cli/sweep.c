@@ -1,0 +1,125 @@
+#include "cli/sweep.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cells.h"
+#include "cli/settings.h"
+
+enum { MOST_TRIALS = 1000, LONGEST_TEXT = 120 };
+
+const char *parse_sweep(char *text, void *to) {
+    train_request *request = to;
+    char *equals = strchr(text, '=');
+    if (request->n_swept == MOST_SWEPT) return "to be given at most 8 times";
+    if (!equals || equals == text || !equals[1] || strstr(equals, ",,") || equals[1] == ',' ||
+        strchr(text, 0)[-1] == ',')
+        return "NAME=VALUE,VALUE...";
+    request->swept[request->n_swept++] = text;
+    return NULL;
+}
+
+/* One combination: a request of its own, and the text that its settings point into. */
+typedef struct variant {
+    train_request request;
+    char texts[MOST_SWEPT][LONGEST_TEXT], values[MOST_SWEPT][LONGEST_TEXT];
+} variant;
+
+static size_t count_values(const char *swept) {
+    size_t count = 1;
+    for (; *swept; swept++) count += *swept == ',';
+    return count;
+}
+
+static const char *apply(train_request *request, char *text) {
+    char *value = strchr(text, '=') + 1;
+    if (!strncmp(text, "hidden=", 7)) {
+        for (char *cross; (cross = strchr(value, 'x'));) *cross = ',';
+        return parse_sizes(value, &request->hidden) ? "sizes such as 16,64,64x32" : NULL;
+    }
+    if (!strncmp(text, "batch=", 6)) return parse_batch(value, &request->fit.batch);
+    if (!strncmp(text, "epochs=", 7)) return parse_positive(value, &request->fit.epochs);
+    if (!strncmp(text, "rule=", 5)) return parse_text(value, &request->fit.rule);
+    if (!strncmp(text, "activation=", 11)) return parse_text(value, &request->model.activation);
+    return parse_parameter(text, &request->settings);
+}
+
+/* The last --sweep varies fastest. */
+static bool make_variant(variant *it, const train_request *request, size_t number) {
+    it->request = *request;
+    for (size_t s = request->n_swept; s--; number /= count_values(request->swept[s])) {
+        const char *swept = request->swept[s], *value = strchr(swept, '=') + 1;
+        int name = (int)(value - swept);
+        for (size_t skipped = number % count_values(swept); skipped--;)
+            value = strchr(value, ',') + 1;
+        int length = (int)strcspn(value, ",");
+        snprintf(it->values[s], LONGEST_TEXT, "%.*s", length, value);
+        const char *expected = snprintf(it->texts[s], LONGEST_TEXT, "%.*s%.*s", name, swept, length,
+                                        value) < LONGEST_TEXT
+                                   ? apply(&it->request, it->texts[s])
+                                   : "shorter values";
+        if (expected) complain("--sweep %s needs %s", swept, expected);
+        if (expected) return false;
+    }
+    point_at_lists(&it->request);
+    return sort_settings(&it->request, NULL);
+}
+
+static void print_ranking(const train_request *request, const variant *variants,
+                          const plx_trial_score *scores, size_t count) {
+    printf("rank  %-10s %-10s", scores->metric, "deviation");
+    for (size_t s = 0; s < request->n_swept; s++)
+        printf(" %-10.*s", (int)strcspn(request->swept[s], "="), request->swept[s]);
+    for (size_t place = 1; place <= count; place++) {
+        size_t t = 0;
+        while (scores[t].place != place) t++;
+        if (isnan(scores[t].mean))
+            printf("\n%-5zu %-21s", place, "diverged");
+        else
+            printf("\n%-5zu %-10.4g %-10.2g", place, scores[t].mean, scores[t].deviation);
+        for (size_t s = 0; s < request->n_swept; s++)
+            putchar(' '), print_text(stdout, variants[t].values[s], 10);
+    }
+    putchar('\n');
+    fflush(stdout);
+}
+
+static int compare(train_request *request, const plx_data *data, variant *variants, size_t count) {
+    static plx_trial trials[MOST_TRIALS];
+    static plx_trial_score scores[MOST_TRIALS];
+    static variant best;
+    plx_error err;
+    for (size_t t = 0; t < count; t++) {
+        if (!make_variant(&variants[t], request, t)) return EXIT_WRONG_CALL;
+        trials[t] = (plx_trial){&variants[t].request.model, &variants[t].request.fit};
+    }
+    plx_trial_options options = {sizeof options, request->folds ? request->folds : 5,
+                                 request->model.seed, request->fit.threads, request->model.cluster};
+    note("cross-validating %zu %s on %zu folds", count,
+         count == 1 ? "way to train" : "ways to train", options.folds);
+    int status = exit_status(plx_cross_validate(data, trials, count, &options, scores, &err), &err);
+    if (status != EXIT_DONE) return status;
+    print_ranking(request, variants, scores, count);
+    size_t first = 0;
+    while (scores[first].place != 1) first++;
+    make_variant(&best, request, first);
+    request->model = best.request.model, request->fit = best.request.fit;
+    note("training %s on all rows", count == 1 ? "it" : "the best");
+    return EXIT_DONE;
+}
+
+int run_sweep(train_request *request, const plx_data *data) {
+    size_t count = 1;
+    for (size_t s = 0; s < request->n_swept && count <= MOST_TRIALS; s++)
+        count *= count_values(request->swept[s]);
+    if (count > MOST_TRIALS) {
+        complain("a sweep has at most %d combinations", MOST_TRIALS);
+        return EXIT_WRONG_CALL;
+    }
+    variant *variants = calloc(count, sizeof *variants);
+    if (!variants) complain("out of memory");
+    int status = variants ? compare(request, data, variants, count) : EXIT_FAILED;
+    free(variants);
+    return status;
+}

@@ -1,0 +1,34 @@
+/* Comparing ways to train by cross-validation. Each training is a task of its own on one thread of
+ * one rank, and gives what it would give alone. */
+#ifndef PLEXA_TRIALS_H
+#define PLEXA_TRIALS_H
+
+#include "plexa/model.h"
+
+/* One way to train; either may be NULL. Their listeners, callbacks, threads and clusters are not
+ * used. */
+typedef struct plx_trial {
+    const plx_model_options *model;
+    const plx_fit_options *fit;
+} plx_trial;
+
+typedef struct plx_trial_options {
+    size_t struct_size;
+    size_t folds;    /* the default is 5 */
+    uint64_t seed;   /* for dealing the rows, class by class, into folds */
+    int64_t threads; /* the default is PLX_ALL_CORES */
+    const plx_cluster *cluster;
+} plx_trial_options;
+
+typedef struct plx_trial_score {
+    const char *metric;     /* the model's main one, such as "accuracy" */
+    double mean, deviation; /* over the folds; NaN if a training diverged */
+    size_t place;           /* 1 for the best trial */
+} plx_trial_score;
+
+/* Fills in a score for each trial. */
+PLX_API plx_status plx_cross_validate(const plx_data *data, const plx_trial *trials, size_t count,
+                                      const plx_trial_options *options, plx_trial_score *scores,
+                                      plx_error *err);
+
+#endif

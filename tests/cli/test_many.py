@@ -1,0 +1,83 @@
+"""Ensembles, cross-validation and sweeps."""
+
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+FIXTURE = Path(__file__).parent.parent / "formats" / "fixtures" / "v2-ensemble.plx"
+
+
+def column(done, name):
+    return np.array([float(row[name]) for row in csv.DictReader(io.StringIO(done.stdout))])
+
+
+@pytest.mark.parametrize(
+    "options, answer",
+    [
+        ("--target height --validation 0.3", "height"),
+        ("--target side", "p_same"),
+    ],
+)
+def test_an_ensemble_is_its_members_trained_alone(plexa, write_table, options, answer):
+    write_table("a.csv")
+    lines = Path("a.csv").read_text().splitlines()
+    lines[5:40:5] = [line[line.index(",") :] for line in lines[5:40:5]]
+    Path("a.csv").write_text("\n".join(lines))
+    train = f"train a.csv {options} --hidden 9,5 --epochs 20"
+    alone = []
+    for seed in (7, 8, 9):
+        plexa(f"{train} --seed {seed} -o one.plx")
+        alone.append(column(plexa("predict one.plx a.csv"), answer))
+    for threads in (1, 3):
+        plexa(f"{train} --seed 7 --ensemble 3 --threads {threads} -o {threads}.plx")
+    assert Path("1.plx").read_bytes() == Path("3.plx").read_bytes()
+    done = plexa("predict 3.plx a.csv")
+    assert np.allclose(column(done, answer), np.mean(alone, axis=0), 1e-6, 1e-5)
+    spread = column(done, f"spread_{options.split()[1]}")
+    assert np.allclose(spread, np.std(alone, axis=0, ddof=1), 1e-4, 1e-4) and spread.max() > 0.01
+    assert "rows" in plexa("eval 3.plx a.csv").stdout
+
+
+def test_a_sweep_ranks_and_then_trains_the_best(plexa, write_table):
+    write_table("a.csv")
+    train = "train a.csv --target side --ignore height --epochs 40"
+    table = plexa(f"{train} --sweep hidden=0,16x8 --sweep rate=0,0.02 -o best.plx").stdout
+    header, *rows = [line.split() for line in table.splitlines()]
+    assert header == ["rank", "accuracy", "deviation", "hidden", "rate"] and len(rows) == 4
+    assert rows[0][3:] == ["16x8", "0.02"] and float(rows[0][1]) > 0.9 > 0.7 > float(rows[1][1])
+    plexa(f"{train} --hidden 16,8 --set rate=0.02 -o alone.plx")
+    assert Path("best.plx").read_bytes() == Path("alone.plx").read_bytes()
+
+
+def test_folds_are_held_out_from_their_training(plexa):
+    """Noise can be learned by heart, but not foretold."""
+    random = np.random.default_rng(1)
+    np.save("x.npy", random.normal(size=(120, 30)))
+    np.save("y.npy", random.integers(2, size=120))
+    done = plexa("train x.npy --labels y.npy --folds 4 --set l2=0 -o m.plx")
+    assert 0.3 < float(done.stdout.split()[4]) < 0.7
+    assert float(plexa("eval m.plx x.npy --labels y.npy").stdout.split()[1]) == 1
+
+
+@pytest.mark.parametrize(
+    "options, words",
+    [
+        ("--folds 1", "2 to 10000 folds"),
+        ("--ensemble 1", "from 2 to 1000"),
+        ("--sweep rate=1,,2", "NAME=VALUE,VALUE"),
+        ("--sweep speed=1,2", "no parameter"),
+        ("--sweep hidden=4,many", "such as 16,64,64x32"),
+        ("--grid 2x1x1", "mpirun"),
+    ],
+)
+def test_a_wrong_call_names_its_cause(plexa, write_table, options, words):
+    write_table("a.csv", 20)
+    assert words in plexa(f"train a.csv --target side {options} -o m.plx", status=2).stderr
+
+
+def test_a_version_2_ensemble_answers(plexa):
+    held_out = Path(__file__).parents[2] / "examples" / "penguins-held-out.csv"
+    assert float(plexa("eval", FIXTURE, held_out).stdout.split()[1]) > 0.95

@@ -1,0 +1,136 @@
+"""plexa train under mpirun, on this host alone, against one process."""
+
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+PLEXA = os.environ["PLEXA"]
+MPIRUN = [
+    os.environ["MPIRUN"],
+    *"--oversubscribe --bind-to none --mca mpi_yield_when_idle 1 --mca pml ob1".split(),
+    *"--mca btl self,vader --mca oob_tcp_if_include lo".split(),
+    *(["--allow-run-as-root"] if os.geteuid() == 0 else []),
+]
+MLP = "train a.csv --target side --hidden 70,37,50 --activation tanh --batch 13 --validation 0.2"
+
+
+def command(ranks, line):
+    return [*(MPIRUN + ["-n", str(ranks)] if ranks else []), PLEXA, *line.split()]
+
+
+def run(ranks, line, status=0):
+    """With 0 ranks, there is no mpirun."""
+    done = subprocess.run(command(ranks, line), capture_output=True, text=True, timeout=300)
+    assert done.returncode == status, done.stderr
+    return done
+
+
+@pytest.fixture(autouse=True)
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cells = np.random.default_rng(1).uniform(size=(203, 35)).round(4)
+    sides = np.where(cells[:, 0] + cells[:, 1] > 1, "up", "down")
+    lines = [",".join([*map(str, row), side]) for row, side in zip(cells, sides, strict=True)]
+    header = ",".join([*(f"x{i}" for i in range(35)), "side"])
+    Path("a.csv").write_text("\n".join([header, *lines, ""]))
+
+
+def assert_alike(name, other, tolerance=2e-5):
+    got, want = load_file(name), load_file(other)
+    assert got.keys() == want.keys()
+    for key in (key for key in want if want[key].dtype == np.float32):
+        assert np.allclose(got[key], want[key], tolerance, tolerance, equal_nan=key == "curve"), key
+
+
+@pytest.mark.parametrize(
+    "ranks, grid",
+    [(1, "1x1x1"), (2, "2x1x1"), (3, "3x1x1"), (4, "4x1x1"), (2, "1x1x2"), (3, "1x1x3")]
+    + [(4, "1x1x4"), (2, "1x2x1"), (3, "1x3x1"), (4, "1x2x2"), (4, "2x1x2")],
+)
+def test_each_mapping_matches_one_process_and_repeats(ranks, grid):
+    run(0, f"{MLP} --epochs 3 -o one.plx")
+    notes = run(ranks, f"{MLP} --epochs 3 --grid {grid} -o many.plx").stderr
+    assert notes.count("saved many.plx") == 1 and (ranks == 1 or f"grid: {grid}" in notes)
+    assert_alike("many.plx", "one.plx")
+    if ranks > 2:
+        run(ranks, f"{MLP} --epochs 3 --grid {grid} -o again.plx")
+        assert Path("many.plx").read_bytes() == Path("again.plx").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "ranks, line, grid",
+    [
+        (3, "--target side --rule quickprop", "1x3x1"),
+        (2, "--target side --rule scg --activation tanh --set sigma=0.1", "2x1x1"),
+        *[(n, "--ignore side --model som --set method=batch", f"{n}x1x1") for n in (2, 3, 4)],
+        *[
+            (n, f"--model rbm --hidden 20,9 --batch 10 --set chains={n % 2}", f"{n}x1x1")
+            for n in (2, 3, 4)
+        ],
+        (3, "--target side --ensemble 4", "3x1x1"),
+    ],
+)
+def test_other_rules_and_kinds_match_one_process(ranks, line, grid):
+    run(0, f"train a.csv {line} --epochs 4 -o one.plx")
+    run(ranks, f"train a.csv {line} --epochs 4 --grid {grid} -o many.plx")
+    assert_alike("many.plx", "one.plx", 1e-3 if "scg" in line else 5e-5)
+
+
+def test_a_sweep_gives_the_table_of_one_process():
+    line = "train a.csv --target side --sweep hidden=2,8 --folds 3 --epochs 5 -o m.plx"
+    assert run(0, line).stdout == run(4, line).stdout != ""
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3, 4])
+def test_the_library_on_a_communicator(ranks):
+    subprocess.run([*MPIRUN, "-n", str(ranks), os.environ["PLEXA_RANKS"]], check=True, timeout=300)
+
+
+@pytest.mark.parametrize("cell, words", [("oops", "oops"), ("0.5", "differs from what rank 0 has")])
+def test_bad_data_on_one_rank_gives_one_message(cell, words):
+    lines = Path("a.csv").read_text().splitlines()
+    lines[9] = cell + lines[9][lines[9].index(",") :]
+    Path("b.csv").write_text("\n".join(lines))
+    other = command(0, f"{MLP} -o m.plx".replace("a.csv", "b.csv"))
+    done = subprocess.run(
+        [*command(2, f"{MLP} -o m.plx"), ":", "-n", "1", *other],
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    complaints = [line for line in done.stderr.splitlines() if line.startswith("plexa:")]
+    assert done.returncode and len(complaints) == 1 and not Path("m.plx").exists()
+    assert "rank 2: b.csv" in complaints[0] and words in complaints[0]
+
+
+@pytest.mark.parametrize(
+    "line, status, words",
+    [
+        ("--grid 3x1x1", 2, "does not fit 2 ranks"),
+        ("--rule sgd", 1, "set a batch"),
+        ("--model lvq", 1, "trained by one process"),
+    ],
+)
+def test_what_ranks_cannot_do_is_said_once(line, status, words):
+    assert run(2, f"train a.csv --target side {line} -o m.plx", status).stderr.count(words) == 1
+
+
+def test_a_killed_rank_leaves_a_checkpoint_that_resumes_on_other_ranks():
+    line = f"{MLP} --epochs 1000000 --checkpoint 1 --grid 1x1x2 -q -o m.plx"
+    with subprocess.Popen(command(2, line), stderr=subprocess.DEVNULL) as launcher:
+        while not Path("m.plx").exists():
+            assert launcher.poll() is None
+            time.sleep(0.05)
+        lists = Path(f"/proc/{launcher.pid}/task").glob("*/children")
+        os.kill(max(int(pid) for path in lists for pid in path.read_text().split()), signal.SIGKILL)
+    assert launcher.returncode
+    run(0, "train a.csv --from m.plx --epochs 1 -o one.plx")
+    run(3, "train a.csv --from m.plx --epochs 1 --grid 1x3x1 -o many.plx")
+    assert len(load_file("many.plx")["curve"]) == len(load_file("m.plx")["curve"]) + 1 > 1
+    assert_alike("many.plx", "one.plx", 1e-3)
