@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from boltzmann import Boltzmann
+from cluster import Ensemble
 from dynamics import Graph, Hopfield, MaxCut, Memory
 from problems import Fashion, Layered, Nettalk, Problem, Table
 from prototype_problems import Images, Radial
@@ -112,4 +113,5 @@ WORKLOADS = {
         None,
         1.6,
     ),
+    "ensemble": Workload(Ensemble(), "s", {"scikit-learn": "ensemble.scikit_learn"}, 10),
 }

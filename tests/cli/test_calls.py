@@ -16,6 +16,7 @@ VERBS = [
     "analyze",
     "shell",
     "anneal",
+    "sample",
 ]
 MANUAL = Path(__file__).parents[2] / "docs" / "cli.md"
 

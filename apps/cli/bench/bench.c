@@ -43,11 +43,13 @@ static const struct workload {
     {"graph", "GCPS", .run = bench_graph},
     {"anneal", "s", .run = bench_anneal},
     {"rbm", "GCUPS", bench_rbm, {{512, 512}, 4096, 64, NULL, 0.1}},
+    {"ensemble", "s", bench_ensemble, {{20, 32, 1}, 5000, 32, "adam", 0.001}},
     {0},
 };
 
 /* These have no peers, and run only by name. */
 static const struct workload solo_workloads[] = {
+    {"ranks", "GCUPS", bench_ranks, {{128, 128, 128}, ALL, PLX_FULL_BATCH, "rprop", 0.002}},
     {"wiring", "s", .run = bench_wiring},
     {"steps", "GCPS", .run = bench_steps},
     {"dataflow", "GCPS", .run = bench_dataflow},

@@ -31,6 +31,8 @@ bool bench_gpu_learning(bench_run *run);
 bool bench_recall(bench_run *run);
 bool bench_fashion(bench_run *run);
 bool bench_rbm(bench_run *run);
+bool bench_ensemble(bench_run *run);
+bool bench_ranks(bench_run *run);
 bool bench_csv(bench_run *run);
 bool bench_nettalk(bench_run *run); /* the job's rule holds the arguments of setLearnFunc */
 
