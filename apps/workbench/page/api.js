@@ -1,0 +1,35 @@
+/** The one route to the server. Each way, a line of JSON may be followed by bytes. */
+
+const MOST_UPLOADED = 256 * 2 ** 20;
+
+// The token leaves the address bar, and stays with the tab for a reload.
+if (location.hash) {
+  sessionStorage.setItem("token", location.hash.slice(1));
+  history.replaceState(null, "", "/");
+}
+addEventListener("hashchange", () => location.reload());
+
+/**
+ * @param {object} request
+ * @param {Blob} [file]
+ * @returns {Promise<{reply: any, payload: ArrayBuffer}>}
+ */
+export async function send(request, file) {
+  const body = new Blob([JSON.stringify(request), "\n", file || ""]);
+  if (body.size > MOST_UPLOADED) {
+    throw new Error("the file is larger than 256 MB; name it on the command line instead");
+  }
+  const headers = { Authorization: `Bearer ${sessionStorage.getItem("token")}` };
+  const response = await fetch("/call", { method: "POST", headers, body }).catch(() => {
+    throw new Error("the workbench does not answer; has it been ended?");
+  });
+  if (!response.ok) throw new Error(await response.text());
+  const bytes = await response.arrayBuffer();
+  const end = new Uint8Array(bytes).indexOf(10);
+  const payload = bytes.slice(end + 1);
+  const reply = JSON.parse(new TextDecoder().decode(bytes.slice(0, end)), (_, value) =>
+    value && Array.isArray(value.floats)
+      ? new Float32Array(payload, 4 * value.floats[0], value.floats[1])
+      : value);
+  return { reply, payload };
+}

@@ -1,0 +1,109 @@
+/** The forms for the model and for its learning, made from the library's tables. */
+import { aside, byId, counted, field, h, numberBox, readNumber, rebuild, select, sentence, stack, textBox, toast } from "./dom.js";
+import { edit } from "./editing.js";
+import { EXAMPLES } from "./examples.js";
+import { act, app } from "./store.js";
+
+/**
+ * @typedef {import("./types.js").Entry} Entry
+ * @typedef {import("./types.js").Model} Model
+ * @typedef {import("./types.js").Settings} Settings
+ */
+
+/** @param {import("./types.js").Setup} setup */
+const build = (setup) => act({ op: "build", setup });
+/** @param {import("./types.js").Learning} learning */
+export const learn = (learning) => act({ op: "learning", learning });
+
+/** @param {Entry[]} table @param {?string | undefined} name */
+const entryOf = (table, name) => table.find((entry) => entry.name === name || (name && entry.snns === name));
+
+/**
+ * @param {Entry | undefined} entry @param {Settings} chosen @param {Settings} inForce
+ * @param {(settings: Settings) => unknown} change
+ */
+function parameterFields(entry, chosen, inForce, change) {
+  return (entry ? entry.parameters : []).map(({ name, help, words, fallback }) => {
+    const usual = name in inForce ? inForce[name] : fallback;
+    /** @param {?number} value */
+    const set = (value) => change({ ...chosen, [name]: value });
+    const list = words ? words.split("|") : [];
+    const control = words
+      ? select(list, list[Number(typeof chosen[name] === "number" ? chosen[name] : usual)] || "", (word) => set(list.indexOf(word)))
+      : numberBox(chosen[name], set, usual === null ? "automatic" : String(Number(usual.toPrecision(6))));
+    return field(name, control, help);
+  });
+}
+
+/** @param {string} text */
+function setHidden(text) {
+  const sizes = text.split(/[\s,;x×-]+/).filter(Boolean).map(Number);
+  if (sizes.every(Number.isInteger)) build({ hidden: text ? sizes.filter(Boolean) : null });
+  else toast("hidden layers are sizes such as 16, 8; 0 is none", "error");
+}
+
+/** @param {Model} model */
+function recipeForm(model) {
+  const { catalog, table, state: { setup } } = app;
+  const kind = entryOf(catalog.kinds, setup.kind || model.kind);
+  const kindName = kind ? kind.name : "";
+  const hasTarget = !["hopfield", "rbm", "art1", "art2", "fuzzy-art"].includes(kindName);
+  const hasLayers = ["mlp", "net", "rbm", "elman", "jordan", "rnn", "tdnn"].includes(kindName);
+  const columns = table ? table.columns.map(({ name }, i) => ({ name: name.includes(",") ? String(i + 1) : name, text: name })) : [];
+  const hasOwn = table && table.columns.some((column) => column.target);
+  /** @param {string} name */
+  const setKind = (name) => build({
+    kind: name, settings: {}, hidden: null, activation: null,
+    ...(["hopfield", "rbm", "art1", "art2", "fuzzy-art"].includes(name) ? { target: null } : {}),
+  });
+  const fields = !table ? [] : [
+    field("Kind", select(catalog.kinds, kindName, setKind), kind && kind.help),
+    field("Target", select([{ name: "", text: hasOwn ? "the file's own" : "none" }, ...columns.slice(-200)], setup.target || "",
+      (target) => build(hasTarget || !target ? { target } : { target, kind: "mlp", settings: {} })), "The column to learn"),
+    hasLayers && field("Hidden layers", textBox(setup.hidden ? setup.hidden.join(", ") || "0" : "", setHidden, "automatic"), "Sizes, such as 16, 8; 0 is none"),
+    hasLayers && kindName !== "rbm" && field("Hidden units", select([{ name: "", text: "automatic" }, ...catalog.activations], setup.activation || "", (activation) => build({ activation })), "Their activation function"),
+    ...parameterFields(kind, setup.settings || {}, model.parameters, (settings) => build({ settings })),
+    field("Seed", numberBox(setup.seed || 0, (seed) => build({ seed: Math.abs(Math.round(seed || 0)) })), "The same seed gives the same model"),
+  ];
+  return stack(h("h2", {}, "Model"),
+    aside(`${counted(model.units, "unit")}, ${counted(model.links, "link")}.${table && setup.origin !== "recipe" ? " A change here builds a new one." : ""}`),
+    ...fields,
+    model.kind === "net" && field("Update order", select(catalog.updates, (entryOf(catalog.updates, model.update) || catalog.updates[0]).name,
+      (update) => edit(() => [{ do: "set-update", update }])), "The order in which units are computed"));
+}
+
+/** @param {string} text */
+function setBatch(text) {
+  const size = readNumber(text);
+  if (!text || text === "all" || (Number.isInteger(size) && size > 0)) learn({ batch: size || text || null });
+  else toast("a batch is a count of patterns, or “all”", "error");
+}
+
+/** @param {Model} model */
+function learningForm(model) {
+  const { catalog, state: { learning } } = app;
+  if (model.kind === "hopfield") return null;
+  const epochs = field("Epochs", numberBox(learning.epochs, (count) => learn({ epochs: count }), "automatic"), "How many each press of Train runs");
+  if (!model.uses_rule) return stack(h("h2", {}, "Learning"), epochs);
+  const rule = entryOf(catalog.rules, learning.rule || model.rule) || catalog.rules[0];
+  const isInForce = rule.name === model.rule;
+  const inForce = isInForce ? model.settings : Object.fromEntries(rule.parameters.map(({ name }) => [name, null]));
+  return stack(h("h2", {}, "Learning"),
+    field("Rule", select(catalog.rules, rule.name, (name) => learn({ rule: name, settings: {}, batch: null }))),
+    aside(sentence(`${rule.help}${rule.snns ? ` (${rule.snns})` : ""}.`)),
+    ...parameterFields(rule, learning.settings || {}, inForce, (settings) => learn({ settings })),
+    field("Batch", textBox(String(learning.batch || ""), setBatch, String((isInForce && model.batch) || "automatic")), "Patterns a step, or all"),
+    field("Validation", numberBox(learning.validation, (validation) => learn({ validation }), model.validation === null ? "automatic" : String(Number(model.validation.toPrecision(3)))),
+      "The share of the patterns to hold out. A pause then shows the weights that did best on them"),
+    epochs);
+}
+
+/** @param {Model} model */
+export function updateForms(model) {
+  const { setup, learning, table_id: table } = app.state;
+  const example = EXAMPLES.find(({ title }) => title === setup.example);
+  rebuild(byId("tip"), setup.example || "", () => example && stack(
+    h("p", {}, h("b", {}, "Try "), example.task), h("p", {}, h("b", {}, "Look for "), example.sight)));
+  rebuild(byId("recipe"), [setup, table, model.parameters, model.units, model.links, model.update, app.refusals], () => recipeForm(model));
+  rebuild(byId("learning"), [learning, model.kind, model.rule, model.settings, model.batch, model.validation, app.refusals], () => learningForm(model));
+}

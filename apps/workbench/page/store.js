@@ -1,0 +1,182 @@
+/** What the page knows, and the loop that keeps it current without slowing the training. */
+import { send } from "./api.js";
+import { byId, sentence, toast } from "./dom.js";
+import { Graph } from "./graph.js";
+
+/** @typedef {import("./types.js").Panel} Panel */
+
+export const app = {
+  state: /** @type {import("./types.js").State} */ ({ shape: "", table_id: 0 }),
+  catalog: /** @type {import("./types.js").Catalog} */ ({}),
+  table: /** @type {?import("./types.js").Table} */ (null),
+  graph: new Graph({ units: [], links: new Float32Array(), inputs: [], targets: [] }),
+  views: /** @type {import("./types.js").Views} */ ({}),
+  /** Why a view is missing. */
+  errors: /** @type {Record<string, string>} */ ({}),
+  /** The pattern on show, the selection, and the unit that a walk has reached. */
+  row: Number(sessionStorage.getItem("row")),
+  units: /** @type {Set<number>} */ (new Set()),
+  links: /** @type {Set<number>} */ (new Set()),
+  walked: -1,
+  /** Counts refusals, so that forms drop what was typed into them. */
+  refusals: 0,
+};
+
+// At full speed each view may take a hundredth of the time, between the engine and the drawing.
+const FULL_SPEED = { thrift: 100, interval: 250 };
+const PACED = { thrift: 4, interval: 33 };
+const IDLE_INTERVAL = 1000;
+
+/** For each view: what was asked, when in the training, and when it may be asked again. */
+const asked = /** @type {Map<string, {wish: string, moment: string, due: number}>} */ (new Map());
+let screen = { update: () => {}, panels: () => /** @type {Panel[]} */ ([]) };
+let lastNotice = -1;
+let timer = 0;
+let queue = Promise.resolve();
+let isLookQueued = false;
+
+/**
+ * Calls go one after another, so that each edit meets the net that the last one left.
+ * @param {() => Promise<void>} job
+ */
+const enqueue = (job) => (queue = queue.then(job, job));
+const moment = () => (app.state.run ? `${app.state.run.learned} ${app.state.run.running}` : "");
+const pacing = () => (app.state.learning.pace ? PACED : FULL_SPEED);
+
+/** @param {boolean} all */
+function dueWishes(all) {
+  /** @type {Record<string, object>} */
+  const wishes = Object.assign({}, ...screen.panels().map((panel) => panel.wishes()));
+  return Object.fromEntries(Object.entries(wishes).filter(([name, wish]) => {
+    const last = asked.get(name);
+    if (all || !last || last.wish !== JSON.stringify(wish)) return true;
+    if (name === "rows") return false;
+    return app.state.run.running ? performance.now() >= last.due : last.moment !== moment();
+  }));
+}
+
+/**
+ * Takes in a reply, and tells whether all that was drawn is out of date.
+ * @param {any} reply
+ */
+function absorb(reply) {
+  const isNew = reply.shape !== app.state.shape || reply.table_id !== app.state.table_id;
+  const old = app.graph;
+  if (reply.table_id !== app.state.table_id) app.table = reply.table || null;
+  if (reply.project !== app.state.project && app.state.shape) app.row = 0;
+  app.row = Math.max(0, Math.min(app.row, app.table ? app.table.count - 1 : 0));
+  if (isNew) {
+    app.views = {};
+    app.errors = {};
+    asked.clear();
+  }
+  for (const [name, view] of Object.entries(reply.views)) {
+    app.errors[name] = view.error || "";
+    if (name !== "net") Object.assign(app.views, { [name]: view.error ? undefined : view });
+  }
+  const net = reply.views.net;
+  if (net) {
+    app.graph = new Graph(net.error ? { units: [], links: [], inputs: [], targets: [] } : net, reply.setup.width);
+    const isElsewhere = reply.project !== app.state.project;
+    if (isElsewhere || app.graph.units.length < old.units.length) app.units.clear();
+    if (isElsewhere || app.graph.linkCount !== old.linkCount) app.links.clear();
+  }
+  app.state = reply;
+  for (const notice of app.state.notices) {
+    if (lastNotice >= 0 && notice.id > lastNotice) toast(notice.text, notice.level);
+  }
+  lastNotice = Math.max(0, ...app.state.notices.map((notice) => notice.id));
+  return isNew;
+}
+
+/** @param {boolean} all */
+async function look(all) {
+  const wishes = dueWishes(all);
+  const { reply } = await send({ op: "look", shape: app.state.shape, table: app.state.table_id, views: wishes });
+  const isNew = absorb(reply);
+  /** @type {Record<string, number>} */
+  const spent = {};
+  screen.update();
+  for (const panel of screen.panels()) {
+    const names = Object.keys(panel.wishes()).filter((name) => name in wishes);
+    const started = performance.now();
+    if (isNew || names.length) panel.draw();
+    for (const name of names) spent[name] = (spent[name] || 0) + performance.now() - started;
+  }
+  for (const [name, wish] of Object.entries(wishes)) {
+    const cost = 1000 * reply.views[name].cost + (spent[name] || 0);
+    asked.set(name, { wish: JSON.stringify(wish), moment: moment(), due: performance.now() + pacing().thrift * cost });
+  }
+  return isNew || (!app.state.run.running && Object.keys(dueWishes(false)).length > 0);
+}
+
+async function lookAndPlan(all = false) {
+  let wait = IDLE_INTERVAL;
+  try {
+    if (await look(all)) wait = 0;
+    else if (app.state.run.running && !document.hidden) wait = pacing().interval;
+    byId("lost").hidden = true;
+  } catch (error) {
+    Object.assign(byId("lost"), { hidden: false, textContent: sentence(/** @type {Error} */ (error).message) });
+  }
+  clearTimeout(timer);
+  timer = setTimeout(refresh, wait);
+}
+
+/** Fetches what the panels now wish for. */
+export function refresh() {
+  if (isLookQueued) return;
+  isLookQueued = true;
+  enqueue(() => {
+    isLookQueued = false;
+    return lookAndPlan();
+  });
+}
+
+/** Draws everything again from what is known, as after a change of the selection. */
+export function redraw() {
+  screen.update();
+  for (const panel of screen.panels()) panel.draw();
+}
+
+/**
+ * Makes a call and shows its result or its refusal. A function gives the request when its turn comes.
+ * @param {object | (() => object)} request @param {Blob} [file]
+ */
+export async function act(request, file) {
+  let succeeded = true;
+  await enqueue(async () => {
+    try {
+      await send(typeof request === "function" ? request() : request, file);
+    } catch (error) {
+      toast(/** @type {Error} */ (error).message, "error");
+      succeeded = false;
+      app.refusals++;
+    }
+    await lookAndPlan(true);
+  });
+  return succeeded;
+}
+
+/** @param {number} row */
+export function showRow(row) {
+  const count = app.table ? app.table.count : 1;
+  app.row = ((Math.round(row) % count) + count) % count;
+  sessionStorage.setItem("row", String(app.row));
+  redraw();
+  refresh();
+}
+
+/** @param {Iterable<number>} units @param {Iterable<number>} [links] */
+export function choose(units, links = []) {
+  app.units = new Set(units);
+  app.links = new Set(links);
+  redraw();
+}
+
+/** @param {typeof screen} parts */
+export async function start(parts) {
+  screen = parts;
+  await send({ op: "catalog" }).then(({ reply }) => (app.catalog = reply), () => {});
+  refresh();
+}

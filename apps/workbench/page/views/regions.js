@@ -1,0 +1,76 @@
+/** The model's answer over the plane of two inputs, under the patterns. */
+import { h, rebuild, select, short, stack, upTo } from "../dom.js";
+import { Stage, channels, colours, disc, hue, legend, raster, write } from "../paint.js";
+import { app, refresh } from "../store.js";
+
+const stage = new Stage("Decision regions", draw);
+const pickers = h("div", {});
+const axes = { x: -1, y: -1 };
+
+const numberInputs = () => upTo(app.graph.inputColumns.length).filter((i) => !app.graph.inputColumns[i].labels);
+
+function settleAxes() {
+  const inputs = numberInputs();
+  if (!inputs.includes(axes.x) || !inputs.includes(axes.y)) [axes.x, axes.y] = inputs;
+  return { ...axes };
+}
+
+/** @param {"x" | "y"} axis */
+function picker(axis) {
+  const choices = numberInputs().map((i) => ({ name: String(i), text: `${axis}: ${app.graph.inputColumns[i].name}` }));
+  const menu = select(choices, String(axes[axis]), (input) => {
+    axes[axis] = Number(input);
+    refresh();
+  });
+  menu.ariaLabel = `${axis} axis`;
+  return menu;
+}
+
+function draw() {
+  const { graph, views: { regions: view } } = app;
+  pickers.hidden = numberInputs().length < 3;
+  pickers.style.width = "128px";
+  rebuild(pickers, [settleAxes(), graph.inputColumns], () => !pickers.hidden && stack(picker("x"), picker("y")));
+  if (!view || !graph.targetColumns.length) return stage.say(app.errors.regions || "");
+  const { cells, points, bounds: [x0, x1, y0, y1] } = view;
+  const [{ name, labels }] = graph.targetColumns;
+  const size = Math.max(20, Math.min(stage.width - 104, stage.height - 16));
+  const left = 18 + Math.max(0, (stage.width - 104 - size) / 2);
+  const targets = upTo(points.length / 3).map((i) => points[3 * i + 2]).filter(isFinite);
+  const [least, most] = [Math.min(...targets), Math.max(...targets)];
+  /**
+   * A number runs from the first hue to the second.
+   * @param {number} value
+   */
+  const signed = (value) => (2 * (value - least)) / (most - least || 1) - 1;
+  const palette = upTo(10).map((k) => channels(hue(k)));
+  const chance = labels ? 1 / labels.length : 0;
+  const pen = stage.clear();
+  raster(pen, [left, 0, size, size], Math.sqrt(cells.length / 2), cells.length / 2,
+    (i) => 0.55 * (labels ? 0.15 + (0.85 * (cells[2 * i + 1] - chance)) / (1 - chance) : Math.min(1, Math.abs(signed(cells[2 * i])))),
+    (i) => palette[labels ? cells[2 * i] % 10 : Number(signed(cells[2 * i]) > 0)] || palette[0], true);
+  for (let i = 0; i < points.length; i += 3) {
+    const [x, y] = [left + (size * (points[i] - x0)) / (x1 - x0), size - (size * (points[i + 1] - y0)) / (y1 - y0)];
+    const radius = points.length < 60 ? 5.5 : Math.max(2.2, size / 110);
+    disc(pen, x, y, radius, hue(labels ? points[i + 2] : Number(signed(points[i + 2]) > 0)), colours.card, 0.8);
+    if (app.table && points.length === 3 * app.table.count && i === 3 * app.row) disc(pen, x, y, radius + 3, null, colours.ink, 1.5);
+  }
+  write(pen, name, left + size + 10, 7, { align: "left", colour: colours.ink, room: 76 });
+  legend(pen, labels || [short(least), short(most)], left + size + 10, 25, 76);
+  /** @param {number} input @param {number} from @param {number} to */
+  const caption = (input, from, to) => `${graph.inputColumns[input].name}: ${short(from, 2)} to ${short(to, 2)}`;
+  write(pen, caption(axes.x, x0, x1), left + size / 2, size + 10, { room: size });
+  pen.rotate(-Math.PI / 2);
+  write(pen, caption(axes.y, y0, y1), -size / 2, left - 9, { room: size });
+}
+
+/** @type {import("../types.js").Panel} */
+export const regions = {
+  id: "regions",
+  title: "Decision regions",
+  content: [h("div", { className: "beside" }, stage.element, pickers)],
+  suits: ({ kind }) => Boolean(app.table) && !["som", "rbm", "hopfield", "elman", "jordan", "rnn", "tdnn"].includes(kind) &&
+    app.graph.targetColumns.length > 0 && numberInputs().length >= 2 && app.graph.inputColumns.length < 25,
+  wishes: () => ({ regions: settleAxes() }),
+  draw,
+};
