@@ -11,6 +11,10 @@ target_include_directories(gibbs PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(gibbs PRIVATE plexa_static)
 add_dependencies(bench_helpers gibbs)
 
+add_library(fit_in_c MODULE fit_in_c.c)
+target_link_libraries(fit_in_c PRIVATE plexa)
+add_dependencies(bench_helpers fit_in_c plexa_python)
+
 find_library(FloatFann_LIBRARY floatfann)
 if(FloatFann_LIBRARY)
   add_executable(fann_peer peers/fann.c)

@@ -3,6 +3,7 @@
 #define PLEXA_PLEXA_H
 
 #include "plexa/anneal.h"
+#include "plexa/arrays.h"
 #include "plexa/base.h"
 #include "plexa/catalog.h"
 #include "plexa/cluster.h"

@@ -1,0 +1,50 @@
+"""Plexa: a parallel simulator for neural networks of any shape.
+
+    model = plexa.train("penguins.csv", target="species")
+    model.predict("new.csv")
+
+`plexa.estimators` has the estimators for scikit-learn.
+"""
+
+from typing import TYPE_CHECKING
+
+from ._answers import Column
+from ._api import lib as _lib
+from ._catalog import Entry, Parameter, catalog
+from ._recipes import Projection
+from .data import Data
+from .errors import DeviceError, DivergedError, PlexaWarning, UnsupportedError
+from .exchange.importers import from_sklearn, from_torch
+from .hopfield import Hopfield
+from .maps import Map
+from .model import Model, load, train
+from .network import Links, Network, Unit
+from .progress import Progress
+from .stream import Stream
+
+__version__: str = _lib.plx_version().decode()
+
+# fmt: off
+__all__ = [
+    "Column", "Data", "DeviceError", "DivergedError", "Entry", "Hopfield", "Links", "Map",
+    "Model", "Network", "Parameter", "PlexaWarning", "Progress", "Projection",
+    "Stream", "Unit", "UnsupportedError", "catalog", "from_sklearn", "from_torch",
+    "load", "train",
+]
+_ESTIMATORS = (
+    "ART", "ARTMAPClassifier", "BernoulliRBM", "CascadeClassifier", "CascadeRegressor",
+    "MLPClassifier", "MLPRegressor", "RBFClassifier", "RBFRegressor", "SOM",
+)
+# fmt: on
+
+if TYPE_CHECKING:
+    from .estimators import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        """scikit-learn is optional and slow to import, so the estimators load on first use."""
+        if name not in _ESTIMATORS:
+            raise AttributeError(f"module 'plexa' has no attribute {name!r}")
+        from . import estimators
+
+        return getattr(estimators, name)

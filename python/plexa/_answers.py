@@ -1,0 +1,153 @@
+"""A model's predictor, and what its answers mean."""
+
+import contextlib
+import ctypes
+import os
+from collections.abc import Mapping
+from ctypes import POINTER, byref
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _structs as c
+from ._api import lib
+from ._arguments import Doubles, copied, text, threads_of
+from ._calls import Handle, Messages, call, exception
+from ._columns import cells_of
+from .data import Data, as_data
+
+CLASSIFICATION = 1
+ROWS_BETWEEN_SIGNALS = 8192
+
+
+class Column(NamedTuple):
+    """`labels` has the categories or the classes, and is None for a number."""
+
+    name: str
+    labels: tuple[str, ...] | None
+
+
+def columns_of(function: Any, model: Handle) -> list[Column]:
+    columns: list[Column] = []
+    while found := function(model, len(columns)):
+        row = found.contents
+        labels = tuple(word.decode() for word in row.labels[: row.n_labels]) if row.labels else None
+        columns.append(Column(row.name.decode(), labels))
+    return columns
+
+
+def typed_labels(labels: tuple[str, ...]) -> NDArray[Any]:
+    """The library keeps labels as text. Those that spell numbers come back as numbers."""
+    with contextlib.suppress(ValueError, OverflowError):
+        if all(str(int(label)) == label for label in labels):
+            return np.array([int(label) for label in labels], np.int64)
+    with contextlib.suppress(ValueError):
+        if all(label in (repr(float(label)), f"{float(label):.0f}") for label in labels):
+            return np.array([float(label) for label in labels])
+    return np.array(labels)
+
+
+class Meaning:
+    """Picks the prediction out of a model's answers."""
+
+    def __init__(self, model: Handle) -> None:
+        info = lib.plx_model_describe(model).contents
+        self.inputs = columns_of(lib.plx_model_input, model)
+        self.n_answers: int = info.n_answers
+        first = lib.plx_model_answer(model, 0)
+        self.classes = None
+        if info.task == CLASSIFICATION and first and first.contents.labels:
+            self.classes = typed_labels(columns_of(lib.plx_model_answer, model)[0].labels or ())
+        # A map ends its answers with the winner's place and distance, and ART with the match.
+        n_details = 4 if info.kind == b"som" else 2 if b"art" in info.kind else 0
+        if info.kind == b"ensemble":  # the members' spread
+            n_details = info.n_targets
+        self.width = self.n_answers - n_details
+
+    def of_row(self, answers: Doubles) -> Any:
+        if self.classes is not None:
+            return self.classes[int(answers[0])]
+        if self.width > 1:
+            return answers[: self.width].copy()
+        return answers[0] if self.width else int(answers[0])
+
+    def of_rows(self, answers: Doubles) -> NDArray[Any]:
+        if self.classes is not None:
+            return self.classes[answers[:, 0].astype(np.intp)]
+        if self.width > 1:
+            return np.ascontiguousarray(answers[:, : self.width])
+        return answers[:, 0].astype(np.float64 if self.width else np.int64)
+
+
+class Predictor:
+    """Its user holds the model's lock."""
+
+    def __init__(self, model: Handle, device: str, threads: int | None) -> None:
+        self.meaning = Meaning(model)
+        self.messages = Messages()
+        options = c.PredictorOptions(
+            device=text("device", device),
+            threads=threads_of(threads),
+            listener=self.messages.listener,
+        )
+        with self.messages:
+            self.handle = Handle("predictor", model, self.messages).create(
+                lib.plx_predictor_create, model, byref(options)
+            )
+        width = len(self.meaning.inputs)
+        has_text = any(column.labels is not None for column in self.meaning.inputs)
+        self.row_shapes = () if has_text else ((width,), (1, width))
+        self.row, self.answers = np.empty(width), np.empty(self.meaning.n_answers)
+        self.error = c.Error()
+        self.arguments = (
+            ctypes.c_void_p(self.row.ctypes.data),
+            None,
+            ctypes.c_size_t(1),
+            ctypes.c_void_p(self.answers.ctypes.data),
+            byref(self.error),
+        )
+
+    def run(self, x: Any) -> Doubles:
+        """A row of answers for each row. One flat row gets flat answers, in a reused array."""
+        if type(x) is np.ndarray and x.shape in self.row_shapes and x.dtype.kind in "fiub":
+            self.row[:] = x
+            if lib.plx_predictor_run(self.handle, *self.arguments):
+                raise exception(self.error)
+            return self.answers if x.ndim == 1 and len(x) > 1 else self.answers[None].copy()
+        if isinstance(x, Data | str | os.PathLike):
+            return self.run_table(as_data(x))
+        if isinstance(x, Mapping):
+            is_row = all(np.ndim(cell) == 0 for cell in x.values())
+        else:
+            is_row = len(self.row) > 1 and np.ndim(x) == 1 and not np.asarray(x).dtype.names
+        cells = cells_of("the data", x, flat_is_row=is_row)
+        if not len(cells.values):
+            return np.empty((0, self.meaning.n_answers))
+        answers = self.run_table(Data(cells))
+        return answers[0] if is_row else answers
+
+    def run_table(self, data: Data) -> Doubles:
+        answers = np.empty((len(data), self.meaning.n_answers))
+        with self.messages:
+            call(lib.plx_predictor_bind, self.handle, data._handle)
+            for first in range(0, len(answers), ROWS_BETWEEN_SIGNALS):
+                part = answers[first : first + ROWS_BETWEEN_SIGNALS]
+                call(lib.plx_predictor_run_bound, self.handle, first, len(part), part.ctypes.data)
+        return answers
+
+    def evaluate(self, data: Data) -> dict[str, Any]:
+        found = POINTER(c.Scores)()
+        with self.messages:
+            call(lib.plx_predictor_evaluate, self.handle, data._handle, byref(found))
+        scores = found.contents
+        result: dict[str, Any] = {"rows": scores.n_rows}
+        for metric in scores.metrics[: scores.n_metrics]:
+            place = result
+            if metric.subject is not None:
+                place = result.setdefault("each", {}).setdefault(metric.subject.decode(), {})
+            place[metric.name.decode()] = metric.value
+        if scores.confusion:
+            counts = copied(scores.confusion, scores.n_labels, scores.n_labels)
+            result["confusion"] = counts.astype(np.int64)
+        return result

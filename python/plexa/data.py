@@ -1,0 +1,148 @@
+"""Tables, from files or from memory."""
+
+import os
+from collections.abc import Iterable, Sequence
+from ctypes import byref
+from typing import Any
+
+from . import _structs as c
+from ._api import lib
+from ._arguments import Path, floats, maybe_text, path_of, text, texts, whole
+from ._calls import Handle, Messages
+from ._columns import BORROWED, Cells, cells_of
+
+Columns = str | int | Sequence[str | int] | None
+"""A column's name or its place from 0, or a list of them."""
+
+WEIGHT_COLUMN = "sample_weight"
+
+
+def list_columns(option: str, columns: Columns, names: Sequence[str] = ()) -> bytes | None:
+    """As C takes them. Numbers spare a name its commas, and their zeros keep them from names."""
+    if columns is None:
+        return None
+    given = columns if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
+    places = {name: place for place, name in enumerate(names)}
+    found = [places.get(one, one) if isinstance(one, str) else whole(option, one) for one in given]
+    return text(option, ",".join(f if isinstance(f, str) else f"{f + 1:08}" for f in found))
+
+
+def _spec(cells: Cells, categorical: Columns = None) -> Any:
+    n_rows, n_columns = cells.values.shape
+    spec = c.ArraySpec(n_rows=n_rows, n_columns=n_columns, cells=cells.values.ctypes.data)
+    spec.type = BORROWED.index(cells.values.dtype)
+    if cells.names:
+        spec.names = texts("a column's name", cells.names)
+    if cells.words:
+        spec.words = (c.Texts * n_columns)(
+            *(
+                texts("a cell", cells.words[i]) if i in cells.words else None
+                for i in range(n_columns)
+            )
+        )
+    lists = (
+        list_columns("categorical", one, cells.names or ())
+        for one in (cells.categorical, categorical)
+    )
+    spec.categorical = b",".join(filter(None, lists))
+    return spec
+
+
+def _targets(y: Any, sample_weight: Any, n_rows: int) -> Cells | None:
+    targets = None if y is None else cells_of("y", y)
+    if targets and len(targets.values) != n_rows:
+        raise ValueError(f"y has {len(targets.values)} rows, but the data has {n_rows}")
+    if sample_weight is None:
+        return targets
+    weights = Cells(floats("sample_weight", sample_weight, n_rows)[:, None], [WEIGHT_COLUMN])
+    if not targets:
+        return weights
+    names = targets.names or [""] * targets.values.shape[1]
+    return targets.beside(weights, [*names, WEIGHT_COLUMN])
+
+
+class Data:
+    """A table as it was found: columns of numbers or text, with gaps.
+
+    `x` is an array, a data frame, a dict of columns or a list of rows. A C-ordered array of
+    float32, float64 or uint8 is not copied, and must not change while the table is in use.
+    Every call that takes a table makes one of these by itself.
+    """
+
+    def __init__(
+        self, x: Any, y: Any = None, *, sample_weight: Any = None, categorical: Columns = None
+    ) -> None:
+        columns = cells_of("the data", x)
+        targets = _targets(y, sample_weight, len(columns.values))
+        self._has_weights = sample_weight is not None
+        self._handle = Handle("data", columns.values, targets).create(
+            lib.plx_data_borrow,
+            byref(_spec(columns, categorical)),
+            targets and byref(_spec(targets)),
+        )
+
+    @classmethod
+    def read(
+        cls,
+        path: Path,
+        labels: Path | None = None,
+        *,
+        categorical: Columns = None,
+        header: bool | None = None,
+        separator: str | None = None,
+        decimal: str | None = None,
+        encoding: str | None = None,
+        subpattern: str | None = None,
+    ) -> "Data":
+        """Opens any file that the command reads. The options settle what is ambiguous."""
+        with Messages() as listener:
+            options = c.DataOptions(
+                labels=None if labels is None else path_of(labels),
+                categorical=list_columns("categorical", categorical),
+                header=0 if header is None else 1 if header else 2,
+                separator=_character("separator", separator),
+                decimal=_character("decimal", decimal),
+                encoding=maybe_text("encoding", encoding),
+                subpattern=maybe_text("subpattern", subpattern),
+                listener=listener,
+            )
+            return cls._of(Handle("data").create(lib.plx_data_open, path_of(path), byref(options)))
+
+    @classmethod
+    def _of(cls, handle: Handle) -> "Data":
+        data = cls.__new__(cls)
+        data._handle, data._has_weights = handle, False
+        return data
+
+    def __len__(self) -> int:
+        return lib.plx_data_row_count(self._handle)
+
+    @property
+    def names(self) -> list[str]:
+        """The columns' names, with those of the targets last."""
+        places = range(lib.plx_data_column_count(self._handle))
+        return [lib.plx_data_column(self._handle, i).contents.name.decode() for i in places]
+
+    def __repr__(self) -> str:
+        return f"<plexa.Data: {len(self)} rows, {lib.plx_data_column_count(self._handle)} columns>"
+
+
+def _character(option: str, value: str | None) -> bytes:
+    if value is not None and len(text(option, value)) != 1:
+        raise ValueError(f"{option} is {value!r}, but must be one ASCII character")
+    return value.encode() if value else b"\0"
+
+
+def as_data(x: Any, y: Any = None, sample_weight: Any = None) -> Data:
+    """Whatever the user gives for a table: also a Data, or a file's path."""
+    if not isinstance(x, Data | str | os.PathLike):
+        return Data(x, y, sample_weight=sample_weight)
+    if sample_weight is None and isinstance(x, Data) and y is None:
+        return x
+    if (
+        sample_weight is None
+        and not isinstance(x, Data)
+        and isinstance(y, str | os.PathLike | None)
+    ):
+        return Data.read(x, y)
+    raise ValueError("a file or a Data has its own columns; name them with target= and weight=")

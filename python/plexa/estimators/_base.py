@@ -1,0 +1,118 @@
+"""What the estimators share: scikit-learn's checks, and the way to a Model."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._arguments import Doubles
+from .._columns import Cells
+from ..data import Data
+from ..model import Model, train
+
+_CHECKS = {"dtype": [np.float64, np.float32], "order": "C"}
+
+
+def given(**settings: Any) -> dict[str, Any]:
+    """Those that are None are left to the library."""
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+class Estimator(BaseEstimator):
+    """A subclass says in `_options` what `plexa.train` is to do."""
+
+    model_: Model
+    _task: str | None = None
+
+    def _options(self, n_rows: int) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _rows(self, X: Any, reset: bool = False) -> NDArray[Any]:
+        if not reset:
+            check_is_fitted(self, "model_")
+        return validate_data(self, X, reset=reset, **_CHECKS)
+
+    def _table(self, rows: NDArray[Any], targets: Any = None) -> Data:
+        names = getattr(self, "feature_names_in_", None)
+        rows = np.require(rows, None, ["C", "A"])
+        return Data(Cells(rows, None if names is None else list(names)), targets)
+
+    def _train(self, data: Data, **overrides: Any) -> None:
+        seed = getattr(self, "random_state", 0)
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31)
+        # Only a column with a name can look like an id, which the library would leave out.
+        keep = range(self.n_features_in_) if hasattr(self, "feature_names_in_") else None
+        options = self._options(len(data)) | overrides
+        self.model_ = train(data, task=self._task, seed=seed, keep=keep, **options)
+        self.n_iter_ = self.model_.progress.epoch
+
+    def _learn(self, data: Data) -> None:
+        self._train(data)
+
+    def _resumes(self) -> bool:
+        return getattr(self, "warm_start", False) and hasattr(self, "model_")
+
+    def _answers(self, X: Any) -> Doubles:
+        rows = self._rows(X)
+        return self.model_.answer(rows, device=getattr(self, "device", "auto"))
+
+
+class Classifier(ClassifierMixin, Estimator):
+    _task = "classification"
+
+    def fit(self, X: Any, y: Any) -> "Classifier":
+        self._learn(self._labelled(X, y, reset=not self._resumes()))
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        winners = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    def predict_proba(self, X: Any) -> Doubles:
+        return self._answers(X)[:, 1 + self._places()]
+
+    def _places(self) -> NDArray[Any]:
+        """Where the model has each of `classes_`; it sorts labels in its own way."""
+        places = {word: i for i, word in enumerate(self.model_.targets[0].labels or ())}
+        return np.array([places[str(label)] for label in self.classes_])
+
+    def _labelled(self, X: Any, y: Any, reset: bool, classes: Any = None) -> Data:
+        rows, y = validate_data(self, X, y, reset=reset, **_CHECKS)
+        check_classification_targets(y)
+        known = np.unique(y if classes is None else classes) if reset else self.classes_
+        if len(known) < 2:
+            raise ValueError("y has only one class, so there is nothing to learn")
+        if len(strays := np.setdiff1d(y, known)):
+            raise ValueError(f"y has the classes {strays}, which are not among {known}")
+        self.classes_: NDArray[Any] = known
+        words = [str(label) for label in known]
+        return self._table(rows, Cells.coded(np.searchsorted(known, y), words))
+
+
+class Regressor(RegressorMixin, Estimator):
+    _task = "regression"
+
+    def fit(self, X: Any, y: Any) -> "Regressor":
+        self._learn(self._paired(X, y, reset=not self._resumes()))
+        return self
+
+    def predict(self, X: Any) -> Doubles:
+        answers = self._answers(X)
+        return answers[:, 0] if answers.shape[1] == 1 else answers
+
+    def _paired(self, X: Any, y: Any, reset: bool) -> Data:
+        rows, values = validate_data(
+            self, X, y, reset=reset, multi_output=True, y_numeric=True, **_CHECKS
+        )
+        return self._table(rows, np.asarray(values, np.float64))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

@@ -1,0 +1,1 @@
+"""Nets from scikit-learn and PyTorch, and models for ONNX."""

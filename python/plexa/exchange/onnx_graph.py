@@ -1,0 +1,103 @@
+"""ONNX nodes, written as arithmetic."""
+
+from typing import Any
+
+import numpy as np
+
+try:
+    import onnx
+    from onnx import helper, numpy_helper
+except ImportError as error:
+    raise ImportError("writing ONNX needs the onnx package: pip install onnx") from error
+
+FLOAT, DOUBLE = onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE
+INT64, STRING = onnx.TensorProto.INT64, onnx.TensorProto.STRING
+OPSETS = {"": 17, "ai.onnx.ml": 2}
+IR_VERSION = 8
+
+
+class Graph:
+    def __init__(self) -> None:
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+        self.inputs: list[Any] = []
+        self.outputs: list[Any] = []
+
+    def add_input(self, name: str, kind: int, width: int) -> "Value":
+        self.inputs.append(helper.make_tensor_value_info(name, kind, ["rows", width]))
+        return Value(self, name)
+
+    def add_output(self, name: str, value: "Value", kind: int, *widths: int) -> None:
+        self.nodes.append(helper.make_node("Identity", [value.name], [name]))
+        self.outputs.append(helper.make_tensor_value_info(name, kind, ["rows", *widths]))
+
+    def constant(self, given: Any) -> "Value":
+        """A plain number is a float32, and an array keeps its type."""
+        array = given if isinstance(given, np.ndarray) else np.array(given, np.float32)
+        self.constants.append(numpy_helper.from_array(array, f"c{len(self.constants)}"))
+        return Value(self, self.constants[-1].name)
+
+    def node(self, operator: str, *inputs: Any, **attributes: Any) -> "Value":
+        names = [(one if isinstance(one, Value) else self.constant(one)).name for one in inputs]
+        result = Value(self, f"v{len(self.nodes)}")
+        self.nodes.append(helper.make_node(operator, names, [result.name], **attributes))
+        return result
+
+    def join(self, values: list["Value"]) -> "Value":
+        return values[0] if len(values) == 1 else self.node("Concat", *values, axis=1)
+
+    def serialise(self, name: str, properties: dict[str, str]) -> bytes:
+        used = {name for node in self.nodes for name in node.input}
+        constants = [constant for constant in self.constants if constant.name in used]
+        graph = helper.make_graph(self.nodes, name, self.inputs, self.outputs, constants)
+        domains = sorted({node.domain for node in self.nodes})
+        model = helper.make_model(
+            graph,
+            producer_name="plexa",
+            ir_version=IR_VERSION,
+            opset_imports=[helper.make_opsetid(domain, OPSETS[domain]) for domain in domains],
+        )
+        helper.set_model_props(model, properties)
+        return model.SerializeToString()
+
+
+class Value:
+    """A tensor in a graph, whose first axis is the rows."""
+
+    def __init__(self, graph: Graph, name: str) -> None:
+        self.graph, self.name = graph, name
+
+    def then(self, operator: str, *others: Any, **attributes: Any) -> "Value":
+        return self.graph.node(operator, self, *others, **attributes)
+
+    def cast(self, kind: int) -> "Value":
+        return self.then("Cast", to=kind)
+
+    def test(self, operator: str, other: Any) -> "Value":
+        """1 where the comparison holds, and else 0."""
+        return self.then(operator, other).cast(FLOAT)
+
+    def reduce(self, how: str, axis: int, keep: bool = False) -> "Value":
+        if how == "Sum":  # the only one that takes its axes as an input in this opset
+            return self.then("ReduceSum", np.array([axis], np.int64), keepdims=int(keep))
+        return self.then(f"Reduce{how}", axes=[axis], keepdims=int(keep))
+
+    def columns(self, places: Any, width: int | None = None) -> "Value":
+        if width is not None and np.array_equal(places, np.arange(width)):
+            return self
+        return self.then("Gather", np.array(places, np.int64), axis=1)
+
+    def __add__(self, other: Any) -> "Value":
+        return self.then("Add", other)
+
+    def __sub__(self, other: Any) -> "Value":
+        return self.then("Sub", other)
+
+    def __mul__(self, other: Any) -> "Value":
+        return self.then("Mul", other)
+
+    def __truediv__(self, other: Any) -> "Value":
+        return self.then("Div", other)
+
+    def __neg__(self) -> "Value":
+        return self.then("Neg")

@@ -1,0 +1,452 @@
+"""A model of any kind: a net with its columns, scaling, labels and the state of its training."""
+
+import inspect
+import os
+import pathlib
+import tempfile
+from collections.abc import Mapping, Sequence
+from ctypes import byref, pointer
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _recipes as recipes
+from . import _structs as c
+from ._answers import Column, Meaning, Predictor, columns_of, typed_labels
+from ._api import lib
+from ._arguments import (
+    Doubles,
+    Path,
+    choice,
+    copied,
+    maybe_text,
+    path_of,
+    positive,
+    real,
+    seed_of,
+    text,
+    threads_of,
+    whole,
+)
+from ._calls import BUSY, Guard, Handle, Messages, call, exclusive
+from ._catalog import Settings, pack, parameters_of, unpack
+from ._recipes import Batch, Projection
+from ._stored import Stored
+from .data import WEIGHT_COLUMN, Columns, Data, as_data, list_columns
+from .maps import Map, map_of
+from .network import Network
+from .progress import Callback, Progress, progress_of, run_watched
+from .stream import Stream
+
+
+class Model:
+    """An untrained model that suits a table. Whatever is left at None is picked to suit the data.
+
+    `x` is an array, a data frame, a dict of columns, a file's path or a `Data`. The targets are
+    `y`, or the columns that `target` names. `settings` has parameters of the kind. With `start`,
+    the model takes over a `Network`, or begins as a copy of an rbm's layers. Without `x`, such a
+    network takes plain numbers by position.
+    """
+
+    def __init__(
+        self,
+        x: Any = None,
+        y: Any = None,
+        *,
+        kind: str | None = None,
+        target: Columns = None,
+        task: Literal["classification", "regression", "unsupervised"] | None = None,
+        hidden: int | Sequence[int] | None = None,
+        activation: str | None = None,
+        scaling: Literal["none", "standard", "range", "pooled", "pooled-range"] | None = None,
+        projection: Projection | None = None,
+        settings: Settings | None = None,
+        ignore: Columns = None,
+        keep: Columns = None,
+        sequence: Columns = None,
+        weight: Columns = None,
+        sample_weight: Any = None,
+        seed: int = 0,
+        start: "Network | Model | None" = None,
+    ) -> None:
+        if hasattr(self, "_handle"):
+            raise RuntimeError("the model has been made already")
+        data = None if x is None else as_data(x, y, sample_weight)
+        if data is not None and data._has_weights:
+            weight = WEIGHT_COLUMN
+        lists = {
+            "target": target,
+            "ignore": ignore,
+            "keep": keep,
+            "sequence": sequence,
+            "weight": weight,
+        }
+        lists = {option: columns for option, columns in lists.items() if columns is not None}
+        names = data.names if data is not None and lists else []
+        with Messages() as listener:
+            options = c.ModelOptions(
+                kind=maybe_text("kind", kind),
+                task=choice("task", task, recipes.TASKS),
+                scaling=choice("scaling", scaling, recipes.SCALINGS),
+                activation=maybe_text("activation", activation),
+                seed=seed_of(seed),
+                listener=listener,
+                **{option: list_columns(option, given, names) for option, given in lists.items()},
+            )
+            recipes.set_hidden(options, hidden)
+            recipes.set_settings(options, pack(settings, parameters_of("models", kind or "mlp")))
+            if projection is not None:
+                options.projection = pointer(recipes.projection_options(projection))
+            self._handle, self._guard = _make(data, byref(options), start)
+        self._has_weights: bool | None = weight is not None
+
+    @exclusive
+    def fit(
+        self,
+        x: Any,
+        y: Any = None,
+        *,
+        epochs: int | None = None,
+        rule: str | None = None,
+        settings: Settings | None = None,
+        batch: Batch = None,
+        loss: Literal["squared", "cross-entropy"] | None = None,
+        patience: int | None = None,
+        validation: Any = None,
+        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+        sample_weight: Any = None,
+        seed: int = 0,
+        device: str = "auto",
+        threads: int | None = None,
+        callback: Callback | None = None,
+    ) -> "Model":
+        """Trains, from wherever the last fit stopped. Ctrl-C leaves a model that can go on.
+
+        `settings` has parameters of the rule. `validation` is a share of the rows, 0 for none, a
+        table, or a pair (x, y).
+        """
+        data, messages = self._training_data(x, y, sample_weight), Messages()
+        with messages as listener:
+            options = c.FitOptions(
+                rule=maybe_text("rule", rule),
+                batch=recipes.batch_of(batch),
+                loss=choice("loss", loss, recipes.LOSSES),
+                epochs=positive("epochs", epochs),
+                patience=positive("patience", patience),
+                seed=seed_of(seed),
+                device=text("device", device),
+                threads=threads_of(threads),
+                listener=listener,
+            )
+            known = parameters_of("rules", rule or self.rule or self.kind)
+            recipes.set_settings(
+                options, pack(settings, parameters_of("models", self.kind) | known)
+            )
+            recipes.set_validation(options, validation)
+            recipes.set_class_weights(options, class_weight)
+            arguments = self._handle, data._handle, byref(options)
+            self._forget()
+            run_watched(self._guard, messages, callback, options, lib.plx_model_fit, *arguments)
+        return self
+
+    @exclusive
+    def prune(
+        self,
+        x: Any,
+        y: Any = None,
+        *,
+        method: str = "magnitude",
+        increase: float = 0.1,
+        share: float | None = None,
+        epochs: int | None = None,
+        threads: int | None = None,
+    ) -> "Model":
+        """Removes links or units while the loss rises by less than `increase`, or a `share`."""
+        data, messages = as_data(x, y), Messages()
+        pruning = c.PruneOptions(
+            method=text("method", method),
+            increase=real("increase", increase) if share is None else 0,
+            share=0 if share is None else real("share", share),
+            epochs=positive("epochs", epochs),
+        )
+        with messages as listener:
+            options = c.FitOptions(threads=threads_of(threads), listener=listener)
+            arguments = self._handle, data._handle, byref(options), byref(pruning)
+            self._forget()
+            run_watched(self._guard, messages, None, options, lib.plx_model_prune, *arguments)
+        return self
+
+    @exclusive
+    def tune(self, **settings: float | str) -> "Model":
+        """Changes parameters of the kind that govern only its answers, such as `vigilance`."""
+        packed = pack(settings, parameters_of("models", self.kind))
+        self._forget()
+        call(lib.plx_model_tune, self._handle, packed, len(packed))
+        return self
+
+    def predict(self, x: Any, *, device: str = "auto", threads: int | None = 1) -> Any:
+        """A label, or the targets' values, for each row. One flat row gets one prediction.
+
+        Without a target it is a map's unit, ART's category, an rbm's features or a recalled row.
+        """
+        return self._ask(_predictions, x, device, threads)
+
+    def predict_proba(self, x: Any, *, device: str = "auto", threads: int | None = 1) -> Doubles:
+        """The probability of each of `classes`."""
+        return self._ask(_probabilities, x, device, threads)
+
+    def answer(self, x: Any, *, device: str = "auto", threads: int | None = 1) -> Doubles:
+        """All the columns of `answers`, as numbers."""
+        return self._ask(_answers, x, device, threads)
+
+    def evaluate(
+        self, x: Any, y: Any = None, *, device: str = "auto", threads: int | None = None
+    ) -> dict[str, Any]:
+        """The scores of `plexa eval` by name. Those of one label or target are under "each"."""
+        return self._ask(Predictor.evaluate, as_data(x, y), device, threads)
+
+    def stream(self) -> Stream:
+        """Answers one sample at a time, and remembers them. It works on a copy of the model."""
+        return Stream(self.copy()._handle)
+
+    @exclusive
+    def map(self, x: Any = None) -> Map:
+        """A self-organising map's arrays, with the hits of `x` or else of the training rows."""
+        return map_of(self._handle, None if x is None else as_data(x))
+
+    @exclusive
+    def sample(
+        self,
+        count: int | None = None,
+        *,
+        clamps: Any = None,
+        steps: int = 1000,
+        means: bool = False,
+        seed: int = 0,
+        device: str = "auto",
+        threads: int | None = None,
+    ) -> Doubles:
+        """Draws rows from an rbm. With `clamps`, only that table's gaps are drawn."""
+        given = None if clamps is None else as_data(clamps)
+        count = whole("count", (len(given) if given else 1) if count is None else count, 1)
+        rows = np.empty((count, self._info().n_inputs))
+        with Messages() as listener:
+            options = c.SampleOptions(
+                steps=whole("steps", steps, 1),
+                seed=seed_of(seed),
+                means=bool(means),
+                clamps=given._handle.pointer if given else None,
+                device=text("device", device),
+                threads=threads_of(threads),
+                listener=listener,
+            )
+            call(lib.plx_rbm_sample, self._handle, byref(options), count, rows.ctypes.data)
+        return rows
+
+    def save(self, path: Path, format: str | None = None, *, name: str | None = None) -> None:
+        """Writes the format that the extension tells: .plx, .onnx, .c, .net, .fann or .dot.
+
+        Any other name gets Plexa's own. `name` is what the file calls the model.
+        """
+        extension = os.path.splitext(path_of(path))[1].lower()
+        if format == "onnx" or (format is None and extension == b".onnx"):
+            from .exchange.onnx_export import save_onnx
+
+            return save_onnx(self._stored(), path, name)
+        if format is None and extension not in (b".c", b".net", b".fann", b".dot"):
+            format = "plexa"
+        with self._guard.lock, Messages() as listener:
+            if self._guard.busy and format != "plexa":
+                return self.copy().save(path, format, name=name)
+            options = c.ExportOptions(name=maybe_text("name", name), listener=listener)
+            arguments = path_of(path), maybe_text("format", format), byref(options)
+            call(lib.plx_model_export, self._handle, *arguments)
+
+    def to_bytes(self) -> bytes:
+        """What a .plx file would hold."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(path := pathlib.Path(folder, "model.plx"))
+            return path.read_bytes()
+
+    @staticmethod
+    def from_bytes(content: bytes) -> "Model":
+        with tempfile.TemporaryDirectory() as folder:
+            (path := pathlib.Path(folder, "model.plx")).write_bytes(content)
+            return load(path)
+
+    def copy(self) -> "Model":
+        return Model.from_bytes(self.to_bytes())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model.from_bytes, (self.to_bytes(),)
+
+    @property
+    def kind(self) -> str:
+        with self._guard.lock:
+            return self._info().kind.decode()
+
+    @property
+    def task(self) -> str | None:
+        with self._guard.lock:
+            return recipes.TASKS[self._info().task]
+
+    @property
+    def rule(self) -> str | None:
+        """That of the last fit. None before it, and for a kind that learns by no rule."""
+        with self._guard.lock:
+            trainer = self._info().trainer
+            return trainer.contents.rule.decode() if trainer else None
+
+    @property
+    def settings(self) -> dict[str, float | str | None]:
+        """The parameters of the kind, and those of the last fit's rule."""
+        with self._guard.lock:
+            info = self._info()
+            found = unpack(info, parameters_of("models", self.kind))
+            if info.trainer:
+                found |= unpack(info.trainer.contents, parameters_of("rules", self.rule))
+            return found
+
+    @property
+    def inputs(self) -> list[Column]:
+        with self._guard.lock:
+            return columns_of(lib.plx_model_input, self._handle)
+
+    @property
+    def targets(self) -> list[Column]:
+        with self._guard.lock:
+            return columns_of(lib.plx_model_target, self._handle)
+
+    @property
+    def answers(self) -> list[Column]:
+        with self._guard.lock:
+            return columns_of(lib.plx_model_answer, self._handle)
+
+    @property
+    def classes(self) -> NDArray[Any] | None:
+        """A classifier's labels, in the order of its probabilities."""
+        is_classifier = self.task == "classification"
+        return typed_labels(self.targets[0].labels or ()) if is_classifier else None
+
+    @property
+    def progress(self) -> Progress:
+        """Where the last fit ended."""
+        with self._guard.lock:
+            return progress_of(self._info().progress.contents)
+
+    @property
+    def curve(self) -> NDArray[np.float32]:
+        """A row for each epoch: the training loss, and the validation loss or NaN."""
+        with self._guard.lock:
+            if self._guard.paused:
+                return self.copy().curve
+            info = self._info()
+            return copied(info.curve, info.progress.contents.epoch, 2).astype(np.float32)
+
+    @property
+    def network(self) -> Network:
+        """The model's own net, to read or to edit between fits."""
+        with self._guard.lock:
+            return Network._inside(self._handle, self._guard)
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.inputs)} inputs, {self.progress.epoch} epochs"
+        return f"<plexa.Model: {self.kind}, {self.task}, {counts}>"
+
+    def _info(self) -> Any:
+        return lib.plx_model_describe(self._handle).contents
+
+    def _stored(self) -> Stored:
+        return Stored(self.to_bytes())
+
+    def _forget(self) -> None:
+        self._guard.predictors.clear()
+        self._guard.workers.clear()
+
+    def _training_data(self, x: Any, y: Any, sample_weight: Any) -> Data:
+        data = as_data(x, y, sample_weight)
+        if data._has_weights and self._has_weights is None:
+            self._has_weights = self._stored().description["pipeline"]["weight"] is not None
+        if data._has_weights and not self._has_weights:
+            raise ValueError("sample_weight needs a model that was made with sample_weight too")
+        return data
+
+    def _ask(self, question: Any, x: Any, device: str, threads: int | None) -> Any:
+        """As `exclusive`, but spelled out for speed. A fit's callback asks a copy."""
+        guard = self._guard
+        with guard.lock:
+            if guard.busy:
+                if guard.paused:
+                    return self.copy()._ask(question, x, device, threads)
+                raise RuntimeError(BUSY)
+            try:
+                guard.busy = True
+                predictor = guard.predictors.get((device, threads))
+                if predictor is None:
+                    predictor = Predictor(self._handle, device, threads)
+                    guard.predictors[device, threads] = predictor
+                return question(predictor, x)
+            finally:
+                guard.busy = False
+
+
+def _predictions(predictor: Predictor, x: Any) -> Any:
+    answers, meaning = predictor.run(x), predictor.meaning
+    return meaning.of_row(answers) if answers.ndim == 1 else meaning.of_rows(answers)
+
+
+def _probabilities(predictor: Predictor, x: Any) -> Doubles:
+    meaning: Meaning = predictor.meaning
+    if meaning.classes is None or meaning.width != 1 + len(meaning.classes):
+        raise ValueError("the model gives no probabilities of classes")
+    return predictor.run(x)[..., 1 : meaning.width].copy()
+
+
+def _answers(predictor: Predictor, x: Any) -> Doubles:
+    answers = predictor.run(x)
+    return answers.copy() if answers.ndim == 1 else answers
+
+
+def _make(data: Data | None, options: Any, start: object) -> tuple[Handle, Guard]:
+    table = None if data is None else data._handle
+    if isinstance(start, Network):
+        return start._wrap(table, options), start._guard
+    if table is None or not isinstance(start, Model | None):
+        raise ValueError("a model needs data, or a Network to start from")
+    if start is None:
+        return Handle("model").create(lib.plx_model_create, table, options), Guard()
+    return Handle("model").create(lib.plx_rbm_unfold, start.copy()._handle, table, options), Guard()
+
+
+def load(path: Path) -> Model:
+    """Opens a Plexa, SNNS or FANN model; the content tells which. It never runs code."""
+    model = Model.__new__(Model)
+    model._handle = Handle("model").create(lib.plx_model_load, path_of(path))
+    model._guard, model._has_weights = Guard(), None
+    return model
+
+
+_FIT_OPTIONS = set(inspect.signature(Model.fit).parameters) - {"seed"}
+
+
+def train(
+    x: Any,
+    y: Any = None,
+    *,
+    kind: str | None = None,
+    settings: Settings | None = None,
+    sample_weight: Any = None,
+    **options: Any,
+) -> Model:
+    """Makes a model and fits it, as `plexa train` does. It takes the options of `Model` and of
+    `Model.fit`, and `settings` may name parameters of both the kind and the rule."""
+    if not isinstance(settings, Mapping | None):
+        raise ValueError(f"settings is {settings!r}, but must be a dict")
+    data, own = as_data(x, y, sample_weight), parameters_of("models", kind)
+    fitting = {name: options.pop(name) for name in _FIT_OPTIONS & set(options)}
+    of_rule = dict(settings or {})
+    of_kind = {name: of_rule.pop(name) for name in list(of_rule) if name in own}
+    return Model(data, kind=kind, settings=of_kind, **options).fit(
+        data, settings=of_rule, **fitting
+    )

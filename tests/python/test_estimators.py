@@ -1,0 +1,130 @@
+"""The estimators, against scikit-learn's checks and its own estimators."""
+
+import pickle
+
+import numpy as np
+import pytest
+from joblib import parallel_config
+from numpy.testing import assert_array_equal
+from scipy.special import expit
+from sklearn import datasets, neural_network
+from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import estimator_checks
+
+import plexa
+from plexa import estimators
+
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore::plexa.PlexaWarning"
+)
+
+
+def assert_close(found, expected, atol=1e-5):
+    np.testing.assert_allclose(found, expected, rtol=1e-4, atol=atol, equal_nan=False)
+
+
+@pytest.mark.parametrize("name", estimators.__all__)
+def test_scikit_learns_checks_pass(name):
+    estimator = getattr(plexa, name)()
+    if name.startswith("Cascade"):
+        estimator.set_params(max_units=5, n_candidates=8)
+    results = estimator_checks.check_estimator(estimator, on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 40
+    estimator_checks.check_dataframe_column_names_consistency(name, estimator)
+
+
+@pytest.mark.parametrize("name", ["MLPClassifier", "MLPRegressor"])
+@pytest.mark.parametrize(
+    "solver", [{"solver": "adam", "alpha": 2.0}, {"solver": "sgd", "alpha": 0}]
+)
+def test_the_parameters_mean_what_scikit_learns_do(name, solver, blobs):
+    """From the same weights, full batches take the same steps."""
+    x, y = (
+        blobs[0].astype(float),
+        np.array(["10", "9", "b"])[blobs[1]] if "Class" in name else blobs[1],
+    )
+    options = {
+        "hidden_layer_sizes": (5, 4),
+        "activation": "tanh",
+        "learning_rate_init": 0.01,
+        **solver,
+    }
+    first = {"classes": y} if "Class" in name else {}
+    ours = getattr(plexa, name)(**options | {"learning_rate_init": 0}, random_state=0)
+    ours.partial_fit(x, y, **first)
+    peer = getattr(neural_network, name)(**options, nesterovs_momentum=False).partial_fit(
+        x, y, **first
+    )
+    peer.coefs_ = [weights.astype(float) for weights in ours.coefs_]
+    peer.intercepts_ = [biases.astype(float) for biases in ours.intercepts_]
+    del peer._optimizer
+    ours = getattr(plexa, name)(**options, random_state=0)
+    for _ in range(10):
+        ours.partial_fit(x, y, **first), peer.partial_fit(x, y)
+    for found, expected in zip(ours.coefs_, peer.coefs_, strict=True):
+        assert_close(found, expected, atol=1e-4)
+    if not solver["alpha"]:
+        assert_close(ours.loss_curve_, peer.loss_curve_[1:])
+
+
+def test_digits_are_learned_as_well_and_training_stops_alike():
+    x, test_x, y, test_y = train_test_split(*datasets.load_digits(return_X_y=True), random_state=0)
+    peer = neural_network.MLPClassifier(random_state=0, tol=0.01).fit(x, y)
+    ours = plexa.MLPClassifier(random_state=0, tol=0.01).fit(x, y)
+    assert ours.score(test_x, test_y) > peer.score(test_x, test_y) - 0.02
+    assert abs(ours.n_iter_ - peer.n_iter_) < 15
+    early = plexa.MLPClassifier(random_state=0, early_stopping=True, learning_rate_init=0.01)
+    assert early.fit(x, y).n_iter_ < 200 and early.score(test_x, test_y) > 0.93
+
+
+def test_grid_search_in_parallel(blobs):
+    pipeline = make_pipeline(StandardScaler(), plexa.MLPClassifier(random_state=0))
+    grid = {"mlpclassifier__learning_rate_init": [0.0, 0.01]}
+    with parallel_config(backend="threading"):
+        search = GridSearchCV(pipeline, grid, cv=2, n_jobs=2).fit(*blobs)
+    search = pickle.loads(pickle.dumps(search))
+    assert search.best_index_ == 1 and search.score(*blobs) == 1
+
+
+def test_a_frames_names_reach_the_model_file(penguins, tmp_path):
+    x = penguins.select_dtypes("number").fillna(0).assign(id=range(len(penguins)))
+    fitted = plexa.MLPClassifier(scaling="standard", random_state=0).fit(x, penguins["species"])
+    fitted.model_.save(tmp_path / "m.plx")
+    model = plexa.load(tmp_path / "m.plx")
+    assert [column.name for column in model.inputs] == list(x.columns)
+    assert_array_equal(model.predict(x.iloc[:, ::-1]), fitted.predict(x))
+
+
+def test_parts_and_warm_starts_go_on(blobs):
+    x, y = blobs
+    warm = plexa.MLPClassifier(max_iter=3, warm_start=True, random_state=1).fit(x, y).fit(x, y)
+    whole = plexa.MLPClassifier(max_iter=6, random_state=1).fit(x, y)
+    assert_array_equal(warm.predict_proba(x), whole.predict_proba(x))
+    parts = plexa.MLPClassifier(random_state=0, learning_rate_init=0.01)
+    for label in [0, 1, 2] * 20:
+        parts.partial_fit(x[y == label], y[y == label], classes=[0, 1, 2])
+    assert parts.score(x, y) == 1
+
+
+def test_an_rbms_features_and_scores_follow_from_its_weights():
+    x = (datasets.load_digits().data[:200] > 8).astype(float)
+    rbm = plexa.BernoulliRBM(16, random_state=0).fit(x)
+    peer = neural_network.BernoulliRBM(16).fit(x[:10])
+    for name in "components_", "intercept_hidden_", "intercept_visible_":
+        setattr(peer, name, getattr(rbm, name).astype(float))
+    assert_close(rbm.transform(x), peer.transform(x))
+    gaps = peer._free_energy(np.abs(x[0] - np.eye(64))) - peer._free_energy(x[:1])
+    assert_close(rbm.score_samples(x[:1]), [np.log(expit(gaps)).sum()])
+
+
+def test_maps_and_resonance_find_the_clusters(blobs):
+    x, y = blobs
+    assert adjusted_rand_score(y, plexa.ART().fit_predict(x)) > 0.6
+    som = plexa.SOM(3, 2, scaling="none", random_state=0).fit(x)
+    distances = np.linalg.norm(x[:, None] - som.cluster_centers_, axis=2)
+    assert_array_equal(som.predict(x), distances.argmin(axis=1))
+    assert_array_equal(som.transform(x) @ [1, 3], som.labels_)
+    assert_close(som.score(x), -distances.min(axis=1).mean())

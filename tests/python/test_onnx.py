@@ -1,0 +1,119 @@
+"""ONNX files, as ONNX Runtime computes them."""
+
+import json
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+import plexa
+
+pytestmark = pytest.mark.filterwarnings("ignore::plexa.PlexaWarning")
+STATEFUL = {"hysteresis", "bam", "rm"}
+ACTIVATIONS = [a for a in plexa.catalog("activations") if a not in STATEFUL and "delay" not in a]
+
+
+def assert_close(found, expected, atol=2e-5):
+    assert np.shape(found) == np.shape(expected)
+    np.testing.assert_allclose(found, expected, rtol=1e-4, atol=atol, equal_nan=False)
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(model, table):
+        model.save(path := str(tmp_path / "m.onnx"))
+        onnx.checker.check_model(path, full_check=True)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        if isinstance(table, np.ndarray):
+            return session.run(None, {"numbers": table.astype(np.float32)})
+        columns = {k: json.loads(v) for k, v in session.get_modelmeta().custom_metadata_map.items()}
+        feeds = {
+            "numbers": table[columns["numbers"]].to_numpy(np.float32),
+            "texts": table[columns["texts"]].fillna("").to_numpy(object),
+        }
+        return session.run(None, {name: cells for name, cells in feeds.items() if cells.size})
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"scaling": "range", "hidden": [7, 5], "activation": "tanh"},
+        {"projection": plexa.Projection(pca=4, whiten=True)},
+        {"projection": plexa.Projection(pca=0.9, normalise="sample-deviation")},
+        {"kind": "cascade", "epochs": 3},
+        {"kind": "tacoma", "epochs": 2},
+        {"kind": "rbf"},
+        {"kind": "rbf", "settings": {"basis": "thin-plate", "centres": 8}},
+        {"kind": "ensemble", "epochs": 5},
+    ],
+)
+def test_a_table_with_text_and_gaps(options, penguins, run):
+    new = penguins.copy()
+    new.loc[0, "island"], new.loc[1, "year"], new.loc[2, "island"] = "Atlantis", np.nan, None
+    model = plexa.train(penguins, target="species", **options)
+    labels, probabilities = run(model, new)
+    assert list(labels) == list(model.predict(new))
+    assert_close(probabilities, model.predict_proba(new), atol=1e-4)
+    model = plexa.train(penguins, target=["body_mass_g", "bill_depth_mm"], **options)
+    assert_close(run(model, new)[0], model.predict(new))
+
+
+def test_numbered_classes_pruned_nets_and_features(blobs, run):
+    x, y = blobs
+    for model in (
+        plexa.train(x, y * 5, kind="rbf-dda"),
+        plexa.train(x, y * 5).prune(x, y * 5, share=0.9),
+    ):
+        labels, probabilities = run(model, x)
+        assert list(labels) == list(model.predict(x))
+        assert_close(probabilities, model.predict_proba(x))
+    rbm = plexa.train(x, kind="rbm", hidden=[5, 3], scaling="range", settings={"threshold": 0.5})
+    assert_close(run(rbm, x)[0], rbm.predict(x))
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_each_function_in_a_random_graph(activation, run):
+    dice = np.random.default_rng(ACTIVATIONS.index(activation))
+    net, outputs = plexa.Network(), list(plexa.catalog("outputs"))
+    net.add_units(3, "input"), net.add_units(1, "dual", output="clip-11")
+    net.add_units(1, "constant", initial=0.7)
+    for unit in range(5, 17):
+        is_tested = unit >= 9
+        net.add_units(
+            1,
+            "output" if is_tested else "hidden",
+            activation if is_tested else str(dice.choice(["tanh", "logistic"])),
+            bias=dice.uniform(0.1, 1),
+            output=str(dice.choice(outputs)) if unit % 4 == 0 else "identity",
+        )
+        sites = [None]
+        if unit % 3 == 0 and activation != "euclid":
+            sites += ["Inhibit", "other"]
+            for name in sites[1:]:
+                net.add_site(unit, name, str(dice.choice(list(plexa.catalog("sites")))))
+        for source in dice.integers(0, min(unit, 9), dice.integers(0, 6)):
+            net.add_link(source, unit, dice.normal(), sites[dice.integers(len(sites))])
+    x = dice.normal(size=(30, 4))
+    assert_close(run(plexa.Model(start=net), x)[0], net.run(x, device="reference"), atol=1e-4)
+
+
+def test_what_is_not_feed_forward_is_refused(blobs, tmp_path):
+    (path := tmp_path / "old.onnx").write_text("old")
+    loop, memory = plexa.Network(), plexa.Network()
+    for net, activation in (loop, "tanh"), (memory, "hysteresis"):
+        net.add_units(1, "input"), net.add_units(1, "output", activation)
+    loop.add_link(1, 1, 1)
+    for model, cause in [
+        (plexa.train(blobs[0], kind="som"), "som is no feed-forward net"),
+        (plexa.Model(start=loop), "cycle"),
+        (plexa.Model(start=memory), "hysteresis"),
+    ]:
+        with pytest.raises(plexa.UnsupportedError, match=cause):
+            model.save(path)
+    assert path.read_text() == "old"
