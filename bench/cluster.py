@@ -66,6 +66,7 @@ def memory(plexa: str, folder: Path) -> None:
         "; open(f'{sys.argv[-1]}.peaks', 'a').write(f'{r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss} ')"
     )
     train = f"train {folder}/x.npy --labels {folder}/y.npy -q --hidden 8192,4096 --epochs 1"
+    train += " --set rate=1e-5"
     for n, grid in ((1, "1x1x1"), (4, "1x2x2")):
         output(
             n,

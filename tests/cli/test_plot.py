@@ -11,11 +11,6 @@ from prototype_files import blobs, write
 BLUE, ORANGE, DARKEST, BRIGHTEST = (0, 114, 178), (230, 159, 0), (68, 1, 84), (253, 231, 37)
 
 
-@pytest.fixture(autouse=True)
-def pass_over_fontconfig(monkeypatch):
-    monkeypatch.setenv("LSAN_OPTIONS", f"suppressions={Path(__file__).with_name('font-leaks.txt')}")
-
-
 def where(path, colour):
     return abs(np.asarray(Image.open(path).convert("RGB"), int) - colour).max(axis=2) < 4
 
