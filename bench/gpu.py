@@ -83,11 +83,40 @@ def contrastive_divergence(units: int, count: int, batch: int) -> Workload:
     return Workload(prepare, "PyTorch", 2)
 
 
+def response_maps(n_experts: int, n_hidden: int, height: int, width: int) -> Workload:
+    """Folded experts of 11 x 11 as one grouped convolution, over regions that are cut out already."""
+
+    def prepare(device: str) -> tuple[Work, float]:
+        import torch
+        from torch.nn.functional import avg_pool2d, conv2d
+
+        regions = torch.randint(256, (1, n_experts, height, width), device=device).byte()
+        first = torch.randn(n_experts * n_hidden, 1, 11, 11, device=device)
+        second = torch.randn(n_experts, n_hidden, 1, 1, device=device)
+        bias = torch.randn(n_experts, n_hidden, 1, 1, device=device)
+
+        def frame() -> None:
+            x = regions.float().sub_(128)
+            moments = avg_pool2d(avg_pool2d(torch.cat([x, x * x]), (1, 11), 1), (11, 1), 1)
+            factor = moments[1].addcmul_(moments[0], moments[0], value=-1).rsqrt_()
+            sums = conv2d(x, first, groups=n_experts).view(n_experts, n_hidden, *factor.shape[1:])
+            hidden = torch.addcmul(bias, sums, factor[:, None]).sigmoid_()
+            conv2d(
+                hidden.flatten(0, 1)[None], second, bias[:, 0, 0, 0], groups=n_experts
+            ).sigmoid_()
+
+        return frame, 1
+
+    return Workload(prepare, "PyTorch", 3)
+
+
 WORKLOADS = {
     "sgd-256": learning((128, 128, 128), 16_384, 256),
     "images-256": learning((784, 128, 10), 16_384, 256),
     "wide": bare_products(4096),
     "rbm": contrastive_divergence(512, 4096, 64),
+    "scan": response_maps(1, 32, 480, 640),
+    "experts": response_maps(68, 7, 19, 19),
 }
 
 
@@ -109,7 +138,8 @@ def as_graph(work: Work) -> Work:
 def rival_rate(workload: Workload) -> tuple[float, str]:
     import torch
 
-    torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
     has_gpu = torch.cuda.is_available()
     work, size = workload.prepare("cuda" if has_gpu else "cpu")
     run = as_graph(work) if has_gpu else work
@@ -133,6 +163,9 @@ def main(plexa: str, device: str, *names: str) -> None:
         if find_spec("torch"):
             rate, rival = rival_rate(WORKLOADS[name])
             ratio, target = ours["rate"] / rate, WORKLOADS[name].target
+            if ours["unit"] == "ms":
+                rate = 1e3 / rate
+                ratio = rate / ours["rate"]
             print(f"{line}{rival} {rate:.4g}; ratio {ratio:.2f}, target {target}", flush=True)
         else:
             print(f"{line}PyTorch is missing", flush=True)

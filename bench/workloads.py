@@ -7,6 +7,7 @@ from cluster import Ensemble
 from dynamics import Graph, Hopfield, MaxCut, Memory
 from problems import Fashion, Layered, Nettalk, Problem, Table
 from prototype_problems import Images, Radial
+from scan_problems import Frame
 from sequence_problems import ELMAN, TDNN, Spirals
 
 
@@ -21,7 +22,7 @@ class Workload:
 
     def speed(self, rate: float) -> float:
         """The rate, turned so that more is faster."""
-        return 1 / rate if self.unit in ("us", "s", "s/epoch") else rate
+        return 1 / rate if self.unit in ("us", "ms", "s", "s/epoch") else rate
 
 
 FASHION_ACCURACY = 0.87  # on the test images, after 10 epochs
@@ -112,6 +113,20 @@ WORKLOADS = {
         1.8,
         None,
         1.6,
+    ),
+    "scan": Workload(
+        Frame(n_experts=1, n_hidden=32),
+        "ms",
+        {"ONNX Runtime": "scans.onnx_runtime", "PyTorch": "scans.pytorch"},
+        2.2,
+        None,
+        1.8,
+    ),
+    "experts": Workload(
+        Frame(n_experts=68, n_hidden=7, map_side=9),
+        "frames/s",
+        {"ONNX Runtime": "scans.onnx_runtime", "PyTorch": "scans.pytorch", "NumPy": "scans.numpy"},
+        4,
     ),
     "ensemble": Workload(Ensemble(), "s", {"scikit-learn": "ensemble.scikit_learn"}, 10),
 }

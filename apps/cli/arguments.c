@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_OPTIONS = 64, HELP = 255, FIRST_LONG_ONLY = 256, MOST_THREADS = 1024 };
+enum { MOST_OPTIONS = 96, HELP = 255, FIRST_LONG_ONLY = 256, MOST_THREADS = 1024 };
 
 static void print_help(const char *name, const verb_spec *verb) {
     printf("usage: plexa %s%s%s%s\n\n%s\n", name, verb->n_operands ? " " : "", verb->operands,
@@ -93,9 +93,9 @@ char **parse_arguments(const verb_spec *verb, int argc, char **argv, int *status
         }
         if (!take_option(verb, argv, code)) return NULL;
     }
-    if (argc - optind >= fewest_operands(verb) && argc - optind <= verb->n_operands)
-        return argv + optind;
-    if (argc - optind > verb->n_operands)
+    bool are_too_many = argc - optind > verb->n_operands && !strstr(verb->operands, "...");
+    if (argc - optind >= fewest_operands(verb) && !are_too_many) return argv + optind;
+    if (are_too_many)
         complain("%s does not expect \"%s\"; see plexa %s --help", argv[0],
                  argv[optind + verb->n_operands], argv[0]);
     else

@@ -32,7 +32,7 @@ typedef struct option_spec {
 
 typedef struct verb_spec {
     const char *operands; /* such as "MODEL DATA" */
-    int n_operands;       /* or, if the last is written in [brackets], one fewer */
+    int n_operands;       /* or, if the last is written in [brackets], one fewer; with ..., more */
     const char *summary, *example;
     option_spec *options; /* ends with a zeroed one */
 } verb_spec;

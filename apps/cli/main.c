@@ -15,6 +15,7 @@ static const struct verb {
     {"predict", predict_main, "answer for each row of data, as CSV"},
     {"eval", eval_main, "score a model on data with known answers"},
     {"sample", sample_main, "draw rows from an rbm, or fill in gaps"},
+    {"scan", scan_main, "score every patch of an image, and find the peaks"},
     {"info", info_main, "describe a model or a data file"},
     {"plot", plot_main, "draw a model, as PNG or SVG"},
     {"convert", convert_main, "write a model or data in another format"},

@@ -11,6 +11,7 @@
 #include "cli/progress.h"
 #include "cli/ranks.h"
 #include "cli/sweep.h"
+#include "cli/train_data.h"
 
 typedef struct training {
     train_request request;
@@ -80,8 +81,10 @@ static bool settle_output(training *job) {
         complain("train saves a .plx file; plexa convert then makes %s from it", request->output);
         return false;
     }
-    const char *inputs[] = {request->data, request->reading.labels, request->validation,
-                            request->validation_labels};
+    const char *inputs[] = {request->data,          request->reading.labels,
+                            request->validation,    request->validation_labels,
+                            request->images.points, request->images.mask,
+                            request->projection.map};
     for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
         if (same_file(request->output, inputs[i])) {
             complain("-o %s would replace the data", request->output);
@@ -106,7 +109,7 @@ static bool names_targets(const char *list, const plx_model *model) {
 static plx_status load(training *job) {
     train_request *request = &job->request;
     if (job->model) expect_widths(&request->reading, job->model);
-    plx_status status = open_data(&job->data, request->data, &request->reading, &job->err);
+    plx_status status = open_training_data(&job->data, request, job->model, &job->err);
     if (status == PLX_OK && request->validation) {
         plx_data_options reading = request->reading;
         reading.labels = request->validation_labels;
@@ -258,7 +261,7 @@ int train_main(int argc, char **argv) {
     plx_model_destroy(job.model);
     plx_model_destroy(job.stack);
     free(job.request.projection.matrix);
-    plx_data_destroy(job.data);
+    close_training_data(job.data, &job.request);
     plx_data_destroy(job.validation);
     plx_cluster_destroy(job.cluster);
     return status;

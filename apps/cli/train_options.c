@@ -144,6 +144,7 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         OPTION("sequence", "COLUMN", parse_text, &model->sequence,
                "for rows in time order: tells sequences apart"),
         PROJECTION_OPTIONS(request->projection),
+        PATCH_OPTIONS(request->images),
         HEADING("learning"),
         OPTION("rule", "NAME", parse_text, &fit->rule, "see plexa list rules"),
         OPTION("set", "NAME=VALUE", parse_parameter, &request->settings,

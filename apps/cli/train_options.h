@@ -2,6 +2,7 @@
 #ifndef CLI_TRAIN_OPTIONS_H
 #define CLI_TRAIN_OPTIONS_H
 
+#include "cli/patch_options.h"
 #include "cli/projection_options.h"
 
 enum { MOST_SWEPT = 8 };
@@ -14,6 +15,7 @@ typedef struct train_request {
     plx_fit_options fit;
     plx_prune_options pruning; /* without a method, none */
     projection_request projection;
+    patch_request images;
     size_t grid[3];
     uint64_t members, folds, checkpoint; /* the last in seconds */
     const char *swept[MOST_SWEPT];

@@ -18,6 +18,7 @@ int shell_main(int argc, char **argv);
 int anneal_main(int argc, char **argv);
 int list_main(int argc, char **argv);
 int sample_main(int argc, char **argv);
+int scan_main(int argc, char **argv);
 int selftest_main(int argc, char **argv);
 
 #endif

@@ -47,7 +47,7 @@ void plx_projection_normalise(const plx_projection *stage, float *values) {
     for (size_t i = 0; i < n; i++) mean += values[i];
     mean /= (double)n;
     for (size_t i = 0; i < n; i++) squares += (values[i] - mean) * (values[i] - mean);
-    double factor = squares <= fmax(PLX_FLAT_SHARE * mean * mean, PLX_FLAT_FLOOR)
+    double factor = plx_is_flat(squares, mean)
                         ? 0
                         : sqrt(plx_spread_divisor(stage->info.normalisation, n) / squares);
     for (size_t i = 0; i < n; i++) values[i] = (float)((values[i] - mean) * factor);

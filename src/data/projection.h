@@ -3,17 +3,13 @@
 #define PLX_DATA_PROJECTION_H
 
 #include "data/pipeline.h"
+#include "math/normalise.h"
 #include "plexa/projection.h"
 
 typedef struct plx_projection {
     plx_projection_info info;
     float *matrix, *mean; /* those of `info` */
 } plx_projection;
-
-/* A row is flat unless its squared centred length exceeds both mean^2 x the first, and the second.
- */
-#define PLX_FLAT_SHARE 0x1p-36f
-#define PLX_FLAT_FLOOR 1e-30f
 
 /* (centred length / spread)^2, for rows of n values. */
 static inline double plx_spread_divisor(plx_normalisation how, size_t n) {

@@ -8,6 +8,7 @@
 #include "cli/arguments.h"
 #include "cli/bench/dynamics.h"
 #include "cli/bench/prototypes.h"
+#include "cli/bench/scan.h"
 #include "cli/bench/sequences.h"
 #include "cli/bench/workload.h"
 
@@ -43,6 +44,8 @@ static const struct workload {
     {"graph", "GCPS", .run = bench_graph},
     {"anneal", "s", .run = bench_anneal},
     {"rbm", "GCUPS", bench_rbm, {{512, 512}, 4096, 64, NULL, 0.1}},
+    {"scan", "ms", bench_scan, {.sizes = {121, 32, 0}, .count = 1}},
+    {"experts", "frames/s", bench_scan, {.sizes = {121, 7, 9}, .count = 68}},
     {"ensemble", "s", bench_ensemble, {{20, 32, 1}, 5000, 32, "adam", 0.001}},
     {0},
 };
@@ -62,6 +65,8 @@ static const struct workload gpu_workloads[] = {
     {"images-256", "GCUPS", bench_gpu_learning, {{784, 128, 10}, ALL, 256, "sgd", 0.1}},
     {"wide", "GCUPS", bench_gpu_learning, {{4096, 4096, 4096}, ALL, 4096, "sgd", 0.001}},
     {"rbm", "GCUPS", bench_rbm, {{512, 512}, 4 * (size_t)ALL, 64, NULL, 0.1}},
+    {"scan", "ms", bench_scan, {.sizes = {121, 32, 0}, .count = 1}},
+    {"experts", "frames/s", bench_scan, {.sizes = {121, 7, 9}, .count = 68}},
     {0},
 };
 
@@ -96,8 +101,9 @@ static void print_table(json_t *table) {
     json_object_foreach(json_array_get(table, 0), key, cell) printf("%15s", key);
     for (size_t i = 0; i < json_array_size(table); i++) {
         putchar('\n');
-        json_object_foreach(json_array_get(table, i), key, cell)
-            printf("%15.4g", json_number_value(cell));
+        json_object_foreach(json_array_get(table, i), key, cell) json_is_string(cell)
+            ? printf("%15s", json_string_value(cell))
+            : printf("%15.4g", json_number_value(cell));
     }
     if (table) putchar('\n');
 }
@@ -165,6 +171,8 @@ int bench_main(int argc, char **argv) {
         OPTION("device", "NAME", parse_text, &run.device,
                "cpu, which is the default, opencl or cuda"),
         OPTION("json", NULL, parse_flag, &as_json, "one JSON object a line"),
+        OPTION("ladder", NULL, parse_flag, &run.shows_ladder,
+               "with --json too: each way to run scan and experts"),
         OPTION("data", "FOLDER", parse_text, &run.fashion_dir, "with Fashion-MNIST's four files"),
         {0}};
     char summary[512] = "Checks and times one workload, or all. They are:\n ";
@@ -183,6 +191,7 @@ int bench_main(int argc, char **argv) {
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;
 
+    run.shows_ladder |= !as_json;
     if (run.device && strcmp(run.device, "cpu") == 0) run.device = NULL;
     const struct workload *table = run.device ? gpu_workloads : workloads;
     if (named) {

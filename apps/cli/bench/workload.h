@@ -19,6 +19,7 @@ typedef struct bench_run {
     const layered_job *job;
     int64_t threads;
     const char *device; /* a GPU's name; NULL for the CPU */
+    bool shows_ladder;  /* for response maps: time every way to make them */
     const char *fashion_dir;
     char nettalk_dir[1024]; /* empty if there is none */
     json_t *report;         /* the workload adds "rate", and whatever else it found */

@@ -1,21 +1,21 @@
 /* Units side by side: their forward pass, and the inner rules that train them. */
 #include "learn/cascade/cascade.h"
 
-bool plx_bank_create(plx_cascade *self, plx_bank *bank, size_t count) {
-    *bank = (plx_bank){.count = count,
-                       .transfers = plx_arena_alloc(&self->arena, count, sizeof(plx_transfer)),
-                       .weights = plx_cascade_rows(self, count, self->width),
-                       .gradient = plx_cascade_rows(self, count, self->width),
-                       .last_steps = plx_cascade_rows(self, count, self->width),
-                       .last_slopes = plx_cascade_rows(self, count, self->width),
-                       .live = plx_arena_alloc(&self->arena, count, self->width),
-                       .values = plx_cascade_rows(self, count, self->length),
-                       .slopes = plx_cascade_rows(self, count, self->length),
-                       .deltas = plx_cascade_rows(self, count, self->length)};
+bool plx_unit_bank_create(plx_cascade *self, plx_unit_bank *bank, size_t count) {
+    *bank = (plx_unit_bank){.count = count,
+                            .transfers = plx_arena_alloc(&self->arena, count, sizeof(plx_transfer)),
+                            .weights = plx_cascade_rows(self, count, self->width),
+                            .gradient = plx_cascade_rows(self, count, self->width),
+                            .last_steps = plx_cascade_rows(self, count, self->width),
+                            .last_slopes = plx_cascade_rows(self, count, self->width),
+                            .live = plx_arena_alloc(&self->arena, count, self->width),
+                            .values = plx_cascade_rows(self, count, self->length),
+                            .slopes = plx_cascade_rows(self, count, self->length),
+                            .deltas = plx_cascade_rows(self, count, self->length)};
     return !self->arena.failed;
 }
 
-void plx_bank_forward(const plx_cascade *self, const plx_bank *bank, float flat_spot) {
+void plx_unit_bank_forward(const plx_cascade *self, const plx_unit_bank *bank, float flat_spot) {
     plx_area row = {1, self->length / PLX_PANEL, self->length};
     self->kernels->multiply(&(plx_product){.n_rows = bank->count,
                                            .n_panels = row.n_panels,
@@ -73,7 +73,7 @@ static float rprop(const inner_rule *rule, float slope, float last_slope, float 
     return -vf_sign(slope) * *size;
 }
 
-void plx_bank_learn(const plx_cascade *self, const plx_bank *bank, bool of_outputs) {
+void plx_unit_bank_learn(const plx_cascade *self, const plx_unit_bank *bank, bool of_outputs) {
     inner_rule rule = inner_rule_for(self, of_outputs);
     plx_product product = {.n_rows = bank->count,
                            .n_panels = plx_ceil_div(self->n_sources, PLX_PANEL),

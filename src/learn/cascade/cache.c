@@ -55,8 +55,9 @@ static bool is_plain(const plx_net *net, plx_unit u) {
 }
 
 /* Reads a unit into row `place` of a bank. */
-static plx_status take_unit(plx_cascade *self, plx_fan_in *links, plx_unit u, const plx_bank *bank,
-                            size_t place, plx_window *windows, plx_error *err) {
+static plx_status take_unit(plx_cascade *self, plx_fan_in *links, plx_unit u,
+                            const plx_unit_bank *bank, size_t place, plx_window *windows,
+                            plx_error *err) {
     const plx_net *net = self->net;
     const plx_unit_record *unit = &net->units[u];
     float *weights = bank->weights + place * self->width;
@@ -89,9 +90,9 @@ static plx_status read_units(plx_cascade *self, plx_fan_in *links, plx_error *er
     const plx_net *net = self->net;
     plx_unit *order = plx_arena_alloc(&self->arena, net->n_units, sizeof *order);
     plx_window *windows = plx_arena_alloc(&self->arena, net->n_inputs, sizeof *windows);
-    plx_bank one;
+    plx_unit_bank one;
     size_t count, k = 0;
-    if (!plx_bank_create(self, &one, 1)) return plx_fail_memory(err);
+    if (!plx_unit_bank_create(self, &one, 1)) return plx_fail_memory(err);
     PLX_TRY(plx_sort_units(links, order, &count, err));
     for (plx_unit u = 0; u < net->n_units; u++) {
         if (net->units[u].output || net->units[u].role > PLX_OUTPUT)
@@ -104,7 +105,7 @@ static plx_status read_units(plx_cascade *self, plx_fan_in *links, plx_error *er
         if (net->units[order[n]].role != PLX_HIDDEN) continue;
         PLX_TRY(take_unit(self, links, order[n], &one, 0, windows, err));
         one.values = self->by_source + self->n_sources * self->length;
-        plx_bank_forward(self, &one, 0);
+        plx_unit_bank_forward(self, &one, 0);
         if (plx_activation_at(net->units[order[n]].activation)->extra)
             plx_cascade_window(self, windows, one.deltas, one.values);
         plx_cascade_note_source(self, self->n_sources);
@@ -136,7 +137,7 @@ plx_status plx_cascade_open(plx_cascade *self, const plx_patterns *patterns, plx
     self->targets = plx_cascade_rows(self, net->n_outputs, self->length);
     self->zeros = plx_cascade_rows(self, 1, self->length);
     self->pattern_weights = plx_cascade_rows(self, 1, self->length);
-    if (!plx_bank_create(self, &self->outputs, net->n_outputs)) return plx_fail_memory(err);
+    if (!plx_unit_bank_create(self, &self->outputs, net->n_outputs)) return plx_fail_memory(err);
     PLX_TRY(read_patterns(self, patterns, err));
     plx_fan_in links;
     PLX_TRY(plx_fan_in_build(&links, net, err));
@@ -164,8 +165,9 @@ static plx_status link_unit(plx_cascade *self, plx_unit unit, size_t n_sources,
 }
 
 /* New units are drawn in a column before the outputs, which move aside. */
-plx_status plx_cascade_install(plx_cascade *self, const plx_bank *bank, size_t first, size_t end,
-                               const char *activation, const plx_window *windows, plx_error *err) {
+plx_status plx_cascade_install(plx_cascade *self, const plx_unit_bank *bank, size_t first,
+                               size_t end, const char *activation, const plx_window *windows,
+                               plx_error *err) {
     plx_net *net = self->net;
     size_t n_sources = self->n_sources;
     int32_t column = net->units[self->output_units[0]].x;

@@ -13,7 +13,7 @@ static const char *function_of(const plx_cascade *self, size_t candidate) {
 
 /* (delta - its mean) / the sum of all squared deltas */
 static void find_residuals(const plx_cascade *self) {
-    const plx_bank *outputs = &self->outputs;
+    const plx_unit_bank *outputs = &self->outputs;
     size_t width = plx_padded(outputs->count);
     double squares = DBL_MIN;
     for (size_t k = 0; k < outputs->count; k++)
@@ -30,13 +30,13 @@ static void find_residuals(const plx_cascade *self) {
     }
 }
 
-bool plx_candidates_create(plx_cascade *self, plx_bank *bank, size_t count) {
+bool plx_candidates_create(plx_cascade *self, plx_unit_bank *bank, size_t count) {
     size_t n_outputs = self->outputs.count;
     self->residuals = plx_cascade_rows(self, n_outputs, self->length);
     self->residuals_by_pattern = plx_cascade_rows(self, self->n_patterns, plx_padded(n_outputs));
     self->covariances = plx_cascade_rows(self, count, plx_padded(n_outputs));
     self->scores = plx_arena_alloc(&self->arena, count, sizeof *self->scores);
-    if (!plx_bank_create(self, bank, count)) return false;
+    if (!plx_unit_bank_create(self, bank, count)) return false;
     find_residuals(self);
     for (size_t c = 0; c < count; c++)
         for (size_t s = 0; s < self->n_sources; s++) {
@@ -46,7 +46,7 @@ bool plx_candidates_create(plx_cascade *self, plx_bank *bank, size_t count) {
     return true;
 }
 
-void plx_candidates_score(const plx_cascade *self, const plx_bank *bank) {
+void plx_candidates_score(const plx_cascade *self, const plx_unit_bank *bank) {
     size_t n_outputs = self->outputs.count, width = plx_padded(n_outputs);
     self->kernels->multiply(&(plx_product){.n_rows = bank->count,
                                            .n_panels = width / PLX_PANEL,
@@ -84,9 +84,9 @@ void plx_candidates_score(const plx_cascade *self, const plx_bank *bank) {
                                            .scale = 1});
 }
 
-static size_t find_best(const plx_cascade *self, const plx_bank *bank) {
+static size_t find_best(const plx_cascade *self, const plx_unit_bank *bank) {
     size_t best = 0;
-    plx_bank_forward(self, bank, 0);
+    plx_unit_bank_forward(self, bank, 0);
     plx_candidates_score(self, bank);
     for (size_t c = 1; c < bank->count; c++)
         if (self->scores[c] > self->scores[best] || isnan(self->scores[best])) best = c;
@@ -95,7 +95,7 @@ static size_t find_best(const plx_cascade *self, const plx_bank *bank) {
 
 plx_status plx_cascade_add_unit(plx_cascade *self, plx_error *err) {
     const double *p = self->parameters;
-    plx_bank bank;
+    plx_unit_bank bank;
     if (!plx_candidates_create(self, &bank, (size_t)p[CC_CANDIDATES])) return plx_fail_memory(err);
     for (size_t c = 0, row; c < bank.count; c++) {
         PLX_TRY(plx_entry_find(plx_activation_entry, "", function_of(self, c), &row, err));
@@ -109,7 +109,7 @@ plx_status plx_cascade_add_unit(plx_cascade *self, plx_error *err) {
             break;
         self->kernels->apply_slopes((plx_area){bank.count, self->length / PLX_PANEL, self->length},
                                     bank.deltas, bank.slopes);
-        plx_bank_learn(self, &bank, false);
+        plx_unit_bank_learn(self, &bank, false);
         best = find_best(self, &bank);
     }
     PLX_TRY(plx_cascade_install(self, &bank, best, best + 1, function_of(self, best), NULL, err));

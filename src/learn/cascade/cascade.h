@@ -23,14 +23,14 @@ enum { CC_QUICKPROP, CC_RPROP, CC_BACKPROP };
 
 /* Units that are trained side by side. Their weights are rows by source, and source 0 is the bias.
  */
-typedef struct plx_bank {
+typedef struct plx_unit_bank {
     size_t count;
     plx_transfer *transfers;
     float *weights, *gradient; /* the gradient points downhill */
     float *last_steps, *last_slopes;
     bool *live;
     float *values, *slopes, *deltas; /* rows by pattern */
-} plx_bank;
+} plx_unit_bank;
 
 typedef struct plx_cascade {
     plx_net *net;
@@ -48,7 +48,7 @@ typedef struct plx_cascade {
     float *pattern_weights;
     double weight_sum;
 
-    plx_bank outputs;
+    plx_unit_bank outputs;
     plx_unit *output_units;
     float *residuals, *residuals_by_pattern; /* centred and scaled, for the candidates */
     float *covariances;                      /* candidate by output */
@@ -67,15 +67,16 @@ void plx_cascade_window(const plx_cascade *self, const plx_window *windows, floa
                         float *row);
 /* Makes the bank's units from `first` up to `end` hidden units, with links of weight 0 to the
  * outputs. `windows` is NULL, or has one for each unit of the bank and each input. */
-plx_status plx_cascade_install(plx_cascade *self, const plx_bank *bank, size_t first, size_t end,
-                               const char *activation, const plx_window *windows, plx_error *err);
+plx_status plx_cascade_install(plx_cascade *self, const plx_unit_bank *bank, size_t first,
+                               size_t end, const char *activation, const plx_window *windows,
+                               plx_error *err);
 void plx_cascade_note_source(plx_cascade *self, size_t source);
 
 /* bank.c */
-bool plx_bank_create(plx_cascade *self, plx_bank *bank, size_t count);
-void plx_bank_forward(const plx_cascade *self, const plx_bank *bank, float flat_spot);
+bool plx_unit_bank_create(plx_cascade *self, plx_unit_bank *bank, size_t count);
+void plx_unit_bank_forward(const plx_cascade *self, const plx_unit_bank *bank, float flat_spot);
 /* From the deltas to the gradient, and a step of the inner rule. */
-void plx_bank_learn(const plx_cascade *self, const plx_bank *bank, bool of_outputs);
+void plx_unit_bank_learn(const plx_cascade *self, const plx_unit_bank *bank, bool of_outputs);
 /* Whether a phase should end. It keeps the measure of the last look in *last. */
 bool plx_has_stalled(double measure, double least_change, size_t epoch, double *last);
 
@@ -85,13 +86,13 @@ void plx_cascade_train_outputs(plx_cascade *self);
 double plx_cascade_judge(const plx_cascade *self, double *worst);
 plx_status plx_cascade_store_outputs(const plx_cascade *self, plx_error *err);
 /* Removes links of the newest unit, candidate `chosen`, while that lowers the criterion. */
-plx_status plx_cascade_trim(plx_cascade *self, const plx_bank *candidates, size_t chosen,
+plx_status plx_cascade_trim(plx_cascade *self, const plx_unit_bank *candidates, size_t chosen,
                             plx_error *err);
 
 /* candidates.c */
-bool plx_candidates_create(plx_cascade *self, plx_bank *bank, size_t count);
+bool plx_candidates_create(plx_cascade *self, plx_unit_bank *bank, size_t count);
 /* Fills in the scores, and as deltas their derivatives by the candidates' values. */
-void plx_candidates_score(const plx_cascade *self, const plx_bank *bank);
+void plx_candidates_score(const plx_cascade *self, const plx_unit_bank *bank);
 /* These two add one unit, or a layer, and train the outputs. */
 plx_status plx_cascade_add_unit(plx_cascade *self, plx_error *err);
 /* tacoma.c */

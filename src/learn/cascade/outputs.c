@@ -4,9 +4,9 @@
 enum { SBC = 1, AIC, CMSEP };
 
 static void find_deltas(const plx_cascade *self) {
-    const plx_bank *bank = &self->outputs;
+    const plx_unit_bank *bank = &self->outputs;
     const double *p = self->parameters;
-    plx_bank_forward(self, bank, (int)p[CC_INNER] == CC_BACKPROP ? (float)p[CC_DECAY] : 0.1f);
+    plx_unit_bank_forward(self, bank, (int)p[CC_INNER] == CC_BACKPROP ? (float)p[CC_DECAY] : 0.1f);
     const float *weights = self->pattern_weights;
     for (size_t first = 0; first < bank->count * self->length; first += self->length) {
         float *restrict deltas = bank->deltas + first;
@@ -36,7 +36,7 @@ double plx_cascade_judge(const plx_cascade *self, double *worst) {
 
 void plx_cascade_train_outputs(plx_cascade *self) {
     const double *p = self->parameters;
-    const plx_bank *bank = &self->outputs;
+    const plx_unit_bank *bank = &self->outputs;
     size_t patience = (size_t)p[CC_OUTPUT_PATIENCE];
     double last = 0;
     memset(bank->last_steps, 0, bank->count * self->width * sizeof(float));
@@ -45,7 +45,7 @@ void plx_cascade_train_outputs(plx_cascade *self) {
         find_deltas(self);
         bool ends = epoch % patience == 0 &&
                     plx_has_stalled(sum_errors(self, NULL), p[CC_OUTPUT_CHANGE], epoch, &last);
-        plx_bank_learn(self, bank, true);
+        plx_unit_bank_learn(self, bank, true);
         if (ends) break;
     }
 }
@@ -68,9 +68,9 @@ plx_status plx_cascade_store_outputs(const plx_cascade *self, plx_error *err) {
 }
 
 /* `unit` is a bank of one, whose values are the newest source's row. */
-static double criterion(plx_cascade *self, const plx_bank *unit, size_t n_links) {
+static double criterion(plx_cascade *self, const plx_unit_bank *unit, size_t n_links) {
     self->n_sources--;
-    plx_bank_forward(self, unit, 0);
+    plx_unit_bank_forward(self, unit, 0);
     self->n_sources++;
     double sse = plx_cascade_judge(self, NULL), count = (double)self->n_patterns;
     double links = (double)n_links, fit = count * log(sse / count);
@@ -81,11 +81,11 @@ static double criterion(plx_cascade *self, const plx_bank *unit, size_t n_links)
     }
 }
 
-plx_status plx_cascade_trim(plx_cascade *self, const plx_bank *candidates, size_t chosen,
+plx_status plx_cascade_trim(plx_cascade *self, const plx_unit_bank *candidates, size_t chosen,
                             plx_error *err) {
     plx_net *net = self->net;
     size_t newest = self->n_sources - 1;
-    plx_bank unit = *candidates;
+    plx_unit_bank unit = *candidates;
     unit.count = 1, unit.transfers += chosen, unit.weights += chosen * self->width;
     unit.values = self->by_source + newest * self->length;
     for (;;) {

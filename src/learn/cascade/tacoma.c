@@ -9,7 +9,7 @@
 typedef struct layer {
     plx_cascade *all;
     size_t n_inputs;
-    plx_bank bank;
+    plx_unit_bank bank;
     plx_window *windows; /* unit by input */
     float *shades;       /* each unit's window, by pattern */
     float *standard;     /* each unit's values, with mean 0 and length 1 */
@@ -94,7 +94,7 @@ static float dot(const float *a, const float *b, size_t count) {
 
 static void go_forward(const layer *self) {
     const plx_cascade *all = self->all;
-    plx_bank_forward(all, &self->bank, 0);
+    plx_unit_bank_forward(all, &self->bank, 0);
     for (size_t c = 0; c < self->bank.count; c++)
         plx_cascade_window(all, self->windows + c * self->n_inputs, self->shades + c * all->length,
                            self->bank.values + c * all->length);
@@ -186,7 +186,7 @@ static void train(const layer *self) {
         move_windows(self, value);
         all->kernels->apply_slopes(area, self->bank.deltas, self->bank.slopes);
         all->kernels->apply_slopes(area, self->bank.deltas, self->shades);
-        plx_bank_learn(all, &self->bank, false);
+        plx_unit_bank_learn(all, &self->bank, false);
     }
     go_forward(self);
 }
