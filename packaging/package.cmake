@@ -1,5 +1,5 @@
 # The man page, the shell completion, and the .deb that `cpack` makes.
-if(NOT CMAKE_CROSSCOMPILING)
+if(NOT CMAKE_CROSSCOMPILING AND NOT PLEXA_SANITIZE) # the page needs a command that runs here
   add_custom_command(
     OUTPUT plexa.1 plexa.1.gz DEPENDS plexa_command ${CMAKE_CURRENT_LIST_DIR}/manual.sh
     COMMAND sh ${CMAKE_CURRENT_LIST_DIR}/manual.sh $<TARGET_FILE:plexa_command> plexa.1

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import os
 from collections.abc import Mapping
 from ctypes import POINTER, byref
@@ -19,6 +20,7 @@ from .data import Data, as_data
 
 CLASSIFICATION = 1
 ROWS_BETWEEN_SIGNALS = 8192
+NUMBERS = frozenset(map(np.dtype, ("float32", "float64", "int32", "int64", "uint8")))
 
 
 class Column(NamedTuple):
@@ -59,6 +61,7 @@ class Meaning:
         self.classes = None
         if info.task == CLASSIFICATION and first and first.contents.labels:
             self.classes = typed_labels(columns_of(lib.plx_model_answer, model)[0].labels or ())
+        self.labels = [] if self.classes is None else self.classes.tolist()
         # A map ends its answers with the winner's place and distance, and ART with the match.
         n_details = 4 if info.kind == b"som" else 2 if b"art" in info.kind else 0
         if info.kind == b"ensemble":  # the members' spread
@@ -67,7 +70,7 @@ class Meaning:
 
     def of_row(self, answers: Doubles) -> Any:
         if self.classes is not None:
-            return self.classes[int(answers[0])]
+            return self.labels[int(answers.item(0))]
         if self.width > 1:
             return answers[: self.width].copy()
         return answers[0] if self.width else int(answers[0])
@@ -97,24 +100,43 @@ class Predictor:
             )
         width = len(self.meaning.inputs)
         has_text = any(column.labels is not None for column in self.meaning.inputs)
-        self.row_shapes = () if has_text else ((width,), (1, width))
+        self.row_shapes = {} if has_text else {(width,): width > 1, (1, width): False}
         self.row, self.answers = np.empty(width), np.empty(self.meaning.n_answers)
         self.error = c.Error()
-        self.arguments = (
-            ctypes.c_void_p(self.row.ctypes.data),
+        # Without argtypes and with its arguments ready, the call costs half as much.
+        self.run_row = functools.partial(
+            lib["plx_predictor_run"],
+            self.handle.pointer,
+            byref(ctypes.c_double.from_buffer(self.row)),
             None,
             ctypes.c_size_t(1),
-            ctypes.c_void_p(self.answers.ctypes.data),
+            byref(ctypes.c_double.from_buffer(self.answers)),
             byref(self.error),
         )
 
+    def predict(self, x: Any) -> Any:
+        answers = self.run(x)
+        return self.meaning.of_row(answers) if answers.ndim == 1 else self.meaning.of_rows(answers)
+
+    def predict_proba(self, x: Any) -> Doubles:
+        classes, width = self.meaning.classes, self.meaning.width
+        if classes is None or width != 1 + len(classes):
+            raise ValueError("the model gives no probabilities of classes")
+        return self.run(x)[..., 1:width].copy()
+
+    def answer(self, x: Any) -> Doubles:
+        answers = self.run(x)
+        return answers.copy() if answers is self.answers else answers
+
     def run(self, x: Any) -> Doubles:
         """A row of answers for each row. One flat row gets flat answers, in a reused array."""
-        if type(x) is np.ndarray and x.shape in self.row_shapes and x.dtype.kind in "fiub":
-            self.row[:] = x
-            if lib.plx_predictor_run(self.handle, *self.arguments):
-                raise exception(self.error)
-            return self.answers if x.ndim == 1 and len(x) > 1 else self.answers[None].copy()
+        if type(x) is np.ndarray and x.dtype in NUMBERS and self.handle.pointer:
+            is_flat = self.row_shapes.get(x.shape)
+            if is_flat is not None:
+                self.row[...] = x
+                if self.run_row():
+                    raise exception(self.error)
+                return self.answers if is_flat else self.answers[None].copy()
         if isinstance(x, Data | str | os.PathLike):
             return self.run_table(as_data(x))
         if isinstance(x, Mapping):

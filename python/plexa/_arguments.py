@@ -15,10 +15,18 @@ Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 
 
+def _shown(value: object) -> str:
+    return (
+        repr(value)
+        if value is None or np.isscalar(value)
+        else f"of the type {type(value).__name__}"
+    )
+
+
 def whole(name: str, value: Any, least: int = 0, most: int = 2**63 - 1) -> int:
     if not isinstance(value, Integral) or not least <= int(value) <= most:
         span = f"of {least} or more" if most >= 2**63 - 1 else f"from {least} to {most}"
-        raise ValueError(f"{name} is {value!r}, but must be a whole number {span}")
+        raise ValueError(f"{name} is {_shown(value)}, but must be a whole number {span}")
     return int(value)
 
 
@@ -37,13 +45,13 @@ def threads_of(value: Any) -> int:
 
 def real(name: str, value: Any) -> float:
     if not isinstance(value, Real | np.bool_) or not math.isfinite(value):
-        raise ValueError(f"{name} is {value!r}, but must be a finite number")
+        raise ValueError(f"{name} is {_shown(value)}, but must be a finite number")
     return float(value)
 
 
 def text(name: str, value: Any) -> bytes:
     if not isinstance(value, str) or "\0" in value:
-        raise ValueError(f"{name} is {value!r}, but must be text without a NUL")
+        raise ValueError(f"{name} is {_shown(value)}, but must be text without a NUL")
     return value.encode()
 
 
@@ -58,7 +66,7 @@ def texts(name: str, values: Sequence[str]) -> Any:
 
 def path_of(value: Any) -> bytes:
     if not isinstance(value, str | os.PathLike) or b"\0" in os.fsencode(value):
-        raise ValueError(f"expected a file's path, not {value!r}")
+        raise ValueError(f"the path is {_shown(value)}, but must be text without a NUL")
     return os.fsencode(value)
 
 
@@ -66,7 +74,7 @@ def choice(name: str, value: Any, choices: Sequence[str | None]) -> int:
     """The place of a word among those of a C enum."""
     if not isinstance(value, str | None) or value not in choices:
         listed = ", ".join(map(repr, choices))
-        raise ValueError(f"{name} is {value!r}, but must be one of {listed}")
+        raise ValueError(f"{name} is {_shown(value)}, but must be one of {listed}")
     return choices.index(value)
 
 

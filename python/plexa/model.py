@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from . import _recipes as recipes
 from . import _structs as c
-from ._answers import Column, Meaning, Predictor, columns_of, typed_labels
+from ._answers import Column, Predictor, columns_of, typed_labels
 from ._api import lib
 from ._arguments import (
     Doubles,
@@ -74,6 +74,8 @@ class Model:
             raise RuntimeError("the model has been made already")
         data = None if x is None else as_data(x, y, sample_weight)
         if data is not None and data._has_weights:
+            if weight is not None:
+                raise ValueError("give a column as weight, or sample_weight, but not both")
             weight = WEIGHT_COLUMN
         lists = {
             "target": target,
@@ -99,7 +101,7 @@ class Model:
             if projection is not None:
                 options.projection = pointer(recipes.projection_options(projection))
             self._handle, self._guard = _make(data, byref(options), start)
-        self._has_weights: bool | None = weight is not None
+        self._has_weights: bool | None = data is not None and data._has_weights
 
     @exclusive
     def fit(
@@ -190,15 +192,15 @@ class Model:
 
         Without a target it is a map's unit, ART's category, an rbm's features or a recalled row.
         """
-        return self._ask(_predictions, x, device, threads)
+        return self._ask(Predictor.predict, x, device, threads)
 
     def predict_proba(self, x: Any, *, device: str = "auto", threads: int | None = 1) -> Doubles:
         """The probability of each of `classes`."""
-        return self._ask(_probabilities, x, device, threads)
+        return self._ask(Predictor.predict_proba, x, device, threads)
 
     def answer(self, x: Any, *, device: str = "auto", threads: int | None = 1) -> Doubles:
         """All the columns of `answers`, as numbers."""
-        return self._ask(_answers, x, device, threads)
+        return self._ask(Predictor.answer, x, device, threads)
 
     def evaluate(
         self, x: Any, y: Any = None, *, device: str = "auto", threads: int | None = None
@@ -367,7 +369,8 @@ class Model:
     def _training_data(self, x: Any, y: Any, sample_weight: Any) -> Data:
         data = as_data(x, y, sample_weight)
         if data._has_weights and self._has_weights is None:
-            self._has_weights = self._stored().description["pipeline"]["weight"] is not None
+            column = self._stored().description["pipeline"]["weight"]
+            self._has_weights = column is not None and column["name"] == WEIGHT_COLUMN
         if data._has_weights and not self._has_weights:
             raise ValueError("sample_weight needs a model that was made with sample_weight too")
         return data
@@ -389,23 +392,6 @@ class Model:
                 return question(predictor, x)
             finally:
                 guard.busy = False
-
-
-def _predictions(predictor: Predictor, x: Any) -> Any:
-    answers, meaning = predictor.run(x), predictor.meaning
-    return meaning.of_row(answers) if answers.ndim == 1 else meaning.of_rows(answers)
-
-
-def _probabilities(predictor: Predictor, x: Any) -> Doubles:
-    meaning: Meaning = predictor.meaning
-    if meaning.classes is None or meaning.width != 1 + len(meaning.classes):
-        raise ValueError("the model gives no probabilities of classes")
-    return predictor.run(x)[..., 1 : meaning.width].copy()
-
-
-def _answers(predictor: Predictor, x: Any) -> Doubles:
-    answers = predictor.run(x)
-    return answers.copy() if answers.ndim == 1 else answers
 
 
 def _make(data: Data | None, options: Any, start: object) -> tuple[Handle, Guard]:

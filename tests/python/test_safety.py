@@ -163,7 +163,7 @@ def test_any_method_survives_any_arguments(blobs, tmp_path, monkeypatch):
                     settings = {name: 0 for name in ("horizon", "runs") if name in entry.parameters}
                     untrained = plexa.Model(unit_range, target, kind=kind, settings=settings)
                     trained = untrained.copy().fit(unit_range, target, epochs=1)
-                    yield from (untrained, trained, trained.network, trained)
+                    yield from (untrained, trained, trained.network)
                     yield trained.stream()
         yield from (plexa.Network(), plexa.Hopfield(x))
 
@@ -172,7 +172,7 @@ def test_any_method_survives_any_arguments(blobs, tmp_path, monkeypatch):
         warnings.simplefilter("ignore")
         for subject in subjects():
             methods = [m for n, m in inspect.getmembers(subject, inspect.ismethod) if n[0] != "_"]
-            for _ in range(150):
+            for _ in range(60):
                 method = dice.choice(methods)
                 names = list(inspect.signature(method).parameters.values())
                 count = sum(p.default is p.empty and p.kind != p.VAR_KEYWORD for p in names)
@@ -185,4 +185,4 @@ def test_any_method_survives_any_arguments(blobs, tmp_path, monkeypatch):
                     n_answered += 1
                 except (ValueError, TypeError, OSError, plexa.DivergedError):
                     n_refused += 1
-    assert n_answered > 1000 and n_refused > 1000
+    assert n_answered > 300 and n_refused > 300

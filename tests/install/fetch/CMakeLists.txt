@@ -6,7 +6,8 @@ project(fetcher LANGUAGES C)
 include(FetchContent)
 FetchContent_Declare(plexa GIT_REPOSITORY ${PLEXA_URL} GIT_TAG main
                      SOURCE_DIR ${PROJECT_BINARY_DIR}/plexa
-                     BINARY_DIR ${PROJECT_BINARY_DIR}/plexa/build)
+                     BINARY_DIR ${PROJECT_BINARY_DIR}/plexa/build
+                     PATCH_COMMAND ${CMAKE_COMMAND} -E make_directory build)
 FetchContent_MakeAvailable(plexa)
 
 add_executable(main_job ../main_job.c)
