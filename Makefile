@@ -17,7 +17,7 @@ VENV = build/venv/ready
 GERMAN = build/locale/de_DE.UTF-8/LC_NUMERIC
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 
-.PHONY: all demo test lint sanitize fuzz bench gpu-bundle clean test-tools
+.PHONY: all demo test lint sanitize fuzz bench gpu-bundle wheel deb check-install clean test-tools
 .NOTPARALLEL:
 
 all:
@@ -64,6 +64,18 @@ bench:
 gpu-bundle: all
 	rm -rf build/gpu-bundle
 	scripts/gpu-bundle build/plexa build/gpu-bundle
+
+wheel:
+	@scripts/need build package
+	CMAKE_ARGS="$(CMAKE_FLAGS)" scripts/wheel build/dist
+
+deb: all
+	@scripts/need package
+	cpack --config build/CPackConfig.cmake -B build/dist
+
+check-install: all
+	@scripts/need package check-install
+	CMAKE_FLAGS="$(CMAKE_FLAGS)" tests/install/check.sh build
 
 clean:
 	rm -rf build build-asan build-tsan build-fuzz

@@ -1,5 +1,6 @@
 /* The plexa command: it finds the verb. */
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 #include "cli/bench/bench.h"
@@ -76,6 +77,7 @@ static int dispatch(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
+    signal(SIGPIPE, SIG_DFL); /* the wheel's launcher is Python, which hands it on ignored */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     int status = dispatch(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout)) return status;

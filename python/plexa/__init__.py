@@ -20,16 +20,17 @@ from .maps import Map
 from .model import Model, load, train
 from .network import Links, Network, Unit
 from .progress import Progress
+from .scan import Bank, Peak, Region, find_peaks, patches
 from .stream import Stream
 
 __version__: str = _lib.plx_version().decode()
 
 # fmt: off
 __all__ = [
-    "Column", "Data", "DeviceError", "DivergedError", "Entry", "Hopfield", "Links", "Map",
-    "Model", "Network", "Parameter", "PlexaWarning", "Progress", "Projection",
-    "Stream", "Unit", "UnsupportedError", "catalog", "from_sklearn", "from_torch",
-    "load", "train",
+    "Bank", "Column", "Data", "DeviceError", "DivergedError", "Entry", "Hopfield", "Links", "Map",
+    "Model", "Network", "Parameter", "Peak", "PlexaWarning", "Progress", "Projection", "Region",
+    "Stream", "Unit", "UnsupportedError", "catalog", "find_peaks", "from_sklearn", "from_torch",
+    "load", "patches", "train",
 ]
 _ESTIMATORS = (
     "ART", "ARTMAPClassifier", "BernoulliRBM", "CascadeClassifier", "CascadeRegressor",

@@ -57,6 +57,14 @@ FALLIBLE: dict[str, list[Any]] = {
     "trainer_run": [P, P, P],
     "hopfield_create": [P, P],
     "hopfield_recall": [P, P, SIZE, P, P],
+    "bank_create": [P, P],
+    "bank_add": [P, P, P, P],
+    "bank_scan": [P, P, P, SIZE],
+    "patches_create": [P, P],
+    "patches_add": [P, P, c_bool],
+    "patches_add_points": [P, P, P, SIZE],
+    "patches_add_mask": [P, P, P],
+    "patches_data": [P, P],
 }
 
 # The result, then the arguments.
@@ -81,6 +89,7 @@ INFALLIBLE: dict[str, list[Any]] = {
     "net_find_site": [UNIT, P, UNIT, TEXT],
     "trainer_progress": [POINTER(c.Progress), P],
     "hopfield_energy": [c_double, P, P],
+    "find_peaks": [SIZE, P, SIZE, SIZE, SIZE, c_float, P, SIZE],
     "python_links": [None, P, SIZE, P, P, P, P],
 }
 

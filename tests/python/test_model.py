@@ -170,3 +170,24 @@ def test_an_rbm_fills_gaps_and_starts_a_perceptron():
     assert model.predict(x).shape == (200, 8)
     assert_close(model.tune(answer="reconstruction").predict(x), x, atol=0.2)
     assert plexa.train(x, x[:, 0], start=model).evaluate(x, x[:, 0])["accuracy"] == 1
+
+
+def test_response_maps_are_the_experts_answers_for_each_patch():
+    image = np.random.default_rng(0).integers(0, 60, (40, 50)).astype(np.uint8)
+    points = [(10, 12), (30, 25), (40, 9)]
+    for x, y in points:
+        image[y - 1 : y + 2, x - 1 : x + 2] = 250
+    projection = plexa.Projection(pca=10, normalise="deviation", patch=(5, 7))
+    table = plexa.patches([(image, points)], (5, 7))
+    expert = plexa.train(table, projection=projection, hidden=8, class_weight="balanced", epochs=30)
+    windows = np.lib.stride_tricks.sliding_window_view(image, (5, 7))
+    expected = expert.predict_proba(windows.reshape(-1, 35))[:, 1].reshape(36, 44)
+    bank = plexa.Bank([expert])
+    (response,) = bank.scan(image)
+    assert_close(response, expected, atol=1e-3)
+    (part,) = bank.scan(image.astype(float), [plexa.Region(0, 4, 2, 20, 10)])
+    assert_close(part, expected[2:8, 4:18], atol=1e-3)
+    peaks = sorted((peak.x + 3, peak.y + 2) for peak in plexa.find_peaks(response, most=3))
+    assert np.abs(np.subtract(peaks, points)).max() <= 1
+    mask = plexa.patches([(image, image == 250), (image[:5, :7], True), (image, False)], (5, 7))
+    assert len(mask.names) == 36
