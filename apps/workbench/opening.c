@@ -31,7 +31,7 @@ static void start_project(session *s, json_t *setup, const json_t *learning) {
     s->setup = setup;
     s->learning = json_is_object(learning) ? json_deep_copy(learning) : json_object();
     s->project = ++s->n_named;
-    s->run.proven = NULL, s->run.is_running = false, s->run.goal = 0;
+    s->run.proven = NULL, s->run.is_running = false, s->run.goal = 0, s->run.rate = 0;
 }
 
 /* The target is the file's own, or else the last column, unless only the first is text. Arrays

@@ -2,8 +2,10 @@
 
 #include <civetweb.h>
 #include <errno.h>
+#include <netinet/in.h>
 #include <string.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 static int respond(struct mg_connection *connection, int status, const char *type, const char *text,
                    const call *with_payload) {
@@ -145,7 +147,31 @@ plx_status server_start(server *web, mailbox *box, unsigned port, plx_error *err
     return PLX_OK;
 }
 
+static void *stop(void *context) {
+    server *web = context;
+    mg_stop(web->context);
+    web->has_stopped = true;
+    return NULL;
+}
+
+/* CivetWeb's listener sleeps for two seconds at a time, unless a connection wakes it. */
+static void knock(unsigned port) {
+    struct sockaddr_in address = {.sin_family = AF_INET,
+                                  .sin_port = htons((uint16_t)port),
+                                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    int door = socket(AF_INET, SOCK_STREAM, 0);
+    if (door < 0) return;
+    (void)connect(door, (struct sockaddr *)&address, sizeof address);
+    close(door);
+}
+
 void server_stop(server *web) {
-    if (web->context) mg_stop(web->context);
+    pthread_t stopper;
+    if (web->context && pthread_create(&stopper, NULL, stop, web) == 0) {
+        while (usleep(10000), !web->has_stopped) knock(web->port);
+        pthread_join(stopper, NULL);
+    } else if (web->context) {
+        stop(web);
+    }
     if (web->box) mg_exit_library();
 }

@@ -17,6 +17,7 @@ typedef struct server {
     struct mg_context *context;
     char token[2 * TOKEN_BYTES + 1];
     unsigned port;
+    _Atomic bool has_stopped;
 } server;
 
 /* Listens on loopback. Port 0 takes any that is free. */

@@ -64,9 +64,9 @@ static json_t *describe_table(const table *t) {
     json_t *object = json_deep_copy(t->about), *columns = json_array();
     for (size_t i = 0; i < plx_data_column_count(t->data); i++) {
         const plx_column_info *column = plx_data_column(t->data, i);
-        json_array_append_new(columns,
-                              json_pack("{so sb sb}", "name", json_text(column->name), "text",
-                                        column->is_text, "target", column->is_target));
+        json_array_append_new(columns, json_pack("{sb so sb sb}", "gaps", column->n_missing > 0,
+                                                 "name", json_text(column->name), "text",
+                                                 column->is_text, "target", column->is_target));
     }
     put(object, "columns", columns);
     put(object, "count", whole(plx_data_row_count(t->data)));

@@ -115,6 +115,9 @@ void train(session *s) {
     plx_error err;
     run->has_reported = false;
     plx_status status = fit(s, &err);
+    /* Some kinds learn in one go, without a callback. */
+    if (status == PLX_OK && !run->has_reported)
+        record(s, plx_model_describe(s->model)->progress, seconds_now());
     close_window(s, 0);
     forget_links(s);
     follow_model(s);

@@ -91,7 +91,9 @@ plx_status plx_model_trace(const plx_model *model, const plx_data *data, size_t 
         pipeline->n_targets && pipeline->n_outputs == net->n_outputs && !model->kind->answerer;
     if (!learns_targets || plx_binding_create(&t.binding, pipeline, data, true, NULL, NULL))
         PLX_TRY(plx_binding_create(&t.binding, pipeline, data, false, NULL, err));
-    plx_status status = plx_interpreter_init(&t.it, net, plx_update_of(net), model->seed, err);
+    /* The topological order skips units that reach no output, which in a map would be all. */
+    plx_update update = net->n_outputs ? plx_update_of(net) : PLX_UPDATE_SERIAL;
+    plx_status status = plx_interpreter_init(&t.it, net, update, model->seed, err);
     if (status == PLX_OK) {
         if (allocate(&t)) {
             follow(&t, row);

@@ -45,6 +45,12 @@ export function bars(random) {
   return upTo(64).map((i) => Number(isOn[i % 8] || isOn[8 + Math.floor(i / 8)]));
 }
 
+/** @param {string} letter */
+function squareGlyph(letter) {
+  const bits = glyph(letter, 2);
+  return upTo(14).flatMap((y) => [0, 0, ...bits.slice(10 * y, 10 * y + 10), 0, 0]);
+}
+
 function noisyLetters() {
   const random = generator(20250);
   return toCsv([[...pixelNames(5, 7), "letter"], ...upTo(300).map((i) => {
@@ -64,15 +70,15 @@ export const EXAMPLES = [{
   task: "Train. Then delete hidden units until it fails, or press Walk to follow one pattern through the net.",
   sight: "a plateau in the error, and its fall as the regions fold into a band.",
   file: "xor.csv", table: xor,
-  setup: { kind: "net", target: "xor", hidden: [3], activation: "tanh", seed: 1 },
-  learning: { rule: "momentum", epochs: 600, pace: 100 },
+  setup: { kind: "net", target: "xor", hidden: [4], activation: "tanh" },
+  learning: { rule: "momentum", settings: { rate: 0.5, "flat-spot": 0.1 }, epochs: 400, pace: 100 },
 }, {
   title: "Two spirals",
   summary: "A hard boundary, found bit by bit.",
   task: "Train, and change the rate or copy some units while it runs. Then set Kind to cascade, which grows its own net.",
   sight: "the regions winding up, one turn after another.",
   file: "spirals.csv", table: shipped("spirals.csv"),
-  setup: { kind: "mlp", target: "arm", hidden: [12, 12, 8], activation: "tanh" },
+  setup: { kind: "mlp", target: "arm", hidden: [16, 16, 12], activation: "tanh", seed: 1 },
   learning: { settings: { rate: 0.005 }, epochs: 2000, pace: 300 },
 }, {
   title: "Letters",
@@ -94,7 +100,7 @@ export const EXAMPLES = [{
   title: "Kohonen map",
   summary: "A sheet of units lays itself over the data.",
   task: "Train. Then change the map's size, or its radius. The species only labels the units.",
-  sight: "strong ridges in the U-matrix: the gaps between the species.",
+  sight: "ridges in the U-matrix: the gaps between the species.",
   file: "penguins.csv", table: shipped("penguins.csv"),
   setup: { kind: "som", target: "species", settings: { width: 14, height: 10, grid: 1, init: 1 } },
   learning: { epochs: 60, pace: 10 },
@@ -104,27 +110,27 @@ export const EXAMPLES = [{
   task: "Train to store five letters. Then add noise to the cue, or draw on it. Compare the storage hebb.",
   sight: "the energy, which never rises, and false memories when the cue is poor.",
   file: "memories.csv",
-  table: () => toCsv([pixelNames(10, 14), ...[..."PLEXA"].map((letter) => glyph(letter, 2))]),
-  setup: { kind: "hopfield", width: 10 },
+  table: () => toCsv([pixelNames(14, 14), ...[..."PLEXA"].map(squareGlyph)]),
+  setup: { kind: "hopfield", width: 14 },
   learning: {},
 }, {
   title: "Boltzmann machine",
   summary: "An RBM finds the parts of pictures, unaided.",
-  task: "Train on pictures of crossed bars. Then give it fewer than 16 hidden units.",
-  sight: "each filter settling on a single bar.",
+  task: "Train on pictures of crossed bars. There are 16 bars; see how the error rises with fewer hidden units than that.",
+  sight: "filters that turn from noise into stripes: each unit stands for a few bars.",
   file: "bars.csv",
   table: () => {
     const random = generator(77777);
     return toCsv([pixelNames(8, 8), ...upTo(1000).map(() => bars(random))]);
   },
-  setup: { kind: "rbm", hidden: [24], width: 8 },
+  setup: { kind: "rbm", hidden: [24], width: 8, settings: { chains: 0, rate: 0.1, decay: 0.01 } },
   learning: { epochs: 200, pace: 30 },
 }, {
   title: "Build by hand",
   summary: "An empty sheet, and the patterns of XOR.",
-  task: "placing two inputs, three hidden units and an output. With Link, click a source and then a target. Then Train.",
+  task: "Place two inputs, three hidden units and an output. With Link, click a source and then a target. Then Train.",
   sight: "the regions, which appear once the net fits the patterns.",
   file: "xor.csv", table: xor,
   setup: { kind: "net", target: "xor", blank: true },
-  learning: { rule: "momentum", epochs: 1000, pace: 300 },
+  learning: { rule: "momentum", settings: { rate: 0.5, "flat-spot": 0.1 }, epochs: 1000, pace: 300 },
 }];

@@ -10,6 +10,8 @@ import { act, app } from "./store.js";
  * @typedef {import("./types.js").Settings} Settings
  */
 
+const WITHOUT_TARGET = ["hopfield", "rbm", "art1", "art2", "fuzzy-art"];
+
 /** @param {import("./types.js").Setup} setup */
 const build = (setup) => act({ op: "build", setup });
 /** @param {import("./types.js").Learning} learning */
@@ -47,14 +49,14 @@ function recipeForm(model) {
   const { catalog, table, state: { setup } } = app;
   const kind = entryOf(catalog.kinds, setup.kind || model.kind);
   const kindName = kind ? kind.name : "";
-  const hasTarget = !["hopfield", "rbm", "art1", "art2", "fuzzy-art"].includes(kindName);
+  const hasTarget = !WITHOUT_TARGET.includes(kindName);
   const hasLayers = ["mlp", "net", "rbm", "elman", "jordan", "rnn", "tdnn"].includes(kindName);
   const columns = table ? table.columns.map(({ name }, i) => ({ name: name.includes(",") ? String(i + 1) : name, text: name })) : [];
   const hasOwn = table && table.columns.some((column) => column.target);
   /** @param {string} name */
   const setKind = (name) => build({
     kind: name, settings: {}, hidden: null, activation: null,
-    ...(["hopfield", "rbm", "art1", "art2", "fuzzy-art"].includes(name) ? { target: null } : {}),
+    ...(WITHOUT_TARGET.includes(name) ? { target: null } : {}),
   });
   const fields = !table ? [] : [
     field("Kind", select(catalog.kinds, kindName, setKind), kind && kind.help),
@@ -103,7 +105,7 @@ export function updateForms(model) {
   const { setup, learning, table_id: table } = app.state;
   const example = EXAMPLES.find(({ title }) => title === setup.example);
   rebuild(byId("tip"), setup.example || "", () => example && stack(
-    h("p", {}, h("b", {}, "Try "), example.task), h("p", {}, h("b", {}, "Look for "), example.sight)));
+    h("p", {}, h("b", {}, "Try: "), example.task), h("p", {}, h("b", {}, "Look for "), example.sight)));
   rebuild(byId("recipe"), [setup, table, model.parameters, model.units, model.links, model.update, app.refusals], () => recipeForm(model));
   rebuild(byId("learning"), [learning, model.kind, model.rule, model.settings, model.batch, model.validation, app.refusals], () => learningForm(model));
 }

@@ -27,8 +27,8 @@ function groups(keys) {
 }
 
 export class Graph {
-  /** @param {import("./types.js").Wiring} wiring @param {number} [inputWidth] */
-  constructor(wiring, inputWidth) {
+  /** @param {import("./types.js").Wiring} wiring @param {number} [inputWidth] @param {string[]} columnsWithGaps */
+  constructor(wiring, inputWidth, columnsWithGaps = []) {
     this.units = wiring.units;
     this.links = wiring.links;
     this.linkCount = wiring.links.length / 3;
@@ -38,7 +38,7 @@ export class Graph {
     this.outputs = this.withRole(OUTPUT, DUAL);
     this.inputWidth = inputWidth || squareWidth(this.inputs.length);
     this.depths = this.measureDepths();
-    this.names = this.nameUnits();
+    this.names = this.nameUnits(columnsWithGaps);
     const columns = this.columnsToSpread();
     /** Whether `places` are ours, and not yet the units' own. */
     this.isSpread = Boolean(columns);
@@ -95,11 +95,14 @@ export class Graph {
     return result;
   }
 
-  /** A unit without a name of its own takes its column's, where units and columns pair off. */
-  nameUnits() {
+  /**
+   * A unit without a name of its own takes its column's, where units and columns pair off.
+   * @param {string[]} columnsWithGaps each has one more unit, which marks a missing cell
+   */
+  nameUnits(columnsWithGaps) {
     const names = this.units.map((unit) => unit.name || "");
     const inputs = this.inputColumns.flatMap(({ name, labels }) =>
-      (labels ? labels.map((label) => `${name}: ${label}`) : [name]));
+      (labels ? labels.map((label) => `${name}: ${label}`) : [name]).concat(columnsWithGaps.includes(name) ? ["(missing)"] : []));
     const targets = this.targetColumns.flatMap(({ name, labels }) => labels || [name]);
     if (inputs.length === this.inputs.length) this.inputs.forEach((u, i) => (names[u] = names[u] || inputs[i]));
     if (targets.length === this.outputs.length) this.outputs.forEach((u, i) => (names[u] = names[u] || targets[i]));

@@ -67,7 +67,7 @@ byId("menu").append(undoButton, redoButton, examplesButton, button("Open…", pi
   panelMenu, downloadButton, button("Help", openHelp), iconButton("moon", "Light or dark", toggleTheme, ""));
 useTheme(localStorage.getItem("theme") || (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light"));
 buildControls();
-buildPanels([network, walk, space, recall, map, filters, regions, curve, patterns, scores, hinton]);
+buildPanels([recall, map, network, walk, space, filters, regions, curve, patterns, scores, hinton]);
 acceptDrops();
 listenToKeys();
 start({ update, panels: shownPanels });

@@ -6,7 +6,7 @@ import { app, redraw, refresh } from "./store.js";
 
 /** @type {{order: string[], hidden: string[], large: string[]}} */
 const arrangement = {
-  order: [], hidden: ["walk", "space"], large: ["network"],
+  order: [], hidden: ["walk", "space"], large: ["network", "recall", "map"],
   ...JSON.parse(localStorage.getItem("panels") || "{}"),
 };
 /** @type {Map<Panel, HTMLElement>} */

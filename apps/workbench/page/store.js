@@ -5,11 +5,13 @@ import { Graph } from "./graph.js";
 
 /** @typedef {import("./types.js").Panel} Panel */
 
+const NO_WIRING = { units: [], links: new Float32Array(), inputs: [], targets: [] };
+
 export const app = {
   state: /** @type {import("./types.js").State} */ ({ shape: "", table_id: 0 }),
   catalog: /** @type {import("./types.js").Catalog} */ ({}),
   table: /** @type {?import("./types.js").Table} */ (null),
-  graph: new Graph({ units: [], links: new Float32Array(), inputs: [], targets: [] }),
+  graph: new Graph(NO_WIRING),
   views: /** @type {import("./types.js").Views} */ ({}),
   /** Why a view is missing. */
   errors: /** @type {Record<string, string>} */ ({}),
@@ -76,7 +78,8 @@ function absorb(reply) {
   }
   const net = reply.views.net;
   if (net) {
-    app.graph = new Graph(net.error ? { units: [], links: [], inputs: [], targets: [] } : net, reply.setup.width);
+    const gaps = app.table ? app.table.columns.filter((column) => column.gaps).map(({ name }) => name) : [];
+    app.graph = new Graph(net.error ? NO_WIRING : net, reply.setup.width, gaps);
     const isElsewhere = reply.project !== app.state.project;
     if (isElsewhere || app.graph.units.length < old.units.length) app.units.clear();
     if (isElsewhere || app.graph.linkCount !== old.linkCount) app.links.clear();

@@ -43,7 +43,7 @@
  *   validation_loss: ?number, learned: number, rate: number, start_epoch: number,
  *   from_recipe: boolean}} Run
  * @typedef {{name: string, is_users: boolean, flags?: string[], count: number,
- *   columns: {name: string, text: boolean, target: boolean}[]}} Table
+ *   columns: {name: string, text: boolean, gaps: boolean, target: boolean}[]}} Table
  * @typedef {{shape: string, project: number, model: ?Model, run: Run, setup: Setup,
  *   learning: Learning, notices: {id: number, level: string, text: string}[], undo: number,
  *   redo: number, table_id: number}} State

@@ -50,7 +50,7 @@ export function unitValues() {
  */
 export function pickLinks(weights, isShown) {
   const { graph, units } = app;
-  const limit = graph.blocks.length ? MOST_BLOCK_LINKS : MOST_LINKS;
+  const limit = graph.blocks.length || graph.radius < 0.5 ? MOST_BLOCK_LINKS : MOST_LINKS;
   const isFocused = graph.linkCount > limit && units.size > 0;
   const [from, to] = [shown.linksFrom === null ? -Infinity : shown.linksFrom, shown.linksTo === null ? Infinity : shown.linksTo];
   const isFiltered = isFocused || shown.unitsAbove !== null;
@@ -113,7 +113,7 @@ function drawUnit(pen, u, value, most) {
   if (!caption || radius < 5 || (graph.radius < 0.5 && radius < 16)) return;
   const side = graph.radius < 0.5 ? 0 : role === INPUT ? -1 : role === OUTPUT ? 1 : 0;
   write(pen, caption, x + side * (radius + 7), side ? y : y + radius + 8,
-    { size: side ? 12 : 10, align: side < 0 ? "right" : side ? "left" : "center", colour: colours.ink, halo: true, room: side ? 110 : 3 * radius });
+    { size: side ? 12 : 10, align: side < 0 ? "right" : side ? "left" : "center", colour: colours.ink, halo: true, room: side ? 124 : 3 * radius });
 }
 
 /** @param {Pen} pen @param {import("../graph.js").Block} block @param {(unit: number) => number} valueOf */
@@ -124,6 +124,23 @@ function drawBlock(pen, block, valueOf) {
   Object.assign(pen, { strokeStyle: colours.muted, lineWidth: 1 });
   pen.strokeRect(x, y, width, height);
   write(pen, counted(block.units.length, `${ROLES[app.graph.units[block.units[0]].role]} unit`), x + width / 2, y + height + 12, { halo: true, size: 12 });
+}
+
+/**
+ * Each number takes a free place along its link, the strongest first, or is left out.
+ * @param {Pen} pen @param {number[]} links @param {Float32Array} weights
+ */
+function writeWeights(pen, links, weights) {
+  /** @type {Point[]} */
+  const taken = [];
+  for (const link of links.sort((a, b) => Math.abs(weights[b]) - Math.abs(weights[a]))) {
+    const [a, b] = [spot(app.graph.source(link)), spot(app.graph.target(link))];
+    const place = [0.7, 0.3, 0.5].map((share) => ({ x: a.x + share * (b.x - a.x), y: a.y + share * (b.y - a.y) }))
+      .find(({ x, y }) => taken.every((other) => Math.abs(other.x - x) > 40 || Math.abs(other.y - y) > 14));
+    if (!place) continue;
+    taken.push(place);
+    write(pen, short(weights[link]), place.x, place.y, { colour: colours.ink, halo: true });
+  }
 }
 
 /** @param {Pen} pen */
@@ -138,10 +155,7 @@ export function drawNet(pen) {
   for (const link of scene.links) drawLink(pen, link, weights[link], Math.abs(weights[link]) / Math.max(strongest, graph.linkCount < 100 ? 2 : 0));
   pen.globalAlpha = 1;
   pen.setLineDash([]);
-  for (const link of scene.links.filter((i) => (shown.weights && scene.links.length <= 200) || (app.links.has(i) && app.links.size < 30))) {
-    const [a, b] = [spot(graph.source(link)), spot(graph.target(link))];
-    write(pen, short(weights[link]), 0.72 * a.x + 0.28 * b.x, 0.72 * a.y + 0.28 * b.y, { colour: colours.ink, halo: true });
-  }
+  writeWeights(pen, scene.links.filter((link) => shown.weights || app.links.has(link)), weights);
   for (const block of graph.blocks) drawBlock(pen, block, (u) => (isShown(u) ? values[u] : 0));
   const most = shown.value === "delta" ? largest(values) : Math.max(1, 0.6 * largest(values));
   graph.units.forEach((_, u) => !graph.blockOf[u] && isShown(u) && drawUnit(pen, u, values[u], most));

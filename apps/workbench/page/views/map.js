@@ -33,7 +33,7 @@ function draw() {
 export const map = {
   id: "map",
   title: "U-matrix",
-  content: [stage.element, aside("Strong cells lie far from their neighbours; dots are hits.")],
+  content: [stage.element, aside("The stronger the grey, the farther a unit lies from its neighbours. Dots are the patterns that it wins.")],
   suits: ({ kind }) => kind === "som",
   wishes: () => ({ map: {} }),
   draw,

@@ -52,7 +52,7 @@ function fit() {
   const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
   const [left, right, top, bottom] = points.length ? [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)] : [-9, 9, -5, 5];
   /** @param {number[]} units */
-  const margin = (units) => 16 + (radius < 0.5 ? 0 : Math.min(112, 7 * Math.max(0, ...units.map((u) => (blockOf[u] ? 0 : names[u].length)))));
+  const margin = (units) => 16 + (radius < 0.5 ? 0 : Math.min(124, 7 * Math.max(0, ...units.map((u) => (blockOf[u] ? 0 : names[u].length)))));
   const [before, after] = [margin(inputs), margin(outputs)];
   camera.scale = Math.max(0.05, Math.min((stage.width - before - after) / (right - left + 2), (stage.height - 36) / (bottom - top + 2), 38));
   camera.x = (stage.width + before - after - (left + right) * camera.scale) / 2;
@@ -131,14 +131,14 @@ function selectBox(from) {
   })]);
 }
 
-stage.canvas.onpointerdown = (event) => {
+stage.canvas.addEventListener("pointerdown", (event) => {
   if (event.button) return;
   pointer = { x: event.offsetX, y: event.offsetY };
   stage.canvas.setPointerCapture(event.pointerId);
   drag = { from: pointer, unit: unitAt(pointer), isBox: event.shiftKey, hasMoved: false };
-};
+});
 
-stage.canvas.onpointermove = (event) => {
+stage.canvas.addEventListener("pointermove", (event) => {
   const last = pointer;
   pointer = { x: event.offsetX, y: event.offsetY };
   if (drag && Math.hypot(pointer.x - drag.from.x, pointer.y - drag.from.y) > 4) drag.hasMoved = true;
@@ -156,9 +156,9 @@ stage.canvas.onpointermove = (event) => {
     }
   }
   if (drag || sources.length) draw();
-};
+});
 
-stage.canvas.onpointerup = async () => {
+stage.canvas.addEventListener("pointerup", async () => {
   if (!drag) return;
   const { from, unit, isBox, hasMoved } = drag;
   drag = null;
@@ -169,13 +169,13 @@ stage.canvas.onpointerup = async () => {
   scene.shift = { x: 0, y: 0 };
   if (x || y) await moveSelection(x, y);
   draw();
-};
+});
 
-stage.canvas.ondblclick = () => {
+stage.canvas.addEventListener("dblclick", () => {
   const { places } = app.graph;
   const unit = unitAt(pointer);
   if (unit >= 0 && tool === "Select") choose(upTo(places.length).filter((u) => places[u].x === places[unit].x));
-};
+});
 
 stage.canvas.addEventListener("wheel", (event) => {
   event.preventDefault();
@@ -195,7 +195,7 @@ const show = (key) => (value) => {
 const options = popover("Show", stack(
   field("In a unit", select(["activation", "output", "net input", "bias", "delta"], shown.value, show("value"))),
   field("Beside a unit", select(["name", "number", "function", "nothing"], shown.caption, show("caption"))),
-  field("Weights as numbers", checkBox(shown.weights, show("weights")), "Where at most 200 links are drawn"),
+  field("Weights as numbers", checkBox(shown.weights, show("weights")), "As many as there is room for; zoom in for more"),
   field("Directions", checkBox(shown.arrows, show("arrows"))),
   field("Units from value", numberBox(null, show("unitsAbove"), "any")),
   field("Links from weight", numberBox(null, show("linksFrom"), "any")),

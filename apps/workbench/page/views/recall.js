@@ -33,7 +33,7 @@ function draw() {
   const subject = `${app.state.project} ${app.row}`;
   if (subject !== cueFor && currentCells()) {
     cueFor = subject;
-    return setCue(noisy(patternBits(), 0.25));
+    return setCue(noisy(patternBits(), 0.3));
   }
   grid.show(cue, graph.inputWidth);
   if (!app.state.run.epoch) return stage.say("press Train to store the patterns");
@@ -41,10 +41,10 @@ function draw() {
   const numbered = view.sweeps.map((sweep, number) => ({ ...sweep, number }));
   const sweeps = numbered.length > MOST_SHOWN ? [...numbered.slice(0, MOST_SHOWN - 1), ...numbered.slice(-1)] : numbered;
   const aspect = Math.ceil(graph.units.length / graph.inputWidth) / graph.inputWidth;
-  const pitch = stage.width / Math.max(sweeps.length, 3);
-  const width = Math.min(pitch - 8, (0.42 * stage.height) / aspect);
+  const pitch = stage.width / Math.max(sweeps.length, 2);
+  const width = Math.min(pitch - 8, (0.45 * stage.height) / aspect);
   const [high, low] = [sweeps[0].energy, sweeps[sweeps.length - 1].energy];
-  const top = width * aspect + 38;
+  const top = width * aspect + 44;
   const xy = sweeps.map(({ energy }, i) => [pitch * (i + 0.5), top + (stage.height - top - 6) * ((high - energy) / (high - low || 1))]);
   const pen = stage.clear();
   line(pen, xy.flat(), colours.negative, 1.8);
@@ -53,7 +53,7 @@ function draw() {
     heatMap(pen, [x - width / 2, 0, width, width * aspect], state.map((value) => Number(value > 0)), graph.inputWidth);
     write(pen, number ? `sweep ${number}` : "cue", x, width * aspect + 9);
     disc(pen, x, y, 3.5, colours.negative);
-    write(pen, `E = ${short(energy)}`, x, y - 11, { colour: colours.ink, halo: true });
+    write(pen, `energy ${short(energy)}`, x + 8, y - 10, { align: "left", colour: colours.ink, size: 12 });
   });
 }
 

@@ -1,5 +1,5 @@
 /** The model's answer over the plane of two inputs, under the patterns. */
-import { h, rebuild, select, short, stack, upTo } from "../dom.js";
+import { h, rebuild, row, select, short, upTo } from "../dom.js";
 import { Stage, channels, colours, disc, hue, legend, raster, write } from "../paint.js";
 import { app, refresh } from "../store.js";
 
@@ -29,8 +29,7 @@ function picker(axis) {
 function draw() {
   const { graph, views: { regions: view } } = app;
   pickers.hidden = numberInputs().length < 3;
-  pickers.style.width = "128px";
-  rebuild(pickers, [settleAxes(), graph.inputColumns], () => !pickers.hidden && stack(picker("x"), picker("y")));
+  rebuild(pickers, [settleAxes(), graph.inputColumns], () => !pickers.hidden && row(picker("x"), picker("y")));
   if (!view || !graph.targetColumns.length) return stage.say(app.errors.regions || "");
   const { cells, points, bounds: [x0, x1, y0, y1] } = view;
   const [{ name, labels }] = graph.targetColumns;
@@ -68,7 +67,7 @@ function draw() {
 export const regions = {
   id: "regions",
   title: "Decision regions",
-  content: [h("div", { className: "beside" }, stage.element, pickers)],
+  content: [stage.element, pickers],
   suits: ({ kind }) => Boolean(app.table) && !["som", "rbm", "hopfield", "elman", "jordan", "rnn", "tdnn"].includes(kind) &&
     app.graph.targetColumns.length > 0 && numberInputs().length >= 2 && app.graph.inputColumns.length < 25,
   wishes: () => ({ regions: settleAxes() }),

@@ -67,15 +67,15 @@ function turn(dx, dy) {
 
 stage.canvas.tabIndex = 0;
 stage.canvas.style.cursor = "grab";
-stage.canvas.onpointerdown = (event) => stage.canvas.setPointerCapture(event.pointerId);
-stage.canvas.onpointermove = (event) => event.buttons && turn(event.movementX, event.movementY);
-stage.canvas.onkeydown = (event) => {
+stage.canvas.addEventListener("pointerdown", (event) => stage.canvas.setPointerCapture(event.pointerId));
+stage.canvas.addEventListener("pointermove", (event) => event.buttons && turn(event.movementX, event.movementY));
+stage.canvas.addEventListener("keydown", (event) => {
   const way = { ArrowLeft: [-12, 0], ArrowRight: [12, 0], ArrowUp: [0, -12], ArrowDown: [0, 12] }[event.key];
   if (!way) return;
   event.stopPropagation();
   event.preventDefault();
   turn(way[0], way[1]);
-};
+});
 stage.canvas.addEventListener("wheel", (event) => {
   event.preventDefault();
   view.zoom *= Math.exp(-event.deltaY / 500);

@@ -66,7 +66,7 @@ function draw() {
   list.scrollTop = list.scrollHeight;
 }
 
-const rateField = field("Rate", numberBox(rate, (value) => {
+const rateField = field("At rate", numberBox(rate, (value) => {
   rate = value || 0;
   refresh();
 }));
