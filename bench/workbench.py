@@ -61,7 +61,7 @@ def run_round(url: str, page: Page, seconds: float) -> tuple[float, float, float
     time.sleep(0.5)
     alone = measure_rate(url, seconds)
     page.goto(url)
-    page.get_by_text("balanced accuracy").wait_for()
+    page.get_by_text("balanced accuracy").wait_for(timeout=10000)
     time.sleep(0.5)
     page.evaluate(WATCH_STALLS)
     watched = measure_rate(url, seconds)

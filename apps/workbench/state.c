@@ -131,7 +131,7 @@ static json_t *make_view(session *s, call *c, view_fn *fill, const json_t *wish)
 /* The net and the table are sent if the page's "shape" and "table" are not the present ones. */
 plx_status op_look(session *s, call *c) {
     const json_t *wishes = json_object_get(c->request, "views");
-    const char *seen = text_in(c->request, "shape");
+    const char *seen = json_string_value(json_object_get(c->request, "shape"));
     json_t *made = json_object();
     char shape[64];
     describe_shape(s, shape);

@@ -162,6 +162,8 @@ def test_edits_are_undone_and_redone_and_outlive_a_reload(page, server):
     last = server.save()
     page.reload()
     has_size(page, 11, 24)
+    page.keyboard.press("[")
+    expect(page.locator("#inspector h2")).to_have_text("Unit 11: last")
     for _ in range(5):
         page.keyboard.press("Control+z")
     has_size(page, 7, 12)

@@ -31,6 +31,9 @@ const IDLE_INTERVAL = 1000;
 
 /** For each view: what was asked, when in the training, and when it may be asked again. */
 const asked = /** @type {Map<string, {wish: string, moment: string, due: number}>} */ (new Map());
+/** Views that are left for the next look, so that a click shows its result at once. */
+const slow = /** @type {Set<string>} */ (new Set());
+const SLOW_SECONDS = 0.05;
 let screen = { update: () => {}, panels: () => /** @type {Panel[]} */ ([]) };
 let lastNotice = -1;
 let timer = 0;
@@ -51,7 +54,8 @@ function dueWishes(all) {
   const wishes = Object.assign({}, ...screen.panels().map((panel) => panel.wishes()));
   return Object.fromEntries(Object.entries(wishes).filter(([name, wish]) => {
     const last = asked.get(name);
-    if (all || !last || last.wish !== JSON.stringify(wish)) return true;
+    if (all) return !slow.has(name);
+    if (!last || last.wish !== JSON.stringify(wish)) return true;
     if (name === "rows") return false;
     return app.state.run.running ? performance.now() >= last.due : last.moment !== moment();
   }));
@@ -108,6 +112,7 @@ async function look(all) {
   }
   for (const [name, wish] of Object.entries(wishes)) {
     const cost = 1000 * reply.views[name].cost + (spent[name] || 0);
+    slow[reply.views[name].cost > SLOW_SECONDS ? "add" : "delete"](name);
     asked.set(name, { wish: JSON.stringify(wish), moment: moment(), due: performance.now() + pacing().thrift * cost });
   }
   return isNew || (!app.state.run.running && Object.keys(dueWishes(false)).length > 0);
