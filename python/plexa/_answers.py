@@ -107,10 +107,10 @@ class Predictor:
         self.run_row = functools.partial(
             lib["plx_predictor_run"],
             self.handle.pointer,
-            byref(ctypes.c_double.from_buffer(self.row)),
+            byref(ctypes.c_double.from_buffer(self.row.data)),
             None,
             ctypes.c_size_t(1),
-            byref(ctypes.c_double.from_buffer(self.answers)),
+            byref(ctypes.c_double.from_buffer(self.answers.data)),
             byref(self.error),
         )
 

@@ -64,6 +64,9 @@ class Handle:
         self._finalizer.detach()
         self.owner = owner
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("of Plexa's objects, only a Model or an estimator can be pickled")
+
     @property
     def _as_parameter_(self) -> ctypes.c_void_p:
         if not self.pointer or (self.owner is not None and not self.owner.pointer):

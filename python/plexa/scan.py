@@ -1,6 +1,5 @@
 """Response maps: small models, slid over grey images."""
 
-import ctypes
 from collections.abc import Iterable, Sequence
 from ctypes import POINTER, byref
 from typing import Any, NamedTuple
@@ -60,7 +59,7 @@ class Bank:
             raise RuntimeError("the bank has been made already")
         options = c.BankOptions(device=text("device", device), threads=threads_of(threads))
         self._guard = Guard()
-        self._patches: list[tuple[int, int]] = []
+        self._patches: dict[int, tuple[int, int]] = {}
         self._handle = Handle("bank").create(lib.plx_bank_create, byref(options))
         for expert in experts:
             self.add(expert)
@@ -78,8 +77,7 @@ class Bank:
         options.patch_height, options.patch_width = patch_of(patch)
         info = POINTER(c.ExpertInfo)()
         call(lib.plx_bank_add, self._handle, model.copy()._handle, byref(options), byref(info))
-        del self._patches[info.contents.number :]
-        self._patches += [(info.contents.patch_height, info.contents.patch_width)]
+        self._patches[info.contents.number] = info.contents.patch_height, info.contents.patch_width
         return info.contents.number
 
     @exclusive
@@ -90,10 +88,12 @@ class Bank:
         """
         view = _image("the image", image)
         if regions is None:
-            regions = [Region(e, 0, 0, view.width, view.height) for e in range(len(self._patches))]
+            regions = [Region(e, 0, 0, view.width, view.height) for e in self._patches]
         jobs, maps = (c.Region * len(regions))(), []
         for job, (expert, x, y, width, height) in zip(jobs, regions, strict=True):
-            job.expert = whole("expert", expert, 0, len(self._patches) - 1)
+            job.expert = whole("expert", expert)
+            if job.expert not in self._patches:
+                raise ValueError(f"the bank has no expert {expert}")
             job.x, job.y = whole("x", x, -(2**31), 2**31), whole("y", y, -(2**31), 2**31)
             patch_height, patch_width = self._patches[job.expert]
             job.width = whole("the region's width", width, patch_width, 1_000_000)
@@ -140,7 +140,7 @@ def patches(
             _collect(collector, byref(_image("an image", image)), np.asarray(shown))
         table = Handle("data")
         table.cede(collector)
-        call(lib.plx_patches_data, collector, ctypes.byref(table.pointer))
+        call(lib.plx_patches_data, collector, byref(table.pointer))
     return Data._of(table)
 
 

@@ -110,7 +110,7 @@ def test_what_is_not_feed_forward_is_refused(blobs, tmp_path):
         net.add_units(1, "input"), net.add_units(1, "output", activation)
     loop.add_link(1, 1, 1)
     for model, cause in [
-        (plexa.train(blobs[0], kind="som"), "som is no feed-forward net"),
+        (plexa.train(blobs[0], kind="som"), "som is not feed-forward"),
         (plexa.Model(start=loop), "cycle"),
         (plexa.Model(start=memory), "hysteresis"),
     ]:

@@ -22,7 +22,7 @@ Field = dict[str, Any]
 def _check(description: dict[str, Any]) -> None:
     kind, settings = description["kind"], description.get("settings") or {}
     if kind not in KINDS:
-        raise UnsupportedError(f"a {kind} is no feed-forward net; ONNX takes {', '.join(KINDS)}")
+        raise UnsupportedError(f"{kind} is not feed-forward; ONNX takes {', '.join(KINDS)}")
     if kind == "rbm" and settings.get("answer"):
         raise UnsupportedError("ONNX takes an rbm that answers with its features")
     update = description["net"]["attributes"].get("update", "topological")
