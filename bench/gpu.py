@@ -84,7 +84,7 @@ def contrastive_divergence(units: int, count: int, batch: int) -> Workload:
 
 
 def response_maps(n_experts: int, n_hidden: int, height: int, width: int) -> Workload:
-    """Folded experts of 11 x 11 as one grouped convolution, over regions that are cut out already."""
+    """Folded experts of 11 x 11 as one grouped convolution, on regions that are cut out."""
 
     def prepare(device: str) -> tuple[Work, float]:
         import torch

@@ -15,7 +15,7 @@ N = SIDE * SIDE
 
 @dataclass
 class Frame:
-    """An answer is each expert's map. Without a map's side, the one expert scans the whole frame."""
+    """An answer is each expert's map. Without a map's side, one expert scans the whole frame."""
 
     n_experts: int
     n_hidden: int

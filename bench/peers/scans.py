@@ -1,5 +1,5 @@
 """Response maps. Each peer gets the folded filters, and counts with the fastest of its layouts: a
-convolution or a product with unrolled patches, over all of the frame or strips that stay in cache."""
+convolution or a product with unrolled patches, over the frame or strips that stay in cache."""
 
 from collections.abc import Callable, Iterable
 from functools import partial

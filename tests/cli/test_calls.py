@@ -17,6 +17,7 @@ VERBS = [
     "shell",
     "anneal",
     "sample",
+    "scan",
 ]
 MANUAL = Path(__file__).parents[2] / "docs" / "cli.md"
 
