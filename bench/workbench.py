@@ -31,7 +31,8 @@ WATCH_STALLS = """() => {
 
 TIME_PAUSE = """() => new Promise((resolve) => {
     const button = document.querySelector("#controls .primary"), started = performance.now();
-    new MutationObserver(() => resolve(performance.now() - started)).observe(button, { childList: true });
+    const observer = new MutationObserver(() => resolve(performance.now() - started));
+    observer.observe(button, { childList: true });
     button.click();
 })"""
 

@@ -112,14 +112,6 @@ plx_status open_file(session *s, const char *file, const char *name, const plx_d
     return take_data(s, request, err);
 }
 
-/* Messages speak of the user's file, and not of our copy. */
-static void rename_in(char *message, size_t size, const char *file, const char *name) {
-    char old[sizeof(plx_error)];
-    snprintf(old, sizeof old, "%s", message);
-    const char *at = strstr(old, file);
-    if (at) snprintf(message, size, "%.*s%s%s", (int)(at - old), old, name, at + strlen(file));
-}
-
 plx_status op_open(session *s, call *c) {
     const char *name = text_in(c->request, "name"), *dot = name ? strrchr(name, '.') : NULL;
     if (!name) return refuse(&c->err, "the file needs a name");
@@ -132,6 +124,6 @@ plx_status op_open(session *s, call *c) {
         is_written ? open_file(s, copy.text, name, NULL, c->request, &c->err)
                    : refuse(&c->err, "cannot keep a copy of the file: %s", strerror(errno));
     unlink(copy.text);
-    if (status != PLX_OK) rename_in(c->err.message, sizeof c->err.message, copy.text, name);
+    if (status != PLX_OK) name_upload(s, &c->err, name);
     return status;
 }

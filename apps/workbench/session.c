@@ -43,6 +43,7 @@ void answer(session *s, call *c) {
     c->err.status = !op->name               ? refuse(&c->err, "there is no such call")
                     : op->effect == CHANGES ? undoably(s, c, op->run)
                                             : op->run(s, c);
+    if (c->err.status != PLX_OK) name_upload(s, &c->err, NULL);
     mailbox_answer(&s->box);
 }
 
@@ -65,6 +66,17 @@ path path_in(const session *s, const char *name) {
     return result;
 }
 
+void name_upload(const session *s, plx_error *err, const char *name) {
+    const plx_error old = *err;
+    const path copy = path_in(s, "upload");
+    const char *at = strstr(old.message, copy.text);
+    if (!at) return;
+    const char *rest = at + strlen(copy.text);
+    if (strncmp(rest, ".pat", 4) == 0) rest += 4;
+    if (!name) name = s->table ? text_in(s->table->about, "name") : NULL;
+    explain(err, "%.*s%s%s", (int)(at - old.message), old.message, name ? name : "the file", rest);
+}
+
 void notify(session *s, const char *level, const char *text) {
     json_array_append_new(s->notices, json_pack("{si ss so}", "id", (int)++s->n_notices, "level",
                                                 level, "text", json_text(text)));
@@ -74,6 +86,10 @@ void notify(session *s, const char *level, const char *text) {
 /* A fit repeats its warnings whenever it resumes. */
 static void hear(void *context, plx_severity severity, const char *message) {
     session *s = context;
+    plx_error heard;
+    explain(&heard, "%s", message);
+    name_upload(s, &heard, "the table");
+    message = heard.message;
     for (size_t i = 0; i < json_array_size(s->notices); i++) {
         const char *known = text_in(json_array_get(s->notices, i), "text");
         if (known && strcmp(known, message) == 0) return;

@@ -73,6 +73,8 @@ void *session_run(void *context);
 bool only_reads(const call *c);
 void answer(session *s, call *c);
 path path_in(const session *s, const char *name);
+/* Makes a message speak of `name`, or with NULL of the open table, and not of our copy of it. */
+void name_upload(const session *s, plx_error *err, const char *name);
 void notify(session *s, const char *level, const char *text);
 plx_listener warnings_of(session *s);
 /* To be called after the model has been edited or replaced. */

@@ -122,6 +122,7 @@ static json_t *make_view(session *s, call *c, view_fn *fill, const json_t *wish)
     double started = seconds_now();
     if (need_model(s, &c->err) != PLX_OK || fill(s, c, wish, view) != PLX_OK) {
         json_object_clear(view);
+        name_upload(s, &c->err, NULL);
         put(view, "error", json_text(c->err.message));
     }
     put(view, "cost", json_real(seconds_now() - started));

@@ -127,6 +127,7 @@ void train(session *s) {
         if (run->progress.outcome != PLX_INTERRUPTED) run->is_running = false, run->goal = 0;
         return;
     }
+    name_upload(s, &err, NULL);
     notify(s, "error", err.message);
     /* Options that are refused give way to the last ones, and the run goes on with those. */
     if (!run->has_reported && run->proven && !json_equal(run->proven, s->learning) &&

@@ -1,4 +1,4 @@
-"""The server, over HTTP: its guards, its edits, and its numbers against formulas and the command."""
+"""The server, over HTTP: its guards, its edits, and its numbers against formulas and the CLI."""
 
 import random
 import subprocess
@@ -65,6 +65,10 @@ def test_a_name_is_never_a_path(server, tmp_path):
     Path("kept.csv").write_text("mine")
     server.call("open", XOR, name=str(tmp_path / "kept.csv"))
     assert Path("kept.csv").read_text() == "mine" and server.call("look")["table"]["count"] == 4
+    server.call("open", XOR, name="my.csv", setup={"kind": "net", "target": "xor"})
+    edit(server, "add-units", units=[{"role": 1}])
+    with pytest.raises(Refused, match="^my.csv"):
+        server.view("scores")
     with pytest.raises(Refused, match="no such format"):
         server.save("../kept.csv")
 

@@ -143,6 +143,24 @@ function writeWeights(pen, links, weights) {
   }
 }
 
+/**
+ * A band joins two large layers, since none of their links may be among the strongest.
+ * @param {Pen} pen
+ */
+function drawBands(pen) {
+  const { blocks, depths } = app.graph;
+  pen.fillStyle = colours.line;
+  blocks.slice(1).forEach((to, i) => {
+    const from = blocks[i];
+    if (depths[to.units[0]] !== depths[from.units[0]] + 1) return;
+    const edge = from.x + from.width;
+    const corners = [[edge, from.y], [to.x, to.y], [to.x, to.y + to.height], [edge, from.y + from.height]];
+    pen.beginPath();
+    for (const { x, y } of corners.map(([x, y]) => toScreen({ x, y }))) pen.lineTo(x, y);
+    pen.fill();
+  });
+}
+
 /** @param {Pen} pen */
 export function drawNet(pen) {
   const { graph, views } = app;
@@ -151,6 +169,7 @@ export function drawNet(pen) {
   /** @param {number} u */
   const isShown = (u) => shown.unitsAbove === null || values[u] >= shown.unitsAbove;
   scene.links = pickLinks(weights, isShown);
+  drawBands(pen);
   const strongest = largest(scene.links.map((link) => weights[link]));
   for (const link of scene.links) drawLink(pen, link, weights[link], Math.abs(weights[link]) / Math.max(strongest, graph.linkCount < 100 ? 2 : 0));
   pen.globalAlpha = 1;
