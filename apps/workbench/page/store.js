@@ -90,7 +90,9 @@ function absorb(reply) {
   }
   app.state = reply;
   for (const notice of app.state.notices) {
-    if (lastNotice >= 0 && notice.id > lastNotice) toast(notice.text, notice.level);
+    if (lastNotice < 0 || notice.id <= lastNotice) continue;
+    toast(notice.text, notice.level);
+    if (notice.level === "error") app.refusals++;
   }
   lastNotice = Math.max(0, ...app.state.notices.map((notice) => notice.id));
   return isNew;
