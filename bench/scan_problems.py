@@ -51,7 +51,7 @@ class Frame:
         drawn = draw(STREAM_WEIGHTS, self.n_experts * ends[-1]).reshape(self.n_experts, -1)
         linear, first, second = np.split(drawn, ends[:2], axis=1)
         shape = self.n_experts, COMPONENTS, -1
-        return linear.reshape(shape), first.reshape(shape) / 2, second.copy()
+        return linear.reshape(shape), first.reshape(shape) / np.float32(2), second.copy()
 
     @cached_property
     def filters(self) -> Floats:
