@@ -167,7 +167,8 @@ static plx_region place_region(size_t number, expert_shape shape, const plx_imag
     size_t width = r.width - shape.width + 1;
     r.map_stride = number % 2 ? width + GAP : 0;
     size_t n_floats = (width + GAP) * (r.height - shape.height + 1) + GAP;
-    assert_non_null(r.map = calloc(n_floats, sizeof *r.map));
+    r.map = calloc(n_floats, sizeof *r.map);
+    assert_non_null(r.map);
     for (size_t i = 0; i < n_floats; i++) r.map[i] = UNTOUCHED;
     return r;
 }
@@ -190,8 +191,8 @@ void check_bank(plx_bank_options options, const expert_shape *shapes, size_t cou
         experts[i] = make_expert(shapes[i], i);
         assert_ok(plx_bank_add(bank, experts[i].model, NULL, &info, &err));
         assert_int_equal(info->number, i);
-        regions[i] = place_region(i, shapes[i], image, side);
     }
+    for (size_t i = 0; i < count; i++) regions[i] = place_region(i, shapes[i], image, side);
     assert_ok(plx_bank_scan(bank, image, regions, count, &err));
     for (size_t i = 0; i < count; i++) {
         check_map(&experts[i], image, &regions[i]);
