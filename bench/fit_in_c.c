@@ -11,8 +11,10 @@ int fit_in_c(const float *x, const float *y, int n_rows, int n_columns, int n_hi
                                  .scaling = PLX_SCALING_NONE,
                                  .hidden = (size_t[]){(size_t)n_hidden},
                                  .n_hidden = 1};
-    plx_fit_options fit = {
-        .struct_size = sizeof fit, .batch = (size_t)batch, .epochs = (uint64_t)epochs, .threads = 1};
+    plx_fit_options fit = {.struct_size = sizeof fit,
+                           .batch = (size_t)batch,
+                           .epochs = (uint64_t)epochs,
+                           .threads = 1};
     plx_data *data = NULL;
     plx_model *model = NULL;
     bool failed = plx_data_create(&data, &spec, NULL) ||

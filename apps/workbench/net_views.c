@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "plexa/trace.h"
 #include "workbench/session.h"
 
 enum { MOST_WALKED_LINKS = 20000 };

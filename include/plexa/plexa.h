@@ -26,6 +26,7 @@
 #include "plexa/sequences.h"
 #include "plexa/simulation.h"
 #include "plexa/snns.h"
+#include "plexa/trace.h"
 #include "plexa/trainer.h"
 #include "plexa/trials.h"
 #include "plexa/wiring.h"

@@ -24,13 +24,13 @@ plx_status plx_net_check_whole(const plx_net *net, plx_error *err) {
         "this rank has only a part of the net's weights; save the model, and load that");
 }
 
-plx_span plx_own_units(const plx_net *net, size_t bundle, bool of_targets) {
+plx_share plx_own_units(const plx_net *net, size_t bundle, bool of_targets) {
     size_t count = of_targets ? net->bundles[bundle].n_targets : net->bundles[bundle].n_sources;
-    if (!net->grid) return (plx_span){0, count};
+    if (!net->grid) return (plx_share){0, count};
     const plx_group *group = plx_splitters(net, bundle, of_targets);
     size_t n_panels = plx_ceil_div(count, PLX_PANEL),
            first = n_panels * group->rank / group->size * PLX_PANEL;
-    return (plx_span){
+    return (plx_share){
         first, plx_min(n_panels * (group->rank + 1) / group->size * PLX_PANEL, count) - first};
 }
 
@@ -40,7 +40,7 @@ bool plx_net_holds(const plx_net *net, plx_address address) {
     while (net->bundles[b].first > address) b--;
     size_t row = (address - net->bundles[b].first) / PLX_PANEL,
            height = plx_padded(net->bundles[b].n_sources);
-    plx_span sources = plx_own_units(net, b, false), targets = plx_own_units(net, b, true);
+    plx_share sources = plx_own_units(net, b, false), targets = plx_own_units(net, b, true);
     return row % height - sources.first < sources.count &&
            row / height * PLX_PANEL - targets.first < targets.count;
 }

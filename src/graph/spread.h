@@ -22,7 +22,7 @@ static inline const plx_group *plx_splitters(const plx_net *net, size_t bundle, 
 }
 
 /* The bundle's sources or targets that this rank has: whole panels, but for the last. */
-plx_span plx_own_units(const plx_net *net, size_t bundle, bool of_targets);
+plx_share plx_own_units(const plx_net *net, size_t bundle, bool of_targets);
 
 bool plx_net_holds(const plx_net *net, plx_address address);
 

@@ -48,15 +48,15 @@ static inline const plx_collectives *plx_cluster_sums(const plx_cluster *cluster
     return cluster ? plx_group_sums(&cluster->all) : NULL;
 }
 
-typedef struct plx_span {
+typedef struct plx_share {
     size_t first, count;
-} plx_span;
+} plx_share;
 
 /* This rank's even share of so many things. */
-static inline plx_span plx_cluster_share(const plx_cluster *cluster, size_t count) {
+static inline plx_share plx_cluster_share(const plx_cluster *cluster, size_t count) {
     size_t rank = plx_cluster_rank(cluster), size = plx_cluster_size(cluster);
     size_t first = count * rank / size;
-    return (plx_span){first, count * (rank + 1) / size - first};
+    return (plx_share){first, count * (rank + 1) / size - first};
 }
 
 /* For a `threads` option of 0: the cores, less those that other ranks on this host need. */

@@ -18,6 +18,9 @@ VERBS = [
     "anneal",
     "sample",
     "scan",
+    "plot",
+    "convert",
+    "workbench",
 ]
 MANUAL = Path(__file__).parents[2] / "docs" / "cli.md"
 

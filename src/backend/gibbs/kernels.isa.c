@@ -23,14 +23,16 @@ PLX_INLINE void select_rows(const plx_selection *job, const char *tables, const 
     const float *first = job->ahead[0], *second = job->ahead[1];
     vf *sums = (vf *)job->sums;
     for (size_t i = 0, n_rows = job->n_rows; i < n_rows; i++, sums += VECTORS) {
-        /* Each byte of these is 16 times a group's four bits, which is cheap to turn into a place. */
+        /* Each byte of these is 16 times a group's four bits, which is cheap to turn into a place.
+         */
         uint32_t halves[2] = {words[i] << 4 & 0xf0f0f0f0, words[i] & 0xf0f0f0f0};
         vf total[VECTORS];
         if (i < 2 * WIDTH) __builtin_prefetch((i & 1 ? second : first) + i / 2 * PLX_PANEL, 0, 2);
         PLX_UNROLL for (int g = 0; g < GROUPS; g++) {
             if (g == 4) halves[0] >>= 16, halves[1] >>= 16;
             if (g % 4 == 0) __asm__("" : "+r"(halves[0]), "+r"(halves[1]));
-            const char *entry = tables + (halves[g % 2] >> g % 4 / 2 * 8 & 255) * (sizeof total / 16);
+            const char *entry =
+                tables + (halves[g % 2] >> g % 4 / 2 * 8 & 255) * (sizeof total / 16);
             __asm__("" : "+r"(entry)); /* a plain address keeps each load fused with its add */
             PLX_UNROLL for (int v = 0; v < VECTORS; v++) {
                 vf part = ((const vf *)entry)[g * 16 * VECTORS + v];

@@ -11,11 +11,11 @@ enum { MOST_ROWS = 256, MOST_FLOATS = 1 << 20, STRIP = 4, STEP_ROWS = 96, WORTH_
 
 typedef struct layer {
     const plx_stage *stage;
-    plx_span units; /* those that this rank computes */
-    size_t width;   /* of its rows */
+    plx_share units; /* those that this rank computes */
+    size_t width;    /* of its rows */
     float *values, *slopes, *deltas;
     /* The block of weights into it, and its biases' place among all. */
-    plx_span sources, targets;
+    plx_share sources, targets;
     size_t n_panels, panel, first_weight, gradient, biases;
     const plx_group *source_ranks, *target_ranks;
 } layer;

@@ -68,7 +68,7 @@ static bool is_whole(const plx_bundle *bundle) {
 /* A panel's row at a time, or where links are missing a link at a time. */
 static void read_bundle(const plx_net *net, size_t b, const unsigned char *rows, float *bundled) {
     const plx_bundle *bundle = &net->bundles[b];
-    plx_span sources = plx_own_units(net, b, false), targets = plx_own_units(net, b, true);
+    plx_share sources = plx_own_units(net, b, false), targets = plx_own_units(net, b, true);
     size_t width = bundle->n_targets, run = is_whole(bundle) ? PLX_PANEL : 1;
     for (size_t s = sources.first; s < sources.first + sources.count; s++)
         for (size_t t = targets.first; t < targets.first + targets.count; t += run)

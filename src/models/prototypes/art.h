@@ -13,7 +13,8 @@ static inline size_t plx_resonate(const double *choices, const double *matches, 
                                   double needed) {
     size_t best = PLX_NO_CATEGORY;
     for (size_t j = 0; j < count; j++)
-        if (matches[j] >= needed && (best == PLX_NO_CATEGORY || choices[j] > choices[best])) best = j;
+        if (matches[j] >= needed && (best == PLX_NO_CATEGORY || choices[j] > choices[best]))
+            best = j;
     return best;
 }
 
@@ -54,9 +55,9 @@ void plx_art1_initialise(plx_art1 *module, float beta, float gamma);
 size_t plx_art1_present(plx_art1 *module, const float *x);
 bool plx_art1_is_used(const plx_art1 *module, size_t category);
 
-/* For the patterns that were presented: the category of module a that resonates, or none. `vigilance`
- * has that of module a, of module b and of the map field. *partner is b's category; if b's pattern
- * is empty there is none, and no match tracking. */
+/* For the patterns that were presented: the category of module a that resonates, or none.
+ * `vigilance` has that of module a, of module b and of the map field. *partner is b's category; if
+ * b's pattern is empty there is none, and no match tracking. */
 size_t plx_artmap_search(const plx_artmap *art, const float vigilance[3], size_t *partner);
 /* Searches and learns. *changed is set if a weight changed. */
 plx_status plx_artmap_learn(plx_artmap *art, const float vigilance[3], size_t *category,
@@ -70,10 +71,10 @@ typedef struct plx_art2_parameters {
 } plx_art2_parameters;
 
 typedef struct plx_art2 {
-    plx_codebook up;   /* the bottom-up weights */
-    plx_floats down;   /* the top-down ones, category by category */
+    plx_codebook up; /* the bottom-up weights */
+    plx_floats down; /* the top-down ones, category by category */
     plx_floats room;
-    float d, match;    /* of the last search */
+    float d, match;        /* of the last search */
     bool is_smooth, grows; /* the noise filter is the differentiable one */
     plx_art2_parameters with;
 } plx_art2;

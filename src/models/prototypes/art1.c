@@ -24,10 +24,13 @@ static void make_unused(plx_art1 *m, size_t j, float gain) {
     m->gains[j] = gain;
 }
 
-static plx_status start_module(plx_art1 *m, size_t width, size_t count, float beta, plx_error *err) {
-    *m = (plx_art1){.width = width, .n_words = plx_ceil_div(width, 64), .count = count, .beta = beta};
+static plx_status start_module(plx_art1 *m, size_t width, size_t count, float beta,
+                               plx_error *err) {
+    *m = (plx_art1){
+        .width = width, .n_words = plx_ceil_div(width, 64), .count = count, .beta = beta};
     PLX_TRY(plx_nearest_kernels_pick(&m->kernels, err));
-    if (!(m->x = plx_calloc(m->n_words, sizeof *m->x)) || !reserve(m, count)) return plx_fail_memory(err);
+    if (!(m->x = plx_calloc(m->n_words, sizeof *m->x)) || !reserve(m, count))
+        return plx_fail_memory(err);
     for (size_t j = 0; j < count; j++) make_unused(m, j, 0);
     return PLX_OK;
 }
@@ -63,7 +66,8 @@ void plx_artmap_free(plx_artmap *art) {
 void plx_art1_initialise(plx_art1 *m, float beta, float gamma) {
     m->beta = beta;
     for (size_t j = 0; j < m->count; j++)
-        make_unused(m, j, 1 / (beta + (1 + (float)(j + 1) * gamma / (float)m->count) * (float)m->width));
+        make_unused(m, j,
+                    1 / (beta + (1 + (float)(j + 1) * gamma / (float)m->count) * (float)m->width));
 }
 
 size_t plx_art1_present(plx_art1 *m, const float *x) {

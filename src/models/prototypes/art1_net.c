@@ -57,35 +57,47 @@ static void add_groups(plx_wiring *w, int from, int to, const char *letter, cons
     for (int g = from; g < to; g++) {
         bool is_per_category = g == REC || g == DEL || g == RST || g == MAP;
         plx_group group = {.activation = groups[g][1],
-                           .role = g == INP ? PLX_INPUT : g == REC ? PLX_CONSTANT : PLX_HIDDEN,
+                           .role = g == INP   ? PLX_INPUT
+                                   : g == REC ? PLX_CONSTANT
+                                              : PLX_HIDDEN,
                            .is_layer = g <= CMP || is_per_category,
-                           .count = g <= CMP ? m->width : is_per_category ? m->count : 1};
-        if (g == NC && *letter) group.activation = *letter == 'a' ? "Act_ARTMAP_NCa" : "Act_ARTMAP_NCb";
+                           .count = g <= CMP          ? m->width
+                                    : is_per_category ? m->count
+                                                      : 1};
+        if (g == NC && *letter)
+            group.activation = *letter == 'a' ? "Act_ARTMAP_NCa" : "Act_ARTMAP_NCb";
         snprintf(group.name, sizeof group.name, "%s%s", groups[g][0], letter);
         plx_wiring_add(w, group);
     }
 }
 
-static void add_links(plx_wiring *w, const link_row *rows, size_t count, int base, const char *family,
-                      const char *letter) {
+static void add_links(plx_wiring *w, const link_row *rows, size_t count, int base,
+                      const char *family, const char *letter) {
     for (const link_row *row = rows; row < rows + count; row++) {
         plx_wire *wire = &w->wires[w->n_wires++];
-        *wire = (plx_wire){.target = base + row->target, .source = base + row->source,
-                           .is_full = row->is_full, .weight = row->weight, .site_function = row->function};
+        *wire = (plx_wire){.target = base + row->target,
+                           .source = base + row->source,
+                           .is_full = row->is_full,
+                           .weight = row->weight,
+                           .site_function = row->function};
         if (row->site)
-            snprintf(wire->site, sizeof wire->site, "%s_Site_%s%s%s", family, row->site, letter, row->site_end);
+            snprintf(wire->site, sizeof wire->site, "%s_Site_%s%s%s", family, row->site, letter,
+                     row->site_end);
     }
 }
 
 static size_t n_weights(const plx_art1 *m) { return 2 * m->count * m->width; }
 
 /* `weights` has the top-down ones, then the bottom-up ones, each category by category. */
-static void add_module(plx_wiring *w, const plx_art1 *m, int base, const char *letter, float *weights) {
+static void add_module(plx_wiring *w, const plx_art1 *m, int base, const char *letter,
+                       float *weights) {
     add_groups(w, 0, N_MODULE_GROUPS, letter, m);
-    add_links(w, module_links, PLX_COUNT_OF(module_links), base, *letter ? "ArtMap" : "Art1", letter);
-    w->wires[w->n_wires++] = (plx_wire){base + CMP, base + DEL, true, .trained = weights,
-                                        .by_source = m->width, .by_target = 1};
-    w->wires[w->n_wires++] = (plx_wire){base + REC, base + CMP, true, .trained = weights + n_weights(m) / 2,
+    add_links(w, module_links, PLX_COUNT_OF(module_links), base, *letter ? "ArtMap" : "Art1",
+              letter);
+    w->wires[w->n_wires++] = (plx_wire){
+        base + CMP, base + DEL, true, .trained = weights, .by_source = m->width, .by_target = 1};
+    w->wires[w->n_wires++] = (plx_wire){base + REC,     base + CMP,
+                                        true,           .trained = weights + n_weights(m) / 2,
                                         .by_source = 1, .by_target = m->width};
 }
 
@@ -97,8 +109,8 @@ static void describe(plx_wiring *w, const plx_artmap *art, float *weights) {
     add_groups(w, MAP, B, "", &art->b);
     add_module(w, &art->b, B, "b", weights + n_weights(&art->a));
     add_links(w, map_links, PLX_COUNT_OF(map_links), 0, "ArtMap", "");
-    w->wires[w->n_wires++] = (plx_wire){MAP, DEL, true, .trained = art->map.at,
-                                        .by_source = art->b.count, .by_target = 1};
+    w->wires[w->n_wires++] = (plx_wire){
+        MAP, DEL, true, .trained = art->map.at, .by_source = art->b.count, .by_target = 1};
 }
 
 static size_t n_units(const plx_art1 *m) { return 2 * m->width + 3 * m->count + 11; }
@@ -134,7 +146,8 @@ plx_status plx_artmap_read(plx_artmap *art, const plx_net *net, bool has_map, bo
             return plx_fail(err, PLX_ERR_GRAPH, "the net is not laid out for %s: it lacks %s units",
                             title, i % 2 ? "special" : "input");
     if (sizes[0] * sizes[1] + sizes[2] * sizes[3] + sizes[1] * sizes[3] > net->n_links)
-        return plx_fail(err, PLX_ERR_GRAPH, "the net is not laid out for %s: it lacks links", title);
+        return plx_fail(err, PLX_ERR_GRAPH, "the net is not laid out for %s: it lacks links",
+                        title);
     PLX_TRY(plx_artmap_start(art, sizes[0], sizes[1], sizes[2], sizes[3], 0, err));
     float *weights = plx_calloc(n_weights(&art->a) + n_weights(&art->b), sizeof *weights);
     if (!weights) return plx_fail_memory(err);
@@ -145,9 +158,10 @@ plx_status plx_artmap_read(plx_artmap *art, const plx_net *net, bool has_map, bo
         art->a.beta = *plx_param(&net->weights, net->units[0].bias);
         if (has_map) art->b.beta = *plx_param(&net->weights, net->units[first_of_b(art)].bias);
         if (!take_weights(&art->a, weights) || !take_weights(&art->b, weights + n_weights(&art->a)))
-            status = plx_fail(err, PLX_ERR_GRAPH,
-                              "the weights and biases are not those of %s; initialise the net with %s_Weights",
-                              title, title);
+            status = plx_fail(
+                err, PLX_ERR_GRAPH,
+                "the weights and biases are not those of %s; initialise the net with %s_Weights",
+                title, title);
     }
     free(weights);
     return status;

@@ -42,19 +42,23 @@ void plx_art2_initialise(plx_art2 *art, float d, float gamma) {
     memset(art->down.at, 0, art->down.count * sizeof(float));
     for (size_t j = 0; j < art->up.count; j++)
         for (size_t i = 0; i < art->up.width; i++)
-            *plx_codebook_cell(&art->up, j, i) = 1 / (gamma * (1 - d) * sqrtf((float)art->up.width));
+            *plx_codebook_cell(&art->up, j, i) =
+                1 / (gamma * (1 - d) * sqrtf((float)art->up.width));
 }
 
 plx_status plx_art2_check(const plx_art2 *art, plx_error *err) {
     plx_art2_parameters p = art->with;
     if (!(art->d > 0 && art->d < 1))
         return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "ART2's d is %g, but must lie between 0 and 1; ART2_Weights sets it", art->d);
+                        "ART2's d is %g, but must lie between 0 and 1; ART2_Weights sets it",
+                        art->d);
     if (!(p.a > 0 && p.b > 0 && p.theta >= 0 && p.theta <= 1))
         return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "ART2 needs a and b above 0 and theta from 0 to 1, not %g, %g and %g", p.a, p.b, p.theta);
+                        "ART2 needs a and b above 0 and theta from 0 to 1, not %g, %g and %g", p.a,
+                        p.b, p.theta);
     if (p.c * art->d / (1 - art->d) <= 1.000001f) return PLX_OK;
-    return plx_fail(err, PLX_ERR_ARGUMENT, "ART2 needs c d / (1 - d) <= 1, but c is %g and d is %g", p.c, art->d);
+    return plx_fail(err, PLX_ERR_ARGUMENT, "ART2 needs c d / (1 - d) <= 1, but c is %g and d is %g",
+                    p.c, art->d);
 }
 
 static float filter(const plx_art2 *art, float z) {
@@ -146,22 +150,29 @@ void plx_art2_show(const plx_art2 *art, const float *input, size_t j, float *act
 
 /* `up` has the bottom-up weights, category by category. */
 static void describe(plx_wiring *w, const plx_art2 *art, float *up) {
-    static const plx_group groups[] = {
-        {"inp", "sum", .role = PLX_INPUT},
-        {"w", .activation = "Act_ART2_Identity"},
-        {"x", "Act_ART2_NormW", .output = "Out_ART2_Noise_ContDiff"},
-        {"u", .activation = "Act_ART2_NormV"},
-        {"v", .activation = "Act_ART2_Identity"},
-        {"p", .activation = "Act_ART2_Identity"},
-        {"q", "Act_ART2_NormP", .output = "Out_ART2_Noise_ContDiff"},
-        {"r", .activation = "Act_ART2_NormIP"},
-        {"rec", "Act_ART2_Rec", .role = PLX_CONSTANT},
-        {"rst", .activation = "Act_ART2_Rst"}};
+    static const plx_group groups[] = {{"inp", "sum", .role = PLX_INPUT},
+                                       {"w", .activation = "Act_ART2_Identity"},
+                                       {"x", "Act_ART2_NormW", .output = "Out_ART2_Noise_ContDiff"},
+                                       {"u", .activation = "Act_ART2_NormV"},
+                                       {"v", .activation = "Act_ART2_Identity"},
+                                       {"p", .activation = "Act_ART2_Identity"},
+                                       {"q", "Act_ART2_NormP", .output = "Out_ART2_Noise_ContDiff"},
+                                       {"r", .activation = "Act_ART2_NormIP"},
+                                       {"rec", "Act_ART2_Rec", .role = PLX_CONSTANT},
+                                       {"rst", .activation = "Act_ART2_Rst"}};
     size_t n = art->up.width;
     const plx_wire wires[] = {
-        {W, INP, .weight = 1}, {W, U, .weight = art->with.a}, {X, W, .weight = 1}, {U, V, .weight = 1},
-        {V, X, .weight = 1}, {V, Q, .weight = art->with.b}, {P, U, .weight = 1}, {Q, P, .weight = 1},
-        {R, INP, .weight = 1}, {R, P, .weight = art->with.c}, {RST, REC, .weight = 1},
+        {W, INP, .weight = 1},
+        {W, U, .weight = art->with.a},
+        {X, W, .weight = 1},
+        {U, V, .weight = 1},
+        {V, X, .weight = 1},
+        {V, Q, .weight = art->with.b},
+        {P, U, .weight = 1},
+        {Q, P, .weight = 1},
+        {R, INP, .weight = 1},
+        {R, P, .weight = art->with.c},
+        {RST, REC, .weight = 1},
         {REC, RST, .weight = -10 - 1 / (1 - art->d)},
         {P, REC, true, .trained = art->down.at, .by_source = n, .by_target = 1},
         {REC, P, true, .trained = up, .by_source = 1, .by_target = n}};
@@ -176,10 +187,12 @@ static void describe(plx_wiring *w, const plx_art2 *art, float *up) {
 }
 
 plx_status plx_art2_read(plx_art2 *art, const plx_net *net, plx_error *err) {
-    size_t next = 0, n = plx_next_run(net, PLX_INPUT, &next), m = plx_next_run(net, PLX_CONSTANT, &next);
+    size_t next = 0, n = plx_next_run(net, PLX_INPUT, &next),
+           m = plx_next_run(net, PLX_CONSTANT, &next);
     if (!n || !m || n * m > net->n_links)
-        return plx_fail(err, PLX_ERR_GRAPH,
-                        "the net is not laid out for ART2: it lacks inputs, special units or links");
+        return plx_fail(
+            err, PLX_ERR_GRAPH,
+            "the net is not laid out for ART2: it lacks inputs, special units or links");
     PLX_TRY(plx_art2_start(art, n, m, *plx_param(&net->weights, net->units[0].bias), err));
     float *up = plx_calloc(n * m, sizeof *up);
     if (!up) return plx_fail_memory(err);
@@ -198,7 +211,8 @@ plx_status plx_art2_write(const plx_art2 *art, plx_net *net, bool has_parameters
     float *up = plx_calloc(art->down.count, sizeof *up);
     if (!up) return plx_fail_memory(err);
     plx_wiring wiring;
-    for (size_t j = 0; j < art->up.count; j++) plx_codebook_get(&art->up, j, up + j * art->up.width);
+    for (size_t j = 0; j < art->up.count; j++)
+        plx_codebook_get(&art->up, j, up + j * art->up.width);
     describe(&wiring, art, up);
     plx_status status =
         plx_wiring_write(&wiring, net, has_parameters ? PLX_WRITE_ALL : PLX_WRITE_TRAINED, err);

@@ -8,7 +8,8 @@
 static plx_status make_room(plx_contest *c, plx_error *err) {
     size_t width = plx_padded(c->layers.inputs.count), padded = plx_padded(c->layers.book.count);
     size_t n_outputs = plx_padded(c->layers.outputs.count);
-    if (!plx_floats_resize(&c->room, width + 2 * n_outputs + 2 * padded)) return plx_fail_memory(err);
+    if (!plx_floats_resize(&c->room, width + 2 * n_outputs + 2 * padded))
+        return plx_fail_memory(err);
     c->x = c->room.at, c->targets = c->x + width, c->outputs = c->targets + n_outputs;
     c->table = c->outputs + n_outputs, c->more = c->table + padded;
     return PLX_OK;

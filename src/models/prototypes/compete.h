@@ -1,6 +1,6 @@
 /* Rules in which the winner takes all: SNNS's Kohonen rule, counterpropagation, dynamic LVQ and
- * RBF-DDA. Where they take a score, PLX_PRODUCT is SNNS's rule, which keeps the prototypes at length
- * 1, and PLX_DISTANCE is the same rule by Euclidean distance. */
+ * RBF-DDA. Where they take a score, PLX_PRODUCT is SNNS's rule, which keeps the prototypes at
+ * length 1, and PLX_DISTANCE is the same rule by Euclidean distance. */
 #ifndef PLX_MODELS_PROTOTYPES_COMPETE_H
 #define PLX_MODELS_PROTOTYPES_COMPETE_H
 

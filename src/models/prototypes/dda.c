@@ -23,7 +23,8 @@ static plx_status find_classes(growth *g, plx_error *err) {
     const plx_layers *l = &g->c->layers;
     const plx_net *net = g->c->net;
     plx_fan_in index;
-    if (!plx_reserve(&g->classes, &g->capacity, plx_max(net->n_units, 1))) return plx_fail_memory(err);
+    if (!plx_reserve(&g->classes, &g->capacity, plx_max(net->n_units, 1)))
+        return plx_fail_memory(err);
     PLX_TRY(plx_fan_in_build(&index, net, err));
     size_t n_links = 0, j = 0;
     memset(g->classes, 0xff, net->n_units * sizeof *g->classes);
@@ -57,7 +58,8 @@ static plx_status learn_pattern(growth *g, size_t place, plx_error *err) {
         if (!(c->targets[k] > 0)) continue;
         if (class != NO_CLASS)
             return plx_fail(err, PLX_ERR_DATA,
-                            "pattern %zu has two targets above 0, but RBF-DDA needs one class", place + 1);
+                            "pattern %zu has two targets above 0, but RBF-DDA needs one class",
+                            place + 1);
         class = (uint32_t)k;
     }
     float *s = c->table, *a = c->more, nearest_rival = INFINITY;

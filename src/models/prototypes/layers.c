@@ -53,13 +53,15 @@ static plx_status move_links(plx_codebook *book, plx_fan_in *index, plx_units so
     }
     for (size_t j = 0; j < targets.count; j++) {
         size_t count = plx_fan_in_list(index, targets.at[j]), i = 0;
-        for (size_t at; i < count && (at = place_of(sources, index->list[i].source)) < sources.count; i++)
+        for (size_t at;
+             i < count && (at = place_of(sources, index->list[i].source)) < sources.count; i++)
             exchange(plx_codebook_cell(book, j, at),
                      plx_param(&index->net->weights, index->list[i].address), writes);
         if (i < count || count != sources.count)
             return plx_fail(err, PLX_ERR_GRAPH,
                             "%s needs a link from each input to each hidden unit, and no others; "
-                            "unit %u differs", what, targets.at[j] + 1);
+                            "unit %u differs",
+                            what, targets.at[j] + 1);
     }
     return PLX_OK;
 }
@@ -102,7 +104,8 @@ static plx_status move_all(plx_layers *l, const plx_net *net, bool writes, const
     plx_fan_in index;
     PLX_TRY(plx_fan_in_build(&index, net, err));
     for (size_t j = 0; j < l->hidden.count; j++)
-        exchange(&l->biases.at[j], plx_param(&net->weights, net->units[l->hidden.at[j]].bias), writes);
+        exchange(&l->biases.at[j], plx_param(&net->weights, net->units[l->hidden.at[j]].bias),
+                 writes);
     plx_status status = move_links(&l->book, &index, l->inputs, l->hidden, writes, what, err);
     if (status == PLX_OK) status = move_outputs(l, &index, writes, what, err);
     plx_fan_in_free(&index);
@@ -122,9 +125,13 @@ plx_status plx_layers_read(plx_layers *l, const plx_net *net, const char *what, 
         plx_role role = net->units[u].role;
         if (role > PLX_OUTPUT)
             return plx_fail(err, PLX_ERR_GRAPH,
-                            "%s needs input, hidden and output units; unit %u is none", what, u + 1);
+                            "%s needs input, hidden and output units; unit %u is none", what,
+                            u + 1);
         if (role == PLX_OUTPUT) PLX_TRY(plx_check_functions(net, u, true, err));
-        if (!push(role == PLX_INPUT ? &l->inputs : role == PLX_HIDDEN ? &l->hidden : &l->outputs, u))
+        if (!push(role == PLX_INPUT    ? &l->inputs
+                  : role == PLX_HIDDEN ? &l->hidden
+                                       : &l->outputs,
+                  u))
             return plx_fail_memory(err);
     }
     if (!l->inputs.count) return plx_fail(err, PLX_ERR_GRAPH, "%s needs input units", what);
@@ -146,7 +153,8 @@ static plx_status add_units(plx_layers *l, plx_net *net, const char *activation,
     bool is_bundled = are_neighbours(l->inputs);
     for (size_t j = first; j < l->book.count; j++) {
         plx_unit unit;
-        plx_unit_spec spec = {.struct_size = sizeof spec, .activation = activation,
+        plx_unit_spec spec = {.struct_size = sizeof spec,
+                              .activation = activation,
                               .x = net->units[l->inputs.at[0]].x + 4 + (int32_t)(j / ROWS),
                               .y = 1 + (int32_t)(j % ROWS)};
         PLX_TRY(plx_net_add_units(net, 1, &spec, &unit, err));

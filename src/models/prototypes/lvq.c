@@ -39,7 +39,8 @@ static void add_pattern(const plx_contest *c, double *sums, size_t class) {
     sums[class * (width + 1) + width]++;
 }
 
-static plx_status append_means(plx_contest *c, const double *sums, size_t n_classes, plx_error *err) {
+static plx_status append_means(plx_contest *c, const double *sums, size_t n_classes,
+                               plx_error *err) {
     size_t width = c->layers.book.width;
     for (size_t class = 0; class < n_classes; class ++, sums += width + 1) {
         if (sums[width] == 0) continue;

@@ -19,7 +19,8 @@ plx_status plx_radial_check(const plx_contest *c, plx_error *err) {
         const plx_activation *function = plx_activation_at(c->net->units[unit].activation);
         if (!function || function->gather != PLX_GATHER_RADIAL)
             return plx_fail(err, PLX_ERR_GRAPH,
-                            "hidden unit %u needs a radial activation, such as Act_RBF_Gaussian", unit + 1);
+                            "hidden unit %u needs a radial activation, such as Act_RBF_Gaussian",
+                            unit + 1);
     }
     return PLX_OK;
 }
@@ -44,8 +45,12 @@ typedef struct tables {
 static tables tables_in(const plx_contest *c, float *scratch) {
     const plx_layers *l = &c->layers;
     size_t stride = plx_padded(l->book.count), n = l->outputs.count;
-    tables t = {scratch, scratch + BLOCK * stride, scratch + 2 * BLOCK * stride,
-                scratch + (2 * BLOCK + n) * stride, stride, is_gaussian(c)};
+    tables t = {scratch,
+                scratch + BLOCK * stride,
+                scratch + 2 * BLOCK * stride,
+                scratch + (2 * BLOCK + n) * stride,
+                stride,
+                is_gaussian(c)};
     for (size_t j = 0; j < l->book.count; j++)
         for (size_t k = 0; k < n; k++) t.weights[k * stride + j] = l->weights.at[j * n + k];
     return t;
@@ -56,9 +61,11 @@ static void evaluate(const plx_contest *c, const float *rows, size_t count, cons
     plx_codebook_compare(&l->book, PLX_DISTANCE, rows, count, t->s, NULL);
     for (size_t at = 0; at < count * t->stride; at += t->stride) {
         float slope;
-        if (t->is_gaussian) l->book.kernels->gaussians(t->s + at, l->biases.at, t->phi + at, t->stride);
+        if (t->is_gaussian)
+            l->book.kernels->gaussians(t->s + at, l->biases.at, t->phi + at, t->stride);
         for (size_t j = 0; !t->is_gaussian && j < l->book.count; j++)
-            t->phi[at + j] = plx_transfer_apply(basis_of(c, j), t->s[at + j], l->biases.at[j], &slope);
+            t->phi[at + j] =
+                plx_transfer_apply(basis_of(c, j), t->s[at + j], l->biases.at[j], &slope);
     }
 }
 
@@ -109,7 +116,8 @@ static void penalise(plx_contest *c, const tables *t, equations *e, plx_radial_s
     }
     for (size_t l = 0; l <= last; l++) {
         if (l < last) plx_codebook_get(&c->layers.book, l, c->x), evaluate(c, c->x, 1, t);
-        for (size_t k = 0; k <= l; k++) a[k * stride + l] += system.lambda * (l < last ? t->phi[k] : 1);
+        for (size_t k = 0; k <= l; k++)
+            a[k * stride + l] += system.lambda * (l < last ? t->phi[k] : 1);
     }
 }
 
@@ -119,15 +127,18 @@ static plx_status solve(plx_layers *l, const equations *e, double *sides, lapack
                         plx_error *err) {
     size_t n = l->outputs.count, order = e->order;
     for (size_t k = 0; k < n; k++)
-        for (size_t j = 0; j < order; j++) sides[k * order + j] = e->normal[j * e->stride + order + k];
-    bool is_solved = !LAPACKE_dsysv(LAPACK_COL_MAJOR, 'L', (lapack_int)order, (lapack_int)n, e->normal,
-                                    (lapack_int)e->stride, pivots, sides, (lapack_int)order);
+        for (size_t j = 0; j < order; j++)
+            sides[k * order + j] = e->normal[j * e->stride + order + k];
+    bool is_solved =
+        !LAPACKE_dsysv(LAPACK_COL_MAJOR, 'L', (lapack_int)order, (lapack_int)n, e->normal,
+                       (lapack_int)e->stride, pivots, sides, (lapack_int)order);
     for (size_t i = 0; i < n * order; i++) is_solved &= isfinite((float)sides[i]) != 0;
     if (!is_solved)
         return plx_fail(err, PLX_ERR_DATA,
                         "the equations for the output weights are singular; raise the ridge");
     for (size_t k = 0; k < n; k++) {
-        for (size_t j = 0; j + 1 < order; j++) l->weights.at[j * n + k] = (float)sides[k * order + j];
+        for (size_t j = 0; j + 1 < order; j++)
+            l->weights.at[j * n + k] = (float)sides[k * order + j];
         l->output_biases.at[k] = (float)sides[k * order + order - 1];
     }
     for (size_t i = 0; i < l->shortcuts.count; i++) l->shortcuts.at[i] = 0;
@@ -147,7 +158,8 @@ static void gather(const plx_contest *c, const plx_samples *samples, const table
             double *g = e->block + r * e->stride;
             for (size_t j = 0; j + 1 < e->order; j++) *g++ = t->phi[r * t->stride + j];
             *g++ = 1;
-            for (size_t k = 0; k < n; k++) g[k] = system.low + (system.high - system.low) * targets[r * n + k];
+            for (size_t k = 0; k < n; k++)
+                g[k] = system.low + (system.high - system.low) * targets[r * n + k];
         }
         plx_parallel_for(e->order > 300 ? pool : NULL, e->order, add_block, e);
     }
@@ -205,7 +217,8 @@ typedef struct descent_job {
 } descent_job;
 
 /* Turns a row's distances into D dphi/ds, and adds D dphi/db to the widths' sums. */
-static void through_basis(const plx_contest *c, const tables *t, size_t row, float *restrict widths) {
+static void through_basis(const plx_contest *c, const tables *t, size_t row,
+                          float *restrict widths) {
     const float *restrict b = c->layers.biases.at, *restrict phi = t->phi + row * t->stride;
     const float *restrict delta = t->spare;
     float *restrict s = t->s + row * t->stride;
@@ -234,7 +247,8 @@ static void descend_part(void *context, size_t part, size_t lane) {
     const plx_layers *l = &job->c->layers;
     const plx_nearest_kernels *kernels = l->book.kernels;
     size_t n = l->outputs.count, width = l->book.width, count = l->book.count;
-    float *sums = job->sums + part * job->part_floats, *scratch = job->scratch + lane * job->lane_floats;
+    float *sums = job->sums + part * job->part_floats,
+          *scratch = job->scratch + lane * job->lane_floats;
     tables t = tables_in(job->c, scratch);
     float *totals = scratch + plx_radial_room(l), *by_output = totals + t.stride;
     float *rows = by_output + n * t.stride, *targets = rows + BLOCK * width;
@@ -253,7 +267,8 @@ static void descend_part(void *context, size_t part, size_t lane) {
                 if (fabsf(miss) <= job->tolerance) continue;
                 error += (double)miss * miss;
                 kernels->add_scaled(t.spare, miss * slope, t.weights + k * t.stride, count);
-                kernels->add_scaled(by_output + k * t.stride, miss * slope, t.phi + r * t.stride, count);
+                kernels->add_scaled(by_output + k * t.stride, miss * slope, t.phi + r * t.stride,
+                                    count);
                 sums[job->at.biases + k] += miss * slope;
                 for (size_t i = 0; l->shortcuts.count && i < width; i++)
                     sums[job->at.shortcuts + i * n + k] += miss * slope * x[i];
@@ -261,12 +276,14 @@ static void descend_part(void *context, size_t part, size_t lane) {
             through_basis(job->c, &t, r, sums + job->at.widths);
             kernels->add_scaled(totals, 1, t.s + r * t.stride, count);
         }
-        kernels->blend(&(plx_meeting){sums, t.stride / PLX_PANEL, width, rows, n_rows, t.s, t.stride}, NULL);
+        kernels->blend(
+            &(plx_meeting){sums, t.stride / PLX_PANEL, width, rows, n_rows, t.s, t.stride}, NULL);
     }
     for (size_t j = 0; j < count; j++) {
         for (size_t i = 0, at = plx_panel_index(width, 0, j); i < width; i++, at += PLX_PANEL)
             sums[at] = 2 * (l->book.panels.at[at] * totals[j] - sums[at]);
-        for (size_t k = 0; k < n; k++) sums[job->at.weights + j * n + k] = by_output[k * t.stride + j];
+        for (size_t k = 0; k < n; k++)
+            sums[job->at.weights + j * n + k] = by_output[k * t.stride + j];
     }
     job->errors[part] = error;
 }
@@ -275,7 +292,10 @@ plx_status plx_radial_descent(const plx_contest *c, const plx_samples *samples, 
                               plx_pool *pool, plx_floats *descent, double *error, plx_error *err) {
     const plx_layers *l = &c->layers;
     size_t n = l->outputs.count;
-    descent_job job = {.c = c, .samples = samples, .at = plx_radial_places_of(l), .tolerance = tolerance,
+    descent_job job = {.c = c,
+                       .samples = samples,
+                       .at = plx_radial_places_of(l),
+                       .tolerance = tolerance,
                        .n_parts = plx_min(plx_ceil_div(samples->count, LEAST_PART), MOST_PARTS)};
     job.part_floats = plx_padded(job.at.end);
     job.lane_floats = plx_padded(plx_radial_room(l) + (n + 1) * plx_padded(l->book.count) +

@@ -37,8 +37,8 @@ plx_radial_places plx_radial_places_of(const plx_layers *layers);
 /* The parameter at a place of that array. */
 float *plx_radial_parameter(plx_layers *layers, const plx_radial_places *places, size_t at);
 
-/* Fills `descent` with minus the gradient of half the summed squared error, which it puts in *error.
- * A miss of at most `tolerance` counts as none. */
+/* Fills `descent` with minus the gradient of half the summed squared error, which it puts in
+ * *error. A miss of at most `tolerance` counts as none. */
 plx_status plx_radial_descent(const plx_contest *contest, const plx_samples *samples,
                               float tolerance, plx_pool *pool, plx_floats *descent, double *error,
                               plx_error *err);

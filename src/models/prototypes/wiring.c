@@ -17,15 +17,21 @@ static plx_status add_group(plx_net *net, const plx_group *group, int32_t x, plx
     for (size_t i = 0; i < group->count; i++) {
         char name[32];
         snprintf(name, sizeof name, "%s%.0zu", group->name, group->is_layer ? i + 1 : 0);
-        plx_unit_spec spec = {.struct_size = sizeof spec, .role = group->role,
-                              .frozen = group->role == PLX_CONSTANT, .activation = group->activation,
-                              .output = group->output, .name = name, .x = x, .y = (int32_t)i + 1};
+        plx_unit_spec spec = {.struct_size = sizeof spec,
+                              .role = group->role,
+                              .frozen = group->role == PLX_CONSTANT,
+                              .activation = group->activation,
+                              .output = group->output,
+                              .name = name,
+                              .x = x,
+                              .y = (int32_t)i + 1};
         PLX_TRY(plx_net_add_units(net, 1, &spec, NULL, err));
     }
     return PLX_OK;
 }
 
-static plx_status add_wire(plx_net *net, const plx_wiring *w, const plx_wire *wire, plx_error *err) {
+static plx_status add_wire(plx_net *net, const plx_wiring *w, const plx_wire *wire,
+                           plx_error *err) {
     const plx_group *from = &w->groups[wire->source], *to = &w->groups[wire->target];
     if (wire->trained)
         return plx_net_connect(net, (plx_unit)from->first, from->count, (plx_unit)to->first,
@@ -53,7 +59,9 @@ static plx_status build(plx_net **out, const plx_wiring *w, plx_error *err) {
     return plx_net_set_attribute(net, "update", w->update, err);
 }
 
-static bool is_in(const plx_group *group, size_t unit) { return unit - group->first < group->count; }
+static bool is_in(const plx_group *group, size_t unit) {
+    return unit - group->first < group->count;
+}
 
 static const plx_wire *find_wire(const plx_wiring *w, size_t target_group, plx_unit source) {
     for (const plx_wire *wire = w->wires; wire < w->wires + w->n_wires; wire++)
@@ -66,7 +74,8 @@ static bool transfer_unit(const plx_wiring *w, plx_fan_in *index, size_t group, 
                           plx_transfer_way way) {
     size_t count = plx_fan_in_list(index, (plx_unit)(w->groups[group].first + t)), expected = 0;
     for (const plx_wire *wire = w->wires; wire < w->wires + w->n_wires; wire++)
-        if ((size_t)wire->target == group) expected += wire->is_full ? w->groups[wire->source].count : 1;
+        if ((size_t)wire->target == group)
+            expected += wire->is_full ? w->groups[wire->source].count : 1;
     const plx_wire *wire = NULL;
     for (const plx_in_link *link = index->list; link < index->list + count; link++) {
         if (!wire || !is_in(&w->groups[wire->source], link->source))
@@ -74,7 +83,8 @@ static bool transfer_unit(const plx_wiring *w, plx_fan_in *index, size_t group, 
         if (!wire) return false;
         size_t s = link->source - w->groups[wire->source].first;
         float *weight = plx_param(&index->net->weights, link->address);
-        float *ours = wire->trained ? wire->trained + s * wire->by_source + t * wire->by_target : NULL;
+        float *ours =
+            wire->trained ? wire->trained + s * wire->by_source + t * wire->by_target : NULL;
         if (!wire->is_full && s != t) return false;
         if (ours && way == PLX_READ_TRAINED)
             *ours = *weight;
@@ -90,7 +100,8 @@ plx_status plx_wiring_transfer(const plx_wiring *w, plx_net *net, plx_transfer_w
     if (net->n_units != w->n_units)
         return plx_fail(err, PLX_ERR_GRAPH,
                         "the net is not laid out for %s: it has %zu units, but its inputs and "
-                        "special units call for %zu", w->title, net->n_units, w->n_units);
+                        "special units call for %zu",
+                        w->title, net->n_units, w->n_units);
     PLX_TRY(plx_fan_in_build(&index, net, err));
     plx_status status = PLX_OK;
     if (way != PLX_READ_TRAINED) net->weights_version++;
@@ -99,12 +110,14 @@ plx_status plx_wiring_transfer(const plx_wiring *w, plx_net *net, plx_transfer_w
             if (!transfer_unit(w, &index, g, t, way))
                 status = plx_fail(err, PLX_ERR_GRAPH,
                                   "the net is not laid out for %s: unit %zu lacks the links of a "
-                                  "\"%s\" unit", w->title, w->groups[g].first + t + 1, w->groups[g].name);
+                                  "\"%s\" unit",
+                                  w->title, w->groups[g].first + t + 1, w->groups[g].name);
     plx_fan_in_free(&index);
     return status;
 }
 
-plx_status plx_wiring_write(const plx_wiring *w, plx_net *net, plx_transfer_way way, plx_error *err) {
+plx_status plx_wiring_write(const plx_wiring *w, plx_net *net, plx_transfer_way way,
+                            plx_error *err) {
     if (net->n_units != w->n_units) {
         plx_net *fresh;
         plx_status built = build(&fresh, w, err);
@@ -121,5 +134,6 @@ size_t plx_next_run(const plx_net *net, plx_role role, size_t *next) {
 }
 
 void plx_set_biases(plx_net *net, size_t first, size_t count, float bias) {
-    for (size_t u = first; u < first + count; u++) *plx_param(&net->weights, net->units[u].bias) = bias;
+    for (size_t u = first; u < first + count; u++)
+        *plx_param(&net->weights, net->units[u].bias) = bias;
 }

@@ -178,7 +178,7 @@ static plx_status turn_to(fit *job, size_t index, plx_error *err) {
     model->checkpoint.scalars[0] = (double)index + 1;
     PLX_TRY(plx_stack_load(&job->stack, index, true, err));
     plx_gibbs *gibbs = job->stack.machines[index];
-    plx_span own = plx_cluster_share(model->cluster, job->batch);
+    plx_share own = plx_cluster_share(model->cluster, job->batch);
     if (job->chains->values.count)
         gibbs->ops->put(gibbs, PLX_CHAIN_HIDDEN,
                         job->chains->values.at + own.first * shape.n_hidden, own.count);
@@ -193,8 +193,8 @@ static void learn_batch(const fit *job, size_t n_rows) {
     uint64_t *round = &job->model->checkpoint.steps;
     bool persists = p[RBM_CHAINS], counts_states = p[RBM_STATISTICS];
     size_t n_chains = persists ? job->batch : n_rows;
-    plx_span data = plx_cluster_share(job->model->cluster, n_rows),
-             chains = plx_cluster_share(job->model->cluster, n_chains);
+    plx_share data = plx_cluster_share(job->model->cluster, n_rows),
+              chains = plx_cluster_share(job->model->cluster, n_chains);
     plx_half_step up = {PLX_DATA,
                         PLX_DATA_HIDDEN,
                         .draws = !persists || counts_states,
@@ -258,7 +258,7 @@ static plx_status report(fit *job, plx_error *err) {
     PLX_TRY(plx_stack_store(&job->stack, model, job->index, err));
     if (job->chains->values.count) {
         plx_floats *all = &job->chains->values;
-        plx_span own = plx_cluster_share(model->cluster, job->batch);
+        plx_share own = plx_cluster_share(model->cluster, job->batch);
         if (model->cluster) memset(all->at, 0, all->count * sizeof *all->at);
         PLX_TRY(gibbs->ops->get(gibbs, PLX_CHAIN_HIDDEN, true,
                                 all->at + own.first * gibbs->machine.n_hidden, own.count, err));
@@ -304,7 +304,7 @@ static plx_status learn_epoch(fit *job, plx_error *err) {
     plx_random_shuffle(&random, job->order, count);
     while (model->recipe.outcome == PLX_RUNNING) {
         size_t n_rows = plx_min(job->batch, count - at->position);
-        plx_span own = plx_cluster_share(model->cluster, n_rows);
+        plx_share own = plx_cluster_share(model->cluster, n_rows);
         PLX_TRY(fetch(job, at->position + own.first, own.count, err));
         learn_batch(job, n_rows);
         model->progress.learned += n_rows;

@@ -218,7 +218,7 @@ plx_status plx_som_learn_batch(plx_work *w, double *loss, plx_error *err) {
     if (!(sums.at = plx_calloc(book->count * sums.stride + 1, sizeof *sums.at)))
         return plx_fail_memory(err);
     const plx_cluster *cluster = w->model->cluster;
-    plx_span share = plx_cluster_share(cluster, w->samples.count);
+    plx_share share = plx_cluster_share(cluster, w->samples.count);
     plx_samples own = w->samples;
     own.first = share.first, own.count = share.count;
     plx_status status = plx_cluster_agree(

@@ -4,8 +4,9 @@
 static plx_status check_vigilances(const plx_prototypes *self, size_t count, plx_error *err) {
     for (size_t i = 0; i < count; i++)
         if (!(self->p[i] >= 0 && self->p[i] <= 1))
-            return plx_fail(err, PLX_ERR_ARGUMENT, "the vigilance of %s must be from 0 to 1, not %g",
-                            self->call.function, self->p[i]);
+            return plx_fail(err, PLX_ERR_ARGUMENT,
+                            "the vigilance of %s must be from 0 to 1, not %g", self->call.function,
+                            self->p[i]);
     return PLX_OK;
 }
 
@@ -22,8 +23,12 @@ static plx_status initialise(plx_prototypes *self, bool has_map, plx_error *err)
     return plx_artmap_write(art, self->net, err);
 }
 
-plx_status plx_snns_art1_weights(plx_prototypes *self, plx_error *err) { return initialise(self, false, err); }
-plx_status plx_snns_artmap_weights(plx_prototypes *self, plx_error *err) { return initialise(self, true, err); }
+plx_status plx_snns_art1_weights(plx_prototypes *self, plx_error *err) {
+    return initialise(self, false, err);
+}
+plx_status plx_snns_artmap_weights(plx_prototypes *self, plx_error *err) {
+    return initialise(self, true, err);
+}
 
 static plx_status pass(plx_prototypes *self, bool has_map, plx_error *err) {
     plx_artmap *art = &self->artmap;
@@ -35,8 +40,9 @@ static plx_status pass(plx_prototypes *self, bool has_map, plx_error *err) {
         size_t taken = plx_art1_present(&art->a, x);
         if (taken == art->a.width) taken += plx_art1_present(&art->b, x + taken);
         if (taken < art->a.width + art->b.width)
-            return plx_fail(err, PLX_ERR_DATA, "input %zu of pattern %zu is %g, but %s takes only 0 and 1",
-                            taken + 1, p + 1, x[taken], self->call.function);
+            return plx_fail(err, PLX_ERR_DATA,
+                            "input %zu of pattern %zu is %g, but %s takes only 0 and 1", taken + 1,
+                            p + 1, x[taken], self->call.function);
         if (learns) {
             PLX_TRY(plx_artmap_learn(art, self->p, &category, &changed, err));
             continue;
@@ -54,8 +60,10 @@ plx_status plx_snns_artmap(plx_prototypes *self, plx_error *err) { return pass(s
 plx_status plx_snns_art2_weights(plx_prototypes *self, plx_error *err) {
     float d = self->p[0], gamma = self->p[1];
     if (!(d > 0 && d < 1 && gamma >= 1))
-        return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "ART2_Weights needs d between 0 and 1 and a gamma of 1 or more, not %g and %g", d, gamma);
+        return plx_fail(
+            err, PLX_ERR_ARGUMENT,
+            "ART2_Weights needs d between 0 and 1 and a gamma of 1 or more, not %g and %g", d,
+            gamma);
     PLX_TRY(plx_art2_read(&self->art2, self->net, err));
     plx_art2_initialise(&self->art2, d, gamma);
     return plx_art2_write(&self->art2, self->net, false, err);

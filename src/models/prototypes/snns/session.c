@@ -91,7 +91,8 @@ static plx_status check_call(plx_prototypes *self, const function *f, plx_error 
     if (f->needs & PATTERNS && !(call->count && call->inputs))
         return plx_fail(err, PLX_ERR_DATA, "%s needs patterns", f->name);
     if ((f->needs & TARGETS) == TARGETS && !(call->targets && self->net->n_outputs))
-        return plx_fail(err, PLX_ERR_DATA, "%s needs output units, and patterns with targets", f->name);
+        return plx_fail(err, PLX_ERR_DATA, "%s needs output units, and patterns with targets",
+                        f->name);
     if ((call->n_parameters && !call->parameters) ||
         (f->job == UPDATE && self->net->n_outputs && !call->outputs))
         return plx_fail(err, PLX_ERR_ARGUMENT, "the call lacks its parameters or its outputs");
@@ -101,7 +102,8 @@ static plx_status check_call(plx_prototypes *self, const function *f, plx_error 
                             call->order[i], call->count);
     for (size_t i = 0; i < PLX_SNNS_PARAMETERS; i++)
         if (!isfinite(self->p[i] = i < call->n_parameters ? (float)call->parameters[i] : 0))
-            return plx_fail(err, PLX_ERR_ARGUMENT, "parameter %zu of %s is not finite", i + 1, f->name);
+            return plx_fail(err, PLX_ERR_ARGUMENT, "parameter %zu of %s is not finite", i + 1,
+                            f->name);
     return PLX_OK;
 }
 
@@ -121,10 +123,12 @@ static plx_status run(plx_prototypes *self, const function *f, plx_error *err) {
         memcpy(self->call.activations, self->activations.at, net->n_units * sizeof(float));
     if (f->job == UPDATE) return PLX_OK;
     self->learning = f->job == LEARN ? f->name : NULL;
-    return f->needs & LAYERS ? plx_layers_write(&self->contest.layers, net, f->new_units, err) : PLX_OK;
+    return f->needs & LAYERS ? plx_layers_write(&self->contest.layers, net, f->new_units, err)
+                             : PLX_OK;
 }
 
-plx_status plx_prototypes_run(plx_prototypes *self, const plx_prototypes_call *given, plx_error *err) {
+plx_status plx_prototypes_run(plx_prototypes *self, const plx_prototypes_call *given,
+                              plx_error *err) {
     const plx_prototypes_call *call = &self->call;
     PLX_TRY(plx_options_read(&self->call, given, err));
     const function *f = find(call->job, call->function);
@@ -132,9 +136,11 @@ plx_status plx_prototypes_run(plx_prototypes *self, const plx_prototypes_call *g
         return plx_fail(err, PLX_ERR_ARGUMENT, "there is no function \"%.80s\" for this job",
                         call->function ? call->function : "");
     PLX_TRY(check_call(self, f, err));
-    plx_patterns set = {.rows = {.count = call->count, .n_inputs = self->net->n_inputs,
+    plx_patterns set = {.rows = {.count = call->count,
+                                 .n_inputs = self->net->n_inputs,
                                  .n_outputs = call->targets ? self->net->n_outputs : 0,
-                                 .floats = call->inputs, .input_stride = self->net->n_inputs,
+                                 .floats = call->inputs,
+                                 .input_stride = self->net->n_inputs,
                                  .targets = call->targets}};
     self->samples = plx_samples_of(&set);
     self->samples.order = f->job == LEARN ? call->order : NULL;
