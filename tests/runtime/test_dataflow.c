@@ -7,7 +7,7 @@ static const plx_flow_slot none;
 
 static plx_flow *make_machine(int64_t threads, size_t nodes, void *context) {
     plx_flow *flow;
-    plx_flow_options options = {sizeof options, threads, nodes, context};
+    plx_flow_options options = {sizeof options, threads, nodes, context, NULL};
     assert_ok(plx_flow_create(&flow, &options, &err));
     return flow;
 }
