@@ -103,14 +103,15 @@ static double score_of(const plx_model *model, const plx_data *data, const char 
     return value;
 }
 
-/* Independent bits give 6 ln 1/2 = -4.16, and the source itself -3.15. */
+/* Independent bits give 6 ln 1/2 = -4.16, and the source itself -3.15. Persistent chains cannot
+ * follow if rate / (1 - momentum) is much above 0.2. */
 static void every_form_of_training_raises_the_true_likelihood(void **state) {
     (void)state;
     plx_data *data = halves();
     plx_model *models[] = {
         trained(data, SETTINGS({"rate", 0.1})),
         trained(data, SETTINGS({"rate", 0.1}, {"chains", 0}, {"steps", 3})),
-        trained(data, SETTINGS({"rate", 0.1}, {"sigmoid", 2}, {"momentum", 0.8})),
+        trained(data, SETTINGS({"rate", 0.02}, {"sigmoid", 2}, {"momentum", 0.8})),
         trained(data, SETTINGS({"rate", 0.1}, {"chains", 0}, {"statistics", 1}, {"biases", 0}))};
     for (size_t i = 0; i < PLX_COUNT_OF(models); i++) {
         assert_true(likelihood_of(models[i]) > (i < 3 ? -3.4 : -3.7));
