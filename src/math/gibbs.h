@@ -29,7 +29,7 @@ PLX_INLINE float plx_look_up(const GLOBAL float *table, float place) {
 /* The linear form joins (0, 1/2), (1, 3/4), (2, 7/8), (4, 15/16) and (8, 1), as the A-law does. The
  * second-order one is 1 - (1 - x / 4)^2 / 2 up to 4. Both are mirrored by y(-x) = 1 - y(x). */
 PLX_INLINE vf plx_unit_mean(plx_sigmoid kind, vf x, const GLOBAL float *table) {
-    vf size = vf_abs(x), y = x;
+    vf size = vf_abs(x), y;
     if (kind == PLX_SIGMOID_NATIVE) return vf_logistic(x);
     if (kind == PLX_SIGMOID_LINEAR) {
         y = vf_at_most(size * 0.25f + 0.5f, size * 0.125f + 0.625f);

@@ -40,14 +40,13 @@ IMAGES = [name for name in WORKLOADS if isinstance(WORKLOADS[name].problem, Imag
 UNDER_TSAN = ["online", "online-wide", "sgd-32", "sgd-256", "rprop", "recall", "latency", "csv"]
 
 
-
 @pytest.mark.parametrize(
     "name", [name for name in WORKLOADS if name in IMAGES or WORKLOADS[name].problem.checksum]
 )
 def test_a_workload_passes_its_checks_on_the_peers_data(name):
     if name in IMAGES and not FASHION_DIR.is_dir():
         pytest.skip("Debian's dataset-fashion-mnist is not installed")
-        if os.environ.get("PLEXA_SANITIZE") == "thread" and name not in UNDER_TSAN:
+    if os.environ.get("PLEXA_SANITIZE") == "thread" and name not in UNDER_TSAN:
         pytest.skip("too large for ThreadSanitizer; the model's own tests run its threads")
     report = run_plexa(name, Setup(2, BUILD))
     assert report["checksum"] == pytest.approx(WORKLOADS[name].problem.checksum, rel=1e-9)

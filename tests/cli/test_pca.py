@@ -89,13 +89,12 @@ def test_exported_c_gives_the_same_answers(plexa, rows, stage):
 
 
 @pytest.mark.parametrize(
-        "kind",
+    "kind",
     [
         *("som", "lvq", "rbf", "fuzzy-artmap", "cascade"),
         "elman --set horizon=0 --epochs 99",
         "tdnn --set horizon=0 --set window=2 --epochs 99",
     ],
-
 )
 def test_other_kinds_learn_from_components(plexa, rows, kind):
     np.save("y.npy", (PCA(1).fit_transform(rows)[:, 0] > 0).astype(int))

@@ -13,9 +13,8 @@ from safetensors.numpy import load_file
 PLEXA = os.environ["PLEXA"]
 MPIRUN = [
     os.environ["MPIRUN"],
-        *("--oversubscribe", "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"),
+    *("--oversubscribe", "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"),
     *("--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"),
-
     *(["--allow-run-as-root"] if os.geteuid() == 0 else []),
 ]
 MLP = "train a.csv --target side --hidden 70,37,50 --activation tanh --batch 13 --validation 0.2"

@@ -71,6 +71,7 @@ static cuda *enter(cuda *self) {
 static void leave(cuda **self) { (*self)->cuCtxPopCurrent(&(CUcontext){0}); }
 
 /* Declares `self`, whose context is current until the function returns. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration */
 #define IN_CONTEXT(own) __attribute__((cleanup(leave))) cuda *self = enter(own)
 
 #define QUOTED(name) #name

@@ -353,9 +353,9 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
 plx_status plx_rbm_fit(plx_model *model, const plx_data *data, const plx_fit_options *options,
                        plx_error *err) {
     fit job = {.model = model, .options = options};
-    plx_status status = plx_cluster_agree(model->cluster, prepare(&job, data, err), err);
+    plx_status own = prepare(&job, data, err), status = plx_cluster_agree(model->cluster, own, err);
     job.callers = plx_flush_denormals();
-    if (status == PLX_OK) status = run(&job, err);
+    if (own == PLX_OK && status == PLX_OK) status = run(&job, err);
     plx_float_mode_set(job.callers);
     if (model->checkpoint.position >= model->checkpoint.count) model->checkpoint.position = 0;
     plx_stack_close(&job.stack);

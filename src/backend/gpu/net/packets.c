@@ -76,7 +76,7 @@ static void pack_patterns(const plx_gpu_net *self, const plx_rows *rows, float *
     for (size_t i = 0; i < rows->count; i++, to += sent_width(self)) {
         size_t row = plx_row_at(rows, i);
         float *targets = to + rows->n_inputs;
-        if (rows->floats && !rows->scale)
+        if (!rows->bytes && !rows->scale)
             memcpy(to, rows->floats + row * rows->input_stride, rows->n_inputs * WORD);
         else
             for (size_t c = 0; c < rows->n_inputs; c++) to[c] = plx_row_input(rows, row, c);

@@ -126,9 +126,9 @@ static plx_status prepare(plx_work *w, plx_model *model, const plx_data *data,
 plx_status plx_family_fit(plx_model *model, const plx_data *data, const plx_fit_options *options,
                           plx_error *err) {
     plx_work work = {.listener = options->listener};
-    plx_status status =
-        plx_cluster_agree(model->cluster, prepare(&work, model, data, options, err), err);
-    if (status == PLX_OK) {
+    plx_status own = prepare(&work, model, data, options, err);
+    plx_status status = plx_cluster_agree(model->cluster, own, err);
+    if (own == PLX_OK && status == PLX_OK) {
         plx_float_mode callers = plx_flush_denormals();
         status = fit(&work, options, callers, err);
         plx_float_mode_set(callers);
