@@ -3,6 +3,7 @@
 #include "dynamics/simulation.h"
 #include "graph/interpreter.h"
 #include "learn/checkpoint.h"
+#include "learn/pruning/pruner.h"
 #include "models/model.h"
 
 const plx_entry *plx_catalog_entry(plx_table table, size_t index) {
@@ -15,6 +16,7 @@ const plx_entry *plx_catalog_entry(plx_table table, size_t index) {
     case PLX_DEVICES: return plx_device_entry(index);
     case PLX_UPDATES: return plx_update_entry(index);
     case PLX_LINK_FUNCTIONS: return plx_link_function_entry(index);
+    case PLX_PRUNING_METHODS: return plx_pruning_entry(index);
     default: return NULL;
     }
 }

@@ -46,12 +46,12 @@ static plx_status take_matrix(projection_request *request, const plx_data *table
     return PLX_OK;
 }
 
-plx_status load_linear_map(projection_request *request, plx_error *err) {
+plx_status load_matrix(projection_request *request, plx_error *err) {
     plx_data *table;
     request->options.struct_size = sizeof request->options;
     if (!request->map) return PLX_OK;
     if (request->options.n_components || request->options.variance > 0)
-        return fail(err, PLX_ERR_ARGUMENT, "give --pca or --linear-map, not both");
+        return fail(err, PLX_ERR_ARGUMENT, "give --pca or --matrix, not both");
     plx_status status = plx_data_open(&table, request->map, NULL, err);
     if (status == PLX_OK) status = take_matrix(request, table, err);
     plx_data_destroy(table);

@@ -22,13 +22,13 @@ const char *parse_normalisation(char *text, void *to); /* projection_request */
                "keep so many principal components, or 0.95 of the variance"),                      \
         OPTION("whiten", NULL, parse_flag, &(request).options.whiten,                              \
                "give each a variance of 1"),                                                       \
-        OPTION("linear-map", "FILE", parse_text, &(request).map,                                   \
+        OPTION("matrix", "FILE", parse_text, &(request).map,                                       \
                "in place of PCA: a table with a row for each result"),                             \
-        OPTION("normalise", "NAME", parse_normalisation, &(request),                               \
+        OPTION("normalisation", "NAME", parse_normalisation, &(request),                           \
                "each row by its own length, deviation or sample-deviation; or none")
 
 /* Reads the map's table, if there is one. */
-plx_status load_linear_map(projection_request *request, plx_error *err);
+plx_status load_matrix(projection_request *request, plx_error *err);
 
 /* For `plexa info`. */
 void print_projection(const plx_model *model);

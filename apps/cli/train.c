@@ -116,7 +116,7 @@ static plx_status load(training *job) {
         status = open_data(&job->validation, request->validation, &reading, &job->err);
         request->fit.validation = job->validation;
     }
-    if (status == PLX_OK) status = load_linear_map(&request->projection, &job->err);
+    if (status == PLX_OK) status = load_matrix(&request->projection, &job->err);
     return plx_cluster_agree(job->cluster, status, &job->err);
 }
 
@@ -227,7 +227,7 @@ static int train(training *job) {
     if (plx_cluster_any(job->cluster, !settle_output(job) && writes)) return EXIT_WRONG_CALL;
     if (writes) loaded = plx_check_writable(request->output, &job->err);
     if (loaded == PLX_OK && request->from)
-        loaded = plx_cluster_load(&job->model, job->cluster, request->from, &job->err);
+        loaded = plx_cluster_load_model(&job->model, job->cluster, request->from, &job->err);
     loaded = plx_cluster_agree(job->cluster, loaded, &job->err);
     if (job->model && is_unfolded(job))
         job->stack = job->model, job->model = NULL;

@@ -61,7 +61,7 @@ static const char *parse_class_weight(char *text, void *to) {
 
 static const char *parse_pruning(char *text, void *to) {
     const plx_entry *method;
-    for (size_t i = 0; (method = plx_pruning_method(i)); i++)
+    for (size_t i = 0; (method = plx_catalog_entry(PLX_PRUNING_METHODS, i)); i++)
         if (place_of_word(text, (const char *const[]){method->name, method->snns_name, NULL}) >= 0)
             return parse_text(text, to);
     return "magnitude, obd, obs, skeleton or noncontributing";
@@ -76,9 +76,9 @@ static const char *parse_share(char *text, void *to) {
 }
 
 /* Repeating the first command with --from added is natural, so these are no error. */
-static const char *const settled[] = {"model",  "hidden",     "activation", "task",     "scaling",
-                                      "weight", "ignore",     "keep",       "sequence", "pca",
-                                      "whiten", "linear-map", "normalise",  NULL};
+static const char *const settled[] = {"model",  "hidden", "activation",    "task",     "scaling",
+                                      "weight", "ignore", "keep",          "sequence", "pca",
+                                      "whiten", "matrix", "normalisation", NULL};
 
 void point_at_lists(train_request *request) {
     request->model.hidden = request->hidden.given ? request->hidden.at : NULL;

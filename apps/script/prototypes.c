@@ -10,9 +10,10 @@ void drop_prototypes(machine *m) {
 
 static bool run(machine *m, plx_prototypes_call call) {
     plx_error *err = &m->problem.err;
+    plx_prototypes_options options = {sizeof options, m->options.threads};
     call.struct_size = sizeof call;
     return (m->prototypes ||
-            plx_prototypes_create(&m->prototypes, m->net, m->options.threads, err) == PLX_OK) &&
+            plx_prototypes_create(&m->prototypes, m->net, &options, err) == PLX_OK) &&
            plx_prototypes_run(m->prototypes, &call, err) == PLX_OK;
 }
 

@@ -16,7 +16,7 @@ void drop_pruner(machine *m) {
 
 static bool choose(machine *m, const char *method, const char *rule) {
     const plx_entry *entry;
-    for (size_t i = 0; (entry = plx_pruning_method(i)); i++)
+    for (size_t i = 0; (entry = plx_catalog_entry(PLX_PRUNING_METHODS, i)); i++)
         if (!strcmp(method, entry->name) || !strcmp(method, entry->snns_name)) break;
     if (!entry) return fail(&m->problem, "there is no pruning function \"%.80s\"", method);
     if (!find_entry(PLX_RULES, rule))

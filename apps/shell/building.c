@@ -79,8 +79,8 @@ bool do_site(shell *sh, const line *l) {
     return ok;
 }
 
-static plx_span span_of(shell *sh, selection s) {
-    return (plx_span){.count = s.count, .width = width_of(sh, s), .list = s.units};
+static plx_unit_span span_of(shell *sh, selection s) {
+    return (plx_unit_span){.count = s.count, .width = width_of(sh, s), .list = s.units};
 }
 
 static bool wire(shell *sh, const line *l, plx_wiring *wiring, const char *from, const char *to) {
@@ -88,11 +88,11 @@ static bool wire(shell *sh, const line *l, plx_wiring *wiring, const char *from,
     wiring->struct_size = sizeof *wiring;
     wiring->sources = span_of(sh, sh->picked[0]), wiring->targets = span_of(sh, sh->picked[1]);
     wiring->site = option_of(l, "site");
-    wiring->seed = plx_simulation_schedule(sh->sim)->seed;
+    wiring->seed = plx_simulation_get_schedule(sh->sim)->seed;
     return plx_net_wire(net_of(sh), wiring, &sh->err) == PLX_OK;
 }
 
-bool do_connect(shell *sh, const line *l) {
+bool do_wire(shell *sh, const line *l) {
     static const char *const patterns[] = {"full",  "one-to-one", "random",
                                            "field", "lateral",    NULL};
     int pattern = 0, self_links = 0;
@@ -110,7 +110,7 @@ bool do_connect(shell *sh, const line *l) {
         !take_whole(sh, option_of(l, "fan-in"), MOST_UNITS, &fan_in) ||
         !take_whole(sh, option_of(l, "size"), MOST_UNITS, &size) ||
         !take_whole(sh, option_of(l, "stride"), MOST_UNITS, &stride) ||
-        !take_word(sh, option_of(l, "self"), answers, &self_links))
+        !take_word(sh, option_of(l, "self-links"), answers, &self_links))
         return false;
     wiring.fan_in = fan_in, wiring.size = size, wiring.stride = stride,
     wiring.self_links = self_links;
@@ -147,7 +147,7 @@ bool do_link(shell *sh, const line *l) {
     bool ok = pick(sh, l->words[1], 0) && pick(sh, l->words[2], 1) &&
               take_float(sh, word_at(l, 3), &weight) &&
               take_float(sh, option_of(l, "data"), &data) &&
-              take_word(sh, option_of(l, "both"), answers, &both);
+              take_word(sh, option_of(l, "both-ways"), answers, &both);
     selection from = sh->picked[0], to = sh->picked[1];
     for (size_t t = 0; ok && option_of(l, "site") && t < to.count; t++)
         ok = find_site(sh, to.units[t], option_of(l, "site"));
@@ -186,7 +186,8 @@ bool do_edges(shell *sh, const line *l) {
     plx_edges *edges;
     int both = 0, header = -1;
     size_t n_before = plx_net_unit_count(net_of(sh));
-    if (!describe_unit(sh, l, &fresh) || !take_word(sh, option_of(l, "both"), answers, &both) ||
+    if (!describe_unit(sh, l, &fresh) ||
+        !take_word(sh, option_of(l, "both-ways"), answers, &both) ||
         !take_word(sh, option_of(l, "header"), answers, &header))
         return false;
     reading.header = header < 0 ? PLX_HEADER_DETECT
@@ -204,8 +205,8 @@ bool do_edges(shell *sh, const line *l) {
 bool do_randomize(shell *sh, const line *l) {
     float range = 0;
     return take_float(sh, word_at(l, 1), &range) &&
-           plx_net_randomize(net_of(sh), plx_simulation_schedule(sh->sim)->seed, range, &sh->err) ==
-               PLX_OK;
+           plx_net_randomize(net_of(sh), plx_simulation_get_schedule(sh->sim)->seed, range,
+                             &sh->err) == PLX_OK;
 }
 
 bool do_set(shell *sh, const line *l) {

@@ -7,7 +7,7 @@
 
 static bool take_value(shell *sh, plx_quantity quantity, const char *text, float *value) {
     for (uint32_t state = 0; quantity == PLX_UNIT_STATE && state < 256; state++) {
-        const char *name = plx_simulation_state_name(sh->sim, state);
+        const char *name = plx_simulation_name_of_state(sh->sim, state);
         if (!name || strcmp(name, text) != 0) continue;
         *value = (float)state;
         return true;
@@ -47,7 +47,7 @@ bool do_clamp(shell *sh, const line *l) {
 }
 
 bool do_order(shell *sh, const line *l) {
-    plx_schedule schedule = *plx_simulation_schedule(sh->sim);
+    plx_schedule schedule = *plx_simulation_get_schedule(sh->sim);
     uint64_t limit = schedule.limit;
     schedule.order = (plx_step_order)place_of_word(
         l->words[0], (const char *const[]){"sync", "async", "fair", NULL});
@@ -60,7 +60,7 @@ bool do_order(shell *sh, const line *l) {
 }
 
 bool do_seed(shell *sh, const line *l) {
-    plx_schedule schedule = *plx_simulation_schedule(sh->sim);
+    plx_schedule schedule = *plx_simulation_get_schedule(sh->sim);
     return take_whole(sh, l->words[1], UINT64_MAX, &schedule.seed) &&
            plx_simulation_set_schedule(sh->sim, &schedule, &sh->err) == PLX_OK;
 }
@@ -126,7 +126,7 @@ static bool make_trainer(shell *sh, const line *l, plx_trainer **trainer) {
     plx_trainer_options options = {.struct_size = sizeof options,
                                    .rule = option_of(l, "rule"),
                                    .settings = settings,
-                                   .seed = plx_simulation_schedule(sh->sim)->seed,
+                                   .seed = plx_simulation_get_schedule(sh->sim)->seed,
                                    .device = sh->running.device,
                                    .threads = sh->running.threads};
     uint64_t batch = 0;
@@ -174,7 +174,7 @@ bool do_device(shell *sh, const line *l) {
     if (l->n_words > 1) options.device = l->words[1];
     const char *expected = l->n_words > 2 ? parse_threads(l->words[2], &options.threads) : NULL;
     if (expected) return refuse(sh, "the threads are %s", expected);
-    if (plx_simulation_move(sh->sim, &options, &sh->err) != PLX_OK) return false;
+    if (plx_simulation_set_options(sh->sim, &options, &sh->err) != PLX_OK) return false;
     if (l->n_words > 1)
         snprintf(sh->device, sizeof sh->device, "%s", l->words[1]), options.device = sh->device;
     sh->running = options;

@@ -66,8 +66,8 @@ static inline const char *word_at(const line *l, size_t i) {
 extern const char *const roles[], *const quantities[];
 
 /* building.c */
-command_fn do_units, do_edit, do_remove, do_site, do_link, do_weight, do_unlink, do_connect,
-    do_edges, do_randomize, do_set, do_states;
+command_fn do_units, do_edit, do_remove, do_site, do_link, do_weight, do_unlink, do_wire, do_edges,
+    do_randomize, do_set, do_states;
 /* driving.c */
 command_fn do_value, do_clamp, do_order, do_seed, do_step, do_reset, do_train, do_device, do_new,
     do_save, do_load;

@@ -64,7 +64,7 @@ static void show_unit(shell *sh, const plx_unit *ranks, plx_unit u) {
     const char *callback = plx_simulation_attached(sh->sim, PLX_ON_UNIT, u);
     float state = value_of(sh, PLX_UNIT_STATE, u), data = value_of(sh, PLX_UNIT_DATA, u);
     const char *state_name =
-        state >= 0 && state < 256 ? plx_simulation_state_name(sh->sim, (uint32_t)state) : NULL;
+        state >= 0 && state < 256 ? plx_simulation_name_of_state(sh->sim, (uint32_t)state) : NULL;
     printf("%6u  ", u);
     print_text(stdout, label_of(sh, ranks, u).text, 16);
     printf(" %10.6g %10.6g %10.6g %10.6g  ", value_of(sh, PLX_UNIT_POTENTIAL, u),
@@ -128,7 +128,7 @@ bool do_grid(shell *sh, const line *l) {
 }
 
 bool do_status(shell *sh, const line *l) {
-    const plx_schedule *schedule = plx_simulation_schedule(sh->sim);
+    const plx_schedule *schedule = plx_simulation_get_schedule(sh->sim);
     const char *name;
     (void)l;
     printf("units: %zu\nlinks: %zu\ntime: %" PRIu64 "\norder: %s", plx_net_unit_count(net_of(sh)),
@@ -136,7 +136,7 @@ bool do_status(shell *sh, const line *l) {
            (const char *const[]){"sync", "async", "fair"}[schedule->order]);
     if (schedule->order == PLX_FAIR) printf(" %g %u", schedule->share, schedule->limit);
     printf("\nseed: %" PRIu64 "\ndevice: %s\n", schedule->seed, plx_simulation_device(sh->sim));
-    for (size_t i = 0; (name = plx_simulation_set_name(sh->sim, i)); i++)
+    for (size_t i = 0; (name = plx_simulation_name_of_set(sh->sim, i)); i++)
         fputs("set: ", stdout), print_text(stdout, name, 0), putchar('\n');
     return true;
 }

@@ -57,13 +57,13 @@ static void offer_operands(const command *c, bool is_first) {
         size_t length = strcspn(at, " []|");
         if (*at >= 'a' && *at <= 'z' && (at[length - 1] == '=') != is_first) offer(at, length);
     }
-    if (c->run == do_connect && is_first) return;
+    if (c->run == do_wire && is_first) return;
     if (c->run == do_device) offer_table(PLX_DEVICES);
     if (c->run == do_site && !is_first) offer_table(PLX_SITE_FUNCTIONS);
     if (!strstr(c->usage, "UNITS") && !strstr(c->usage, "FROM")) return;
     for (plx_unit u = 0; u < plx_net_unit_count(net_of(sh)); u++) offer_word(unit_spec(sh, u).name);
-    for (size_t i = 0; plx_simulation_set_name(sh->sim, i); i++)
-        offer_word(plx_simulation_set_name(sh->sim, i));
+    for (size_t i = 0; plx_simulation_name_of_set(sh->sim, i); i++)
+        offer_word(plx_simulation_name_of_set(sh->sim, i));
 }
 
 static char *next_offer(const char *typed, int state) {

@@ -11,15 +11,15 @@ static json_t *describe_entry(const plx_entry *entry) {
                                         "most", json_finite(p->most), "help", p->help, "words",
                                         entry->words ? entry->words[i] : NULL));
     }
-    return json_pack("{ss ss? ss? so}", "name", entry->name, "snns", entry->snns_name, "help",
+    return json_pack("{ss ss? ss? so}", "name", entry->name, "snns_name", entry->snns_name, "help",
                      entry->help, "parameters", parameters);
 }
 
 plx_status op_catalog(session *s, call *c) {
     static const char *const keys[] = {[PLX_RULES] = "rules",
                                        [PLX_ACTIVATIONS] = "activations",
-                                       [PLX_OUTPUT_FUNCTIONS] = "outputs",
-                                       [PLX_MODEL_KINDS] = "kinds",
+                                       [PLX_OUTPUT_FUNCTIONS] = "output-functions",
+                                       [PLX_MODEL_KINDS] = "models",
                                        [PLX_DEVICES] = "devices",
                                        [PLX_UPDATES] = "updates"};
     (void)s;

@@ -118,19 +118,19 @@ static plx_status copy_units(editor *e) {
 enum { SOURCE = 1, TARGET = 2, RANK_SHIFT = 2 };
 
 /* Lists the units with a mark, and notes each one's rank among the sources. */
-static plx_span span_of(const editor *e, uint32_t bit, plx_unit *list) {
+static plx_unit_span span_of(const editor *e, uint32_t bit, plx_unit *list) {
     size_t count = 0;
     for (plx_unit u = 0; u < e->n_units; u++) {
         if (!(e->marks[u] & bit)) continue;
         if (bit == SOURCE) e->marks[u] |= (uint32_t)count << RANK_SHIFT;
         list[count++] = u;
     }
-    return (plx_span){.count = count, .list = list};
+    return (plx_unit_span){.count = count, .list = list};
 }
 
-static plx_span as_run(plx_span span) {
+static plx_unit_span as_run(plx_unit_span span) {
     bool is_run = span.list[span.count - 1] - span.list[0] + 1 == span.count;
-    return is_run ? (plx_span){.first = span.list[0], .count = span.count} : span;
+    return is_run ? (plx_unit_span){.first = span.list[0], .count = span.count} : span;
 }
 
 static int by_number(const void *a, const void *b) {
@@ -139,7 +139,8 @@ static int by_number(const void *a, const void *b) {
 }
 
 /* New weights lie within 1 of 0, or nearer where there are many sources. */
-static plx_status wire_missing(editor *e, plx_span sources, plx_span targets, bool *exists) {
+static plx_status wire_missing(editor *e, plx_unit_span sources, plx_unit_span targets,
+                               bool *exists) {
     size_t n_old = 0, n_links = plx_net_link_count(e->net);
     for (size_t i = 0; i < n_links; i++) {
         plx_link_info link = {.struct_size = sizeof link};
@@ -158,8 +159,8 @@ static plx_status wire_missing(editor *e, plx_span sources, plx_span targets, bo
                          .seed = ((uint64_t)e->n_units << 32) + n_links};
     if (!n_old) return plx_net_wire(e->net, &wiring, e->err);
     for (size_t i = 0; i < sources.count * targets.count; i++, wiring.seed++) {
-        wiring.sources = (plx_span){.first = sources.list[i / targets.count], .count = 1};
-        wiring.targets = (plx_span){.first = targets.list[i % targets.count], .count = 1};
+        wiring.sources = (plx_unit_span){.first = sources.list[i / targets.count], .count = 1};
+        wiring.targets = (plx_unit_span){.first = targets.list[i % targets.count], .count = 1};
         if (!exists[i] && wiring.sources.first != wiring.targets.first)
             TRY(plx_net_wire(e->net, &wiring, e->err));
     }
@@ -170,7 +171,8 @@ static plx_status add_links(editor *e) {
     TRY(mark(e, "sources", SOURCE));
     TRY(mark(e, "targets", TARGET));
     plx_unit *lists = e->marks + e->n_units;
-    plx_span sources = span_of(e, SOURCE, lists), targets = span_of(e, TARGET, lists + e->n_units);
+    plx_unit_span sources = span_of(e, SOURCE, lists),
+                  targets = span_of(e, TARGET, lists + e->n_units);
     size_t count = sources.count * targets.count;
     if (!count) return PLX_OK;
     if (count + plx_net_link_count(e->net) > MOST_DRAWN_LINKS)

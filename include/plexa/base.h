@@ -4,8 +4,9 @@
  *   may be NULL. A failed create leaves *out NULL, and every destroy accepts NULL.
  * - A struct that the caller fills starts with struct_size, set to its sizeof, so that later
  *   releases can add fields. Zero in any other field, or a NULL struct, means "the default".
- * - A struct that the library hands out by const pointer may gain fields at its end, unless it
- *   comes in an array, as plx_setting, plx_parameter, plx_metric and plx_curve_point do.
+ * - A struct that the library hands out by pointer may gain fields at its end.
+ * - A small struct that is held by value or comes in an array, such as plx_setting, plx_metric or
+ *   plx_region, has no struct_size and never changes.
  * - Text is UTF-8. The library keeps no global state, never prints and ignores the locale. */
 #ifndef PLEXA_BASE_H
 #define PLEXA_BASE_H

@@ -12,7 +12,8 @@ typedef enum plx_table {
     PLX_MODEL_KINDS = 4,
     PLX_DEVICES = 5,
     PLX_UPDATES = 6,
-    PLX_LINK_FUNCTIONS = 7
+    PLX_LINK_FUNCTIONS = 7,
+    PLX_PRUNING_METHODS = 8
 } plx_table;
 
 typedef struct plx_parameter {

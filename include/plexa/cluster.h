@@ -32,7 +32,7 @@ PLX_API bool plx_cluster_any(const plx_cluster *cluster, bool is_so);
 PLX_API plx_status plx_cluster_agree(const plx_cluster *cluster, plx_status status, plx_error *err);
 
 /* As plx_model_load, for a model that the cluster is to fit. */
-PLX_API plx_status plx_cluster_load(plx_model **out, const plx_cluster *cluster, const char *path,
-                                    plx_error *err);
+PLX_API plx_status plx_cluster_load_model(plx_model **out, const plx_cluster *cluster,
+                                          const char *path, plx_error *err);
 
 #endif

@@ -9,7 +9,9 @@ typedef struct plx_edge {
     double weight;
 } plx_edge;
 
+/* Fill one in yourself, or open a file. */
 typedef struct plx_edges {
+    size_t struct_size;
     size_t n_nodes, n_edges;
     const plx_edge *edges;
     /* For each node. They rise by value if all are numbers, and otherwise come as first seen. */
@@ -20,6 +22,7 @@ typedef struct plx_edges {
  * (or to) and weight, or else the first three. A missing weight is 1. */
 PLX_API plx_status plx_edges_open(plx_edges **out, const char *path,
                                   const plx_data_options *options, plx_error *err);
+/* For what plx_edges_open made. */
 PLX_API void plx_edges_destroy(plx_edges *edges);
 
 #endif

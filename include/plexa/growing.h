@@ -10,15 +10,12 @@
 PLX_API plx_status plx_net_create_cascade(plx_net **out, size_t n_inputs, size_t n_outputs,
                                           const char *output_activation, plx_error *err);
 
-/* The methods of pruning from 0 on, then NULL. */
-PLX_API const plx_entry *plx_pruning_method(size_t index);
-
 /* A pruner removes links or units from a feed-forward net, which must outlive it. */
 typedef struct plx_pruner plx_pruner;
 
 typedef struct plx_pruner_options {
     size_t struct_size;
-    const char *method;            /* the default is "magnitude" */
+    const char *method;            /* from PLX_PRUNING_METHODS; the default is "magnitude" */
     bool keep_inputs, keep_hidden; /* never remove such units */
     double ridge; /* added to the Hessian's diagonal by "obs"; the default is 1e-6 */
 } plx_pruner_options;
@@ -37,10 +34,10 @@ PLX_API plx_status plx_pruner_undo(plx_pruner *pruner, plx_error *err);
 
 typedef struct plx_prune_options {
     size_t struct_size;
-    const char *method;
-    double increase; /* by how much of itself the loss may rise; the default is 0.1 */
-    double share;    /* or else remove this share of the links, whatever becomes of the loss */
-    uint64_t epochs; /* of training after each round; the default is 10 */
+    const char *method; /* as in plx_pruner_options */
+    double increase;    /* by how much of itself the loss may rise; the default is 0.1 */
+    double share;       /* or else remove this share of the links, whatever becomes of the loss */
+    uint64_t epochs;    /* of training after each round; the default is 10 */
 } plx_prune_options;
 
 /* Prunes a fitted model in rounds, and trains it after each as its last fit did. The loss is that

@@ -37,7 +37,7 @@ typedef struct plx_recall_options {
     bool asynchronous;
     uint64_t steps; /* the most steps, in each of which every unit updates; the default is 100 */
     /* Stop once a step's squared changes sum to no more than this. A flip adds 4. */
-    double small_change;
+    double change;
     uint64_t seed;
     /* Threads share one synchronous recall by dataflow; this makes them use barriers instead. */
     bool barriers;

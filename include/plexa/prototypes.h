@@ -37,9 +37,14 @@ typedef struct plx_prototypes_call {
 /* Whether plx_prototypes_run has such a function. */
 PLX_API bool plx_prototypes_has(plx_prototypes_job job, const char *function);
 
-/* The net must outlive it, and may be edited between calls. `threads` may be PLX_ALL_CORES. */
-PLX_API plx_status plx_prototypes_create(plx_prototypes **out, plx_net *net, int64_t threads,
-                                         plx_error *err);
+typedef struct plx_prototypes_options {
+    size_t struct_size;
+    int64_t threads; /* the default is the calling thread alone */
+} plx_prototypes_options;
+
+/* The net must outlive it, and may be edited between calls. */
+PLX_API plx_status plx_prototypes_create(plx_prototypes **out, plx_net *net,
+                                         const plx_prototypes_options *options, plx_error *err);
 PLX_API void plx_prototypes_destroy(plx_prototypes *prototypes);
 PLX_API plx_status plx_prototypes_run(plx_prototypes *prototypes, const plx_prototypes_call *call,
                                       plx_error *err);

@@ -6,10 +6,10 @@
 #include "plexa/predictor.h"
 
 typedef enum plx_sequence_shape {
-    PLX_ELMAN = 0,           /* each hidden layer reads context units that hold its last values */
-    PLX_JORDAN = 1,          /* the first hidden layer reads context units that hold the outputs */
-    PLX_FULLY_RECURRENT = 2, /* one hidden layer that reads itself; outputs also read the inputs */
-    PLX_TIME_DELAY = 3       /* a layer's units read a few steps of the layer below, alike */
+    PLX_ELMAN = 0,  /* each hidden layer reads context units that hold its last values */
+    PLX_JORDAN = 1, /* the first hidden layer reads context units that hold the outputs */
+    PLX_RNN = 2,    /* one hidden layer that reads itself; outputs also read the inputs */
+    PLX_TDNN = 3    /* a layer's units read a few steps of the layer below, alike */
 } plx_sequence_shape;
 
 typedef struct plx_sequence_spec {
@@ -25,8 +25,8 @@ typedef struct plx_sequence_spec {
 } plx_sequence_spec;
 
 /* The weights that learn are 0. The attributes "rule" and "update" say what suits the net. */
-PLX_API plx_status plx_net_create_sequential(plx_net **out, const plx_sequence_spec *spec,
-                                             plx_error *err);
+PLX_API plx_status plx_net_create_for_sequences(plx_net **out, const plx_sequence_spec *spec,
+                                                plx_error *err);
 
 /* Under a recurrent rule: each unit's output after the last pattern that was learned or tested. */
 PLX_API plx_status plx_trainer_get_state(plx_trainer *trainer, float *outputs, plx_error *err);

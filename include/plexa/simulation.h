@@ -29,8 +29,9 @@ PLX_API plx_status plx_simulation_load(plx_simulation **out, const char *path,
                                        const plx_simulation_options *options, plx_error *err);
 
 /* Moves to other options, and keeps the state. A failure changes nothing. */
-PLX_API plx_status plx_simulation_move(plx_simulation *sim, const plx_simulation_options *options,
-                                       plx_error *err);
+PLX_API plx_status plx_simulation_set_options(plx_simulation *sim,
+                                              const plx_simulation_options *options,
+                                              plx_error *err);
 /* What does the work, such as "cpu (avx2)" or "reference". */
 PLX_API const char *plx_simulation_device(const plx_simulation *sim);
 
@@ -50,7 +51,7 @@ typedef struct plx_schedule {
 
 PLX_API plx_status plx_simulation_set_schedule(plx_simulation *sim, const plx_schedule *schedule,
                                                plx_error *err);
-PLX_API const plx_schedule *plx_simulation_schedule(const plx_simulation *sim);
+PLX_API const plx_schedule *plx_simulation_get_schedule(const plx_simulation *sim);
 
 PLX_API plx_status plx_simulation_step(plx_simulation *sim, uint64_t count, plx_error *err);
 /* The steps made so far. Random orders follow from this and the seed. */
@@ -88,8 +89,8 @@ PLX_API plx_status plx_simulation_name_set(plx_simulation *sim, const char *name
 PLX_API plx_status plx_simulation_name_state(plx_simulation *sim, uint32_t state, const char *name,
                                              plx_error *err);
 /* NULL where there is none. Sets are numbered from 0. */
-PLX_API const char *plx_simulation_set_name(const plx_simulation *sim, size_t set);
-PLX_API const char *plx_simulation_state_name(const plx_simulation *sim, uint32_t state);
+PLX_API const char *plx_simulation_name_of_set(const plx_simulation *sim, size_t set);
+PLX_API const char *plx_simulation_name_of_state(const plx_simulation *sim, uint32_t state);
 
 /* What callbacks are given. They may change the fields from `data` on. They run on the thread that
  * steps, whatever the device, and must not call the simulation or edit its net. */

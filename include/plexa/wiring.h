@@ -15,16 +15,16 @@ typedef enum plx_wiring_pattern {
 
 /* `count` units from `first` on, or else those of a list. They lie in rows of `width`; the default
  * is one row. */
-typedef struct plx_span {
+typedef struct plx_unit_span {
     plx_unit first;
     size_t count, width;
     const plx_unit *list;
-} plx_span;
+} plx_unit_span;
 
 typedef struct plx_wiring {
     size_t struct_size;
     plx_wiring_pattern pattern;
-    plx_span sources, targets;
+    plx_unit_span sources, targets;
     const char *site;      /* the name of a site that each target has; the default is none */
     double weight, spread; /* weights are uniform within `spread` of `weight` */
     size_t fan_in;         /* so many different sources for each target */

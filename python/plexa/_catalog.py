@@ -4,16 +4,19 @@ import itertools
 import math
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from . import _structs as c
 from ._api import lib
 from ._arguments import choice, real, text
 
-Table = Literal["rules", "activations", "outputs", "sites", "models", "devices", "updates", "links"]
+# fmt: off
+Table = Literal[  # in the order of plx_table
+    "rules", "activations", "output-functions", "site-functions", "models", "devices", "updates",
+    "link-functions", "pruning-methods",
+]
+# fmt: on
 Settings = Mapping[str, float | str]
-
-_TABLES = ("rules", "activations", "outputs", "sites", "models", "devices", "updates", "links")
 
 
 class Parameter(NamedTuple):
@@ -47,7 +50,7 @@ def _parameter(entry: Any, index: int) -> tuple[str, Parameter]:
 
 def catalog(table: Table) -> dict[str, Entry]:
     """What `plexa list` shows: the rules, the kinds of model, and so on, with their parameters."""
-    number, entries = choice("table", table, _TABLES), {}
+    number, entries = choice("table", table, get_args(Table)), {}
     for index in itertools.count():
         if not (found := lib.plx_catalog_entry(number, index)):
             break

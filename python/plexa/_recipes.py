@@ -29,7 +29,7 @@ class Projection:
 
     pca: int | float | None = None
     whiten: bool = False
-    normalise: Literal["length", "deviation", "sample-deviation"] | None = None
+    normalisation: Literal["length", "deviation", "sample-deviation"] | None = None
     patch: tuple[int, int] | None = None
     matrix: Any = None
     mean: Any = None
@@ -40,7 +40,7 @@ def projection_options(given: Projection) -> Any:
         raise ValueError(f"projection is {given!r}, but must be a plexa.Projection")
     options = c.ProjectionOptions(
         whiten=bool(given.whiten),
-        normalisation=choice("normalise", given.normalise, NORMALISATIONS),
+        normalisation=choice("normalisation", given.normalisation, NORMALISATIONS),
     )
     options.patch_height, options.patch_width = patch_of(given.patch)
     if isinstance(given.pca, Integral | None):

@@ -121,7 +121,7 @@ MapInfo = struct(
 UnitSpec = sized(
     "plx_unit_spec", role=c_int, frozen=c_bool, activation=c_char_p, output=c_char_p,
     name=c_char_p, bias=c_float, initial=c_float, group=c_uint32, x=c_int32, y=c_int32, z=c_int32)
-Span = struct("plx_span", first=c_uint32, count=c_size_t, width=c_size_t, list=c_void_p)
+Span = struct("plx_unit_span", first=c_uint32, count=c_size_t, width=c_size_t, list=c_void_p)
 Wiring = sized(
     "plx_wiring", pattern=c_int, sources=Span, targets=Span, site=c_char_p, weight=c_double,
     spread=c_double, fan_in=c_size_t, density=c_double, size=c_size_t, stride=c_size_t,
@@ -134,7 +134,7 @@ HopfieldSpec = sized(
     "plx_hopfield_spec", n_units=c_size_t, patterns=c_void_p, n_patterns=c_size_t, storage=c_int,
     weights=c_void_p, biases=c_void_p, threads=c_int64)
 RecallOptions = sized(
-    "plx_recall_options", asynchronous=c_bool, steps=c_uint64, small_change=c_double,
+    "plx_recall_options", asynchronous=c_bool, steps=c_uint64, change=c_double,
     seed=c_uint64)
 
 Image = sized(

@@ -82,7 +82,7 @@ class Data:
         )
 
     @classmethod
-    def read(
+    def open(
         cls,
         path: Path,
         labels: Path | None = None,
@@ -144,5 +144,5 @@ def as_data(x: Any, y: Any = None, sample_weight: Any = None) -> Data:
         and not isinstance(x, Data)
         and isinstance(y, str | os.PathLike | None)
     ):
-        return Data.read(x, y)
+        return Data.open(x, y)
     raise ValueError("a file or a Data has its own columns; name them with target= and weight=")

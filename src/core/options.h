@@ -1,4 +1,5 @@
-/* Structs that start with struct_size, as callers of any release pass them. */
+/* Structs that start with struct_size, as callers of any release pass them. A new field must start
+ * at or past the old sizeof: an older caller leaves anything in the padding at its struct's end. */
 #ifndef PLX_CORE_OPTIONS_H
 #define PLX_CORE_OPTIONS_H
 

@@ -185,10 +185,10 @@ plx_status plx_simulation_name_state(plx_simulation *sim, uint32_t state, const 
     return give_name(sim, &sim->state_names[state], name, err);
 }
 
-const char *plx_simulation_set_name(const plx_simulation *sim, size_t set) {
+const char *plx_simulation_name_of_set(const plx_simulation *sim, size_t set) {
     return set < PLX_MOST_SETS ? sim->set_names[set] : NULL;
 }
 
-const char *plx_simulation_state_name(const plx_simulation *sim, uint32_t state) {
+const char *plx_simulation_name_of_state(const plx_simulation *sim, uint32_t state) {
     return state < PLX_NAMED_STATES ? sim->state_names[state] : NULL;
 }

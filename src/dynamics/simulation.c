@@ -57,8 +57,8 @@ plx_status plx_simulation_need_link_extras(plx_simulation *sim, plx_error *err) 
     return PLX_OK;
 }
 
-plx_status plx_simulation_move(plx_simulation *sim, const plx_simulation_options *given,
-                               plx_error *err) {
+plx_status plx_simulation_set_options(plx_simulation *sim, const plx_simulation_options *given,
+                                      plx_error *err) {
     plx_simulation_options options;
     const plx_kernels *kernels = NULL;
     plx_gpu *gpu = NULL;
@@ -97,7 +97,7 @@ plx_status plx_simulation_create(plx_simulation **out, plx_net *net,
     if (!sim) return plx_fail_memory(err);
     plx_status status = (sim->net = net) ? PLX_OK : plx_net_create(&sim->net, err);
     if (status == PLX_OK) status = plx_simulation_set_schedule(sim, NULL, err);
-    if (status == PLX_OK) status = plx_simulation_move(sim, options, err);
+    if (status == PLX_OK) status = plx_simulation_set_options(sim, options, err);
     if (status == PLX_OK) {
         *out = sim;
         return PLX_OK;
@@ -131,7 +131,9 @@ void plx_simulation_destroy(plx_simulation *sim) {
 
 plx_net *plx_simulation_net(plx_simulation *sim) { return sim->net; }
 uint64_t plx_simulation_time(const plx_simulation *sim) { return sim->time; }
-const plx_schedule *plx_simulation_schedule(const plx_simulation *sim) { return &sim->schedule; }
+const plx_schedule *plx_simulation_get_schedule(const plx_simulation *sim) {
+    return &sim->schedule;
+}
 
 plx_status plx_simulation_set_schedule(plx_simulation *sim, const plx_schedule *given,
                                        plx_error *err) {

@@ -39,7 +39,6 @@ static plx_status wire(plx_net *net, const plx_edges *edges, bool both_ways,
                        const plx_unit_spec *fresh, plx_unit *units, plx_error *err) {
     plx_unit_spec spec;
     PLX_TRY(plx_options_read(&spec, fresh, err));
-    spec.struct_size = sizeof spec;
     PLX_TRY(find_units(net, edges, units, err));
     for (size_t i = 0; i < edges->n_nodes; i++)
         if (units[i] == MANY_UNITS || (units[i] == PLX_NO_UNIT && !fresh))
@@ -62,11 +61,13 @@ static plx_status wire(plx_net *net, const plx_edges *edges, bool both_ways,
     return PLX_OK;
 }
 
-plx_status plx_net_wire_edges(plx_net *net, const plx_edges *edges, bool both_ways,
+plx_status plx_net_wire_edges(plx_net *net, const plx_edges *given, bool both_ways,
                               const plx_unit_spec *fresh, plx_error *err) {
-    plx_unit *units = plx_calloc(edges->n_nodes, sizeof *units);
+    plx_edges edges;
+    PLX_TRY(plx_options_read(&edges, given, err));
+    plx_unit *units = plx_calloc(edges.n_nodes, sizeof *units);
     plx_status status =
-        units ? wire(net, edges, both_ways, fresh, units, err) : plx_fail_memory(err);
+        units ? wire(net, &edges, both_ways, fresh, units, err) : plx_fail_memory(err);
     free(units);
     return status;
 }

@@ -100,7 +100,7 @@ static plx_status sort_nodes(edge_list *list, plx_error *err) {
         places[order[i].node] = i, list->sorted_names[i] = list->nodes.words[order[i].node];
     for (plx_edge *e = list->edges; ok && e < list->edges + list->shown.n_edges; e++)
         e->source = places[e->source], e->target = places[e->target];
-    list->shown.n_nodes = n;
+    list->shown.struct_size = sizeof list->shown, list->shown.n_nodes = n;
     free(order);
     free(places);
     return ok ? PLX_OK : plx_fail_memory(err);

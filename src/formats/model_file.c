@@ -58,8 +58,8 @@ static plx_status read_model(plx_model *model, const plx_input *input, plx_error
     return plx_model_finish(model, err);
 }
 
-plx_status plx_cluster_load(plx_model **out, const plx_cluster *cluster, const char *path,
-                            plx_error *err) {
+plx_status plx_cluster_load_model(plx_model **out, const plx_cluster *cluster, const char *path,
+                                  plx_error *err) {
     plx_input *input;
     *out = NULL;
     PLX_TRY(plx_input_open(&input, path, err));
@@ -75,7 +75,7 @@ plx_status plx_cluster_load(plx_model **out, const plx_cluster *cluster, const c
 }
 
 plx_status plx_model_load(plx_model **out, const char *path, plx_error *err) {
-    return plx_cluster_load(out, NULL, path, err);
+    return plx_cluster_load_model(out, NULL, path, err);
 }
 
 bool plx_is_model_file(const char *path) {

@@ -49,10 +49,10 @@ static plx_status add_recurrence(plx_net *net, const plx_sequence_spec *spec, pl
     const size_t *sizes = spec->sizes;
     size_t n_outputs = net->n_outputs;
     plx_unit hidden = (plx_unit)sizes[0], outputs = (plx_unit)(net->n_units - n_outputs);
-    if (spec->n_layers < 3 || (spec->shape == PLX_FULLY_RECURRENT && spec->n_layers > 3))
+    if (spec->n_layers < 3 || (spec->shape == PLX_RNN && spec->n_layers > 3))
         return plx_fail(err, PLX_ERR_ARGUMENT, "such a recurrent net needs %s hidden layer",
-                        spec->shape == PLX_FULLY_RECURRENT ? "just one" : "a");
-    if (spec->shape == PLX_FULLY_RECURRENT) {
+                        spec->shape == PLX_RNN ? "just one" : "a");
+    if (spec->shape == PLX_RNN) {
         PLX_TRY(plx_net_connect(net, hidden, sizes[1], hidden, sizes[1], NULL, err));
         PLX_TRY(plx_net_connect(net, 0, sizes[0], outputs, n_outputs, NULL, err));
         return name_functions(net, "bptt", "bptt", err);
@@ -135,15 +135,15 @@ static plx_status add_delay_layers(plx_net *net, const plx_sequence_spec *spec, 
     return name_functions(net, "time-delay", "time-delay", err);
 }
 
-plx_status plx_net_create_sequential(plx_net **out, const plx_sequence_spec *given,
-                                     plx_error *err) {
+plx_status plx_net_create_for_sequences(plx_net **out, const plx_sequence_spec *given,
+                                        plx_error *err) {
     plx_sequence_spec spec;
     *out = NULL;
     PLX_TRY(plx_options_read(&spec, given, err));
-    if ((unsigned)spec.shape > PLX_TIME_DELAY || !spec.sizes || !isfinite((float)spec.memory))
+    if ((unsigned)spec.shape > PLX_TDNN || !spec.sizes || !isfinite((float)spec.memory))
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "a net needs a known shape, sizes and a finite memory");
-    if (spec.shape == PLX_TIME_DELAY) {
+    if (spec.shape == PLX_TDNN) {
         PLX_TRY(plx_net_create(out, err));
         return finish(out, add_delay_layers(*out, &spec, err));
     }

@@ -19,11 +19,11 @@ typedef struct wiring_job {
     plx_arena arena;
 } wiring_job;
 
-static plx_unit unit_at(const plx_span *span, size_t place) {
+static plx_unit unit_at(const plx_unit_span *span, size_t place) {
     return span->list ? span->list[place] : span->first + (plx_unit)place;
 }
 
-static size_t height_of(const plx_span *span) { return span->count / span->width; }
+static size_t height_of(const plx_unit_span *span) { return span->count / span->width; }
 
 static float draw_weight(wiring_job *job) {
     double shift = job->how.spread != 0 ? job->how.spread * plx_random_signed(&job->random) : 0;
@@ -73,7 +73,7 @@ static plx_status link_by_chance(wiring_job *job, double chance, plx_error *err)
 /* The sources in rows top to bottom - 1 and columns left to right - 1, as far as they exist. */
 static plx_status link_window(wiring_job *job, size_t top, size_t bottom, size_t left, size_t right,
                               size_t except, plx_error *err) {
-    const plx_span *from = &job->how.sources;
+    const plx_unit_span *from = &job->how.sources;
     for (size_t y = top; y < plx_min(bottom, height_of(from)); y++)
         for (size_t x = left; x < plx_min(right, from->width); x++)
             if (y * from->width + x != except) PLX_TRY(link_from(job, y * from->width + x, err));
@@ -97,14 +97,14 @@ static plx_status link_target(wiring_job *job, size_t t, plx_error *err) {
     }
 }
 
-static bool is_run(const plx_span *span) {
+static bool is_run(const plx_unit_span *span) {
     for (size_t i = 1; span->list && i < span->count; i++)
         if (span->list[i] != span->list[0] + i) return false;
     return true;
 }
 
 static plx_status make_bundle(wiring_job *job, plx_error *err) {
-    const plx_span *from = &job->how.sources, *to = &job->how.targets;
+    const plx_unit_span *from = &job->how.sources, *to = &job->how.targets;
     plx_net *net = job->net;
     PLX_TRY(
         plx_net_connect(net, unit_at(from, 0), from->count, unit_at(to, 0), to->count, NULL, err));
@@ -120,7 +120,8 @@ static plx_status make_bundle(wiring_job *job, plx_error *err) {
     return PLX_OK;
 }
 
-static plx_status check_span(const plx_net *net, plx_span *span, const char *what, plx_error *err) {
+static plx_status check_span(const plx_net *net, plx_unit_span *span, const char *what,
+                             plx_error *err) {
     if (!span->count) return plx_fail(err, PLX_ERR_ARGUMENT, "there are no %s", what);
     if (!span->width) span->width = span->count;
     if (span->count % span->width)

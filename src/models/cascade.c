@@ -17,7 +17,7 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
     if (options->hidden || options->activation)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "the net grows its own hidden units: --epochs limits them, and --set "
-                        "function picks their activation");
+                        "activation=NAME picks their function");
     PLX_TRY(plx_net_create_cascade(&model->net, model->pipeline->n_inputs,
                                    model->pipeline->n_outputs, output, err));
     PLX_TRY(plx_net_set_attribute(model->net, "rule", model->kind->entry.name, err));

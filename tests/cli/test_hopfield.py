@@ -117,9 +117,7 @@ def test_pseudoinv_gives_the_moore_penrose_weights(plexa, batch, count):
     x, y = random.integers(-3, 4, (count, 5)), random.integers(-3, 4, (count, 2))
     x[2] = x[0] + x[1]
     np.savetxt("p.pat", np.c_[x, y], fmt="%d")
-    plexa(
-        "shell", input="units i 5 role=input\nunits o 2 role=output\nconnect full i o\nsave n.plx"
-    )
+    plexa("shell", input="units i 5 role=input\nunits o 2 role=output\nwire full i o\nsave n.plx")
     plexa("convert n.plx n.net")
     batch(
         'loadNet("n.net"); loadPattern("p.pat"); setInitFunc("PseudoInv"); '

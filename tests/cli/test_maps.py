@@ -30,11 +30,11 @@ def grid_distances(grid, wrap, width=6, height=4):
 def test_the_map_agrees_with_minisom(plexa, grid, width):
     x, _ = blobs(150, width)
     write("x.csv", x)
-    line = f"{MAP} --set grid={grid} --set order=file --set radius=1.5 --set final_radius=0.5"
+    line = f"{MAP} --set grid={grid} --set order=file --set radius=1.5 --set final-radius=0.5"
     peer = MiniSom(6, 5, width, sigma=1.5, learning_rate=0.6, topology=grid)
     peer.get_weights()[:] = start_of(plexa, line, width).reshape(5, 6, -1).swapaxes(0, 1)
     peer.train(x, 2 * len(x))
-    plexa(f"{line} --set rate=0.6 --set final_rate=0.2 --epochs 2 -o m.plx")
+    plexa(f"{line} --set rate=0.6 --set final-rate=0.2 --epochs 2 -o m.plx")
     expected = peer.get_weights().swapaxes(0, 1).reshape(30, -1)
     np.testing.assert_allclose(prototypes(plexa, "m.plx", width), expected, atol=1e-4)
     got = answers(plexa, "m.plx x.csv")
@@ -54,7 +54,7 @@ def test_an_epoch_follows_the_formula(plexa, method, grid, wrap, gaps):
     x[:, 3][np.random.default_rng(1).random(100) < gaps] = np.nan
     write("x.csv", x)
     line = f"{MAP} --set height=4 --set grid={grid} --set wrap={wrap} --set order=file"
-    line += " --set radius=1.2 --set final_radius=1.2 --set final_rate=0.5"
+    line += " --set radius=1.2 --set final-radius=1.2 --set final-rate=0.5"
     n_inputs = 5 if gaps else 4  # a flag follows a column with gaps
     w = start_of(plexa, line, n_inputs)[:, :4]
     h = np.exp(-grid_distances(grid, wrap) / (2 * 1.2**2))

@@ -44,7 +44,7 @@ def test_the_components_are_scikit_learns(plexa, rows, amount, whiten, scaling):
 def test_a_given_map_is_as_good_as_mapping_the_table(plexa, rows):
     matrix = np.random.default_rng(2).integers(-4, 5, (3, 21)) / 8
     np.savetxt("map.csv", matrix, delimiter=",")
-    train(plexa, "--linear-map map.csv")
+    train(plexa, "--matrix map.csv")
     ours = answers(plexa, "m.plx")
     np.save("x.npy", rows @ matrix.T)
     train(plexa, "--scaling none")
@@ -66,12 +66,12 @@ def test_other_formats_get_the_pca_as_a_layer(plexa, rows, name):
     np.testing.assert_allclose(answers(plexa, name), answers(plexa, "m.plx"), atol=1e-4)
     plexa("convert m.plx m.dot")
     assert "component 6" in Path("m.dot").read_text()
-    train(plexa, "--normalise length --activation tanh")
+    train(plexa, "--normalisation length --activation tanh")
     assert "cannot normalise" in plexa(f"convert m.plx {name}", status=1).stderr
 
 
 @pytest.mark.parametrize(
-    "stage", ["--pca 5", "--normalise length", "--normalise deviation --pca 4"]
+    "stage", ["--pca 5", "--normalisation length", "--normalisation deviation --pca 4"]
 )
 def test_exported_c_gives_the_same_answers(plexa, rows, stage):
     rows[0] = 3
@@ -117,7 +117,7 @@ def test_a_forecast_goes_through_the_components(plexa):
         ("--pca 22", 2, "the columns give 21 values"),
         ("--pca 1.5", 2, "share such as 0.95"),
         ("--whiten", 2, "whitening needs PCA"),
-        ("--linear-map y.npy", 1, "rows of 1 numbers"),
+        ("--matrix y.npy", 1, "rows of 1 numbers"),
         ("--patch 5", 2, "no patch of 5 x 5"),
         ("--model hopfield --pca 2", 2, "can have no PCA"),
     ],

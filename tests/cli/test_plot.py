@@ -78,7 +78,7 @@ def test_labels_stay_text_in_an_svg(plexa):
     rows = [f"{i},{i * i % 7},{'<script>&' if i < 9 else 'é' * 200}" for i in range(20)]
     Path("x.csv").write_text("\n".join(["a,b,y", *rows]), "utf-8")
     plexa("train x.csv --target y --keep a --hidden 3 -o m.plx")
-    plexa("plot m.plx x.csv --show curve,confusion,regions,network,hinton -o p.svg")
+    plexa("plot m.plx x.csv --show curve,confusion,regions,net,hinton -o p.svg")
     tags = [element.tag for element in ElementTree.parse("p.svg").iter()]
     assert len(tags) > 200 and not any("script" in tag for tag in tags)
 

@@ -62,12 +62,12 @@ def test_selections(shell, text, units):
 
 def test_the_builders_make_the_links_that_they_name(shell):
     def pairs(script):
-        found = links(shell(f"units a 4x5; units b 2x2; units c 4; connect {script}; links all"))
+        found = links(shell(f"units a 4x5; units b 2x2; units c 4; wire {script}; links all"))
         return {tuple(int(end[2:-1]) for end in ends) for ends in found}
 
     cells = [(i, *divmod(i, 5)) for i in range(20)]
     assert pairs("full b") == {(s, t) for s in range(4) for t in range(4) if s != t}
-    assert len(pairs("full b self=yes")) == len(pairs("full b c")) == 16
+    assert len(pairs("full b self-links=yes")) == len(pairs("full b c")) == 16
     assert pairs("one-to-one b c") == {(i, i) for i in range(4)}
     assert pairs("field a b size=2 stride=2") == {
         (i, y // 2 * 2 + x // 2) for i, y, x in cells if x < 4
@@ -78,9 +78,7 @@ def test_the_builders_make_the_links_that_they_name(shell):
     some = np.array(list(pairs("random a fan-in=7")))
     assert np.bincount(some[:, 1]).tolist() == [7] * 20 and len(set(some[:, 0])) == 20
     weights = list(
-        links(
-            shell("units a 100; connect random a density=0.2 weight=1 spread=0.5; links a")
-        ).values()
+        links(shell("units a 100; wire random a density=0.2 weight=1 spread=0.5; links a")).values()
     )
     assert (
         abs(len(weights) - 1980) < 160 and 0.5 <= min(weights) < 0.51 and 1.49 < max(weights) <= 1.5
@@ -96,7 +94,7 @@ def test_an_edge_list_names_old_units_and_new_ones(shell):
 
 def test_a_net_goes_from_the_interpreter_through_a_file_to_the_cpu_and_back(shell):
     build = "device reference; units u 50 activation=tanh bias=0.3; "
-    build += "connect random u fan-in=9 spread=0.5"
+    build += "wire random u fan-in=9 spread=0.5"
     shell(f"{build}; step 9; record r.csv")
     want = recorded()
     shell(f"{build}; step 4; save a.plx; new; device cpu 2; load a.plx; step 4; save b.plx")
@@ -114,8 +112,8 @@ def test_the_stored_simulation_of_format_2_goes_on(shell):
 def test_a_wired_net_learns_and_then_steps_to_its_answers(shell):
     Path("xor.csv").write_text("0,0,0\n0,1,1\n1,0,1\n1,1,0\n")
     shell(
-        "units i 2 role=input; units h 6 activation=tanh; units o role=output; connect full i h; "
-        "connect full h o; randomize; train xor.csv 500 rule=rprop; record r.csv o; "
+        "units i 2 role=input; units h 6 activation=tanh; units o role=output; wire full i h; "
+        "wire full h o; randomize; train xor.csv 500 rule=rprop; record r.csv o; "
         "input i 0 1; step 2; input i 1 1; step 2"
     )
     assert recorded()[0][2::2] == pytest.approx([1, 0], abs=0.05)
@@ -151,8 +149,8 @@ def test_the_map_gets_a_proper_colouring(plexa):
         ("input a nan", "expected a number"),
         ("show a[3]", "3 to 3 of 3"),
         ("show b", 'named "b"'),
-        ("connect random a fan-in=3", "more than the 2 sources"),
-        ("connect field a a size=2", "need 1 x 2 targets"),
+        ("wire random a fan-in=3", "more than the 2 sources"),
+        ("wire field a a size=2", "need 1 x 2 targets"),
         ("link a a site=s", 'no site "s"'),
         ("link a a function=late", "delay"),
         ("read s", "at most 16 deep"),

@@ -18,7 +18,7 @@ static void random_graphs_step_as_on_the_interpreter(void **state) {
         int n_warnings = 0;
         plx_simulation_options options = {sizeof options, device, 1, {count_warnings, &n_warnings}};
         for (uint64_t steps = 1; steps <= 3; steps++) {
-            if (steps == 2) assert_ok(plx_simulation_move(got, &options, &err));
+            if (steps == 2) assert_ok(plx_simulation_set_options(got, &options, &err));
             assert_ok(plx_simulation_step(want, steps, &err));
             assert_ok(plx_simulation_step(got, steps, &err));
             assert_same_state(got, want, 1e-4);

@@ -64,7 +64,8 @@ static void five_seeds_solve_the_spirals_with_few_units(void **state) {
 }
 
 static void the_other_forms_solve_them_too(void **state) {
-    static const plx_setting forms[] = {{"inner", 1}, {"prune", 1}, {"prune", 2}, {"function", 3}};
+    static const plx_setting forms[] = {
+        {"inner", 1}, {"prune", 1}, {"prune", 2}, {"activation", 3}};
     (void)state;
     for (size_t i = 0; i < PLX_COUNT_OF(forms); i++)
         solve_spirals((plx_trainer_options){.rule = "CC", .settings = forms + i, .n_settings = 1});
@@ -132,10 +133,10 @@ static void the_surgeon_leaves_a_linear_net_at_its_minimum(void **state) {
 
 static void each_method_can_be_undone_and_ends_with_a_message(void **state) {
     (void)state;
-    for (size_t m = 0; plx_pruning_method(m); m++) {
+    for (size_t m = 0; plx_catalog_entry(PLX_PRUNING_METHODS, m); m++) {
         plx_net *net = layered_net((size_t[]){3, 4, 3, 2, 0}, "tanh", "softmax");
         sample set = sample_for(net, 10, 4, true);
-        plx_pruner *pruner = pruner_for(net, plx_pruning_method(m)->name);
+        plx_pruner *pruner = pruner_for(net, plx_catalog_entry(PLX_PRUNING_METHODS, m)->name);
         double whole = sse_of(net, &set.spec, NULL);
         assert_ok(plx_pruner_remove(pruner, set.patterns, 3, &err));
         assert_true(net->n_links < 30);

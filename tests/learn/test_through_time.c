@@ -21,7 +21,7 @@ static plx_net *sequential(plx_sequence_shape shape, const size_t *sizes, size_t
                               .memory = 0.4,
                               .window = 9,
                               .delays = (size_t[]){3, 4}};
-    assert_ok(plx_net_create_sequential(&net, &spec, &err));
+    assert_ok(plx_net_create_for_sequences(&net, &spec, &err));
     assert_ok(plx_net_randomize(net, sizes[1], 0, &err));
     return net;
 }
@@ -113,8 +113,7 @@ static void gradients_through_time_match_finite_differences(void **state) {
     (void)state;
     check_gradient(sequential(PLX_ELMAN, (size_t[]){3, 20, 5, 2}, 4), "bptt-adam", NULL, 0.5);
     check_gradient(sequential(PLX_JORDAN, (size_t[]){3, 7, 17}, 3), "bptt-adam", NULL, 0.5);
-    check_gradient(sequential(PLX_FULLY_RECURRENT, (size_t[]){2, 33, 3}, 3), "bptt-adam", NULL,
-                   0.5);
+    check_gradient(sequential(PLX_RNN, (size_t[]){2, 33, 3}, 3), "bptt-adam", NULL, 0.5);
     for (uint64_t seed = 1; seed <= 12; seed++) {
         check_gradient(tangle(seed), "bptt-adam", NULL, 0.5);
         check_gradient(tangle(seed), "bptt-batch", NULL, 1);
@@ -124,7 +123,7 @@ static void gradients_through_time_match_finite_differences(void **state) {
 static void gradients_of_shared_weights_match_finite_differences(void **state) {
     (void)state;
     for (size_t form = 0; form < 8; form++) {
-        plx_net *net = sequential(PLX_TIME_DELAY, (size_t[]){1 + form, 2 + 5 * form, 16, 3}, 4);
+        plx_net *net = sequential(PLX_TDNN, (size_t[]){1 + form, 2 + 5 * form, 16, 3}, 4);
         if (form & 2) assert_ok(plx_net_remove_link(net, plx_net_next_link(net, 0), &err));
         check_gradient(net, "batch", form & 1 ? "reference" : "cpu", 0.5);
     }
@@ -136,7 +135,7 @@ static void convolutions_learn_as_the_reference_does(void **state) {
     for (size_t form = 0; form < 2 * PLX_COUNT_OF(rules); form++) {
         plx_net *nets[2];
         for (int side = 0; side < 2; side++) {
-            nets[side] = sequential(PLX_TIME_DELAY, (size_t[]){3, form & 1 ? 16 : 19, 5, 2}, 4);
+            nets[side] = sequential(PLX_TDNN, (size_t[]){3, form & 1 ? 16 : 19, 5, 2}, 4);
             sample set = sample_for(nets[side], 40, 1, true);
             plx_trainer_options options = {.rule = rules[form / 2],
                                            .settings = &(plx_setting){NULL, form < 6 ? 0.002 : 0.1},

@@ -156,7 +156,7 @@ static void recall_tells_why_it_stopped(void **state) {
     assert_true(recall(rivals, x, (plx_recall_options){0}).steps == 1 && x[0] == -1 && x[1] == 1);
     result = recall(chase, x, (plx_recall_options){.steps = 7});
     assert_true(result.outcome == PLX_STEP_LIMIT && result.steps == 7);
-    result = recall(chase, x, (plx_recall_options){.small_change = 4});
+    result = recall(chase, x, (plx_recall_options){.change = 4});
     assert_true(result.outcome == PLX_SETTLED && result.steps == 1);
     plx_hopfield_destroy(rivals);
     plx_hopfield_destroy(chase);

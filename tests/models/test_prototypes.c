@@ -137,7 +137,7 @@ static void radial_learning_follows_finite_differences(void **state) {
         plx_prototypes_call call = {
             sizeof call,   PLX_PROTOTYPES_LEARN, "RadialBasisLearning", (double[]){2, 1, 1}, 3,
             .count = ROWS, .inputs = values,     .targets = classes,    .error = &error};
-        assert_ok(plx_prototypes_create(&prototypes, net, 1, &err));
+        assert_ok(plx_prototypes_create(&prototypes, net, NULL, &err));
         assert_ok(plx_prototypes_run(prototypes, &call, &err));
         assert_near(error / 2, before, 1e-5);
         for (size_t i = 0; i < count; i++) assert_near(*at[i], expected[i], 2e-3);

@@ -126,7 +126,7 @@ def test_validation_rows_and_pruning(blobs):
     model = plexa.train(x[:60], y[:60], validation=(x[60:], y[60:]), hidden=8, epochs=50)
     loss = -np.log(model.predict_proba(x[60:])[np.arange(30), y[60:]]).mean()
     assert model.progress.best_loss == pytest.approx(loss, rel=1e-4)
-    assert model.prune(x, y, share=0.5).network.n_links <= (4 * 8 + 8 * 3) // 2
+    assert model.prune(x, y, share=0.5).net.n_links <= (4 * 8 + 8 * 3) // 2
 
 
 @pytest.mark.filterwarnings("ignore::plexa.PlexaWarning")
@@ -177,7 +177,7 @@ def test_response_maps_are_the_experts_answers_for_each_patch():
     points = [(10, 12), (30, 25), (40, 9)]
     for x, y in points:
         image[y - 1 : y + 2, x - 1 : x + 2] = 250
-    projection = plexa.Projection(pca=10, normalise="deviation", patch=(5, 7))
+    projection = plexa.Projection(pca=10, normalisation="deviation", patch=(5, 7))
     table = plexa.patches([(image, points)], (5, 7))
     expert = plexa.train(table, projection=projection, hidden=8, class_weight="balanced", epochs=30)
     windows = np.lib.stride_tricks.sliding_window_view(image, (5, 7))

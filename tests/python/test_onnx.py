@@ -45,7 +45,7 @@ def run(tmp_path):
         {},
         {"scaling": "range", "hidden": [7, 5], "activation": "tanh"},
         {"projection": plexa.Projection(pca=4, whiten=True)},
-        {"projection": plexa.Projection(pca=0.9, normalise="sample-deviation")},
+        {"projection": plexa.Projection(pca=0.9, normalisation="sample-deviation")},
         {"kind": "cascade", "epochs": 3},
         {"kind": "tacoma", "epochs": 2},
         {"kind": "rbf"},
@@ -80,7 +80,7 @@ def test_numbered_classes_pruned_nets_and_features(blobs, run):
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_each_function_in_a_random_graph(activation, run):
     dice = np.random.default_rng(ACTIVATIONS.index(activation))
-    net, outputs = plexa.Network(), list(plexa.catalog("outputs"))
+    net, outputs = plexa.Net(), list(plexa.catalog("output-functions"))
     net.add_units(3, "input"), net.add_units(1, "dual", output="clip-11")
     net.add_units(1, "constant", initial=0.7)
     for unit in range(5, 17):
@@ -96,7 +96,7 @@ def test_each_function_in_a_random_graph(activation, run):
         if unit % 3 == 0 and activation != "euclid":
             sites += ["Inhibit", "other"]
             for name in sites[1:]:
-                net.add_site(unit, name, str(dice.choice(list(plexa.catalog("sites")))))
+                net.add_site(unit, name, str(dice.choice(list(plexa.catalog("site-functions")))))
         for source in dice.integers(0, min(unit, 9), dice.integers(0, 6)):
             net.add_link(source, unit, dice.normal(), sites[dice.integers(len(sites))])
     x = dice.normal(size=(30, 4))
@@ -105,7 +105,7 @@ def test_each_function_in_a_random_graph(activation, run):
 
 def test_what_is_not_feed_forward_is_refused(blobs, tmp_path):
     (path := tmp_path / "old.onnx").write_text("old")
-    loop, memory = plexa.Network(), plexa.Network()
+    loop, memory = plexa.Net(), plexa.Net()
     for net, activation in (loop, "tanh"), (memory, "hysteresis"):
         net.add_units(1, "input"), net.add_units(1, "output", activation)
     loop.add_link(1, 1, 1)

@@ -96,11 +96,11 @@ def test_ctrl_c_stops_a_fit_while_other_threads_run(blobs, kind):
 
 def test_a_callback_may_read_stop_and_raise_but_not_edit(blobs):
     model, seen = plexa.Model(*blobs), {}
-    network = model.network
+    net = model.net
 
     def watch(progress):
         seen[progress.epoch] = model.predict_proba(blobs[0]), len(model.curve)
-        for edit in lambda: model.fit(*blobs), lambda: network.remove_unit(5), model.tune:
+        for edit in lambda: model.fit(*blobs), lambda: net.remove_unit(5), model.tune:
             with pytest.raises(RuntimeError, match="in use"):
                 edit()
         return progress.epoch < 3
@@ -120,14 +120,14 @@ def test_threads_may_fit_edit_and_ask_one_model(blobs):
         lambda: model.fit(x, y, epochs=1),
         lambda: model.predict(x),
         lambda: model.predict(x[0]),
-        lambda: model.network.links(),
-        lambda: model.network.run(x),
-        lambda: model.network.add_units(1),
+        lambda: model.net.links(),
+        lambda: model.net.run(x),
+        lambda: model.net.add_units(1),
         lambda: model.curve,
     ]
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda job: job(), jobs * 40))
-        assert (model.progress.epoch, model.network.n_units) == (40, 4 + 8 + 3 + 40)
+        assert (model.progress.epoch, model.net.n_units) == (40, 4 + 8 + 3 + 40)
         assert_array_equal(list(pool.map(model.predict, x)), model.predict(x))
 
 
@@ -163,9 +163,9 @@ def test_any_method_survives_any_arguments(blobs, tmp_path, monkeypatch):
                     settings = {name: 0 for name in ("horizon", "runs") if name in entry.parameters}
                     untrained = plexa.Model(unit_range, target, kind=kind, settings=settings)
                     trained = untrained.copy().fit(unit_range, target, epochs=1)
-                    yield from (untrained, trained, trained.network)
+                    yield from (untrained, trained, trained.net)
                     yield trained.stream()
-        yield from (plexa.Network(), plexa.Hopfield(x), plexa.Bank([plexa.train(x, y > 0)]))
+        yield from (plexa.Net(), plexa.Hopfield(x), plexa.Bank([plexa.train(x, y > 0)]))
 
     n_answered = n_refused = 0
     with warnings.catch_warnings():

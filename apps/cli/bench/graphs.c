@@ -79,7 +79,7 @@ static double bytes_in_use(void) {
 /* The bytes are all that is allocated, whether or not it has been touched. */
 bool bench_wiring(bench_run *run) {
     stepping s = {.run = run, .steps = 1};
-    plx_span all = {.count = UNITS};
+    plx_unit_span all = {.count = UNITS};
     plx_wiring wiring = {.struct_size = sizeof wiring,
                          .pattern = PLX_WIRE_RANDOM,
                          .sources = all,
@@ -102,7 +102,7 @@ bool bench_wiring(bench_run *run) {
 
 /* A full net with random weights. The time includes compiling it. */
 static double time_steps(stepping *s, const char *device, size_t n_units, float *outputs) {
-    plx_span all = {.count = n_units};
+    plx_unit_span all = {.count = n_units};
     plx_wiring wiring = {.struct_size = sizeof wiring, .sources = all, .targets = all, .spread = 1};
     plx_simulation_destroy(s->sim);
     s->sim = NULL;

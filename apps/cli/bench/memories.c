@@ -130,7 +130,9 @@ static bool cut(void *context) {
 bool bench_anneal(bench_run *run) {
     plx_edge *edges = calloc(NODES * NODES / 2, sizeof *edges);
     if (!edges) return bench_fail(run, "out of memory");
-    cutting c = {run, {.n_nodes = NODES, .edges = edges}, .result.struct_size = sizeof c.result};
+    cutting c = {run,
+                 {sizeof c.graph, .n_nodes = NODES, .edges = edges},
+                 .result.struct_size = sizeof c.result};
     double checksum = 0, size = 0;
     for (uint32_t i = 0; i < NODES; i++)
         for (uint32_t j = i + 1; j < NODES; j++)

@@ -37,7 +37,10 @@ static bool set_up(radial *w) {
                              err) == PLX_OK &&
            plx_net_connect(w->net, 0, INPUTS, INPUTS, CENTRES, w->centres, err) == PLX_OK &&
            plx_net_connect(w->net, INPUTS, CENTRES, INPUTS + CENTRES, 1, NULL, err) == PLX_OK &&
-           plx_prototypes_create(&w->prototypes, w->net, w->run->threads, err) == PLX_OK;
+           plx_prototypes_create(
+               &w->prototypes, w->net,
+               &(plx_prototypes_options){sizeof(plx_prototypes_options), w->run->threads},
+               err) == PLX_OK;
 }
 
 static bool epoch(void *context) {

@@ -106,7 +106,7 @@ static double draw(const job *self, const layer_of_links *layers) {
 
 static bool time_learning(job *self, const plx_sequence_spec *spec, const layer_of_links *layers) {
     bench_run *run = self->run;
-    TRY(plx_net_create_sequential(&self->net, spec, &run->err));
+    TRY(plx_net_create_for_sequences(&self->net, spec, &run->err));
     if (!allocate(self, plx_net_input_count(self->net), plx_net_output_count(self->net)))
         return false;
     bench_report(run, "checksum", draw(self, layers));
@@ -155,7 +155,7 @@ bool bench_elman(bench_run *run) {
 bool bench_tdnn(bench_run *run) {
     job self = {.run = run, .count = 1000};
     plx_sequence_spec spec = {.struct_size = sizeof spec,
-                              .shape = PLX_TIME_DELAY,
+                              .shape = PLX_TDNN,
                               .sizes = (size_t[]){16, 32, 8, 8},
                               .n_layers = 4,
                               .window = 32,

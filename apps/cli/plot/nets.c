@@ -92,7 +92,7 @@ static double least_drawn(const plx_net *net, double largest) {
     return largest * (double)bin / N_BINS;
 }
 
-bool draw_network(subject *s, cairo_t *cr, box panel) {
+bool draw_net(subject *s, cairo_t *cr, box panel) {
     const plx_net *net = plx_model_net(s->model);
     box area = {panel.x, panel.y, panel.width - KEY_WIDTH, panel.height - 18};
     point *at = allocate(plx_net_unit_count(net), sizeof *at);

@@ -38,7 +38,7 @@ static const struct plot {
     {"confusion", "Confusion matrix", needs_classes, draw_confusion, always},
     {"predicted", "Predicted against actual", needs_numbers, draw_predicted, always},
     {"regions", "Decision regions", needs_plane, draw_regions, has_two_inputs},
-    {"network", "Network", needs_links, draw_network, is_alone},
+    {"net", "Net", needs_links, draw_net, is_alone},
     {"hinton", "Hinton diagram", needs_links, draw_hinton, is_untrained},
     {0},
 };

@@ -38,7 +38,7 @@ needs_fn needs_plane;
 draw_fn draw_regions;
 /* nets.c */
 needs_fn needs_links;
-draw_fn draw_network, draw_hinton;
+draw_fn draw_net, draw_hinton;
 /* tiles.c */
 needs_fn needs_rbm;
 draw_fn draw_filters, draw_samples;

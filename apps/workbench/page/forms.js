@@ -18,7 +18,7 @@ const build = (setup) => act({ op: "build", setup });
 export const learn = (learning) => act({ op: "learning", learning });
 
 /** @param {Entry[]} table @param {?string | undefined} name */
-const entryOf = (table, name) => table.find((entry) => entry.name === name || (name && entry.snns === name));
+const entryOf = (table, name) => table.find((entry) => entry.name === name || (name && entry.snns_name === name));
 
 /**
  * @param {Entry | undefined} entry @param {Settings} chosen @param {Settings} inForce
@@ -47,7 +47,7 @@ function setHidden(text) {
 /** @param {Model} model */
 function recipeForm(model) {
   const { catalog, table, state: { setup } } = app;
-  const kind = entryOf(catalog.kinds, setup.kind || model.kind);
+  const kind = entryOf(catalog.models, setup.kind || model.kind);
   const kindName = kind ? kind.name : "";
   const hasTarget = !WITHOUT_TARGET.includes(kindName);
   const hasLayers = ["mlp", "net", "rbm", "elman", "jordan", "rnn", "tdnn"].includes(kindName);
@@ -59,7 +59,7 @@ function recipeForm(model) {
     ...(WITHOUT_TARGET.includes(name) ? { target: null } : {}),
   });
   const fields = !table ? [] : [
-    field("Kind", select(catalog.kinds, kindName, setKind), kind && kind.help),
+    field("Kind", select(catalog.models, kindName, setKind), kind && kind.help),
     field("Target", select([{ name: "", text: hasOwn ? "the file's own" : "none" }, ...columns.slice(-200)], setup.target || "",
       (target) => build(hasTarget || !target ? { target } : { target, kind: "mlp", settings: {} })), "The column to learn"),
     hasLayers && field("Hidden layers", textBox(setup.hidden ? setup.hidden.join(", ") || "0" : "", setHidden, "automatic"), "Sizes, such as 16, 8; 0 is none"),
@@ -92,7 +92,7 @@ function learningForm(model) {
   const inForce = isInForce ? model.settings : Object.fromEntries(rule.parameters.map(({ name }) => [name, null]));
   return stack(h("h2", {}, "Learning"),
     field("Rule", select(catalog.rules, rule.name, (name) => learn({ rule: name, settings: {}, batch: null }))),
-    aside(sentence(`${rule.help}${rule.snns ? ` (${rule.snns})` : ""}.`)),
+    aside(sentence(`${rule.help}${rule.snns_name ? ` (${rule.snns_name})` : ""}.`)),
     ...parameterFields(rule, learning.settings || {}, inForce, (settings) => learn({ settings })),
     field("Batch", textBox(String(learning.batch || ""), setBatch, String((isInForce && model.batch) || "automatic")), "Patterns a step, or all"),
     field("Validation", numberBox(learning.validation, (validation) => learn({ validation }), model.validation === null ? "automatic" : String(Number(model.validation.toPrecision(3)))),

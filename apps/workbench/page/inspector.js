@@ -47,7 +47,7 @@ function unitForm() {
     isAlone && field("Name", textBox(unit.name || "", (name) => setUnits({ name }))),
     field("Role", select(ROLES, ROLES[unit.role], (role) => setUnits({ role: ROLES.indexOf(role) }))),
     field("Function", select(catalog.activations, shared("activation"), (name) => setUnits({ activation: name })), activation && activation.help),
-    field("Output", select(catalog.outputs, shared("output"), (output) => setUnits({ output }))),
+    field("Output", select(catalog["output-functions"], shared("output"), (output) => setUnits({ output }))),
     field("Bias", isAlone ? following(bias, () => app.views.weights && app.views.weights.biases[u]) : bias),
     field("Activation", numberBox(unit.initial, (initial) => setUnits({ initial: initial || 0 })), "Before the first update; a constant unit keeps it"),
     field("Depth (z)", numberBox(unit.z, (z) => setUnits({ z: z || 0 })), "Its plane in the 3-D view"),

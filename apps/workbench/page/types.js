@@ -2,8 +2,8 @@
 
 /**
  * @typedef {{name: string, fallback: ?number, help: ?string, words: ?string}} Parameter
- * @typedef {{name: string, snns: ?string, help: ?string, parameters: Parameter[]}} Entry
- * @typedef {Record<"rules"|"activations"|"outputs"|"kinds"|"devices"|"updates", Entry[]>} Catalog
+ * @typedef {{name: string, snns_name: ?string, help: ?string, parameters: Parameter[]}} Entry
+ * @typedef {Record<"rules"|"activations"|"output-functions"|"models"|"devices"|"updates", Entry[]>} Catalog
  * @typedef {Record<string, ?number>} Settings
  * @typedef {string | number | null} Cell
  */

@@ -30,7 +30,7 @@ class _Cascade(Estimator):
             "kind": "cascade",
             "epochs": self.max_units,
             "settings": given(
-                candidates=self.n_candidates, function=self.activation, margin=self.margin
+                candidates=self.n_candidates, activation=self.activation, margin=self.margin
             ),
             "validation": self.validation_fraction,
             "scaling": self.scaling,
@@ -38,8 +38,8 @@ class _Cascade(Estimator):
 
     @property
     def n_hidden_(self) -> int:
-        network = self.model_.network
-        return network.n_units - network.n_inputs - network.n_outputs
+        net = self.model_.net
+        return net.n_units - net.n_inputs - net.n_outputs
 
 
 class CascadeClassifier(Classifier, _Cascade):

@@ -9,7 +9,7 @@ from .._arguments import Doubles
 from .._columns import Cells
 from ..errors import UnsupportedError
 from ..model import Model
-from ..network import Network, Role
+from ..net import Net, Role
 
 _TORCH_ACTIVATIONS = {
     "ReLU": "relu",
@@ -43,15 +43,15 @@ class Layer(NamedTuple):
         return Layer(self.weights * scale, self.biases * scale + shift, self.activation)
 
 
-def _network(layers: list[Layer]) -> Network:
-    network = Network()
-    below = network.add_units(len(layers[0].weights), "input", "identity")
+def _net(layers: list[Layer]) -> Net:
+    net = Net()
+    below = net.add_units(len(layers[0].weights), "input", "identity")
     for layer in layers:
         role: Role = "output" if layer is layers[-1] else "hidden"
-        units = network.add_units(len(layer.biases), role, layer.activation, bias=layer.biases)
-        network.connect(below, units, layer.weights)
+        units = net.add_units(len(layer.biases), role, layer.activation, bias=layer.biases)
+        net.connect(below, units, layer.weights)
         below = units
-    return network
+    return net
 
 
 def _model(layers: list[Layer], names: Any, classes: Any) -> Model:
@@ -62,14 +62,14 @@ def _model(layers: list[Layer], names: Any, classes: Any) -> Model:
     x = Cells(np.zeros((2, n_inputs)), None if names is None else [str(name) for name in names])
     if classes is None:
         y = np.zeros((2, n_outputs))
-        return Model(x, y, task="regression", scaling="none", start=_network(layers))
+        return Model(x, y, task="regression", scaling="none", start=_net(layers))
     words = [str(label) for label in classes]
     if len(words) != n_outputs:
         raise ValueError(f"there are {len(words)} classes, but the net has {n_outputs} outputs")
     labels = Cells.coded(np.arange(2), words)
     order = [words.index(word) for word in Model(x, labels, hidden=0).targets[0].labels or ()]
     last = Layer(layers[-1].weights[:, order], layers[-1].biases[order], "softmax")
-    return Model(x, labels, scaling="none", start=_network([*layers[:-1], last]))
+    return Model(x, labels, scaling="none", start=_net([*layers[:-1], last]))
 
 
 def _as_two_classes(layer: Layer) -> Layer:

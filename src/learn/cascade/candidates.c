@@ -1,7 +1,7 @@
 /* Candidates learn to covary with the outputs' errors, and the best becomes a hidden unit. */
 #include "learn/cascade/cascade.h"
 
-/* The values of the parameter "function"; one more stands for all of these in turn. */
+/* The values of the parameter "activation"; one more stands for all of these in turn. */
 static const char *const functions[] = {"centred-logistic", "logistic",  "tanh",
                                         "threshold",        "slow-sine", "gaussian"};
 enum { MIXED = 3 };

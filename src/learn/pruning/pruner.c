@@ -26,7 +26,7 @@ static const struct method {
            plx_prune_noncontributing, true),
 };
 
-const plx_entry *plx_pruning_method(size_t index) {
+const plx_entry *plx_pruning_entry(size_t index) {
     return index < PLX_COUNT_OF(methods) ? &methods[index].entry : NULL;
 }
 
@@ -48,7 +48,7 @@ plx_status plx_pruner_create(plx_pruner **out, plx_net *net, const plx_pruner_op
     *out = NULL;
     PLX_TRY(plx_options_read(&made.options, given, err));
     if (made.options.method)
-        PLX_TRY(plx_entry_find(plx_pruning_method, "method of pruning", made.options.method,
+        PLX_TRY(plx_entry_find(plx_pruning_entry, "method of pruning", made.options.method,
                                &made.method, err));
     if (!(made.options.ridge >= 0 && isfinite(made.options.ridge)))
         return plx_fail(err, PLX_ERR_ARGUMENT, "the ridge must be 0 or more");

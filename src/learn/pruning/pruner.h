@@ -49,4 +49,7 @@ plx_status plx_prune_by_surgeon(plx_pruning *job, plx_error *err);
 plx_status plx_prune_by_relevance(plx_pruning *job, plx_error *err);
 plx_status plx_prune_noncontributing(plx_pruning *job, plx_error *err);
 
+/* Rows of the table of methods, then NULL. */
+const plx_entry *plx_pruning_entry(size_t index);
+
 #endif

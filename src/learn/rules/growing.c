@@ -17,7 +17,7 @@ enum { DRAW_CANDIDATES = 11 };
     {"candidate-patience", 25, 1, 1e9, "epochs over which that change is taken"}, \
     {"candidate-epochs", 200, 0, 1e9, "the most that they get"}, \
     {"candidates", candidates, 1, 4096, "how many are trained side by side"}, \
-    {"function", 0, 0, 3, "their activation; tacoma has its own"}, \
+    {"activation", 0, 0, 3, "their activation; tacoma has its own"}, \
     {"output-change", output_change, 0, PLX_HUGE, "output training ends when the error changes by less"}, \
     {"output-patience", 50, 1, 1e9, "epochs over which that change is taken"}, \
     {"output-epochs", output_epochs, 0, 1e9, "the most that the outputs get"}, \

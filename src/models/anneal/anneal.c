@@ -210,7 +210,9 @@ static plx_status run(annealing *job, int8_t *solution, plx_anneal_result *resul
 
 plx_status plx_anneal(const plx_edges *problem, const plx_anneal_options *options, int8_t *solution,
                       plx_anneal_result *result, plx_error *err) {
-    annealing job = {.given = problem};
+    plx_edges edges;
+    annealing job = {.given = &edges};
+    PLX_TRY(plx_options_read(&edges, problem, err));
     PLX_TRY(plx_options_read(&job.options, options, err));
     plx_float_mode callers = plx_flush_denormals();
     plx_status status = run(&job, solution, result, err);

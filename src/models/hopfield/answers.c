@@ -54,7 +54,7 @@ static plx_status recall(plx_predictor *predictor, size_t count, plx_error *err)
     plx_recall_options options = {.struct_size = sizeof options,
                                   .asynchronous = model->parameters[PLX_HOPFIELD_ORDER] != 0,
                                   .steps = (uint64_t)model->parameters[PLX_HOPFIELD_STEPS],
-                                  .small_change = model->parameters[PLX_HOPFIELD_CHANGE],
+                                  .change = model->parameters[PLX_HOPFIELD_CHANGE],
                                   .seed = model->seed};
     PLX_TRY(follow(model, own, err));
     return plx_hopfield_recall(own->net, predictor->inputs, count, &options, own->results, err);

@@ -67,8 +67,8 @@ void plx_band_step(const plx_hopfield *net, plx_band *band, const uint64_t *stat
 bool plx_recall_ends(const plx_recall_options *options, size_t n_flips, bool is_back,
                      plx_recall_result *result) {
     result->steps++;
-    result->outcome = 4 * (double)n_flips <= options->small_change ? PLX_SETTLED
-                      : is_back && result->steps > 1               ? PLX_TWO_CYCLE
-                                                                   : PLX_STEP_LIMIT;
+    result->outcome = 4 * (double)n_flips <= options->change ? PLX_SETTLED
+                      : is_back && result->steps > 1         ? PLX_TWO_CYCLE
+                                                             : PLX_STEP_LIMIT;
     return result->outcome != PLX_STEP_LIMIT || result->steps == options->steps;
 }

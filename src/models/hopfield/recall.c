@@ -118,8 +118,8 @@ plx_status plx_hopfield_recall(plx_hopfield *net, float *states, size_t count,
                                plx_error *err) {
     recall_job job = {.net = net, .states = states, .results = results};
     PLX_TRY(plx_options_read(&job.options, given, err));
-    if (!(job.options.small_change >= 0))
-        return plx_fail(err, PLX_ERR_ARGUMENT, "small_change must be 0 or more");
+    if (!(job.options.change >= 0))
+        return plx_fail(err, PLX_ERR_ARGUMENT, "change must be 0 or more");
     if (!job.options.steps) job.options.steps = DEFAULT_STEPS;
     if (job.options.asynchronous) {
         plx_random random = plx_random_start(job.options.seed, PLX_DRAW_RECALL, 0);

@@ -14,7 +14,7 @@ static const plx_parameter parameters[] = {
     {"rate", NAN, 0, PLX_HUGE, "learning rate, for a batch's mean gradient"},
     {"momentum", 0.5, 0, 1, "share of the last step that is kept"},
     {"decay", 1e-4, 0, PLX_HUGE, "this times a weight leaves its gradient"},
-    {"layer_epochs", NAN, 1, 1e9, "in a stack: epochs for each machine below the top"},
+    {"layer-epochs", NAN, 1, 1e9, "in a stack: epochs for each machine below the top"},
     {"answer", 0, 0, 1, "what predict gives"},
     {"levels", 10000, 100, 1e9, "for eval: temperatures in the estimate of log Z"},
     {"runs", 100, 0, 1e6, "for eval: annealing runs; 0 skips the log-likelihood"}};

@@ -107,7 +107,7 @@ static plx_status build_net(plx_model *model, const plx_model_options *options, 
         .memory = *third,
         .window = plx_series_window(model),
         .delays = delays};
-    PLX_TRY(plx_net_create_sequential(&model->net, &spec, err));
+    PLX_TRY(plx_net_create_for_sequences(&model->net, &spec, err));
     plx_tell(&options->listener, PLX_NOTE, "net: %s with %s hidden units, %zu units and %zu links",
              model->kind->entry.name, spec.hidden_activation, model->net->n_units,
              model->net->n_links);
@@ -160,19 +160,18 @@ static plx_status fit(plx_model *model, const plx_data *data, const plx_fit_opti
                       plx_error *err) {
     static const char *const suitable[] = {[PLX_ELMAN] = "bptt-adam or a context rule",
                                            [PLX_JORDAN] = "bptt-adam or a context rule",
-                                           [PLX_FULLY_RECURRENT] = "one of the bptt rules",
-                                           [PLX_TIME_DELAY] = "a feed-forward rule or time-delay"};
+                                           [PLX_RNN] = "one of the bptt rules",
+                                           [PLX_TDNN] = "a feed-forward rule or time-delay"};
     plx_sequence_shape shape = shape_of(model);
     plx_timing timing = {0};
     size_t row;
     if (!options->rule || plx_entry_find(plx_rule_entry, "", options->rule, &row, NULL) != PLX_OK)
         return plx_fit_by_trainer(model, data, options, err);
     if (plx_rule_at(row)->time) plx_rule_at(row)->time((double[PLX_MOST_SETTINGS]){0}, &timing);
-    bool suits = shape == PLX_TIME_DELAY
+    bool suits = shape == PLX_TDNN
                      ? !timing.recurrence
                      : timing.recurrence == PLX_UNFOLDED ||
-                           timing.recurrence ==
-                               (shape == PLX_FULLY_RECURRENT ? PLX_SLIDING : PLX_BY_CONTEXTS);
+                           timing.recurrence == (shape == PLX_RNN ? PLX_SLIDING : PLX_BY_CONTEXTS);
     if (suits) return plx_fit_by_trainer(model, data, options, err);
     return plx_fail(err, PLX_ERR_ARGUMENT, "%s; a model of the kind %s learns by %s",
                     timing.recurrence
@@ -211,6 +210,5 @@ static const plx_serial serial = {looks_ahead, plx_series_split, plx_series_patt
 
 SERIES(elman, PLX_ELMAN, "for sequences: hidden layers that read their own last values");
 SERIES(jordan, PLX_JORDAN, "for sequences: a hidden layer that reads the last outputs");
-SERIES(rnn, PLX_FULLY_RECURRENT,
-       "for sequences: a recurrent layer, with all units stepping together");
-SERIES(tdnn, PLX_TIME_DELAY, "for sequences: convolutions over a window of rows");
+SERIES(rnn, PLX_RNN, "for sequences: a recurrent layer, with all units stepping together");
+SERIES(tdnn, PLX_TDNN, "for sequences: convolutions over a window of rows");

@@ -11,9 +11,9 @@ static const plx_parameter parameters[] = {
     {"method", 0, 0, 2, "move after each row, once an epoch, or by SNNS's rule for directions"},
     {"init", 0, 0, 1, "start from the principal plane, or from random rows"},
     {"rate", 0.5, 0, 1, "the winner's share of the way to a row, at first"},
-    {"final_rate", NAN, 1e-9, 1, "and at the end of the span; a tenth"},
+    {"final-rate", NAN, 1e-9, 1, "and at the end of the span; a tenth"},
     {"radius", NAN, 1e-3, PLX_HUGE, "the deviation of the Gaussian neighbourhood, at first"},
-    {"final_radius", NAN, 1e-3, PLX_HUGE, "and at the end of the span"},
+    {"final-radius", NAN, 1e-3, PLX_HUGE, "and at the end of the span"},
     {"span", NAN, 1, PLX_HUGE, "epochs over which both decay; those of the first fit"},
     {"order", 0, 0, 1, "of the rows"}};
 static const char *const words[PLX_COUNT_OF(parameters)] = {[SOM_GRID] = "rectangular|hexagonal",

@@ -10,7 +10,7 @@ static const plx_parameter cpn_parameters[] = {
     METRIC_ROW,
     {"units", NAN, 1, 1e6, "prototypes; 3 sqrt(rows)"},
     {"rate", 0.3, 0, 1, "the winner's share of the way to a row; it falls as 1 / epoch"},
-    {"output_rate", 0.5, 0, 1, "the same for its outputs"}};
+    {"output-rate", 0.5, 0, 1, "the same for its outputs"}};
 static const plx_parameter lvq_parameters[] = {
     METRIC_ROW,
     {"toward", 0.03, 0, 1, "how far the right prototype moves to a wrong row"},

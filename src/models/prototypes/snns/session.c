@@ -55,11 +55,13 @@ static const function *find(plx_prototypes_job job, const char *name) {
 
 bool plx_prototypes_has(plx_prototypes_job job, const char *name) { return find(job, name); }
 
-plx_status plx_prototypes_create(plx_prototypes **out, plx_net *net, int64_t threads,
-                                 plx_error *err) {
+plx_status plx_prototypes_create(plx_prototypes **out, plx_net *net,
+                                 const plx_prototypes_options *given, plx_error *err) {
+    plx_prototypes_options options;
     plx_pool *pool;
     *out = NULL;
-    PLX_TRY(plx_pool_create(&pool, threads ? threads : 1, err));
+    PLX_TRY(plx_options_read(&options, given, err));
+    PLX_TRY(plx_pool_create(&pool, options.threads ? options.threads : 1, err));
     if (!(*out = plx_calloc(1, sizeof **out))) {
         plx_pool_destroy(pool);
         return plx_fail_memory(err);

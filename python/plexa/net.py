@@ -89,7 +89,7 @@ def _fill(spec: Any, unit: Unit) -> Any:
     return byref(spec)
 
 
-class Network:
+class Net:
     """Units, sites and links, in any graph. Units are numbered from 0 as they are added.
 
     `update` is the order in which units are updated; see `catalog("updates")`. To save a net, or to
@@ -225,9 +225,9 @@ class Network:
         self._edit(lib.plx_net_remove_link, _link(link))
 
     @exclusive
-    def randomize(self, seed: int = 0, limit: float = 0.0) -> None:
-        """Draws every free weight and bias within `limit` of 0. At 0 it suits each unit's links."""
-        self._edit(lib.plx_net_randomize, seed_of(seed), real("limit", limit))
+    def randomize(self, seed: int = 0, range: float = 0.0) -> None:
+        """Draws every free weight and bias within `range` of 0. At 0 it suits each unit's links."""
+        self._edit(lib.plx_net_randomize, seed_of(seed), real("range", range))
         self._guard.workers.pop("trainer", None)
 
     @exclusive
@@ -343,10 +343,10 @@ class Network:
         return self._count(lib.plx_net_link_count)
 
     def __repr__(self) -> str:
-        return f"<plexa.Network: {self.n_units} units, {self.n_links} links>"
+        return f"<plexa.Net: {self.n_units} units, {self.n_links} links>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError("a Network cannot be copied or pickled, but Model(start=network) can")
+        raise TypeError("a Net cannot be copied or pickled, but Model(start=net) can")
 
     def _count(self, function: Any) -> int:
         with self._guard.lock:
@@ -377,7 +377,7 @@ class Network:
     def _wrap(self, data: Handle | None, options: Any) -> Handle:
         """Gives the net to a new model. This object goes on as a view of it."""
         if self._handle.owner is not None:
-            raise ValueError("the network belongs to a model already")
+            raise ValueError("the net belongs to a model already")
         model = Handle("model")
         try:
             return model.create(lib.plx_model_wrap, self._handle, data, options)
@@ -386,9 +386,9 @@ class Network:
                 self._handle.cede(model)
 
     @classmethod
-    def _inside(cls, model: Handle, guard: Guard) -> "Network":
-        network = cls.__new__(cls)
-        network._guard, network._handle = guard, Handle("net")
-        network._handle.cede(model)
-        network._handle.pointer.value = lib.plx_model_net(model)
-        return network
+    def _inside(cls, model: Handle, guard: Guard) -> "Net":
+        net = cls.__new__(cls)
+        net._guard, net._handle = guard, Handle("net")
+        net._handle.cede(model)
+        net._handle.pointer.value = lib.plx_model_net(model)
+        return net

@@ -12,7 +12,7 @@ XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
 
 
 def xor_net():
-    net = plexa.Network()
+    net = plexa.Net()
     inputs, hidden = net.add_units(2, "input"), net.add_units(4, activation="tanh")
     net.connect(inputs, hidden)
     net.wire([*inputs, *hidden], net.add_units(1, "output"))
@@ -21,7 +21,7 @@ def xor_net():
 
 
 def test_a_shortcut_and_a_site_compute_their_formula():
-    net, weights = plexa.Network(), np.array([[1, -2], [0.5, 3]])
+    net, weights = plexa.Net(), np.array([[1, -2], [0.5, 3]])
     inputs = net.add_units(2, "input")
     hidden = net.add_units(2, activation="tanh", bias=[0.1, -0.2])
     (output,) = net.add_units(1, "output", "identity", bias=1, name="out")
@@ -43,7 +43,7 @@ def test_a_shortcut_and_a_site_compute_their_formula():
 
 
 def test_a_loop_remembers_until_reset():
-    net = plexa.Network(update="synchronous")
+    net = plexa.Net(update="synchronous")
     net.add_units(1, "input"), net.add_units(1, "output", "identity")
     net.add_link(0, 1, 1), net.add_link(1, 1, 0.5)
     first = net.run([[1], [1], [1]], keep_state=True)[:, 0]
@@ -74,7 +74,7 @@ def test_a_model_takes_the_net_over_and_follows_its_edits():
         plexa.Model(start=net)
     net.set_unit(6, activation="step")
     assert set(model.predict(XOR[0])) <= {0, 1}
-    model.network.add_units(1, "input")
+    model.net.add_units(1, "input")
     with pytest.raises(ValueError, match="3 inputs"):
         model.predict(XOR[0])
     del model
