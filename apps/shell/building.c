@@ -41,8 +41,11 @@ bool do_units(shell *sh, const line *l) {
         !take_whole(sh, times ? times + 1 : word_at(l, 2), MOST_UNITS, &columns) ||
         plx_net_add_units(net_of(sh), rows * columns, &spec, &first, &sh->err) != PLX_OK)
         return false;
+    /* Below the unit before them, so that pictures show the groups apart. */
+    int64_t top = first ? (int64_t)unit_spec(sh, first - 1).y + 1 : 0;
+    if (top + (int64_t)rows > INT32_MAX) top = 0;
     for (size_t i = 0; i < rows * columns; i++) {
-        spec.x = (int32_t)(i % columns), spec.y = (int32_t)(i / columns);
+        spec.x = (int32_t)(i % columns), spec.y = (int32_t)(top + (int64_t)(i / columns));
         if (plx_net_set_unit(net_of(sh), first + (plx_unit)i, &spec, &sh->err) != PLX_OK)
             return false;
     }

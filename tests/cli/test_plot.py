@@ -50,6 +50,26 @@ def test_good_predictions_lie_on_the_rising_diagonal(plexa):
     assert np.corrcoef(*np.nonzero(where("p.png", BLUE)[:, :540]))[0, 1] < -0.98
 
 
+@pytest.mark.parametrize("flags", ["--ignore who", "--sequence who --set horizon=2"])
+def test_a_forecast_is_drawn_against_the_next_row_of_its_sequence(plexa, flags):
+    """The waves turn by a quarter a row, so a value says nothing of its neighbour's."""
+    names = "ab" if "sequence" in flags else "a"
+    turns = [(who, 1.5 * t + 2 * i) for t in range(300) for i, who in enumerate(names)]
+    rows = [f"{who},{np.sin(turn):.4f},{np.cos(turn):.4f}" for who, turn in turns]
+    Path("x.csv").write_text("\n".join(["who,y,z", *rows]))
+    plexa(f"train x.csv --target y --model elman --set window=4 --epochs 30 {flags} -o m.plx")
+    plexa("plot m.plx x.csv --show predicted -o p.png")
+    assert np.corrcoef(*np.nonzero(where("p.png", BLUE)[:, :540]))[0, 1] < -0.95
+    assert "the rows before" in plexa("plot m.plx x.csv --show regions", status=2).stderr
+
+
+def test_the_groups_of_a_shell_lie_apart(plexa):
+    plexa("shell", input="units a 3 role=input\nunits b 3 role=output\nlink a b 0\nsave m.plx\n")
+    plexa("plot m.plx --show net -o p.png")
+    heights = np.nonzero(where("p.png", (0, 158, 115))[:, :540])[0]
+    assert heights.min() > 350
+
+
 @pytest.mark.parametrize(
     ("flags", "data", "panels", "colour"),
     [

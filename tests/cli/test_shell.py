@@ -122,6 +122,7 @@ def test_a_wired_net_learns_and_then_steps_to_its_answers(shell):
 def test_the_necker_cube_settles_in_either_reading(shell):
     script = "".join(f"seed {s}; reset; step 20; grid left,right; " for s in range(60))
     rows = np.loadtxt(shell(f"read {ROOT}/examples/necker.shell; {script}").splitlines()[4:])
+    rows = rows.reshape(60, 16)  # each group has a line
     n_left, n_right = (
         (rows == np.repeat(reading, 8)).all(axis=1).sum() for reading in ([1, 0], [0, 1])
     )

@@ -6,6 +6,8 @@
 
 enum { MOST_DRAWN_LINKS = 1500, N_BINS = 1024, MOST_HINTON_SIDE = 150 };
 
+#define LEAST_WEIGHT 1e-300 /* below any float, and safe to divide by */
+
 const char *needs_links(const subject *s) {
     return plx_net_link_count(plx_model_net(s->model)) ? NULL : "a net with links";
 }
@@ -27,7 +29,7 @@ static bool next_link(const plx_net *net, plx_link *link, plx_link_info *info) {
 
 static double largest_weight(const plx_net *net) {
     plx_link_info info;
-    double largest = 1e-30;
+    double largest = LEAST_WEIGHT;
     for (plx_link link = 0; next_link(net, &link, &info);)
         largest = fmax(largest, fabs(info.weight));
     return largest;
@@ -42,7 +44,8 @@ static void draw_key(cairo_t *cr, box panel, double largest, const char *remark)
         draw_text(cr, x + 15, panel.y + 8 + 17 * (double)sign, (text_style){.size = 10},
                   sign ? "negative" : "positive");
     }
-    snprintf(text, sizeof text, "The largest weight is %.3g. %s", largest, remark);
+    snprintf(text, sizeof text, "The largest weight is %.3g. %s",
+             largest > LEAST_WEIGHT ? largest : 0, remark);
     draw_text(cr, panel.x, panel.y + panel.height - 4, (text_style){.size = 10}, text);
 }
 

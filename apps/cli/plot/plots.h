@@ -30,6 +30,8 @@ needs_fn needs_curve, needs_classes, needs_numbers;
 draw_fn draw_curve, draw_confusion, draw_predicted;
 /* The table's column for one of the model's inputs or targets; SIZE_MAX if it has none. */
 size_t column_for(const subject *s, bool is_target, size_t index);
+/* The rows ahead that a model for sequences forecasts; NaN for any other. */
+double horizon_of(const subject *s);
 /* Plots show some thousand rows at most: one in so many. */
 size_t row_step(const subject *s);
 

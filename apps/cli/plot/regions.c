@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/arguments.h"
 #include "cli/plot/plots.h"
 
 enum { STEPS = 160 };
@@ -22,8 +23,16 @@ static bool find_axes(const subject *s, size_t axes[2]) {
     return axes[0] != axes[1] && !(name && *name);
 }
 
+static bool remembers_rows(const subject *s) {
+    const char *update = plx_net_attribute(plx_model_net(s->model), "update");
+    const char *const recurrent[] = {"context",    "free-running", "bptt", "JE_Order",
+                                     "JE_Special", "BPTT_Order",   NULL};
+    return !isnan(horizon_of(s)) || (update && place_of_word(update, recurrent) >= 0);
+}
+
 const char *needs_plane(const subject *s) {
     size_t axes[2];
+    if (remembers_rows(s)) return "a model whose answer does not depend on the rows before";
     if (!find_axes(s, axes))
         return s->axes ? "--axes to name two of the model's number inputs" : "two number inputs";
     if (!s->data || column_for(s, false, axes[0]) == SIZE_MAX ||

@@ -7,13 +7,17 @@
 
 enum { MOST_POINTS = 4000, MOST_LABELS = 100 };
 
+static size_t column_named(const plx_data *data, const char *name) {
+    for (int is_lax = 0; is_lax < 2; is_lax++)
+        for (size_t c = 0; c < plx_data_column_count(data); c++)
+            if ((is_lax ? strcasecmp : strcmp)(plx_data_column(data, c)->name, name) == 0) return c;
+    return SIZE_MAX;
+}
+
 size_t column_for(const subject *s, bool is_target, size_t index) {
     const char *name = (is_target ? plx_model_target : plx_model_input)(s->model, index)->name;
-    size_t count = plx_data_column_count(s->data), n_own = 0;
-    for (int is_lax = 0; is_lax < 2; is_lax++)
-        for (size_t c = 0; c < count; c++)
-            if ((is_lax ? strcasecmp : strcmp)(plx_data_column(s->data, c)->name, name) == 0)
-                return c;
+    size_t count = plx_data_column_count(s->data), n_own = 0, named = column_named(s->data, name);
+    if (named != SIZE_MAX) return named;
     while (n_own < count && plx_data_column(s->data, count - 1 - n_own)->is_target) n_own++;
     size_t place = index + (!is_target ? 0 : n_own ? count - n_own : s->info->n_inputs);
     bool is_by_position = n_own ? count - n_own == s->info->n_inputs
@@ -116,15 +120,41 @@ const char *needs_numbers(const subject *s) {
     return NULL;
 }
 
+double horizon_of(const subject *s) {
+    for (size_t i = 0; i < s->info->n_settings; i++)
+        if (strcmp(s->info->settings[i].name, "horizon") == 0) return s->info->settings[i].value;
+    return NAN;
+}
+
+static bool are_equal(const plx_data *data, size_t column, size_t row, size_t other) {
+    const char *a = plx_data_text(data, row, column), *b = plx_data_text(data, other, column);
+    return a && b ? strcmp(a, b) == 0
+                  : plx_data_number(data, row, column) == plx_data_number(data, other, column);
+}
+
+/* The row that has the targets of a row's first answers: for a forecast, the next one of its
+ * sequence. It is past the table's end if there is none. */
+static size_t answered_row(const subject *s, size_t row) {
+    if (!(horizon_of(s) > 0)) return row;
+    const char *name = plx_net_attribute(plx_model_net(s->model), "sequence");
+    size_t column = name ? column_named(s->data, name) : SIZE_MAX, next = row + 1;
+    while (column != SIZE_MAX && next < plx_data_row_count(s->data) &&
+           !are_equal(s->data, column, row, next))
+        next++;
+    return next;
+}
+
 static void draw_pairs(const subject *s, cairo_t *cr, box panel, const double *answers,
                        size_t count, size_t n_targets) {
     const char *names[8];
-    size_t columns[8];
+    size_t columns[8], rows[MOST_POINTS + 1];
     range span = no_range;
+    for (size_t i = 0; i < count; i++) rows[i] = answered_row(s, i * row_step(s));
     for (size_t t = 0; t < n_targets; t++) {
         names[t] = plx_model_target(s->model, t)->name, columns[t] = column_for(s, true, t);
         for (size_t i = 0; i < count; i++) {
-            widen(&span, plx_data_number(s->data, i * row_step(s), columns[t]));
+            if (rows[i] == plx_data_row_count(s->data)) continue;
+            widen(&span, plx_data_number(s->data, rows[i], columns[t]));
             widen(&span, answers[i * s->info->n_answers + t]);
         }
     }
@@ -135,8 +165,8 @@ static void draw_pairs(const subject *s, cairo_t *cr, box panel, const double *a
     cairo_rel_line_to(cr, c.area.width, -c.area.height);
     cairo_stroke(cr);
     for (size_t i = 0; i < count; i++)
-        for (size_t t = 0; t < n_targets; t++) {
-            double actual = plx_data_number(s->data, i * row_step(s), columns[t]),
+        for (size_t t = 0; t < n_targets && rows[i] < plx_data_row_count(s->data); t++) {
+            double actual = plx_data_number(s->data, rows[i], columns[t]),
                    answer = answers[i * s->info->n_answers + t];
             if (isfinite(actual + answer))
                 draw_marker(cr, chart_x(&c, actual), chart_y(&c, answer), count > 500 ? 2 : 3, t);

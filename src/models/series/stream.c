@@ -57,8 +57,8 @@ static plx_status check_forecast(const plx_model *model, size_t steps, plx_error
             return plx_fail(
                 err, PLX_ERR_DATA,
                 "the model reads \"%.*s\" but does not forecast it, so it sees no "
-                "further than its horizon of %zu; train with a longer one, or make that "
-                "column a target",
+                "further than its horizon of %zu; train with a longer one, or with that "
+                "column as a target too, or without it",
                 PLX_QUOTED(pipeline->features[f].name), plx_horizon(model));
     return PLX_OK;
 }
