@@ -11,7 +11,7 @@
 #include "cli/failure.h"
 #include "cli/images/image.h"
 
-enum { DEFAULT_SIDE = 11 };
+enum { DEFAULT_SIDE = 11, SAMPLES_IN_ALL = 40000, LEAST_SAMPLES = 4000 };
 
 const char *parse_patch(char *text, void *to) {
     char *end;
@@ -226,12 +226,23 @@ static plx_status gather_points(gathering *g, const char *data) {
     return status;
 }
 
+/* A few images must give much background each, or rare patches of it become false peaks. */
+static plx_status pick_samples(patch_request *request, const char *data, plx_error *err) {
+    listing images;
+    plx_status status = list(&images, data, has_image_name, err);
+    size_t share = images.count ? SAMPLES_IN_ALL / images.count : 0;
+    request->samples = share > LEAST_SAMPLES ? share : LEAST_SAMPLES;
+    free_listing(&images);
+    return status;
+}
+
 plx_status gather_patches(patch_request *request, const char *data, uint64_t seed, plx_error *err) {
     gathering g = {.request = request, .seed = seed, .err = err};
     if (!request->points && !request->mask) return gather_folders(&g, data);
     if (request->points && request->mask)
         return fail(err, PLX_ERR_ARGUMENT, "give --points or --mask, not both");
-    plx_status status = start(&g, DEFAULT_SIDE, DEFAULT_SIDE);
+    plx_status status = request->samples ? PLX_OK : pick_samples(request, data, err);
+    if (status == PLX_OK) status = start(&g, DEFAULT_SIDE, DEFAULT_SIDE);
     if (status == PLX_OK && request->points) status = gather_points(&g, data);
     if (status == PLX_OK && request->mask)
         status = list(&g.masks, request->mask, has_image_name, err);

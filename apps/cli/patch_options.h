@@ -25,7 +25,7 @@ typedef struct patch_request {
         OPTION("patch", "W[xH]", parse_patch, &(request).size,                                     \
                "in pixels; the default is 11, or the size of a folder's patches"),                 \
         OPTION("samples", "N", parse_positive, &(request).samples,                                 \
-               "of each class from one image; the default is 4000")
+               "of each class from one image; by default 4000 to 40000")
 
 /* Whether DATA stands for images, and not for a table. */
 bool names_images(const patch_request *request, const char *data);
