@@ -184,7 +184,7 @@ int analyze_main(int argc, char **argv) {
     verb_spec verb = {.operands = "",
                       .summary = "Rates each pattern of an SNNS result file as right, wrong or "
                                  "unknown.",
-                      .example = "plexa analyze -s -e WTA -i test.res",
+                      .example = "plexa analyze -s -e WTA -i segments.res",
                       .options = options};
     int status;
     argv[0] = "analyze";

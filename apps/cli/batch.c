@@ -97,7 +97,7 @@ static int batch(int argc, char **argv, bool is_batchman) {
                       .n_operands = 1,
                       .summary = "Runs a program in the language of SNNS's batchman.\n"
                                  "The default is to read it from standard input.",
-                      .example = "plexa batch train.bat",
+                      .example = "plexa batch segments.bat",
                       .options = options};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);

@@ -19,7 +19,7 @@ int convert_main(int argc, char **argv) {
                       "Writes a model or data in another format, and says what that loses.\n"
                       "Models: plexa (.plx), snns (.net), fann (.fann), c (.c), dot (.dot).\n"
                       "Data: csv (.csv), snns (.pat), fann (.data).",
-                      "plexa convert letters.net letters.plx", options};
+                      "plexa convert penguins.plx penguins.c", options};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;

@@ -44,10 +44,11 @@ static void print_help(FILE *stream) {
     fputs("usage: plexa VERB [ARGUMENTS]\n\nTrains and runs neural networks.\n\n", stream);
     for (const struct verb *verb = verbs; verb->name; verb++)
         fprintf(stream, "  %-10s%s\n", verb->name, verb->help);
-    fputs("\nplexa VERB --help tells more, and plexa --version gives the version.\n\n"
+    fputs("\nplexa VERB --help tells more, and plexa --version gives the version.\n"
+          "The examples run on the files in examples/, in Plexa's source.\n\n"
           "example:\n"
           "  plexa train penguins.csv --target species -o penguins.plx\n"
-          "  plexa predict penguins.plx new.csv\n",
+          "  plexa predict penguins.plx penguins-held-out.csv\n",
           stream);
 }
 

@@ -31,7 +31,8 @@ static int predict(answering *job) {
 int predict_main(int argc, char **argv) {
     answering job = answering_defaults();
     uint64_t steps = 0;
-    option_spec options[] = {OPTION("steps", "N", parse_positive, &steps,
+    option_spec options[] = {HEADING("answers"),
+                             OPTION("steps", "N", parse_positive, &steps,
                                     "instead, forecast so many rows past the end of each sequence"),
                              TUNING_OPTION(job),
                              DATA_OPTIONS(job.reading),
@@ -41,7 +42,7 @@ int predict_main(int argc, char **argv) {
         "MODEL DATA", 2,
         "Writes CSV with a header and a line for each row: the prediction, and for a\n"
         "classifier each label's probability. Columns are found by name.",
-        "plexa predict penguins.plx new.csv > answers.csv", options};
+        "plexa predict penguins.plx penguins-held-out.csv > answers.csv", options};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;

@@ -46,7 +46,9 @@ int sample_main(int argc, char **argv) {
         "MODEL [DATA]", 2,
         "Draws rows from an rbm, as CSV. With DATA it keeps the cells that are there, and\n"
         "draws the missing ones.",
-        "plexa sample clothes.plx gaps.csv > filled.csv", options};
+        "plexa train letters.csv --model rbm --hidden 16 --epochs 2000 -o letters.plx\n"
+        "  plexa sample letters.plx letters-gaps.csv > filled.csv",
+        options};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;

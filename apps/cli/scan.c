@@ -254,7 +254,9 @@ int scan_main(int argc, char **argv) {
     verb_spec verb = {"MODEL IMAGE...", 2,
                       "Scores every patch of each image, and writes the peaks as CSV.\n"
                       "An image is PNG, JPEG, PGM, PPM or npy.",
-                      "plexa scan star.plx scene.png -o heat.png", options};
+                      "plexa train rings.png --points rings.csv --patch 15 -o ring.plx\n"
+                      "  plexa scan ring.plx rings-held-out.png -o heat.png",
+                      options};
     int result;
     char **operands = parse_arguments(&verb, argc, argv, &result);
     if (!operands) return result;

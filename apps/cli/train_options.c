@@ -169,7 +169,7 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         OPTION("folds", "K", parse_positive, &request->folds, "cross-validate first"),
         OPTION("sweep", "NAME=VALUES", parse_sweep, request,
                "rank these values, and train the best; repeatable"),
-        OPTION("grid", "CxRxC", parse_grid, request->grid,
+        OPTION("grid", "CxRxK", parse_grid, request->grid,
                "under mpirun: copies of the net, and its rows and columns"),
         OPTION("checkpoint", "SECONDS", parse_positive, &request->checkpoint,
                "save the model so often while it learns"),
