@@ -41,13 +41,16 @@ void progress_show(progress_display *display, const plx_progress *progress) {
     double left = (double)(progress->last_epoch - progress->epoch) * (double)progress->count -
                   (double)progress->position;
     double links = (double)plx_net_link_count(plx_model_net(display->model));
-    char validation[40] = "", text[200];
+    char validation[40] = "", pace[90] = "", text[200];
     if (!isnan(progress->validation_loss))
         snprintf(validation, sizeof validation, "  val %.4g", progress->validation_loss);
-    snprintf(text, sizeof text, "epoch %" PRIu64 "/%" PRIu64 "  loss %.4g%s  %sCUPS  %s left",
+    /* The first instants are mostly set-up, and a plain line would keep their wild estimate. */
+    if (display->on_terminal || elapsed >= line_seconds)
+        snprintf(pace, sizeof pace, "  %sCUPS  %s left", format_rate(links * done / elapsed).text,
+                 format_duration(elapsed * left / done).text);
+    snprintf(text, sizeof text, "epoch %" PRIu64 "/%" PRIu64 "  loss %.4g%s%s",
              progress->epoch + (progress->position > 0), progress->last_epoch, progress->loss,
-             validation, format_rate(links * done / elapsed).text,
-             format_duration(elapsed * left / done).text);
+             validation, pace);
     if (display->on_terminal)
         draw_bar(text, done / (done + left));
     else
