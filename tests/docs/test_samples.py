@@ -12,7 +12,7 @@ from runners import LANGUAGES, Reader
 ELSEWHERE = {
     r"make (demo|test)\b|cmake --build --preset test": "it builds or runs this suite; CI calls it",
     r"make (wheel|deb)\b|(pip|sudo apt) install|scripts/need|cmake -S \. |include\(FetchContent": (
-        "it installs; make check-install covers that"
+        "it installs; make check-install tries each way"
     ),
     r"(\w+=\S+ )*(make bench|\S+/python bench/)|\S*plexa bench( +#.*)?$": "a long benchmark",
     r"#!/bin/bash\n#SBATCH": "it needs Slurm",
