@@ -27,8 +27,7 @@ static plx_status read_names(reader *r) {
         free((void *)names);
         return plx_fail_memory(r->err);
     }
-    plx_cell *cell = csv->cells;
-    if (csv->is_comment && cell->length == 1 && csv->separator == PLX_BLANKS) cell++;
+    plx_cell *cell = csv->cells + r->layout.has_lone_hash;
     while (*csv->start.at == '#' && cell->length && strchr("# ", *cell->text))
         cell->text++, cell->length--;
     plx_status status = PLX_OK;

@@ -185,7 +185,7 @@ static plx_status reconsider(plx_csv *csv, record_shape line, bool may_be_header
     bool holds_names = may_be_header && !line.n_numbers;
     if (line.starts_with_hash) {
         if (holds_names && (is_lone_hash ? n_names == width : line.fits && width > 1))
-            layout->header = line.start;
+            layout->header = line.start, layout->has_lone_hash = is_lone_hash;
     } else if (!line.fits && n_names > 1 && 2 * n_names >= width &&
                line.after.line == layout->body.line) {
         layout->has_row_names =

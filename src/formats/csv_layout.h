@@ -12,6 +12,7 @@ typedef struct plx_csv_layout {
     plx_csv_mark header; /* `at` is NULL if there is none */
     plx_csv_mark body;
     bool has_row_names; /* as R writes them: the header has no cell for the first column */
+    bool has_lone_hash; /* the header starts with a # that names no column */
 } plx_csv_layout;
 
 /* The three steps, in order. Each starts from layout->body, which is at first the file's start. */

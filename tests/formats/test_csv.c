@@ -74,6 +74,7 @@ static void bad_files_get_their_place_and_cause(void **state) {
         {"", "is empty"},
         {" \n\n", "has no rows"},
         {"a,b\n", "header and no rows"},
+        {"# a\n#b c d\n# e f", "header and no rows"},
         {"a,b,c\n1,2,3\n4,5\n7,8,9\n", ":3: column 3: found 2 cells, expected 3"},
         {"a,b\n1,2\n\n3,4,5\n6,7\n", ":4: column 3: found 3 cells, expected 2"},
         {"1,2\n3,4,5\n6,7,8\n", ":1: column 3: found 2 cells, expected 3"},
