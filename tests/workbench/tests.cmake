@@ -1,12 +1,13 @@
 # The workbench is tested through pytest: its server over HTTP, and its page in Chromium.
 if(PLEXA_PYTHON)
-  foreach(part server page)
+  foreach(part server page pointer)
     add_test(NAME workbench.${part} COMMAND ${PLEXA_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
                                             ${CMAKE_CURRENT_LIST_DIR}/test_${part}.py)
     set_property(TEST workbench.${part} APPEND PROPERTY ENVIRONMENT
                  "PLEXA=$<TARGET_FILE:plexa_command>" "PLEXA_SANITIZE=${PLEXA_SANITIZE}")
   endforeach()
-  set_tests_properties(workbench.page PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+  set_tests_properties(workbench.page workbench.pointer PROPERTIES
+                       SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 else()
   add_test(NAME workbench COMMAND ${CMAKE_COMMAND} -E echo "Skipped: PLEXA_PYTHON is not set.")
   set_tests_properties(workbench PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")

@@ -139,7 +139,7 @@ stage.canvas.addEventListener("pointerdown", (event) => {
 });
 
 stage.canvas.addEventListener("pointermove", (event) => {
-  const last = pointer;
+  const last = drag && !drag.hasMoved ? drag.from : pointer;
   pointer = { x: event.offsetX, y: event.offsetY };
   if (drag && Math.hypot(pointer.x - drag.from.x, pointer.y - drag.from.y) > 4) drag.hasMoved = true;
   if (drag && drag.hasMoved && !drag.isBox) {
@@ -168,6 +168,11 @@ stage.canvas.addEventListener("pointerup", async () => {
   const { x, y } = scene.shift;
   scene.shift = { x: 0, y: 0 };
   if (x || y) await moveSelection(x, y);
+  draw();
+});
+
+stage.canvas.addEventListener("pointercancel", () => {
+  [drag, sources, scene.shift] = [null, [], { x: 0, y: 0 }];
   draw();
 });
 
