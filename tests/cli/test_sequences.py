@@ -119,6 +119,40 @@ def test_exported_c_keeps_its_state_in_a_struct(plexa, kind):
         library.a_reset(state)
 
 
+@pytest.mark.parametrize("kind", ["elman", "jordan", "rnn", "tdnn"])
+def test_snns2c_keeps_the_memory_until_init(plexa, kind):
+    rows = (waves(30) - [100, 0]) / [5, 1]
+    rows[12] = 0  # this clears a fully recurrent net from an SNNS file
+    write("a.csv", "x,y", rows)
+    plexa(f"train a.csv --model {kind} --target x --scaling none --hidden 4 --epochs 5")
+    model = "a.plx" if kind == "tdnn" else "a.net"  # as a .net, that takes a whole window a row
+    plexa("convert a.plx", model)
+    subprocess.run([Path(plexa.path).with_name("snns2c"), model, "a.c"], check=True)
+    assert "It is not reentrant" in Path("a.c").read_text()
+    subprocess.run([*STRICT, "-shared", "-fPIC", "a.c", "-oa.so", "-lm"], check=True)
+    step, answer = ctypes.CDLL(str(Path("a.so").resolve())).a, ctypes.c_float()
+
+    def run(init):
+        for place, row in enumerate(rows):
+            assert step((ctypes.c_float * 2)(*row), ctypes.byref(answer), init and not place) == 0
+            yield answer.value
+
+    write("twice.csv", "x,y", np.vstack([rows, rows]))
+    wanted = numbers(plexa(f"predict {model} twice.csv")).ravel()
+    assert abs(wanted[0] - wanted[30]) > 1e-4
+    assert [*run(False), *run(False)] == pytest.approx(wanted, abs=1e-5)
+    assert [*run(True)] == pytest.approx(wanted[:30], abs=1e-5)
+
+
+def test_the_advice_for_a_time_delay_net_that_snns_lacks_works(plexa):
+    write("a.csv", "x,y", waves(30))
+    plexa("train a.csv --model tdnn --target x --scaling none --epochs 1")
+    advice = plexa("convert a.plx a.net", status=1).stderr.split("such as ")[1]
+    plexa(f"train a.csv --model tdnn --target x --scaling none --epochs 1 -o a.plx {advice}")
+    plexa("convert a.plx a.net")
+    assert "Act_TD_Logistic" in Path("a.net").read_text()
+
+
 @pytest.mark.parametrize("kind", ["elman", "jordan", "rnn"])
 def test_a_net_for_snns_answers_the_same(plexa, kind):
     write("a.csv", "x", waves(40)[:, 1:])

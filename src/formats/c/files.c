@@ -86,12 +86,12 @@ static void write_header(FILE *out, const job *self) {
 
 /* It repeats the declarations, and so needs no include path. */
 static plx_status write_source(FILE *out, job *self, plx_error *err) {
-    fprintf(
-        out,
-        "/* Written by Plexa: a net of %zu units and %zu links, in C99. It is reentrant, and uses\n"
-        " * no heap and about %zu bytes of stack. Link it with -lm. */\n#include <math.h>\n\n",
-        self->net.n_places, self->net.net->n_links,
-        4 * (self->net.n_places + self->net.net->n_inputs + self->net.net->n_outputs) + 100);
+    fprintf(out,
+            "/* Written by Plexa: a net of %zu units and %zu links, in C99. It is %s, and uses\n"
+            " * no heap and about %zu bytes of stack. Link it with -lm. */\n#include <math.h>\n\n",
+            self->net.n_places, self->net.net->n_links,
+            self->is_snns2c && self->memory.size ? "not reentrant" : "reentrant",
+            4 * (self->net.n_places + self->net.net->n_inputs + self->net.net->n_outputs) + 100);
     write_declarations(out, self);
     fputc('\n', out);
     PLX_TRY(plx_c_write_net(out, &self->net, err));

@@ -22,7 +22,7 @@ static plx_status check_function(const plx_net *net, plx_unit unit, plx_entry_fn
     if (plx_snns_function_name(net, table, function)) return PLX_OK;
     return plx_fail(err, PLX_ERR_UNSUPPORTED,
                     "SNNS has no function like %.80s, which unit %u uses; train with one that it "
-                    "has, such as --activation tanh",
+                    "has, such as --activation logistic",
                     plx_net_function_name(net, table, function), unit + 1);
 }
 
