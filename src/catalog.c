@@ -1,9 +1,9 @@
 /* The one way into all the library's tables. */
-#include "backend/backend.h"
+#include "backend/devices.h"
 #include "dynamics/simulation.h"
 #include "graph/interpreter.h"
-#include "learn/checkpoint.h"
 #include "learn/pruning/pruner.h"
+#include "learn/rule.h"
 #include "models/model.h"
 
 const plx_entry *plx_catalog_entry(plx_table table, size_t index) {

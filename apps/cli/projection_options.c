@@ -6,7 +6,8 @@
 
 #include "cli/failure.h"
 
-const char *const normalisation_words[] = {"none", "length", "deviation", "sample-deviation", NULL};
+static const char *const normalisation_words[] = {"none", "length", "deviation", "sample-deviation",
+                                                  NULL};
 
 const char *parse_pca(char *text, void *to) {
     static const char expected[] = "a number of components, or a share such as 0.95 or 95%";

@@ -11,8 +11,6 @@ typedef struct projection_request {
     float *matrix; /* from malloc */
 } projection_request;
 
-extern const char *const normalisation_words[];
-
 const char *parse_pca(char *text, void *to);           /* plx_projection_options */
 const char *parse_normalisation(char *text, void *to); /* projection_request */
 

@@ -4,7 +4,7 @@
 
 #include "workbench/session.h"
 
-table *table_share(table *t) {
+static table *table_share(table *t) {
     if (t) t->n_users++;
     return t;
 }

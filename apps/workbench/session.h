@@ -83,7 +83,6 @@ plx_status need_model(const session *s, plx_error *err);
 plx_status need_data(const session *s, plx_error *err);
 
 /* history.c */
-table *table_share(table *t);
 void table_release(table *t);
 /* Runs an op as one step that can be undone. If it fails, the work is as it was. */
 plx_status undoably(session *s, call *c, op_fn *op);

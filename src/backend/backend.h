@@ -77,6 +77,7 @@ struct plx_backend {
     size_t pace; /* for one much faster than the CPU: so many times more rows between two reports */
     /* Kernels are picked by shape. For checks, a variant from 1 to n_variants forces other ones. */
     unsigned variant, n_variants;
+    plx_tally tally; /* for plx_take_own_tally */
 };
 
 /* The device is from PLX_DEVICES, or NULL for "auto". The back end comes loaded. */
@@ -97,11 +98,16 @@ static inline void plx_backend_hold(plx_backend *backend, const plx_rows *set) {
     if (backend->ops->hold) backend->ops->hold(backend, set);
 }
 
+/* A take_tally for a back end that adds to its own `tally`. */
+static inline plx_tally plx_take_own_tally(plx_backend *backend) {
+    plx_tally tally = backend->tally;
+    backend->tally = (plx_tally){0};
+    return tally;
+}
+
 /* trial.c */
 bool plx_suits_gpu(const plx_net *net, size_t batch, size_t n_patterns);
 bool plx_wins_trial(plx_backend *rival, plx_backend *cpu, const plx_backend_setup *setup);
-
-const plx_entry *plx_device_entry(size_t index);
 
 plx_status plx_reference_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
 plx_status plx_cpu_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);

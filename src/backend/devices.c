@@ -1,58 +1,91 @@
 /* The table of devices, and the choice among them. */
+#include "backend/devices.h"
+
 #include <stdio.h>
 
-#include "backend/backend.h"
 #include "backend/cpu/kernels.h"
-#include "backend/gpu/device.h"
+#include "backend/gpu/driver.h"
 #include "core/error.h"
 #include "plan/plan.h"
 
-enum { AUTO, CPU, REFERENCE, OPENCL, CUDA };
+const plx_device plx_device_auto = {
+    {.name = "auto", .help = "the fastest device that can run the net"}, .has_other_kernels = true};
+const plx_device plx_device_cpu = {{.name = "cpu", .help = "SIMD kernels on the processor's cores"},
+                                   .create = plx_cpu_create,
+                                   .has_other_kernels = true};
+const plx_device plx_device_reference = {
+    {.name = "reference", .help = "the plain interpreter that defines the results"},
+    .create = plx_reference_create,
+    .has_other_kernels = true};
+const plx_device plx_device_opencl = {
+    {.name = "opencl", .help = "any GPU with an OpenCL 1.2 driver"},
+    .driver = &plx_opencl_driver,
+    .has_other_kernels = true,
+    .needs_batches = true};
+const plx_device plx_device_cuda = {{.name = "cuda", .help = "an NVIDIA GPU, through its driver"},
+                                    .driver = &plx_cuda_driver,
+                                    .has_other_kernels = true,
+                                    .needs_batches = true};
 
-static const plx_entry devices[] = {
-    [AUTO] = {.name = "auto", .help = "the fastest device that can run the net"},
-    [CPU] = {.name = "cpu", .help = "SIMD kernels on the processor's cores"},
-    [REFERENCE] = {.name = "reference", .help = "the plain interpreter that defines the results"},
-    [OPENCL] = {.name = "opencl", .help = "any GPU with an OpenCL 1.2 driver"},
-    [CUDA] = {.name = "cuda", .help = "an NVIDIA GPU, through its driver"},
+static const plx_device *const devices[] = {
+#define PLX_DEVICE(name) &plx_device_##name,
+#include "backend/devices.def"
+#undef PLX_DEVICE
 };
 
 const plx_entry *plx_device_entry(size_t index) {
-    return index < PLX_COUNT_OF(devices) ? &devices[index] : NULL;
+    return index < PLX_COUNT_OF(devices) ? &devices[index]->entry : NULL;
 }
 
-static plx_status ask_gpu(size_t device, plx_gpu_info *info, plx_error *err) {
+plx_status plx_device_find(const char *name, const plx_device **device, plx_error *err) {
+    size_t row = 0;
+    if (name) PLX_TRY(plx_entry_find(plx_device_entry, "device", name, &row, err));
+    *device = devices[row];
+    return PLX_OK;
+}
+
+plx_status plx_device_find_for(const char *work, const char *name, const plx_device **device,
+                               plx_error *err) {
+    PLX_TRY(plx_device_find(name, device, err));
+    if ((*device)->has_other_kernels) return PLX_OK;
+    return plx_fail(err, PLX_ERR_UNSUPPORTED, "the %s device cannot run %s; the cpu can",
+                    (*device)->entry.name, work);
+}
+
+static plx_status ask_gpu(const plx_device *device, plx_gpu_info *info, plx_error *err) {
     plx_gpu *gpu;
-    PLX_TRY(plx_gpu_open(&gpu, devices[device].name, PLX_BUMP, err));
+    PLX_TRY(plx_gpu_open(&gpu, device->entry.name, PLX_BUMP, err));
     *info = *plx_gpu_describe(gpu);
     plx_gpu_close(gpu);
     return PLX_OK;
 }
 
 plx_status plx_device_probe(const char *name, char *text, size_t size, plx_error *err) {
-    size_t device = AUTO;
+    const plx_device *device;
     const plx_kernels *kernels;
     plx_gpu_info info;
-    if (name) PLX_TRY(plx_entry_find(plx_device_entry, "device", name, &device, err));
-    if (device >= OPENCL) {
+    PLX_TRY(plx_device_find(name, &device, err));
+    if (device->driver) {
         PLX_TRY(ask_gpu(device, &info, err));
         snprintf(text, size, "%s, %zu compute units, %zu MB%s", info.name, info.n_cores,
                  info.words / 250000,
                  info.is_hardware ? "" : "; it runs on the processor, so auto never picks it");
     } else {
         PLX_TRY(plx_kernels_pick(&kernels, err));
-        snprintf(text, size, "%s", device == CPU ? kernels->device : devices[device].name);
+        snprintf(text, size, "%s",
+                 device == &plx_device_cpu ? kernels->device : device->entry.name);
     }
     return PLX_OK;
 }
 
-/* A GPU that is missing, fails or loses is simply not taken. */
+/* A GPU that is missing, fails or loses is simply not taken. Later rows are tried first. */
 static void try_gpus(plx_backend **best, const plx_backend_setup *setup) {
-    for (size_t device = CUDA; device >= OPENCL; device--) {
+    for (size_t row = PLX_COUNT_OF(devices); row--;) {
+        const plx_device *device = devices[row];
         plx_gpu_info info;
         plx_backend *rival;
-        if (ask_gpu(device, &info, NULL) != PLX_OK || !info.is_hardware ||
-            plx_backend_create(&rival, devices[device].name, setup, NULL) != PLX_OK)
+        if (!device->driver || ask_gpu(device, &info, NULL) != PLX_OK || !info.is_hardware ||
+            plx_backend_create(&rival, device->entry.name, setup, NULL) != PLX_OK)
             continue;
         bool wins = plx_wins_trial(rival, *best, setup);
         plx_backend_destroy(wins ? *best : rival);
@@ -63,14 +96,14 @@ static void try_gpus(plx_backend **best, const plx_backend_setup *setup) {
 }
 
 /* Nets with a memory or with shared weights have back ends of their own. */
-static plx_status create_temporal(plx_backend **out, size_t device, const plx_backend_setup *setup,
-                                  plx_error *err) {
+static plx_status create_temporal(plx_backend **out, const plx_device *device,
+                                  const plx_backend_setup *setup, plx_error *err) {
     bool recurs = setup->timing.recurrence != PLX_FEED_FORWARD;
-    if (device != AUTO && device != CPU)
+    if (device != &plx_device_auto && device != &plx_device_cpu)
         return plx_fail(err, PLX_ERR_UNSUPPORTED, "the %s device cannot run %s; the cpu can",
-                        devices[device].name, recurs ? "recurrent rules" : "time-delay nets");
+                        device->entry.name, recurs ? "recurrent rules" : "time-delay nets");
     plx_status st = (recurs ? plx_recurrent_create : plx_delay_create)(out, setup, err);
-    if (st == PLX_ERR_UNSUPPORTED && !recurs && device == AUTO)
+    if (st == PLX_ERR_UNSUPPORTED && !recurs && device == &plx_device_auto)
         st = plx_reference_create(out, setup, err);
     if (st == PLX_OK) (*out)->ops->load(*out);
     return st;
@@ -78,17 +111,20 @@ static plx_status create_temporal(plx_backend **out, size_t device, const plx_ba
 
 plx_status plx_backend_create(plx_backend **out, const char *name, const plx_backend_setup *setup,
                               plx_error *err) {
-    size_t device = AUTO;
+    const plx_device *device;
     *out = NULL;
-    if (name) PLX_TRY(plx_entry_find(plx_device_entry, "device", name, &device, err));
-    if (setup->timing.recurrence || (device != REFERENCE && plx_has_shared_weights(setup->net)))
+    PLX_TRY(plx_device_find(name, &device, err));
+    if (setup->timing.recurrence ||
+        (device != &plx_device_reference && plx_has_shared_weights(setup->net)))
         return create_temporal(out, device, setup, err);
-    bool is_free = device == AUTO;
-    if (is_free) device = plx_plan_check(setup->net, NULL) == PLX_OK ? CPU : REFERENCE;
-    PLX_TRY(device == CPU         ? plx_cpu_create(out, setup, err)
-            : device == REFERENCE ? plx_reference_create(out, setup, err)
-                                  : plx_gpu_backend_create(out, devices[device].name, setup, err));
+    bool is_free = device == &plx_device_auto;
+    if (is_free)
+        device =
+            plx_plan_check(setup->net, NULL) == PLX_OK ? &plx_device_cpu : &plx_device_reference;
+    PLX_TRY(device->driver ? plx_gpu_backend_create(out, device->entry.name, setup, err)
+                           : device->create(out, setup, err));
     (*out)->ops->load(*out);
-    if (is_free && device == CPU && setup->gpu_batch && !setup->peers) try_gpus(out, setup);
+    if (is_free && device == &plx_device_cpu && setup->gpu_batch && !setup->peers)
+        try_gpus(out, setup);
     return PLX_OK;
 }

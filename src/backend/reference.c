@@ -9,7 +9,6 @@ typedef struct reference {
     plx_backend_setup setup;
     plx_interpreter it;
     plx_params gradient;
-    plx_tally tally;
     float *inputs, *outputs, *slopes, *targets, *head_deltas; /* of one pattern */
     bool *head_skipped;
     float *errors, *own_deltas; /* by unit: what its readers send back, and what the head does */
@@ -46,7 +45,7 @@ static void judge(reference *self, const plx_rows *rows, size_t i, const plx_obj
                            plx_row_weight(rows, row),
                            self->head_deltas,
                            self->head_skipped};
-    self->tally.loss += plx_head_judge(head, objective, &verdict);
+    self->base.tally.loss += plx_head_judge(head, objective, &verdict);
     for (size_t k = 0; objective->percolates && k < head->count; k++) {
         float error = verdict.targets[k] - verdict.outputs[k];
         float *change = &self->changes[head->outputs[k].unit];
@@ -83,7 +82,7 @@ static void add_gradient(reference *self, const plx_objective *objective) {
     const plx_net *net = it->net;
     for (size_t u = 0; u < net->n_units; u++) {
         self->errors[u] = self->wanted[u] = self->mass[u] = 0;
-        self->tally.deviation += fabsf(self->changes[u]);
+        self->base.tally.deviation += fabsf(self->changes[u]);
     }
     for (size_t k = 0; k < it->head.count; k++) {
         self->own_deltas[it->head.outputs[k].unit] = self->head_deltas[k];
@@ -167,13 +166,6 @@ static bool learn(plx_backend *backend, const plx_rows *rows, const plx_objectiv
     return true;
 }
 
-static plx_tally take_tally(plx_backend *backend) {
-    reference *self = (reference *)backend;
-    plx_tally tally = self->tally;
-    self->tally = (plx_tally){0};
-    return tally;
-}
-
 static void take_gradient(plx_backend *backend, plx_params *gradient) {
     reference *self = (reference *)backend;
     if (gradient) {
@@ -191,7 +183,7 @@ static const plx_backend_ops ops = {.destroy = destroy,
                                     .learn_each = learn_each,
                                     .learn = learn,
                                     .accumulate = accumulate,
-                                    .take_tally = take_tally,
+                                    .take_tally = plx_take_own_tally,
                                     .take_gradient = take_gradient};
 
 static bool prepare_to_learn(reference *self) {

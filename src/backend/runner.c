@@ -1,7 +1,7 @@
 /* A runner: a back end for a feed-forward pass, or the interpreter where state or order matter. */
 #include "plexa/runner.h"
 
-#include "backend/backend.h"
+#include "backend/devices.h"
 #include "backend/temporal/recurrent.h"
 #include "core/error.h"
 #include "core/options.h"
@@ -11,7 +11,7 @@
 
 struct plx_runner {
     const plx_net *net;
-    const char *device;
+    const plx_device *device;
     plx_pool *pool;
     plx_update update;
     uint64_t seed;
@@ -35,7 +35,7 @@ static plx_status build_backend(plx_runner *runner, plx_error *err) {
     plx_backend_setup setup = {.net = runner->net, .pool = runner->pool};
     if (runner->update == PLX_UPDATE_CONTEXT) setup.timing.recurrence = PLX_BY_CONTEXTS;
     if (runner->update == PLX_UPDATE_BPTT) setup.timing.recurrence = PLX_SLIDING;
-    PLX_TRY(plx_backend_create(&next, runner->device, &setup, err));
+    PLX_TRY(plx_backend_create(&next, runner->device->entry.name, &setup, err));
     plx_backend_destroy(runner->backend);
     runner->backend = next;
     return PLX_OK;
@@ -43,7 +43,7 @@ static plx_status build_backend(plx_runner *runner, plx_error *err) {
 
 static plx_status build(plx_runner *runner, plx_error *err) {
     plx_status st = runner->is_interpreted ? PLX_OK : build_backend(runner, err);
-    if (st == PLX_ERR_UNSUPPORTED && runner->update && strcmp(runner->device, "auto") == 0) {
+    if (st == PLX_ERR_UNSUPPORTED && runner->update && runner->device == &plx_device_auto) {
         plx_backend_destroy(runner->backend);
         runner->backend = NULL, runner->is_interpreted = true;
     }
@@ -74,21 +74,20 @@ static plx_status find_update(const plx_net *net, const char *name, size_t *upda
 }
 
 static plx_status configure(plx_runner *runner, const plx_runner_options *options, plx_error *err) {
-    size_t device = 0, update;
-    if (options->device)
-        PLX_TRY(plx_entry_find(plx_device_entry, "device", options->device, &device, err));
+    size_t update;
+    PLX_TRY(plx_device_find(options->device, &runner->device, err));
     PLX_TRY(find_update(runner->net, options->update, &update, err));
-    runner->device = plx_device_entry(device)->name;
     runner->update = plx_update_meaning(update);
     runner->seed = options->seed;
     bool recurs = runner->update == PLX_UPDATE_CONTEXT || runner->update == PLX_UPDATE_BPTT;
     runner->is_interpreted =
-        options->keep_state || (recurs ? strcmp(runner->device, "reference") == 0
+        options->keep_state || (recurs ? runner->device == &plx_device_reference
                                        : runner->update != PLX_UPDATE_TOPOLOGICAL);
-    if (runner->is_interpreted && device && strcmp(runner->device, "reference") != 0)
+    if (runner->is_interpreted && runner->device != &plx_device_auto &&
+        runner->device != &plx_device_reference)
         return plx_fail(err, PLX_ERR_UNSUPPORTED,
                         "the %s device runs only topological passes, and keeps no state",
-                        runner->device);
+                        runner->device->entry.name);
     return plx_pool_create(&runner->pool, options->threads ? options->threads : 1, err);
 }
 

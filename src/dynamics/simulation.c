@@ -1,7 +1,7 @@
 /* A simulation's life, its device, and its arrays, which follow edits to the net. */
 #include "dynamics/simulation.h"
 
-#include "backend/backend.h"
+#include "backend/devices.h"
 #include "core/options.h"
 
 static void start_unit(plx_simulation *sim, plx_unit u) {
@@ -63,14 +63,12 @@ plx_status plx_simulation_set_options(plx_simulation *sim, const plx_simulation_
     const plx_kernels *kernels = NULL;
     plx_gpu *gpu = NULL;
     plx_pool *pool;
-    size_t index;
+    const plx_device *device;
     PLX_TRY(plx_options_read(&options, given, err));
     PLX_TRY(plx_simulation_follow(sim, err));
-    const char *device = options.device ? options.device : "auto";
-    if (!plx_is_gpu(device))
-        PLX_TRY(plx_entry_find(plx_device_entry, "device", device, &index, err));
-    if (!plx_same_name(device, "reference")) PLX_TRY(plx_kernels_pick(&kernels, err));
-    if (plx_is_gpu(device)) PLX_TRY(plx_gpu_open(&gpu, device, PLX_BUDDY, err));
+    PLX_TRY(plx_device_find_for("simulations", options.device, &device, err));
+    if (device != &plx_device_reference) PLX_TRY(plx_kernels_pick(&kernels, err));
+    if (device->driver) PLX_TRY(plx_gpu_open(&gpu, options.device, PLX_BUDDY, err));
     plx_status status = plx_pool_create(&pool, options.threads ? options.threads : 1, err);
     if (status != PLX_OK) {
         plx_gpu_close(gpu);

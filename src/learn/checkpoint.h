@@ -40,7 +40,4 @@ typedef struct plx_checkpoint {
  * read between runs and in a progress callback, and written before the trainer's first run. */
 plx_status plx_trainer_checkpoint(plx_trainer *trainer, plx_checkpoint **out, plx_error *err);
 
-/* Rows of the table of rules, then NULL. */
-const struct plx_entry *plx_rule_entry(size_t index);
-
 #endif

@@ -2,7 +2,6 @@
 #include "learn/rule.h"
 
 #include "core/memory.h"
-#include "learn/checkpoint.h"
 
 static const plx_rule *const rules[] = {
 #define PLX_RULE(name) &plx_rule_##name,

@@ -1,4 +1,5 @@
-/* A learning rule: one file in rules/, and one row in rules/table.def. */
+/* A learning rule: one file in rules/, and one row in rules/table.def. docs/extending.md has an
+ * example. */
 #ifndef PLX_LEARN_RULE_H
 #define PLX_LEARN_RULE_H
 
@@ -7,8 +8,6 @@
 #include "graph/head.h"
 #include "math/steps.h"
 #include "plexa/trainer.h"
-
-enum { PLX_MOST_PARAMETERS = PLX_MOST_SETTINGS };
 
 /* What a step's coefficients may depend on. */
 typedef struct plx_moment {
@@ -43,14 +42,20 @@ typedef struct plx_rule {
     /* It needs its own kind of net, or is a search that no two devices make alike. The self-test
      * leaves it out. */
     bool is_special;
+
+    /* For a model's fit that picks this rule in place of the one that its kind advises. */
+    bool sums_gradients;  /* the rate multiplies their sum, and so falls with the number of rows */
+    double logistic_rate; /* if not 0, the rate for logistic outputs, which have small slopes */
+    uint64_t epochs;      /* if not 0, the most that it runs by default */
 } plx_rule;
 
 #define PLX_RULE(name) extern const plx_rule plx_rule_##name;
 #include "learn/rules/table.def"
 #undef PLX_RULE
 
-/* NULL past the table's end. */
+/* Both give NULL past the table's end. */
 const plx_rule *plx_rule_at(size_t index);
+const plx_entry *plx_rule_entry(size_t index);
 
 #define PLX_RULE_ENTRY(title, snns, text, list)                                                    \
     {                                                                                              \

@@ -1,4 +1,5 @@
 /* A device against the reference interpreter, on seeded random nets. */
+#include "backend/devices.h"
 #include "backend/gpu/device.h"
 #include "core/error.h"
 #include "learn/random_net.h"
@@ -6,11 +7,11 @@
 #include "math/philox.h"
 #include "plexa/runner.h"
 
-enum { N_PATTERNS = 37, RECALL_NETS = 24, NETS_FOR_A_RULE = 4, EPOCHS = 2, GPU_BATCH = 7 };
+enum { N_PATTERNS = 37, RECALL_NETS = 24, NETS_FOR_A_RULE = 4, EPOCHS = 2, SMALL_BATCH = 7 };
 
 /* One net twice over: for the device, and for the reference. */
 typedef struct trial {
-    const char *devices[2];
+    const plx_device *devices[2];
     uint64_t seed;
     bool probes;
     plx_net *nets[2];
@@ -48,11 +49,11 @@ static plx_status train(const trial *self, int side, const plx_rule *rule, plx_e
     plx_trainer_options options = {
         .struct_size = sizeof options,
         .rule = rule->entry.name,
-        .batch = rule->batch == 1 && plx_is_gpu(self->devices[0]) ? GPU_BATCH : 0,
+        .batch = rule->batch == 1 && self->devices[0]->needs_batches ? SMALL_BATCH : 0,
         .settings = &first,
         .n_settings = 1,
         .unguarded = true,
-        .device = self->devices[side]};
+        .device = self->devices[side]->entry.name};
     plx_run_options run = {.struct_size = sizeof run, .epochs = EPOCHS};
     plx_trainer *trainer;
     PLX_TRY(plx_trainer_create(&trainer, self->nets[side], &options, err));
@@ -63,7 +64,8 @@ static plx_status train(const trial *self, int side, const plx_rule *rule, plx_e
 }
 
 static plx_status recall(const trial *self, int side, plx_error *err) {
-    plx_runner_options options = {.struct_size = sizeof options, .device = self->devices[side]};
+    plx_runner_options options = {.struct_size = sizeof options,
+                                  .device = self->devices[side]->entry.name};
     plx_runner *runner;
     PLX_TRY(plx_runner_create(&runner, self->nets[side], &options, err));
     plx_status st = plx_runner_run(runner, self->inputs, N_PATTERNS, self->outputs[side], err);
@@ -72,9 +74,9 @@ static plx_status recall(const trial *self, int side, plx_error *err) {
 }
 
 /* The root of the mean squared difference in the outputs, as a share of their own. */
-static plx_status compare(const char *device, const plx_rule *rule, uint64_t seed, bool probes,
-                          double *gap, plx_error *err) {
-    trial self = {.devices = {device, "reference"}, .seed = seed, .probes = probes};
+static plx_status compare(const plx_device *device, const plx_rule *rule, uint64_t seed,
+                          bool probes, double *gap, plx_error *err) {
+    trial self = {.devices = {device, &plx_device_reference}, .seed = seed, .probes = probes};
     plx_status st = set_up(&self, seed, err);
     for (int side = 0; side < 2 && st == PLX_OK; side++) {
         if (rule) st = train(&self, side, rule, err);
@@ -82,7 +84,6 @@ static plx_status compare(const char *device, const plx_rule *rule, uint64_t see
     }
     double differences = 0, squares = 1e-30;
     for (size_t i = 0; st == PLX_OK && i < N_PATTERNS * self.nets[0]->n_outputs; i++) {
-
         differences += pow(self.outputs[0][i] - self.outputs[1][i], 2);
         squares += pow(self.outputs[1][i], 2);
     }
@@ -93,8 +94,8 @@ static plx_status compare(const char *device, const plx_rule *rule, uint64_t see
     return st;
 }
 
-static plx_status check(const char *device, const plx_rule *rule, const plx_listener *listener,
-                        plx_error *err) {
+static plx_status check(const plx_device *device, const plx_rule *rule,
+                        const plx_listener *listener, plx_error *err) {
     const char *what = rule ? rule->entry.name : "recall";
     int n_nets = rule ? NETS_FOR_A_RULE : RECALL_NETS;
     double worst = 0, allowed = rule ? 1e-3 : 1e-5, gap;
@@ -111,7 +112,7 @@ static plx_status check(const char *device, const plx_rule *rule, const plx_list
     return PLX_OK;
 }
 
-static plx_status check_functions(const char *device, const plx_listener *listener,
+static plx_status check_functions(const plx_device *device, const plx_listener *listener,
                                   plx_error *err) {
     const plx_activation *function;
     size_t count = 0;
@@ -130,14 +131,16 @@ static plx_status check_functions(const char *device, const plx_listener *listen
     return PLX_OK;
 }
 
-plx_status plx_selftest(const char *device, const plx_listener *listener, plx_error *err) {
+plx_status plx_selftest(const char *name, const plx_listener *listener, plx_error *err) {
     const plx_rule *rule;
-    if (plx_is_gpu(device)) PLX_TRY(plx_gpu_check(device, listener, err));
+    const plx_device *device;
+    PLX_TRY(plx_device_find(name, &device, err));
+    if (device->driver) PLX_TRY(plx_gpu_check(name, listener, err));
     PLX_TRY(check(device, NULL, listener, err));
     PLX_TRY(check_functions(device, listener, err));
     for (size_t i = 0; (rule = plx_rule_at(i)); i++) {
         if (rule->is_special) continue;
-        if (plx_is_gpu(device) && rule->has_fixed_batch && rule->batch == 1)
+        if (device->needs_batches && rule->has_fixed_batch && rule->batch == 1)
             plx_tell(listener, PLX_NOTE, "%s is not checked: it takes no batches",
                      rule->entry.name);
         else

@@ -1,6 +1,7 @@
 /* A trainer's life, its settings, and keeping it in step with its net. */
 #include "learn/trainer.h"
 
+#include "backend/devices.h"
 #include "core/error.h"
 #include "core/options.h"
 #include "graph/spread.h"
@@ -74,7 +75,6 @@ static plx_status note_edits(plx_trainer *trainer, plx_error *err) {
 static plx_status make_backend(plx_trainer *trainer, plx_backend **out, plx_error *err) {
     plx_backend_setup setup = {.net = trainer->net,
                                .pool = trainer->pool,
-
                                .weights = &trainer->net->weights,
                                .states = trainer->at.states,
                                .n_states = states_for_backend(trainer),
@@ -110,13 +110,13 @@ plx_status plx_trainer_follow(plx_trainer *trainer, plx_error *err) {
 }
 
 plx_status plx_trainer_set_device(plx_trainer *trainer, const char *name, plx_error *err) {
-    size_t device = 0;
+    const plx_device *device;
     const char *before = trainer->options.device;
     plx_backend *next = NULL;
-    if (name) PLX_TRY(plx_entry_find(plx_device_entry, "device", name, &device, err));
+    PLX_TRY(plx_device_find(name, &device, err));
     PLX_TRY(note_edits(trainer, err));
     size_t gpu_batch = trainer->backend_gpu_batch;
-    trainer->options.device = plx_device_entry(device)->name;
+    trainer->options.device = device->entry.name;
     plx_status status = make_backend(trainer, &next, err);
     if (status == PLX_OK) status = check_schedule(trainer, next, err);
     plx_backend_destroy(status == PLX_OK ? trainer->backend : next);
@@ -174,11 +174,11 @@ static plx_status check_ranks(const plx_trainer *trainer, plx_error *err) {
 static plx_status configure(plx_trainer *trainer, const plx_trainer_options *given,
                             plx_error *err) {
     plx_trainer_options *options = &trainer->options;
-    size_t rule = 0, device = 0;
+    size_t rule = 0;
+    const plx_device *device;
     PLX_TRY(plx_options_read(options, given, err));
     if (options->rule) PLX_TRY(plx_entry_find(plx_rule_entry, "rule", options->rule, &rule, err));
-    if (options->device)
-        PLX_TRY(plx_entry_find(plx_device_entry, "device", options->device, &device, err));
+    PLX_TRY(plx_device_find(options->device, &device, err));
     if ((unsigned)options->loss > PLX_LOSS_CROSS_ENTROPY)
         return plx_fail(err, PLX_ERR_ARGUMENT, "%d is not a loss", (int)options->loss);
     trainer->rule = plx_rule_at(rule);
@@ -196,7 +196,7 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
     options->struct_size = sizeof *options;
     options->rule = entry->name;
     options->settings = trainer->settings, options->n_settings = entry->n_parameters;
-    options->device = plx_device_entry(device)->name;
+    options->device = device->entry.name;
     options->threads = (int64_t)plx_pool_lanes(trainer->pool);
     if (options->loss == PLX_LOSS_DEFAULT)
         options->loss = has_softmax(trainer->net) ? PLX_LOSS_CROSS_ENTROPY : PLX_LOSS_SQUARED;

@@ -15,8 +15,8 @@ enum { PLX_DEVIATION = PLX_MOST_SCALARS - 1 };
 struct plx_trainer {
     plx_net *net;
     const plx_rule *rule;
-    double parameters[PLX_MOST_PARAMETERS];
-    plx_setting settings[PLX_MOST_PARAMETERS];
+    double parameters[PLX_MOST_SETTINGS];
+    plx_setting settings[PLX_MOST_SETTINGS];
     plx_trainer_options options;
     bool has_own_batch; /* the caller gave one */
     plx_objective objective;

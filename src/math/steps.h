@@ -31,12 +31,77 @@ typedef struct plx_step {
 #define PLX_STEP_FUNCTION(name)                                                                    \
     PLX_INLINE vf plx_step_##name(vf w, vf g, __attribute__((unused)) vf *state, const float *k)
 
-#include "math/rules/adam.h"
-#include "math/rules/decay.h"
-#include "math/rules/momentum.h"
-#include "math/rules/quickprop.h"
-#include "math/rules/rprop.h"
-#include "math/rules/sgd.h"
+/* Plain back-propagation: w += rate g. */
+enum { SGD_RATE };
+
+PLX_STEP_FUNCTION(sgd) { return vf_fma(g, vf_set(k[SGD_RATE]), w); }
+
+/* v = rate g + momentum v; w += v (Rumelhart, Hinton and Williams, 1986). State: v. */
+enum { MOMENTUM_RATE, MOMENTUM_KEPT };
+
+PLX_STEP_FUNCTION(momentum) {
+    state[0] = vf_fma(g, vf_set(k[MOMENTUM_RATE]), k[MOMENTUM_KEPT] * state[0]);
+    return w + state[0];
+}
+
+/* Weight decay: w += rate g - decay w (Werbos, 1988). */
+enum { DECAY_RATE, DECAY_SHARE, DECAY_LEAST };
+
+PLX_STEP_FUNCTION(decay) { return w + vf_fma(g, vf_set(k[DECAY_RATE]), -k[DECAY_SHARE] * w); }
+
+/* The same, but a weight that falls below the least size is 0 from then on. State: 1 once it has.
+ */
+PLX_STEP_FUNCTION(cutting_decay) {
+    w = plx_step_decay(w, g, state, k);
+    vmask cut = (vf_abs(w) < k[DECAY_LEAST]) | (state[0] > 0.0f);
+    state[0] = vf_choose(cut, 1.0f, 0.0f);
+    return vf_select(cut, vf_set(0.0f), w);
+}
+
+/* Quickprop (Fahlman, 1988): jump to the bottom of the parabola through the last two slopes, but by
+ * no more than `growth` times the last step. State: the last step and the last slope. */
+enum { QUICKPROP_RATE, QUICKPROP_GROWTH, QUICKPROP_SHRINK, QUICKPROP_DECAY };
+
+PLX_STEP_FUNCTION(quickprop) {
+    vf slope = k[QUICKPROP_DECAY] * w - g, last = state[0], way = vf_sign(last);
+    vf descent =
+        vf_select((way * slope < 0.0f) | (last == 0.0f), -k[QUICKPROP_RATE] * slope, vf_set(0.0f));
+    vmask far = way * slope <= way * (k[QUICKPROP_SHRINK] * state[1]);
+    vf jump = vf_select(far, k[QUICKPROP_GROWTH] * last, last * slope / (state[1] - slope));
+    /* Equal slopes lie on no parabola. */
+    state[0] = descent + vf_select((far == 0) & (state[1] == slope), vf_set(0.0f), jump);
+    state[1] = slope;
+    return w + state[0];
+}
+
+/* Rprop (Riedmiller and Braun, 1993), in the form that pauses a weight whose slope changes sign.
+ * As in SNNS, a slope of exactly 0 repeats the last step. State: the last step, and the step size,
+ * where 0 stands for the first size. */
+enum { RPROP_FIRST, RPROP_LARGEST, RPROP_DECAY };
+
+PLX_STEP_FUNCTION(rprop) {
+    vf way = vf_sign(g - k[RPROP_DECAY] * w), agreement = way * state[0];
+    vf size = vf_select(state[1] == 0.0f, vf_set(k[RPROP_FIRST]), state[1]);
+    size = vf_select(agreement > 0.0f, vf_at_most(1.2f * size, vf_set(k[RPROP_LARGEST])), size);
+    size = vf_select(agreement < 0.0f, vf_at_least(0.5f * size, vf_set(1e-6f)), size);
+    state[1] = vf_select(way == 0.0f, state[1], size);
+    state[0] = vf_select(way == 0.0f, state[0], way * size);
+    state[0] = vf_select(agreement < 0.0f, vf_set(0.0f), state[0]);
+    return w + state[0];
+}
+
+/* Adam (Kingma and Ba, 2015), with an L2 penalty and with decoupled decay (Loshchilov and Hutter,
+ * 2019). The rate and epsilon arrive corrected for the start from 0. State: the running means of
+ * the gradient and of its square. */
+enum { ADAM_MEAN, ADAM_L2, ADAM_BETA1, ADAM_BETA2, ADAM_RATE, ADAM_EPSILON, ADAM_KEPT };
+
+PLX_STEP_FUNCTION(adam) {
+    g = vf_fma(g, vf_set(k[ADAM_MEAN]), -k[ADAM_L2] * w);
+    state[0] = vf_fma(state[0] - g, vf_set(k[ADAM_BETA1]), g);
+    state[1] = vf_fma(state[1], vf_set(k[ADAM_BETA2]), (1.0f - k[ADAM_BETA2]) * g * g);
+    vf scale = vf_inverse(vf_root(state[1]) + k[ADAM_EPSILON]);
+    return vf_fma(k[ADAM_RATE] * state[0], scale, k[ADAM_KEPT] * w);
+}
 
 PLX_FUNCTION vf plx_step_apply(plx_step_kind kind, vf w, vf g, vf *state, const float *k) {
     switch (kind) {

@@ -8,23 +8,24 @@
 
 #include "core/c_locale.h"
 #include "core/error.h"
+#include "learn/rule.h"
 
-enum { DEFAULT_PATIENCE = 20, CLASSIC_ROWS = 100000, GROWING_EPOCHS = 30 };
+enum { DEFAULT_PATIENCE = 20, CLASSIC_ROWS = 100000 };
 
-static plx_status find_rule(const char *name, const plx_entry **rule, plx_error *err) {
+static plx_status find_rule(const char *name, const plx_rule **rule, plx_error *err) {
     size_t index;
     PLX_TRY(plx_entry_find(plx_rule_entry, "rule", name, &index, err));
-    *rule = plx_rule_entry(index);
-    assert((*rule)->n_parameters <= PLX_MOST_SETTINGS);
+    *rule = plx_rule_at(index);
+    assert((*rule)->entry.n_parameters <= PLX_MOST_SETTINGS);
     return PLX_OK;
 }
 
 plx_status plx_recipe_set(plx_recipe *recipe, plx_setting setting, size_t position,
                           plx_error *err) {
-    const plx_entry *rule;
+    const plx_rule *rule;
     PLX_TRY(find_rule(recipe->rule, &rule, err));
-    PLX_TRY(plx_parameter_find(rule, "rule", setting.name, &position, err));
-    setting.name = rule->parameters[position].name;
+    PLX_TRY(plx_parameter_find(&rule->entry, "rule", setting.name, &position, err));
+    setting.name = rule->entry.parameters[position].name;
     size_t place = 0;
     while (place < recipe->n_settings && strcmp(recipe->settings[place].name, setting.name) != 0)
         place++;
@@ -46,16 +47,12 @@ static bool has_logistic_outputs(const plx_net *net) {
 }
 
 /* Defaults that depend on the data or the net, for a rule that has just been chosen. */
-static plx_status suit_rule(plx_recipe *recipe, const plx_model *model, size_t n_rows,
-                            plx_error *err) {
-    const char *rule = recipe->rule;
-    /* Quickprop's rate multiplies the sum of the rows' gradients. */
-    if (strcmp(rule, "quickprop") == 0)
+static plx_status suit_rule(plx_recipe *recipe, const plx_rule *rule, const plx_net *net,
+                            size_t n_rows, plx_error *err) {
+    if (rule->sums_gradients)
         return plx_recipe_set(recipe, (plx_setting){"rate", fmin(0.1, 1 / (double)n_rows)}, 0, err);
-    /* Logistic outputs have small slopes, and need a rate like SNNS's own. */
-    bool is_plain = !strcmp(rule, "sgd") || !strcmp(rule, "momentum") || !strcmp(rule, "decay");
-    if (is_plain && has_logistic_outputs(model->net))
-        return plx_recipe_set(recipe, (plx_setting){"rate", 0.2}, 0, err);
+    if (rule->logistic_rate && has_logistic_outputs(net))
+        return plx_recipe_set(recipe, (plx_setting){"rate", rule->logistic_rate}, 0, err);
     return PLX_OK;
 }
 
@@ -63,15 +60,15 @@ static plx_status suit_rule(plx_recipe *recipe, const plx_model *model, size_t n
 static plx_status settle_rule(plx_recipe *recipe, const plx_recipe *advice, const char *name,
                               const plx_model *model, size_t n_rows, const plx_fit_options *options,
                               plx_error *err) {
-    const plx_entry *rule;
+    const plx_rule *rule;
     PLX_TRY(find_rule(name ? name : recipe->rule, &rule, err));
-    if (strcmp(rule->name, recipe->rule) != 0) {
-        bool advised = strcmp(rule->name, advice->rule) == 0;
+    if (strcmp(rule->entry.name, recipe->rule) != 0) {
+        bool advised = strcmp(rule->entry.name, advice->rule) == 0;
         memcpy(recipe->settings, advice->settings, sizeof recipe->settings);
         recipe->n_settings = advised ? advice->n_settings : 0;
         recipe->batch = advised ? advice->batch : 0;
-        recipe->rule = rule->name;
-        PLX_TRY(suit_rule(recipe, model, n_rows, err));
+        recipe->rule = rule->entry.name;
+        PLX_TRY(suit_rule(recipe, rule, model->net, n_rows, err));
     }
     if (options->loss) recipe->loss = options->loss;
     if (options->n_settings && !options->settings)
@@ -114,7 +111,7 @@ static void settle_stop(plx_recipe *recipe, const plx_recipe *advice, uint64_t e
 static const char *rule_of_net(const plx_net *net, const plx_recipe *advice,
                                const plx_listener *listener) {
     const char *name = plx_net_attribute(net, "rule");
-    const plx_entry *rule;
+    const plx_rule *rule;
     if (!name || find_rule(name, &rule, NULL) == PLX_OK) return name;
     plx_tell(listener, PLX_WARNING,
              "the net names the rule %.80s, which Plexa lacks; it learns by %s", name,
@@ -134,13 +131,14 @@ plx_status plx_recipe_settle(plx_recipe *recipe, const plx_model *model,
     }
     PLX_TRY(settle_rule(recipe, &advice, rule, model, n_rows, options, err));
     PLX_TRY(settle_validation(recipe, options, err));
+    const plx_rule *chosen;
+    PLX_TRY(find_rule(recipe->rule, &chosen, err));
+    bool is_advised = strcmp(recipe->rule, advice.rule) == 0;
     /* The advice is for Adam. The older rules need many more steps on a small table. */
-    if (strcmp(recipe->rule, advice.rule) != 0 && !advice.validation_share)
+    if (!is_advised && !advice.validation_share)
         advice.last_epoch =
             plx_max(advice.last_epoch, plx_min(plx_max(CLASSIC_ROWS / n_rows, 300), 10000));
-    if (strcmp(recipe->rule, advice.rule) != 0 &&
-        (!strcmp(recipe->rule, "cascade") || !strcmp(recipe->rule, "tacoma")))
-        advice.last_epoch = GROWING_EPOCHS;
+    if (!is_advised && chosen->epochs) advice.last_epoch = chosen->epochs;
     settle_stop(recipe, &advice, model->checkpoint.epoch, options);
     if (options->balanced || options->n_class_weights) recipe->balanced = options->balanced;
     recipe->outcome = PLX_RUNNING;

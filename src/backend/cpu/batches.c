@@ -98,7 +98,8 @@ static void judge_part(void *context, size_t part, size_t lane) {
 
 static void judge_parts(batch *all) {
     run_parts(all, judge_part);
-    for (size_t part = 0; part < all->n_parts; part++) all->cpu->tally.loss += all->losses[part];
+    for (size_t part = 0; part < all->n_parts; part++)
+        all->cpu->base.tally.loss += all->losses[part];
 }
 
 static size_t count_parts(size_t n_rows, size_t most) {
@@ -177,7 +178,7 @@ bool plx_cpu_learn(plx_backend *backend, const plx_rows *rows, const plx_objecti
         plx_tile tile = plx_tile_start(cpu, 0, cpu->setup.pool, rows->count, objective);
         plx_tile_look_ahead(&tile, rows, NULL);
         plx_tile_forward(&tile, rows);
-        cpu->tally.loss += plx_tile_judge(&tile, rows, objective);
+        cpu->base.tally.loss += plx_tile_judge(&tile, rows, objective);
         plx_tile_step(&tile, step);
         return true;
     }

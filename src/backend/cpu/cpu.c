@@ -43,13 +43,6 @@ static void store(plx_backend *backend) {
     }
 }
 
-static plx_tally take_tally(plx_backend *backend) {
-    plx_cpu *cpu = (plx_cpu *)backend;
-    plx_tally tally = cpu->tally;
-    cpu->tally = (plx_tally){0};
-    return tally;
-}
-
 static const plx_backend_ops ops = {.destroy = destroy,
                                     .load = load,
                                     .store = store,
@@ -58,7 +51,7 @@ static const plx_backend_ops ops = {.destroy = destroy,
                                     .learn_each = plx_cpu_learn_each,
                                     .learn = plx_cpu_learn,
                                     .accumulate = plx_cpu_accumulate,
-                                    .take_tally = take_tally,
+                                    .take_tally = plx_take_own_tally,
                                     .take_gradient = plx_cpu_take_gradient};
 
 static float *floats(plx_cpu *cpu, size_t n_rows, size_t width) {

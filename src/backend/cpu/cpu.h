@@ -57,7 +57,6 @@ typedef struct plx_cpu {
     float *percolation;             /* three rows of slots */
     float *parts[PLX_MOST_PARTS];   /* gradients, allocated when first needed */
     size_t n_parts_used;
-    plx_tally tally;
     plx_arena arena;
 } plx_cpu;
 

@@ -296,7 +296,7 @@ static void go_forward(online *self, const plx_tile *row, size_t t) {
 
 static void go_backward(const online *self, const plx_tile *row, const plx_rows *pattern) {
     const plx_plan *plan = &self->cpu->plan;
-    self->cpu->tally.loss += plx_tile_judge(row, pattern, self->objective);
+    self->cpu->base.tally.loss += plx_tile_judge(row, pattern, self->objective);
     bool percolates = self->objective->percolates;
     if (percolates) plx_percolation_start(row, pattern, self->objective->tolerance);
     for (const plx_stage *stage = plan->stages + plan->n_stages - 1; stage->is_computed; stage--) {

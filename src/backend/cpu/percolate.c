@@ -17,7 +17,7 @@ void plx_percolation_start(const plx_tile *row, const plx_rows *pattern, float t
         float error = targets[k] - row->values[slot];
         if (fabsf(error) <= tolerance) continue;
         errors_of(cpu)[slot] = error * plx_row_weight(pattern, at);
-        cpu->tally.deviation += fabsf(errors_of(cpu)[slot]);
+        cpu->base.tally.deviation += fabsf(errors_of(cpu)[slot]);
     }
 }
 

@@ -1,23 +1,21 @@
 #include "backend/gibbs/gibbs.h"
 
-#include "backend/backend.h"
-#include "backend/gpu/device.h"
+#include "backend/devices.h"
 #include "core/error.h"
 
-plx_status plx_gibbs_create(plx_gibbs **out, const char *device, const plx_machine *machine,
+plx_status plx_gibbs_create(plx_gibbs **out, const char *name, const plx_machine *machine,
                             plx_pool *pool, plx_error *err) {
     plx_gibbs base = {.machine = *machine};
-    size_t row = 0;
+    const plx_device *device;
     *out = NULL;
-    if (device) PLX_TRY(plx_entry_find(plx_device_entry, "device", device, &row, err));
-    device = plx_device_entry(row)->name;
+    PLX_TRY(plx_device_find_for("Boltzmann machines", name, &device, err));
     for (size_t i = 0; i <= PLX_TABLE_ENTRIES; i++) {
         double share = (double)plx_min(i, PLX_TABLE_ENTRIES - 1) / (PLX_TABLE_ENTRIES - 1);
         base.table[i] = (float)(1 / (1 + exp(PLX_TABLE_REACH * (1 - 2 * share))));
     }
-    plx_status status = plx_is_gpu(device)             ? plx_gibbs_on_gpu(out, &base, device, err)
-                        : !strcmp(device, "reference") ? plx_gibbs_plainly(out, &base, err)
-                                                       : plx_gibbs_on_cpu(out, &base, pool, err);
+    plx_status status = device->driver                    ? plx_gibbs_on_gpu(out, &base, name, err)
+                        : device == &plx_device_reference ? plx_gibbs_plainly(out, &base, err)
+                                                          : plx_gibbs_on_cpu(out, &base, pool, err);
     if (status == PLX_OK && (*out)->arena.failed) status = plx_fail_memory(err);
     if (status != PLX_OK) plx_gibbs_destroy(*out), *out = NULL;
     return status;

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "backend/devices.h"
 #include "backend/gpu/driver.h"
 #include "core/c_locale.h"
 #include "core/memory.h"
@@ -42,10 +43,6 @@ struct plx_gpu {
     (!(gpu)->failure.status &&                                                                     \
      (gpu)->driver->what((gpu)->own, __VA_ARGS__, &(gpu)->failure) == PLX_OK)
 
-bool plx_is_gpu(const char *device) {
-    return device && (strcasecmp(device, "opencl") == 0 || strcasecmp(device, "cuda") == 0);
-}
-
 static plx_status cap_memory(plx_gpu_info *info, plx_error *err) {
     const char *text = getenv("PLEXA_GPU_MEMORY");
     info->words = plx_min(info->words, UINT32_MAX);
@@ -62,10 +59,13 @@ static plx_status cap_memory(plx_gpu_info *info, plx_error *err) {
 
 plx_status plx_gpu_open(plx_gpu **out, const char *device, plx_allocator_kind allocator,
                         plx_error *err) {
-    plx_gpu *gpu = plx_calloc(1, sizeof *gpu);
+    const plx_device *row;
     *out = NULL;
+    PLX_TRY(plx_device_find(device, &row, err));
+    assert(row->driver);
+    plx_gpu *gpu = plx_calloc(1, sizeof *gpu);
     if (!gpu) return plx_fail_memory(err);
-    gpu->driver = strcasecmp(device, "cuda") == 0 ? &plx_cuda_driver : &plx_opencl_driver;
+    gpu->driver = row->driver;
     plx_status status = gpu->driver->open(&gpu->own, &gpu->info, err);
     if (status == PLX_OK) status = cap_memory(&gpu->info, err);
     gpu->allocator = (plx_allocator){.kind = allocator, .capacity = gpu->info.words};

@@ -26,10 +26,8 @@ typedef struct plx_gpu_info {
     bool is_hardware;   /* and not an emulation on the processor, as PoCL is */
 } plx_gpu_info;
 
-/* Whether a name from PLX_DEVICES is one that plx_gpu_open takes. NULL is not. */
-bool plx_is_gpu(const char *device);
-
-/* Without a usable driver or device it gives PLX_ERR_UNSUPPORTED, and the reason. */
+/* The device is one with a driver. If that or the hardware is missing, it gives
+ * PLX_ERR_UNSUPPORTED, and the reason. */
 plx_status plx_gpu_open(plx_gpu **out, const char *device, plx_allocator_kind allocator,
                         plx_error *err);
 void plx_gpu_close(plx_gpu *gpu);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "backend/backend.h"
+#include "backend/devices.h"
 #include "backend/gpu/device.h"
 #include "backend/gpu/kernels/nearest.h"
 #include "core/error.h"
@@ -30,15 +30,14 @@ struct plx_search {
     plx_winner *winners;
 };
 
-plx_status plx_search_create(plx_search **out, const char *device, plx_pool *pool, plx_error *err) {
-    size_t row = 0;
+plx_status plx_search_create(plx_search **out, const char *name, plx_pool *pool, plx_error *err) {
+    const plx_device *device;
     *out = NULL;
-    if (device) PLX_TRY(plx_entry_find(plx_device_entry, "device", device, &row, err));
+    PLX_TRY(plx_device_find_for("prototype models", name, &device, err));
     if (!(*out = plx_calloc(1, sizeof **out))) return plx_fail_memory(err);
     (*out)->pool = pool;
-    (*out)->is_reference = strcmp(plx_device_entry(row)->name, "reference") == 0;
-    plx_status status =
-        plx_is_gpu(device) ? plx_gpu_open(&(*out)->gpu, device, PLX_BUDDY, err) : PLX_OK;
+    (*out)->is_reference = device == &plx_device_reference;
+    plx_status status = device->driver ? plx_gpu_open(&(*out)->gpu, name, PLX_BUDDY, err) : PLX_OK;
     if (status != PLX_OK) plx_search_destroy(*out), *out = NULL;
     return status;
 }

@@ -32,7 +32,6 @@ typedef struct grid {
     bool has_gradient;
     float *scratch, *targets;
     bool *skipped;
-    plx_tally tally;
 
     const layer *at; /* the work at hand */
     size_t n_rows;
@@ -129,7 +128,7 @@ static void judge(grid *self, const plx_rows *rows, const plx_objective *objecti
                                plx_row_weight(rows, row),
                                l->deltas + at,
                                self->skipped};
-        self->tally.loss += plx_head_judge(&self->plan.head, objective, &verdict);
+        self->base.tally.loss += plx_head_judge(&self->plan.head, objective, &verdict);
     }
 }
 
@@ -254,20 +253,13 @@ static bool learn(plx_backend *backend, const plx_rows *rows, const plx_objectiv
     return true;
 }
 
-static plx_tally take_tally(plx_backend *backend) {
-    grid *self = (grid *)backend;
-    plx_tally tally = self->tally;
-    self->tally = (plx_tally){0};
-    return tally;
-}
-
 static const plx_backend_ops ops = {.destroy = destroy,
                                     .load = load,
                                     .store = store,
                                     .test = test,
                                     .learn = learn,
                                     .accumulate = accumulate,
-                                    .take_tally = take_tally,
+                                    .take_tally = plx_take_own_tally,
                                     .take_gradient = drop_gradient};
 
 static bool is_layered(const plx_plan *plan) {

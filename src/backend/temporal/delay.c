@@ -27,7 +27,6 @@ typedef struct delay {
     float *outputs, *slopes, *targets, *deltas; /* the head's */
     bool *skipped;
     bool has_gradient, is_turned;
-    plx_tally tally;
 } delay;
 
 static void destroy(plx_backend *backend) {
@@ -110,7 +109,7 @@ static void judge(delay *self, const plx_rows *rows, size_t i, const plx_objecti
                            plx_row_weight(rows, row),
                            self->deltas,
                            self->skipped};
-    self->tally.loss += plx_head_judge(&self->plan.head, objective, &verdict);
+    self->base.tally.loss += plx_head_judge(&self->plan.head, objective, &verdict);
     for (size_t t = 0; t < last->shape->steps; t++)
         memcpy(last->deltas + t * last->width, self->deltas + t * features,
                features * sizeof(float));
@@ -235,13 +234,6 @@ static bool learn(plx_backend *backend, const plx_rows *rows, const plx_objectiv
     return true;
 }
 
-static plx_tally take_tally(plx_backend *backend) {
-    delay *self = (delay *)backend;
-    plx_tally tally = self->tally;
-    self->tally = (plx_tally){0};
-    return tally;
-}
-
 static void take_gradient(plx_backend *backend, plx_params *gradient) {
     delay *self = (delay *)backend;
     if (gradient) plx_params_clear(gradient);
@@ -262,7 +254,7 @@ static const plx_backend_ops ops = {.destroy = destroy,
                                     .learn_each = learn_each,
                                     .learn = learn,
                                     .accumulate = accumulate,
-                                    .take_tally = take_tally,
+                                    .take_tally = plx_take_own_tally,
                                     .take_gradient = take_gradient};
 
 static float *floats(delay *self, size_t n_rows, size_t width) {

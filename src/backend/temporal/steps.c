@@ -73,7 +73,7 @@ void plx_recurrent_judge(plx_recurrent *self, const plx_tile *row, const plx_row
                            plx_row_weight(rows, at),
                            deltas,
                            self->skipped};
-    self->cpu->tally.loss += plx_head_judge(&self->head, objective, &verdict);
+    self->cpu->base.tally.loss += plx_head_judge(&self->head, objective, &verdict);
 }
 
 static void carry_plainly(const plx_recurrent *self, const float *values, float *restrict state) {

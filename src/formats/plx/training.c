@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "learn/rule.h"
 #include "models/recipe.h"
 
 typedef enum member_type { COUNT, BITS, REAL } member_type;

@@ -6,6 +6,8 @@
 #include "formats/output.h"
 #include "formats/snns/net_writer.h"
 #include "formats/snns/writing.h"
+#include "graph/interpreter.h"
+#include "learn/rule.h"
 
 enum { LINKS_A_LINE = 6, UNITS_A_LINE = 12, LONGEST_NAME = 200 };
 
@@ -45,12 +47,12 @@ static bool write_name(FILE *stream, const char *name, int width) {
 }
 
 /* Plexa's name for a rule or an update order becomes SNNS's; any other stays. */
-static const char *header_name(const plx_net_writer *writer, plx_table table, const char *name,
+static const char *header_name(const plx_net_writer *writer, plx_entry_fn table, const char *name,
                                const char *fallback) {
     const plx_entry *row;
     if (!name) return fallback;
     const char *theirs = plx_is_snns_word(plx_span_of(name)) ? name : NULL;
-    for (size_t i = 0; (row = plx_catalog_entry(table, i)); i++)
+    for (size_t i = 0; (row = table(i)); i++)
         if (strcmp(row->name, name) == 0) theirs = row->snns_name;
     if (!theirs)
         plx_tell(&writer->options->listener, PLX_WARNING, "SNNS lacks %.80s, so the file names %s",
@@ -69,19 +71,20 @@ static void write_header(const plx_net_writer *writer, const char *rule) {
         fputs(name, stream);
     else
         write_name(stream, name && *name ? name : "untitled", 0);
-    fprintf(
-        stream,
-        "\nsource files :\nno. of units : %zu\nno. of connections : %zu\n"
-        "no. of unit types : %zu\nno. of site types : %zu\n\n\n"
-        "learning function : %s\nupdate function   : %s\n",
-        net->n_units, net->n_links, json_object_size(writer->types),
-        json_object_size(writer->sites), rule,
-        header_name(writer, PLX_UPDATES, plx_net_attribute(net, "update"), "Topological_Order"));
+    fprintf(stream,
+            "\nsource files :\nno. of units : %zu\nno. of connections : %zu\n"
+            "no. of unit types : %zu\nno. of site types : %zu\n\n\n"
+            "learning function : %s\nupdate function   : %s\n",
+            net->n_units, net->n_links, json_object_size(writer->types),
+            json_object_size(writer->sites), rule,
+            header_name(writer, plx_update_entry, plx_net_attribute(net, "update"),
+                        "Topological_Order"));
     if (strcmp(rule, "PruningFeedForward") == 0)
-        fprintf(stream, "pruning function   : %s\nsubordinate learning function   : %s\n",
-                header_name(writer, PLX_RULES, plx_net_attribute(net, "pruning"), "MagPruning"),
-                header_name(writer, PLX_RULES, plx_net_attribute(net, "subordinate_rule"),
-                            "Std_Backpropagation"));
+        fprintf(
+            stream, "pruning function   : %s\nsubordinate learning function   : %s\n",
+            header_name(writer, plx_rule_entry, plx_net_attribute(net, "pruning"), "MagPruning"),
+            header_name(writer, plx_rule_entry, plx_net_attribute(net, "subordinate_rule"),
+                        "Std_Backpropagation"));
 }
 
 static void write_site_list(const plx_net_writer *writer, const char *const *names, size_t count) {
@@ -299,7 +302,7 @@ static plx_status write_file(plx_net_writer *writer, const char *path, plx_error
     if (!members) return plx_fail_memory(err);
     PLX_TRY(plx_output_open(&out, path, err));
     writer->stream = out.stream;
-    rule = header_name(writer, PLX_RULES, rule ? rule : plx_net_attribute(net, "rule"),
+    rule = header_name(writer, plx_rule_entry, rule ? rule : plx_net_attribute(net, "rule"),
                        "Std_Backpropagation");
     write_header(writer, rule);
     write_sites_and_types(writer);

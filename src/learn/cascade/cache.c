@@ -19,7 +19,7 @@ void plx_cascade_window(const plx_cascade *self, const plx_window *windows, floa
     for (size_t p = 0; p < self->length; p++) row[p] *= room[p];
 }
 
-void plx_cascade_note_source(plx_cascade *self, size_t source) {
+static void note_source(plx_cascade *self, size_t source) {
     for (size_t p = 0; p < self->n_patterns; p++)
         self->by_pattern[p * self->width + source] = self->by_source[source * self->length + p];
 }
@@ -108,7 +108,7 @@ static plx_status read_units(plx_cascade *self, plx_fan_in *links, plx_error *er
         plx_unit_bank_forward(self, &one, 0);
         if (plx_activation_at(net->units[order[n]].activation)->extra)
             plx_cascade_window(self, windows, one.deltas, one.values);
-        plx_cascade_note_source(self, self->n_sources);
+        note_source(self, self->n_sources);
         add_source(self, order[n]);
         self->n_hidden++;
     }
@@ -186,7 +186,7 @@ plx_status plx_cascade_install(plx_cascade *self, const plx_unit_bank *bank, siz
                           windows ? windows + c * net->n_inputs : NULL, err));
         memcpy(self->by_source + self->n_sources * self->length, bank->values + c * self->length,
                self->length * sizeof(float));
-        plx_cascade_note_source(self, self->n_sources);
+        note_source(self, self->n_sources);
         add_source(self, unit);
         self->n_hidden++;
     }

@@ -70,7 +70,6 @@ void plx_cascade_window(const plx_cascade *self, const plx_window *windows, floa
 plx_status plx_cascade_install(plx_cascade *self, const plx_unit_bank *bank, size_t first,
                                size_t end, const char *activation, const plx_window *windows,
                                plx_error *err);
-void plx_cascade_note_source(plx_cascade *self, size_t source);
 
 /* bank.c */
 bool plx_unit_bank_create(plx_cascade *self, plx_unit_bank *bank, size_t count);

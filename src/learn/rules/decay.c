@@ -37,5 +37,8 @@ static plx_status remove_cut_links(plx_trainer *trainer, plx_error *err) {
 
 const plx_rule plx_rule_decay = {PLX_RULE_ENTRY("decay", "BackpropWeightDecay",
                                                 "back-propagation with weight decay", parameters),
-                                 .batch = 1, .aim = aim, .prepare = prepare,
-                                 .end_epoch = remove_cut_links};
+                                 .batch = 1,
+                                 .aim = aim,
+                                 .prepare = prepare,
+                                 .end_epoch = remove_cut_links,
+                                 .logistic_rate = 0.2};

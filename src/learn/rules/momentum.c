@@ -23,4 +23,4 @@ static void prepare(const plx_moment *now, plx_step *step) {
 const plx_rule plx_rule_momentum = {
     PLX_RULE_ENTRY("momentum", "BackpropMomentum",
                    "back-propagation with momentum and flat-spot elimination", parameters),
-    .batch = 1, .aim = aim, .prepare = prepare};
+    .batch = 1, .aim = aim, .prepare = prepare, .logistic_rate = 0.2};

@@ -31,4 +31,5 @@ const plx_rule plx_rule_quickprop = {
     .aim = aim,
     .prepare = prepare,
     .counts_steps = true,
-    .overshoots = true};
+    .overshoots = true,
+    .sums_gradients = true};

@@ -20,7 +20,7 @@ static void prepare(const plx_moment *now, plx_step *step) {
 
 const plx_rule plx_rule_sgd = {
     PLX_RULE_ENTRY("sgd", "Std_Backpropagation", "back-propagation, after each pattern", plain),
-    .batch = 1, .aim = aim, .prepare = prepare};
+    .batch = 1, .aim = aim, .prepare = prepare, .logistic_rate = 0.2};
 
 const plx_rule plx_rule_batch = {
     PLX_RULE_ENTRY("batch", "BackpropBatch", "back-propagation, once an epoch", batched),

@@ -66,16 +66,6 @@ static plx_status move_links(plx_codebook *book, plx_fan_in *index, plx_units so
     return PLX_OK;
 }
 
-plx_status plx_links_read(plx_codebook *book, const plx_net *net, plx_units sources,
-                          plx_units targets, const char *what, plx_error *err) {
-    plx_fan_in index;
-    PLX_TRY(plx_codebook_start(book, targets.count, sources.count, err));
-    PLX_TRY(plx_fan_in_build(&index, net, err));
-    plx_status status = move_links(book, &index, sources, targets, false, what, err);
-    plx_fan_in_free(&index);
-    return status;
-}
-
 static plx_status move_outputs(plx_layers *l, plx_fan_in *index, bool writes, const char *what,
                                plx_error *err) {
     const plx_net *net = index->net;

@@ -32,10 +32,6 @@ plx_status plx_layers_append(plx_layers *layers, const float *prototype, float b
                              plx_error *err);
 void plx_layers_free(plx_layers *layers);
 
-/* The links from some units to some others, as the prototypes of a book. */
-plx_status plx_links_read(plx_codebook *book, const plx_net *net, plx_units sources,
-                          plx_units targets, const char *what, plx_error *err);
-
 typedef struct plx_layout {
     size_t n_inputs, n_hidden, n_outputs;
     size_t width; /* of the grid that the hidden units are drawn in; 0 for one column */

@@ -1,7 +1,6 @@
 #include <inttypes.h>
 
-#include "backend/backend.h"
-#include "backend/gpu/device.h"
+#include "backend/devices.h"
 #include "core/error.h"
 #include "core/options.h"
 #include "models/scan/expert.h"
@@ -13,16 +12,14 @@ struct plx_bank {
 };
 
 static plx_status open_device(plx_bank *bank, const plx_bank_options *options, plx_error *err) {
-    size_t row = 0;
-    if (options->device)
-        PLX_TRY(plx_entry_find(plx_device_entry, "device", options->device, &row, err));
-    const char *device = plx_device_entry(row)->name;
+    const plx_device *device;
+    PLX_TRY(plx_device_find_for("response maps", options->device, &device, err));
     if ((unsigned)options->variant > PLX_VARIANT_VECTOR)
         return plx_fail(err, PLX_ERR_ARGUMENT, "unknown variant");
-    if (plx_is_gpu(device))
-        return plx_scanner_on_gpu(&bank->scanner, device, options->variant, err);
+    if (device->driver)
+        return plx_scanner_on_gpu(&bank->scanner, device->entry.name, options->variant, err);
     if (options->variant) return plx_fail(err, PLX_ERR_ARGUMENT, "only a GPU has variants");
-    if (strcmp(device, "reference") == 0) return plx_scanner_plain(&bank->scanner, err);
+    if (device == &plx_device_reference) return plx_scanner_plain(&bank->scanner, err);
     return plx_scanner_on_cpu(&bank->scanner, options->threads, err);
 }
 

@@ -1,4 +1,5 @@
 /* Running a model along its sequences. */
+#include "backend/devices.h"
 #include "backend/temporal/recurrent.h"
 #include "models/series/series.h"
 #include "runtime/float_mode.h"
@@ -60,11 +61,10 @@ static plx_status create(plx_predictor *predictor, const plx_predictor_options *
                          plx_error *err) {
     const plx_net *net = predictor->model->net;
     plx_series *self = predictor->own = plx_calloc(1, sizeof *self);
-    size_t device = 0;
+    const plx_device *device;
     if (!self) return plx_fail_memory(err);
-    if (options->device)
-        PLX_TRY(plx_entry_find(plx_device_entry, "device", options->device, &device, err));
-    self->model = predictor->model, self->device = plx_device_entry(device)->name;
+    PLX_TRY(plx_device_find(options->device, &device, err));
+    self->model = predictor->model, self->device = device->entry.name;
     self->window = plx_arena_alloc(&self->arena, net->n_inputs, sizeof(float));
     self->inputs = plx_arena_alloc(&self->arena, net->n_inputs, sizeof(float));
     self->latest = plx_arena_alloc(&self->arena, net->n_outputs, sizeof(float));

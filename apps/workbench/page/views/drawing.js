@@ -21,7 +21,7 @@ export const shown = {
 export const scene = { links: /** @type {number[]} */ ([]), shift: { x: 0, y: 0 } };
 
 /** @param {Point} point */
-export const toScreen = ({ x, y }) => ({ x: camera.x + x * camera.scale, y: camera.y + y * camera.scale });
+const toScreen = ({ x, y }) => ({ x: camera.x + x * camera.scale, y: camera.y + y * camera.scale });
 /** @param {Point} point */
 export const toWorld = ({ x, y }) => ({ x: (x - camera.x) / camera.scale, y: (y - camera.y) / camera.scale });
 

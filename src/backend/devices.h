@@ -1,0 +1,31 @@
+/* A device: one file, and one row in devices.def. docs/extending.md has an example. */
+#ifndef PLX_BACKEND_DEVICES_H
+#define PLX_BACKEND_DEVICES_H
+
+#include "backend/backend.h"
+
+/* Only `entry` is needed, and one of `create` and `driver`. */
+typedef struct plx_device {
+    plx_entry entry;
+    /* A back end for a feed-forward net. The caller loads it. */
+    plx_status (*create)(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
+    const struct plx_driver *driver; /* for a GPU: see gpu/driver.h */
+    /* Prototypes, Boltzmann machines, scans and simulations have kernels of their own for it. */
+    bool has_other_kernels;
+    bool needs_batches; /* its back end has no learn_each */
+} plx_device;
+
+#define PLX_DEVICE(name) extern const plx_device plx_device_##name;
+#include "backend/devices.def"
+#undef PLX_DEVICE
+
+/* A table's rows from 0 on, then NULL. */
+const plx_entry *plx_device_entry(size_t index);
+
+/* NULL finds "auto". */
+plx_status plx_device_find(const char *name, const plx_device **device, plx_error *err);
+/* The same, but it refuses a device without other kernels. `work` is for the message. */
+plx_status plx_device_find_for(const char *work, const char *name, const plx_device **device,
+                               plx_error *err);
+
+#endif
