@@ -1,14 +1,16 @@
 """FANN and SNNS, each timed on one thread inside a program of its own: fann.c and rsnns.R."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from peers import Setup, Timed
-from problems import NETTALK_DIR, Layered, Nettalk
+from problems import NETTALK_DIR, Floats, Layered, Nettalk
 from timing import LEAST_SECONDS
 
 
@@ -69,16 +71,29 @@ def snns_net(problem: Layered) -> str:
     )
 
 
-def rsnns(problem: Layered, setup: Setup) -> Timed:
-    rscript = Path(sys.executable).with_name("Rscript")
-    script = Path(__file__).with_name("rsnns.R")
+def run_snns(
+    script: str, words: Iterable[object], net: str, inputs: Floats, targets: Floats
+) -> Timed:
+    """Runs an R script of this folder beside the files that it reads."""
+    command = [Path(sys.executable).with_name("Rscript"), Path(__file__).with_name(script), *words]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "net").write_text(snns_net(problem))
-        (folder / "patterns").write_bytes(problem.inputs.tobytes() + problem.targets.tobytes())
-        command = [str(rscript), str(script), *arguments(problem), str(LEAST_SECONDS)]
-        subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+        shutil.copy(Path(__file__).with_name("open_net.R"), folder)
+        (folder / "net").write_text(net)
+        (folder / "patterns").write_bytes(inputs.tobytes() + targets.tobytes())
+        subprocess.run(
+            [*map(str, command), str(LEAST_SECONDS)],
+            cwd=folder,
+            stdout=subprocess.DEVNULL,
+            check=True,
+        )
         return read_result((folder / "result").read_bytes())
+
+
+def rsnns(problem: Layered, setup: Setup) -> Timed:
+    return run_snns(
+        "rsnns.R", arguments(problem), snns_net(problem), problem.inputs, problem.targets
+    )
 
 
 def rsnns_nettalk(problem: Nettalk, setup: Setup) -> Timed:

@@ -3,26 +3,13 @@
 #     Rscript rsnns.R online|rprop INPUTS HIDDEN OUTPUTS COUNT RATE LEAST_SECONDS
 #
 # It reads the files "net" and "patterns", and writes "result" as fann.c does.
-suppressPackageStartupMessages(library(RSNNS))
+source("open_net.R")
 arguments <- commandArgs(trailingOnly = TRUE)
 rprop <- arguments[1] == "rprop"
 number <- setNames(as.list(as.numeric(arguments[-1])),
                    c("inputs", "hidden", "outputs", "count", "rate", "least_seconds"))
 
-patterns <- file("patterns", "rb")
-read_rows <- function(width) {
-  matrix(readBin(patterns, "double", number$count * width, size = 4), ncol = width, byrow = TRUE)
-}
-inputs <- read_rows(number$inputs)
-targets <- read_rows(number$outputs)
-close(patterns)
-
-snns <- SnnsRObjectFactory()
-stopifnot(snns$loadNet("net")$err == 0)
-snns$setLearnFunc(if (rprop) "Rprop" else "Std_Backpropagation")
-snns$setCurrPatSet(snns$createPatSet(inputs, targets)$set_no)
-snns$shufflePatterns(FALSE)
-snns$DefTrainSubPat()
+snns <- open_net(if (rprop) "Rprop" else "Std_Backpropagation", read_patterns(number))
 parameters <- c(number$rate, if (rprop) 1 else 0, 0, 0, 0)
 epoch <- function() stopifnot(snns$learnAllPatterns(parameters)[[1]] == 0)
 

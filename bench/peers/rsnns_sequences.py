@@ -1,14 +1,8 @@
 """SNNS's kernel on recurrent, time-delay and growing nets, through sequences.R."""
 
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
-
 from peers import Setup, Timed
-from peers.native import read_result
+from peers.native import run_snns
 from sequence_problems import ELMAN_MEMORY, TDNN_FEATURES, TDNN_STEPS, Sequential, Spirals
-from timing import LEAST_SECONDS
 
 Sources = dict[int, list[tuple[int, float]]]
 
@@ -49,16 +43,8 @@ def sources_of(problem: Sequential) -> Sources:
 
 
 def run(problem: Sequential | Spirals, rule: str, net: str, rate: float = 0) -> Timed:
-    rscript = Path(sys.executable).with_name("Rscript")
-    script = Path(__file__).with_name("sequences.R")
-    words = [rscript, script, rule, *problem.inputs.shape, problem.targets.shape[1], rate]
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "net").write_text(net)
-        (folder / "patterns").write_bytes(problem.inputs.tobytes() + problem.targets.tobytes())
-        command = [str(word) for word in (*words, LEAST_SECONDS)]
-        subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=True)
-        return read_result((folder / "result").read_bytes())
+    words = rule, *problem.inputs.shape, problem.targets.shape[1], rate
+    return run_snns("sequences.R", words, net, problem.inputs, problem.targets)
 
 
 def elman(problem: Sequential, setup: Setup) -> Timed:

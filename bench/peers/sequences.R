@@ -3,29 +3,12 @@
 #     Rscript sequences.R JE_BP|TimeDelayBackprop|CC COUNT INPUTS OUTPUTS RATE LEAST_SECONDS
 #
 # It reads the files "net" and "patterns", and writes the seconds and the answer to "result".
-suppressPackageStartupMessages(library(RSNNS))
+source("open_net.R")
 arguments <- commandArgs(trailingOnly = TRUE)
 rule <- arguments[1]
 number <- setNames(as.list(as.numeric(arguments[-1])),
                    c("count", "inputs", "outputs", "rate", "least_seconds"))
-
-patterns <- file("patterns", "rb")
-read_rows <- function(width) {
-  matrix(readBin(patterns, "double", number$count * width, size = 4), ncol = width, byrow = TRUE)
-}
-inputs <- read_rows(number$inputs)
-targets <- read_rows(number$outputs)
-close(patterns)
-
-open_net <- function() {
-  snns <- SnnsRObjectFactory()
-  stopifnot(snns$loadNet("net")$err == 0)
-  snns$setLearnFunc(rule)
-  snns$setCurrPatSet(snns$createPatSet(inputs, targets)$set_no)
-  snns$shufflePatterns(FALSE)
-  snns$DefTrainSubPat()
-  snns
-}
+patterns <- read_patterns(number)
 
 epoch <- function(snns, parameters) {
   result <- snns$learnAllPatterns(parameters)
@@ -36,7 +19,7 @@ epoch <- function(snns, parameters) {
 now <- function() as.numeric(Sys.time())
 
 time_epochs <- function() {
-  snns <- open_net()
+  snns <- open_net(rule, patterns)
   parameters <- c(number$rate, 0, 0, 0, 0)
   first <- epoch(snns, parameters)
   start <- now()
@@ -51,7 +34,7 @@ time_epochs <- function() {
 # Quickprop inside, or Rprop if RATE is 0; the default cascade settings; cached activations.
 grow <- function(seed) {
   set.seed(seed)
-  snns <- open_net()
+  snns <- open_net(rule, patterns)
   snns$initializeNet(c(-1, 1), "CC_Weights")
   inner <- if (number$rate > 0) c(number$rate, 2, 1e-4, 7e-4, 2, 0, 0.2, 2) else
     c(0.5, 1.2, 0, 0.5, 1.2, 0, 0.2, 3)
@@ -63,7 +46,7 @@ grow <- function(seed) {
     if (snns$getNoOfUnits() < 4 + units) break
     seconds <- seconds + now() - start
   }
-  c(seconds, max(abs(snns$predictCurrPatSet("output", c(0)) - targets)))
+  c(seconds, max(abs(snns$predictCurrPatSet("output", c(0)) - patterns$targets)))
 }
 
 if (rule == "CC") {
