@@ -142,7 +142,6 @@ plx_status plx_simulation_set_schedule(plx_simulation *sim, const plx_schedule *
         return plx_fail(err, PLX_ERR_ARGUMENT, "%d is not an order of steps", (int)schedule.order);
     if (!(schedule.share >= 0 && schedule.share <= 1))
         return plx_fail(err, PLX_ERR_ARGUMENT, "the share must be up to 1, not %g", schedule.share);
-    schedule.struct_size = sizeof schedule;
     if (schedule.share == 0) schedule.share = 0.5;
     if (!schedule.limit) schedule.limit = 10;
     if (schedule.order != sim->schedule.order) plx_simulation_drop_compiled(sim);

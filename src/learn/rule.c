@@ -2,6 +2,7 @@
 #include "learn/rule.h"
 
 #include "core/memory.h"
+#include "core/names.h"
 
 static const plx_rule *const rules[] = {
 #define PLX_RULE(name) &plx_rule_##name,
@@ -15,4 +16,9 @@ const plx_rule *plx_rule_at(size_t index) {
 
 const plx_entry *plx_rule_entry(size_t index) {
     return plx_rule_at(index) ? &plx_rule_at(index)->entry : NULL;
+}
+
+const plx_rule *plx_rule_named(const char *name) {
+    size_t row;
+    return plx_entry_find(plx_rule_entry, "rule", name, &row, NULL) == PLX_OK ? rules[row] : NULL;
 }

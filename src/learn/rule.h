@@ -42,6 +42,7 @@ typedef struct plx_rule {
     /* It needs its own kind of net, or is a search that no two devices make alike. The self-test
      * leaves it out. */
     bool is_special;
+    bool grows; /* its epochs add units */
 
     /* For a model's fit that picks this rule in place of the one that its kind advises. */
     bool sums_gradients;  /* the rate multiplies their sum, and so falls with the number of rows */
@@ -56,6 +57,8 @@ typedef struct plx_rule {
 /* Both give NULL past the table's end. */
 const plx_rule *plx_rule_at(size_t index);
 const plx_entry *plx_rule_entry(size_t index);
+/* By its name or its SNNS name; NULL if there is none. */
+const plx_rule *plx_rule_named(const char *name);
 
 #define PLX_RULE_ENTRY(title, snns, text, list)                                                    \
     {                                                                                              \

@@ -193,7 +193,6 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
                                trainer->parameters, err));
     PLX_TRY(plx_pool_create(&trainer->pool, plx_cluster_threads(options->cluster, options->threads),
                             err));
-    options->struct_size = sizeof *options;
     options->rule = entry->name;
     options->settings = trainer->settings, options->n_settings = entry->n_parameters;
     options->device = device->entry.name;

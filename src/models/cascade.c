@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "graph/snapshot.h"
 #include "learn/cascade/cascade.h"
+#include "learn/rule.h"
 #include "models/resume.h"
 #include "plexa/growing.h"
 
@@ -54,9 +55,7 @@ typedef struct growth {
     plx_status status;
 } growth;
 
-static bool is_growing(const plx_model *model) {
-    return !strcmp(model->recipe.rule, "cascade") || !strcmp(model->recipe.rule, "tacoma");
-}
+static bool is_growing(const plx_model *model) { return plx_rule_named(model->recipe.rule)->grows; }
 
 static bool watch(void *context, const plx_progress *progress) {
     growth *self = context;

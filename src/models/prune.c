@@ -1,10 +1,10 @@
 /* Pruning a fitted model, in rounds. A round that costs too much is undone and tried with half as
  * many removals. */
 #include <math.h>
-#include <string.h>
 
 #include "core/options.h"
 #include "learn/pruning/pruner.h"
+#include "learn/rule.h"
 #include "models/resume.h"
 #include "models/split.h"
 
@@ -127,7 +127,7 @@ static plx_status prepare(pruning *job, const plx_fit_options *given, plx_error 
     if (!(options->increase >= 0 && options->share >= 0 && options->share < 1))
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "the increase must be 0 or more, and the share from 0 to below 1");
-    bool grew = !strcmp(model->recipe.rule, "cascade") || !strcmp(model->recipe.rule, "tacoma");
+    bool grew = plx_rule_named(model->recipe.rule)->grows;
     uint64_t usual_epochs = model->recipe.batch == PLX_FULL_BATCH ? 50 : 10;
     if (options->increase == 0) options->increase = 0.1;
     job->listener = given->listener;

@@ -22,11 +22,10 @@ static void forget_best(plx_checkpoint *view) {
 }
 
 /* As a live trainer does. Going back to the spare weights would undo the caller's edit. */
-static void follow_edit(plx_checkpoint *view, const char *rule) {
-    size_t row;
+static void follow_edit(plx_checkpoint *view, const char *name) {
+    const plx_rule *rule = plx_rule_named(name);
     forget_best(view);
-    if (plx_entry_find(plx_rule_entry, "rule", rule, &row, NULL) == PLX_OK &&
-        plx_rule_at(row)->is_fragile) {
+    if (rule && rule->is_fragile) {
         view->n_states = 0, view->steps = 0;
         memset(view->scalars, 0, sizeof view->scalars);
     }

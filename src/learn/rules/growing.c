@@ -82,7 +82,7 @@ static plx_status run_epoch(plx_trainer *trainer, const plx_patterns *patterns, 
     {                                                                                              \
         {(title), (snns), (text), (list), PLX_COUNT_OF(list), words},                              \
             .batch = PLX_FULL_BATCH, .has_fixed_batch = true, .overshoots = true,                  \
-            .run_epoch = run_epoch, .is_special = true, .epochs = 30                               \
+            .run_epoch = run_epoch, .is_special = true, .grows = true, .epochs = 30                \
     }
 
 const plx_rule plx_rule_cascade =

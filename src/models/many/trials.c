@@ -26,8 +26,7 @@ static plx_status make_model(plx_model **out, const plx_data *data, const plx_tr
     plx_model_options options;
     *out = NULL;
     PLX_TRY(plx_options_read(&options, trial->model, err));
-    options.struct_size = sizeof options, options.listener = (plx_listener){0},
-    options.cluster = NULL;
+    options.listener = (plx_listener){0}, options.cluster = NULL;
     return plx_model_create(out, data, &options, err);
 }
 
@@ -94,7 +93,7 @@ static void run_fold(void *context, size_t own_task, size_t lane) {
     view.folds = self->folds, view.fold = (uint16_t)(task % self->options.folds);
     plx_status status = make_model(&model, self->data, trial, err);
     if (status == PLX_OK) status = plx_options_read(&options, trial->fit, err);
-    options.struct_size = sizeof options, options.threads = 1;
+    options.threads = 1;
     options.listener = (plx_listener){0}, options.progress = NULL;
     if (status == PLX_OK) status = plx_model_fit(model, &view, &options, err);
     view.is_fold_alone = true;

@@ -68,7 +68,7 @@ plx_status plx_rbm_unfold(plx_model **out, const plx_model *stack, const plx_dat
                         "an mlp from an rbm has that rbm's layers, activation and scaling");
     for (size_t b = 0; b < stack->net->n_bundles; b++) hidden[b] = stack->net->bundles[b].n_targets;
     const plx_cluster *cluster = options.cluster; /* the weights are copied whole, so not spread */
-    options.struct_size = sizeof options, options.cluster = NULL;
+    options.cluster = NULL;
     options.hidden = hidden, options.n_hidden = stack->net->n_bundles,
     options.activation = "logistic";
     PLX_TRY(plx_model_create(out, data, &options, err));

@@ -164,10 +164,9 @@ static plx_status fit(plx_model *model, const plx_data *data, const plx_fit_opti
                                            [PLX_TDNN] = "a feed-forward rule or time-delay"};
     plx_sequence_shape shape = shape_of(model);
     plx_timing timing = {0};
-    size_t row;
-    if (!options->rule || plx_entry_find(plx_rule_entry, "", options->rule, &row, NULL) != PLX_OK)
-        return plx_fit_by_trainer(model, data, options, err);
-    if (plx_rule_at(row)->time) plx_rule_at(row)->time((double[PLX_MOST_SETTINGS]){0}, &timing);
+    const plx_rule *rule = options->rule ? plx_rule_named(options->rule) : NULL;
+    if (!rule) return plx_fit_by_trainer(model, data, options, err);
+    if (rule->time) rule->time((double[PLX_MOST_SETTINGS]){0}, &timing);
     bool suits = shape == PLX_TDNN
                      ? !timing.recurrence
                      : timing.recurrence == PLX_UNFOLDED ||
