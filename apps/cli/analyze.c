@@ -1,10 +1,10 @@
 /* plexa analyze. Batch programs take its words by position, so the layout is SNNS's. */
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/arguments.h"
+#include "cli/failure.h"
 #include "script/rating.h"
 
 enum { N_RATED = UNRATED, MOST_IN_MATRIX = 4096 };
@@ -95,10 +95,17 @@ static void print_statistics(FILE *out, const request *r, const plx_snns_results
     if (r->has_matrix) print_matrix(out, matrix, n);
 }
 
-static bool report(FILE *out, const request *r, const plx_snns_results *results) {
+typedef struct analysis {
+    const request *request;
+    const plx_snns_results *results;
+} analysis;
+
+static plx_status report(FILE *out, void *context, plx_error *err) {
+    const request *r = ((analysis *)context)->request;
+    const plx_snns_results *results = ((analysis *)context)->results;
     if (!r->has_statistics && !r->has_classes && !r->has_matrix) {
         list_patterns(out, r, results);
-        return true;
+        return PLX_OK;
     }
     size_t side = results->n_outputs + 1;
     counts *by_class = calloc(side, sizeof *by_class);
@@ -107,7 +114,7 @@ static bool report(FILE *out, const request *r, const plx_snns_results *results)
     if (ok) print_statistics(out, r, results, by_class, matrix);
     free(by_class);
     free(matrix);
-    return ok;
+    return ok ? PLX_OK : fail(err, PLX_ERR_MEMORY, "out of memory");
 }
 
 static int analyze(const request *r, const plx_snns_results *results) {
@@ -120,11 +127,10 @@ static int analyze(const request *r, const plx_snns_results *results) {
         complain("a confusion matrix has at most %d classes", MOST_IN_MATRIX);
         return EXIT_FAILED;
     }
-    FILE *out = r->out ? fopen(r->out, "w") : stdout;
-    bool ok = out && report(out, r, results);
-    if (out && r->out && (ferror(out) | fclose(out))) ok = false;
-    if (!ok) complain("cannot write %s: %s", r->out ? r->out : "the results", strerror(errno));
-    return ok ? EXIT_DONE : EXIT_FAILED;
+    analysis job = {r, results};
+    plx_error err;
+    return exit_status(
+        r->out ? plx_write_file(r->out, report, &job, &err) : report(stdout, &job, &err), &err);
 }
 
 static const char *parse_rule(char *text, void *to) {

@@ -18,18 +18,20 @@ static const char *parse_temperature(char *text, void *to) {
     return read_number(text, to) && *(double *)to > 0 ? NULL : "a number above 0";
 }
 
-static void print_json(const plx_edges *edges, plx_problem problem, const int8_t *solution,
+static bool print_json(const plx_edges *edges, plx_problem problem, const int8_t *solution,
                        const plx_anneal_result *result) {
     json_t *values = json_object();
+    int failed = 0;
     for (size_t i = 0; i < edges->n_nodes; i++)
-        json_object_set_new(values, edges->names[i], json_integer(solution[i]));
+        failed |= json_object_set_new(values, edges->names[i], json_integer(solution[i]));
     json_t *report = json_pack(
         "{ss sf sf sI sI sf sf so}", "problem", problems[problem], "best", result->best, "mean",
         result->mean, "restarts", (json_int_t)result->restarts, "found_best",
         (json_int_t)result->n_best, "hot", result->hot, "cold", result->cold, "solution", values);
-    json_dumpf(report, stdout, JSON_REAL_PRECISION(15));
-    putchar('\n');
+    bool is_whole = !failed && json_dumpf(report, stdout, JSON_REAL_PRECISION(15)) == 0;
+    if (is_whole) putchar('\n');
     json_decref(report);
+    return is_whole || ferror(stdout);
 }
 
 static int solve(const plx_edges *edges, const plx_anneal_options *options, bool as_json) {
@@ -45,10 +47,10 @@ static int solve(const plx_edges *edges, const plx_anneal_options *options, bool
         note("best %s: %.15g, found by %zu of %zu restarts; mean: %.6g",
              options->problem == PLX_MAX_CUT ? "cut" : "energy", result.best, result.n_best,
              result.restarts, result.mean);
-        if (as_json)
-            print_json(edges, options->problem, solution, &result);
-        else
+        if (!as_json)
             puts("node,value");
+        else if (!print_json(edges, options->problem, solution, &result))
+            status = PLX_ERR_MEMORY;
         for (size_t i = 0; !as_json && i < edges->n_nodes; i++) {
             print_cell(stdout, edges->names[i]);
             printf(",%d\n", solution[i]);

@@ -40,6 +40,7 @@ static bool read_program(const batch_options *options, program *code) {
     if (!copy) complain("cannot read %s: %s", name, strerror(errno));
     bool ok = copy && copy_program(in, copy, name);
     if (copy) fclose(copy);
+    if (ok && !(ok = text != NULL)) complain("out of memory");
     if (in && options->file) fclose(in);
     problem p = {0};
     if (ok && !(ok = parse_program(code, text, length, &p)) && !quiet)

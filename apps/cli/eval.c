@@ -105,12 +105,11 @@ static int print_json(const plx_scores *scores, const char *const *labels) {
             owner, metric.name, isfinite(metric.value) ? json_real(metric.value) : json_null());
     }
     whole = whole && (!scores->confusion || add_confusion(json, scores, labels));
-    if (whole) {
-        json_dumpf(json, stdout, JSON_REAL_PRECISION(15));
+    whole = whole && (json_dumpf(json, stdout, JSON_REAL_PRECISION(15)) == 0 || ferror(stdout));
+    if (whole)
         putchar('\n');
-    } else {
+    else
         complain("out of memory");
-    }
     json_decref(json);
     return whole ? EXIT_DONE : EXIT_FAILED;
 }

@@ -79,9 +79,13 @@ static int dispatch(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_DFL); /* the wheel's launcher is Python, which hands it on ignored */
+    signal(SIGXFSZ, SIG_IGN); /* past `ulimit -f`, a write then fails as on a full disk */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     int status = dispatch(argc, argv);
-    if (fflush(stdout) == 0 && !ferror(stdout)) return status;
-    complain("cannot write the results: %s", strerror(errno));
+    bool is_flushed = fflush(stdout) == 0;
+    if (is_flushed && !ferror(stdout)) return status;
+    /* The cause of an earlier failure is lost. */
+    complain("cannot write the results: %s",
+             is_flushed ? "standard output refused them" : strerror(errno));
     return EXIT_FAILED;
 }

@@ -198,7 +198,7 @@ static plx_status scan_pixels(scanning *job, const plx_image *image, const char 
                         .least = INFINITY,
                         .most = -INFINITY};
     if (!(map.cells = region->map = calloc(map.width * map.height, sizeof(float))))
-        return fail(&job->err, PLX_ERR_MEMORY, "%.300s: no memory for its map", path);
+        return fail(&job->err, PLX_ERR_MEMORY, "%.300s: out of memory for its map", path);
     double started = seconds_now();
     plx_status status =
         blame(plx_bank_scan(job->bank, image, region, 1, &job->err), path, &job->err);

@@ -110,7 +110,7 @@ bool run_script(shell *sh, FILE *file, const char *name) {
              : strlen(text) != (size_t)length ? refuse(sh, "this is not a script in UTF-8")
                                               : run_line(sh, text + mark);
     }
-    if (ok && ferror(file)) ok = refuse(sh, "cannot read: %s", strerror(errno));
+    if (ok && !sh->has_quit && !feof(file)) ok = refuse(sh, "cannot read: %s", strerror(errno));
     fflush(stdout);
     if (!ok && !sh->has_complained) complain("%s:%zu: %s", name, number, sh->err.message);
     sh->has_complained = !ok;

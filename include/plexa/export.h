@@ -2,6 +2,8 @@
 #ifndef PLEXA_EXPORT_H
 #define PLEXA_EXPORT_H
 
+#include <stdio.h>
+
 #include "plexa/model.h"
 
 typedef struct plx_export_options {
@@ -20,5 +22,11 @@ PLX_API plx_status plx_model_export(const plx_model *model, const char *path, co
 /* The same for a table, as "csv" or "snns" patterns, for instance. */
 PLX_API plx_status plx_data_export(const plx_data *data, const char *path, const char *format,
                                    const plx_export_options *options, plx_error *err);
+
+/* Saves a file of your own as Plexa saves its own: it takes an old one's place only once it is
+ * whole. `fill` need not check its writes; if it fails, so does the call. */
+PLX_API plx_status plx_write_file(const char *path,
+                                  plx_status (*fill)(FILE *stream, void *context, plx_error *err),
+                                  void *context, plx_error *err);
 
 #endif

@@ -206,6 +206,14 @@ static bool parse_dressed(const char *at, char point, double *value) {
     return strcmp(rest, is_percent ? "%" : "") == 0;
 }
 
+/* Accounts write -5 as (5) or 5-. This takes the sign off. */
+static bool take_debit(char **text, size_t length) {
+    char first = **text, *last = *text + length - 1;
+    if (length < 2 || !(first == '(' ? *last == ')' : *last == '-')) return false;
+    *last = '\0', *text += first == '(';
+    return true;
+}
+
 bool plx_decimal_parse(const char *text, size_t length, char point, double *value) {
     if (!length) return false;
     if (scan(text, text + length, point, 0, value) == text + length) return true;
@@ -213,7 +221,11 @@ bool plx_decimal_parse(const char *text, size_t length, char point, double *valu
     if (length > MOST_DRESSED_LENGTH) return false;
     memcpy(copy, text, length);
     copy[length] = '\0';
-    return parse_dressed(copy, point, value);
+    char *rest = copy;
+    if (!take_debit(&rest, length)) return parse_dressed(copy, point, value);
+    if (!parse_dressed(rest, point, value) || signbit(*value)) return false;
+    *value = -*value;
+    return true;
 }
 
 bool plx_decimal_parse_word(const char *word, double *value) {

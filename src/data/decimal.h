@@ -13,7 +13,8 @@ static inline bool plx_is_space(char c) { return c == ' ' || (c >= '\t' && c <= 
 const char *plx_decimal_scan(const char *text, const char *end, char point, double *value);
 
 /* Reads a whole cell. Beyond the above it takes what spreadsheets write: thousands in groups, a
- * currency sign, a percent sign (12% is 0.12), a typographic minus, and "inf". */
+ * currency sign, a percent sign (12% is 0.12), a typographic minus, (5) and 5- for -5, and
+ * "inf". */
 bool plx_decimal_parse(const char *text, size_t length, char point, double *value);
 
 /* The same for a string, with either decimal mark; the point is tried first. */

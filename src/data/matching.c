@@ -3,23 +3,24 @@
 #include "core/error.h"
 #include "core/names.h"
 
-enum { MOST_SEARCHED = 1000 };
-
 /* A table's columns by name, exactly and but for case, so that matching takes linear time. */
 typedef struct name_index {
     plx_dictionary names[2];
     size_t *columns[2]; /* by the name's number; PLX_NO_COLUMN where several share a spelling */
+    bool out_of_memory;
 } name_index;
 
 static bool index_names(name_index *index, const plx_data *data) {
-    index->names[1].ignore_case = true;
     for (size_t way = 0; way < 2; way++) {
         plx_dictionary *names = &index->names[way];
         if (!(index->columns[way] = plx_calloc(data->n_columns, sizeof(size_t)))) return false;
         for (size_t c = 0; c < data->n_columns; c++) {
             const char *name = data->columns[c].info.name;
             size_t n_known = names->count;
+            char *lower = way ? plx_lower_case(name) : NULL;
+            if (way && !(name = lower)) return false;
             uint32_t number = plx_dictionary_add(names, name, strlen(name));
+            free(lower);
             if (number == PLX_NO_WORD) return false;
             if (number == n_known)
                 index->columns[way][number] = c;
@@ -30,27 +31,21 @@ static bool index_names(name_index *index, const plx_data *data) {
     return true;
 }
 
-/* The index folds only ASCII letters. Other names that it lacks are few, and are searched for. */
-static size_t search_name(const name_index *index, const char *name) {
-    size_t found = PLX_NO_COLUMN, n_found = 0;
-    for (size_t i = 0; index->names[0].count <= MOST_SEARCHED && i < index->names[0].count; i++)
-        if (plx_same_words(name, index->names[0].words[i])) found = index->columns[0][i], n_found++;
-    return n_found == 1 ? found : PLX_NO_COLUMN;
-}
-
-static size_t find_name(const name_index *index, const char *name) {
-    for (size_t way = 0; way < 2; way++) {
-        uint32_t number = plx_dictionary_find(&index->names[way], name, strlen(name));
-        if (number != PLX_NO_WORD) return index->columns[way][number];
-    }
-    return search_name(index, name);
+static size_t find_name(name_index *index, const char *name) {
+    uint32_t number = plx_dictionary_find(&index->names[0], name, strlen(name));
+    if (number != PLX_NO_WORD) return index->columns[0][number];
+    char *lower = plx_lower_case(name);
+    index->out_of_memory |= !lower;
+    if (lower) number = plx_dictionary_find(&index->names[1], lower, strlen(lower));
+    free(lower);
+    return number == PLX_NO_WORD ? PLX_NO_COLUMN : index->columns[1][number];
 }
 
 static size_t n_main_columns(const plx_data *data) {
     return data->parts[PLX_MAIN_PART].matrix.n_columns;
 }
 
-static plx_status match_names(plx_binding *binding, const name_index *index, plx_error *err) {
+static plx_status match_names(plx_binding *binding, name_index *index, plx_error *err) {
     const plx_pipeline *pipeline = binding->pipeline;
     char absent[160] = "", present[160];
     for (size_t i = 0; i < pipeline->n_features; i++) {
@@ -62,6 +57,7 @@ static plx_status match_names(plx_binding *binding, const name_index *index, plx
         binding->targets[i].column = find_name(index, pipeline->targets[i].name);
     if (binding->targets && pipeline->weight)
         binding->weight_column = find_name(index, pipeline->weight->name);
+    if (index->out_of_memory) return plx_fail_memory(err);
     if (!*absent) return PLX_OK;
     plx_table_list_names(binding->data, present, sizeof present);
     return plx_fail(err, PLX_ERR_DATA,

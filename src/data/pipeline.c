@@ -49,6 +49,24 @@ static int by_category(const void *a, const void *b) {
     return has_x && x != y ? (x > y) - (x < y) : strcmp(first, second);
 }
 
+static plx_status warn_of_case(const builder *b, size_t column) {
+    const plx_dictionary *words = b->data->columns[column].words;
+    plx_dictionary folded = {.ignore_case = true};
+    uint32_t i = 0, number = 0;
+    while (i < words->count &&
+           (number = plx_dictionary_add(&folded, words->words[i], strlen(words->words[i]))) == i)
+        i++;
+    plx_dictionary_free(&folded);
+    if (number == PLX_NO_WORD) return plx_fail_memory(b->err);
+    if (i < words->count)
+        plx_tell(
+            &b->options->listener, PLX_WARNING,
+            "%s: \"%.*s\" and \"%.*s\" differ only in case, but are two categories of \"%.*s\"",
+            b->path, PLX_QUOTED(words->words[number]), PLX_QUOTED(words->words[i]),
+            PLX_QUOTED(b->data->columns[column].info.name));
+    return PLX_OK;
+}
+
 /* From the column's words, or else from its distinct numbers. */
 static plx_status set_categories(const builder *b, plx_field *field) {
     const plx_dictionary *words = b->data->columns[field->column].words;
@@ -69,7 +87,7 @@ static plx_status set_categories(const builder *b, plx_field *field) {
     if (!categories || arena->failed) return plx_fail_memory(b->err);
     qsort((void *)categories, count, sizeof *categories, by_category);
     field->categories = categories, field->n_categories = count;
-    return PLX_OK;
+    return words ? warn_of_case(b, field->column) : PLX_OK;
 }
 
 static plx_status assign(const builder *b, size_t column, column_use use) {

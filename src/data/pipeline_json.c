@@ -1,7 +1,7 @@
 /* A pipeline in the model file. The file's own version covers this layout. */
 #include <math.h>
 
-#include "core/error.h"
+#include "core/causes.h"
 #include "data/pipeline.h"
 
 static const char *const task_names[] = {[PLX_TASK_CLASSIFICATION] = "classification",
@@ -177,8 +177,10 @@ static plx_status load(const loader *l, json_t *json) {
 plx_status plx_pipeline_from_json(plx_pipeline **out, const json_t *json, const char *path,
                                   plx_error *err) {
     loader l = {plx_calloc(1, sizeof(plx_pipeline)), path, err};
+    errno = 0;
     /* Unpacking changes nothing, though Jansson's signature does not say so. */
-    plx_status status = l.pipeline ? load(&l, (json_t *)json) : plx_fail_memory(err);
+    plx_status status =
+        l.pipeline ? plx_blame_memory(load(&l, (json_t *)json), err) : plx_fail_memory(err);
     if (status != PLX_OK) plx_pipeline_destroy(l.pipeline);
     *out = status == PLX_OK ? l.pipeline : NULL;
     return status;

@@ -1,10 +1,12 @@
 #include "data/text.h"
 
+#include <errno.h>
 #include <jansson.h>
-#include <locale.h>
+#include <limits.h>
 #include <wchar.h>
 #include <wctype.h>
 
+#include "core/c_locale.h"
 #include "core/names.h"
 
 char *plx_copy_text(plx_arena *arena, const char *text) {
@@ -12,42 +14,60 @@ char *plx_copy_text(plx_arena *arena, const char *text) {
     return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
 }
 
-/* Jansson makes no string of anything else, and names and words end up in JSON. */
+/* Jansson makes no string of anything else, and names and words end up in JSON. It checks
+ * the text before it allocates. */
 bool plx_is_utf8(const char *text) {
+    errno = 0;
     json_t *string = json_string(text);
-    bool is_valid = string != NULL;
+    bool is_valid = string || errno == ENOMEM;
     json_decref(string);
     return is_valid;
 }
 
-/* A small letter can take half as many bytes again as its capital. */
-static char *lower_case(const char *text) {
-    char *lower = plx_calloc(strlen(text) + 1, 2), *end = lower;
-    locale_t unicode = lower ? newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0) : (locale_t)0;
-    locale_t callers = uselocale(unicode);
-    for (size_t left = lower ? strlen(text) : 0, length; left; text += length, left -= length) {
-        wchar_t letter;
-        length = mbrtowc(&letter, text, left, &(mbstate_t){0});
-        if (length <= left)
-            end += wcrtomb(end, (wchar_t)towlower((wint_t)letter), &(mbstate_t){0});
-        else
-            *end++ = *text, length = 1;
+static bool is_ascii(const char *text) {
+    while (*text && (unsigned char)*text < 128) text++;
+    return !*text;
+}
+
+/* Writes the next letter as a small one, and returns its length. A stray byte stays as it is. */
+static size_t take_lowered(const char **text, char lowered[static MB_LEN_MAX]) {
+    wchar_t letter;
+    size_t left = strnlen(*text, MB_LEN_MAX),
+           length = mbrtowc(&letter, *text, left, &(mbstate_t){0});
+    if (length > left) {
+        *lowered = *(*text)++;
+        return 1;
     }
-    uselocale(callers);
-    if (unicode) freelocale(unicode);
+    *text += length;
+    return wcrtomb(lowered, (wchar_t)towlower((wint_t)letter), &(mbstate_t){0});
+}
+
+/* Loading the locale is slow, so ASCII does without. */
+static plx_c_locale enter_unicode(bool is_needed) {
+    locale_t own = newlocale(LC_CTYPE_MASK, is_needed ? "C.UTF-8" : "C", (locale_t)0);
+    return (plx_c_locale){own, uselocale(own)};
+}
+
+/* A small letter can take half as many bytes again as its capital. */
+char *plx_lower_case(const char *text) {
+    char *lower = plx_calloc(2 * strlen(text) + MB_LEN_MAX, 1), *end = lower;
+    plx_c_locale scope = enter_unicode(!is_ascii(text));
+    while (lower && *text) end += take_lowered(&text, end);
+    plx_c_locale_leave(scope);
     return lower;
 }
 
-/* Only names that go beyond ASCII need more than plx_same_name. */
 bool plx_same_words(const char *a, const char *b) {
-    const char *c = a;
-    while (*c && (unsigned char)*c < 128) c++;
-    if (!*c) return plx_same_name(a, b);
-    char *first = lower_case(a), *second = lower_case(b);
-    bool same = strcmp(a, b) == 0 || (first && second && strcmp(first, second) == 0);
-    free(first);
-    free(second);
-    return same;
+    if (is_ascii(a) || is_ascii(b)) return plx_same_name(a, b);
+    plx_c_locale scope = enter_unicode(true);
+    bool same = true;
+    while (same && *a && *b) {
+        char first[MB_LEN_MAX], second[MB_LEN_MAX];
+        size_t length = take_lowered(&a, first);
+        same = take_lowered(&b, second) == length && memcmp(first, second, length) == 0;
+    }
+    plx_c_locale_leave(scope);
+    return same && *a == *b;
 }
 
 int plx_quoted_length(const char *text, size_t length) {

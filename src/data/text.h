@@ -15,6 +15,8 @@ char *plx_copy_text(plx_arena *arena, const char *text);
 
 bool plx_is_utf8(const char *text);
 
+/* A copy in small letters, to be freed. NULL if memory runs out. */
+char *plx_lower_case(const char *text);
 /* Equal but for case, in any alphabet. */
 bool plx_same_words(const char *a, const char *b);
 

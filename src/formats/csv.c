@@ -51,9 +51,8 @@ static plx_status make_text(reader *r, plx_column *column) {
 static plx_status declare_text(reader *r) {
     size_t *columns, count;
     PLX_TRY(plx_table_name_columns(r->data, r->err));
-    if (plx_table_select(r->data, r->options->categorical, &columns, &count, NULL) != PLX_OK)
-        return PLX_OK;
-    plx_status status = PLX_OK;
+    plx_status status = plx_table_select(r->data, r->options->categorical, &columns, &count, NULL);
+    if (status != PLX_OK) return status == PLX_ERR_MEMORY ? plx_fail_memory(r->err) : PLX_OK;
     for (size_t i = 0; i < count && status == PLX_OK; i++) {
         r->data->columns[columns[i]].is_declared = true;
         status = make_text(r, &r->data->columns[columns[i]]);
@@ -163,6 +162,45 @@ static plx_status read_rows(reader *r) {
                     r->csv.path);
 }
 
+static bool is_dash(const char *word) {
+    return !strcmp(word, "-") || !strcmp(word, "--") || !strcmp(word, u8"\u2013") ||
+           !strcmp(word, u8"\u2014");
+}
+
+/* A dash may be a category, so it is a gap only where it would otherwise be a slip among numbers.
+ */
+static plx_status drop_dashes(reader *r, size_t c) {
+    plx_column *column = &r->data->columns[c];
+    size_t n_kinds = 0;
+    for (size_t i = 0; i < column->words->count; i++) {
+        const char *word = column->words->words[i];
+        if (is_dash(word))
+            n_kinds++;
+        else if (!plx_decimal_parse(word, strlen(word), r->layout.point, &(double){0}))
+            return PLX_OK;
+    }
+    if (n_kinds) PLX_TRY(plx_table_judge_mixture(r->data, c, r->layout.point, NULL, r->err));
+    if (!column->has_strays) return PLX_OK;
+    plx_tell(&r->options->listener, PLX_WARNING,
+             "%s: took the column's dashes for missing cells; if they mean 0, write that",
+             plx_table_place(r->data, column->first_word_row, c).text);
+    for (size_t row = 0; row < r->data->n_rows; row++) {
+        double *cell = &r->cells[row * r->layout.width + c];
+        const char *word = plx_data_text(r->data, row, c);
+        if (word && !plx_decimal_parse(word, strlen(word), r->layout.point, cell)) *cell = NAN;
+    }
+    plx_dictionary_free(column->words);
+    free(column->words);
+    column->words = NULL, column->has_strays = false;
+    return PLX_OK;
+}
+
+static plx_status judge_column(reader *r, size_t c) {
+    if (r->data->columns[c].words) PLX_TRY(drop_dashes(r, c));
+    if (!r->data->columns[c].words) return PLX_OK;
+    return plx_table_judge_mixture(r->data, c, r->layout.point, &r->options->listener, r->err);
+}
+
 static plx_status read_all(reader *r, const plx_read_request *request) {
     r->layout.body = r->csv.next;
     PLX_TRY(plx_csv_find_separator(&r->csv, request, &r->layout, r->err));
@@ -177,10 +215,7 @@ static plx_status read_all(reader *r, const plx_read_request *request) {
     if (status == PLX_OK && r->total_line)
         plx_tell(&r->options->listener, PLX_WARNING, "%s:%zu: left out a row of totals",
                  r->csv.path, r->total_line);
-    for (size_t c = 0; c < r->layout.width && status == PLX_OK; c++)
-        if (r->data->columns[c].words)
-            status =
-                plx_table_judge_mixture(r->data, c, r->layout.point, &r->options->listener, r->err);
+    for (size_t c = 0; c < r->layout.width && status == PLX_OK; c++) status = judge_column(r, c);
     return status;
 }
 

@@ -167,8 +167,9 @@ static bool starts_with_row_names(plx_csv *csv, plx_csv_mark first) {
     for (size_t i = 0; are_names && plx_csv_next_sampled(csv, first, i) && !csv->fault; i++) {
         plx_cell cell = csv->cells[0];
         double value;
-        are_names = plx_dictionary_add(&names, cell.text, cell.length) == i &&
-                    !(plx_cell_is_number(cell, &value) && value != floor(value));
+        uint32_t number = plx_dictionary_add(&names, cell.text, cell.length);
+        csv->out_of_memory |= number == PLX_NO_WORD;
+        are_names = number == i && !(plx_cell_is_number(cell, &value) && value != floor(value));
     }
     plx_dictionary_free(&names);
     return are_names;

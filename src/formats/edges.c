@@ -117,7 +117,7 @@ static plx_status read_edges(edge_list *list, const plx_data *data, const char *
                         "%s has %zu columns; name those of the edges source, target and weight",
                         path, data->n_columns);
     if (columns[WEIGHT] != PLX_NO_COLUMN && data->columns[columns[WEIGHT]].words)
-        return plx_table_refuse_word(data, columns[WEIGHT], "a weight is a number", err);
+        return plx_table_refuse_word(data, columns[WEIGHT], " as the weight", err);
     if (!(list->edges = plx_calloc(data->n_rows, sizeof *list->edges))) return plx_fail_memory(err);
     list->shown.edges = list->edges, list->shown.n_edges = data->n_rows;
     for (size_t row = 0; row < data->n_rows; row++) {

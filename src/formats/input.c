@@ -9,14 +9,10 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "core/error.h"
+#include "core/causes.h"
 #include "core/memory.h"
 
 enum { BLOCK = 1 << 18 };
-
-static plx_status fail_system(const char *path, int code, plx_error *err) {
-    return plx_fail(err, PLX_ERR_IO, "cannot read %s: %s", path, strerror(code));
-}
 
 static void release_bytes(plx_input *input) {
     if (input->is_mapped)
@@ -39,10 +35,10 @@ static plx_status pour(gzFile stream, plx_input *input, plx_error *err) {
         count = gzread(stream, bytes + input->size, BLOCK);
         input->size += count > 0 ? (size_t)count : 0;
     } while (count > 0);
-    int code, system_code = errno;
+    int code;
     gzerror(stream, &code);
     if (code == Z_OK) return PLX_OK;
-    if (code == Z_ERRNO) return fail_system(input->path, system_code, err);
+    if (code == Z_ERRNO) return plx_fail_file(err, "read", input->path);
     if (code == Z_MEM_ERROR) return plx_fail_memory(err);
     return plx_fail(err, PLX_ERR_FORMAT, "%s: the gzip data is %s after %zu bytes", input->path,
                     code == Z_BUF_ERROR ? "cut short" : "damaged", input->size);
@@ -55,9 +51,9 @@ static plx_status load(int descriptor, bool may_map, plx_input *input, plx_error
     if (may_map && fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode) && about.st_size > 0 &&
         pread(descriptor, magic, 2, 0) == 2 && !(magic[0] == 0x1f && magic[1] == 0x8b)) {
         void *bytes = mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-        int code = errno;
+        plx_status status = bytes == MAP_FAILED ? plx_fail_file(err, "read", input->path) : PLX_OK;
         close(descriptor);
-        if (bytes == MAP_FAILED) return fail_system(input->path, code, err);
+        PLX_TRY(status);
         input->bytes = bytes, input->size = (size_t)about.st_size, input->is_mapped = true;
         return PLX_OK;
     }
@@ -82,8 +78,8 @@ plx_status plx_input_open(plx_input **out, const char *path, plx_error *err) {
     memcpy(input->path, name, strlen(name) + 1);
     int descriptor =
         is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-    plx_status status =
-        descriptor < 0 ? fail_system(name, errno, err) : load(descriptor, !is_standard, input, err);
+    plx_status status = descriptor < 0 ? plx_fail_file(err, "read", name)
+                                       : load(descriptor, !is_standard, input, err);
     if (status == PLX_OK)
         *out = input;
     else
@@ -97,6 +93,7 @@ size_t plx_input_bom_size(const plx_input *input) {
 
 plx_status plx_input_decode(plx_input *input, const char *encoding, plx_error *err) {
     iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1 && errno == ENOMEM) return plx_fail_memory(err);
     if ((intptr_t)converter == -1)
         return plx_fail(err, PLX_ERR_ARGUMENT, "unknown encoding \"%.60s\"; iconv -l lists them",
                         encoding);

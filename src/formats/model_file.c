@@ -1,6 +1,7 @@
 /* Loading a model from any format that we read, told by its content. */
 #include <sys/stat.h>
 
+#include "core/causes.h"
 #include "formats/fann/fann.h"
 #include "formats/input.h"
 #include "formats/plx/container.h"
@@ -27,8 +28,7 @@ static plx_status read_plx(plx_model *model, const plx_input *input, plx_error *
 
 static plx_status read_snns(plx_model *model, const plx_input *input, plx_error *err) {
     PLX_TRY(plx_read_snns_net(&model->net, input, err));
-    if (model->net->n_inputs) plx_adopt_prototypes(model);
-    if (model->net->n_inputs) return PLX_OK;
+    if (model->net->n_inputs) return plx_adopt_prototypes(model, err);
     return plx_fail(err, PLX_ERR_GRAPH, "%s has no input unit, which a model needs", input->path);
 }
 
@@ -51,7 +51,8 @@ static plx_status read_model(plx_model *model, const plx_input *input, plx_error
                         input->size ? "not a model file" : "empty, not a model file");
     model->format = format->name;
     model->kind = &plx_net_kind;
-    PLX_TRY(format->read(model, input, err));
+    errno = 0;
+    PLX_TRY(plx_blame_memory(format->read(model, input, err), err));
     if (!model->pipeline)
         PLX_TRY(plx_pipeline_create_identity(&model->pipeline, model->net->n_inputs,
                                              model->net->n_outputs, err));

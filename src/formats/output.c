@@ -8,12 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/error.h"
-#include "plexa/model.h"
-
-static plx_status fail_writing(const char *path, int cause, plx_error *err) {
-    return plx_fail(err, PLX_ERR_IO, "cannot write %s: %s", path, strerror(cause));
-}
+#include "core/causes.h"
+#include "plexa/export.h"
 
 static bool is_stream(const struct stat *file) {
     return !S_ISREG(file->st_mode) && !S_ISDIR(file->st_mode);
@@ -55,7 +51,7 @@ plx_status plx_output_open(plx_output_file *out, const char *path, plx_error *er
     *out = (plx_output_file){.name = path};
     int descriptor = open_descriptor(out);
     if (descriptor >= 0 && (out->stream = fdopen(descriptor, "wb"))) return PLX_OK;
-    plx_status status = fail_writing(path, errno, err);
+    plx_status status = plx_fail_file(err, "write", path);
     if (descriptor >= 0) close(descriptor);
     plx_output_finish(out, status, err);
     return status;
@@ -72,12 +68,12 @@ static void sync_folder(char *path) {
 plx_status plx_output_finish(plx_output_file *out, plx_status status, plx_error *err) {
     if (status == PLX_OK && (fflush(out->stream) != 0 || ferror(out->stream) ||
                              (out->temporary && fsync(fileno(out->stream)) != 0)))
-        status = fail_writing(out->name, errno, err);
+        status = plx_fail_file(err, "write", out->name);
     if (out->stream && fclose(out->stream) != 0 && status == PLX_OK)
-        status = fail_writing(out->name, errno, err);
+        status = plx_fail_file(err, "write", out->name);
     if (out->temporary) {
         if (status == PLX_OK && rename(out->temporary, out->target) != 0)
-            status = fail_writing(out->name, errno, err);
+            status = plx_fail_file(err, "write", out->name);
         if (status == PLX_OK)
             sync_folder(out->target);
         else
@@ -89,11 +85,19 @@ plx_status plx_output_finish(plx_output_file *out, plx_status status, plx_error 
     return status;
 }
 
+plx_status plx_write_file(const char *path,
+                          plx_status (*fill)(FILE *stream, void *context, plx_error *err),
+                          void *context, plx_error *err) {
+    plx_output_file out;
+    PLX_TRY(plx_output_open(&out, path, err));
+    return plx_output_finish(&out, fill(out.stream, context, err), err);
+}
+
 plx_status plx_check_writable(const char *path, plx_error *err) {
     struct stat old;
     /* Opening and closing a pipe would end it for its reader. */
     if (stat(path, &old) == 0 && is_stream(&old))
-        return access(path, W_OK) == 0 ? PLX_OK : fail_writing(path, errno, err);
+        return access(path, W_OK) == 0 ? PLX_OK : plx_fail_file(err, "write", path);
     plx_output_file out;
     PLX_TRY(plx_output_open(&out, path, err));
     plx_output_finish(&out, PLX_ERR_IO, NULL);

@@ -32,6 +32,16 @@ static void numbers_categories_and_gaps_are_encoded(void **state) {
     fitted_table_free(&f);
 }
 
+static void categories_that_differ_only_in_case_get_a_warning(void **state) {
+    (void)state;
+    fitted_table f;
+    plx_data *data = table_of("hue,y\nred,1\nblue,2\nRed,1\n");
+    assert_ok(fit_table(&f, data, (plx_pipeline_options){.target = "y"}));
+    assert_table_heard("\"red\" and \"Red\" differ only in case");
+    assert_inputs(f.binding, 2, 1, 0, 0);
+    fitted_table_free(&f);
+}
+
 static void each_scaling_follows_its_formula(void **state) {
     (void)state;
     const struct {
@@ -240,6 +250,7 @@ static void damaged_json_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_categories_and_gaps_are_encoded),
+        cmocka_unit_test(categories_that_differ_only_in_case_get_a_warning),
         cmocka_unit_test(each_scaling_follows_its_formula),
         cmocka_unit_test(a_regression_answers_in_the_users_units),
         cmocka_unit_test(the_task_is_told_from_the_target),

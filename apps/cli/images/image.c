@@ -23,8 +23,8 @@ plx_status begin_image(reader *r, size_t width, size_t height, double most_per_b
     r->line = calloc(width, MOST_PIXEL_BYTES);
     *r->image = (plx_image){sizeof *r->image, r->pixels, width, height, 0, type};
     if (r->pixels && r->line) return PLX_OK;
-    return fail(r->err, PLX_ERR_MEMORY, "%.200s: no memory for %zu x %zu pixels", r->path, width,
-                height);
+    return fail(r->err, PLX_ERR_MEMORY, "%.200s: out of memory for %zu x %zu pixels", r->path,
+                width, height);
 }
 
 /* The weights are those of ITU-R BT.601, as in JPEG. */
@@ -85,7 +85,10 @@ plx_status read_image(plx_image *image, const char *path, ground behind, plx_err
                 .err = err};
     *image = (plx_image){0};
     if (!r.file) return fail(err, PLX_ERR_IO, "cannot open %.200s: %s", path, strerror(errno));
+    errno = 0;
     plx_status status = read_content(&r);
+    if (status == PLX_ERR_FORMAT && errno == ENOMEM) /* the decoders have one kind of failure */
+        status = fail(err, PLX_ERR_MEMORY, "%.200s: out of memory", path);
     if (r.file != stdin) fclose(r.file);
     free(r.line);
     return status;

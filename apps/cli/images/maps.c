@@ -1,24 +1,24 @@
 /* Writing a response map: its numbers as npy, or its colours as a PNG with a palette. */
-#include <errno.h>
-#include <limits.h>
 #include <math.h>
 #include <png.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "cli/failure.h"
 #include "cli/images/image.h"
 #include "cli/plot/canvas.h"
+#include "plexa/export.h"
 
 enum { NPY_HEADER = 128, N_SHADES = 256 };
 
-static bool write_npy(const response_map *map, FILE *file) {
+static plx_status write_npy(FILE *file, void *context, plx_error *err) {
+    const response_map *map = context;
+    (void)err;
     char header[NPY_HEADER];
     snprintf(header, sizeof header, "{'descr': '<f4', 'fortran_order': False, 'shape': (%zu, %zu)}",
              map->height, map->width);
     fprintf(file, "\x93NUMPY\1%c%c%c%-*s\n", 0, NPY_HEADER - 10, 0, NPY_HEADER - 11, header);
-    return fwrite(map->cells, sizeof(float) * map->width, map->height, file) == map->height;
+    fwrite(map->cells, sizeof(float) * map->width, map->height, file);
+    return PLX_OK;
 }
 
 static void give_up(png_structp png, const char *message) {
@@ -56,7 +56,8 @@ static bool try_to_paint(png_structp png, png_infop info, const response_map *ma
     return true;
 }
 
-static bool write_png(const response_map *map, FILE *file) {
+static plx_status write_png(FILE *file, void *context, plx_error *err) {
+    const response_map *map = context;
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, give_up, NULL);
     png_infop info = png_create_info_struct(png);
     png_bytep line = malloc(map->width);
@@ -64,18 +65,10 @@ static bool write_png(const response_map *map, FILE *file) {
     bool is_whole = info && line && try_to_paint(png, info, map, line);
     png_destroy_write_struct(&png, &info);
     free(line);
-    return is_whole;
+    /* plx_write_file tells of a failed write. */
+    return is_whole || ferror(file) ? PLX_OK : fail(err, PLX_ERR_MEMORY, "out of memory");
 }
 
 plx_status write_map(const response_map *map, const char *path, bool as_png, plx_error *err) {
-    char draft[PATH_MAX + 32];
-    snprintf(draft, sizeof draft, "%s.%ld.tmp", path, (long)getpid());
-    FILE *file = fopen(draft, "wbx");
-    if (!file) return fail(err, PLX_ERR_IO, "cannot write %.300s: %s", path, strerror(errno));
-    bool is_whole = (as_png ? write_png : write_npy)(map, file) && fflush(file) == 0 &&
-                    fsync(fileno(file)) == 0;
-    if (fclose(file) == 0 && is_whole && rename(draft, path) == 0) return PLX_OK;
-    int cause = errno;
-    unlink(draft);
-    return fail(err, PLX_ERR_IO, "cannot write %.300s: %s", path, strerror(cause));
+    return plx_write_file(path, as_png ? write_png : write_npy, (void *)map, err);
 }

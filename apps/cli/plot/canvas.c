@@ -1,51 +1,56 @@
 #include "cli/plot/canvas.h"
 
 #include <cairo/cairo-svg.h>
-#include <errno.h>
-#include <limits.h>
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "cli/failure.h"
 #include "cli/report.h"
 
 #define PIXELS_A_POINT 1.5
 
 const colour ink = {0.13, 0.13, 0.15}, faint = {0.89, 0.89, 0.9}, paper = {1, 1, 1};
 
+typedef struct picture {
+    bool is_svg;
+    double width, height;
+    bool (*draw)(cairo_t *cr, void *context);
+    void *context;
+    bool has_complained;
+} picture;
+
+/* plx_write_file finds any error, and knows its cause. */
 static cairo_status_t put_bytes(void *file, const unsigned char *bytes, unsigned count) {
-    return fwrite(bytes, 1, count, file) == count ? CAIRO_STATUS_SUCCESS : CAIRO_STATUS_WRITE_ERROR;
+    fwrite(bytes, 1, count, file);
+    return CAIRO_STATUS_SUCCESS;
+}
+
+static plx_status render(FILE *file, void *context, plx_error *err) {
+    picture *p = context;
+    cairo_surface_t *surface =
+        p->is_svg ? cairo_svg_surface_create_for_stream(put_bytes, file, p->width, p->height)
+                  : cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)(p->width * PIXELS_A_POINT),
+                                               (int)(p->height * PIXELS_A_POINT));
+    cairo_t *cr = cairo_create(surface);
+    if (!p->is_svg) cairo_scale(cr, PIXELS_A_POINT, PIXELS_A_POINT);
+    fill_box(cr, (box){0, 0, p->width, p->height}, paper);
+    p->has_complained = !p->draw(cr, p->context);
+    cairo_status_t status = cairo_status(cr);
+    cairo_destroy(cr);
+    if (!status && !p->is_svg) status = cairo_surface_write_to_png_stream(surface, put_bytes, file);
+    cairo_surface_finish(surface);
+    if (!status) status = cairo_surface_status(surface);
+    cairo_surface_destroy(surface);
+    if (!status && !p->has_complained) return PLX_OK;
+    return fail(err, PLX_ERR_IO, "cannot draw: %s", cairo_status_to_string(status));
 }
 
 bool draw_picture(const char *path, bool is_svg, double width, double height,
                   bool (*draw)(cairo_t *cr, void *context), void *context) {
-    char draft[PATH_MAX + 32];
-    snprintf(draft, sizeof draft, "%s.%ld.tmp", path, (long)getpid());
-    FILE *file = fopen(draft, "wbx");
-    if (!file) {
-        complain("cannot write %s: %s", path, strerror(errno));
-        return false;
-    }
-    cairo_surface_t *surface =
-        is_svg ? cairo_svg_surface_create_for_stream(put_bytes, file, width, height)
-               : cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)(width * PIXELS_A_POINT),
-                                            (int)(height * PIXELS_A_POINT));
-    cairo_t *cr = cairo_create(surface);
-    if (!is_svg) cairo_scale(cr, PIXELS_A_POINT, PIXELS_A_POINT);
-    fill_box(cr, (box){0, 0, width, height}, paper);
-    bool is_drawn = draw(cr, context);
-    cairo_status_t status = cairo_status(cr);
-    cairo_destroy(cr);
-    if (!status && !is_svg) status = cairo_surface_write_to_png_stream(surface, put_bytes, file);
-    cairo_surface_finish(surface);
-    if (!status) status = cairo_surface_status(surface);
-    cairo_surface_destroy(surface);
-    bool is_whole = !status && fflush(file) == 0 && fsync(fileno(file)) == 0;
-    if (fclose(file) == 0 && is_whole && is_drawn && rename(draft, path) == 0) return true;
-    if (is_drawn)
-        complain("cannot write %s: %s", path,
-                 status ? cairo_status_to_string(status) : strerror(errno));
-    unlink(draft);
+    picture p = {is_svg, width, height, draw, context, false};
+    plx_error err;
+    if (plx_write_file(path, render, &p, &err) == PLX_OK) return true;
+    if (!p.has_complained) complain("%s", err.message);
     return false;
 }
 

@@ -1,4 +1,7 @@
 /* The source file and its header, in our own form or in that of SNNS's snns2c. */
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "core/error.h"
 #include "formats/c/source.h"
 #include "formats/output.h"
@@ -116,11 +119,11 @@ static plx_status write_source(FILE *out, job *self, plx_error *err) {
 /* The user named only the source, so a header is replaced only if it is one of ours. */
 static bool is_free_for_header(const char *path) {
     char start[sizeof SIGNATURE] = "";
-    FILE *old = fopen(path, "rbe");
-    if (!old) return true;
-    size_t count = fread(start, 1, sizeof start - 1, old);
-    fclose(old);
-    return !count || strcmp(start, SIGNATURE) == 0;
+    int old = open(path, O_RDONLY | O_CLOEXEC);
+    if (old < 0) return true;
+    ssize_t count = read(old, start, sizeof start - 1);
+    close(old);
+    return count <= 0 || strcmp(start, SIGNATURE) == 0;
 }
 
 /* Neither file replaces an old one until both have been written. A pipe gets no header. */

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "core/c_locale.h"
+#include "core/json.h"
 #include "core/memory.h"
 #include "formats/plx/container.h"
 
@@ -29,13 +29,8 @@ bool plx_container_sniff(const unsigned char *bytes, size_t size) {
 }
 
 static plx_status parse(const plx_container *file, json_t **json, const char *text, size_t length) {
-    json_error_t fault;
-    plx_c_locale scope = plx_c_locale_enter();
-    *json = json_loadb(text, length, JSON_REJECT_DUPLICATES, &fault);
-    plx_c_locale_leave(scope);
-    if (*json) return PLX_OK;
-    if (json_error_code(&fault) == json_error_out_of_memory) return plx_fail_memory(file->err);
-    return plx_damaged(file, "its JSON is not valid");
+    PLX_TRY(plx_json_parse(json, text, length, file->err));
+    return *json ? PLX_OK : plx_damaged(file, "its JSON is not valid");
 }
 
 static bool read_offsets(const json_t *entry, size_t *begin, size_t *end) {

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "core/c_locale.h"
+#include "core/json.h"
 #include "core/memory.h"
 #include "formats/output.h"
 #include "formats/plx/container.h"
@@ -86,7 +86,7 @@ static char *make_header(const contents *file) {
     if (!writer.header) return NULL;
     list_tensors(&writer, file);
     plx_tensor_begin(&writer, (plx_shape){PLX_DTYPE_U8, 4, 0}, "checksum");
-    if (!writer.failed) text = json_dumps(writer.header, JSON_COMPACT);
+    if (!writer.failed) text = plx_json_text(writer.header);
     json_decref(writer.header);
     return text;
 }
@@ -118,9 +118,7 @@ static plx_status write_file(const char *path, const char *header, const content
 plx_status plx_container_write(const char *path, const plx_cluster *cluster,
                                const json_t *description, plx_tensors_fn tensors,
                                const void *context, plx_error *err) {
-    plx_c_locale scope = plx_c_locale_enter();
-    contents file = {json_dumps(description, JSON_COMPACT), tensors, context, cluster};
-    plx_c_locale_leave(scope);
+    contents file = {plx_json_text(description), tensors, context, cluster};
     char *header = file.description ? make_header(&file) : NULL;
     plx_status status = header ? write_file(path, header, &file, err) : plx_fail_memory(err);
     free(header);

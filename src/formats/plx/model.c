@@ -1,5 +1,6 @@
 #include "formats/plx/model.h"
 
+#include "core/causes.h"
 #include "formats/plx/kind.h"
 #include "formats/plx/projection.h"
 #include "formats/plx/training.h"
@@ -43,7 +44,8 @@ plx_status plx_model_save(const plx_model *model, const char *path, plx_error *e
     json_t *description = NULL;
     PLX_TRY(plx_model_check_widths(model, err));
     PLX_TRY(plx_model_checkpoint(model, &image.checkpoint, err));
-    plx_status status = plx_net_image_make(&image.net, model->net, err);
+    errno = 0;
+    plx_status status = plx_blame_memory(plx_net_image_make(&image.net, model->net, err), err);
     if (status == PLX_OK && !(description = describe(&image))) status = plx_fail_memory(err);
     if (status == PLX_OK)
         status = plx_container_write(path, model->cluster, description, write_tensors, &image, err);

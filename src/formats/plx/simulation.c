@@ -2,6 +2,8 @@
  * which is JSON. Sites go unit by unit, and links in the order of plx_net_next_link. */
 #include "dynamics/simulation.h"
 
+#include "core/causes.h"
+#include "core/json.h"
 #include "models/model.h"
 
 static const char *const unit_arrays[] = {
@@ -112,7 +114,7 @@ static plx_status describe(plx_simulation *sim, plx_error *err) {
                              "sets", names_to_json(sim->set_names, PLX_MOST_SETS), "states",
                              names_to_json(sim->state_names, PLX_NAMED_STATES), "callbacks",
                              names_to_json(callbacks, sim->n_callbacks));
-    char *text = json_dumps(json, JSON_COMPACT);
+    char *text = plx_json_text(json);
     plx_status status =
         text ? plx_net_set_attribute(sim->net, "simulation", text, err)
              : plx_fail(err, PLX_ERR_ARGUMENT, "a name of the simulation is not UTF-8");
@@ -154,7 +156,8 @@ static plx_status restore(plx_simulation *sim, json_t *json, plx_error *err) {
 plx_status plx_simulation_save(plx_simulation *sim, const char *path, plx_error *err) {
     plx_model *model = sim->model;
     PLX_TRY(plx_simulation_follow(sim, err));
-    PLX_TRY(describe(sim, err));
+    errno = 0;
+    PLX_TRY(plx_blame_memory(describe(sim, err), err));
     if (!model || plx_model_check_widths(model, NULL) != PLX_OK) {
         if (model && (model->pipeline->has_names || model->recipe.last_epoch))
             plx_tell(
@@ -185,8 +188,10 @@ plx_status plx_simulation_load(plx_simulation **out, const char *path,
     (*out)->model = model;
     const char *text = plx_net_attribute(model->net, "simulation");
     if (!text || !plx_model_find_array(model, unit_arrays[0])) return PLX_OK;
-    json_t *json = json_loads(text, 0, NULL);
-    status = restore(*out, json, &cause);
+    json_t *json;
+    status = plx_json_parse(&json, text, strlen(text), &cause);
+    errno = 0;
+    if (status == PLX_OK) status = plx_blame_memory(restore(*out, json, &cause), &cause);
     json_decref(json);
     if (status == PLX_OK) return PLX_OK;
     plx_simulation_destroy(*out);

@@ -60,14 +60,21 @@ plx_status plx_snns_set_note(plx_unit_record *unit, const plx_snns_note *note, p
     return PLX_OK;
 }
 
+static int32_t integer_at(const json_t *object, const char *key) {
+    return (int32_t)json_integer_value(json_object_get(object, key));
+}
+
+/* Not json_unpack, which allocates and so may fail. */
 plx_snns_defaults plx_snns_get_defaults(json_t *tables) {
     const plx_snns_defaults at_start = {0, 0, 3, {0, 1}, "Act_Logistic", "Out_Identity"};
-    plx_snns_defaults own = at_start;
-    bool is_whole = json_unpack(json_object_get(tables, "defaults"), "{sF sF si si si ss ss}",
-                                "act", &own.act, "bias", &own.bias, "kind", &own.kind, "subnet",
-                                &own.groups[PLX_SNNS_SUBNET], "layer", &own.groups[PLX_SNNS_LAYER],
-                                "activation", &own.activation, "output", &own.output) == 0;
-    return is_whole && own.kind >= 1 && own.kind <= PLX_SNNS_N_KINDS &&
+    const json_t *row = json_object_get(tables, "defaults");
+    plx_snns_defaults own = {json_number_value(json_object_get(row, "act")),
+                             json_number_value(json_object_get(row, "bias")),
+                             integer_at(row, "kind"),
+                             {integer_at(row, "subnet"), integer_at(row, "layer")},
+                             json_string_value(json_object_get(row, "activation")),
+                             json_string_value(json_object_get(row, "output"))};
+    return own.kind >= 1 && own.kind <= PLX_SNNS_N_KINDS && own.activation && own.output &&
                    plx_is_snns_word(plx_span_of(own.activation)) &&
                    plx_is_snns_word(plx_span_of(own.output))
                ? own

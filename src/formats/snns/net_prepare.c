@@ -1,4 +1,5 @@
 /* Before a .net file is written: whether SNNS can hold the net, and what it is to call things. */
+#include "core/json.h"
 #include "formats/snns/net_writer.h"
 
 static bool is_name(const char *text) {
@@ -61,15 +62,12 @@ static bool is_text(const json_t *value, const char *text) {
 }
 
 static bool is_good_type(const plx_net_writer *writer, json_t *type) {
-    const char *activation, *output;
-    json_t *sites;
-    if (json_unpack(type, "{ss ss so}", "activation", &activation, "output", &output, "sites",
-                    &sites) != 0)
-        return false;
+    const json_t *sites = json_object_get(type, "sites");
     for (size_t i = 0; i < json_array_size(sites); i++)
         if (!json_object_get(writer->sites, json_string_value(json_array_get(sites, i))))
             return false;
-    return is_name(activation) && is_name(output);
+    return sites && is_name(json_string_value(json_object_get(type, "activation"))) &&
+           is_name(json_string_value(json_object_get(type, "output")));
 }
 
 /* Anyone may have set the attribute, so only its sound rows are taken. */
@@ -150,7 +148,7 @@ plx_status plx_net_writer_prepare(plx_net_writer *writer, plx_error *err) {
     PLX_TRY(plx_fan_in_build(&writer->index, net, err));
     PLX_TRY(check_units(writer, err));
     const char *tables = plx_net_attribute(net, PLX_SNNS_TABLES);
-    writer->tables = tables ? json_loads(tables, 0, NULL) : NULL;
+    PLX_TRY(plx_json_parse(&writer->tables, tables, tables ? strlen(tables) : 0, err));
     writer->defaults = plx_snns_get_defaults(writer->tables);
     writer->sites = json_object(), writer->types = json_object();
     writer->site_names = plx_calloc(net->n_sites + 1, sizeof *writer->site_names);

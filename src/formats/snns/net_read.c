@@ -1,4 +1,6 @@
 /* Reading a .net file: its header, and the frame of each section. */
+#include "core/causes.h"
+#include "core/json.h"
 #include "formats/snns/net_file.h"
 #include "formats/snns/net_reader.h"
 
@@ -166,7 +168,7 @@ static plx_status keep_extras(const plx_net_reader *reader) {
     plx_error *err = reader->in.err;
     for (size_t u = 0; u < net->n_units; u++)
         PLX_TRY(plx_snns_set_note(&net->units[u], &reader->drafts[u].note, err));
-    char *text = json_dumps(reader->tables, JSON_COMPACT);
+    char *text = plx_json_text(reader->tables);
     plx_status status =
         text ? plx_net_set_attribute(net, PLX_SNNS_TABLES, text, err) : plx_fail_memory(err);
     free(text);
@@ -201,7 +203,8 @@ plx_status plx_read_snns_net(plx_net **out, const plx_input *input, plx_error *e
                              .tables = json_pack("{s{} s{} s[]}", "sites", "types", "translation"),
                              .defaults = plx_snns_get_defaults(NULL)};
     plx_status status = reader.tables ? plx_net_create(&reader.net, err) : plx_fail_memory(err);
-    if (status == PLX_OK) status = read_net(&reader);
+    errno = 0;
+    if (status == PLX_OK) status = plx_blame_memory(read_net(&reader), err);
     *out = status == PLX_OK ? reader.net : NULL;
     if (status != PLX_OK) plx_net_destroy(reader.net);
     plx_link_rows_free(&reader.links);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/c_locale.h"
+#include "core/causes.h"
 #include "core/options.h"
 #include "formats/output.h"
 #include "formats/snns/set.h"
@@ -45,7 +46,7 @@ static void write_results(FILE *stream, const plx_snns_results *results) {
 static plx_status append_results(const plx_snns_results *results, const char *path, off_t old_size,
                                  plx_error *err) {
     FILE *stream = fopen(path, "abe");
-    if (!stream) return plx_fail(err, PLX_ERR_IO, "cannot write %s: %s", path, strerror(errno));
+    if (!stream) return plx_fail_file(err, "write", path);
     write_results(stream, results);
     bool failed = ferror(stream);
     if (fclose(stream) == 0 && !failed) return PLX_OK;

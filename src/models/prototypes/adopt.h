@@ -5,6 +5,6 @@
 
 /* If a net from an SNNS file is laid out as a prototype model, this gives the model that kind and a
  * pipeline. Otherwise it changes nothing. */
-void plx_adopt_prototypes(plx_model *model);
+plx_status plx_adopt_prototypes(plx_model *model, plx_error *err);
 
 #endif

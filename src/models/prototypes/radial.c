@@ -129,9 +129,11 @@ static plx_status solve(plx_layers *l, const equations *e, double *sides, lapack
     for (size_t k = 0; k < n; k++)
         for (size_t j = 0; j < order; j++)
             sides[k * order + j] = e->normal[j * e->stride + order + k];
-    bool is_solved =
-        !LAPACKE_dsysv(LAPACK_COL_MAJOR, 'L', (lapack_int)order, (lapack_int)n, e->normal,
-                       (lapack_int)e->stride, pivots, sides, (lapack_int)order);
+    lapack_int info =
+        LAPACKE_dsysv(LAPACK_COL_MAJOR, 'L', (lapack_int)order, (lapack_int)n, e->normal,
+                      (lapack_int)e->stride, pivots, sides, (lapack_int)order);
+    if (info == LAPACK_WORK_MEMORY_ERROR) return plx_fail_memory(err);
+    bool is_solved = !info;
     for (size_t i = 0; i < n * order; i++) is_solved &= isfinite((float)sides[i]) != 0;
     if (!is_solved)
         return plx_fail(err, PLX_ERR_DATA,
