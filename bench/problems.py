@@ -5,6 +5,7 @@ import os
 import tempfile
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Literal, Protocol
 
@@ -27,9 +28,9 @@ def draw(stream: int, count: int) -> Floats:
     return ((z >> np.uint64(40)) / 2**23 - 1).astype(np.float32)
 
 
-def multiply_adds_per_link(sizes: tuple[int, int, int]) -> float:
+def multiply_adds_per_link(sizes: tuple[int, ...]) -> float:
     """In learning: one forward, one for the gradient, and one backward above the first layer."""
-    return (2 * sizes[0] + 3 * sizes[2]) / (sizes[0] + sizes[2])
+    return 3 - sizes[0] * sizes[1] / sum(a * b for a, b in pairwise(sizes))
 
 
 class Problem(Protocol):
@@ -49,9 +50,9 @@ class Problem(Protocol):
 
 @dataclass
 class Layered:
-    """Three logistic layers and random patterns. An answer is the final net's outputs."""
+    """Logistic layers and random patterns. An answer is the final net's outputs."""
 
-    sizes: tuple[int, int, int]
+    sizes: tuple[int, ...]
     count: int
     batch: int
     rule: Literal["sgd", "rprop"] | None = None
@@ -59,7 +60,7 @@ class Layered:
 
     @property
     def links(self) -> int:
-        return self.sizes[1] * (self.sizes[0] + self.sizes[2])
+        return sum(a * b for a, b in pairwise(self.sizes))
 
     @property
     def is_latency(self) -> bool:
@@ -71,16 +72,15 @@ class Layered:
 
     @cached_property
     def targets(self) -> Floats:
-        return np.square(self.inputs[:, : self.sizes[2]])
+        return np.square(self.inputs.take(range(self.sizes[-1]), axis=1, mode="wrap"))
 
     @cached_property
     def weights(self) -> list[Floats]:
         """Each layer's, by source and then by target. The biases start at 0."""
-        n_inputs, n_hidden, _ = self.sizes
-        first, second = np.split(
-            draw(STREAM_WEIGHTS, self.links) / np.float32(8), [n_inputs * n_hidden]
-        )
-        return [first.reshape(n_inputs, -1), second.reshape(n_hidden, -1)]
+        shapes = list(pairwise(self.sizes))
+        ends = np.cumsum([a * b for a, b in shapes])
+        layers = np.split(draw(STREAM_WEIGHTS, self.links) / np.float32(8), ends[:-1])
+        return [layer.reshape(shape) for layer, shape in zip(layers, shapes, strict=True)]
 
     @cached_property
     def first_outputs(self) -> NDArray[np.float64]:

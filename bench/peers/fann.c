@@ -1,6 +1,6 @@
-/* Times FANN on a net of three layers. The caller is native.py.
+/* Times FANN on a layered net. The caller is native.py.
  *
- *     fann_peer online|rprop|recall INPUTS HIDDEN OUTPUTS COUNT RATE <problem >result
+ *     fann_peer online|rprop|recall INPUTS HIDDEN... OUTPUTS COUNT RATE <problem >result
  *
  * Both streams are raw float32. The problem is the inputs, the targets, and then each unit's
  * weights with its bias last. The result is the seconds for a pass, and then the final outputs. */
@@ -37,13 +37,15 @@ static bool read_floats(float *values, size_t count) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 7) return 2;
-    unsigned sizes[4];
-    for (int i = 0; i < 4; i++) sizes[i] = (unsigned)strtoul(argv[2 + i], NULL, 10);
-    size_t count = sizes[3], n_outputs = count * sizes[2];
-    float rate = strtof(argv[6], NULL);
+    unsigned sizes[64];
+    int n_layers = argc - 4;
+    if (n_layers < 2 || n_layers >= 64) return 2;
+    for (int i = 0; i <= n_layers; i++) sizes[i] = (unsigned)strtoul(argv[2 + i], NULL, 10);
+    size_t count = sizes[n_layers], n_outputs = count * sizes[n_layers - 1];
+    float rate = strtof(argv[argc - 1], NULL);
 
-    job j = {fann_create_standard_array(3, sizes), fann_create_train(count, sizes[0], sizes[2]),
+    job j = {fann_create_standard_array(n_layers, sizes),
+             fann_create_train(count, sizes[0], sizes[n_layers - 1]),
              calloc(n_outputs, sizeof(float))};
     bool ok = j.net && j.data && j.outputs && read_floats(j.data->input[0], count * sizes[0]) &&
               read_floats(j.data->output[0], n_outputs) &&

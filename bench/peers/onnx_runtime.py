@@ -25,7 +25,7 @@ def logistic_net(problem: Layered, rows: int) -> bytes:
         ]
     first, last = (
         helper.make_tensor_value_info(f"y{n}", TensorProto.FLOAT, [rows, problem.sizes[n]])
-        for n in (0, 2)
+        for n in (0, len(problem.weights))
     )
     graph = helper.make_graph(nodes, "net", [first], [last], constants)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
@@ -43,12 +43,12 @@ def recall(problem: Layered, setup: Setup) -> Timed:
         logistic_net(problem, rows), options, providers=["CPUExecutionProvider"]
     )
     outputs = np.zeros_like(problem.targets)
-    bindings = []
+    bindings, last = [], f"y{len(problem.weights)}"
     for first in range(0, problem.count, rows):
         x, y = problem.inputs[first : first + rows], outputs[first : first + rows]
         binding = session.io_binding()
         binding.bind_input("y0", "cpu", 0, np.float32, x.shape, x.ctypes.data)
-        binding.bind_output("y2", "cpu", 0, np.float32, y.shape, y.ctypes.data)
+        binding.bind_output(last, "cpu", 0, np.float32, y.shape, y.ctypes.data)
         bindings.append(binding)
 
     def run() -> None:

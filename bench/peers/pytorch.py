@@ -17,7 +17,7 @@ def prepare(setup: Setup) -> None:
     torch.manual_seed(1)
 
 
-def logistic_net(problem: Layered) -> nn.Module:
+def logistic_net(problem: Layered) -> nn.Sequential:
     layers = []
     for weights in problem.weights:
         layer = nn.Linear(*weights.shape)
@@ -54,13 +54,18 @@ def learning(problem: Layered, setup: Setup) -> Timed:
 def recall(problem: Layered, setup: Setup) -> Timed:
     prepare(setup)
     net = logistic_net(problem)
-    pieces = torch.from_numpy(problem.inputs).split(PIECE)
+    *hidden, last = net[::2]
+    piece = min(PIECE, problem.batch)
+    pieces = torch.from_numpy(problem.inputs).split(piece)
     outputs = torch.empty(problem.targets.shape)
-    pairs = list(zip(pieces, outputs.split(PIECE), strict=True))
+    pairs = list(zip(pieces, outputs.split(piece), strict=True))
 
     def run() -> None:
         for x, y in pairs:
-            torch.addmm(net[2].bias, net[0](x).sigmoid_(), net[2].weight.T, out=y).sigmoid_()
+            values = x
+            for layer in hidden:
+                values = layer(values).sigmoid_()
+            torch.addmm(last.bias, values, last.weight.T, out=y).sigmoid_()
 
     with torch.no_grad():
         return Timed(seconds_per_pass(run), outputs.numpy())

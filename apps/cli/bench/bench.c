@@ -12,7 +12,7 @@
 #include "cli/bench/sequences.h"
 #include "cli/bench/workload.h"
 
-enum { ALL = 16384 };
+enum { ALL = 16384, MOST_SHAPE = 16384 };
 
 /* bench/workloads.py has the same rows, for the peers. */
 static const struct workload {
@@ -50,9 +50,10 @@ static const struct workload {
     {0},
 };
 
-/* These have no peers, and run only by name. */
+/* These run only by name. */
 static const struct workload solo_workloads[] = {
     {"ranks", "GCUPS", bench_ranks, {{128, 128, 128}, ALL, PLX_FULL_BATCH, "rprop", 0.002}},
+    {"shape", .run = bench_shape},
     {"wiring", "s", .run = bench_wiring},
     {"steps", "GCPS", .run = bench_steps},
     {"dataflow", "GCPS", .run = bench_dataflow},
@@ -154,6 +155,30 @@ static bool has_data(const struct workload *w, const bench_run *run) {
     return false;
 }
 
+typedef struct shape_options {
+    size_list sizes;
+    uint64_t batch;
+    bool learns;
+} shape_options;
+
+static int run_shape(struct workload w, const shape_options *shape, bench_run run, bool as_json) {
+    if (shape->sizes.count < 2 || shape->sizes.count > MOST_BENCH_LAYERS) {
+        complain("shape needs --sizes, with 2 to %d layers", MOST_BENCH_LAYERS);
+        return EXIT_WRONG_CALL;
+    }
+    bool is_too_large = shape->batch > MOST_SHAPE;
+    for (size_t l = 0; l < shape->sizes.count; l++)
+        is_too_large |= (w.job.sizes[l] = shape->sizes.at[l]) > MOST_SHAPE;
+    if (is_too_large) {
+        complain("shape takes sizes and batches of up to %d", MOST_SHAPE);
+        return EXIT_WRONG_CALL;
+    }
+    w.job.batch = shape->batch ? shape->batch : 1;
+    w.job.rule = shape->learns ? "sgd" : NULL;
+    w.unit = shape->learns ? "GCUPS" : w.job.batch > 1 ? "GCPS" : "us";
+    return run_workload(&w, run, as_json) ? EXIT_DONE : EXIT_FAILED;
+}
+
 static bool has_operand(int argc, char **argv) {
     for (int i = 1; i < argc; i++)
         if (find_workload(workloads, argv[i]) || find_workload(gpu_workloads, argv[i])) return true;
@@ -165,6 +190,7 @@ int bench_main(int argc, char **argv) {
     const char *suite = getenv("SNNS_SUITE");
     if (suite) snprintf(run.nettalk_dir, sizeof run.nettalk_dir, "%s/examples", suite);
     bool as_json = false;
+    shape_options shape = {0};
     option_spec options[] = {
         HEADING("options"),
         OPTION("threads", "N", parse_threads, &run.threads, "the default is 1"),
@@ -174,6 +200,11 @@ int bench_main(int argc, char **argv) {
         OPTION("ladder", NULL, parse_flag, &run.shows_ladder,
                "with --json too: each way to run scan and experts"),
         OPTION("data", "FOLDER", parse_text, &run.fashion_dir, "with Fashion-MNIST's four files"),
+        HEADING("for shape"),
+        OPTION("sizes", "N,N,...", parse_sizes, &shape.sizes, "of all layers, inputs first"),
+        OPTION("batch", "N", parse_positive, &shape.batch,
+               "patterns a call or a step; the default is 1"),
+        OPTION("learn", NULL, parse_flag, &shape.learns, "time plain descent, not recall"),
         {0}};
     char summary[512] = "Checks and times one workload, or all. They are:\n ";
     for (const struct workload *w = workloads; w->name; w++)
@@ -196,6 +227,7 @@ int bench_main(int argc, char **argv) {
     const struct workload *table = run.device ? gpu_workloads : workloads;
     if (named) {
         const struct workload *w = find_workload(table, operands[0]);
+        if (w && w->run == bench_shape) return run_shape(*w, &shape, run, as_json);
         if (w) return has_data(w, &run) && run_workload(w, run, as_json) ? EXIT_DONE : EXIT_FAILED;
         complain("there is no workload \"%s\"; plexa bench --help lists them", operands[0]);
         return EXIT_WRONG_CALL;

@@ -1,14 +1,18 @@
-/* The workloads on three logistic layers and random patterns: learning, and recall. */
+/* The workloads on logistic layers and random patterns: learning, and recall. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/bench/plain_net.h"
 #include "cli/bench/timing.h"
 
+/* Links times patterns: in a pass over any shape, and in an epoch of the plain loops. */
+enum { USUAL_WORK = 200000000, MOST_PLAIN_WORK = 30000000 };
+
 typedef struct problem {
     bench_run *run;
     const layered_job *job;
-    size_t n_links;
+    size_t n_links, n_outputs;
+    double tolerance; /* in learning, as a share of how far the outputs move */
     float *inputs, *targets, *weights, *outputs;
     plain_net *plain;
     /* Plexa's side, on the first `count` patterns. */
@@ -19,11 +23,17 @@ typedef struct problem {
     plx_trainer *trainer;
 } problem;
 
-/* Target j is the square of input j, so that there is something to learn. */
+static size_t count_links(const layered_job *job) {
+    size_t count = 0;
+    for (size_t l = 0; job->sizes[l]; l++) count += job->sizes[l] * job->sizes[l + 1];
+    return count;
+}
+
+/* The targets are the squares of the inputs in turn, so that there is something to learn. */
 static bool draw_problem(problem *p, bench_run *run) {
     const layered_job *job = run->job;
-    size_t n_in = job->sizes[0], n_out = job->sizes[2];
-    *p = (problem){.run = run, .job = job, .n_links = job->sizes[1] * (n_in + n_out)};
+    size_t n_in = job->sizes[0], n_out = job->sizes[last_layer(job)];
+    *p = (problem){.run = run, .job = job, .n_links = count_links(job), .n_outputs = n_out};
     if (!(p->inputs = calloc(job->count * n_in, sizeof(float))) ||
         !(p->targets = calloc(job->count * n_out, sizeof(float))) ||
         !(p->outputs = calloc(job->count * n_out, sizeof(float))) ||
@@ -33,7 +43,7 @@ static bool draw_problem(problem *p, bench_run *run) {
     for (size_t i = 0; i < job->count * n_in; i++)
         sum += p->inputs[i] = bench_draw(STREAM_INPUTS, i);
     for (size_t i = 0; i < job->count * n_out; i++) {
-        float input = p->inputs[i / n_out * n_in + i % n_out];
+        float input = p->inputs[i / n_out * n_in + i % n_out % n_in];
         sum += p->targets[i] = input * input;
     }
     for (size_t i = 0; i < p->n_links; i++)
@@ -60,21 +70,25 @@ static void drop_problem(problem *p) {
 }
 
 static bool start_net(problem *p, size_t count) {
-    static const plx_role roles[] = {PLX_INPUT, PLX_HIDDEN, PLX_OUTPUT};
     const size_t *sizes = p->job->sizes;
     plx_error *err = &p->run->err;
     drop_net(p);
     p->count = count;
     if (plx_net_create(&p->net, err) != PLX_OK) return false;
-    plx_unit first[3];
-    for (size_t l = 0; l < 3; l++) {
-        plx_unit_spec unit = {.struct_size = sizeof unit, .role = roles[l]};
+    plx_unit first[MOST_BENCH_LAYERS];
+    const float *weights = p->weights;
+    for (size_t l = 0; sizes[l]; l++) {
+        plx_unit_spec unit = {.struct_size = sizeof unit,
+                              .role = !l             ? PLX_INPUT
+                                      : sizes[l + 1] ? PLX_HIDDEN
+                                                     : PLX_OUTPUT};
         if (plx_net_add_units(p->net, sizes[l], &unit, &first[l], err) != PLX_OK) return false;
-    }
-    for (size_t l = 0; l < 2; l++)
-        if (plx_net_connect(p->net, first[l], sizes[l], first[l + 1], sizes[l + 1],
-                            p->weights + l * sizes[0] * sizes[1], err) != PLX_OK)
+        if (!l) continue;
+        if (plx_net_connect(p->net, first[l - 1], sizes[l - 1], first[l], sizes[l], weights, err) !=
+            PLX_OK)
             return false;
+        weights += sizes[l - 1] * sizes[l];
+    }
     plx_runner_options options = {.struct_size = sizeof options, .threads = p->run->threads};
     if (plx_runner_create(&p->runner, p->net, &options, err) != PLX_OK) return false;
     bench_report_device(p->run, plx_runner_device(p->runner), plx_runner_threads(p->runner));
@@ -87,7 +101,7 @@ static bool start_trainer(problem *p) {
     plx_patterns_spec spec = {.struct_size = sizeof spec,
                               .count = p->count,
                               .n_inputs = job->sizes[0],
-                              .n_outputs = job->sizes[2],
+                              .n_outputs = p->n_outputs,
                               .inputs = p->inputs,
                               .targets = p->targets};
     /* By position: the rate; or Rprop's first step, its largest step, and no weight decay. */
@@ -111,7 +125,7 @@ static bool learn_epoch(void *context) {
 
 static bool recall_rows(problem *p, size_t first, size_t count) {
     return plx_runner_run(p->runner, p->inputs + first * p->job->sizes[0], count,
-                          p->outputs + first * p->job->sizes[2], &p->run->err) == PLX_OK;
+                          p->outputs + first * p->n_outputs, &p->run->err) == PLX_OK;
 }
 
 static bool recall_all(void *context) {
@@ -124,7 +138,7 @@ static bool recall_all(void *context) {
 
 /* The root mean square of `rows` minus the plain net's outputs, on every stride-th pattern. */
 static double distance_from_plain(problem *p, const float *rows, size_t stride) {
-    size_t width = p->job->sizes[2], n_values = 0;
+    size_t width = p->n_outputs, n_values = 0;
     double sum = 0;
     for (size_t row = 0; row < p->count; row += stride, n_values += width) {
         const double *want = plain_net_run(p->plain, p->inputs + row * p->job->sizes[0]);
@@ -135,7 +149,7 @@ static double distance_from_plain(problem *p, const float *rows, size_t stride) 
 
 static double squared_error(const problem *p) {
     double sum = 0;
-    for (size_t i = 0; i < p->count * p->job->sizes[2]; i++)
+    for (size_t i = 0; i < p->count * p->n_outputs; i++)
         sum += pow((double)p->targets[i] - p->outputs[i], 2);
     return sum;
 }
@@ -143,6 +157,7 @@ static double squared_error(const problem *p) {
 /* Two epochs on the first patterns must move the outputs as they do in the plain net. */
 static bool check_learning(problem *p) {
     size_t count = p->job->batch <= 32 ? 64 : 512;
+    while (count > p->job->count || (count > 2 && count * p->n_links > MOST_PLAIN_WORK)) count /= 2;
     if (!start_net(p, count) || !start_trainer(p) || !recall_rows(p, 0, count)) return false;
     for (int epoch = 0; epoch < 2; epoch++) {
         plain_net_learn(p->plain, p->inputs, p->targets, count);
@@ -151,9 +166,7 @@ static bool check_learning(problem *p) {
     double moved = distance_from_plain(p, p->outputs, 1);
     if (!recall_rows(p, 0, count)) return false;
     double off = distance_from_plain(p, p->outputs, 1);
-    /* Rounding can flip the sign of a tiny gradient, which Rprop turns into a whole step. */
-    double tolerance = strcmp(p->job->rule, "rprop") == 0 ? 1e-2 : 5e-5;
-    return off < tolerance * moved ||
+    return off < p->tolerance * moved ||
            bench_fail(p->run,
                       "wrong result: learning should move the outputs by %g, and they are "
                       "off by %g",
@@ -183,16 +196,41 @@ static bool time_recall(problem *p) {
     return off < 1e-6 || bench_fail(p->run, "wrong result: the outputs are off by %g", off);
 }
 
-bool bench_learning(bench_run *run) {
+static bool learn_within(bench_run *run, double tolerance) {
     problem p;
-    bool ok = draw_problem(&p, run) && check_learning(&p) && time_learning(&p);
+    bool ok = draw_problem(&p, run);
+    p.tolerance = tolerance;
+    ok = ok && check_learning(&p) && time_learning(&p);
     drop_problem(&p);
     return ok;
+}
+
+/* Rounding can flip the sign of a tiny gradient, which Rprop turns into a whole step. */
+bool bench_learning(bench_run *run) {
+    return learn_within(run, strcmp(run->job->rule, "rprop") == 0 ? 1e-2 : 5e-5);
 }
 
 bool bench_recall(bench_run *run) {
     problem p;
     bool ok = draw_problem(&p, run) && time_recall(&p);
     drop_problem(&p);
+    return ok;
+}
+
+/* Wide layers overshoot unless the rate is low. Then a batch hardly moves the outputs, and their
+ * rounding is a larger share of the move. */
+bool bench_shape(bench_run *run) {
+    layered_job job = *run->job;
+    double n_batches =
+        fmin(256, fmin(16384, USUAL_WORK / (double)count_links(&job)) / (double)job.batch);
+    job.count = job.batch * (size_t)fmax(n_batches, 1);
+    job.rate = 0.1;
+    for (size_t l = 0; job.sizes[l]; l++) job.rate = fmin(job.rate, 10.0 / (double)job.sizes[l]);
+    bench_report(run, "patterns", (double)job.count);
+    if (job.rule) bench_report(run, "learning_rate", job.rate);
+    bench_run own = *run;
+    own.job = &job;
+    bool ok = job.rule ? learn_within(&own, 1e-2) : bench_recall(&own);
+    run->err = own.err;
     return ok;
 }

@@ -7,7 +7,7 @@
 
 typedef struct plain_net plain_net;
 
-/* `weights` holds the two layers in turn, each as plx_net_connect takes it. Biases start at 0. */
+/* `weights` holds the layers in turn, each as plx_net_connect takes it. Biases start at 0. */
 plain_net *plain_net_create(const layered_job *job, const float *weights);
 void plain_net_destroy(plain_net *net);
 

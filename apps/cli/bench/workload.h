@@ -6,14 +6,22 @@
 
 #include "plexa/plexa.h"
 
-/* Work on a net of three logistic layers and random patterns. */
+enum { MOST_BENCH_LAYERS = 32 };
+
+/* Work on a net of logistic layers and random patterns. */
 typedef struct layered_job {
-    size_t sizes[3];
-    size_t count;     /* of patterns */
-    size_t batch;     /* patterns a step, or a call */
-    const char *rule; /* "sgd" or "rprop"; NULL for recall */
-    double rate;      /* the learning rate, or Rprop's first step */
+    size_t sizes[MOST_BENCH_LAYERS + 1]; /* then 0 */
+    size_t count;                        /* of patterns */
+    size_t batch;                        /* patterns a step, or a call */
+    const char *rule;                    /* "sgd" or "rprop"; NULL for recall */
+    double rate;                         /* the learning rate, or Rprop's first step */
 } layered_job;
+
+static inline size_t last_layer(const layered_job *job) {
+    size_t last = 0;
+    while (job->sizes[last + 1]) last++;
+    return last;
+}
 
 typedef struct bench_run {
     const layered_job *job;
@@ -28,9 +36,11 @@ typedef struct bench_run {
 
 /* Each gives false, with run->err set, if a call fails or the result is wrong. */
 bool bench_learning(bench_run *run);
-bool bench_gpu_learning(bench_run *run);
 bool bench_recall(bench_run *run);
+/* Either of those two, on any sizes and batch. It picks the count and the rate itself. */
+bool bench_shape(bench_run *run);
 bool bench_fashion(bench_run *run);
+bool bench_gpu_learning(bench_run *run);
 bool bench_rbm(bench_run *run);
 bool bench_ensemble(bench_run *run);
 bool bench_ranks(bench_run *run);
