@@ -148,6 +148,13 @@ PLX_INLINE vf vf_load_part(const float *from, size_t count) {
 PLX_INLINE void vf_store_part(float *to, vf x, size_t count) {
     _mm512_mask_storeu_ps(to, (__mmask16)((1u << count) - 1), x);
 }
+#elif VF_LANES == 8 && defined(__AVX2__)
+PLX_INLINE vf vf_load_part(const float *from, size_t count) {
+    return _mm256_maskload_ps(from, (__m256i)vf_mask((1u << count) - 1));
+}
+PLX_INLINE void vf_store_part(float *to, vf x, size_t count) {
+    _mm256_maskstore_ps(to, (__m256i)vf_mask((1u << count) - 1), x);
+}
 #else
 PLX_INLINE vf vf_load_part(const float *from, size_t count) {
     if (count == VF_LANES) return vf_load(from);

@@ -1,9 +1,10 @@
-/* Sorts each stage's links into dense, sparse and loose blocks. */
+/* Sorts each stage's links into dense, thin, sparse and loose blocks. */
 #include "plan/compiler.h"
 
 /* A dense block is faster than a sparse one from about one link in five. Below a few links, no
- * block of their own pays. */
-enum { DENSE_FROM_ONE_IN = 5, FEWEST_LINKS = 8 };
+ * block of their own pays. A thin block needs enough sources for each target to pay for summing
+ * across a vector. */
+enum { DENSE_FROM_ONE_IN = 5, FEWEST_LINKS = 8, THIN_SOURCES_A_TARGET = 32 };
 
 /* What goes from one stage to the stage at hand. */
 typedef struct feeder {
@@ -74,7 +75,10 @@ static plx_block_kind kind_for(const sorter *self, uint32_t source) {
     size_t n_sources = self->compiler->plan->stages[source].count, n_targets = self->stage->count;
     if (self->stage->is_irregular || (from->n_links < FEWEST_LINKS && !from->bundle))
         return PLX_LOOSE;
-    if (from->n_links * DENSE_FROM_ONE_IN >= n_sources * n_targets) return PLX_DENSE;
+    bool is_thin = self->compiler->plan->allows_thin && n_targets <= PLX_MOST_THIN_TARGETS &&
+                   n_sources >= THIN_SOURCES_A_TARGET * n_targets;
+    if (from->n_links * DENSE_FROM_ONE_IN >= n_sources * n_targets)
+        return is_thin ? PLX_THIN : PLX_DENSE;
     return from->n_links >= plx_padded(n_sources) + plx_padded(n_targets) ? PLX_SPARSE : PLX_LOOSE;
 }
 
@@ -89,15 +93,34 @@ static bool add_dense(sorter *self, uint32_t source) {
                            from->bundle ? from->bundle->first : PLX_NOWHERE, &from->block->segment);
 }
 
-/* Whether a link to target t is the one at its place in a dense block, or could be. A second link
+static bool add_thin(sorter *self, uint32_t source) {
+    plx_plan *plan = self->compiler->plan;
+    plx_block *block = &self->stage->blocks[self->stage->n_blocks++];
+    size_t height = plx_padded(plan->stages[source].count), size = height * self->stage->count;
+    self->feeders[source].block = block, self->feeders[source].bundle = NULL;
+    *block = (plx_block){.kind = PLX_THIN, .source = &plan->stages[source]};
+    block->starts = plx_arena_alloc(&plan->arena, self->stage->count + 1, sizeof *block->starts);
+    block->slots = plx_arena_alloc(&plan->arena, size, sizeof *block->slots);
+    if (!plx_add_segment(plan, size, PLX_NOWHERE, &block->segment)) return false;
+    for (size_t t = 0; t <= self->stage->count; t++) block->starts[t] = (uint32_t)(t * height);
+    for (size_t i = 0; i < size; i++)
+        block->slots[i] = (uint32_t)(block->source->slot + i % height);
+    plan->work += size;
+    return true;
+}
+
+static bool is_matrix(const plx_block *block) { return block && block->kind <= PLX_THIN; }
+
+/* Whether a link to target t is the one at its place in a matrix, or could be. A second link
  * between the same two units is not. */
 static bool takes_place(const sorter *self, const plx_in_link *link, size_t t, size_t *place) {
     const plx_compiler *compiler = self->compiler;
     const plx_block *block = self->feeders[compiler->stage_of[link->source]].block;
-    if (!block || block->kind != PLX_DENSE) return false;
+    if (!is_matrix(block)) return false;
     const plx_segment *segment = &compiler->plan->segments[block->segment];
-    *place = plx_panel_index(block->source->count,
-                             compiler->slot_of[link->source] - block->source->slot, t);
+    size_t s = compiler->slot_of[link->source] - block->source->slot;
+    *place = block->kind == PLX_THIN ? block->starts[t] + s
+                                     : plx_panel_index(block->source->count, s, t);
     if (!segment->origins) return link->address == segment->first + *place;
     return segment->origins[*place] == PLX_NOWHERE || segment->origins[*place] == link->address;
 }
@@ -124,7 +147,7 @@ static bool take_bundles_whole(sorter *self) {
 }
 
 /* Afterwards each feeder counts only the links that found no place. */
-static void fill_dense(sorter *self) {
+static void fill_matrices(sorter *self) {
     plx_compiler *compiler = self->compiler;
     plx_segment *segments = compiler->plan->segments;
     for (size_t t = 0, place; t < self->stage->count; t++)
@@ -139,7 +162,10 @@ static void fill_dense(sorter *self) {
         }
     for (size_t b = 0; b < self->stage->n_blocks; b++) {
         const plx_block *block = &self->stage->blocks[b];
-        plx_segment_finish(&segments[block->segment], block->source->count * self->stage->count);
+        size_t count = self->stage->count;
+        plx_segment_finish(&segments[block->segment], block->kind == PLX_THIN
+                                                          ? block->starts[count]
+                                                          : block->source->count * count);
     }
 }
 
@@ -166,7 +192,7 @@ static void fill_listed(sorter *self, plx_block *first, plx_block *loose) {
             const plx_in_link *link = &compiler->links.list[i];
             if (takes_place(self, link, t, &place)) continue;
             plx_block *block = self->feeders[compiler->stage_of[link->source]].block;
-            if (!block || block->kind == PLX_DENSE) block = loose;
+            if (!block || is_matrix(block)) block = loose;
             place = block->starts[t + 1]++;
             block->slots[place] = compiler->slot_of[link->source];
             if (block->sites) block->sites[place] = link->site;
@@ -212,7 +238,10 @@ static bool sort_links(sorter *self) {
     for (size_t i = 0; i < self->n_sources; i++)
         if (kind_for(self, self->sources[i]) == PLX_DENSE && !add_dense(self, self->sources[i]))
             return false;
-    if (!self->is_uniform || !take_bundles_whole(self)) fill_dense(self);
+    for (size_t i = 0; i < self->n_sources; i++)
+        if (kind_for(self, self->sources[i]) == PLX_THIN && !add_thin(self, self->sources[i]))
+            return false;
+    if (!self->is_uniform || !take_bundles_whole(self)) fill_matrices(self);
     if (!add_sparse_and_loose(self)) return false;
     for (; self->n_sources; self->n_sources--) {
         uint32_t source = self->sources[self->n_sources - 1];

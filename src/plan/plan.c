@@ -53,8 +53,8 @@ plx_status plx_plan_check(const plx_net *net, plx_error *err) {
     return PLX_OK;
 }
 
-plx_status plx_plan_build(plx_plan *plan, const plx_net *net, plx_error *err) {
-    *plan = (plx_plan){.net = net};
+plx_status plx_plan_build(plx_plan *plan, const plx_net *net, bool allows_thin, plx_error *err) {
+    *plan = (plx_plan){.net = net, .allows_thin = allows_thin};
     plx_compiler compiler = {.plan = plan};
     PLX_TRY(plx_plan_check(net, err));
     PLX_TRY(plx_fan_in_build(&compiler.links, net, err));

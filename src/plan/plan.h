@@ -20,9 +20,12 @@ typedef struct plx_segment {
 
 typedef enum plx_block_kind {
     PLX_DENSE,  /* all of one stage to all of another, in panels; absent links are 0 and not live */
+    PLX_THIN,   /* the same to a few targets, but listed: each has a link from every padded slot */
     PLX_SPARSE, /* from one stage, listed by target, and enough of them to take 16 rows at once */
     PLX_LOOSE   /* the rest, from any stage, listed by target */
 } plx_block_kind;
+
+enum { PLX_MOST_THIN_TARGETS = 4 };
 
 typedef struct plx_stage plx_stage;
 
@@ -48,7 +51,7 @@ struct plx_stage {
     plx_block *blocks;                 /* the dense ones first */
     size_t n_blocks;
     bool is_read;         /* some block has links from it */
-    bool has_sole_reader; /* just one does, and is dense */
+    bool has_sole_reader; /* just one does, and is dense or thin */
 };
 
 typedef struct plx_plan {
@@ -61,6 +64,7 @@ typedef struct plx_plan {
     size_t work; /* multiply-adds for one pattern */
     plx_head head;
     uint32_t *output_slots;
+    bool allows_thin;
     bool has_plain_head; /* the last stage is all the outputs */
     plx_arena arena;
 } plx_plan;
@@ -68,7 +72,7 @@ typedef struct plx_plan {
 /* Fails if the net has units that only the interpreter can run. */
 plx_status plx_plan_check(const plx_net *net, plx_error *err);
 
-plx_status plx_plan_build(plx_plan *plan, const plx_net *net, plx_error *err);
+plx_status plx_plan_build(plx_plan *plan, const plx_net *net, bool allows_thin, plx_error *err);
 void plx_plan_free(plx_plan *plan);
 
 /* Copies a segment's weights out of a set, and back into one. */
@@ -77,6 +81,12 @@ void plx_segment_write(const plx_segment *segment, const float *from, plx_params
 
 static inline size_t plx_stage_panels(const plx_stage *stage) {
     return plx_ceil_div(stage->count, PLX_PANEL);
+}
+
+static inline bool plx_stage_emits(const plx_stage *stage) {
+    for (size_t function = 0; function < PLX_N_OUTPUTS; function++)
+        if (stage->emitters[function]) return true;
+    return false;
 }
 
 #endif

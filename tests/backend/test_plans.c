@@ -49,7 +49,31 @@ static void recall_in_place_agrees(void **state) {
     on_each_isa(check_whole_panels, 15);
 }
 
-static void check_learning(uint64_t seed) {
+/* Thin blocks, chains that are turned into columns, and weights too many for the cache. */
+static plx_net *shaped_net(uint64_t seed) {
+    static const size_t shapes[][6] = {{32, 1},         {77, 2, 40},    {5, 131, 3},
+                                       {9, 200, 4},     {3, 3, 1},      {13, 17, 7},
+                                       {8, 8, 8, 8, 2}, {2, 35, 5, 18}, {530, 501, 5}};
+    size_t which = seed % PLX_COUNT_OF(shapes);
+    plx_net *net = layered_net(shapes[which], "tanh", which == 5 ? "softmax" : "logistic");
+    if (which == 2) assert_ok(plx_net_remove_link(net, plx_net_find_link(net, 20, 137), &err));
+    if (which == 3) assert_ok(plx_net_add_link(net, 20, 210, 0, 0.5f, NULL, &err));
+    return net;
+}
+
+static void check_shaped_recall(uint64_t seed) {
+    plx_net *net = shaped_net(seed);
+    compare_recall(net, seed);
+    plx_net_destroy(net);
+}
+
+static void recall_agrees_on_special_shapes(void **state) {
+    (void)state;
+    on_each_isa(check_shaped_recall, 36);
+}
+
+static void compare_learning(plx_net *(*make)(uint64_t seed), uint64_t seed, size_t batch,
+                             size_t count) {
     static const struct {
         const char *rule;
         plx_setting settings[4];
@@ -57,10 +81,8 @@ static void check_learning(uint64_t seed) {
                  {"momentum", {{NULL, 0.004}, {NULL, 0.7}, {NULL, 0.05}, {NULL, 0.1}}},
                  {"decay", {{NULL, 0.01}, {NULL, 0.002}, {NULL, 0}, {NULL, 0.1}}},
                  {"adam", {{NULL, 0.001}, {"epsilon", 0.01}, {"l2", 0.01}, {"decay", 0.1}}}};
-    static const size_t batches[] = {1, 1, 2, 7, 33, 300, PLX_FULL_BATCH};
-    plx_net *net = seeded_net(seed), *twin = seeded_net(seed);
-    size_t batch = batches[seed / 4 % PLX_COUNT_OF(batches)];
-    sample set = sample_for(net, batch < 100 ? 41 : 530, seed, seed % 3 == 0);
+    plx_net *net = make(seed), *twin = make(seed);
+    sample set = sample_for(net, count, seed, seed % 3 == 0);
     plx_trainer_options options = {.rule = rules[seed % 4].rule,
                                    .settings = rules[seed % 4].settings,
                                    .n_settings = 4,
@@ -76,13 +98,32 @@ static void check_learning(uint64_t seed) {
     plx_net_destroy(net), plx_net_destroy(twin);
 }
 
+static void check_learning(uint64_t seed) {
+    static const size_t batches[] = {1, 1, 2, 7, 33, 300, PLX_FULL_BATCH};
+    size_t batch = batches[seed / 4 % PLX_COUNT_OF(batches)];
+    compare_learning(seeded_net, seed, batch, batch < 100 ? 41 : 530);
+}
+
+/* The reference takes long over the large net, so that one gets few patterns. */
+static void check_shaped_learning(uint64_t seed) {
+    static const size_t batches[] = {1, 5, 14, PLX_FULL_BATCH};
+    size_t batch = batches[seed / 9 % PLX_COUNT_OF(batches)];
+    compare_learning(shaped_net, seed, batch, batch < 100 || seed % 9 == 8 ? 15 : 300);
+}
+
+static void learning_agrees_on_special_shapes(void **state) {
+    (void)state;
+    on_each_isa(check_shaped_learning, 36);
+}
+
 static void learning_agrees(void **state) {
     (void)state;
     on_each_isa(check_learning, 56);
 }
 
 static void check_percolation(uint64_t seed) {
-    plx_net *nets[] = {seeded_net(seed), seeded_net(seed)};
+    plx_net *(*make)(uint64_t) = seed % 9 < 3 ? shaped_net : seeded_net;
+    plx_net *nets[] = {make(seed), make(seed)};
     sample set = sample_for(nets[0], 20, seed, seed % 2);
     plx_setting settings[] = {{"rate", 0.1}, {"threshold", 10}, {"tolerance", 0.1}};
     for (int side = 0; side < 2; side++)
@@ -157,11 +198,11 @@ static void every_function_agrees(void **state) {
 
 static void random_nets_reach_every_kind_of_block(void **state) {
     (void)state;
-    size_t seen[3] = {0}, n_copied = 0, n_scattered = 0;
+    size_t seen[PLX_LOOSE + 1] = {0}, n_copied = 0, n_scattered = 0;
     for (uint64_t seed = 1; seed <= N_NETS; seed++) {
         plx_net *net = seeded_net(seed);
         plx_plan plan;
-        assert_ok(plx_plan_build(&plan, net, &err));
+        assert_ok(plx_plan_build(&plan, net, true, &err));
         n_scattered += !plan.has_plain_head;
         for (size_t n = 0; n < plan.n_stages; n++)
             for (size_t b = 0; b < plan.stages[n].n_blocks; b++) {
@@ -174,6 +215,21 @@ static void random_nets_reach_every_kind_of_block(void **state) {
     }
     assert_true(seen[PLX_SPARSE] && seen[PLX_LOOSE] && n_scattered);
     assert_true(n_copied && n_copied < seen[PLX_DENSE]);
+}
+
+static void few_targets_make_a_thin_block_where_allowed(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 16; seed++) {
+        plx_net *net = shaped_net(seed / 2);
+        plx_plan plan;
+        assert_ok(plx_plan_build(&plan, net, seed % 2, &err));
+        size_t n_thin = 0;
+        for (size_t n = 1; n < plan.n_stages; n++)
+            n_thin += plan.stages[n].blocks->kind == PLX_THIN;
+        assert_int_equal(n_thin, seed % 2 && seed < 8);
+        plx_plan_free(&plan);
+        plx_net_destroy(net);
+    }
 }
 
 static void single_links_compile_as_a_bundle_does(void **state) {
@@ -205,7 +261,7 @@ static void single_links_compile_as_a_bundle_does(void **state) {
     plx_net *nets[] = {bulk, direct, singly};
     for (int i = 0; i < 3; i++) {
         plx_plan plan;
-        assert_ok(plx_plan_build(&plan, nets[i], &err));
+        assert_ok(plx_plan_build(&plan, nets[i], true, &err));
         assert_int_equal(plan.stages[1].n_blocks, 1);
         assert_int_equal(plan.stages[1].blocks[0].kind, PLX_DENSE);
         assert_int_equal(!plan.segments[plan.stages[1].blocks[0].segment].origins, i == 0);
@@ -239,15 +295,19 @@ static void the_selftest_passes(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(recall_agrees),
-                                       cmocka_unit_test(recall_in_place_agrees),
-                                       cmocka_unit_test(learning_agrees),
-                                       cmocka_unit_test(percolation_agrees),
-                                       cmocka_unit_test(deferred_steps_are_exact),
-                                       cmocka_unit_test(every_function_agrees),
-                                       cmocka_unit_test(random_nets_reach_every_kind_of_block),
-                                       cmocka_unit_test(single_links_compile_as_a_bundle_does),
-                                       cmocka_unit_test(a_named_device_is_used_or_refused),
-                                       cmocka_unit_test(the_selftest_passes)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(recall_agrees),
+        cmocka_unit_test(recall_in_place_agrees),
+        cmocka_unit_test(recall_agrees_on_special_shapes),
+        cmocka_unit_test(learning_agrees),
+        cmocka_unit_test(learning_agrees_on_special_shapes),
+        cmocka_unit_test(few_targets_make_a_thin_block_where_allowed),
+        cmocka_unit_test(percolation_agrees),
+        cmocka_unit_test(deferred_steps_are_exact),
+        cmocka_unit_test(every_function_agrees),
+        cmocka_unit_test(random_nets_reach_every_kind_of_block),
+        cmocka_unit_test(single_links_compile_as_a_bundle_does),
+        cmocka_unit_test(a_named_device_is_used_or_refused),
+        cmocka_unit_test(the_selftest_passes)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

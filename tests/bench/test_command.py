@@ -91,6 +91,18 @@ def test_fashion_gives_no_time_for_a_net_that_learned_nothing(tmp_path):
     assert "wrong result: the accuracy" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("sizes", "more", "unit"),
+    [((5, 3, 2, 9), ["--batch", "7", "--learn"], "GCUPS"), ((40, 1), [], "us")],
+)
+def test_any_shape_passes_its_checks_on_the_peers_data(sizes, more, unit):
+    done = bench("shape", "--sizes", ",".join(map(str, sizes)), "--json", *more)
+    assert done.returncode == 0, done.stderr
+    report = json.loads(done.stdout)
+    assert report["unit"] == unit and report["rate"] > 0
+    assert report["checksum"] == pytest.approx(Layered(sizes, int(report["patterns"]), 1).checksum)
+
+
 def test_the_text_report_names_the_instruction_set():
     words = bench("latency", PLEXA_ISA="portable").stdout.split()
     assert (words[0], *words[2:6]) == ("latency", "us", "device=cpu", "isa=portable", "threads=1")
@@ -100,6 +112,8 @@ def test_the_text_report_names_the_instruction_set():
     ("arguments", "status", "words"),
     [
         (["recal"], 2, 'no workload "recal"'),
+        (["shape"], 2, "--sizes"),
+        (["shape", "--sizes", "3,99999"], 2, "up to 16384"),
         (["recall", "csv"], 2, '"csv"'),
         (["recall", "--threads", "0"], 2, "--threads"),
         (["fashion", "--data", "/no/such/folder"], 1, "dataset-fashion-mnist"),

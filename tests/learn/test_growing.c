@@ -160,7 +160,7 @@ static void a_thin_net_compiles_to_sparse_blocks(void **state) {
     for (int is_thin = 0; is_thin < 2; is_thin++) {
         plx_plan plan;
         assert_ok(plx_pruner_remove(pruner, set.patterns, 9000, &err));
-        assert_ok(plx_plan_build(&plan, net, &err));
+        assert_ok(plx_plan_build(&plan, net, false, &err));
         for (size_t n = 1; n < plan.n_stages; n++)
             assert_int_equal(plan.stages[n].blocks->kind, is_thin ? PLX_SPARSE : PLX_DENSE);
         plx_plan_free(&plan);

@@ -1,8 +1,8 @@
 /* The backward pass of a tile. Each block sends its errors back before its weights change. */
 #include "backend/cpu/cpu.h"
 
-/* With fewer rows than this, turning the weights round costs more than it saves. */
-enum { FEWEST_ROWS_TO_TURN = 3 };
+/* With fewer rows than these, turning the weights round or packing costs more than it saves. */
+enum { FEWEST_ROWS_TO_TURN = 3, FEWEST_ROWS_TO_PACK = 12 };
 
 typedef struct block_job {
     const plx_tile *tile;
@@ -17,24 +17,44 @@ static size_t work_of(const block_job *job) {
     return job->tile->n_rows * job->block->source->count * job->stage->count;
 }
 
+/* Some panels of W^T, whose targets are the block's sources. */
+static void turn(const plx_cpu *cpu, const plx_stage *stage, const plx_block *block, size_t first,
+                 size_t n_panels, float *to) {
+    const float *weights = cpu->planes[block->segment].weights;
+    for (size_t j = first; j < first + n_panels; j++, to += plx_padded(stage->count) * PLX_PANEL)
+        cpu->kernels->to_columns(weights + j * PLX_PANEL * PLX_PANEL, PLX_PANEL,
+                                 plx_padded(block->source->count) * PLX_PANEL,
+                                 plx_stage_panels(stage), to);
+}
+
+void plx_cpu_turn_weights(const plx_cpu *cpu) {
+    const plx_plan *plan = &cpu->plan;
+    for (const plx_stage *stage = plan->stages; stage < plan->stages + plan->n_stages; stage++)
+        for (size_t b = 0; b < stage->n_blocks; b++) {
+            const plx_block *block = &stage->blocks[b];
+            float *turned = cpu->planes[block->segment].turned;
+            if (turned) turn(cpu, stage, block, 0, plx_stage_panels(block->source), turned);
+        }
+}
+
 /* errors = deltas W^T, for a strip of sources. */
 static void send_back(const void *context, size_t first, size_t n_panels, plx_workspace *space) {
     const block_job *job = context;
     const plx_cpu *cpu = job->tile->cpu;
     const plx_stage *source = job->block->source;
-    const float *weights = cpu->planes[job->block->segment].weights;
     size_t turned_panel = plx_padded(job->stage->count) * PLX_PANEL;
-    for (size_t j = 0; j < n_panels; j++)
-        cpu->kernels->to_columns(weights + (first + j) * PLX_PANEL * PLX_PANEL, PLX_PANEL,
-                                 plx_padded(source->count) * PLX_PANEL,
-                                 plx_stage_panels(job->stage), space->scratch + j * turned_panel);
+    float *turned = space->scratch;
+    if (job->tile->has_turned)
+        turned = cpu->planes[job->block->segment].turned + first * turned_panel;
+    else
+        turn(cpu, job->stage, job->block, first, n_panels, turned);
     cpu->kernels->multiply(&(plx_product){.n_rows = job->tile->n_rows,
                                           .n_panels = n_panels,
                                           .depth = job->stage->count,
                                           .a = job->tile->deltas + job->stage->slot,
                                           .a_row = cpu->stride,
                                           .a_depth = 1,
-                                          .b = space->scratch,
+                                          .b = turned,
                                           .b_depth = PLX_PANEL,
                                           .b_panel = turned_panel,
                                           .c = job->tile->deltas + source->slot + first * PLX_PANEL,
@@ -80,41 +100,59 @@ plx_product plx_gradient_product(const plx_tile *tile, const plx_stage *stage,
                          .scale = 1};
 }
 
-static plx_product strip_product(const block_job *job, size_t first, size_t n_panels, float *to) {
-    plx_product product = plx_gradient_product(job->tile, job->stage, job->block, to);
-    product.n_panels = n_panels;
-    product.b += first * product.b_panel, product.c += first * product.c_panel;
-    return product;
+/* A gradient walks down the tile's rows. Where they lie far apart, each is a miss in the cache and
+ * in the table of pages, so its two factors are first copied together. */
+static bool is_packed(const block_job *job) {
+    return job->tile->cpu->is_large && job->tile->n_rows >= FEWEST_ROWS_TO_PACK;
 }
 
-static void gather_strip(const void *context, size_t first, size_t n_panels, plx_workspace *space) {
-    const block_job *job = context;
-    const plx_cpu *cpu = job->tile->cpu;
-
-    plx_product product = strip_product(job, first, n_panels,
-                                        job->gradient + cpu->planes[job->block->segment].gradient);
-    product.adds = job->adds, product.wishes = &space->wishes;
-    cpu->kernels->multiply(&product);
+static void pack_values(const block_job *job) {
+    const plx_tile *tile = job->tile;
+    const plx_stage *source = job->block->source;
+    for (size_t s = 0; s < source->count; s += PLX_STEP_ROWS) {
+        size_t count = plx_min(source->count - s, PLX_STEP_ROWS);
+        tile->cpu->kernels->deliver(plx_tile_area(tile, 0), count, tile->values + source->slot + s,
+                                    tile->space->packed + s * tile->n_rows);
+    }
 }
 
-/* Plain descent adds the product straight to the weights. Any other step takes its gradient a few
- * sources at a time, from the first-level cache. */
-static void step_strip(const void *context, size_t first, size_t n_panels, plx_workspace *space) {
+/* A strip's gradient, a few sources at a time. Plain descent adds it straight to the weights, and
+ * any other step takes it from the first-level cache. */
+static void learn_strip(const void *context, size_t first, size_t n_panels, plx_workspace *space) {
     const block_job *job = context;
     const plx_cpu *cpu = job->tile->cpu;
     size_t segment = job->block->segment, n_sources = job->block->source->count;
-    plx_product product = strip_product(job, first, n_panels, cpu->planes[segment].weights);
-    product.wishes = &space->wishes;
-    if (job->step->kind == PLX_STEP_sgd && !cpu->plan.segments[segment].live) {
-        product.scale = job->step->links[SGD_RATE], product.adds = true;
-        cpu->kernels->multiply(&product);
-        return;
+    const plx_planes *planes = &cpu->planes[segment];
+    bool is_plain =
+        job->step && job->step->kind == PLX_STEP_sgd && !cpu->plan.segments[segment].live;
+    bool steps_apart = job->step && !is_plain;
+    plx_product product =
+        plx_gradient_product(job->tile, job->stage, job->block,
+                             job->step ? planes->weights : job->gradient + planes->gradient);
+    product.n_panels = n_panels, product.wishes = &space->wishes;
+    product.b += first * product.b_panel, product.c += first * product.c_panel;
+    product.adds = job->adds || is_plain;
+    if (is_plain) product.scale = job->step->links[SGD_RATE];
+    if (steps_apart)
+        product.c = space->scratch, product.c_panel = (size_t)PLX_STEP_ROWS * PLX_PANEL;
+    else if (cpu->is_large)
+        product.cold = PLX_COLD_C;
+    if (is_packed(job)) {
+        float *deltas = space->scratch + (size_t)PLX_STRIP * PLX_PANEL * PLX_STEP_ROWS;
+        cpu->kernels->deliver(plx_tile_area(job->tile, 0), n_panels * PLX_PANEL, product.b, deltas);
+        product.b = deltas, product.b_depth = n_panels * PLX_PANEL;
     }
-    product.c = space->scratch, product.c_panel = (size_t)PLX_STEP_ROWS * PLX_PANEL;
-    for (size_t s = 0; s < n_sources; s += product.n_rows, product.a += product.n_rows) {
-        product.n_rows = plx_min(n_sources - s, PLX_STEP_ROWS);
+    size_t run = steps_apart || is_packed(job) ? PLX_STEP_ROWS : n_sources;
+    for (size_t s = 0; s < n_sources; s += run) {
+        product.n_rows = plx_min(n_sources - s, run);
+        if (is_packed(job))
+            product.a = job->tile->space->packed + s * product.depth,
+            product.a_depth = product.n_rows;
+        else
+            product.a = job->tile->values + job->block->source->slot + s;
         cpu->kernels->multiply(&product);
-        for (size_t j = 0; j < n_panels; j++) {
+        if (!steps_apart) product.c += product.n_rows * PLX_PANEL;
+        for (size_t j = 0; steps_apart && j < n_panels; j++) {
             plx_step_job rows =
                 plx_segment_step(cpu, segment, (first + j) * plx_padded(n_sources) + s,
                                  product.n_rows, product.c + j * product.c_panel, job->step->links);
@@ -135,8 +173,8 @@ static void learn_block(const block_job *job) {
     const plx_cpu *cpu = job->tile->cpu;
     size_t segment = job->block->segment;
     if (job->block->kind == PLX_DENSE) {
-        plx_for_strips(job->tile, plx_stage_panels(job->stage), work_of(job),
-                       job->step ? step_strip : gather_strip, job);
+        if (is_packed(job)) pack_values(job);
+        plx_for_strips(job->tile, plx_stage_panels(job->stage), work_of(job), learn_strip, job);
         return;
     }
     float *gradient = job->gradient + cpu->planes[segment].gradient;

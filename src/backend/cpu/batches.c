@@ -4,7 +4,6 @@
 enum {
     PART_ROWS = 128,            /* the fewest that pay for a gradient of their own */
     MOST_PART_FLOATS = 1 << 22, /* in all the parts' gradients together */
-    CACHED_WORK = 1 << 17,      /* so many weights stay in the second-level cache beside a tile */
     STEP_CHUNK = 256            /* rows of 16 weights that are summed and stepped together */
 };
 
@@ -15,19 +14,19 @@ typedef struct batch {
     float *outputs;
     size_t n_parts;
     plx_pool *pool; /* for the tiles, where the parts do not use it */
-    bool learns;
-    double losses[PLX_MOST_PARTS];
+    bool learns, has_turned;
+    double *losses; /* by part */
 } batch;
 
 /* Low tiles leave the cache to the weights. Weights that cannot stay there are worth using more
  * often each time that they come in. */
 static size_t usual_height(const plx_cpu *cpu) {
-    return plx_min(cpu->plan.work <= CACHED_WORK ? 66 : 132, cpu->tile_rows);
+    return plx_min(cpu->plan.work <= PLX_CACHED_WORK ? 66 : 132, cpu->tile_rows);
 }
 
 /* A multiple of 6 and of 16, which suits dense and sparse blocks alike. */
 static size_t recall_height(const plx_cpu *cpu) {
-    return plx_min(cpu->plan.work <= CACHED_WORK ? 96 : 192, cpu->tile_rows);
+    return plx_min(cpu->plan.work <= PLX_CACHED_WORK ? 96 : 192, cpu->tile_rows);
 }
 
 static plx_rows share_of(const plx_rows *rows, size_t index, size_t count) {
@@ -62,14 +61,22 @@ static void recall_part(void *context, size_t part, size_t lane) {
     plx_tile tile = plx_tile_start(all->cpu, lane, all->pool, rows.count, NULL);
     float *outputs = all->outputs + first * all->cpu->plan.head.count;
     plx_tile_look_ahead(&tile, &rows, outputs);
-    if (all->cpu->reads_in_place) tile.inputs = rows.floats + first * rows.n_inputs;
-    if (all->cpu->writes_in_place) tile.outputs = outputs;
-    plx_tile_forward(&tile, &rows);
-    if (!all->cpu->writes_in_place) deliver(&tile, outputs);
+    if (all->cpu->turned_biases && rows.count >= 2 * PLX_PANEL) {
+        plx_chain_forward_turned(&tile, &rows);
+    } else {
+        if (all->cpu->reads_in_place) tile.inputs = rows.floats + first * rows.n_inputs;
+        if (all->cpu->writes_in_place) tile.outputs = outputs;
+        plx_tile_forward(&tile, &rows);
+    }
+    if (!tile.outputs) deliver(&tile, outputs);
 }
 
 void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, float *outputs) {
     plx_cpu *cpu = (plx_cpu *)backend;
+    if (count == 1 && cpu->is_chain && cpu->plan.work < PLX_WORTH_SHARING) {
+        plx_chain_recall_row(cpu, inputs, outputs);
+        return;
+    }
     size_t width = cpu->plan.stages[0].count;
     plx_rows rows = {.count = count, .n_inputs = width, .floats = inputs, .input_stride = width};
     batch all = {.cpu = cpu, .rows = &rows, .outputs = outputs};
@@ -88,6 +95,7 @@ static void judge_part(void *context, size_t part, size_t lane) {
         plx_rows rows = share_of(&share, i, n_tiles);
         plx_tile tile =
             plx_tile_start(cpu, lane, all->pool, rows.count, all->learns ? all->objective : NULL);
+        tile.has_turned = all->has_turned;
         plx_tile_look_ahead(&tile, &rows, NULL);
         plx_tile_forward(&tile, &rows);
         loss += plx_tile_judge(&tile, &rows, all->objective);
@@ -97,17 +105,21 @@ static void judge_part(void *context, size_t part, size_t lane) {
 }
 
 static void judge_parts(batch *all) {
+    double losses[PLX_MOST_PARTS];
+    all->losses = losses;
     run_parts(all, judge_part);
-    for (size_t part = 0; part < all->n_parts; part++)
-        all->cpu->base.tally.loss += all->losses[part];
+    for (size_t part = 0; part < all->n_parts; part++) all->cpu->base.tally.loss += losses[part];
+    all->losses = NULL;
 }
 
 static size_t count_parts(size_t n_rows, size_t most) {
     return plx_max(plx_min(n_rows / PART_ROWS, plx_min(most, PLX_MOST_PARTS)), 1);
 }
 
+/* A large net's gradient comes from memory and goes back there, so its parts are twice as long. */
 static size_t learning_parts(const plx_cpu *cpu, size_t n_rows) {
-    return count_parts(n_rows, MOST_PART_FLOATS / plx_max(cpu->gradient_size, 1));
+    return count_parts(cpu->is_large ? (n_rows + PART_ROWS) / 2 : n_rows,
+                       MOST_PART_FLOATS / plx_max(cpu->gradient_size, 1));
 }
 
 void plx_cpu_test(plx_backend *backend, const plx_rows *rows, const plx_objective *objective) {
@@ -126,8 +138,13 @@ bool plx_cpu_accumulate(plx_backend *backend, const plx_rows *rows,
         if (!*gradient) *gradient = plx_arena_alloc(&cpu->arena, cpu->gradient_size, sizeof(float));
         if (!*gradient) return false;
     }
-    judge_parts(&(batch){
-        .cpu = cpu, .rows = rows, .objective = objective, .n_parts = n_parts, .learns = true});
+    if (!cpu->is_large) plx_cpu_turn_weights(cpu); /* once for all the tiles */
+    judge_parts(&(batch){.cpu = cpu,
+                         .rows = rows,
+                         .objective = objective,
+                         .n_parts = n_parts,
+                         .learns = true,
+                         .has_turned = !cpu->is_large});
     cpu->n_parts_used = plx_max(cpu->n_parts_used, n_parts);
     return true;
 }

@@ -3,8 +3,7 @@
 
 #include "core/error.h"
 
-/* Rows in a tile: enough to use each weight many times, unless they would take too much room. */
-enum { MOST_TILE_ROWS = 256, MOST_TILE_FLOATS = 1 << 22 };
+enum { MOST_TILE_ROWS = 256, MOST_TILE_FLOATS = 1 << 22, CACHED_TILE_FLOATS = 160 << 10 };
 
 static void destroy(plx_backend *backend) {
     plx_cpu *cpu = (plx_cpu *)backend;
@@ -32,6 +31,7 @@ static void load(plx_backend *backend) {
         for (size_t s = 0; s < cpu->setup.n_states; s++)
             load_plane(&cpu->plan.segments[i], &cpu->setup.states[s], &cpu->planes[i].states[s]);
     }
+    if (cpu->turned_biases) plx_chain_spread_biases(cpu);
 }
 
 static void store(plx_backend *backend) {
@@ -82,6 +82,13 @@ static bool allocate_planes(plx_cpu *cpu) {
         for (size_t s = 0; s < cpu->setup.n_states; s++)
             cpu->planes[i].states[s] = floats(cpu, 1, cpu->plan.segments[i].size);
     }
+    for (size_t n = 0; cpu->setup.weights && !cpu->is_large && n < cpu->plan.n_stages; n++)
+        for (size_t b = 0; b < cpu->plan.stages[n].n_blocks; b++) {
+            const plx_block *block = &cpu->plan.stages[n].blocks[b];
+            if (block->kind == PLX_DENSE && block->source->is_computed)
+                cpu->planes[block->segment].turned =
+                    floats(cpu, 1, cpu->plan.segments[block->segment].size);
+        }
     place_gradients(cpu, false);
     cpu->small_size = cpu->gradient_size;
     place_gradients(cpu, true);
@@ -91,11 +98,15 @@ static bool allocate_planes(plx_cpu *cpu) {
 static void allocate_workspace(plx_cpu *cpu, plx_workspace *space) {
     const plx_plan *plan = &cpu->plan;
     size_t n_rows = plx_padded(cpu->tile_rows), n_outputs = plan->head.count;
-    size_t strip = (size_t)PLX_STRIP * PLX_PANEL * plx_max(plan->widest_stage, PLX_STEP_ROWS);
+    size_t strip =
+        (size_t)PLX_STRIP * PLX_PANEL * plx_max(plan->widest_stage, PLX_STEP_ROWS + n_rows);
     space->values = floats(cpu, n_rows, cpu->stride);
     space->wish_list = plx_arena_alloc(&cpu->arena, PLX_MOST_WISHES, sizeof *space->wish_list);
     space->scratch = floats(cpu, 1, plx_max(strip, plan->widest_fan_in));
+    if (cpu->turned_biases) space->columns = floats(cpu, n_rows, cpu->stride);
     if (!cpu->setup.weights) return;
+    if (cpu->is_large)
+        space->packed = floats(cpu, n_rows, plx_round_up(plan->widest_stage, PLX_STEP_ROWS));
     space->slopes = floats(cpu, n_rows, cpu->stride);
     space->deltas = floats(cpu, n_rows, cpu->stride);
     space->head = floats(cpu, 4, n_outputs);
@@ -105,27 +116,36 @@ static void allocate_workspace(plx_cpu *cpu, plx_workspace *space) {
         plx_arena_alloc(&cpu->arena, plan->widest_stage / PLX_PANEL, sizeof(uint16_t));
 }
 
-static bool is_dense_and_bare(const plx_stage *stage) {
-    for (size_t function = 0; function < PLX_N_OUTPUTS; function++)
-        if (stage->emitters[function]) return false;
-    return !stage->is_computed ||
-           (stage->n_blocks && stage->blocks[stage->n_blocks - 1].kind == PLX_DENSE);
-}
-
 static void find_shortcuts(plx_cpu *cpu) {
     const plx_plan *plan = &cpu->plan;
     const plx_stage *last = &plan->stages[plan->n_stages - 1];
     cpu->reads_in_place =
-        plan->has_plain_head && plan->stages->has_sole_reader && is_dense_and_bare(plan->stages);
-    cpu->writes_in_place = plan->has_plain_head && is_dense_and_bare(last) && !last->is_softmax &&
-                           last->count % PLX_PANEL == 0;
+        plan->has_plain_head && plan->stages->has_sole_reader && !plx_stage_emits(plan->stages);
+    cpu->writes_in_place = plan->has_plain_head && !plx_stage_emits(last) && last->n_blocks &&
+                           last->blocks[last->n_blocks - 1].kind == PLX_DENSE &&
+                           !last->is_softmax && last->count % PLX_PANEL == 0;
+    cpu->is_chain = plx_is_chain(plan);
+    /* A learner's biases change without a load. */
+    if (cpu->is_chain && !cpu->setup.weights && plx_chain_gains_by_turning(plan))
+        cpu->turned_biases = floats(cpu, plan->n_slots, PLX_PANEL);
+}
+
+/* Enough rows to use each weight many times. Where the weights stay in the cache anyway, the rows
+ * had better stay there too: the inputs, and a value, a slope and a delta for each other unit. */
+static size_t count_tile_rows(const plx_cpu *cpu) {
+    size_t touched = 3 * cpu->stride - 2 * plx_padded(cpu->plan.stages->count);
+    size_t most = cpu->plan.work <= PLX_CACHED_WORK
+                      ? CACHED_TILE_FLOATS / touched / PLX_PANEL * PLX_PANEL
+                      : MOST_TILE_FLOATS / cpu->stride;
+    return plx_max(plx_min(most, MOST_TILE_ROWS), PLX_PANEL);
 }
 
 static bool allocate(plx_cpu *cpu) {
     find_shortcuts(cpu);
+    cpu->is_large = cpu->plan.work > 2 * PLX_CACHED_WORK;
     /* An odd number of cache lines, so that rows do not compete for the same sets. */
     cpu->stride = cpu->plan.n_slots | PLX_PANEL;
-    cpu->tile_rows = plx_max(plx_min(MOST_TILE_FLOATS / cpu->stride, MOST_TILE_ROWS), PLX_PANEL);
+    cpu->tile_rows = count_tile_rows(cpu);
     size_t n_lanes = plx_pool_lanes(cpu->setup.pool);
     cpu->lanes = plx_arena_alloc(&cpu->arena, n_lanes, sizeof *cpu->lanes);
     if (!cpu->lanes || !allocate_planes(cpu)) return false;
@@ -149,7 +169,7 @@ plx_status plx_cpu_create(plx_backend **out, const plx_backend_setup *setup, plx
     if (!cpu) return plx_fail_memory(err);
     *cpu = (plx_cpu){
         .base = {.ops = &ops, .name = kernels->device}, .setup = *setup, .kernels = kernels};
-    plx_status st = plx_plan_build(&cpu->plan, setup->net, err);
+    plx_status st = plx_plan_build(&cpu->plan, setup->net, true, err);
     if (st == PLX_OK && !allocate(cpu)) st = plx_fail_memory(err);
     if (st == PLX_OK)
         *out = &cpu->base;

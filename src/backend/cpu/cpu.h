@@ -13,9 +13,10 @@
 enum {
     PLX_MOST_PARTS = 32,
     PLX_MOST_WISHES = 4096,
-    PLX_STRIP = 4,         /* panels that are finished together, while they are in cache */
-    PLX_STEP_ROWS = 48,    /* sources whose gradient is made and spent together */
-    PLX_MOST_DEFERRED = 48 /* patterns whose steps may wait in per-pattern learning */
+    PLX_CACHED_WORK = 1 << 17, /* so many weights stay in the second-level cache beside a tile */
+    PLX_STRIP = 4,             /* panels that are finished together, while they are in cache */
+    PLX_STEP_ROWS = 48,        /* sources whose gradient is made and spent together */
+    PLX_MOST_DEFERRED = 48     /* patterns whose steps may wait in per-pattern learning */
 };
 
 /* Multiply-adds below which handing work to another core costs more than it saves. */
@@ -25,14 +26,17 @@ enum {
 typedef struct plx_planes {
     float *weights, *states[PLX_MOST_STATES];
     size_t gradient; /* its offset in a gradient */
+    float *turned;   /* in a small net: room for W^T, where errors go back through the block */
 } plx_planes;
 
 /* One thread's memory. */
 typedef struct plx_workspace {
     float *values, *slopes, *deltas; /* rows of slots */
-    float *scratch;                  /* for one kernel call or two */
-    float *head;                     /* outputs, slopes and targets of a row */
-    float *head_deltas;              /* for each row, where the head is not plain */
+    float *columns;                  /* the values again, where recall turns them */
+    float *packed;      /* in a large net, one stage's values in runs of PLX_STEP_ROWS sources */
+    float *scratch;     /* for one kernel call or two */
+    float *head;        /* outputs, slopes and targets of a row */
+    float *head_deltas; /* for each row, where the head is not plain */
     const void **wish_list;
     plx_wishes wishes;
     bool *skipped;      /* by output, for the last row judged */
@@ -48,7 +52,10 @@ typedef struct plx_cpu {
     plx_workspace *lanes; /* by lane of the pool */
     size_t stride, tile_rows;
     bool reads_in_place, writes_in_place; /* whether recall may do that */
-    size_t gradient_size, small_size;     /* biases and listed links come first, and are `small` */
+    bool is_chain;
+    bool is_large;        /* its weights do not stay in the second-level cache */
+    float *turned_biases; /* by slot, 16 times each; NULL unless recall turns rows into columns */
+    size_t gradient_size, small_size; /* biases and listed links come first, and are `small` */
     float *small_gradient;
     uint16_t *small_live;
     float *overlaps;                /* the products of deferred patterns with each other */
@@ -71,7 +78,8 @@ typedef struct plx_tile {
     const float *inputs;
     float *outputs;
     float flat_spot;
-    bool is_online; /* one row, whose sums may run in any fixed order */
+    bool has_turned; /* the planes' turned weights are up to date */
+    bool is_online;  /* one row, whose sums may run in any fixed order */
 } plx_tile;
 
 plx_tile plx_tile_start(plx_cpu *cpu, size_t lane, plx_pool *pool, size_t n_rows,
@@ -94,16 +102,63 @@ typedef void (*plx_strip_fn)(const void *job, size_t first, size_t n_panels, plx
 void plx_for_strips(const plx_tile *tile, size_t n_panels, size_t work, plx_strip_fn run,
                     const void *job);
 
+/* Where a stage's values are read, and where they are written. */
+typedef struct plx_stage_rows {
+    float *first;
+    size_t stride;
+} plx_stage_rows;
+
+static inline plx_stage_rows plx_source_rows(const plx_tile *tile, const plx_stage *stage) {
+    if (tile->inputs && stage == tile->cpu->plan.stages)
+        return (plx_stage_rows){(float *)tile->inputs, stage->count};
+    return (plx_stage_rows){tile->values + stage->slot, tile->cpu->stride};
+}
+
+static inline plx_stage_rows plx_target_rows(const plx_tile *tile, const plx_stage *stage) {
+    if (tile->outputs && stage->columns) return (plx_stage_rows){tile->outputs, stage->count};
+    return (plx_stage_rows){tile->values + stage->slot, tile->cpu->stride};
+}
+
+/* A dense block's share of its stage's sums, for all the tile's rows. */
+static inline plx_product plx_forward_product(const plx_tile *tile, const plx_stage *stage,
+                                              const plx_block *block) {
+    plx_stage_rows from = plx_source_rows(tile, block->source), to = plx_target_rows(tile, stage);
+    return (plx_product){.n_rows = tile->n_rows,
+                         .n_panels = plx_stage_panels(stage),
+                         .depth = block->source->count,
+                         .a = from.first,
+                         .a_row = from.stride,
+                         .a_depth = 1,
+                         .b = tile->cpu->planes[block->segment].weights,
+                         .b_depth = PLX_PANEL,
+                         .b_panel = plx_padded(block->source->count) * PLX_PANEL,
+                         .c = to.first,
+                         .c_row = to.stride,
+                         .c_panel = PLX_PANEL,
+                         .scale = 1,
+                         .cold = tile->cpu->is_large ? PLX_COLD_B : PLX_ALL_WARM};
+}
+
 /* forward.c */
 void plx_tile_fetch(const plx_tile *tile, const plx_rows *rows);
-/* A dense block's share of its stage's sums, for all the tile's rows. */
-plx_product plx_forward_product(const plx_tile *tile, const plx_stage *stage,
-                                const plx_block *block);
 /* `done` is NULL, or a block whose share is in the slots already. */
 void plx_stage_forward(const plx_tile *tile, const plx_stage *stage, const plx_block *done);
 void plx_tile_forward(const plx_tile *tile, const plx_rows *rows);
 
-/* listed.c: sparse and loose blocks. */
+/* chain.c */
+bool plx_is_chain(const plx_plan *plan);
+bool plx_chain_gains_by_turning(const plx_plan *plan);
+void plx_chain_spread_biases(const plx_cpu *cpu);
+void plx_chain_recall_row(plx_cpu *cpu, const float *inputs, float *outputs);
+void plx_chain_forward_turned(const plx_tile *tile, const plx_rows *rows);
+
+/* thin.c */
+void plx_thin_forward(const plx_tile *tile, const plx_stage *stage, const plx_block *block);
+void plx_thin_backward(const plx_tile *tile, const plx_stage *stage, const plx_block *block);
+void plx_thin_gradient(const plx_tile *tile, const plx_stage *stage, const plx_block *block,
+                       float *gradient);
+
+/* listed.c: any block but a dense one. */
 void plx_listed_forward(const plx_tile *tile, const plx_stage *stage, const plx_block *block);
 void plx_listed_backward(const plx_tile *tile, const plx_stage *stage, const plx_block *block);
 void plx_listed_gradient(const plx_tile *tile, const plx_stage *stage, const plx_block *block,
@@ -115,6 +170,7 @@ double plx_tile_judge(const plx_tile *tile, const plx_rows *rows, const plx_obje
 void plx_stage_deltas(const plx_tile *tile, const plx_stage *stage);
 
 /* backward.c */
+void plx_cpu_turn_weights(const plx_cpu *cpu);
 void plx_block_backward(const plx_tile *tile, const plx_stage *stage, const plx_block *block);
 /* A dense block's gradient, values^T deltas, over the tile's rows, into `to`. */
 plx_product plx_gradient_product(const plx_tile *tile, const plx_stage *stage,

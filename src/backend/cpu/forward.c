@@ -24,40 +24,10 @@ void plx_tile_fetch(const plx_tile *tile, const plx_rows *rows) {
     if (plan->n_stages > 1 && !plan->stages[1].is_computed) set_constants(tile, &plan->stages[1]);
 }
 
-/* Where a stage's values go. */
-typedef struct place {
-    float *first;
-    size_t stride;
-} place;
-
-static place place_of(const plx_tile *tile, const plx_stage *stage) {
-    if (tile->outputs && stage->columns) return (place){tile->outputs, stage->count};
-    return (place){tile->values + stage->slot, tile->cpu->stride};
-}
-
-plx_product plx_forward_product(const plx_tile *tile, const plx_stage *stage,
-                                const plx_block *block) {
-    bool in_place = tile->inputs && block->source == tile->cpu->plan.stages;
-    place to = place_of(tile, stage);
-    return (plx_product){.n_rows = tile->n_rows,
-                         .n_panels = plx_stage_panels(stage),
-                         .depth = block->source->count,
-                         .a = in_place ? tile->inputs : tile->values + block->source->slot,
-                         .a_row = in_place ? block->source->count : tile->cpu->stride,
-                         .a_depth = 1,
-                         .b = tile->cpu->planes[block->segment].weights,
-                         .b_depth = PLX_PANEL,
-                         .b_panel = plx_padded(block->source->count) * PLX_PANEL,
-                         .c = to.first,
-                         .c_row = to.stride,
-                         .c_panel = PLX_PANEL,
-                         .scale = 1};
-}
-
 static void activate(const plx_tile *tile, const plx_stage *stage, size_t first, size_t n_panels) {
     const plx_cpu *cpu = tile->cpu;
     size_t slot = stage->slot + first * PLX_PANEL;
-    place at = place_of(tile, stage);
+    plx_stage_rows at = plx_target_rows(tile, stage);
     cpu->kernels->activate[stage->transfer](
         (plx_area){tile->n_rows, n_panels, at.stride}, at.first + first * PLX_PANEL,
         cpu->planes[stage->biases].weights + first * PLX_PANEL,

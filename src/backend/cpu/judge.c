@@ -7,8 +7,9 @@ static const plx_stage *last_stage(const plx_plan *plan) {
 
 static double judge_squared(const plx_tile *tile, const plx_rows *rows, float tolerance) {
     const plx_cpu *cpu = tile->cpu;
-    plx_squared_job job = {
-        .count = rows->n_outputs, .tolerance = tolerance, .learning = tile->space->learning};
+    plx_squared_job job = {.count = rows->n_outputs,
+                           .tolerance = tolerance,
+                           .learning = tile->is_online ? tile->space->learning : NULL};
     double loss = 0;
     for (size_t i = 0; i < tile->n_rows; i++) {
         size_t row = plx_row_at(rows, i), at = i * cpu->stride + last_stage(&cpu->plan)->slot;

@@ -18,6 +18,9 @@ typedef struct plx_wishes {
     const void **next, **end;
 } plx_wishes;
 
+/* Which operand is too large for the cache, and lies in panels that run on after the product's. */
+typedef enum plx_cold { PLX_ALL_WARM, PLX_COLD_B, PLX_COLD_C } plx_cold;
+
 /* C = scale A B, or C += that. An element's sum runs in one order whatever the number of rows and
  * panels, so that any split of the work gives the same bytes.
  *   A(i, d) = a[i a_row + d a_depth]
@@ -34,7 +37,17 @@ typedef struct plx_product {
     float scale;
     bool adds;
     plx_wishes *wishes; /* may be NULL */
+    plx_cold cold;
 } plx_product;
+
+/* sums(i, t) += values(i, .) . weights(t, .), for up to four targets. A target's weights take whole
+ * panels, and so do a row's sums. */
+typedef struct plx_thin_job {
+    size_t n_rows, n_sources, n_targets;
+    const float *values, *weights;
+    float *sums;
+    size_t values_stride, sums_stride;
+} plx_thin_job;
 
 /* A rectangle of the rows of slots. */
 typedef struct plx_area {
@@ -89,7 +102,7 @@ typedef struct plx_squared_job {
     const float *outputs, *slopes, *targets;
     float weight, tolerance;
     float *deltas;      /* whole panels, with 0 past the count; NULL for the loss alone */
-    uint16_t *learning; /* for each panel, the outputs that are not skipped */
+    uint16_t *learning; /* for each panel, the outputs that are not skipped; or NULL */
 } plx_squared_job;
 
 typedef struct plx_kernels {
@@ -99,6 +112,7 @@ typedef struct plx_kernels {
     void (*multiply)(const plx_product *product);
     /* For one row, where the order of the sum is free: narrow products are faster that way. */
     void (*multiply_row)(const plx_product *product);
+    void (*multiply_thin)(const plx_thin_job *job);
     /* errors[s] = or += the sum over t of W(s, t)^n deltas[t], for n from 1, and W in panels. */
     void (*multiply_back[4])(const float *weights, size_t source_panels, size_t target_panels,
                              const float *deltas, float *errors, bool adds);

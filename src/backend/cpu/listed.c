@@ -39,6 +39,10 @@ static void turn(const listed_pass *pass, const float *source_rows, const float 
 }
 
 void plx_listed_forward(const plx_tile *tile, const plx_stage *stage, const plx_block *block) {
+    if (block->kind == PLX_THIN) {
+        plx_thin_forward(tile, stage, block);
+        return;
+    }
     listed_pass pass = start_pass(tile, stage, block);
     float *row = tile->values;
     size_t i = 0;
@@ -55,6 +59,10 @@ void plx_listed_forward(const plx_tile *tile, const plx_stage *stage, const plx_
 }
 
 void plx_listed_backward(const plx_tile *tile, const plx_stage *stage, const plx_block *block) {
+    if (block->kind == PLX_THIN) {
+        plx_thin_backward(tile, stage, block);
+        return;
+    }
     listed_pass pass = start_pass(tile, stage, block);
     float *row = tile->deltas;
     size_t i = 0;
@@ -72,6 +80,10 @@ void plx_listed_backward(const plx_tile *tile, const plx_stage *stage, const plx
 
 void plx_listed_gradient(const plx_tile *tile, const plx_stage *stage, const plx_block *block,
                          float *gradient) {
+    if (block->kind == PLX_THIN) {
+        plx_thin_gradient(tile, stage, block, gradient);
+        return;
+    }
     listed_pass pass = start_pass(tile, stage, block);
     if (block->kind == PLX_SPARSE) {
         plx_clear_stage(tile->cpu, block->source, tile->values, tile->n_rows, pass.column_rows);

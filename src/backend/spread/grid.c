@@ -314,7 +314,7 @@ static plx_status set_up(grid *self, const char *device, plx_error *err) {
         return plx_fail(err, PLX_ERR_UNSUPPORTED,
                         "a net is split over ranks on the cpu only; for %s, give a grid of copies",
                         device);
-    PLX_TRY(plx_plan_build(plan, self->setup.net, err));
+    PLX_TRY(plx_plan_build(plan, self->setup.net, false, err));
     if (!is_layered(plan))
         return plx_fail(err, PLX_ERR_GRAPH,
                         "only fully linked layers can be split over ranks; give a grid of copies");

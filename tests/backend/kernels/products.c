@@ -31,11 +31,32 @@ static void check_product(void (*multiply)(const plx_product *), size_t n_rows, 
     else
         p.a_row = 1, p.a_depth = n_rows, p.b_depth = width, p.b_panel = 16, p.c_row = 16,
         p.c_panel = 16 * (n_rows + 1);
+    p.cold = draw_below(3);
     if (!draw_below(8)) a[draw_below((uint32_t)(n_rows * depth))] = draw_below(2) ? NAN : INFINITY;
     float *want = copy_of(p.c, c_size);
     multiply_plainly(&p, want);
     multiply(&p);
     expect("multiply", p.c, want, c_size, depth > 100 ? 5e-5f : 2e-6f);
+    forget();
+}
+
+static void check_thin(const plx_kernels *kernels, size_t n_sources, size_t n_targets) {
+    size_t n_rows = 1 + draw_below(3), height = plx_padded(n_sources);
+    plx_thin_job job = {n_rows,
+                        n_sources,
+                        n_targets,
+                        draw(n_rows * n_sources),
+                        draw(n_targets * height),
+                        draw(n_rows * 16),
+                        n_sources,
+                        16};
+    float *want = copy_of(job.sums, n_rows * 16);
+    for (size_t i = 0; i < n_rows; i++)
+        for (size_t t = 0; t < n_targets; t++)
+            for (size_t s = 0; s < n_sources; s++)
+                want[i * 16 + t] += job.values[i * n_sources + s] * job.weights[t * height + s];
+    kernels->multiply_thin(&job);
+    expect("multiply_thin", job.sums, want, n_rows * 16, 1e-5f);
     forget();
 }
 
@@ -146,4 +167,5 @@ void check_products(const plx_kernels *kernels) {
         check_listed(&kernels->by_columns, 16);
     }
     check_product(kernels->multiply, 7, 2, 2500);
+    for (size_t n = 1; n <= 150; n++) check_thin(kernels, n, 1 + draw_below(4));
 }

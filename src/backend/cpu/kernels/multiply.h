@@ -5,9 +5,10 @@ enum {
     TILE_ROWS = 8,
     TILE_PANELS = 8,
     ACCUMULATORS = REGISTERS * 3 / 4,
-    CHAINS = 8,       /* independent sums that hide the multiply-add's latency */
-    WISH_EVERY = 4,   /* steps of depth */
-    MOST_DEPTH = 1024 /* at a time, so that a strip of B stays in the second-level cache */
+    CHAINS = 8,     /* independent sums that hide the multiply-add's latency */
+    WISH_EVERY = 4, /* steps of depth */
+    MOST_DEPTH =
+        512 /* at a time, so that this strip of B and the next stay in the second-level cache */
 };
 
 /* Besides its sums, a tile needs registers for a row of B and an element of A. */
@@ -35,8 +36,14 @@ PLX_INLINE void add_outer(const int rows, const int width, const plx_product *p,
     }
 }
 
+/* Cache lines in a row, which a tile asks for as it goes: one for each step of depth. */
+typedef struct stretch {
+    const float *first;
+    size_t n_lines;
+} stretch;
+
 PLX_INLINE void tile(const int rows, const int panels, const plx_product *product, const float *a,
-                     const float *b, float *c) {
+                     const float *b, float *c, stretch ahead) {
     const int width = panels * VECTORS;
     const plx_product p = *product;
     vf sums[ACCUMULATORS];
@@ -44,6 +51,14 @@ PLX_INLINE void tile(const int rows, const int panels, const plx_product *produc
         PLX_UNROLL for (int j = 0; j < width; j++) sums[i * width + j] = vf_set(0.0f);
     }
     size_t left = p.depth;
+    if (rows > 3 && ahead.n_lines) {
+        const float *end = ahead.first + ahead.n_lines * PLX_PANEL;
+        left -= ahead.n_lines;
+        for (; ahead.first != end; a += p.a_depth, b += p.b_depth, ahead.first += PLX_PANEL) {
+            __builtin_prefetch(ahead.first, 0, 2);
+            add_outer(rows, width, &p, a, b, sums);
+        }
+    }
     if (rows > 3 && p.wishes) {
         const void **wish = p.wishes->next;
         size_t count = plx_min((size_t)(p.wishes->end - wish), left / WISH_EVERY);
@@ -69,7 +84,8 @@ PLX_INLINE void tile(const int rows, const int panels, const plx_product *produc
     }
 }
 
-typedef void (*tile_fn)(const plx_product *p, const float *a, const float *b, float *c);
+typedef void (*tile_fn)(const plx_product *p, const float *a, const float *b, float *c,
+                        stretch ahead);
 
 // clang-format off
 #define EACH_WIDTH(F, rows) \
@@ -81,8 +97,8 @@ typedef void (*tile_fn)(const plx_product *p, const float *a, const float *b, fl
 
 #define DEFINE_TILE(rows, panels)                                                                  \
     static inline void tile_##rows##_##panels(const plx_product *p, const float *a,                \
-                                              const float *b, float *c) {                          \
-        if (TILE_FITS(rows, panels)) tile(rows, panels, p, a, b, c);                               \
+                                              const float *b, float *c, stretch ahead) {           \
+        if (TILE_FITS(rows, panels)) tile(rows, panels, p, a, b, c, ahead);                        \
     }
 EACH_TILE(DEFINE_TILE)
 
@@ -95,25 +111,43 @@ PLX_INLINE size_t next_share(size_t left, size_t most) {
     return left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
 }
 
-static void multiply_strips(const plx_product *p) {
-    size_t widest = TILE_PANELS, usual_rows = plx_min(p->n_rows, 6);
+/* The tiles of a strip take turns: each asks for a piece of one panel that will come soon. That is
+ * the next strip of B, which lies `b_next` floats on, or the rows of C that follow. */
+PLX_INLINE stretch look_ahead(const plx_product *p, size_t b_next, size_t j, size_t panels,
+                              size_t turn, size_t i, size_t rows) {
+    if (p->cold == PLX_COLD_C)
+        return (stretch){p->c + (j + turn % panels) * p->c_panel +
+                             (i + 2 * panels * rows) * PLX_PANEL,
+                         plx_min(panels * rows, p->depth)};
+    size_t n_pieces = p->n_rows >= 12 * panels ? 2 : 1, lines = p->depth / n_pieces;
+    if (turn >= n_pieces * panels) return (stretch){0};
+    const float *next = j + panels < p->n_panels ? p->b + (j + panels) * p->b_panel : p->b + b_next;
+    return (stretch){next + turn % panels * p->b_panel + turn / panels * lines * PLX_PANEL, lines};
+}
+
+static void multiply_strips(const plx_product *p, size_t b_next) {
+    size_t widest = TILE_PANELS, usual_rows = p->n_rows <= TILE_ROWS && p->cold == PLX_COLD_B
+                                                  ? p->n_rows
+                                                  : plx_min(p->n_rows, 6);
     while (widest > 1 && !tiles[usual_rows][widest]) widest--;
     for (size_t j = 0, panels; j < p->n_panels; j += panels) {
         panels = next_share(p->n_panels - j, widest);
         size_t tallest = plx_min(p->n_rows, TILE_ROWS);
         while (!tiles[tallest][panels]) tallest--;
-        for (size_t i = 0, rows; i < p->n_rows; i += rows) {
+        for (size_t i = 0, rows, turn = 0; i < p->n_rows; i += rows, turn++) {
             rows = next_share(p->n_rows - i, tallest);
-            tiles[rows][panels](p, p->a + i * p->a_row, p->b + j * p->b_panel,
-                                p->c + i * p->c_row + j * p->c_panel);
+            tiles[rows][panels](
+                p, p->a + i * p->a_row, p->b + j * p->b_panel, p->c + i * p->c_row + j * p->c_panel,
+                p->cold ? look_ahead(p, b_next, j, panels, turn, i, rows) : (stretch){0});
         }
     }
 }
 
 static void multiply(const plx_product *product) {
     if (!product->n_rows) return;
+    size_t following = product->n_panels * product->b_panel;
     if (product->depth <= MOST_DEPTH) {
-        multiply_strips(product);
+        multiply_strips(product, following);
         return;
     }
     plx_product part = *product;
@@ -121,7 +155,8 @@ static void multiply(const plx_product *product) {
         part.depth = next_share(product->depth - d, MOST_DEPTH);
         part.a = product->a + d * part.a_depth;
         part.b = product->b + d * part.b_depth;
-        multiply_strips(&part);
+        multiply_strips(&part, d + part.depth < product->depth ? part.depth * part.b_depth
+                                                               : following - d * part.b_depth);
     }
 }
 
@@ -165,6 +200,51 @@ static void multiply_row(const plx_product *p) {
         narrow_row(4, p);
     else
         multiply(p);
+}
+
+PLX_INLINE void thin_rows(const int n_targets, const plx_thin_job *given) {
+    const plx_thin_job job = *given;
+    const int ways = n_targets > 2 ? 2 : 4;
+    size_t height = plx_padded(job.n_sources), at_once = (size_t)ways * VF_LANES;
+    for (size_t i = 0; i < job.n_rows; i++) {
+        const float *values = job.values + i * job.values_stride;
+        vf sums[CHAINS];
+        PLX_UNROLL for (int n = 0; n < CHAINS; n++) sums[n] = vf_set(0.0f);
+        size_t s = 0;
+        while (s + at_once <= job.n_sources) {
+            PLX_UNROLL for (int way = 0; way < ways; way++, s += VF_LANES) {
+                PLX_UNROLL for (int t = 0; t < n_targets; t++) {
+                    sums[t * ways + way] =
+                        vf_fma(vf_load(values + s), vf_load(job.weights + t * height + s),
+                               sums[t * ways + way]);
+                }
+            }
+        }
+        for (; s < job.n_sources; s += VF_LANES) {
+            vf rest = vf_load_part(values + s, lanes_before(job.n_sources, s));
+            PLX_UNROLL for (int t = 0; t < n_targets; t++) {
+                sums[t * ways] =
+                    vf_fma(rest, vf_load(job.weights + t * height + s), sums[t * ways]);
+            }
+        }
+        vf totals = vf_set(0.0f);
+        PLX_UNROLL for (int t = 0; t < n_targets; t++) {
+            const vf *own = sums + t * ways;
+            vf sum = ways > 2 ? (own[0] + own[1]) + (own[2] + own[3]) : own[0] + own[1];
+            totals = vf_select(vf_mask(1u << t), vf_set(vf_sum(sum)), totals);
+        }
+        float *to = job.sums + i * job.sums_stride;
+        vf_store(to, vf_load(to) + totals);
+    }
+}
+
+static void multiply_thin(const plx_thin_job *job) {
+    switch (job->n_targets) {
+    case 1: thin_rows(1, job); break;
+    case 2: thin_rows(2, job); break;
+    case 3: thin_rows(3, job); break;
+    default: thin_rows(4, job); break;
+    }
 }
 
 PLX_INLINE void multiply_back(const int power, const float *weights, size_t source_panels,

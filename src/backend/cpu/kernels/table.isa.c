@@ -31,6 +31,7 @@ const plx_kernels PLX_ISA_NAME(plx_kernels) = {
     .device = "cpu (" NAME_OF(ISA) ")",
     .multiply = multiply,
     .multiply_row = multiply_row,
+    .multiply_thin = multiply_thin,
     .multiply_back = {NULL, back_by_weights, back_by_squares, back_by_cubes},
     .measure_panel = measure_panel,
     .to_columns = to_columns,

@@ -84,23 +84,36 @@ static void apply_slopes(plx_area area, float *deltas, const float *slopes) {
         }
 }
 
+/* One vector of a row, of which `count` lanes are outputs. It gives those that are not skipped. */
+PLX_INLINE vmask add_squares(const plx_squared_job *job, size_t j, size_t count, vf *loss) {
+    vf targets = count == VF_LANES ? vf_load(job->targets + j)
+                                   : vf_load_part(job->targets + plx_min(j, job->count), count);
+    vf error = targets - vf_load(job->outputs + j);
+    vmask counts = ~(vf_abs(error) <= job->tolerance);
+    if (count < VF_LANES) counts &= mask_before(count, 0);
+    *loss += vf_select(counts, error * error, vf_set(0.0f));
+    if (job->deltas)
+        vf_store(job->deltas + j,
+                 vf_select(counts, error * vf_load(job->slopes + j) * job->weight, vf_set(0.0f)));
+    return counts;
+}
+
 static float squared_error(const plx_squared_job *given) {
     const plx_squared_job job = *given;
     vf loss = vf_set(0.0f);
-    for (size_t panel = 0; panel * PLX_PANEL < job.count; panel++) {
+    size_t panel = 0;
+    for (; !job.learning && panel < job.count / PLX_PANEL; panel++) {
+        PLX_UNROLL for (int lane = 0; lane < PLX_PANEL; lane += VF_LANES) {
+            add_squares(&job, panel * PLX_PANEL + lane, VF_LANES, &loss);
+        }
+    }
+    for (; panel * PLX_PANEL < job.count; panel++) {
         unsigned learning = 0;
         PLX_UNROLL for (int lane = 0; lane < PLX_PANEL; lane += VF_LANES) {
-            size_t j = panel * PLX_PANEL + lane, count = lanes_before(job.count, j);
-            vf error =
-                vf_load_part(job.targets + plx_min(j, job.count), count) - vf_load(job.outputs + j);
-            vmask counts = mask_before(job.count, j) & ~(vf_abs(error) <= job.tolerance);
-            loss += vf_select(counts, error * error, vf_set(0.0f));
-            if (!job.deltas) continue;
-            vf delta = error * vf_load(job.slopes + j) * job.weight;
-            vf_store(job.deltas + j, vf_select(counts, delta, vf_set(0.0f)));
-            learning |= vf_bits(counts) << lane;
+            size_t j = panel * PLX_PANEL + lane;
+            learning |= vf_bits(add_squares(&job, j, lanes_before(job.count, j), &loss)) << lane;
         }
-        if (job.deltas) job.learning[panel] = (uint16_t)learning;
+        if (job.deltas && job.learning) job.learning[panel] = (uint16_t)learning;
     }
     return vf_sum(loss);
 }

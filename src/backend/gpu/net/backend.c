@@ -213,7 +213,7 @@ static void place_rows(plx_gpu_net *self) {
 }
 
 static plx_status set_up(plx_gpu_net *self, const char *device, plx_error *err) {
-    PLX_TRY(plx_plan_build(&self->plan, self->setup.net, err));
+    PLX_TRY(plx_plan_build(&self->plan, self->setup.net, false, err));
     PLX_TRY(plx_gpu_open(&self->gpu, device, PLX_BUMP, err));
     const plx_gpu_info *info = plx_gpu_describe(self->gpu);
     self->base.name = info->name;
