@@ -17,7 +17,7 @@ VENV = build/venv/ready
 GERMAN = build/locale/de_DE.UTF-8/LC_NUMERIC
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 
-.PHONY: all demo test lint sanitize fuzz bench gpu-bundle wheel deb check-install clean test-tools
+.PHONY: all demo test promise lint sanitize fuzz bench gpu-bundle wheel deb check-install clean test-tools
 .NOTPARALLEL:
 
 all:
@@ -33,6 +33,10 @@ test: test-tools
 	@$(call configure,test)
 	cmake --build --preset test
 	ctest --preset test
+
+promise: test-tools
+	@$(call configure,test)
+	cmake --build --preset test --target promise
 
 lint: test-tools
 	@scripts/need lint

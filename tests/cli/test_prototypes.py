@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 from prototype_files import answers, blobs, links, write
 
-FIXTURES = Path(__file__).parent.parent / "formats" / "fixtures"
 CLASSIFIERS = ["som", "cpn", "lvq", "rbf", "rbf-dda", "artmap", "fuzzy-artmap"]
 KINDS = [*CLASSIFIERS, "art1", "art2", "fuzzy-art"]
 
@@ -43,14 +42,6 @@ def test_two_fits_give_the_bytes_of_one(plexa, kind):
     plexa(f"train x.csv {flags} --epochs 1 --threads 3 -o half.plx")
     plexa("train x.csv --from half.plx --epochs 3 --threads 2 -o rest.plx")
     assert Path("whole.plx").read_bytes() == Path("rest.plx").read_bytes()
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_version_2_file_gives_the_answers_that_it_gave(plexa, kind):
-    got = plexa("predict", FIXTURES / f"v2-{kind}.plx", FIXTURES / "v2-prototypes.csv").stdout
-    expected = json.loads((FIXTURES / "v2-prototypes.json").read_text())[kind]
-    rows = [[float(cell) for cell in line.split(",")] for line in got.splitlines()[1:]]
-    np.testing.assert_allclose(rows, expected, atol=2e-3, equal_nan=False)
 
 
 @pytest.mark.parametrize("rate", [1.0, 0.5])

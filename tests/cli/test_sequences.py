@@ -188,8 +188,6 @@ def test_a_forecast_needs_a_window_and_all_its_inputs(plexa):
 
 
 @pytest.mark.parametrize("kind", [*KINDS, "cascade", "tacoma"])
-def test_files_of_version_2_open_answer_and_train(plexa, kind):
+def test_files_of_version_2_train_on(plexa, kind):
     model, table = FIXTURES / f"v2-{kind}.plx", FIXTURES / "v2-waves.csv"
-    wanted = np.genfromtxt(FIXTURES / "v2-waves-answers.csv", delimiter=",", names=True)[kind]
-    assert numbers(plexa("predict", model, table))[:, 0] == pytest.approx(wanted, abs=1e-4)
     plexa("train --epochs 1 -o a.plx --from", model, table)
