@@ -115,6 +115,19 @@ def test_a_dropped_table_trains_and_the_command_predicts_the_same(page, server):
     assert Path("model.plx").read_bytes() == Path("page.plx").read_bytes()
 
 
+@pytest.mark.parametrize("before", [None, 7])
+def test_what_is_being_typed_outlives_a_change_to_its_form(page, server, before):
+    example(page, "XOR")
+    server.call("learning", learning={"epochs": before, "batch": 2})
+    expect(control(page, "Batch")).to_have_value("2")
+    control(page, "Epochs").fill("40")
+    server.call("learning", learning={"batch": 3})
+    expect(control(page, "Batch")).to_have_value("3")
+    expect(control(page, "Epochs")).to_have_value("40")
+    page.keyboard.press("Enter")
+    server.until(lambda state: state["learning"].get("epochs") == 40)
+
+
 def test_an_edit_in_mid_training_is_learned_on_and_can_be_repeated(page, server):
     example(page, "XOR")
     enter(page, "Epochs", "1000000")

@@ -177,8 +177,8 @@ export function rebuild(container, facts, build) {
     if (!label || control.ariaLabel !== label || !(control instanceof HTMLElement)) continue;
     control.focus();
     if (!(control instanceof HTMLInputElement) || control.type !== "text") continue;
-    if (typed === null) control.select();
-    else document.execCommand("selectAll") && document.execCommand("insertText", false, typed);
+    control.select();
+    if (typed !== null) document.execCommand("insertText", false, typed); // as typing, so that Enter enters it
   }
 }
 
