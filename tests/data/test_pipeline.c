@@ -174,7 +174,7 @@ static void what_cannot_be_learned_is_refused(void **state) {
          {.target = "y"},
          PLX_ERR_DATA,
          ":4: column 1 (\"x\"): found \"2x\", expected a number"},
-        {"x,y\n1,1.5\n2,-\n3,2.5\n", {.target = "y"}, PLX_ERR_DATA, ":3: column 2"},
+        {"x,y\n1,1.5\n2,none\n3,2.5\n", {.target = "y"}, PLX_ERR_DATA, ":3: column 2"},
         {"x;u;y\n1.5;2,5;a\n2.5;3,5;b\n", {.target = "y"}, PLX_ERR_DATA, "found \"2,5\""},
         {"x,y\n1,a\n1e999,b\n", {.target = "y"}, PLX_ERR_DATA, ":3: column 1 (\"x\"): found inf"},
         {"x,y\n1,\n2,\n", {.target = "y"}, PLX_ERR_DATA, "is empty"},

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pycparser import c_ast, c_generator, c_parser
 
-SYSTEM_TYPES = "bool size_t int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t"
+SYSTEM_TYPES = "FILE bool size_t int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t"
 IN_ARRAYS = {"plx_curve_point", "plx_metric", "plx_parameter", "plx_setting"}
 spell = c_generator.CGenerator().visit
 
@@ -16,7 +16,7 @@ spell = c_generator.CGenerator().visit
 def preprocess(include, *flags):
     """The system's headers are left empty, so that its types keep their names."""
     with tempfile.TemporaryDirectory() as system:
-        for name in "stdbool.h", "stddef.h", "stdint.h":
+        for name in "stdbool.h", "stddef.h", "stdint.h", "stdio.h":
             Path(system, name).touch()
         headers = "".join(f'#include "{path}"\n' for path in sorted(include.glob("plexa/*.h")))
         call = [os.environ.get("CC", "cc"), "-E", "-P", "-nostdinc", "-D__attribute__(x)=", *flags]
