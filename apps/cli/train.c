@@ -149,6 +149,15 @@ static bool is_wanted(void *context, const plx_progress *progress) {
     return !interrupted;
 }
 
+/* So that a net which is too large for the method is refused before it is trained. */
+static plx_status try_pruner(training *job) {
+    plx_pruner *pruner;
+    plx_pruner_options how = {.struct_size = sizeof how, .method = job->request.pruning.method};
+    plx_status status = plx_pruner_create(&pruner, plx_model_net(job->model), &how, &job->err);
+    plx_pruner_destroy(pruner);
+    return status;
+}
+
 /* The whole net has been saved already, so a failure here loses nothing. */
 static int prune_and_save(training *job) {
     train_request *request = &job->request;
@@ -239,6 +248,7 @@ static int train(training *job) {
     int swept = loaded == PLX_OK && sweeps ? run_sweep(request, job->data) : EXIT_DONE;
     if (swept != EXIT_DONE) return swept;
     if (loaded == PLX_OK) loaded = make_model(job);
+    if (loaded == PLX_OK && request->pruning.method) loaded = try_pruner(job);
     if (loaded != PLX_OK) return exit_status(loaded, &job->err);
     if (request->from && request->model.target &&
         !names_targets(request->model.target, job->model)) {

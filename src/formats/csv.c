@@ -12,7 +12,7 @@ typedef struct reader {
     plx_data *data;
     double *cells;
     size_t cell_capacity, line_capacity;
-    size_t total_line;
+    size_t total_line, repeated_line; /* of a row of totals, and of the header's first repeat */
     bool has_text;
     bool must_reread; /* a column has turned out to be text, after numbers */
     plx_error *err;
@@ -130,6 +130,16 @@ static bool is_total(const reader *r) {
     return false;
 }
 
+/* Files that were joined repeat their header, each with its own BOM. */
+static bool is_header_again(const reader *r) {
+    if (!r->layout.header.at || !plx_csv_extent(&r->csv)) return false;
+    const char *header = r->layout.header.at, *line = r->csv.start.at, *end = r->csv.next.at;
+    if (end - line > 3 && memcmp(line, "\xef\xbb\xbf", 3) == 0) line += 3;
+    if (end[-1] != r->csv.line_end || memcmp(header, line, (size_t)(end - line)) != 0) return false;
+    plx_cell last = r->csv.cells[plx_csv_extent(&r->csv) - 1];
+    return r->layout.width > 1 && !plx_cell_is_number(last, &(double){0});
+}
+
 static plx_status read_rows(reader *r) {
     plx_data *data = r->data;
     plx_csv *csv = &r->csv;
@@ -144,6 +154,10 @@ static plx_status read_rows(reader *r) {
         double *row = r->cells + data->n_rows * width;
         if (r->has_text || !is_plain_separator || !read_numbers(csv, &r->layout, row)) {
             if (!plx_csv_next_row(csv, width)) break;
+            if (is_header_again(r)) {
+                if (!r->repeated_line) r->repeated_line = csv->start.line;
+                continue;
+            }
             if (!plx_csv_fits(csv, width)) return plx_csv_refuse(csv, width, r->err);
             if (csv->start.line == r->total_line || is_total(r)) {
                 r->total_line = csv->start.line;
@@ -167,8 +181,7 @@ static bool is_dash(const char *word) {
            !strcmp(word, u8"\u2014");
 }
 
-/* A dash may be a category, so it is a gap only where it would otherwise be a slip among numbers.
- */
+/* A dash may be a category, so it is a gap only where it would be a slip among numbers. */
 static plx_status drop_dashes(reader *r, size_t c) {
     plx_column *column = &r->data->columns[c];
     size_t n_kinds = 0;
@@ -215,6 +228,9 @@ static plx_status read_all(reader *r, const plx_read_request *request) {
     if (status == PLX_OK && r->total_line)
         plx_tell(&r->options->listener, PLX_WARNING, "%s:%zu: left out a row of totals",
                  r->csv.path, r->total_line);
+    if (status == PLX_OK && r->repeated_line)
+        plx_tell(&r->options->listener, PLX_WARNING, "%s:%zu: left out repeats of the header",
+                 r->csv.path, r->repeated_line);
     for (size_t c = 0; c < r->layout.width && status == PLX_OK; c++) status = judge_column(r, c);
     return status;
 }

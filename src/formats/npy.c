@@ -75,8 +75,11 @@ static plx_status parse_dictionary(const char *text, const char *path, npy_heade
                                    plx_error *err) {
     const char *order = find_value(text, "fortran_order"), *type = find_value(text, "descr");
     header->array.column_major = strncmp(order, "True", 4) == 0;
-    if (!*type || (!header->array.column_major && strncmp(order, "False", 5) != 0) ||
-        !parse_shape(find_value(text, "shape"), &header->array))
+    bool has_shape = parse_shape(find_value(text, "shape"), &header->array);
+    if (!has_shape && header->array.n_axes == PLX_MOST_AXES)
+        return plx_fail(err, PLX_ERR_LIMIT, "%s: an array has at most %d axes", path,
+                        PLX_MOST_AXES);
+    if (!*type || (!header->array.column_major && strncmp(order, "False", 5) != 0) || !has_shape)
         return plx_fail(err, PLX_ERR_FORMAT,
                         "%s: the npy header is damaged; expected descr, fortran_order and shape",
                         path);

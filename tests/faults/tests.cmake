@@ -15,7 +15,7 @@ if(PLEXA_PYTHON AND NOT PLEXA_SANITIZE MATCHES "thread")
     string(TOUPPER ${example} variable)
     list(APPEND environment "${variable}=$<TARGET_FILE:faults.${example}>")
   endforeach()
-  foreach(name memory disk)
+  foreach(name memory disk limits)
     add_test(NAME faults.${name} COMMAND ${PLEXA_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
                                          ${CMAKE_CURRENT_LIST_DIR}/test_${name}.py)
     set_tests_properties(faults.${name} PROPERTIES ENVIRONMENT "${environment}")

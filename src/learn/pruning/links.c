@@ -5,7 +5,6 @@
 #include "math/transfers.h"
 
 /* The Hessian and its inverse take 16 bytes for each pair of links. */
-enum { MOST_FOR_SURGEON = 4000 };
 
 /* The links into the computed units, in the interpreter's order. */
 typedef struct link_table {
@@ -153,11 +152,6 @@ plx_status plx_prune_by_surgeon(plx_pruning *job, plx_error *err) {
     link_table table;
     if (!list_links(&job->walk, &table)) return plx_fail_memory(err);
     size_t n = table.count;
-    if (n > MOST_FOR_SURGEON)
-        return plx_fail(err, PLX_ERR_UNSUPPORTED,
-                        "obs takes at most %d links, and the net has %zu; prune it by magnitude or "
-                        "obd first",
-                        MOST_FOR_SURGEON, n);
     double *inverse = plx_walk_alloc(&job->walk, n * n, sizeof *inverse);
     if (!inverse) return plx_fail_memory(err);
     if (n) PLX_TRY(invert_hessian(job, &table, inverse, err));

@@ -42,6 +42,17 @@ void plx_sort_saliencies(plx_saliency *items, size_t count) {
     qsort(items, count, sizeof *items, by_cost);
 }
 
+static plx_status check_size(const plx_pruner *pruner, plx_error *err) {
+    enum { MOST_FOR_SURGEON = 4000 };
+    size_t n_links = pruner->net->n_links;
+    if (methods[pruner->method].prune != plx_prune_by_surgeon || n_links <= MOST_FOR_SURGEON)
+        return PLX_OK;
+    return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                    "obs takes at most %d links, and the net has %zu; prune it by magnitude or "
+                    "obd first",
+                    MOST_FOR_SURGEON, n_links);
+}
+
 plx_status plx_pruner_create(plx_pruner **out, plx_net *net, const plx_pruner_options *given,
                              plx_error *err) {
     plx_pruner made = {.net = net};
@@ -54,6 +65,7 @@ plx_status plx_pruner_create(plx_pruner **out, plx_net *net, const plx_pruner_op
         return plx_fail(err, PLX_ERR_ARGUMENT, "the ridge must be 0 or more");
     if (made.options.ridge == 0) made.options.ridge = 1e-6;
     made.options.method = methods[made.method].entry.name;
+    PLX_TRY(check_size(&made, err));
     if (!(*out = plx_calloc(1, sizeof made))) return plx_fail_memory(err);
     **out = made;
     return PLX_OK;
@@ -68,6 +80,7 @@ void plx_pruner_destroy(plx_pruner *pruner) {
 
 static plx_status prune(plx_pruning *job, plx_error *err) {
     const plx_pruner *pruner = job->pruner;
+    PLX_TRY(check_size(pruner, err));
     PLX_TRY(plx_walk_open(&job->walk, job->net, err));
     plx_status st = methods[pruner->method].prune(job, err);
     plx_interpreter_free(&job->walk.it);
