@@ -35,7 +35,7 @@ SNNS_BATCH = {"RSNNS": "native.rsnns_nettalk"}
 
 WORKLOADS = {
     "online": Workload(
-        Layered((203, 120, 26), 1000, 1, "sgd", 0.1), "GCUPS", FANN | SNNS, 16, "FANN"
+        Layered((203, 120, 26), 1000, 1, "sgd", 0.1), "GCUPS", FANN | SNNS, 20, "FANN"
     ),
     "online-wide": Workload(
         Layered((784, 512, 10), 1000, 1, "sgd", 0.1), "GCUPS", FANN, 22, "FANN"
@@ -58,7 +58,7 @@ WORKLOADS = {
         Fashion(),
         "s/epoch",
         {"PyTorch": "pytorch.fashion", "scikit-learn": "scikit_learn.fashion"},
-        1.8,
+        2.2,
     ),
     "csv": Workload(Table(), "MB/s", {"numpy.loadtxt": "loadtxt.csv"}, 1, None, None),
     "nettalk": Workload(Nettalk("Std_Backpropagation", (0.2,)), "GCUPS", SNNS_BATCH, 50),
