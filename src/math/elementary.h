@@ -55,7 +55,8 @@ PLX_INLINE vf vf_logistic(vf x) {
     vf held = vf_clip(x, -88.0f, 87.0f), base = vf_set(-1.44269504f);
     vf shifted = vf_fma(held, base, vf_set(VF_ROUNDER + 127.0f));
     vf r = vf_fma(held, base, VF_ROUNDER + 127.0f - shifted), one = vf_set(1.0f);
-    vf p = vf_fma(vf_fma(r, vf_set(0.00133001886f), vf_set(0.00966980926f)), r, vf_set(0.0555056061f));
+    vf p =
+        vf_fma(vf_fma(r, vf_set(0.00133001886f), vf_set(0.00966980926f)), r, vf_set(0.0555056061f));
     p = vf_fma(vf_fma(vf_fma(p, r, vf_set(0.240222802f)), r, vf_set(0.693147181f)), r, one);
     return 1.0f / vf_fma(p, (vf)((vbits)shifted << 23), one);
 }

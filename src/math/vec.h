@@ -152,8 +152,13 @@ PLX_INLINE void vf_store_part(float *to, vf x, size_t count) {
 PLX_INLINE vf vf_load_part(const float *from, size_t count) {
     return _mm256_maskload_ps(from, (__m256i)vf_mask((1u << count) - 1));
 }
+/* AVX2's masked store is microcoded, and slow, on AMD's processors. */
 PLX_INLINE void vf_store_part(float *to, vf x, size_t count) {
-    _mm256_maskstore_ps(to, (__m256i)vf_mask((1u << count) - 1), x);
+    __m128 rest = _mm256_castps256_ps128(x);
+    if (count == VF_LANES) vf_store(to, x);
+    if (count & 4) _mm_storeu_ps(to, rest), rest = _mm256_extractf128_ps(x, 1), to += 4;
+    if (count & 2) memcpy(to, &rest, 2 * sizeof *to), rest = _mm_movehl_ps(rest, rest), to += 2;
+    if (count & 1) _mm_store_ss(to, rest);
 }
 #else
 PLX_INLINE vf vf_load_part(const float *from, size_t count) {

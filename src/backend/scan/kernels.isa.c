@@ -57,18 +57,28 @@ typedef struct strip {
     vf factors[MOST_VECTORS];
 } strip;
 
-PLX_INLINE void activate(const strip *s, const plx_folded_layer *layer, float *values,
-                         vf (*transfer)(vf, vf, vf *)) {
+typedef vf (*transfer_fn)(vf s, vf b, vf *slope);
+
+PLX_INLINE void activate_vectors(const strip *s, const plx_folded_layer *layer, float *values,
+                                 transfer_fn transfer, size_t n_vectors) {
     const float *shifts = s->words + layer->shifts, *biases = s->words + layer->biases;
-    for (size_t v = 0, n_units = layer->n_units; v < s->n_vectors; v++) {
-        vf factor = s->factors[v], slope;
-        float *at = values + v * VF_LANES;
-        for (size_t u = 0; u < n_units; u++, at += PLX_STRIP) {
-            vf sum = vf_fma(vf_load(at), factor, vf_set(shifts[u])), bias = vf_set(biases[u]);
-            vf_store(at, transfer ? transfer(sum, bias, &slope)
-                                  : plx_transfer_apply(layer->transfer, sum, bias, &slope));
+    for (size_t u = 0, n_units = layer->n_units; u < n_units; u++, values += PLX_STRIP) {
+        vf shift = vf_set(shifts[u]), bias = vf_set(biases[u]), slope;
+        for (size_t v = 0; v < n_vectors; v++) {
+            vf sum = vf_fma(vf_load(values + v * VF_LANES), s->factors[v], shift);
+            vf_store(values + v * VF_LANES,
+                     transfer ? transfer(sum, bias, &slope)
+                              : plx_transfer_apply(layer->transfer, sum, bias, &slope));
         }
     }
+}
+
+PLX_INLINE void activate(const strip *s, const plx_folded_layer *layer, float *values,
+                         transfer_fn transfer) {
+    if (transfer && s->n_vectors == MOST_VECTORS)
+        activate_vectors(s, layer, values, transfer, MOST_VECTORS);
+    else
+        activate_vectors(s, layer, values, transfer, s->n_vectors);
 }
 
 static void run_layer(const strip *s, const plx_folded_layer *layer, const product *job,
@@ -90,7 +100,8 @@ static void run_layer(const strip *s, const plx_folded_layer *layer, const produ
 /* The cells from `at` on in the planes. */
 static void respond(const plx_folded *e, const planes *p, const plx_scan_room *room, float unit,
                     size_t at, size_t count) {
-    strip s = {(const float *)(const void *)e, plx_ceil_div(count, VF_LANES), {{0}}};
+    strip s;
+    s.words = (const float *)(const void *)e, s.n_vectors = plx_ceil_div(count, VF_LANES);
     product job = {room->planes + at, room->places, e->layers[0].n_sources};
     for (size_t v = 0; v < s.n_vectors; v++)
         s.factors[v] = e->spread > 0 ? factors_at(p, e, at + v * VF_LANES) : vf_set(unit);

@@ -55,12 +55,17 @@ static void back_and_descend(const plx_pattern_job *given, size_t n_sources, flo
         PLX_UNROLL for (int i = 0; i < VF_LANES; i++) { sums[i] = vf_set(0.0f); }
         for (size_t panel = 0; panel < job.target_panels; panel++) {
             float *rows = job.weights + (panel * height + s) * PLX_PANEL;
-            PLX_UNROLL for (int j = 0; j < PLX_PANEL; j += VF_LANES) {
-                vf delta = vf_load(job.deltas + panel * PLX_PANEL + j), change = job.rate * delta;
-                PLX_UNROLL for (int i = 0; i < VF_LANES; i++) {
-                    vf w = vf_load(rows + i * PLX_PANEL + j);
-                    sums[i] = vf_fma(w, delta, sums[i]);
-                    vf_store(rows + i * PLX_PANEL + j, vf_fma(vf_set(factors[i]), change, w));
+            vf deltas[VECTORS], changes[VECTORS];
+            PLX_UNROLL for (int v = 0; v < VECTORS; v++) {
+                deltas[v] = vf_load(job.deltas + panel * PLX_PANEL + v * VF_LANES);
+                changes[v] = job.rate * deltas[v];
+            }
+            PLX_UNROLL for (int i = 0; i < VF_LANES; i++) {
+                vf factor = vf_set(factors[i]);
+                PLX_UNROLL for (int v = 0; v < VECTORS; v++, rows += VF_LANES) {
+                    vf w = vf_load(rows);
+                    sums[i] = vf_fma(w, deltas[v], sums[i]);
+                    vf_store(rows, vf_fma(factor, changes[v], w));
                 }
             }
         }

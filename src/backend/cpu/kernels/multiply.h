@@ -71,7 +71,8 @@ PLX_INLINE void tile(const int rows, const int panels, const plx_product *produc
             }
         }
     }
-    _Pragma("GCC unroll 2") for (; left; left--, a += p.a_depth, b += p.b_depth) add_outer(rows, width, &p, a, b, sums);
+    _Pragma("GCC unroll 2") for (; left; left--, a += p.a_depth, b += p.b_depth)
+        add_outer(rows, width, &p, a, b, sums);
     /* Read anew, so that the loop above has every register to itself. */
     __asm__("" : "+r"(product));
     const plx_product out = *product;
