@@ -111,6 +111,27 @@ static void check_shaped_learning(uint64_t seed) {
     compare_learning(shaped_net, seed, batch, batch < 100 || seed % 9 == 8 ? 15 : 300);
 }
 
+static plx_net *tiny_net(uint64_t seed) {
+    static const size_t shapes[][6] = {{2, 1}, {16, 4, 4}, {3, 8, 2, 8, 3}, {7, 16, 16}, {5, 3, 2}};
+    size_t which = seed / 4 % PLX_COUNT_OF(shapes);
+    plx_net *net = layered_net(shapes[which], which % 2 ? "tanh" : "logistic", "logistic");
+    if (which == 4) assert_ok(plx_net_remove_link(net, plx_net_find_link(net, 1, 6), &err));
+    return net;
+}
+
+/* Seeds that divide by 4 take plain descent. */
+static void check_tiny(uint64_t seed) {
+    plx_net *net = tiny_net(4 * seed);
+    compare_recall(net, seed);
+    plx_net_destroy(net);
+    compare_learning(tiny_net, 4 * seed, 1, 41);
+}
+
+static void tiny_chains_agree(void **state) {
+    (void)state;
+    on_each_isa(check_tiny, 15);
+}
+
 static void learning_agrees_on_special_shapes(void **state) {
     (void)state;
     on_each_isa(check_shaped_learning, 36);
@@ -300,6 +321,7 @@ int main(void) {
         cmocka_unit_test(recall_in_place_agrees),
         cmocka_unit_test(recall_agrees_on_special_shapes),
         cmocka_unit_test(learning_agrees),
+        cmocka_unit_test(tiny_chains_agree),
         cmocka_unit_test(learning_agrees_on_special_shapes),
         cmocka_unit_test(few_targets_make_a_thin_block_where_allowed),
         cmocka_unit_test(percolation_agrees),

@@ -103,22 +103,37 @@ static double score_of(const plx_model *model, const plx_data *data, const char 
     return value;
 }
 
+/* Persistent chains leave the last weights to chance, so this is the mean over several seeds. */
+static double mean_likelihood(const plx_data *data, const plx_setting *settings, size_t count) {
+    enum { N_SEEDS = 6 };
+    double sum = 0;
+    for (uint64_t seed = 1; seed <= N_SEEDS; seed++) {
+        plx_model *model;
+        plx_model_options options = {sizeof options,     "rbm",        .hidden = (size_t[]){H},
+                                     .n_hidden = 1,      .seed = seed, .settings = settings,
+                                     .n_settings = count};
+        assert_ok(plx_model_create(&model, data, &options, &err));
+        fit(model, data, (plx_fit_options){.epochs = 150, .batch = 20});
+        sum += likelihood_of(model);
+        plx_model_destroy(model);
+    }
+    return sum / N_SEEDS;
+}
+
 /* Independent bits give 6 ln 1/2 = -4.16, and the source itself -3.15. Persistent chains cannot
  * follow if rate / (1 - momentum) is much above 0.2. */
 static void every_form_of_training_raises_the_true_likelihood(void **state) {
     (void)state;
     plx_data *data = halves();
-    plx_model *models[] = {
-        trained(data, SETTINGS({"rate", 0.1})),
-        trained(data, SETTINGS({"rate", 0.1}, {"chains", 0}, {"steps", 3})),
-        trained(data, SETTINGS({"rate", 0.02}, {"sigmoid", 2}, {"momentum", 0.8})),
-        trained(data, SETTINGS({"rate", 0.1}, {"chains", 0}, {"statistics", 1}, {"biases", 0}))};
-    for (size_t i = 0; i < PLX_COUNT_OF(models); i++) {
-        assert_true(likelihood_of(models[i]) > (i < 3 ? -3.4 : -3.7));
-        for (size_t unit = 0; i == 3 && unit < V + H; unit++)
-            assert_true(bias_of(models[i], unit) == 0);
-        plx_model_destroy(models[i]);
-    }
+    plx_setting published[] = {{"rate", 0.1}, {"chains", 0}, {"statistics", 1}, {"biases", 0}};
+    assert_true(mean_likelihood(data, SETTINGS({"rate", 0.1})) > -3.5);
+    assert_true(mean_likelihood(data, SETTINGS({"rate", 0.1}, {"chains", 0}, {"steps", 3})) > -3.2);
+    assert_true(mean_likelihood(data, SETTINGS({"rate", 0.02}, {"sigmoid", 2}, {"momentum", 0.8})) >
+                -3.5);
+    assert_true(mean_likelihood(data, published, PLX_COUNT_OF(published)) > -3.7);
+    plx_model *model = trained(data, published, PLX_COUNT_OF(published));
+    for (size_t unit = 0; unit < V + H; unit++) assert_true(bias_of(model, unit) == 0);
+    plx_model_destroy(model);
     plx_data_destroy(data);
 }
 

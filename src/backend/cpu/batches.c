@@ -73,6 +73,10 @@ static void recall_part(void *context, size_t part, size_t lane) {
 
 void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, float *outputs) {
     plx_cpu *cpu = (plx_cpu *)backend;
+    if (count == 1 && cpu->tiny.n_layers) {
+        cpu->kernels->recall_tiny(&cpu->tiny, inputs, outputs);
+        return;
+    }
     if (count == 1 && cpu->is_chain && cpu->plan.work < PLX_WORTH_SHARING) {
         plx_chain_recall_row(cpu, inputs, outputs);
         return;

@@ -32,6 +32,7 @@ static void load(plx_backend *backend) {
             load_plane(&cpu->plan.segments[i], &cpu->setup.states[s], &cpu->planes[i].states[s]);
     }
     if (cpu->turned_biases) plx_chain_spread_biases(cpu);
+    plx_tiny_describe(cpu);
 }
 
 static void store(plx_backend *backend) {

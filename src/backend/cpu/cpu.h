@@ -53,6 +53,7 @@ typedef struct plx_cpu {
     size_t stride, tile_rows;
     bool reads_in_place, writes_in_place; /* whether recall may do that */
     bool is_chain;
+    plx_tiny_net tiny;    /* without layers, unless the chain is tiny */
     bool is_large;        /* its weights do not stay in the second-level cache */
     float *turned_biases; /* by slot, 16 times each; NULL unless recall turns rows into columns */
     size_t gradient_size, small_size; /* biases and listed links come first, and are `small` */
@@ -151,6 +152,11 @@ bool plx_chain_gains_by_turning(const plx_plan *plan);
 void plx_chain_spread_biases(const plx_cpu *cpu);
 void plx_chain_recall_row(plx_cpu *cpu, const float *inputs, float *outputs);
 void plx_chain_forward_turned(const plx_tile *tile, const plx_rows *rows);
+
+/* tiny.c. The second gives false, and does nothing, for a net or a step that it does not suit. */
+void plx_tiny_describe(plx_cpu *cpu);
+bool plx_tiny_learn_each(plx_cpu *cpu, const plx_rows *rows, const plx_objective *objective,
+                         const plx_step *step);
 
 /* thin.c */
 void plx_thin_forward(const plx_tile *tile, const plx_stage *stage, const plx_block *block);

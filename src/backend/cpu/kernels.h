@@ -105,9 +105,30 @@ typedef struct plx_squared_job {
     uint16_t *learning; /* for each panel, the outputs that are not skipped; or NULL */
 } plx_squared_job;
 
+enum { PLX_MOST_TINY_LAYERS = 16 };
+
+typedef struct plx_tiny_layer {
+    float *weights, *biases; /* one panel each */
+    size_t n_sources;
+    plx_transfer transfer;
+} plx_tiny_layer;
+
+/* Each layer has at most a vector of units, and reads the one before it. */
+typedef struct plx_tiny_net {
+    size_t n_layers, n_outputs;
+    plx_tiny_layer layers[PLX_MOST_TINY_LAYERS];
+} plx_tiny_net;
+
+/* Plain descent on one pattern's squared error. */
+typedef struct plx_tiny_job {
+    const float *inputs, *targets;
+    float weight, tolerance, flat_spot, rate, bias_rate;
+} plx_tiny_job;
+
 typedef struct plx_kernels {
     plx_isa level;
     const char *isa, *device;
+    size_t lanes; /* floats in a vector */
 
     void (*multiply)(const plx_product *product);
     /* For one row, where the order of the sum is free: narrow products are faster that way. */
@@ -147,6 +168,10 @@ typedef struct plx_kernels {
     /* multiply_back, and then the step for all sources. */
     void (*back_and_descend)(const plx_pattern_job *job, size_t n_sources, float *errors,
                              bool adds);
+
+    /* One pattern through a whole net. The second gives the squared error. */
+    void (*recall_tiny)(const plx_tiny_net *net, const float *inputs, float *outputs);
+    float (*descend_tiny)(const plx_tiny_net *net, const plx_tiny_job *job);
 
     /* Decodes the patterns' inputs into rows, with 0 to the end of the last panel. */
     void (*fetch)(const plx_rows *rows, float *values, size_t stride);

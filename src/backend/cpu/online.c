@@ -352,6 +352,7 @@ static void learn_run(online *self, const plx_rows *rows) {
 
 void plx_cpu_learn_each(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
                         const plx_step *step) {
+    if (plx_tiny_learn_each((plx_cpu *)backend, rows, objective, step)) return;
     online self;
     self.cpu = (plx_cpu *)backend, self.objective = objective, self.step = step;
     self.n_nonzero = 0;

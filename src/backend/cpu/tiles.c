@@ -50,6 +50,7 @@ void plx_tile_look_ahead(const plx_tile *tile, const plx_rows *rows, const float
            cell = rows->floats ? sizeof(float) : 1;
     space->wishes = (plx_wishes){space->wish_list, space->wish_list};
     if (rows->count < FEWEST_ROWS_AHEAD || tile->cpu->plan.work < LEAST_WORK_AHEAD) return;
+    if (tile->cpu->plan.work <= 4 * rows->n_inputs) return; /* no product could fetch them */
     if (outputs) wish_for(space, outputs, rows->count * answer);
     if (rows->targets) wish_for_rows(space, rows, 0, rows->count, rows->targets, answer, answer);
     wish_for_rows(space, rows, rows->count, plx_min(rows->count, rows->beyond),

@@ -203,40 +203,49 @@ static void multiply_row(const plx_product *p) {
         multiply(p);
 }
 
-PLX_INLINE void thin_rows(const int n_targets, const plx_thin_job *given) {
-    const plx_thin_job job = *given;
-    const int ways = n_targets > 2 ? 2 : 4;
-    size_t height = plx_padded(job.n_sources), at_once = (size_t)ways * VF_LANES;
-    for (size_t i = 0; i < job.n_rows; i++) {
-        const float *values = job.values + i * job.values_stride;
-        vf sums[CHAINS];
-        PLX_UNROLL for (int n = 0; n < CHAINS; n++) sums[n] = vf_set(0.0f);
-        size_t s = 0;
-        while (s + at_once <= job.n_sources) {
-            PLX_UNROLL for (int way = 0; way < ways; way++, s += VF_LANES) {
-                PLX_UNROLL for (int t = 0; t < n_targets; t++) {
-                    sums[t * ways + way] =
-                        vf_fma(vf_load(values + s), vf_load(job.weights + t * height + s),
-                               sums[t * ways + way]);
-                }
+/* Several rows go side by side, since memory serves a few streams faster than one. */
+PLX_INLINE void thin_group(const int n_targets, const int n_rows, const plx_thin_job *job,
+                           size_t first) {
+    const int ways = n_targets > 2 ? 1 : 2, chains = n_targets * ways;
+    const float *values = job->values + first * job->values_stride;
+    size_t height = plx_padded(job->n_sources), at_once = (size_t)ways * VF_LANES, s = 0;
+    vf sums[CHAINS];
+    PLX_UNROLL for (int n = 0; n < n_rows * chains; n++) sums[n] = vf_set(0.0f);
+    while (s + at_once <= job->n_sources) {
+        PLX_UNROLL for (int way = 0; way < ways; way++, s += VF_LANES) {
+            PLX_UNROLL for (int n = 0; n < n_rows * n_targets; n++) {
+                vf x = vf_load(values + n / n_targets * job->values_stride + s);
+                sums[n * ways + way] = vf_fma(x, vf_load(job->weights + n % n_targets * height + s),
+                                              sums[n * ways + way]);
             }
         }
-        for (; s < job.n_sources; s += VF_LANES) {
-            vf rest = vf_load_part(values + s, lanes_before(job.n_sources, s));
-            PLX_UNROLL for (int t = 0; t < n_targets; t++) {
-                sums[t * ways] =
-                    vf_fma(rest, vf_load(job.weights + t * height + s), sums[t * ways]);
-            }
+    }
+    for (; s < job->n_sources; s += VF_LANES) {
+        PLX_UNROLL for (int n = 0; n < n_rows * n_targets; n++) {
+            vf x = vf_load_part(values + n / n_targets * job->values_stride + s,
+                                lanes_before(job->n_sources, s));
+            sums[n * ways] =
+                vf_fma(x, vf_load(job->weights + n % n_targets * height + s), sums[n * ways]);
         }
+    }
+    PLX_UNROLL for (int i = 0; i < n_rows; i++) {
         vf totals = vf_set(0.0f);
         PLX_UNROLL for (int t = 0; t < n_targets; t++) {
-            const vf *own = sums + t * ways;
-            vf sum = ways > 2 ? (own[0] + own[1]) + (own[2] + own[3]) : own[0] + own[1];
+            const vf *own = sums + i * chains + t * ways;
+            vf sum = ways > 1 ? own[0] + own[1] : own[0];
             totals = vf_select(vf_mask(1u << t), vf_set(vf_sum(sum)), totals);
         }
-        float *to = job.sums + i * job.sums_stride;
+        float *to = job->sums + (first + i) * job->sums_stride;
         vf_store(to, vf_load(to) + totals);
     }
+}
+
+PLX_INLINE void thin_rows(const int n_targets, const plx_thin_job *given) {
+    const plx_thin_job job = *given;
+    const int abreast = n_targets == 1 ? 4 : 2;
+    size_t i = 0;
+    for (; i + abreast <= job.n_rows; i += abreast) thin_group(n_targets, abreast, &job, i);
+    for (; i < job.n_rows; i++) thin_group(n_targets, 1, &job, i);
 }
 
 static void multiply_thin(const plx_thin_job *job) {

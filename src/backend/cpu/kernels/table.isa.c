@@ -1,4 +1,4 @@
-/* Builds all kernels and their table.  */
+/* Builds all kernels and their table. */
 #include "backend/cpu/kernels.h"
 
 enum { VECTORS = PLX_PANEL / VF_LANES }; /* in a panel */
@@ -17,6 +17,7 @@ PLX_INLINE vmask mask_before(size_t count, size_t at) {
 #include "backend/cpu/kernels/listed.h"
 #include "backend/cpu/kernels/multiply.h"
 #include "backend/cpu/kernels/step.h"
+#include "backend/cpu/kernels/tiny.h"
 #include "backend/cpu/kernels/units.h"
 
 #define QUOTED(name) #name
@@ -29,6 +30,7 @@ const plx_kernels PLX_ISA_NAME(plx_kernels) = {
     .level = PLX_ISA_NAME(PLX_ISA),
     .isa = NAME_OF(ISA),
     .device = "cpu (" NAME_OF(ISA) ")",
+    .lanes = VF_LANES,
     .multiply = multiply,
     .multiply_row = multiply_row,
     .multiply_thin = multiply_thin,
@@ -48,6 +50,8 @@ const plx_kernels PLX_ISA_NAME(plx_kernels) = {
     .sum_nonzero = sum_nonzero,
     .descend_nonzero = descend_nonzero,
     .back_and_descend = back_and_descend,
+    .recall_tiny = recall_tiny,
+    .descend_tiny = descend_tiny,
     .fetch = fetch,
     .deliver = deliver,
     .scale_rows = scale_rows,
