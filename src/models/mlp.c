@@ -65,12 +65,13 @@ static double penalty_for(const plx_net *net, size_t n_rows) {
  * short, and are counted out to give enough steps. */
 static plx_recipe advise(const plx_model *model, size_t n_rows) {
     bool is_small = n_rows < LEAST_ROWS_TO_VALIDATE;
-    plx_recipe advice = {
-        .rule = "adam",
-        .settings = {{"rate", is_small ? 0.002 : 0.001}, {"l2", penalty_for(model->net, n_rows)}},
-        .n_settings = 2,
-        .batch = is_small ? 32 : 64,
-        .improvement = 1e-3};
+    /* Adam moves every weight by about its rate, and so a unit's sum by that times its inputs. */
+    double rate = fmin(is_small ? 0.002 : 0.001, 4 / (double)model->net->n_inputs);
+    plx_recipe advice = {.rule = "adam",
+                         .settings = {{"rate", rate}, {"l2", penalty_for(model->net, n_rows)}},
+                         .n_settings = 2,
+                         .batch = is_small ? 32 : 64,
+                         .improvement = 1e-3};
     if (is_small) {
         size_t steps = plx_max(500, 4000 / model->net->n_inputs);
         advice.last_epoch = plx_max(100, plx_ceil_div(steps, plx_ceil_div(n_rows, advice.batch)));

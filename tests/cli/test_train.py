@@ -47,6 +47,16 @@ def test_a_clean_curve_is_followed_closely(plexa):
     assert json.loads(plexa("eval sine.plx sine.csv --json").stdout)["rmse"] < 0.05
 
 
+def test_a_very_wide_table_does_not_diverge(plexa):
+    random = np.random.default_rng(0)
+    causes = random.normal(size=(100, 1))
+    rows = 0.3 * causes * random.normal(size=20_000) + random.normal(size=(100, 20_000))
+    np.save("x.npy", rows.astype(np.float32))
+    np.save("y.npy", causes)
+    assert "rate 0.0002," in plexa("train x.npy --labels y.npy --epochs 3 -o a.plx").stderr
+    assert "training: 3 epochs" in plexa("info a.plx").stdout
+
+
 def test_a_large_noisy_table_stops_early(plexa):
     random = np.random.default_rng(0)
     np.savetxt("noise.csv", random.normal(size=(5000, 3)))
