@@ -63,6 +63,16 @@ def test_a_forecast_is_drawn_against_the_next_row_of_its_sequence(plexa, flags):
     assert "the rows before" in plexa("plot m.plx x.csv --show regions", status=2).stderr
 
 
+def test_a_forecast_is_not_drawn_before_its_window_has_filled(plexa):
+    rows = ["y", *(f"{np.sin(t):.4f}" for t in range(60))]
+    Path("x.csv").write_text("\n".join(rows))
+    plexa("train x.csv --target y --model tdnn --set window=8 --epochs 2 -o m.plx")
+    for count in 8, 9:
+        Path("few.csv").write_text("\n".join(rows[: 1 + count]))
+        plexa("plot m.plx few.csv --show predicted -o p.png")
+        assert where("p.png", BLUE)[:, :540].any() == (count == 9)
+
+
 def test_the_groups_of_a_shell_lie_apart(plexa):
     plexa("shell", input="units a 3 role=input\nunits b 3 role=output\nlink a b 0\nsave m.plx\n")
     plexa("plot m.plx --show net -o p.png")

@@ -120,11 +120,13 @@ const char *needs_numbers(const subject *s) {
     return NULL;
 }
 
-double horizon_of(const subject *s) {
+static double setting_of(const subject *s, const char *name) {
     for (size_t i = 0; i < s->info->n_settings; i++)
-        if (strcmp(s->info->settings[i].name, "horizon") == 0) return s->info->settings[i].value;
+        if (strcmp(s->info->settings[i].name, name) == 0) return s->info->settings[i].value;
     return NAN;
 }
+
+double horizon_of(const subject *s) { return setting_of(s, "horizon"); }
 
 static bool are_equal(const plx_data *data, size_t column, size_t row, size_t other) {
     const char *a = plx_data_text(data, row, column), *b = plx_data_text(data, other, column);
@@ -132,16 +134,32 @@ static bool are_equal(const plx_data *data, size_t column, size_t row, size_t ot
                   : plx_data_number(data, row, column) == plx_data_number(data, other, column);
 }
 
-/* The row that has the targets of a row's first answers: for a forecast, the next one of its
- * sequence. It is past the table's end if there is none. */
-static size_t answered_row(const subject *s, size_t row) {
-    if (!(horizon_of(s) > 0)) return row;
+/* The nearest row of the same sequence, by steps of 1 or -1; past the table's end if there is none.
+ */
+static size_t neighbour(const subject *s, size_t row, int step) {
     const char *name = plx_net_attribute(plx_model_net(s->model), "sequence");
-    size_t column = name ? column_named(s->data, name) : SIZE_MAX, next = row + 1;
+    size_t column = name ? column_named(s->data, name) : SIZE_MAX, next = row + (size_t)step;
     while (column != SIZE_MAX && next < plx_data_row_count(s->data) &&
            !are_equal(s->data, column, row, next))
-        next++;
+        next += (size_t)step;
     return next;
+}
+
+static size_t count_neighbours(const subject *s, size_t row, int step, size_t most) {
+    size_t count = 0;
+    while (count < most && (row = neighbour(s, row, step)) < plx_data_row_count(s->data)) count++;
+    return count;
+}
+
+/* The row that has the targets of a row's first answers: for a forecast, the next one of its
+ * sequence. It is past the table's end if there is none, or if eval would not score the row. */
+static size_t answered_row(const subject *s, size_t row) {
+    if (!(horizon_of(s) > 0)) return row;
+    size_t needed = (size_t)setting_of(s, "window") - 1,
+           behind = count_neighbours(s, row, -1, needed);
+    bool is_too_early = behind < needed && (strcmp(s->info->kind, "tdnn") == 0 ||
+                                            count_neighbours(s, row, 1, behind + 1) > behind);
+    return is_too_early ? SIZE_MAX : neighbour(s, row, 1);
 }
 
 static void draw_pairs(const subject *s, cairo_t *cr, box panel, const double *answers,
@@ -153,7 +171,7 @@ static void draw_pairs(const subject *s, cairo_t *cr, box panel, const double *a
     for (size_t t = 0; t < n_targets; t++) {
         names[t] = plx_model_target(s->model, t)->name, columns[t] = column_for(s, true, t);
         for (size_t i = 0; i < count; i++) {
-            if (rows[i] == plx_data_row_count(s->data)) continue;
+            if (rows[i] >= plx_data_row_count(s->data)) continue;
             widen(&span, plx_data_number(s->data, rows[i], columns[t]));
             widen(&span, answers[i * s->info->n_answers + t]);
         }
