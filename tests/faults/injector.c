@@ -84,7 +84,7 @@ EXPORTED void *mmap(void *at, size_t size, int access, int flags, int file, off_
 /* These do not report a failed allocation of their own, so they get none. */
 #define SPARED(type, name, parameters, arguments)                                                  \
     EXPORTED type name parameters {                                                                \
-        type(*real) parameters = dlsym(RTLD_NEXT, #name);                                          \
+        __typeof__(name) *real = dlsym(RTLD_NEXT, #name);                                          \
         is_spared = true;                                                                          \
         type result = real arguments;                                                              \
         is_spared = false;                                                                         \

@@ -34,7 +34,8 @@ static bool draw_problem(problem *p, bench_run *run) {
     const layered_job *job = run->job;
     size_t n_in = job->sizes[0], n_out = job->sizes[last_layer(job)];
     *p = (problem){.run = run, .job = job, .n_links = count_links(job), .n_outputs = n_out};
-    if (!job->count || !p->n_links) return bench_fail(run, "there is nothing to time");
+    if (!job->count || !n_in || !n_out || !p->n_links)
+        return bench_fail(run, "there is nothing to time");
     if (!(p->inputs = calloc(job->count * n_in, sizeof(float))) ||
         !(p->targets = calloc(job->count * n_out, sizeof(float))) ||
         !(p->outputs = calloc(job->count * n_out, sizeof(float))) ||

@@ -61,14 +61,15 @@ static void recall_part(void *context, size_t part, size_t lane) {
     plx_tile tile = plx_tile_start(all->cpu, lane, all->pool, rows.count, NULL);
     float *outputs = all->outputs + first * all->cpu->plan.head.count;
     plx_tile_look_ahead(&tile, &rows, outputs);
-    if (all->cpu->turned_biases && rows.count >= 2 * PLX_PANEL) {
+    bool is_turned = all->cpu->turned_biases && rows.count >= 2 * PLX_PANEL;
+    if (is_turned) {
         plx_chain_forward_turned(&tile, &rows);
     } else {
         if (all->cpu->reads_in_place) tile.inputs = rows.floats + first * rows.n_inputs;
         if (all->cpu->writes_in_place) tile.outputs = outputs;
         plx_tile_forward(&tile, &rows);
     }
-    if (!tile.outputs) deliver(&tile, outputs);
+    if (is_turned || !all->cpu->writes_in_place) deliver(&tile, outputs);
 }
 
 void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, float *outputs) {
