@@ -18,7 +18,7 @@ from .exchange.importers import from_sklearn, from_torch
 from .hopfield import Hopfield
 from .maps import Map
 from .model import Model, load, train
-from .net import Links, Net, Unit
+from .net import Links, Network, Unit
 from .progress import Progress
 from .scan import Bank, Peak, Region, find_peaks, patches
 from .stream import Stream
@@ -28,7 +28,7 @@ __version__: str = _lib.plx_version().decode()
 # fmt: off
 __all__ = [
     "Bank", "Column", "Data", "DeviceError", "DivergedError", "Entry", "Hopfield", "Links", "Map",
-    "Model", "Net", "Parameter", "Peak", "PlexaWarning", "Progress", "Projection", "Region",
+    "Model", "Network", "Parameter", "Peak", "PlexaWarning", "Progress", "Projection", "Region",
     "Stream", "Unit", "UnsupportedError", "catalog", "find_peaks", "from_sklearn", "from_torch",
     "load", "patches", "train",
 ]

@@ -35,7 +35,7 @@ from ._recipes import Batch, Projection
 from ._stored import Stored
 from .data import WEIGHT_COLUMN, Columns, Data, as_data, list_columns
 from .maps import Map, map_of
-from .net import Net
+from .net import Network
 from .progress import Callback, Progress, progress_of, run_watched
 from .stream import Stream
 
@@ -45,7 +45,7 @@ class Model:
 
     `x` is an array, a data frame, a dict of columns, a file's path or a `Data`. The targets are
     `y`, or the columns that `target` names. `settings` has parameters of the kind. With `start`,
-    the model takes over a `Net`, or begins as a copy of an rbm's layers. Without `x`, such a
+    the model takes over a `Network`, or begins as a copy of an rbm's layers. Without `x`, such a
     net takes plain numbers by position.
     """
 
@@ -68,7 +68,7 @@ class Model:
         weight: Columns = None,
         sample_weight: Any = None,
         seed: int = 0,
-        start: "Net | Model | None" = None,
+        start: "Network | Model | None" = None,
     ) -> None:
         if hasattr(self, "_handle"):
             raise RuntimeError("the model has been made already")
@@ -347,10 +347,10 @@ class Model:
             return copied(info.curve, info.progress.contents.epoch, 2).astype(np.float32)
 
     @property
-    def net(self) -> Net:
+    def net(self) -> Network:
         """The model's own net, to read or to edit between fits."""
         with self._guard.lock:
-            return Net._inside(self._handle, self._guard)
+            return Network._inside(self._handle, self._guard)
 
     def __repr__(self) -> str:
         counts = f"{len(self.inputs)} inputs, {self.progress.epoch} epochs"
@@ -396,10 +396,10 @@ class Model:
 
 def _make(data: Data | None, options: Any, start: object) -> tuple[Handle, Guard]:
     table = None if data is None else data._handle
-    if isinstance(start, Net):
+    if isinstance(start, Network):
         return start._wrap(table, options), start._guard
     if table is None or not isinstance(start, Model | None):
-        raise ValueError("a model needs data, or a Net to start from")
+        raise ValueError("a model needs data, or a Network to start from")
     if start is None:
         return Handle("model").create(lib.plx_model_create, table, options), Guard()
     return Handle("model").create(lib.plx_rbm_unfold, start.copy()._handle, table, options), Guard()

@@ -89,7 +89,7 @@ def _fill(spec: Any, unit: Unit) -> Any:
     return byref(spec)
 
 
-class Net:
+class Network:
     """Units, sites and links, in any graph. Units are numbered from 0 as they are added.
 
     `update` is the order in which units are updated; see `catalog("updates")`. To save a net, or to
@@ -343,10 +343,10 @@ class Net:
         return self._count(lib.plx_net_link_count)
 
     def __repr__(self) -> str:
-        return f"<plexa.Net: {self.n_units} units, {self.n_links} links>"
+        return f"<plexa.Network: {self.n_units} units, {self.n_links} links>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError("a Net cannot be copied or pickled, but Model(start=net) can")
+        raise TypeError("a Network cannot be copied or pickled, but Model(start=net) can")
 
     def _count(self, function: Any) -> int:
         with self._guard.lock:
@@ -386,7 +386,7 @@ class Net:
                 self._handle.cede(model)
 
     @classmethod
-    def _inside(cls, model: Handle, guard: Guard) -> "Net":
+    def _inside(cls, model: Handle, guard: Guard) -> "Network":
         net = cls.__new__(cls)
         net._guard, net._handle = guard, Handle("net")
         net._handle.cede(model)

@@ -29,7 +29,7 @@ def plexa(copy):
 
 
 def one_unit(plexa, activation, weights):
-    net = plexa.Net()
+    net = plexa.Network()
     inputs = net.add_units(2, "input", "identity")
     net.connect(inputs, net.add_units(1, "output", activation, bias=0.1), np.c_[weights])
     return net

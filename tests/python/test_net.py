@@ -12,7 +12,7 @@ XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
 
 
 def xor_net():
-    net = plexa.Net()
+    net = plexa.Network()
     inputs, hidden = net.add_units(2, "input"), net.add_units(4, activation="tanh")
     net.connect(inputs, hidden)
     net.wire([*inputs, *hidden], net.add_units(1, "output"))
@@ -21,7 +21,7 @@ def xor_net():
 
 
 def test_a_shortcut_and_a_site_compute_their_formula():
-    net, weights = plexa.Net(), np.array([[1, -2], [0.5, 3]])
+    net, weights = plexa.Network(), np.array([[1, -2], [0.5, 3]])
     inputs = net.add_units(2, "input")
     hidden = net.add_units(2, activation="tanh", bias=[0.1, -0.2])
     (output,) = net.add_units(1, "output", "identity", bias=1, name="out")
@@ -43,7 +43,7 @@ def test_a_shortcut_and_a_site_compute_their_formula():
 
 
 def test_a_loop_remembers_until_reset():
-    net = plexa.Net(update="synchronous")
+    net = plexa.Network(update="synchronous")
     net.add_units(1, "input"), net.add_units(1, "output", "identity")
     net.add_link(0, 1, 1), net.add_link(1, 1, 0.5)
     first = net.run([[1], [1], [1]], keep_state=True)[:, 0]

@@ -80,7 +80,7 @@ def test_numbered_classes_pruned_nets_and_features(blobs, run):
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_each_function_in_a_random_graph(activation, run):
     dice = np.random.default_rng(ACTIVATIONS.index(activation))
-    net, outputs = plexa.Net(), list(plexa.catalog("output-functions"))
+    net, outputs = plexa.Network(), list(plexa.catalog("output-functions"))
     net.add_units(3, "input"), net.add_units(1, "dual", output="clip-11")
     net.add_units(1, "constant", initial=0.7)
     for unit in range(5, 17):
@@ -105,7 +105,7 @@ def test_each_function_in_a_random_graph(activation, run):
 
 def test_what_is_not_feed_forward_is_refused(blobs, tmp_path):
     (path := tmp_path / "old.onnx").write_text("old")
-    loop, memory = plexa.Net(), plexa.Net()
+    loop, memory = plexa.Network(), plexa.Network()
     for net, activation in (loop, "tanh"), (memory, "hysteresis"):
         net.add_units(1, "input"), net.add_units(1, "output", activation)
     loop.add_link(1, 1, 1)

@@ -165,7 +165,7 @@ def test_any_method_survives_any_arguments(blobs, tmp_path, monkeypatch):
                     trained = untrained.copy().fit(unit_range, target, epochs=1)
                     yield from (untrained, trained, trained.net)
                     yield trained.stream()
-        yield from (plexa.Net(), plexa.Hopfield(x), plexa.Bank([plexa.train(x, y > 0)]))
+        yield from (plexa.Network(), plexa.Hopfield(x), plexa.Bank([plexa.train(x, y > 0)]))
 
     n_answered = n_refused = 0
     with warnings.catch_warnings():

@@ -9,7 +9,7 @@ from .._arguments import Doubles
 from .._columns import Cells
 from ..errors import UnsupportedError
 from ..model import Model
-from ..net import Net, Role
+from ..net import Network, Role
 
 _TORCH_ACTIVATIONS = {
     "ReLU": "relu",
@@ -43,8 +43,8 @@ class Layer(NamedTuple):
         return Layer(self.weights * scale, self.biases * scale + shift, self.activation)
 
 
-def _net(layers: list[Layer]) -> Net:
-    net = Net()
+def _net(layers: list[Layer]) -> Network:
+    net = Network()
     below = net.add_units(len(layers[0].weights), "input", "identity")
     for layer in layers:
         role: Role = "output" if layer is layers[-1] else "hidden"
