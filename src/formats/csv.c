@@ -245,9 +245,10 @@ plx_status plx_read_csv(plx_data **out, const plx_read_request *request, plx_err
                         "%s: byte %zu is 0, so this is not a table in UTF-8, npy or IDX; for other "
                         "text use --encoding, such as UTF-16",
                         input->path, (size_t)(zero - input->bytes) + 1);
-    size_t bom = plx_input_bom_size(input);
+    size_t bom = plx_input_bom_size(input), end = input->size;
+    while (end > bom && input->bytes[end - 1] == '\x1a') end--; /* the end of a file in DOS */
     reader r = {.options = request->options, .err = err};
-    plx_csv_begin(&r.csv, input->path, input->bytes + bom, input->size - bom);
+    plx_csv_begin(&r.csv, input->path, input->bytes + bom, end - bom);
     plx_status status = read_all(&r, request);
     if (r.csv.out_of_memory) status = plx_fail_memory(err);
     plx_csv_end(&r.csv);

@@ -140,7 +140,7 @@ static plx_status detect_header(plx_csv *csv, record_shape first, size_t width, 
                                 plx_error *err) {
     plx_csv top; /* a second cursor, which stays on the first record */
     plx_csv_begin(&top, csv->path, first.start.at, (size_t)(csv->end - first.start.at));
-    top.separator = csv->separator, top.line_end = csv->line_end;
+    top.separator = csv->separator, top.line_end = csv->line_end, top.end = csv->end;
     tally *tallies = plx_calloc(width, sizeof *tallies);
     plx_status status = tallies && plx_csv_next(&top) ? PLX_OK : plx_fail_memory(err);
     if (status == PLX_OK) {

@@ -7,7 +7,6 @@ static bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 static int is_newline(unsigned char c) { return c == '\n'; }
 
 void plx_csv_begin(plx_csv *csv, const char *path, const char *text, size_t size) {
-    size -= size && text[size - 1] == '\x1a'; /* the end of a file in DOS */
     *csv = (plx_csv){.path = path, .end = text + size, .next = {text, 1}, .line_end = '\n'};
     const char *first_newline = memchr(text, '\n', size);
     if (!first_newline || first_newline + 1 == csv->end) csv->line_end = '\r';

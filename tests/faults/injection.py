@@ -139,7 +139,8 @@ class Job:
         fail and name the cause; each file is then the old one or the whole new one."""
         if run.status not in (0, 1) or "Sanitizer" in run.message or "runtime error" in run.message:
             return f"status {run.status}: {run.message[-1500:]}"
-        if run.n_blocks > self.clean.n_blocks:
+        # ASan's own strdup passes the injector by, so blocks cannot be counted under it.
+        if run.n_blocks > self.clean.n_blocks and not IS_SANITIZED:
             return f"{run.n_blocks - self.clean.n_blocks} blocks leak"
         if run.status == 0:
             is_same = (run.output, run.files) == (self.clean.output, self.clean.files)

@@ -94,6 +94,8 @@ void *iconv_open(const char *to, const char *from);
 void *newlocale(int mask, const char *name, void *base);
 void *json_loadb(const char *text, size_t length, size_t flags, void *error);
 size_t mbrtowc(wchar_t *letter, const char *text, size_t size, void *state);
+int pthread_getattr_np(pthread_t thread, pthread_attr_t *about); /* ASan calls it for each thread */
+SPARED(int, pthread_getattr_np, (pthread_t thread, pthread_attr_t *about), (thread, about))
 SPARED(size_t, mbrtowc, (wchar_t * letter, const char *text, size_t size, void *state),
        (letter, text, size, state))
 SPARED(void *, iconv_open, (const char *to, const char *from), (to, from))
