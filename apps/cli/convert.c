@@ -1,5 +1,6 @@
 /* plexa convert */
 #include "cli/arguments.h"
+#include "cli/model_or_data.h"
 
 int convert_main(int argc, char **argv) {
     plx_data_options reading = {.struct_size = sizeof reading, .listener = console};
@@ -27,9 +28,7 @@ int convert_main(int argc, char **argv) {
     plx_model *model = NULL;
     plx_data *data = NULL;
     plx_error err;
-    plx_status done = plx_is_model_file(operands[0])
-                          ? plx_model_load(&model, operands[0], &err)
-                          : plx_data_open(&data, operands[0], &reading, &err);
+    plx_status done = open_model_or_data(&model, &data, operands[0], &reading, &err);
     if (model) done = plx_model_export(model, operands[1], format, &writing, &err);
     if (data) done = plx_data_export(data, operands[1], format, &writing, &err);
     plx_model_destroy(model);

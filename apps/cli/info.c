@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/model_or_data.h"
 #include "cli/projection_options.h"
 #include "cli/settings.h"
 #include "cli/words.h"
@@ -158,9 +159,8 @@ int info_main(int argc, char **argv) {
     plx_model *model = NULL;
     plx_data *data = NULL;
     plx_error err;
-    plx_status loaded = curve || plx_is_model_file(operands[0])
-                            ? plx_model_load(&model, operands[0], &err)
-                            : plx_data_open(&data, operands[0], &reading, &err);
+    plx_status loaded = curve ? plx_model_load(&model, operands[0], &err)
+                              : open_model_or_data(&model, &data, operands[0], &reading, &err);
     if (model && curve) print_curve(plx_model_describe(model));
     if (model && !curve) print_model(model);
     if (data) print_data(data);

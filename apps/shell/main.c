@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/model_or_data.h"
 #include "shell/shell.h"
 
 volatile sig_atomic_t interrupted;
@@ -50,7 +51,9 @@ int shell_main(int argc, char **argv) {
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;
-    bool is_model = operands[0] && plx_is_model_file(operands[0]);
+    bool is_model = false;
+    if (operands[0] && tell_if_model(operands[0], &is_model, &sh.err) != PLX_OK)
+        return exit_status(sh.err.status, &sh.err);
     status = exit_status(is_model ? plx_simulation_load(&sh.sim, operands[0], &sh.running, &sh.err)
                                   : plx_simulation_create(&sh.sim, NULL, &sh.running, &sh.err),
                          &sh.err);

@@ -89,7 +89,8 @@ PLX_API plx_status plx_check_writable(const char *path, plx_error *err);
 
 /* The content tells the format. Loading never runs code, and a damaged file never loads. */
 PLX_API plx_status plx_model_load(plx_model **out, const char *path, plx_error *err);
-/* Whether it is a regular file that starts like a model, damaged or not. */
+/* Whether it is a regular file that starts like a model, damaged or not. If memory runs out before
+ * it can tell, it gives false with errno at ENOMEM. */
 PLX_API bool plx_is_model_file(const char *path);
 
 /* The model's own net. It may be edited between fits, if it keeps its inputs and outputs. */
