@@ -134,8 +134,7 @@ static bool are_equal(const plx_data *data, size_t column, size_t row, size_t ot
                   : plx_data_number(data, row, column) == plx_data_number(data, other, column);
 }
 
-/* The nearest row of the same sequence, by steps of 1 or -1; past the table's end if there is none.
- */
+/* The nearest row of the same sequence, by steps of 1 or -1; else past the table's end. */
 static size_t neighbour(const subject *s, size_t row, int step) {
     const char *name = plx_net_attribute(plx_model_net(s->model), "sequence");
     size_t column = name ? column_named(s->data, name) : SIZE_MAX, next = row + (size_t)step;

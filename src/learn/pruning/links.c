@@ -4,8 +4,6 @@
 #include "math/linear.h"
 #include "math/transfers.h"
 
-/* The Hessian and its inverse take 16 bytes for each pair of links. */
-
 /* The links into the computed units, in the interpreter's order. */
 typedef struct link_table {
     plx_in_link *links; /* frozen also if their unit is */

@@ -42,6 +42,7 @@ void plx_sort_saliencies(plx_saliency *items, size_t count) {
     qsort(items, count, sizeof *items, by_cost);
 }
 
+/* The surgeon's Hessian and its inverse take 16 bytes for each pair of links. */
 static plx_status check_size(const plx_pruner *pruner, plx_error *err) {
     enum { MOST_FOR_SURGEON = 4000 };
     size_t n_links = pruner->net->n_links;
