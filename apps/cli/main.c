@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/bench/bench.h"
+#include "cli/ranks.h"
 #include "cli/report.h"
 #include "workbench/workbench.h"
 
@@ -77,15 +78,20 @@ static int dispatch(int argc, char **argv) {
     return EXIT_DONE;
 }
 
-int main(int argc, char **argv) {
-    signal(SIGPIPE, SIG_DFL); /* the wheel's launcher is Python, which hands it on ignored */
-    signal(SIGXFSZ, SIG_IGN); /* past `ulimit -f`, a write then fails as on a full disk */
-    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
-    int status = dispatch(argc, argv);
+static int flush_results(int status) {
     bool is_flushed = fflush(stdout) == 0;
     if (is_flushed && !ferror(stdout)) return status;
     /* The cause of an earlier failure is lost. */
     complain("cannot write the results: %s",
              is_flushed ? "standard output refused them" : strerror(errno));
     return EXIT_FAILED;
+}
+
+int main(int argc, char **argv) {
+    signal(SIGPIPE, SIG_DFL); /* the wheel's launcher is Python, which hands it on ignored */
+    signal(SIGXFSZ, SIG_IGN); /* past `ulimit -f`, a write then fails as on a full disk */
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    int status = flush_results(dispatch(argc, argv));
+    leave_ranks();
+    return status;
 }

@@ -5,17 +5,17 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+static plx_cluster *world; /* it keeps MPI going until rank 0 has had its last word */
 static int own_errors = STDERR_FILENO;
 
 /* As Open MPI's mpirun tells it, or Slurm's srun --mpi=pmix. */
-static long launched(const char *by_mpirun, const char *by_srun) {
-    const char *text = getenv(by_mpirun);
-    if (!text && getenv("PMIX_RANK")) text = getenv(by_srun);
-    return text ? strtol(text, NULL, 10) : 0;
+static bool has_company(void) {
+    const char *size = getenv("OMPI_COMM_WORLD_SIZE");
+    if (!size && getenv("PMIX_RANK")) size = getenv("SLURM_STEP_NUM_TASKS");
+    return size && strtol(size, NULL, 10) > 1;
 }
 
-void hush_other_ranks(void) {
-    if (!launched("OMPI_COMM_WORLD_RANK", "SLURM_PROCID")) return;
+static void hush(void) {
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     if (nowhere < 0) return;
     own_errors = dup(STDERR_FILENO);
@@ -23,14 +23,27 @@ void hush_other_ranks(void) {
     close(nowhere);
 }
 
-plx_status join_ranks(plx_cluster **cluster, const size_t grid[3], plx_error *err) {
+plx_status meet_ranks(plx_error *err) {
+    if (world || !has_company()) return PLX_OK;
+    /* A huge page would bring in other ranks' parts of a split net along with this one's. */
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    plx_status status = plx_cluster_create(&world, NULL, err);
+    if (plx_cluster_rank(world)) hush();
+    return status;
+}
+
+bool on_any_rank(bool is_so) { return plx_cluster_any(world, is_so); }
+
+void leave_ranks(void) {
+    on_any_rank(false); /* a barrier */
+    plx_cluster_destroy(world);
+    world = NULL;
+}
+
+plx_status form_grid(plx_cluster **cluster, const size_t grid[3], plx_error *err) {
     plx_cluster_options options = {sizeof options, NULL, grid[0], grid[1], grid[2]};
     *cluster = NULL;
-    if (launched("OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS") > 1) {
-        /* A huge page would bring in other ranks' parts of a split net along with this one's. */
-        prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-        return plx_cluster_create(cluster, &options, err);
-    }
+    if (world) return plx_cluster_create(cluster, &options, err);
     if (grid[0] <= 1 && grid[1] <= 1 && grid[2] <= 1) return PLX_OK;
     *err = (plx_error){PLX_ERR_ARGUMENT,
                        "--grid needs as many ranks as it has places; start plexa with mpirun"};

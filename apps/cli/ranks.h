@@ -4,11 +4,17 @@
 
 #include "cli/report.h"
 
-/* Silences the other ranks. It needs no MPI, so it can come before the options are read. */
-void hush_other_ranks(void);
+/* Under a launcher, starts MPI and silences the other ranks. A rank that cannot stays audible. */
+plx_status meet_ranks(plx_error *err);
+
+bool on_any_rank(bool is_so);
+
+/* After the last output. The launcher ends all ranks as soon as one exits with a failure, so none
+ * may leave before rank 0 has said why. */
+void leave_ranks(void);
 
 /* The cluster is NULL for a process on its own. `grid` is copies, rows and columns, or zeros. */
-plx_status join_ranks(plx_cluster **cluster, const size_t grid[3], plx_error *err);
+plx_status form_grid(plx_cluster **cluster, const size_t grid[3], plx_error *err);
 
 /* For a failure that the other ranks may not share, and would wait for ever to hear of. It ends the
  * process without MPI's farewell, at which the launcher ends the others. */

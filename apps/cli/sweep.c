@@ -118,8 +118,9 @@ int run_sweep(train_request *request, const plx_data *data) {
         return EXIT_WRONG_CALL;
     }
     variant *variants = calloc(count, sizeof *variants);
-    if (!variants) complain("out of memory");
-    int status = variants ? compare(request, data, variants, count) : EXIT_FAILED;
+    bool has_room = !plx_cluster_any(request->model.cluster, !variants) && variants;
+    if (!has_room) complain("out of memory");
+    int status = has_room ? compare(request, data, variants, count) : EXIT_FAILED;
     free(variants);
     return status;
 }

@@ -224,7 +224,7 @@ static bool is_unfolded(const training *job) {
 static int train(training *job) {
     train_request *request = &job->request;
     double started = seconds_now();
-    plx_status loaded = join_ranks(&job->cluster, request->grid, &job->err);
+    plx_status loaded = form_grid(&job->cluster, request->grid, &job->err);
     if (loaded != PLX_OK) return exit_status(loaded, &job->err);
     if (job->cluster && request->pruning.method) {
         complain("pruning is done by one process; train across ranks first, then prune --from that "
@@ -265,9 +265,15 @@ static int train(training *job) {
 
 int train_main(int argc, char **argv) {
     training job = {0};
-    int status;
-    hush_other_ranks();
-    if (parse_train_request(&job.request, argc, argv, &status)) status = train(&job);
+    int status = exit_status(meet_ranks(&job.err), &job.err);
+    if (status != EXIT_DONE) return status;
+    bool is_parsed = parse_train_request(&job.request, argc, argv, &status);
+    if (!on_any_rank(!is_parsed))
+        status = train(&job);
+    else if (is_parsed) {
+        complain("the ranks were given different options");
+        status = EXIT_WRONG_CALL;
+    }
     plx_model_destroy(job.model);
     plx_model_destroy(job.stack);
     free(job.request.projection.matrix);

@@ -121,6 +121,43 @@ def test_what_ranks_cannot_do_is_said_once(line, status, words):
     assert run(2, f"train a.csv --target side {line} -o m.plx", status).stderr.count(words) == 1
 
 
+@pytest.mark.parametrize(
+    "line, status, words",
+    [
+        ("train a.csv --grid 3x1x1", 2, "does not fit 2 ranks"),
+        ("train a.csv --epochs some", 2, "--epochs"),
+        ("train missing.csv", 1, "missing.csv"),
+    ],
+)
+def test_no_rank_fails_before_a_slow_rank_0_has_said_why(line, status, words):
+    """Rank 0 complains into a full pipe, and mpirun ends it if the other rank exits meanwhile."""
+    os.mkfifo("said")
+    with open(os.open("said", os.O_RDWR | os.O_NONBLOCK), "r+b", buffering=0) as pipe:
+        while pipe.write(b"\n" * 4096):
+            pass
+        slow = ["-n", "1", "sh", "-c", 'exec "$@" 2>said', "sh", *command(0, line)]
+        with subprocess.Popen([*MPIRUN, *slow, ":", "-n", "1", *command(0, line)]) as launcher:
+            time.sleep(3)
+            said = pipe.readall()
+        assert launcher.returncode == status
+        assert (said + (pipe.readall() or b"")).decode().count(words) == 1
+
+
+def test_a_wrong_option_on_one_rank_ends_all():
+    ranks = [*command(1, f"{MLP} -o m.plx"), ":", "-n", "1", *command(0, f"{MLP} --epochs some")]
+    done = subprocess.run(ranks, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 2 and done.stderr.count("different options") == 1
+
+
+def test_a_rank_that_cannot_load_mpi_says_so_itself():
+    line = f"{MLP} -o m.plx"
+    without = ["env", "PLEXA_MPI_MODULE=./missing.so", *command(0, line)]
+    done = subprocess.run(
+        [*command(1, line), ":", "-n", "1", *without], capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 1 and done.stderr.count("MPI cannot be loaded") == 1
+
+
 def test_a_killed_rank_leaves_a_checkpoint_that_resumes_on_other_ranks():
     line = f"{MLP} --epochs 1000000 --checkpoint 1 --grid 1x1x2 -q -o m.plx"
     with subprocess.Popen(command(2, line), stderr=subprocess.DEVNULL) as launcher:

@@ -93,8 +93,7 @@ bool bench_ranks(bench_run *run) {
     plx_net *net = NULL;
     plx_patterns *patterns = NULL;
     plx_trainer *trainer = NULL;
-    hush_other_ranks();
-    bool ok = inputs && !join_ranks(&cluster, (size_t[3]){0}, &run->err) &&
+    bool ok = !meet_ranks(&run->err) && inputs && !form_grid(&cluster, (size_t[3]){0}, &run->err) &&
               !plx_net_create_layered(&net, job->sizes, 3, "logistic", "logistic", &run->err) &&
               !plx_net_randomize(net, 1, 0.125f, &run->err) &&
               !plx_patterns_create(&patterns, &spec, &run->err);
