@@ -25,8 +25,8 @@ static bool check_name(shell *sh, const char *name) {
         return refuse(
             sh, "\"%.80s\" is no name: one has no blank and none of ,&![] and starts with no digit",
             name);
-    return plx_simulation_select(sh->sim, name, &units, &count, NULL) != PLX_OK ||
-           refuse(sh, "the name %.80s is taken", name);
+    plx_status found = plx_simulation_select(sh->sim, name, &units, &count, &sh->err);
+    return found == PLX_OK ? refuse(sh, "the name %.80s is taken", name) : found != PLX_ERR_MEMORY;
 }
 
 bool do_units(shell *sh, const line *l) {

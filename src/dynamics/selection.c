@@ -4,13 +4,11 @@
 #define DIGITS "0123456789"
 #define MARKS ",&![] \t"
 
-/* Marks on each unit. */
-enum { IN_TERM = 1, IN_PRODUCT = 2, IN_UNION = 4 };
-
+/* A selection is a sum (,) of products (&) of terms. */
 typedef struct selecting {
-    const plx_simulation *sim;
+    plx_simulation *sim;
     const char *text, *at;
-    uint32_t *marks;
+    plx_runs term, narrowed, product, sum;
     plx_error *err;
 } selecting;
 
@@ -57,63 +55,109 @@ static size_t find_name(char *const *names, size_t count, const char *word, size
     return index;
 }
 
-static plx_status mark_word(selecting *s) {
-    const plx_simulation *sim = s->sim;
+static plx_status stored(const selecting *s, bool has_room) {
+    return has_room ? PLX_OK : plx_fail_memory(s->err);
+}
+
+/* The members of a set if there is one, else the units in a state. */
+static plx_status gather(selecting *s, size_t set, size_t state) {
+    const uint32_t *sets = plx_unit_wholes(s->sim, PLX_UNIT_SETS);
+    const float *states = plx_unit_values(s->sim, PLX_UNIT_STATE);
+    for (size_t u = 0; u < s->sim->n_units; u++)
+        if (set < PLX_MOST_SETS ? sets[u] >> set & 1 : states[u] == (float)state)
+            PLX_TRY(stored(s, plx_runs_append(&s->term, u, u + 1)));
+    return PLX_OK;
+}
+
+static plx_status read_word(selecting *s) {
+    plx_simulation *sim = s->sim;
     const char *word = s->at, *end = word;
     size_t length = strcspn(word, MARKS);
-    range numbers = {0, SIZE_MAX};
+    range numbers;
     if (!length) return expected(s, "a name or a number");
-    s->at += length;
-    bool is_range = read_range(&end, &numbers) && end == s->at,
-         is_all = is_named("all", word, length);
-    if (is_range) PLX_TRY(check_range(s, numbers, sim->n_units));
+    s->at += length, s->term.count = 0;
+    if (read_range(&end, &numbers) && end == s->at) {
+        PLX_TRY(check_range(s, numbers, sim->n_units));
+        return stored(s, plx_runs_append(&s->term, numbers.first, numbers.last + 1));
+    }
     size_t set = find_name(sim->set_names, PLX_MOST_SETS, word, length);
     size_t state = find_name(sim->state_names, PLX_NAMED_STATES, word, length);
-    bool is_known = is_range || is_all || set < PLX_MOST_SETS || state < PLX_NAMED_STATES;
-    for (size_t u = 0; u < sim->n_units; u++) {
-        bool is_in = is_range              ? within(numbers, u)
-                     : set < PLX_MOST_SETS ? plx_unit_wholes(sim, PLX_UNIT_SETS)[u] >> set & 1
-                     : state < PLX_NAMED_STATES
-                         ? plx_unit_values(sim, PLX_UNIT_STATE)[u] == (float)state
-                         : is_all || is_named(sim->net->units[u].name, word, length);
-        s->marks[u] = (s->marks[u] & ~(uint32_t)IN_TERM) | is_in;
-        is_known |= is_in;
-    }
-    if (is_known) return PLX_OK;
+    if (set < PLX_MOST_SETS || state < PLX_NAMED_STATES) return gather(s, set, state);
+    if (is_named("all", word, length)) return stored(s, plx_runs_append(&s->term, 0, sim->n_units));
+    PLX_TRY(stored(s, plx_name_index_follow(&sim->unit_names, sim->net)));
+    const plx_runs *named = plx_name_index_find(&sim->unit_names, word, length);
+    if (named) return stored(s, plx_runs_combine(&s->term, named, PLX_A_OR_B));
     return plx_fail(s->err, PLX_ERR_ARGUMENT, "there is no unit, set or state named \"%.*s\"",
                     (int)plx_min(length, 80), word);
 }
 
-/* One index counts the marked units. With two, a row is a run of them with the same y. */
-static plx_status narrow(selecting *s, const range *indices, size_t n_indices) {
-    const plx_unit_record *units = s->sim->net->units;
-    size_t count = 0, row = 0, column = 0, widest = 0;
-    for (size_t u = 0, last = 0; u < s->sim->n_units; u++) {
-        if (!(s->marks[u] & IN_TERM)) continue;
-        if (count && units[u].y != units[last].y) row++, column = 0;
-        if (n_indices == 1 ? !within(indices[0], count)
-                           : !within(indices[0], row) || !within(indices[1], column))
-            s->marks[u] ^= IN_TERM;
-        last = u, count++, widest = plx_max(widest, ++column);
-    }
-    if (n_indices == 1) return check_range(s, indices[0], count);
-    PLX_TRY(check_range(s, indices[0], row + 1));
-    return check_range(s, indices[1], widest);
+/* Of `count` units from `unit` on, which stand at `place` and on, keeps those at wanted places. */
+static plx_status keep(selecting *s, size_t unit, size_t count, size_t place, range wanted) {
+    size_t first = plx_max(place, wanted.first), last = plx_min(place + count - 1, wanted.last);
+    return stored(s, first > last || plx_runs_append(&s->narrowed, unit + first - place,
+                                                     unit + last - place + 1));
 }
 
-static plx_status mark_term(selecting *s) {
+static plx_status narrow_by_place(selecting *s, range places) {
+    size_t place = 0;
+    for (size_t i = 0; i < s->term.count; i += 2) {
+        size_t first = s->term.edges[i], count = s->term.edges[i + 1] - first;
+        PLX_TRY(keep(s, first, count, place, places));
+        place += count;
+    }
+    return check_range(s, places, place);
+}
+
+/* A row is units in a run with the same y. */
+static plx_status narrow_by_row(selecting *s, range rows, range columns) {
+    const plx_unit_record *units = s->sim->net->units, *last = NULL;
+    size_t row = 0, column = 0, widest = 0;
+    for (size_t i = 0; i < s->term.count; i += 2)
+        for (size_t u = s->term.edges[i]; u < s->term.edges[i + 1]; last = &units[u++]) {
+            if (last && units[u].y != last->y) row++, column = 0;
+            if (within(rows, row)) PLX_TRY(keep(s, u, 1, column, columns));
+            widest = plx_max(widest, ++column);
+        }
+    PLX_TRY(check_range(s, rows, row + 1));
+    return check_range(s, columns, widest);
+}
+
+/* Takes what the next term leaves out from the product. */
+static plx_status read_term(selecting *s) {
     bool is_negated = false;
     range indices[2];
     size_t n_indices = 0;
     while (take(s, '!')) is_negated = !is_negated;
-    PLX_TRY(mark_word(s));
+    PLX_TRY(read_word(s));
     for (; n_indices < 2 && take(s, '['); n_indices++) {
         if (!read_range(&s->at, &indices[n_indices])) return expected(s, "a number");
         if (!take(s, ']')) return expected(s, "]");
     }
-    if (n_indices) PLX_TRY(narrow(s, indices, n_indices));
-    for (size_t u = 0; u < s->sim->n_units; u++)
-        if ((s->marks[u] & IN_TERM) == is_negated) s->marks[u] &= ~(uint32_t)IN_PRODUCT;
+    s->narrowed.count = 0;
+    if (n_indices == 1) PLX_TRY(narrow_by_place(s, indices[0]));
+    if (n_indices == 2) PLX_TRY(narrow_by_row(s, indices[0], indices[1]));
+    return stored(s, plx_runs_combine(&s->product, n_indices ? &s->narrowed : &s->term,
+                                      is_negated ? PLX_A_WITHOUT_B : PLX_A_AND_B));
+}
+
+static plx_status read_sum(selecting *s) {
+    do {
+        s->product.count = 0;
+        PLX_TRY(stored(s, plx_runs_append(&s->product, 0, s->sim->n_units)));
+        do PLX_TRY(read_term(s));
+        while (take(s, '&'));
+        PLX_TRY(stored(s, plx_runs_combine(&s->sum, &s->product, PLX_A_OR_B)));
+    } while (take(s, ','));
+    return *s->at ? expected(s, "a comma or &") : PLX_OK;
+}
+
+static plx_status list_sum(const selecting *s, const plx_unit **units, size_t *count) {
+    plx_simulation *sim = s->sim;
+    PLX_TRY(stored(s, plx_reserve(&sim->selected, &sim->selected_capacity, sim->n_units + 1)));
+    for (size_t i = 0; i < s->sum.count; i += 2)
+        for (plx_unit u = s->sum.edges[i]; u < s->sum.edges[i + 1]; u++)
+            sim->selected[(*count)++] = u;
+    *units = sim->selected;
     return PLX_OK;
 }
 
@@ -121,21 +165,11 @@ plx_status plx_simulation_select(plx_simulation *sim, const char *selection, con
                                  size_t *count, plx_error *err) {
     *units = NULL, *count = 0;
     PLX_TRY(plx_simulation_follow(sim, err));
-    sim->selected.count = 0;
-    if (!plx_floats_resize(&sim->selected, sim->n_units)) return plx_fail_memory(err);
-    selecting s = {sim, selection, selection, (uint32_t *)(void *)sim->selected.at, err};
-    do {
-        for (size_t u = 0; u < sim->n_units; u++) s.marks[u] |= IN_PRODUCT;
-        do PLX_TRY(mark_term(&s));
-        while (take(&s, '&'));
-        for (size_t u = 0; u < sim->n_units; u++)
-            if (s.marks[u] & IN_PRODUCT) s.marks[u] |= IN_UNION;
-    } while (take(&s, ','));
-    if (*s.at) return expected(&s, "a comma or &");
-    for (plx_unit u = 0; u < sim->n_units; u++)
-        if (s.marks[u] & IN_UNION) s.marks[(*count)++] = u;
-    *units = s.marks;
-    return PLX_OK;
+    selecting s = {.sim = sim, .text = selection, .at = selection, .err = err};
+    plx_status status = read_sum(&s);
+    if (status == PLX_OK) status = list_sum(&s, units, count);
+    free(s.term.edges), free(s.narrowed.edges), free(s.product.edges), free(s.sum.edges);
+    return status;
 }
 
 /* `place` is where the name is to go, and may have it already. */
@@ -147,11 +181,11 @@ static plx_status give_name(plx_simulation *sim, char **place, const char *name,
                         "\"%.80s\" is no name: one has no blank and none of ,&![] and starts with "
                         "no digit",
                         name);
+    if (!plx_name_index_follow(&sim->unit_names, sim->net)) return plx_fail_memory(err);
     bool is_taken = strcmp(name, "all") == 0 ||
+                    plx_name_index_find(&sim->unit_names, name, length) ||
                     find_name(sim->set_names, PLX_MOST_SETS, name, length) < PLX_MOST_SETS ||
                     find_name(sim->state_names, PLX_NAMED_STATES, name, length) < PLX_NAMED_STATES;
-    for (size_t u = 0; u < sim->n_units; u++)
-        is_taken |= is_named(sim->net->units[u].name, name, length);
     if (is_taken) return plx_fail(err, PLX_ERR_ARGUMENT, "the name %.80s is taken", name);
     char *copy = strdup(name);
     if (!copy) return plx_fail_memory(err);

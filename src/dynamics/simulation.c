@@ -13,10 +13,15 @@ static void start_unit(plx_simulation *sim, plx_unit u) {
     plx_unit_values(sim, PLX_UNIT_STATE)[u] = 0;
 }
 
-/* Identities rise with the units' numbers, and new units come last. */
+/* Identities rise with the units' numbers, and new units come last. So if the last unit that is
+ * known has kept its number, all have. */
 static void follow_units(plx_simulation *sim) {
     const uint32_t *identities = plx_unit_wholes(sim, PLX_UNIT_IDENTITY);
-    for (size_t u = 0, from = 0; u < sim->net->n_units; u++, from++) {
+    size_t known = sim->n_units;
+    if (known &&
+        (known > sim->net->n_units || identities[known - 1] != sim->net->units[known - 1].bias))
+        known = 0;
+    for (size_t u = known, from = known; u < sim->net->n_units; u++, from++) {
         const plx_unit_record *unit = &sim->net->units[u];
         while (from < sim->n_units && identities[from] != unit->bias) from++;
         bool is_new = from >= sim->n_units;
@@ -113,7 +118,8 @@ void plx_simulation_destroy(plx_simulation *sim) {
     for (int a = 0; a < PLX_N_UNIT_ARRAYS; a++) plx_floats_free(&sim->by_unit[a]);
     plx_floats_free(&sim->site_data);
     plx_floats_free(&sim->site_functions);
-    plx_floats_free(&sim->selected);
+    plx_name_index_free(&sim->unit_names);
+    free(sim->selected);
     plx_params_free(&sim->link_data);
     plx_params_free(&sim->link_functions);
     for (size_t i = 0; i < sim->n_callbacks; i++) free(sim->callbacks[i].name);

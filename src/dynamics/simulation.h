@@ -5,6 +5,7 @@
 #include "backend/cpu/kernels.h"
 #include "backend/gpu/device.h"
 #include "backend/gpu/kernels/stepping.h"
+#include "dynamics/runs.h"
 #include "graph/fan_in.h"
 #include "graph/head.h"
 #include "plexa/model.h"
@@ -83,7 +84,9 @@ struct plx_simulation {
     plx_named_callback *callbacks;
     size_t n_callbacks, callback_capacity;
     char *set_names[PLX_MOST_SETS], *state_names[PLX_NAMED_STATES];
-    plx_floats selected;
+    plx_name_index unit_names;
+    plx_unit *selected;
+    size_t selected_capacity;
 
     plx_listener listener;
     bool has_told_of_callbacks, is_stepping;

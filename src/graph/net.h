@@ -74,6 +74,7 @@ struct plx_net {
     const struct plx_process_grid *grid; /* NULL unless this rank has only a part: see spread.h */
     /* Each edit raises one of these, which is how runners and trainers learn of it. */
     uint64_t structure_version, weights_version;
+    uint64_t naming_version; /* raised when a unit is renamed or removed */
     bool keeps_foreign; /* a reader sets this for a while, to have unknown function names kept */
 };
 

@@ -65,6 +65,7 @@ void plx_snapshot_restore(plx_net **snapshot, plx_net *net) {
     plx_net later = *net;
     *net = **snapshot, **snapshot = later;
     net->structure_version = later.structure_version + 1;
+    net->naming_version = later.naming_version + 1;
     net->weights_version = later.weights_version + 1;
     plx_net_destroy(*snapshot);
     *snapshot = NULL;

@@ -131,6 +131,7 @@ plx_status plx_net_set_unit(plx_net *net, plx_unit number, const plx_unit_spec *
     net->n_outputs = net->n_outputs - plx_is_output(old) + plx_is_output(&unit);
     net->structure_version += !same_plan(old, &unit);
     net->weights_version += !(*plx_param(&net->weights, unit.bias) == spec.bias);
+    net->naming_version += strcmp(old->name ? old->name : "", unit.name ? unit.name : "") != 0;
     free(old->name);
     *old = unit;
     *plx_param(&net->weights, unit.bias) = spec.bias;
@@ -152,7 +153,7 @@ plx_status plx_net_remove_unit(plx_net *net, plx_unit number, plx_error *err) {
     free(unit->name);
     free(unit->note);
     memmove(unit, unit + 1, (--net->n_units - number) * sizeof *unit);
-    net->structure_version++;
+    net->structure_version++, net->naming_version++;
     return PLX_OK;
 }
 

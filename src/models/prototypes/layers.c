@@ -209,6 +209,7 @@ plx_status plx_net_become(plx_net *net, plx_net *fresh, plx_status built) {
         plx_net old = *net;
         *net = *fresh, *fresh = old;
         net->structure_version = old.structure_version + 1;
+        net->naming_version = old.naming_version + 1;
         net->weights_version = old.weights_version + 1;
     }
     plx_net_destroy(fresh);
