@@ -25,6 +25,12 @@ def test_the_defaults_solve_the_spirals_on_five_seeds(plexa):
     assert np.median(units) <= 13 and max(units) <= 16
 
 
+def test_plain_descent_trains_the_candidates_too(plexa):
+    """It is far weaker than quickprop. With no useful unit, half of the points would be wrong."""
+    plexa("train --model cascade --target arm --set inner=backprop -o a.plx", SPIRALS)
+    assert score(plexa, SPIRALS) > 0.8
+
+
 @pytest.mark.parametrize("kind", ["cascade", "tacoma"])
 def test_growth_resumes_exactly_and_ends_on_its_best_net(plexa, write_table, kind):
     plexa(f"train --model {kind} --target arm --epochs 2 -o whole.plx", SPIRALS)

@@ -134,6 +134,15 @@ def test_colour_becomes_luma_and_transparency_white(plexa, expert, photo):
     assert wrong.mean() < 0.05  # a pixel that lies half way may round either way
 
 
+def test_a_jpeg_of_inks_is_read_as_it_prints(plexa, expert, photo):
+    inks = np.array(photo.convert("CMYK"))
+    inks[..., 3] = np.linspace(0, 200, photo.width)
+    Image.frombytes("CMYK", photo.size, inks.tobytes()).save("photo.jpg")
+    light = 1 - np.array(Image.open("photo.jpg")) / 255
+    grey = np.rint(255 * light[..., :3] * light[..., 3:] @ [0.299, 0.587, 0.114])
+    assert np.mean(np.abs(scan(plexa, expert, "photo.jpg") - plain_map(expert, grey)) < 1e-5) > 0.95
+
+
 def test_a_region_a_label_and_a_heat_map(plexa, expert, photo):
     photo.convert("L").save("=photo.png")
     want = 1 - plain_map(expert, photo.convert("L"))[30:62, 20:60]

@@ -153,6 +153,18 @@ def test_the_advice_for_a_time_delay_net_that_snns_lacks_works(plexa):
     assert "Act_TD_Logistic" in Path("a.net").read_text()
 
 
+def test_a_time_delay_net_for_snns_answers_the_same_from_whole_windows(plexa):
+    rows = (waves(40) - [100, 0]) / [5, 1]
+    write("a.csv", "x,y", rows)
+    shape = "--activation logistic --hidden 3,2 --set window=7 --set delay=3"
+    plexa(f"train a.csv --model tdnn --target x --scaling none --epochs 5 {shape}")
+    plexa("convert a.plx a.net")
+    np.save("windows.npy", sliding_window_view(rows, (7, 2)).reshape(-1, 14))
+    ours = numbers(plexa("predict a.plx a.csv"))[6:]
+    assert np.ptp(ours) > 1e-3
+    assert numbers(plexa("predict a.net windows.npy")) == pytest.approx(ours, abs=1e-5)
+
+
 @pytest.mark.parametrize("kind", ["elman", "jordan", "rnn"])
 def test_a_net_for_snns_answers_the_same(plexa, kind):
     write("a.csv", "x", waves(40)[:, 1:])

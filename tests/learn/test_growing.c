@@ -236,6 +236,36 @@ static void searches_do_as_well_as_in_snns_on_the_encoder(void **state) {
     plx_net_destroy(drawn), plx_net_destroy(annealed), plx_net_destroy(won);
 }
 
+/* When it is very hot every trial is kept, so the error reported is that of the net as it is left.
+ */
+static void annealing_by_margins_reports_wrong_winners_plus_margins(void **state) {
+    (void)state;
+    for (size_t n = 1; n <= 3; n += 2) {
+        plx_net *net = layered_net((size_t[]){4, 3, n, 0}, "tanh", "logistic");
+        sample set = sample_for(net, 50, n, false);
+        plx_trainer_options hot = {
+            .rule = "Sim_Ann_WWTA",
+            .settings = (plx_setting[]){{NULL, -1}, {NULL, 1}, {NULL, 1e30}, {NULL, 1}},
+            .n_settings = 4,
+            .unguarded = true};
+        double reported = 50 * train_for(net, hot, set.patterns, 9), want = 0;
+        float *outputs =
+            answers_of(net, (plx_runner_options){.device = "reference"}, set.spec.inputs, 50);
+        for (size_t i = 0; i < 50; i++) {
+            const float *o = outputs + i * n, *t = set.spec.targets + i * n;
+            if (n == 1) {
+                want += (*o > 0.5) == (*t > 0.5) ? fabsf(*t - *o) / 2 : 1;
+                continue;
+            }
+            size_t k = t[0] > fmaxf(t[1], t[2]) ? 0 : t[1] > t[2] ? 1 : 2;
+            float a = o[(k + 1) % 3], b = o[(k + 2) % 3];
+            want += o[k] > fmaxf(a, b) ? o[k] - (a + b) / 2 : 1;
+        }
+        assert_near(reported, want, 1e-5);
+        free(outputs), sample_free(&set), plx_net_destroy(net);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_spirals_are_solved_with_few_units),
@@ -245,6 +275,7 @@ int main(void) {
         cmocka_unit_test(each_method_can_be_undone_and_ends_with_a_message),
         cmocka_unit_test(a_thin_net_compiles_to_sparse_blocks),
         cmocka_unit_test(jogs_scale_the_weights_and_classes_gate_the_units),
+        cmocka_unit_test(annealing_by_margins_reports_wrong_winners_plus_margins),
         cmocka_unit_test(searches_do_as_well_as_in_snns_on_the_encoder)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
