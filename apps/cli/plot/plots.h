@@ -5,6 +5,8 @@
 #include "cli/plot/canvas.h"
 #include "cli/report.h"
 
+enum { MOST_POINTS = 4000 };
+
 typedef struct subject {
     plx_model *model;
     const plx_model_info *info;
@@ -25,16 +27,20 @@ bool succeeded(subject *s, plx_status status);
 bool need_predictor(subject *s);
 void *allocate(size_t count, size_t size);
 
-/* scores.c */
-needs_fn needs_curve, needs_classes, needs_numbers;
-draw_fn draw_curve, draw_confusion, draw_predicted;
+/* table.c */
 /* The table's column for one of the model's inputs or targets; SIZE_MAX if it has none. */
 size_t column_for(const subject *s, bool is_target, size_t index);
 /* The rows ahead that a model for sequences forecasts; NaN for any other. */
 double horizon_of(const subject *s);
-/* Plots show some thousand rows at most: one in so many. */
+/* Plots show one row in so many, which makes MOST_POINTS at most. */
 size_t row_step(const subject *s);
+/* For each row that is shown, the row with the targets of its first answers: for a forecast, the
+ * next one of its sequence. It is SIZE_MAX if eval would not score the row. */
+bool find_answered_rows(const subject *s, size_t *answered, size_t count);
 
+/* scores.c */
+needs_fn needs_curve, needs_classes, needs_numbers;
+draw_fn draw_curve, draw_confusion, draw_predicted;
 /* regions.c */
 needs_fn needs_plane;
 draw_fn draw_regions;

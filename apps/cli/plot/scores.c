@@ -1,32 +1,10 @@
 /* How a model learned, and how well it answers. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/plot/plots.h"
 
-enum { MOST_POINTS = 4000, MOST_LABELS = 100 };
-
-static size_t column_named(const plx_data *data, const char *name) {
-    for (int is_lax = 0; is_lax < 2; is_lax++)
-        for (size_t c = 0; c < plx_data_column_count(data); c++)
-            if ((is_lax ? strcasecmp : strcmp)(plx_data_column(data, c)->name, name) == 0) return c;
-    return SIZE_MAX;
-}
-
-size_t column_for(const subject *s, bool is_target, size_t index) {
-    const char *name = (is_target ? plx_model_target : plx_model_input)(s->model, index)->name;
-    size_t count = plx_data_column_count(s->data), n_own = 0, named = column_named(s->data, name);
-    if (named != SIZE_MAX) return named;
-    while (n_own < count && plx_data_column(s->data, count - 1 - n_own)->is_target) n_own++;
-    size_t place = index + (!is_target ? 0 : n_own ? count - n_own : s->info->n_inputs);
-    bool is_by_position = n_own ? count - n_own == s->info->n_inputs
-                                : !strncmp(plx_data_column(s->data, 0)->name, "column", 6) ||
-                                      !strncmp(name, is_target ? "output" : "input", 5);
-    return is_by_position && place < count ? place : SIZE_MAX;
-}
-
-size_t row_step(const subject *s) { return plx_data_row_count(s->data) / MOST_POINTS + 1; }
+enum { MOST_LABELS = 100 };
 
 const char *needs_curve(const subject *s) {
     return s->info->progress->epoch ? NULL : "a model that Plexa has trained";
@@ -120,53 +98,12 @@ const char *needs_numbers(const subject *s) {
     return NULL;
 }
 
-static double setting_of(const subject *s, const char *name) {
-    for (size_t i = 0; i < s->info->n_settings; i++)
-        if (strcmp(s->info->settings[i].name, name) == 0) return s->info->settings[i].value;
-    return NAN;
-}
-
-double horizon_of(const subject *s) { return setting_of(s, "horizon"); }
-
-static bool are_equal(const plx_data *data, size_t column, size_t row, size_t other) {
-    const char *a = plx_data_text(data, row, column), *b = plx_data_text(data, other, column);
-    return a && b ? strcmp(a, b) == 0
-                  : plx_data_number(data, row, column) == plx_data_number(data, other, column);
-}
-
-/* The nearest row of the same sequence, by steps of 1 or -1; else past the table's end. */
-static size_t neighbour(const subject *s, size_t row, int step) {
-    const char *name = plx_net_attribute(plx_model_net(s->model), "sequence");
-    size_t column = name ? column_named(s->data, name) : SIZE_MAX, next = row + (size_t)step;
-    while (column != SIZE_MAX && next < plx_data_row_count(s->data) &&
-           !are_equal(s->data, column, row, next))
-        next += (size_t)step;
-    return next;
-}
-
-static size_t count_neighbours(const subject *s, size_t row, int step, size_t most) {
-    size_t count = 0;
-    while (count < most && (row = neighbour(s, row, step)) < plx_data_row_count(s->data)) count++;
-    return count;
-}
-
-/* The row that has the targets of a row's first answers: for a forecast, the next one of its
- * sequence. It is past the table's end if there is none, or if eval would not score the row. */
-static size_t answered_row(const subject *s, size_t row) {
-    if (!(horizon_of(s) > 0)) return row;
-    size_t needed = (size_t)setting_of(s, "window") - 1,
-           behind = count_neighbours(s, row, -1, needed);
-    bool is_too_early = behind < needed && (strcmp(s->info->kind, "tdnn") == 0 ||
-                                            count_neighbours(s, row, 1, behind + 1) > behind);
-    return is_too_early ? SIZE_MAX : neighbour(s, row, 1);
-}
-
-static void draw_pairs(const subject *s, cairo_t *cr, box panel, const double *answers,
+static bool draw_pairs(const subject *s, cairo_t *cr, box panel, const double *answers,
                        size_t count, size_t n_targets) {
     const char *names[8];
     size_t columns[8], rows[MOST_POINTS + 1];
     range span = no_range;
-    for (size_t i = 0; i < count; i++) rows[i] = answered_row(s, i * row_step(s));
+    if (!find_answered_rows(s, rows, count)) return false;
     for (size_t t = 0; t < n_targets; t++) {
         names[t] = plx_model_target(s->model, t)->name, columns[t] = column_for(s, true, t);
         for (size_t i = 0; i < count; i++) {
@@ -189,6 +126,7 @@ static void draw_pairs(const subject *s, cairo_t *cr, box panel, const double *a
                 draw_marker(cr, chart_x(&c, actual), chart_y(&c, answer), count > 500 ? 2 : 3, t);
         }
     draw_legend(cr, c.area, names, n_targets);
+    return true;
 }
 
 /* The rows go in order, since a recurrent net's answer depends on those before. */
@@ -204,8 +142,8 @@ bool draw_predicted(subject *s, cairo_t *cr, box panel) {
                                                   n_rows - row < step ? n_rows - row : step,
                                                   answers + width * count++, &s->err));
     if (ok && s->info->n_targets > 8) note("only the first 8 targets are drawn");
-    if (ok)
-        draw_pairs(s, cr, panel, answers, count, s->info->n_targets < 8 ? s->info->n_targets : 8);
+    ok = ok &&
+         draw_pairs(s, cr, panel, answers, count, s->info->n_targets < 8 ? s->info->n_targets : 8);
     free(answers);
     return ok;
 }
