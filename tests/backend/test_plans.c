@@ -111,6 +111,21 @@ static void check_shaped_learning(uint64_t seed) {
     compare_learning(shaped_net, seed, batch, batch < 100 || seed % 9 == 8 ? 15 : 300);
 }
 
+/* Inputs that feed one unit are read where the caller has them, whole panels or not. */
+static plx_net *funnel_net(uint64_t seed) {
+    static const size_t shapes[][4] = {{48, 1}, {33, 1}, {79, 1, 5}};
+    return layered_net(shapes[seed % PLX_COUNT_OF(shapes)], "tanh", "logistic");
+}
+
+static void check_funnel(uint64_t seed) {
+    compare_learning(funnel_net, seed, PLX_FULL_BATCH, seed / 12 % 2 ? 9 : 530);
+}
+
+static void learning_in_place_agrees(void **state) {
+    (void)state;
+    on_each_isa(check_funnel, 24);
+}
+
 static plx_net *tiny_net(uint64_t seed) {
     static const size_t shapes[][6] = {{2, 1}, {16, 4, 4}, {3, 8, 2, 8, 3}, {7, 16, 16}, {5, 3, 2}};
     size_t which = seed / 4 % PLX_COUNT_OF(shapes);
@@ -323,6 +338,7 @@ int main(void) {
         cmocka_unit_test(learning_agrees),
         cmocka_unit_test(tiny_chains_agree),
         cmocka_unit_test(learning_agrees_on_special_shapes),
+        cmocka_unit_test(learning_in_place_agrees),
         cmocka_unit_test(few_targets_make_a_thin_block_where_allowed),
         cmocka_unit_test(percolation_agrees),
         cmocka_unit_test(deferred_steps_are_exact),

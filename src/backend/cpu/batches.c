@@ -89,6 +89,18 @@ void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, flo
     run_parts(&all, recall_part);
 }
 
+/* Where the inputs feed one unit, a copy would cost as much as the work. The thin gradient
+ * reads whole panels, which may reach into the next row; so the batch must have one. */
+static const float *inputs_in_place(const plx_cpu *cpu, const plx_rows *rows, const plx_rows *all) {
+    bool is_plain =
+        rows->floats && !rows->order && !rows->scale && rows->input_stride == rows->n_inputs;
+    bool stays_within =
+        rows->n_inputs % PLX_PANEL == 0 || rows->first + rows->count < all->first + all->count;
+    return cpu->learns_in_place && is_plain && stays_within
+               ? rows->floats + rows->first * rows->n_inputs
+               : NULL;
+}
+
 static void judge_part(void *context, size_t part, size_t lane) {
     batch *all = context;
     plx_cpu *cpu = all->cpu;
@@ -101,6 +113,7 @@ static void judge_part(void *context, size_t part, size_t lane) {
         plx_tile tile =
             plx_tile_start(cpu, lane, all->pool, rows.count, all->learns ? all->objective : NULL);
         tile.has_turned = all->has_turned;
+        tile.inputs = inputs_in_place(cpu, &rows, all->rows);
         plx_tile_look_ahead(&tile, &rows, NULL);
         plx_tile_forward(&tile, &rows);
         loss += plx_tile_judge(&tile, &rows, all->objective);
@@ -198,6 +211,7 @@ bool plx_cpu_learn(plx_backend *backend, const plx_rows *rows, const plx_objecti
     if (!cpu->n_parts_used && !cpu->setup.peers && rows->count <= cpu->tile_rows &&
         learning_parts(cpu, rows->count) == 1) {
         plx_tile tile = plx_tile_start(cpu, 0, cpu->setup.pool, rows->count, objective);
+        tile.inputs = inputs_in_place(cpu, rows, rows);
         plx_tile_look_ahead(&tile, rows, NULL);
         plx_tile_forward(&tile, rows);
         cpu->base.tally.loss += plx_tile_judge(&tile, rows, objective);

@@ -122,6 +122,10 @@ static void find_shortcuts(plx_cpu *cpu) {
     const plx_stage *last = &plan->stages[plan->n_stages - 1];
     cpu->reads_in_place =
         plan->has_plain_head && plan->stages->has_sole_reader && !plx_stage_emits(plan->stages);
+    for (const plx_stage *stage = plan->stages; cpu->reads_in_place && stage <= last; stage++)
+        for (size_t b = 0; b < stage->n_blocks; b++)
+            if (stage->blocks[b].source == plan->stages)
+                cpu->learns_in_place = stage->blocks[b].kind == PLX_THIN && stage->count == 1;
     cpu->writes_in_place = plan->has_plain_head && !plx_stage_emits(last) && last->n_blocks &&
                            last->blocks[last->n_blocks - 1].kind == PLX_DENSE &&
                            !last->is_softmax && last->count % PLX_PANEL == 0;

@@ -52,6 +52,7 @@ typedef struct plx_cpu {
     plx_workspace *lanes; /* by lane of the pool */
     size_t stride, tile_rows;
     bool reads_in_place, writes_in_place; /* whether recall may do that */
+    bool learns_in_place;                 /* whether learning may read the caller's rows too */
     bool is_chain;
     plx_tiny_net tiny;    /* without layers, unless the chain is tiny */
     bool is_large;        /* its weights do not stay in the second-level cache */
@@ -75,7 +76,7 @@ typedef struct plx_tile {
     plx_pool *pool; /* to share large products with; NULL within a task */
     size_t n_rows;
     float *values, *slopes, *deltas; /* the first row's; the last two are NULL in recall */
-    /* In recall: the caller's rows, where dense blocks use them in place of slots; else NULL. */
+    /* The caller's rows, where dense and thin blocks use them in place of slots; else NULL. */
     const float *inputs;
     float *outputs;
     float flat_spot;

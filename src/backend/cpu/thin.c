@@ -36,14 +36,15 @@ void plx_thin_backward(const plx_tile *tile, const plx_stage *stage, const plx_b
 void plx_thin_gradient(const plx_tile *tile, const plx_stage *stage, const plx_block *block,
                        float *gradient) {
     const plx_cpu *cpu = tile->cpu;
+    plx_stage_rows from = plx_source_rows(tile, block->source);
     cpu->kernels->multiply(&(plx_product){.n_rows = stage->count,
                                           .n_panels = plx_stage_panels(block->source),
                                           .depth = tile->n_rows,
                                           .a = tile->deltas + stage->slot,
                                           .a_row = 1,
                                           .a_depth = cpu->stride,
-                                          .b = tile->values + block->source->slot,
-                                          .b_depth = cpu->stride,
+                                          .b = from.first,
+                                          .b_depth = from.stride,
                                           .b_panel = PLX_PANEL,
                                           .c = gradient,
                                           .c_row = plx_padded(block->source->count),
