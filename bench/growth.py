@@ -64,7 +64,7 @@ JOBS: dict[str, tuple[int, Callable[[int], str], str]] = {
     ),
     "edges in the shell": (50_000, edges, "echo 'edges in' > job && plexa shell job"),
     "units named in the shell": (
-        1000,
+        20_000,
         lambda n: (
             "units u0 1\n" + "".join(f"units u{i + 1} 1\nlink u{i} u{i + 1} 1\n" for i in range(n))
         ),

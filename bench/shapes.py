@@ -79,7 +79,8 @@ def main() -> None:
         rows.append([shape.replace(",", "-"), *cells])
         print(*rows[-1], sep="\t", file=sys.stderr)
     heading = [f"{'learn' if learns else 'recall'} {batch}" for batch, learns in jobs]
-    print(f"Instruction set: {os.environ.get('PLEXA_ISA', 'the best')}.\n")
+    if cap := os.environ.get("PLEXA_ISA"):
+        print(f"Capped at {cap}, and so without ONNX Runtime.\n")
     print(table(["shape", *heading], rows))
 
 
