@@ -41,7 +41,7 @@ def run_plexa(name: str, setup: Setup) -> Report:
 
 
 def run_peer(workload: Workload, peer: str, setup: Setup) -> float | None:
-    """The peer's rate, or None if it is not installed."""
+    """The peer's rate, or None if it is not installed or its program fails."""
     if peer == "ONNX Runtime" and os.environ.get("PLEXA_ISA"):
         return None  # it has no switch that caps its instruction set
     module, function = workload.peers[peer].split(".")
@@ -50,6 +50,9 @@ def run_peer(workload: Workload, peer: str, setup: Setup) -> float | None:
         seconds, answer = entry(workload.problem, setup)
     except (ModuleNotFoundError, FileNotFoundError) as error:
         print(f"  {peer} is missing: {error}", file=sys.stderr)
+        return None
+    except subprocess.CalledProcessError as error:
+        print(f"  {peer} failed, and has no figure in this round: {error}", file=sys.stderr)
         return None
     if not workload.problem.accepts(answer):
         sys.exit(f"compare.py: {peer} gave a wrong answer, so its time means nothing")

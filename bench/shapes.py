@@ -55,7 +55,8 @@ def run_round(shape: str, batch: int, learns: bool, setup: Setup) -> dict[str, f
 
 def cell(rounds: list[dict[str, float]]) -> str:
     """The median ratio to the fastest peer, and that peer's initial; in bold if it wins."""
-    ratios = {peer: median(each[peer] for each in rounds) for peer in rounds[0]}
+    peers = {peer for each in rounds for peer in each}
+    ratios = {peer: median(each[peer] for each in rounds if peer in each) for peer in peers}
     if not ratios:
         return "no peer"
     peer = min(ratios, key=ratios.__getitem__)

@@ -14,7 +14,7 @@ from prototype_problems import Images, Radial
 from timing import LEAST_SECONDS, seconds_per_pass
 
 # Where a whole pass would take minutes, a peer is timed on its first rows. A map's steps all take
-# as long. ART1's get slower with more categories, and RSNNS crashes with 200, so it is flattered.
+# as long. ART1's get slower with more categories, and RSNNS may crash with 200, so it is flattered.
 MAP_STEPS, ART1_ROWS, ART1_CATEGORIES = 2000, 30, 100
 
 

@@ -15,6 +15,7 @@ from peers import Setup
 from peers.native import snns_net
 from problems import FASHION_DIR, Layered
 from prototype_problems import Images
+from shapes import cell
 from workloads import WORKLOADS
 
 BUILD = Path(os.environ["PLEXA_BUILD"])
@@ -135,3 +136,18 @@ def test_fann_gets_the_same_net_and_a_missing_fann_is_no_error(name, tmp_path):
     if not (BUILD / "bench" / "fann_peer").exists():
         pytest.skip("libfann-dev is not installed")
     assert run_peer(WORKLOADS[name], "FANN", Setup(1, BUILD)) > 0
+
+
+@pytest.mark.parametrize("ending", ["kill -SEGV $$", "exit 1"])
+def test_a_peer_that_fails_loses_only_its_own_figure(ending, tmp_path, capsys):
+    program = tmp_path / "bench" / "fann_peer"
+    program.parent.mkdir()
+    program.write_text(f"#!/bin/sh\nulimit -c 0\n{ending}\n")
+    program.chmod(0o755)
+    assert run_peer(WORKLOADS["latency"], "FANN", Setup(1, tmp_path)) is None
+    assert "FANN failed" in capsys.readouterr().err
+
+
+def test_a_peer_counts_for_a_shape_with_the_rounds_that_it_finished():
+    rounds = [{"PyTorch": 5.0}, {"PyTorch": 5.0, "FANN": 2.0}, {"PyTorch": 5.0, "FANN": 3.0}]
+    assert cell(rounds) == cell(rounds[::-1]) == "2.5 F"
