@@ -14,8 +14,9 @@ from prototype_problems import Images, Radial
 from timing import LEAST_SECONDS, seconds_per_pass
 
 # Where a whole pass would take minutes, a peer is timed on its first rows. A map's steps all take
-# as long. ART1's get slower with more categories, and RSNNS may crash with 200, so it is flattered.
-MAP_STEPS, ART1_ROWS, ART1_CATEGORIES = 2000, 30, 100
+# as long. ART1's get slower with more categories, so RSNNS is flattered by the 90 that it gets:
+# near 100 and above, it reads past the end of a block of its sites, and may crash.
+MAP_STEPS, ART1_ROWS, ART1_CATEGORIES = 2000, 30, 90
 
 
 def minisom(problem: Images, setup: Setup) -> Timed:
