@@ -5,70 +5,70 @@
 #include "backend/gpu/kernels/net.h"
 #include "math/transfers.h"
 
-/* A loop that always takes at[0], and pushes its result, keeps a quad in registers without being
+/* A loop that always takes at[0], and pushes its result, keeps a vec4 in registers without being
  * unrolled. That matters where its body is the switch over all functions. */
-PLX_INLINE quad pushed(quad q, float last) {
-    quad next = {{q.at[1], q.at[2], q.at[3], last}};
+PLX_INLINE vec4 pushed(vec4 q, float last) {
+    vec4 next = {{q.at[1], q.at[2], q.at[3], last}};
     return next;
 }
 
-PLX_INLINE quad quad_sum(quad a, quad b) {
+PLX_INLINE vec4 vec4_sum(vec4 a, vec4 b) {
     UNROLL for (int j = 0; j < 4; j++) a.at[j] += b.at[j];
     return a;
 }
 
 /* The slots past the last unit stay 0. */
 PLX_INLINE void finish_units(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
-                             uint32_t row, uint32_t unit, quad sums) {
+                             uint32_t row, uint32_t unit, vec4 sums) {
     uint32_t place = row * job.stride + op->to + unit;
     GLOBAL float *to = arena + (op->is_backward ? job.deltas : job.values) + place;
-    if (op->adds) sums = quad_sum(sums, load_quad(to));
+    if (op->adds) sums = vec4_sum(sums, load_vec4(to));
     if (op->finishes && op->is_backward) {
-        quad slopes = load_quad(arena + job.slopes + place);
+        vec4 slopes = load_vec4(arena + job.slopes + place);
         UNROLL for (int j = 0; j < 4; j++) if (sums.at[j] != 0) sums.at[j] *= slopes.at[j];
-        if (op->is_output) sums = quad_sum(sums, load_quad(arena + job.own_deltas + place));
+        if (op->is_output) sums = vec4_sum(sums, load_vec4(arena + job.own_deltas + place));
     } else if (op->finishes) {
-        quad slopes = load_quad(arena + op->biases + unit);
+        vec4 slopes = load_vec4(arena + op->biases + unit);
         float flat_spot = AT(plx_gpu_batch, job.batch)->flat_spot, slope;
         ROLLED for (int j = 0; j < 4; j++) {
             sums = pushed(sums, plx_transfer_apply((plx_transfer)op->transfer, sums.at[0],
                                                    slopes.at[0], &slope));
             slopes = pushed(slopes, slope + flat_spot);
         }
-        if (job.slopes) store_quad(arena + job.slopes + place, slopes);
+        if (job.slopes) store_vec4(arena + job.slopes + place, slopes);
     }
     UNROLL for (int j = 0; j < 4; j++) if (unit + j >= op->n_to) sums.at[j] = 0;
-    store_quad(to, sums);
+    store_vec4(to, sums);
 }
 
 /* Makes the step of the weights from the offset `place` on, or keeps their gradient. */
 PLX_INLINE void finish_weights(GLOBAL float *arena, plx_gpu_job job, plx_offset place, bool is_bias,
-                               quad g) {
+                               vec4 g) {
     const GLOBAL plx_gpu_batch *batch = AT(plx_gpu_batch, job.batch);
     GLOBAL float *weights = arena + place, *gradient = weights + job.plane;
     GLOBAL float *first = gradient + job.plane, *second = first + job.plane;
     uint32_t index = place - job.weights, live = AT(uint32_t, job.live)[index / 32] >> index % 32;
-    if (batch->adds) g = quad_sum(g, load_quad(gradient));
+    if (batch->adds) g = vec4_sum(g, load_vec4(gradient));
     if (!batch->steps) {
         UNROLL for (int j = 0; j < 4; j++) if (!(live >> j & 1)) g.at[j] = 0;
-        store_quad(gradient, g);
+        store_vec4(gradient, g);
         return;
     }
     float k[PLX_MOST_COEFFICIENTS];
     UNROLL for (int i = 0; i < PLX_MOST_COEFFICIENTS; i++) k[i] =
         is_bias ? batch->biases[i] : batch->links[i];
-    quad w = load_quad(weights), a = quad_zero(), b = quad_zero();
-    if (batch->n_states > 0) a = load_quad(first);
-    if (batch->n_states > 1) b = load_quad(second);
+    vec4 w = load_vec4(weights), a = vec4_zero(), b = vec4_zero();
+    if (batch->n_states > 0) a = load_vec4(first);
+    if (batch->n_states > 1) b = load_vec4(second);
     ROLLED for (int j = 0; j < 4; j++) {
         float next = w.at[0], state[PLX_MOST_STATES] = {a.at[0], b.at[0]};
         if (live >> j & 1)
             next = plx_step_apply((plx_step_kind)batch->step, next, g.at[0], state, k);
         w = pushed(w, next), g = pushed(g, 0), a = pushed(a, state[0]), b = pushed(b, state[1]);
     }
-    store_quad(weights, w);
-    if (batch->n_states > 0) store_quad(first, a);
-    if (batch->n_states > 1) store_quad(second, b);
+    store_vec4(weights, w);
+    if (batch->n_states > 0) store_vec4(first, a);
+    if (batch->n_states > 1) store_vec4(second, b);
 }
 
 #endif

@@ -7,12 +7,12 @@
 enum { SIDE = PLX_GIBBS_TILE, DEPTH = 32 };
 
 PLX_INLINE void settle_units(GLOBAL float *arena, plx_half_step_job job, uint32_t row,
-                             uint32_t first, quad sums) {
+                             uint32_t first, vec4 sums) {
     uint32_t place = row * padded(job.width) + first;
     uint64_t seed = (uint64_t)job.seed_high << 32 | job.seed_low;
     uint64_t round =
         ((uint64_t)AT(uint32_t, job.clock)[1] << 32 | AT(uint32_t, job.clock)[0]) + job.later;
-    quad states = quad_zero();
+    vec4 states = vec4_zero();
     UNROLL for (int j = 0; j < 4; j++) {
         uint32_t unit = first + j;
         float field = sums.at[j] + arena[job.biases + unit], x = job.gain * field;
@@ -28,8 +28,8 @@ PLX_INLINE void settle_units(GLOBAL float *arena, plx_half_step_job job, uint32_
                                                    : field;
         sums.at[j] = unit < job.width ? kept : 0, states.at[j] = unit < job.width ? state : 0;
     }
-    store_quad(arena + job.values + place, sums);
-    if (job.states) store_quad(arena + job.states + place, states);
+    store_vec4(arena + job.values + place, sums);
+    if (job.states) store_vec4(arena + job.states + place, states);
 }
 
 PLX_INLINE void step_tile(GLOBAL float *arena, plx_half_step_job job, bool is_up,
@@ -39,7 +39,7 @@ PLX_INLINE void step_tile(GLOBAL float *arena, plx_half_step_job job, bool is_up
              unit = GROUP / down * SIDE;
     matrix weights = is_up ? weights_matrix(arena + job.weights, job.depth, job.width)
                            : weights_matrix(arena + job.weights, job.width, job.depth);
-    quad sums[MOST_SUMS];
+    vec4 sums[MOST_SUMS];
     multiply_tile(t, slots_matrix(arena + job.from, padded(job.depth), job.n_rows, job.depth), true,
                   weights, !is_up, row, unit, job.depth, a_slice, b_slice, sums);
     row += row_of(t, 0), unit += column_of(t, 0);
@@ -82,7 +82,7 @@ KERNEL(contrast, plx_contrast_job) {
     uint32_t source = GROUP / across * SIDE, target = GROUP % across * SIDE;
     uint32_t bias = (GROUP - n_tiles) * PLX_GROUP + ITEM;
     bool is_tile = GROUP < n_tiles, is_bias = !is_tile && bias < n_visible + n_hidden;
-    quad g = quad_zero(), sums[MOST_SUMS];
+    vec4 g = vec4_zero(), sums[MOST_SUMS];
     UNROLL for (int phase = 0; phase < 2; phase++) {
         uint32_t n_rows = is_tile ? job.n_rows[phase] : 0;
         multiply_tile(t, slots_matrix(arena + job.visible[phase], n_visible, n_rows, job.n_visible),

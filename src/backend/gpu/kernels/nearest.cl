@@ -34,7 +34,7 @@ KERNEL(two_nearest, plx_nearest_job) {
     const leaders nobody = {{FLT_MAX, FLT_MAX}, {0, 0}};
     leaders best[4] = {nobody, nobody, nobody, nobody};
     for (uint32_t first_panel = 0; first_panel < job.n_panels; first_panel += 4) {
-        quad sums[4] = {quad_zero(), quad_zero(), quad_zero(), quad_zero()};
+        vec4 sums[4] = {vec4_zero(), vec4_zero(), vec4_zero(), vec4_zero()};
         for (uint32_t slice = 0; slice < job.depth; slice += SLICE) {
             UNROLL for (uint32_t i = 0; i < 4; i++) {
                 uint32_t row = first_row + 4 * down + i, column = slice + across,
@@ -50,8 +50,8 @@ KERNEL(two_nearest, plx_nearest_job) {
             }
             BARRIER();
             UNROLL for (uint32_t k = 0; k < SLICE; k++) {
-                quad x = load_local_quad(xs + k * PITCH + 4 * down);
-                quad w = load_local_quad(ws + k * SIDE + 4 * across);
+                vec4 x = load_local_vec4(xs + k * PITCH + 4 * down);
+                vec4 w = load_local_vec4(ws + k * SIDE + 4 * across);
                 UNROLL for (int r = 0; r < 4; r++) {
                     UNROLL for (int j = 0; j < 4; j++) sums[r].at[j] =
                         fmaf(x.at[r], w.at[j], sums[r].at[j]);

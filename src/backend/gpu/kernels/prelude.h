@@ -6,8 +6,8 @@
  *   ITEM, GROUP          the item's number in its group, and the group's number
  *   BARRIER()            for all items of a group; it orders both local and global memory
  *   AT(type, offset)     a pointer into the arena
- *   quad                 four floats, moved as one vector from and to multiples of four. CUDA has
- * no arithmetic on vectors, so its elements are at[0] to at[3]
+ *   vec4                 four floats, moved as one vector from and to multiples of four. CUDA has
+ *                        no arithmetic on vectors, so its elements are at[0] to at[3]
  *
  * A kernel uses at most 32 KiB of local memory, or asks plx_gpu_describe first. */
 #ifndef PLX_BACKEND_GPU_KERNELS_PRELUDE_H
@@ -65,29 +65,29 @@ typedef ulong uint64_t;
 #define ROLLED _Pragma("unroll 1")
 #define AT(type, offset) ((GLOBAL type *)(arena + (offset)))
 
-typedef struct quad {
+typedef struct vec4 {
     float at[4];
-} quad;
+} vec4;
 
-PLX_INLINE quad quad_of(float4 v) {
-    quad q = {{v.x, v.y, v.z, v.w}};
+PLX_INLINE vec4 vec4_of(float4 v) {
+    vec4 q = {{v.x, v.y, v.z, v.w}};
     return q;
 }
 
-PLX_INLINE float4 vector_of(quad q) {
+PLX_INLINE float4 vector_of(vec4 q) {
     float4 v;
     v.x = q.at[0], v.y = q.at[1], v.z = q.at[2], v.w = q.at[3];
     return v;
 }
 
-PLX_INLINE quad quad_zero(void) {
-    quad q = {{0, 0, 0, 0}};
+PLX_INLINE vec4 vec4_zero(void) {
+    vec4 q = {{0, 0, 0, 0}};
     return q;
 }
 
-#define load_quad(from) quad_of(*(const GLOBAL float4 *)(from))
-#define store_quad(to, q) (*(GLOBAL float4 *)(to) = vector_of(q))
-#define load_local_quad(from) quad_of(*(const LOCAL float4 *)(from))
-#define store_local_quad(to, q) (*(LOCAL float4 *)(to) = vector_of(q))
+#define load_vec4(from) vec4_of(*(const GLOBAL float4 *)(from))
+#define store_vec4(to, q) (*(GLOBAL float4 *)(to) = vector_of(q))
+#define load_local_vec4(from) vec4_of(*(const LOCAL float4 *)(from))
+#define store_local_vec4(to, q) (*(LOCAL float4 *)(to) = vector_of(q))
 
 #endif

@@ -6,7 +6,7 @@
 #ifndef PLX_BACKEND_GPU_KERNELS_PRODUCT_H
 #define PLX_BACKEND_GPU_KERNELS_PRODUCT_H
 
-/* Element (r, c) is at[r row + c / 16 panel + c % 16]. Columns are padded with 0 to whole quads. */
+/* Element (r, c) is at[r row + c / 16 panel + c % 16]. Columns are padded with 0 to whole vec4s. */
 typedef struct matrix {
     const GLOBAL float *at;
     uint32_t row, panel, n_rows, n_columns;
@@ -29,9 +29,9 @@ PLX_INLINE uint32_t place_in(matrix m, uint32_t r, uint32_t c) {
     return r * m.row + c / 16 * m.panel + c % 16;
 }
 
-PLX_INLINE quad quad_in(matrix m, uint32_t r, uint32_t c) {
-    if (r < m.n_rows && c < m.n_columns) return load_quad(m.at + place_in(m, r, c));
-    return quad_zero();
+PLX_INLINE vec4 vec4_in(matrix m, uint32_t r, uint32_t c) {
+    if (r < m.n_rows && c < m.n_columns) return load_vec4(m.at + place_in(m, r, c));
+    return vec4_zero();
 }
 
 /* A tile of rows x columns, in slices `depth` deep. An item has item_rows x item_columns of it. */
@@ -41,19 +41,19 @@ typedef struct tiling {
 
 /* A slice lies depth by depth, with a gap that spreads a transpose over the banks. */
 #define SLICE_FLOATS(side, depth) (((side) + 4) * (depth))
-enum { MOST_SUMS = 16, MOST_LOADS = 2 }; /* quads an item */
+enum { MOST_SUMS = 16, MOST_LOADS = 2 }; /* vec4s an item */
 
 /* `sums_columns` means that the sum runs along the matrix's columns, and not down its rows. */
 PLX_INLINE void read_slice(matrix m, bool sums_columns, int side, int depth, uint32_t first,
-                           uint32_t done, quad *to) {
+                           uint32_t done, vec4 *to) {
     UNROLL for (int i = 0; i < MOST_LOADS; i++) if (i < side * depth / (4 * PLX_GROUP)) {
         uint32_t n = 4 * (i * PLX_GROUP + ITEM);
-        to[i] = sums_columns ? quad_in(m, first + n / depth, done + n % depth)
-                             : quad_in(m, done + n / side, first + n % side);
+        to[i] = sums_columns ? vec4_in(m, first + n / depth, done + n % depth)
+                             : vec4_in(m, done + n / side, first + n % side);
     }
 }
 
-PLX_INLINE void share_slice(const quad *from, bool sums_columns, int side, int depth,
+PLX_INLINE void share_slice(const vec4 *from, bool sums_columns, int side, int depth,
                             LOCAL float *to) {
     UNROLL for (int i = 0; i < MOST_LOADS; i++) if (i < side * depth / (4 * PLX_GROUP)) {
         uint32_t n = 4 * (i * PLX_GROUP + ITEM);
@@ -61,12 +61,12 @@ PLX_INLINE void share_slice(const quad *from, bool sums_columns, int side, int d
             UNROLL for (int j = 0; j < 4; j++) to[(n % depth + j) * (side + 4) + n / depth] =
                 from[i].at[j];
         } else {
-            store_local_quad(to + n / side * (side + 4) + n % side, from[i]);
+            store_local_vec4(to + n / side * (side + 4) + n % side, from[i]);
         }
     }
 }
 
-/* Where an item's nth quad of sums lies in the tile. Its runs of four are spread evenly, so that
+/* Where an item's nth vec4 of sums lies in the tile. Its runs of four are spread evenly, so that
  * neighbouring items read neighbouring words. */
 PLX_INLINE uint32_t row_of(tiling t, int n) {
     uint32_t item = ITEM / (t.columns / t.item_columns), i = n / (t.item_columns / 4);
@@ -80,14 +80,14 @@ PLX_INLINE uint32_t column_of(tiling t, int n) {
 
 PLX_INLINE int count_sums(tiling t) { return t.item_rows * t.item_columns / 4; }
 
-PLX_INLINE void multiply_slices(tiling t, const LOCAL float *a, const LOCAL float *b, quad *sums) {
+PLX_INLINE void multiply_slices(tiling t, const LOCAL float *a, const LOCAL float *b, vec4 *sums) {
     int across = t.item_columns / 4;
     UNROLL for (int d = 0; d < t.depth; d++, a += t.rows + 4, b += t.columns + 4) {
-        quad left[2], right[2];
+        vec4 left[2], right[2];
         if (t.item_rows == 1) left[0].at[0] = a[row_of(t, 0)];
         UNROLL for (int i = 0; i < 2; i++) {
-            if (i < t.item_rows / 4) left[i] = load_local_quad(a + row_of(t, 4 * i * across));
-            if (i < across) right[i] = load_local_quad(b + column_of(t, i));
+            if (i < t.item_rows / 4) left[i] = load_local_vec4(a + row_of(t, 4 * i * across));
+            if (i < across) right[i] = load_local_vec4(b + column_of(t, i));
         }
         UNROLL for (int n = 0; n < MOST_SUMS; n++) if (n < count_sums(t)) {
             UNROLL for (int j = 0; j < 4; j++) sums[n].at[j] +=
@@ -98,9 +98,9 @@ PLX_INLINE void multiply_slices(tiling t, const LOCAL float *a, const LOCAL floa
 
 PLX_INLINE void multiply_tile(tiling t, matrix a, bool a_sums_columns, matrix b,
                               bool b_sums_columns, uint32_t row, uint32_t column, uint32_t depth,
-                              LOCAL float *a_slice, LOCAL float *b_slice, quad *sums) {
-    quad next_a[MOST_LOADS], next_b[MOST_LOADS];
-    UNROLL for (int n = 0; n < MOST_SUMS; n++) if (n < count_sums(t)) sums[n] = quad_zero();
+                              LOCAL float *a_slice, LOCAL float *b_slice, vec4 *sums) {
+    vec4 next_a[MOST_LOADS], next_b[MOST_LOADS];
+    UNROLL for (int n = 0; n < MOST_SUMS; n++) if (n < count_sums(t)) sums[n] = vec4_zero();
     read_slice(a, a_sums_columns, t.rows, t.depth, row, 0, next_a);
     read_slice(b, b_sums_columns, t.columns, t.depth, column, 0, next_b);
     ROLLED for (uint32_t done = 0; done < depth; done += t.depth) {
@@ -114,9 +114,9 @@ PLX_INLINE void multiply_tile(tiling t, matrix a, bool a_sums_columns, matrix b,
     }
 }
 
-/* The first quad of sums; the others move up, so that a loop over them needs no unrolling. */
-PLX_INLINE quad take_sums(tiling t, quad *sums) {
-    quad first = sums[0];
+/* The first vec4 of sums; the others move up, so that a loop over them needs no unrolling. */
+PLX_INLINE vec4 take_sums(tiling t, vec4 *sums) {
+    vec4 first = sums[0];
     UNROLL for (int n = 1; n < MOST_SUMS; n++) if (n < count_sums(t)) sums[n - 1] = sums[n];
     return first;
 }

@@ -3,10 +3,10 @@
  *   SPACE        where the expert lies
  *   NAMED(name)  a function's name for that space
  *   PIXELS       the type of `image`, of which PIXEL(at) gives one pixel
- *   LOAD_QUAD    four weights */
+ *   LOAD_VEC4    four weights */
 
 PLX_INLINE panel NAMED(add)(panel sums, const SPACE float *weights, float x) {
-    quad low = LOAD_QUAD(weights), high = LOAD_QUAD(weights + 4);
+    vec4 low = LOAD_VEC4(weights), high = LOAD_VEC4(weights + 4);
     UNROLL for (int u = 0; u < 4; u++) {
         sums.at[u] = fmaf(low.at[u], x, sums.at[u]);
         sums.at[u + 4] = fmaf(high.at[u], x, sums.at[u + 4]);
@@ -94,4 +94,4 @@ PLX_INLINE float NAMED(respond)(const SPACE float *words, PIXELS image, uint32_t
 #undef NAMED
 #undef PIXELS
 #undef PIXEL
-#undef LOAD_QUAD
+#undef LOAD_VEC4

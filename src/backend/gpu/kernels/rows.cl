@@ -10,7 +10,7 @@
 #include "backend/gpu/kernels/product.h"
 #include "math/joins.h"
 
-/* Quads of results in a strip: a power of two. The group's items share each one's sum. */
+/* The vec4s of results in a strip: a power of two. The group's items share each one's sum. */
 PLX_INLINE uint32_t count_quads(uint32_t n_units) {
     uint32_t count = 4;
     while (4 * count < n_units && 4 * count < PLX_STRIP_UNITS) count *= 2;
@@ -26,23 +26,23 @@ PLX_INLINE void share_dense(GLOBAL float *arena, plx_gpu_job job, const GLOBAL p
     matrix w = weights_matrix(arena + op->weights, is_backward ? op->n_to : op->n_from, 0);
     const GLOBAL float *from = arena + (is_backward ? job.deltas : job.values) +
                                GROUP * PLX_GROUP_ROWS * job.stride + op->from;
-    quad sums[PLX_GROUP_ROWS];
-    UNROLL for (int i = 0; i < PLX_GROUP_ROWS; i++) sums[i] = quad_zero();
+    vec4 sums[PLX_GROUP_ROWS];
+    UNROLL for (int i = 0; i < PLX_GROUP_ROWS; i++) sums[i] = vec4_zero();
     for (uint32_t d = 4 * (ITEM / n_quads); d < depth; d += 4 * PLX_GROUP / n_quads) {
         const GLOBAL float *corner =
             w.at + (is_backward ? place_in(w, unit, d) : place_in(w, d, unit));
-        quad read[4], block[4];
-        UNROLL for (int k = 0; k < 4; k++) read[k] = load_quad(corner + 16 * k);
+        vec4 read[4], block[4];
+        UNROLL for (int k = 0; k < 4; k++) read[k] = load_vec4(corner + 16 * k);
         UNROLL for (int n = 0; n < 16; n++) block[n / 4].at[n % 4] =
             is_backward ? read[n % 4].at[n / 4] : read[n / 4].at[n % 4];
         UNROLL for (int i = 0; i < PLX_GROUP_ROWS; i++) {
-            quad x = load_quad(from + i * job.stride + d);
+            vec4 x = load_vec4(from + i * job.stride + d);
             UNROLL for (int n = 0; n < 16; n++) sums[i].at[n % 4] +=
                 x.at[n / 4] * block[n / 4].at[n % 4];
         }
     }
     UNROLL for (int i = 0; i < PLX_GROUP_ROWS; i++)
-        store_local_quad(shares + 4 * (i * PLX_GROUP + ITEM), sums[i]);
+        store_local_vec4(shares + 4 * (i * PLX_GROUP + ITEM), sums[i]);
 }
 
 PLX_INLINE float sum_listed(GLOBAL float *arena, const GLOBAL uint32_t *starts,
@@ -79,11 +79,11 @@ PLX_INLINE float gather_ports(GLOBAL float *arena, const GLOBAL uint32_t *word,
 PLX_INLINE void finish_strip(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
                              uint32_t row, uint32_t strip, const LOCAL float *shares) {
     uint32_t unit = strip + 4 * ROW_ITEM, n_quads = count_quads(op->n_to);
-    quad sums = quad_zero();
+    vec4 sums = vec4_zero();
     if (unit >= op->n_to || (op->kind == PLX_OP_DENSE && ROW_ITEM >= n_quads)) return;
     if (op->kind == PLX_OP_DENSE) {
         for (uint32_t item = ROW_ITEM; item < PLX_GROUP; item += n_quads)
-            sums = quad_sum(sums, load_local_quad(shares + 4 * item));
+            sums = vec4_sum(sums, load_local_vec4(shares + 4 * item));
     } else {
         const GLOBAL float *from =
             arena + (op->is_backward ? job.deltas : job.values) + row * job.stride;
@@ -121,9 +121,9 @@ PLX_INLINE void move_values(GLOBAL float *arena, plx_gpu_job job, const GLOBAL p
 /* A group's loss runs on from launch to launch as a sum and its rounding error (Knuth's two-sum).
  */
 PLX_INLINE void add_loss(GLOBAL float *total, const LOCAL float *shares) {
-    quad sums = quad_zero();
+    vec4 sums = vec4_zero();
     for (int item = 0; item < PLX_GROUP; item += 4)
-        sums = quad_sum(sums, load_local_quad(shares + item));
+        sums = vec4_sum(sums, load_local_vec4(shares + item));
     float loss = (sums.at[0] + sums.at[1]) + (sums.at[2] + sums.at[3]);
     float sum = total[0] + loss, added = sum - total[0];
     total[1] += (total[0] - (sum - added)) + (loss - added);

@@ -24,14 +24,14 @@ PLX_INLINE float stored_pixel(stored_pixels image, uint32_t at) {
 #define NAMED(name) name##_in_global
 #define PIXELS stored_pixels
 #define PIXEL(at) stored_pixel(image, at)
-#define LOAD_QUAD load_quad
+#define LOAD_VEC4 load_vec4
 #include "backend/gpu/kernels/respond.h"
 
 #define SPACE LOCAL
 #define NAMED(name) name##_in_local
 #define PIXELS const LOCAL float *
 #define PIXEL(at) image[at]
-#define LOAD_QUAD load_local_quad
+#define LOAD_VEC4 load_local_vec4
 #include "backend/gpu/kernels/respond.h"
 
 typedef struct tile {

@@ -32,8 +32,8 @@ KERNEL(update, plx_gpu_job) {
     a_slice[ITEM] = listed_share(arena, job, op, first + ITEM % PLX_LISTED_TILE);
     BARRIER();
     if (op->kind != PLX_OP_LISTED || 4 * ITEM >= PLX_LISTED_TILE) return;
-    quad g = quad_zero();
+    vec4 g = vec4_zero();
     for (int lane = 0; lane < LANES; lane++)
-        g = quad_sum(g, load_local_quad(a_slice + lane * PLX_LISTED_TILE + 4 * ITEM));
+        g = vec4_sum(g, load_local_vec4(a_slice + lane * PLX_LISTED_TILE + 4 * ITEM));
     finish_weights(arena, job, op->weights + first + 4 * ITEM, op->from == PLX_NO_SLOT, g);
 }

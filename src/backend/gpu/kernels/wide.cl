@@ -13,11 +13,11 @@ PLX_INLINE void pass_tile(GLOBAL float *arena, plx_gpu_job job, bool is_backward
     const GLOBAL float *from = arena + (is_backward ? job.deltas : job.values) + op->from;
     matrix weights = is_backward ? weights_matrix(arena + op->weights, op->n_to, op->n_from)
                                  : weights_matrix(arena + op->weights, op->n_from, op->n_to);
-    quad sums[MOST_SUMS];
+    vec4 sums[MOST_SUMS];
     multiply_tile(t, slots_matrix(from, job.stride, n_rows, op->n_from), true, weights, is_backward,
                   row, unit, op->n_from, a_slice, b_slice, sums);
     ROLLED for (int n = 0; n < count_sums(t); n++) {
-        quad sum = take_sums(t, sums);
+        vec4 sum = take_sums(t, sums);
         uint32_t i = row + row_of(t, n), u = unit + column_of(t, n);
         if (i < n_rows && u < op->n_to) finish_units(arena, job, op, i, u, sum);
     }
