@@ -45,7 +45,7 @@ PLX_INLINE vf plx_stepwise(vf x, vf *slope) {
     T(stepwise_logistic, 0.5f * plx_stepwise(0.5f * x, &aside) + 0.5f, 0.25f * aside) \
     T(gaussian, vf_exp(-0.5f * x * x), -x * a) \
     T(signed_gaussian, 2.0f * vf_exp(-0.5f * x * x) - 1.0f, -x * (a + 1.0f)) \
-    T(negative_exp, vf_exp(-x), vf_set(1.0f)) \
+    T(negative_exp, vf_exp(-x), -a) \
     T(ramp, vf_clip(x, 0.0f, 1.0f), vf_choose(a == x, 1.0f, 0.0f)) \
     T(signed_ramp, vf_clip(x, -1.0f, 1.0f), vf_choose(a == x, 1.0f, 0.0f)) \
     T(gain, s * b, b) \

@@ -66,9 +66,7 @@ static void gradients_match_finite_differences(void **state) {
 static void slopes_match_finite_differences(void **state) {
     (void)state;
     for (int which = 0; which < PLX_N_TRANSFERS; which++) {
-        if (which == PLX_TRANSFER_negative_exp ||
-            (which >= PLX_TRANSFER_perceptron && which <= PLX_TRANSFER_root))
-            continue;
+        if (which >= PLX_TRANSFER_perceptron && which <= PLX_TRANSFER_root) continue;
         for (int i = which >= PLX_TRANSFER_rbf_gaussian ? 1 : -6; i <= 6; i++) {
             float s = 0.37f * (float)i, b = 0.42f, slope, unused;
             float rise = plx_transfer_apply(which, s + 0.004f, b, &unused) -
