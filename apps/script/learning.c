@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "plexa/sequences.h"
 #include "script/associative.h"
 #include "script/functions.h"
 #include "script/growing.h"
@@ -23,6 +24,8 @@ static size_t list_settings(const machine *m, const plx_entry *rule,
     return i;
 }
 
+static bool need_trainer(machine *m);
+
 bool run_set_rule(machine *m, const call *args) {
     const char *name = rule_name(args->at[0].text);
     if (!name)
@@ -31,10 +34,15 @@ bool run_set_rule(machine *m, const call *args) {
         m->learn_parameters[i] = number_or(args, i + 1, i == 0 ? 0.2 : 0);
     m->n_learn_parameters = args->count - 1;
     if (strcmp(name, m->rule) != 0) {
-        plx_trainer_destroy(m->trainer);
+        plx_trainer *before = m->trainer;
+        bool had_past = before && keeps_past(m);
         m->trainer = NULL;
         drop_prototypes(m);
         snprintf(m->rule, sizeof m->rule, "%s", name);
+        bool ok = !had_past || !keeps_past(m) || need_trainer(m);
+        if (m->trainer) plx_trainer_copy_past(m->trainer, before);
+        plx_trainer_destroy(before);
+        if (!ok) return false;
     }
     announce(m, "The learning function is %s", name);
     return refresh_trainer(m);

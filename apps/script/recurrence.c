@@ -11,15 +11,14 @@ static bool rule_starts_with(const machine *m, const char *prefix) {
     return rule && strncmp(rule->name, prefix, strlen(prefix)) == 0;
 }
 
-bool learns_in_time(const machine *m) {
-    return rule_starts_with(m, "context") || rule_starts_with(m, "bptt");
-}
+bool keeps_past(const machine *m) { return rule_starts_with(m, "bptt"); }
 
-/* The rules through time have a memory of their own. */
+bool learns_in_time(const machine *m) { return rule_starts_with(m, "context") || keeps_past(m); }
+
 bool take_recurrent_state(machine *m) {
     net_state *state = &m->state;
     size_t count = plx_net_unit_count(m->net);
-    if (rule_starts_with(m, "bptt")) return true;
+    if (keeps_past(m)) return true;
     reset_state(state);
     if (!(state->activations = calloc(count, 2 * sizeof(float)))) return fail_memory(&m->problem);
     state->n_units = count, state->outputs = state->activations + count;

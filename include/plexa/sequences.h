@@ -31,6 +31,11 @@ PLX_API plx_status plx_net_create_for_sequences(plx_net **out, const plx_sequenc
 /* Under a recurrent rule: each unit's output after the last pattern that was learned or tested. */
 PLX_API plx_status plx_trainer_get_state(plx_trainer *trainer, float *outputs, plx_error *err);
 
+/* Gives `to` the past steps that `from` has stored, so that a change among the rules bptt,
+ * bptt-batch and bptt-quickprop does not break the sequence. With other rules, or two different
+ * nets, it does nothing. */
+PLX_API void plx_trainer_copy_past(plx_trainer *to, const plx_trainer *from);
+
 /* A stream remembers the samples that it has seen, which a predictor does only within one call. The
  * model must outlive it. */
 typedef struct plx_stream plx_stream;

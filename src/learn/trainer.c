@@ -2,9 +2,11 @@
 #include "learn/trainer.h"
 
 #include "backend/devices.h"
+#include "backend/temporal/recurrent.h"
 #include "core/error.h"
 #include "core/options.h"
 #include "graph/spread.h"
+#include "plexa/sequences.h"
 
 static bool has_softmax(const plx_net *net) {
     for (size_t u = 0; u < net->n_units; u++)
@@ -235,13 +237,29 @@ void plx_trainer_destroy(plx_trainer *trainer) {
     free(trainer);
 }
 
+static bool holds_past(const plx_trainer *trainer) {
+    return trainer->backend && trainer->timing.recurrence == PLX_SLIDING &&
+           trainer->structure_version == trainer->net->structure_version;
+}
+
 plx_status plx_trainer_set(plx_trainer *trainer, const plx_setting *settings, size_t n_settings,
                            plx_error *err) {
     PLX_TRY(plx_settings_apply(&trainer->rule->entry, "rule", settings, n_settings,
                                trainer->parameters, err));
     if (trainer->rule->after_setting) trainer->rule->after_setting(trainer);
     settle(trainer);
+    if (!holds_past(trainer) || trainer->backend_depth == trainer->timing.depth) return PLX_OK;
+    plx_backend *resized;
+    PLX_TRY(make_backend(trainer, &resized, err));
+    plx_recurrent_copy_past(resized, trainer->backend);
+    plx_backend_destroy(trainer->backend);
+    trainer->backend = resized;
     return PLX_OK;
+}
+
+void plx_trainer_copy_past(plx_trainer *to, const plx_trainer *from) {
+    if (to->net == from->net && holds_past(to) && holds_past(from))
+        plx_recurrent_copy_past(to->backend, from->backend);
 }
 
 void plx_trainer_reset(plx_trainer *trainer) {

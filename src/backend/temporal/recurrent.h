@@ -77,5 +77,7 @@ void plx_recurrent_learn_each(plx_backend *backend, const plx_rows *rows,
                               const plx_objective *objective, const plx_step *step);
 /* Makes the stored past all zeros, as SNNS does. */
 void plx_recurrent_forget(plx_recurrent *self);
+/* Copies the state and the newest stored steps. Both slide, over one net of one structure. */
+void plx_recurrent_copy_past(plx_backend *to, const plx_backend *from);
 
 #endif

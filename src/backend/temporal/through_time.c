@@ -12,6 +12,23 @@ void plx_recurrent_forget(plx_recurrent *self) {
     }
 }
 
+void plx_recurrent_copy_past(plx_backend *to, const plx_backend *from) {
+    plx_recurrent *self = (plx_recurrent *)to;
+    const plx_recurrent *old = (const plx_recurrent *)from;
+    size_t stride = self->cpu->stride, n_carriers = self->view.n_carriers;
+    if (old->newest == old->depth) return; /* no step yet */
+    memcpy(self->learning_state, old->learning_state, n_carriers * sizeof(float));
+    self->newest = self->depth - 1;
+    for (size_t back = 0; back < plx_min(self->depth, old->depth); back++) {
+        size_t row = self->newest - back, source = (old->newest + old->depth - back) % old->depth;
+        memcpy(self->values + row * stride, old->values + source * stride, stride * sizeof(float));
+        memcpy(self->slopes + row * stride, old->slopes + source * stride, stride * sizeof(float));
+        memcpy(self->carry_slopes + row * n_carriers, old->carry_slopes + source * n_carriers,
+               n_carriers * sizeof(float));
+        self->is_start[row] = old->is_start[source];
+    }
+}
+
 static bool begins(plx_recurrent *self, const plx_rows *rows, size_t i) {
     bool starts = rows->starts && (self->at_start || rows->starts[plx_row_at(rows, i)]);
     self->at_start = false;
