@@ -47,7 +47,8 @@ static bool on_progress(void *context, const plx_progress *progress) {
     double period = (double)job->request.checkpoint;
     plx_error err;
     progress_show(&job->display, progress);
-    if (period && plx_cluster_any(job->cluster, seconds_now() - job->saved_at >= period)) {
+    if (period && progress->learned &&
+        plx_cluster_any(job->cluster, seconds_now() - job->saved_at >= period)) {
         if (plx_model_save(job->model, job->request.output, &err) != PLX_OK)
             warn_user("%s", err.message);
         job->saved_at = seconds_now();
@@ -175,11 +176,22 @@ static int prune_and_save(training *job) {
     return result;
 }
 
+/* Weights that this run has not improved are not worth the loss of an existing file. */
+static bool keeps_old_file(const training *job, uint64_t first_epoch) {
+    const plx_progress *end = plx_model_describe(job->model)->progress;
+    bool gained_nothing = end->outcome == PLX_DIVERGED
+                              ? end->best_epoch <= first_epoch
+                              : end->outcome == PLX_INTERRUPTED && !end->learned;
+    bool exists = plx_cluster_rank(job->cluster) == 0 && access(job->request.output, F_OK) == 0;
+    return plx_cluster_any(job->cluster, gained_nothing && exists);
+}
+
 static int fit_and_save(training *job, double started) {
     train_request *request = &job->request;
     job->display = progress_start(job->model), job->saved_at = seconds_now();
     request->fit.progress = on_progress;
     request->fit.context = job;
+    uint64_t first_epoch = plx_model_describe(job->model)->progress->epoch;
     catch_signals();
     plx_status fitted = plx_model_fit(job->model, job->data, &request->fit, &job->err);
     double seconds = seconds_now() - job->display.started;
@@ -190,6 +202,11 @@ static int fit_and_save(training *job, double started) {
     bool is_cut_short =
         fitted == PLX_ERR_DEVICE && plx_model_describe(job->model)->progress->learned;
     if (fitted != PLX_OK && fitted != PLX_ERR_DIVERGED && !is_cut_short) return status;
+    if (keeps_old_file(job, first_epoch)) {
+        complain("%snothing was learned, so %s is left as it was",
+                 fitted == PLX_OK ? "interrupted; " : "", request->output);
+        return EXIT_FAILED;
+    }
     plx_status saved = plx_model_save(job->model, request->output, &job->err);
     if (saved != PLX_OK) return exit_status(saved, &job->err);
 

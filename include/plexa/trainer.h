@@ -63,7 +63,7 @@ typedef struct plx_progress {
     double best_loss; /* the validation loss if there is one, else the training loss */
 } plx_progress;
 
-/* Called on the calling thread after each epoch, and between batches within a long one.
+/* Called on the calling thread after each epoch, and now and then within a long one.
  * It may read, run and edit the net, but not start another run. Returning false stops the run at a
  * point from which the next run goes on exactly. */
 typedef bool (*plx_progress_fn)(void *context, const plx_progress *progress);

@@ -61,12 +61,16 @@ plx_status plx_snapshot_take(plx_net **snapshot, const plx_net *net, plx_error *
     return PLX_OK;
 }
 
-void plx_snapshot_restore(plx_net **snapshot, plx_net *net) {
+void plx_snapshot_swap(plx_net *snapshot, plx_net *net) {
     plx_net later = *net;
-    *net = **snapshot, **snapshot = later;
+    *net = *snapshot, *snapshot = later;
     net->structure_version = later.structure_version + 1;
     net->naming_version = later.naming_version + 1;
     net->weights_version = later.weights_version + 1;
+}
+
+void plx_snapshot_restore(plx_net **snapshot, plx_net *net) {
+    plx_snapshot_swap(*snapshot, net);
     plx_net_destroy(*snapshot);
     *snapshot = NULL;
 }

@@ -52,6 +52,13 @@ static plx_status pause(plx_trainer *trainer, const plx_run_options *run, plx_er
     return report(trainer, run, err);
 }
 
+plx_status plx_trainer_pause(plx_trainer *trainer, plx_error *err) {
+    trainer->at.position = trainer->at.count > 1; /* 0 would mark the end of an epoch */
+    plx_status status = trainer->at.position ? report(trainer, trainer->run, err) : PLX_OK;
+    trainer->at.position = 0;
+    return status;
+}
+
 /* An epoch of one step reports the loss of the weights that it started from. Where that loss picks
  * the best weights, those are the ones to keep. */
 static bool judges_start(const plx_trainer *trainer, const plx_run_options *run) {
@@ -68,8 +75,12 @@ static plx_status learn_epoch(plx_trainer *trainer, const plx_patterns *patterns
         plx_params_copy(&trainer->scratch[0], &trainer->net->weights);
     }
     if (!trainer->rule->run_epoch) return plx_trainer_pass(trainer, patterns, run, pause, err);
-    trainer->given_order = run->order;
+    trainer->run = run;
     PLX_TRY(trainer->rule->run_epoch(trainer, patterns, &at->loss_sum, err));
+    if (trainer->progress.outcome == PLX_INTERRUPTED) {
+        at->loss_sum = at->weight_sum = 0;
+        return PLX_OK;
+    }
     at->position = at->count;
     trainer->progress.learned += at->count;
     return PLX_OK;

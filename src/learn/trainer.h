@@ -21,7 +21,7 @@ struct plx_trainer {
     bool has_own_batch; /* the caller gave one */
     plx_objective objective;
     plx_timing timing;
-    const uint32_t *given_order; /* that of the run under way */
+    const plx_run_options *run; /* the one under way */
 
     plx_pool *pool;
 
@@ -53,6 +53,10 @@ void plx_trainer_load(plx_trainer *trainer);
 
 plx_status plx_trainer_check_patterns(const plx_trainer *trainer, const plx_patterns *patterns,
                                       plx_error *err);
+
+/* run.c. For a rule's own long epoch: calls the progress callback, which may edit the net or set
+ * progress.outcome to PLX_INTERRUPTED. The rule must then leave the net as the epoch found it. */
+plx_status plx_trainer_pause(plx_trainer *trainer, plx_error *err);
 
 /* best.c */
 /* Makes the weights at hand the best so far, and measures them. */

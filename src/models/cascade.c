@@ -3,10 +3,9 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "graph/snapshot.h"
 #include "learn/cascade/cascade.h"
 #include "learn/rule.h"
-#include "models/resume.h"
+#include "models/model.h"
 #include "plexa/growing.h"
 
 enum { LEAST_ROWS_TO_VALIDATE = 250 };
@@ -44,49 +43,10 @@ static plx_recipe advise(const plx_model *model, size_t n_rows) {
                                 : 8};
 }
 
-/* A trainer's best weights do not outlast a change of wiring, so the best net is kept here. */
-typedef struct growth {
-    plx_model *model;
-    const plx_fit_options *given;
-    plx_net *best;
-    uint64_t best_epoch;
-    double best_loss;
-    bool has_stalled;
-    plx_status status;
-} growth;
-
-static bool is_growing(const plx_model *model) { return plx_rule_named(model->recipe.rule)->grows; }
-
-static bool watch(void *context, const plx_progress *progress) {
-    growth *self = context;
-    plx_progress shown = *progress;
-    if (is_growing(self->model) && !isnan(progress->validation_loss)) {
-        if (!(progress->validation_loss >= self->best_loss)) {
-            self->status = plx_snapshot_take(&self->best, self->model->net, NULL);
-            self->best_loss = progress->validation_loss, self->best_epoch = progress->epoch;
-        }
-        uint64_t patience = self->model->recipe.patience;
-        self->has_stalled = patience && progress->epoch - self->best_epoch >= patience;
-        shown.best_loss = self->best_loss, shown.best_epoch = self->best_epoch;
-    }
-    return (!self->given->progress || self->given->progress(self->given->context, &shown)) &&
-           !self->has_stalled && self->status == PLX_OK;
-}
-
 static plx_status fit(plx_model *model, const plx_data *data, const plx_fit_options *given,
                       plx_error *err) {
-    growth self = {.model = model, .given = given, .best_loss = NAN};
-    plx_fit_options options = *given;
-    options.progress = watch, options.context = &self;
-    plx_status st = plx_fit_by_trainer(model, data, &options, err);
-    if (self.has_stalled) model->recipe.outcome = PLX_STOPPED_EARLY;
-    if (st == PLX_OK && self.status != PLX_OK) st = plx_fail_memory(err);
-    if (st == PLX_OK && self.best && model->recipe.outcome != PLX_INTERRUPTED) {
-        plx_snapshot_restore(&self.best, model->net);
-        plx_model_settle_on_net(model, self.best_epoch, self.best_loss);
-    }
-    plx_net_destroy(self.best);
-    if (st == PLX_OK && is_growing(model))
+    plx_status st = plx_fit_by_trainer(model, data, given, err);
+    if (st == PLX_OK && plx_rule_named(model->recipe.rule)->grows)
         plx_tell(&given->listener, PLX_NOTE, "grown: %zu hidden units, %zu links",
                  model->net->n_units - model->net->n_inputs - model->net->n_outputs,
                  model->net->n_links);

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/options.h"
 #include "learn/trainer.h"
+#include "models/growth.h"
 #include "models/recipe.h"
 #include "models/resume.h"
 #include "models/split.h"
@@ -179,7 +180,10 @@ static plx_status run(fit *job, plx_error *err) {
                                .progress = job->options.progress,
                                .context = job->options.context};
     PLX_TRY(break_symmetry(job, err));
+    bool keeps_best_net = job->trainer->rule->grows && job->validation;
+    bool resumes_growth = keeps_best_net && plx_has_growth(model);
     PLX_TRY(plx_model_hand_over(model, job->trainer, &job->recipe, err));
+    if (!resumes_growth) plx_growth_forget(model);
     float *old_weights = model->class_weights;
     model->class_weights = job->class_weights, job->class_weights = old_weights;
     model->recipe = job->recipe;
@@ -187,7 +191,9 @@ static plx_status run(fit *job, plx_error *err) {
     model->awaits_scaling = false;
     plx_model_refresh(model);
 
-    plx_status status = plx_trainer_run(job->trainer, job->training, &options, err);
+    plx_status status = keeps_best_net
+                            ? plx_growth_run(model, job->training, &options, err)
+                            : plx_trainer_run(job->trainer, job->training, &options, err);
     if (strcmp(plx_trainer_get_options(job->trainer)->device, "auto") == 0 &&
         job->trainer->backend && job->trainer->backend->pace)
         plx_tell(&job->options.listener, PLX_NOTE, "device: %s, which beat the cpu in a trial",
@@ -195,6 +201,7 @@ static plx_status run(fit *job, plx_error *err) {
     model->progress = *plx_trainer_progress(job->trainer);
     model->recipe.outcome = model->progress.outcome;
     plx_status taken = plx_model_take_back(model, status == PLX_OK ? err : NULL);
+    plx_growth_finish(model);
     plx_model_refresh(model);
     return status == PLX_OK ? taken : status;
 }

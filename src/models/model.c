@@ -10,6 +10,7 @@ void plx_model_destroy(plx_model *model) {
     if (!model) return;
     plx_checkpoint_release(&model->checkpoint);
     plx_net_destroy(model->net);
+    plx_net_destroy(model->growth.net);
     plx_pipeline_destroy(model->pipeline);
     plx_arena_free(&model->owned);
     for (size_t i = 0; i < model->n_arrays; i++) plx_floats_free(&model->arrays[i].values);

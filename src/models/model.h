@@ -20,6 +20,15 @@ static inline uint32_t *plx_array_wholes(const plx_model_array *array) {
     return (uint32_t *)(void *)array->values.at;
 }
 
+/* See growth.h. */
+typedef struct plx_growth {
+    plx_net *net;
+    plx_spare holds;
+    uint64_t best_epoch, patience_baseline;
+    double best_loss;
+    bool has_stalled;
+} plx_growth;
+
 struct plx_model {
     const plx_kind *kind;
     const char *format;
@@ -39,6 +48,7 @@ struct plx_model {
     bool is_fitting;
     plx_checkpoint checkpoint;
     uint64_t checkpoint_version; /* the net's, when the checkpoint was taken */
+    plx_growth growth;
 
     /* What the public calls hand out. */
     plx_model_info info;

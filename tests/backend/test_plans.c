@@ -1,5 +1,6 @@
 /* Compiled plans against the reference interpreter, on every instruction set. */
 #include "backend/cpu/kernels.h"
+#include "learn/selftest.h"
 #include "plan/plan.h"
 #include "support/engine.h"
 
@@ -330,6 +331,18 @@ static void the_selftest_passes(void **state) {
     assert_ok(plx_selftest("cpu", NULL, &err));
 }
 
+static void the_selftest_fails_a_step_of_the_wrong_size(void **state) {
+    (void)state;
+    const char *const rules[] = {"sgd", "momentum", "decay", "batch", "chunk", "adam"};
+    for (size_t i = 0; i < PLX_COUNT_OF(rules); i++) {
+        const plx_rule *rule = plx_rule_named(rules[i]);
+        assert_ok(plx_selftest_rule(&plx_device_cpu, rule, 1, NULL, &err));
+        assert_int_equal(plx_selftest_rule(&plx_device_cpu, rule, 1.05, NULL, &err),
+                         PLX_ERR_UNSUPPORTED);
+        assert_non_null(strstr(err.message, "weight changes"));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recall_agrees),
@@ -346,6 +359,7 @@ int main(void) {
         cmocka_unit_test(random_nets_reach_every_kind_of_block),
         cmocka_unit_test(single_links_compile_as_a_bundle_does),
         cmocka_unit_test(a_named_device_is_used_or_refused),
-        cmocka_unit_test(the_selftest_passes)};
+        cmocka_unit_test(the_selftest_passes),
+        cmocka_unit_test(the_selftest_fails_a_step_of_the_wrong_size)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

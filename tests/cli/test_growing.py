@@ -107,3 +107,19 @@ def test_snns_own_spirals_take_as_few_units_as_there(plexa, batch, inner):
         endfor"""
     units = [int(line) for line in batch(program)]
     assert np.median(units) <= 13 and max(units) <= 16
+
+
+@pytest.mark.parametrize("kind", ["cascade", "tacoma"])
+def test_growth_with_validation_resumes_exactly(plexa, kind):
+    """On noise the early nets are the best, and the later ones must not displace them."""
+    rows = np.random.default_rng(1).normal(size=(300, 5))
+    rows[:, 4] += rows[:, 0] * rows[:, 1] / 2
+    np.savetxt("a.csv", rows, delimiter=",", header="a,b,c,d,y", comments="")
+    train = f"train a.csv --model {kind} --target y"
+    whole = plexa(f"{train} --epochs 6 -o whole.plx").stderr
+    assert int(re.search(r"kept the weights of epoch (\d+)", whole)[1]) < 5
+    for parts in [(3, 3), (1, 5), (5, 1), (2, 2, 2)]:
+        plexa(f"{train} --epochs {parts[0]} -o a.plx")
+        for epochs in parts[1:]:
+            plexa(f"train a.csv --from a.plx --epochs {epochs} -o a.plx")
+        assert Path("a.plx").read_bytes() == Path("whole.plx").read_bytes(), parts

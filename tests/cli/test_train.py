@@ -153,3 +153,14 @@ def test_fashion_mnist(plexa):
     _, status, usage = os.wait4(process, 0)
     assert status == 0 and usage.ru_maxrss * 1024 < 120e6
     assert json.loads(plexa("eval f.plx --json", *files("t10k")).stdout)["accuracy"] >= 0.87
+
+
+def test_a_run_that_diverges_at_once_leaves_an_existing_model_alone(plexa, write_table):
+    write_table("a.csv")
+    train = "train a.csv --target height -o a.plx"
+    plexa(f"{train} --epochs 3")
+    good = Path("a.plx").read_bytes()
+    for more in ["", "--from a.plx"]:
+        done = plexa(f"{train} --rule sgd --set rate=1000 {more}", status=1)
+        assert "diverged" in done.stderr and "a.plx is left as it was" in done.stderr
+        assert Path("a.plx").read_bytes() == good

@@ -38,6 +38,8 @@ plx_status plx_container_write(const char *path, const plx_cluster *cluster,
 
 /* Declares a tensor. If it returns true, put all of the tensor's elements, row by row. */
 PLX_PRINTF(3, 4) bool plx_tensor_begin(plx_tensor_writer *, plx_shape shape, const char *name, ...);
+/* The names of the tensors from here on start with `prefix`. NULL ends that. */
+void plx_tensor_prefix(plx_tensor_writer *writer, const char *prefix);
 void plx_tensor_put(plx_tensor_writer *writer, const void *bytes, size_t size);
 
 /* A file whose checksum is right. What it says is still a claim. */
@@ -45,6 +47,7 @@ typedef struct plx_container {
     const char *path;
     const plx_cluster *cluster; /* over which the net may be spread; or NULL */
     json_t *header, *description;
+    const char *prefix; /* of the names that are looked up; or NULL */
     const unsigned char *tensors;
     size_t size;      /* of the tensors */
     size_t unclaimed; /* bytes that no lookup has taken, so that tensors cannot share them */

@@ -109,7 +109,8 @@ plx_status plx_tensor_find(plx_container *file, plx_tensor *tensor, plx_shape sh
     char key[PLX_TENSOR_NAME];
     va_list arguments;
     va_start(arguments, name);
-    vsnprintf(key, sizeof key, name, arguments);
+    int used = snprintf(key, sizeof key, "%s", file->prefix ? file->prefix : "");
+    vsnprintf(key + used, sizeof key - (size_t)used, name, arguments);
     va_end(arguments);
     *tensor = (plx_tensor){0};
     json_t *entry = json_object_get(file->header, key);

@@ -12,6 +12,7 @@
 struct plx_tensor_writer {
     size_t element_size; /* of the tensors that this pass takes */
     json_t *header;      /* while it is being made */
+    const char *prefix;
     size_t offset;
     bool failed;
     FILE *stream;
@@ -20,13 +21,16 @@ struct plx_tensor_writer {
     unsigned char buffer[8192];
 };
 
+void plx_tensor_prefix(plx_tensor_writer *writer, const char *prefix) { writer->prefix = prefix; }
+
 bool plx_tensor_begin(plx_tensor_writer *writer, plx_shape shape, const char *name, ...) {
     if (plx_dtype_size(shape.type) != writer->element_size) return false;
     if (!writer->header) return true;
     char key[PLX_TENSOR_NAME];
     va_list arguments;
     va_start(arguments, name);
-    vsnprintf(key, sizeof key, name, arguments);
+    int used = snprintf(key, sizeof key, "%s", writer->prefix ? writer->prefix : "");
+    vsnprintf(key + used, sizeof key - (size_t)used, name, arguments);
     va_end(arguments);
     json_int_t begin = (json_int_t)writer->offset, rows = (json_int_t)shape.rows;
     writer->offset += shape.rows * plx_max(shape.columns, 1) * writer->element_size;

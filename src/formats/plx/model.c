@@ -4,11 +4,12 @@
 #include "formats/plx/kind.h"
 #include "formats/plx/projection.h"
 #include "formats/plx/training.h"
+#include "models/growth.h"
 #include "models/resume.h"
 
 typedef struct model_image {
     const plx_model *model;
-    plx_net_image net;
+    plx_net_image net, growth;
     plx_checkpoint checkpoint;
 } model_image;
 
@@ -23,6 +24,7 @@ static void write_tensors(plx_tensor_writer *writer, const void *context) {
     plx_write_projection(writer, image->model);
     if (is_trained(image->model))
         plx_write_training(writer, &image->net, image->model, &image->checkpoint);
+    if (image->growth.net) plx_write_growth(writer, &image->growth);
 }
 
 static json_t *describe(const model_image *image) {
@@ -33,7 +35,8 @@ static json_t *describe(const model_image *image) {
         plx_pipeline_to_json(model->pipeline), "net", image->net.description, "training",
         is_trained(model) ? plx_training_to_json(&model->recipe, &image->checkpoint) : json_null());
     if (description && plx_describe_kind(description, model) &&
-        plx_describe_projection(description, model))
+        plx_describe_projection(description, model) &&
+        (!image->growth.net || plx_describe_growth(description, &model->growth, &image->growth)))
         return description;
     json_decref(description);
     return NULL;
@@ -46,11 +49,14 @@ plx_status plx_model_save(const plx_model *model, const char *path, plx_error *e
     PLX_TRY(plx_model_checkpoint(model, &image.checkpoint, err));
     errno = 0;
     plx_status status = plx_blame_memory(plx_net_image_make(&image.net, model->net, err), err);
+    if (status == PLX_OK && plx_has_growth(model))
+        status = plx_blame_memory(plx_net_image_make(&image.growth, model->growth.net, err), err);
     if (status == PLX_OK && !(description = describe(&image))) status = plx_fail_memory(err);
     if (status == PLX_OK)
         status = plx_container_write(path, model->cluster, description, write_tensors, &image, err);
     json_decref(description);
     plx_net_image_free(&image.net);
+    plx_net_image_free(&image.growth);
     return status;
 }
 

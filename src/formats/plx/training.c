@@ -39,6 +39,12 @@ static const member checkpoint_members[] = {
     {"judge", BITS, offsetof(plx_checkpoint, judge)},
     {0}};
 
+static const member growth_members[] = {
+    {"best_loss", REAL, offsetof(plx_growth, best_loss)},
+    {"best_epoch", COUNT, offsetof(plx_growth, best_epoch)},
+    {"patience_baseline", COUNT, offsetof(plx_growth, patience_baseline)},
+    {0}};
+
 /* By plx_loss, plx_outcome and plx_spare. */
 static const char *const losses[] = {"default", "squared", "cross-entropy", NULL};
 static const char *const outcomes[] = {"running",     "finished", "stopped-early",
@@ -224,8 +230,43 @@ static plx_status read_class_weights(plx_model *model, plx_container *file) {
     return PLX_OK;
 }
 
+bool plx_describe_growth(json_t *description, const plx_growth *growth,
+                         const plx_net_image *image) {
+    json_t *json = json_pack("{ss sO}", "holds", spares[growth->holds], "net", image->description);
+    return !json_object_set_new(json_object_get(description, "training"), "growth", json) &&
+           add_members(json, growth_members, growth);
+}
+
+void plx_write_growth(plx_tensor_writer *writer, const plx_net_image *image) {
+    plx_tensor_prefix(writer, "growth.");
+    plx_write_net(writer, image);
+    plx_tensor_prefix(writer, NULL);
+}
+
+static plx_status read_growth(plx_model *model, plx_container *file, json_t *json) {
+    plx_growth *growth = &model->growth;
+    const char *holds;
+    json_t *net;
+    PLX_TRY(read_members(file, json, growth_members, growth));
+    if (json_unpack(json, "{ss so}", "holds", &holds, "net", &net) != 0 ||
+        place_of(spares, holds) <= PLX_SPARE_NONE || growth->best_epoch > model->checkpoint.epoch ||
+        growth->patience_baseline > model->checkpoint.epoch || file->cluster)
+        return plx_damaged(file, "its growth is not properly described");
+    growth->holds = (plx_spare)place_of(spares, holds);
+    file->prefix = "growth.";
+    plx_status status = plx_read_net(&growth->net, file, net);
+    file->prefix = NULL;
+    PLX_TRY(status);
+    if (growth->net->n_inputs != model->net->n_inputs ||
+        growth->net->n_outputs != model->net->n_outputs)
+        return plx_damaged(file, "its two nets differ in their inputs or outputs");
+    return PLX_OK;
+}
+
 plx_status plx_read_training(plx_model *model, plx_container *file, json_t *description) {
     PLX_TRY(read_recipe(&model->recipe, !model->kind->fit, file, description));
     PLX_TRY(read_checkpoint(&model->checkpoint, model->net, file, description));
+    json_t *growth = json_object_get(description, "growth");
+    if (growth) PLX_TRY(read_growth(model, file, growth));
     return read_class_weights(model, file);
 }

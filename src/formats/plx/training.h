@@ -13,6 +13,10 @@ void plx_write_training(plx_tensor_writer *writer, const plx_net_image *image,
 /* The model has its net and pipeline already. */
 plx_status plx_read_training(plx_model *model, plx_container *file, json_t *description);
 
+/* The second net of a model that grows. */
+bool plx_describe_growth(json_t *description, const plx_growth *growth, const plx_net_image *image);
+void plx_write_growth(plx_tensor_writer *writer, const plx_net_image *image);
+
 /* JSON's integers stop at 2^63, so a full 64 bits go as decimal text. */
 json_t *plx_bits_to_json(uint64_t bits);
 bool plx_bits_from_json(const json_t *json, uint64_t *bits);

@@ -104,6 +104,7 @@ plx_status plx_cascade_add_unit(plx_cascade *self, plx_error *err) {
     size_t patience = (size_t)p[CC_CANDIDATE_PATIENCE], best = find_best(self, &bank);
     double last = 0;
     for (size_t epoch = 0; epoch < (size_t)p[CC_CANDIDATE_EPOCHS]; epoch++) {
+        if (plx_cascade_stops(self, &bank)) return PLX_OK;
         if (epoch % patience == 0 &&
             plx_has_stalled(self->scores[best], p[CC_CANDIDATE_CHANGE], epoch, &last))
             break;

@@ -6,6 +6,7 @@
 #define PLX_LEARN_CASCADE_CASCADE_H
 
 #include "backend/cpu/kernels.h"
+#include "core/poll.h"
 #include "data/patterns.h"
 #include "graph/fan_in.h"
 #include "math/philox.h"
@@ -54,7 +55,15 @@ typedef struct plx_cascade {
     float *covariances;                      /* candidate by output */
     double *scores;
     plx_arena arena;
+    plx_poll poll;
 } plx_cascade;
+
+/* Polls before an inner epoch of the bank. After a stop, the net is of no use. */
+static inline bool plx_cascade_stops(plx_cascade *self, const plx_unit_bank *bank) {
+    enum { ACTIVATION_COST = 16 };
+    return plx_poll_stops(&self->poll,
+                          bank->count * self->length * (2 * self->n_sources + ACTIVATION_COST));
+}
 
 static inline float *plx_cascade_rows(plx_cascade *self, size_t n_rows, size_t width) {
     return plx_arena_alloc(&self->arena, n_rows, width * sizeof(float));

@@ -42,6 +42,7 @@ void plx_cascade_train_outputs(plx_cascade *self) {
     memset(bank->last_steps, 0, bank->count * self->width * sizeof(float));
     memset(bank->last_slopes, 0, bank->count * self->width * sizeof(float));
     for (size_t epoch = 0; epoch < (size_t)p[CC_OUTPUT_EPOCHS]; epoch++) {
+        if (plx_cascade_stops(self, bank)) break;
         find_deltas(self);
         bool ends = epoch % patience == 0 &&
                     plx_has_stalled(sum_errors(self, NULL), p[CC_OUTPUT_CHANGE], epoch, &last);
@@ -99,6 +100,7 @@ plx_status plx_cascade_trim(plx_cascade *self, const plx_unit_bank *candidates, 
                                 : &self->outputs.weights[(i - newest) * self->width + newest];
             float kept = *weight;
             if (kept == 0) continue;
+            if (plx_cascade_stops(self, &self->outputs)) return PLX_OK;
             *weight = 0;
             double value = criterion(self, &unit, net->n_links - 1);
             *weight = kept;

@@ -179,6 +179,7 @@ static void train(const layer *self) {
     plx_area area = {self->bank.count, all->length / PLX_PANEL, all->length};
     double last = 0;
     for (size_t epoch = 0; epoch < (size_t)p[CC_CANDIDATE_EPOCHS]; epoch++) {
+        if (plx_cascade_stops(self->all, &self->bank)) break;
         double value = judge(self);
         if (epoch % (size_t)p[CC_CANDIDATE_PATIENCE] == 0 &&
             plx_has_stalled(value, p[CC_CANDIDATE_CHANGE], epoch, &last))

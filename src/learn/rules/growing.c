@@ -1,4 +1,5 @@
 /* The rules that grow a net: each epoch adds a hidden unit, or a layer of them. */
+#include "graph/snapshot.h"
 #include "learn/cascade/cascade.h"
 #include "learn/trainer.h"
 
@@ -40,13 +41,15 @@ static const char *const words[PLX_COUNT_OF(tacoma)] = {[CC_INNER] = "quickprop|
 
 static plx_status grow(plx_cascade *self, plx_trainer *trainer, double *loss, plx_error *err) {
     double worst, margin = self->parameters[CC_MARGIN];
-    plx_cascade_judge(self, &worst);
+    *loss = plx_cascade_judge(self, &worst);
+    trainer->at.weight_sum = self->weight_sum;
     if (!self->n_hidden && !(worst <= margin)) plx_cascade_train_outputs(self);
+    if (self->poll.stopped) return PLX_OK;
     if (isfinite(plx_cascade_judge(self, &worst)) && worst > margin)
         PLX_TRY(trainer->rule == &plx_rule_tacoma ? plx_cascade_add_layer(self, err)
                                                   : plx_cascade_add_unit(self, err));
+    if (self->poll.stopped) return PLX_OK;
     *loss = plx_cascade_judge(self, &worst);
-    trainer->at.weight_sum = self->weight_sum;
     if (!isfinite(*loss)) {
         trainer->progress.outcome = PLX_DIVERGED;
         return plx_fail(err, PLX_ERR_DIVERGED,
@@ -54,6 +57,43 @@ static plx_status grow(plx_cascade *self, plx_trainer *trainer, double *loss, pl
     }
     if (worst <= margin) trainer->progress.outcome = PLX_STOPPED_EARLY;
     return plx_cascade_store_outputs(self, err);
+}
+
+typedef struct attempt {
+    plx_trainer *trainer;
+    uint64_t version;
+    plx_status status;
+    plx_error *err;
+} attempt;
+
+static uint64_t version_of(const plx_net *net) {
+    return net->structure_version + net->weights_version + net->naming_version;
+}
+
+static bool is_wanted(void *context) {
+    attempt *self = context;
+    self->status = plx_trainer_pause(self->trainer, self->err);
+    return self->status == PLX_OK && self->trainer->progress.outcome == PLX_RUNNING &&
+           self->version == version_of(self->trainer->net);
+}
+
+/* A copy grows, so that the progress callback sees the net of the last whole epoch. */
+static plx_status try_epoch(plx_trainer *trainer, const plx_patterns *patterns, bool polls,
+                            double *loss, bool *is_done, plx_error *err) {
+    double parameters[PLX_MOST_SETTINGS];
+    attempt call = {.trainer = trainer, .version = version_of(trainer->net), .err = err};
+    plx_cascade self = {.parameters = memcpy(parameters, trainer->parameters, sizeof parameters),
+                        .random = plx_random_start(trainer->options.seed,
+                                                   (plx_purpose)DRAW_CANDIDATES, trainer->at.epoch),
+                        .poll = {.is_wanted = polls ? is_wanted : NULL, .context = &call}};
+    plx_status st = plx_snapshot_take(&self.net, trainer->net, err);
+    if (st == PLX_OK) st = plx_cascade_open(&self, patterns, err);
+    if (st == PLX_OK) st = grow(&self, trainer, loss, err);
+    *is_done = st == PLX_OK && !self.poll.stopped;
+    if (*is_done) plx_snapshot_swap(self.net, trainer->net);
+    plx_net_destroy(self.net);
+    plx_arena_free(&self.arena);
+    return st == PLX_OK ? call.status : st;
 }
 
 static plx_status run_epoch(plx_trainer *trainer, const plx_patterns *patterns, double *loss,
@@ -66,16 +106,12 @@ static plx_status run_epoch(plx_trainer *trainer, const plx_patterns *patterns, 
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "a net grows by the squared error, with outputs such as logistic ones; "
                         "--model cascade makes such a net");
+    bool is_done;
     plx_trainer_store(trainer);
-    plx_cascade self = {.net = trainer->net,
-                        .parameters = trainer->parameters,
-                        .random =
-                            plx_random_start(trainer->options.seed, (plx_purpose)DRAW_CANDIDATES,
-                                             trainer->at.epoch)};
-    plx_status st = plx_cascade_open(&self, patterns, err);
-    if (st == PLX_OK) st = grow(&self, trainer, loss, err);
-    plx_arena_free(&self.arena);
-    return st;
+    PLX_TRY(try_epoch(trainer, patterns, true, loss, &is_done, err));
+    if (is_done || trainer->progress.outcome == PLX_INTERRUPTED) return PLX_OK;
+    /* The callback edited the net, and may do so at each call. */
+    return try_epoch(trainer, patterns, false, loss, &is_done, err);
 }
 
 #define GROWING(title, snns, text, list)                                                           \

@@ -71,6 +71,7 @@ double plx_cpn_epoch(plx_contest *c, const plx_samples *samples, float alpha, fl
     double error = 0, n_seen = 0;
     for (size_t j = 0; j < l->book.count; j++) n_seen += l->biases.at[j];
     for (size_t p = 0; p < samples->count; p++) {
+        if (plx_samples_stop(samples, 1, l->book.count)) break;
         plx_samples_fetch(samples, p, 1, c->x, c->targets);
         if (normalises) plx_normalise(c->x, l->book.width);
         size_t winner = plx_codebook_rank(&l->book, c->score, c->x, c->table);

@@ -90,6 +90,7 @@ plx_status plx_dda_epoch(plx_contest *c, const plx_samples *samples, float upper
     plx_status status = find_classes(&g, err);
     if (samples->count > 1) memset(weights->at, 0, weights->count * sizeof(float));
     for (size_t p = 0; status == PLX_OK && p < samples->count; p++) {
+        if (plx_samples_stop(samples, 1, c->layers.book.count)) break;
         plx_samples_fetch(samples, p, 1, c->x, c->targets);
         status = learn_pattern(&g, p, err);
     }

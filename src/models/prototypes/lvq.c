@@ -89,6 +89,7 @@ plx_status plx_lvq_start(plx_contest *c, const plx_samples *samples, size_t *n_c
 size_t plx_lvq_pass(plx_contest *c, const plx_samples *samples, const plx_lvq_rates *rates) {
     size_t n_wrong = 0;
     for (size_t p = 0; p < samples->count; p++) {
+        if (plx_samples_stop(samples, 1, c->layers.book.count)) break;
         duel d = judge(c, samples, p);
         n_wrong += d.is_wrong;
         if (!d.is_wrong || !rates) continue;
@@ -104,6 +105,7 @@ plx_status plx_lvq_grow(plx_contest *c, const plx_samples *samples, size_t n, pl
     float *confusions = plx_arena_alloc(&arena, n * n, sizeof *confusions);
     for (int is_summing = 0; is_summing < 2 && !arena.failed; is_summing++)
         for (size_t p = 0; p < samples->count; p++) {
+            if (plx_samples_stop(samples, 1, c->layers.book.count)) break;
             duel d = judge(c, samples, p);
             if (!d.is_wrong) continue;
             size_t taken_for = (size_t)c->layers.biases.at[d.rival];

@@ -153,6 +153,8 @@ static void gather(const plx_contest *c, const plx_samples *samples, const table
     float *targets = rows + BLOCK * samples->n_inputs;
     for (size_t first = 0; first < samples->count; first += BLOCK) {
         size_t count = plx_min(BLOCK, samples->count - first);
+        if (plx_poll_stops(samples->poll, count * e->order * (e->stride + samples->n_inputs)))
+            return;
         plx_samples_fetch(samples, first, count, rows, targets);
         evaluate(c, rows, count, t);
         memset(e->block, 0, BLOCK * e->stride * sizeof *e->block);
@@ -184,6 +186,9 @@ plx_status plx_radial_solve(plx_contest *c, const plx_samples *samples, plx_radi
     if (status == PLX_OK) {
         tables t = tables_in(c, scratch);
         gather(c, samples, &t, &e, system, rows, pool);
+    }
+    if (status == PLX_OK && !plx_poll_stops(samples->poll, 0)) {
+        tables t = tables_in(c, scratch);
         penalise(c, &t, &e, system);
         status = solve(l, &e, sides, pivots, err);
     }
@@ -214,7 +219,7 @@ typedef struct descent_job {
     const plx_samples *samples;
     plx_radial_places at;
     float tolerance, *sums, *scratch;
-    size_t n_parts, part_floats, lane_floats;
+    size_t first_part, n_parts, part_floats, lane_floats;
     double errors[MOST_PARTS];
 } descent_job;
 
@@ -244,8 +249,9 @@ static void through_basis(const plx_contest *c, const tables *t, size_t row,
 }
 
 /* With A = D dphi/ds, a centre's descent is 2 (c sum A - sum A x). */
-static void descend_part(void *context, size_t part, size_t lane) {
+static void descend_part(void *context, size_t task, size_t lane) {
     descent_job *job = context;
+    size_t part = job->first_part + task;
     const plx_layers *l = &job->c->layers;
     const plx_nearest_kernels *kernels = l->book.kernels;
     size_t n = l->outputs.count, width = l->book.width, count = l->book.count;
@@ -307,7 +313,11 @@ plx_status plx_radial_descent(const plx_contest *c, const plx_samples *samples, 
     if (!plx_floats_resize(descent, summed + plx_pool_lanes(pool) * job.lane_floats))
         return plx_fail_memory(err);
     job.sums = descent->at, job.scratch = descent->at + summed;
-    plx_parallel_for(pool, job.n_parts, descend_part, &job);
+    for (size_t wave; job.first_part < job.n_parts; job.first_part += wave) {
+        wave = plx_min(plx_pool_lanes(pool), job.n_parts - job.first_part);
+        if (plx_samples_stop(samples, 2 * samples->count / job.n_parts, l->book.count)) break;
+        plx_parallel_for(pool, wave, descend_part, &job);
+    }
     *error = job.errors[0];
     for (size_t part = 1; part < job.n_parts; part++) {
         l->book.kernels->add_scaled(job.sums, 1, job.sums + part * job.part_floats, job.at.end);

@@ -99,6 +99,7 @@ plx_status plx_samples_search(const plx_samples *samples, plx_search *search,
     plx_status status = w.inputs && w.targets && winners ? PLX_OK : plx_fail_memory(err);
     for (; status == PLX_OK && w.first < samples->count; w.first += room) {
         w.count = plx_min(room, samples->count - w.first);
+        if (plx_samples_stop(samples, w.count, book->count)) break;
         plx_parallel_for(pool, plx_ceil_div(w.count, ROWS_A_TASK), fetch_part, &w);
         status = plx_search_run(search, w.inputs, w.count, winners, err);
         if (status == PLX_OK)

@@ -3,6 +3,7 @@
 #define PLX_MODELS_PROTOTYPES_SAMPLES_H
 
 #include "backend/nearest/search.h"
+#include "core/poll.h"
 #include "data/patterns.h"
 #include "data/pipeline.h"
 
@@ -12,7 +13,14 @@ typedef struct plx_samples {
     size_t count, n_inputs, n_outputs;
     const uint32_t *order;    /* of this pass; NULL for that of the set */
     const plx_pipeline *gaps; /* if given, its missing cells come as NaN */
+    plx_poll *poll;           /* if it stops, a pass ends early, and its results are of no use */
 } plx_samples;
+
+/* Polls before `n_rows` rows meet `n_units` prototypes. */
+static inline bool plx_samples_stop(const plx_samples *samples, size_t n_rows, size_t n_units) {
+    enum { UNIT_COST = 16 };
+    return plx_poll_stops(samples->poll, n_rows * (n_units + 1) * (samples->n_inputs + UNIT_COST));
+}
 
 plx_samples plx_samples_of(const plx_patterns *set);
 

@@ -68,6 +68,7 @@ static plx_status learn(plx_work *w, plx_art_pass *pass, plx_error *err) {
     plx_artmap *art = &w->artmap;
     const float vigilance[] = {(float)w->p[VIGILANCE], 1, 1};
     for (size_t place = 0, j; place < w->samples.count; place++) {
+        if (plx_samples_stop(&w->samples, 1, art->a.count)) break;
         plx_samples_fetch(&w->samples, place, 1, w->scratch.at, w->scratch.at + art->a.width);
         PLX_TRY(present(w, place, err));
         PLX_TRY(plx_artmap_learn(art, vigilance, &j, &pass->changed, err));
@@ -84,6 +85,7 @@ static plx_status start(plx_work *w, bool is_first, uint64_t epochs, plx_error *
 
 static plx_status epoch(plx_work *w, plx_epoch *result, plx_error *err) {
     PLX_TRY(plx_art_epoch(w, learn, result, err));
+    if (w->poll.stopped) return PLX_OK;
     return plx_artmap_write(&w->artmap, w->model->net, err);
 }
 

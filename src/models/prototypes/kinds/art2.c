@@ -53,6 +53,7 @@ static plx_status learn(plx_work *w, plx_art_pass *pass, plx_error *err) {
     take_parameters(art, w->p);
     for (size_t j = 0; j < art->up.count; j++) before += plx_art2_is_used(art, j);
     for (size_t place = 0, j; place < w->samples.count; place++) {
+        if (plx_samples_stop(&w->samples, 4, art->up.count)) break;
         plx_samples_fetch(&w->samples, place, 1, w->scratch.at, NULL);
         PLX_TRY(plx_art2_learn(art, w->scratch.at, &j, err));
         pass->mismatch += j == PLX_NO_CATEGORY ? 1 : fmaxf(1 - art->match, 0);
@@ -69,6 +70,7 @@ static plx_status start(plx_work *w, bool is_first, uint64_t epochs, plx_error *
 
 static plx_status epoch(plx_work *w, plx_epoch *result, plx_error *err) {
     PLX_TRY(plx_art_epoch(w, learn, result, err));
+    if (w->poll.stopped) return PLX_OK;
     return plx_art2_write(&w->art2, w->model->net, true, err);
 }
 

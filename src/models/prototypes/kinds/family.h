@@ -24,6 +24,7 @@ typedef struct plx_work {
     plx_patterns *patterns;
     plx_samples samples;
     uint32_t *order;
+    plx_poll poll; /* for samples.poll */
 
     plx_contest contest;
     plx_artmap artmap;
@@ -47,7 +48,7 @@ typedef struct plx_family {
     uint64_t (*epochs)(const plx_work *work); /* the default */
     /* Before the epochs of each fit. The first finds the scaling measured, and the weights at 0. */
     plx_status (*start)(plx_work *work, bool is_first, uint64_t epochs, plx_error *err);
-    /* It leaves the net up to date. */
+    /* It leaves the net up to date. If work->poll stops, it leaves the model as it was. */
     plx_status (*epoch)(plx_work *work, plx_epoch *result, plx_error *err);
     plx_status (*finish)(plx_work *work, plx_error *err);
 

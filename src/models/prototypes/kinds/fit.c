@@ -53,56 +53,102 @@ static void tell_parameters(const plx_work *w) {
     plx_tell(&w->listener, PLX_NOTE, "%s: %s", entry->name, list);
 }
 
-/* `finish` waits for the last epoch, but a callback that stops the fit makes this the last. */
-static plx_status run_epochs(plx_work *w, const plx_fit_options *options, plx_float_mode callers,
-                             plx_error *err) {
+typedef struct fit_job {
+    plx_work work;
+    const plx_fit_options *options;
+    plx_float_mode callers_mode;
+    uint64_t epochs;
+    bool is_edited; /* the callback changed the net */
+} fit_job;
+
+static void report(fit_job *job, bool within_epoch) {
+    plx_model *model = job->work.model;
+    const plx_fit_options *options = job->options;
+    plx_model_refresh(model);
+    model->progress.position = within_epoch;
+    job->work.version = plx_net_version(model->net);
+    plx_float_mode_set(job->callers_mode);
+    bool keeps_running =
+        !options->progress || options->progress(options->context, &model->progress);
+    plx_flush_denormals();
+    job->is_edited = job->work.version != plx_net_version(model->net);
+    if (plx_cluster_any(model->cluster, !keeps_running) && model->recipe.outcome == PLX_RUNNING)
+        model->recipe.outcome = PLX_INTERRUPTED;
+}
+
+static bool is_wanted(void *context) {
+    fit_job *job = context;
+    report(job, true);
+    return !job->is_edited && job->work.model->recipe.outcome == PLX_RUNNING;
+}
+
+/* The model awaits its scaling until its first epoch is whole, so a fit that is stopped before
+ * then starts anew. */
+static plx_status learn_epoch(fit_job *job, bool starts, plx_epoch *result, plx_error *err) {
+    plx_work *w = &job->work;
+    const plx_family *family = plx_family_of(w->model);
+    if (starts) PLX_TRY(family->start(w, w->model->awaits_scaling, job->epochs, err));
+    if (w->poll.stopped) return PLX_OK;
+    if (starts) {
+        tell_parameters(w);
+        plx_tell(&w->listener, PLX_NOTE, "rows: %zu to learn from; stop: after epoch %" PRIu64 "%s",
+                 w->samples.count, w->model->recipe.last_epoch,
+                 job->options->epochs ? "" : " at the latest");
+    }
+    return family->epoch(w, result, err);
+}
+
+static plx_status run_epochs(fit_job *job, plx_error *err) {
+    plx_work *w = &job->work;
     plx_model *model = w->model;
     const plx_family *family = plx_family_of(model);
     plx_checkpoint *at = &model->checkpoint;
     plx_outcome *outcome = &model->recipe.outcome;
-    while (*outcome == PLX_RUNNING) {
+    for (bool starts = true; *outcome == PLX_RUNNING;) {
         plx_epoch result = {0};
         if (!plx_reserve(&at->curve, &at->curve_capacity, at->epoch + 1))
             return plx_fail_memory(err);
-        PLX_TRY(family->epoch(w, &result, err));
-        at->curve[at->epoch++] = (plx_curve_point){(float)result.loss, NAN};
-        model->progress.learned += w->samples.count;
-        if (at->epoch == model->recipe.last_epoch)
-            *outcome = PLX_FINISHED;
-        else if (result.is_final && !options->epochs)
-            *outcome = PLX_STOPPED_EARLY;
-        plx_model_refresh(model);
-        w->version = plx_net_version(model->net);
-        plx_float_mode_set(callers);
-        bool goes_on = !options->progress || options->progress(options->context, &model->progress);
-        plx_flush_denormals();
-        if (w->version != plx_net_version(model->net)) PLX_TRY(family->read(w, err));
-        if (plx_cluster_any(model->cluster, !goes_on) && *outcome == PLX_RUNNING)
-            *outcome = PLX_INTERRUPTED;
+        /* An epoch that an edit has spoiled is run again unpolled, or it might never end. */
+        bool polls = !w->poll.stopped && plx_cluster_size(model->cluster) == 1;
+        w->poll = (plx_poll){.is_wanted = polls ? is_wanted : NULL, .context = job};
+        w->samples.poll = &w->poll;
+        PLX_TRY(learn_epoch(job, starts, &result, err));
+        w->samples.poll = NULL;
+        w->samples.order = NULL;
+        if (!w->poll.stopped) {
+            starts = model->awaits_scaling = false;
+            at->curve[at->epoch++] = (plx_curve_point){(float)result.loss, NAN};
+            model->progress.learned += w->samples.count;
+            if (at->epoch == model->recipe.last_epoch)
+                *outcome = PLX_FINISHED;
+            else if (result.is_final && !job->options->epochs)
+                *outcome = PLX_STOPPED_EARLY;
+            report(job, false);
+        }
+        if (w->poll.stopped || job->is_edited) PLX_TRY(family->read(w, err));
     }
-    w->samples.order = NULL;
-    return family->finish ? family->finish(w, err) : PLX_OK;
+    return family->finish && !model->awaits_scaling ? family->finish(w, err) : PLX_OK;
 }
 
-static plx_status fit(plx_work *w, const plx_fit_options *options, plx_float_mode callers,
-                      plx_error *err) {
+static plx_status fit(fit_job *job, plx_error *err) {
+    plx_work *w = &job->work;
     plx_model *model = w->model;
-    plx_recipe *recipe = &model->recipe;
+    plx_recipe *recipe = &model->recipe, before = *recipe;
     uint64_t done = model->checkpoint.epoch;
     bool is_unfinished = (recipe->outcome == PLX_INTERRUPTED || recipe->outcome == PLX_RUNNING) &&
                          done < recipe->last_epoch;
-    uint64_t epochs = options->epochs ? plx_min(options->epochs, INT64_MAX - done)
-                      : is_unfinished ? recipe->last_epoch - done
-                                      : plx_family_of(model)->epochs(w);
-    if (options->seed) model->seed = options->seed;
-    PLX_TRY(plx_family_of(model)->start(w, model->awaits_scaling, epochs, err));
-    tell_parameters(w);
-    plx_tell(&w->listener, PLX_NOTE, "rows: %zu to learn from; stop: after epoch %" PRIu64 "%s",
-             w->samples.count, done + epochs, options->epochs ? "" : " at the latest");
-    model->awaits_scaling = false, model->progress.learned = 0;
+    job->epochs = job->options->epochs ? plx_min(job->options->epochs, INT64_MAX - done)
+                  : is_unfinished      ? recipe->last_epoch - done
+                                       : plx_family_of(model)->epochs(w);
+    if (job->options->seed) model->seed = job->options->seed;
+    model->progress.learned = 0;
     model->checkpoint.count = w->samples.count;
-    recipe->last_epoch = done + epochs, recipe->outcome = PLX_RUNNING, recipe->batch = 1;
-    return run_epochs(w, options, callers, err);
+    recipe->last_epoch = done + job->epochs;
+    recipe->outcome = PLX_RUNNING;
+    recipe->batch = 1;
+    plx_status status = run_epochs(job, err);
+    if (status != PLX_OK && model->checkpoint.epoch == done) *recipe = before;
+    return status;
 }
 
 static plx_status prepare(plx_work *w, plx_model *model, const plx_data *data,
@@ -125,14 +171,14 @@ static plx_status prepare(plx_work *w, plx_model *model, const plx_data *data,
 
 plx_status plx_family_fit(plx_model *model, const plx_data *data, const plx_fit_options *options,
                           plx_error *err) {
-    plx_work work = {.listener = options->listener};
-    plx_status own = prepare(&work, model, data, options, err);
+    fit_job job = {.work.listener = options->listener, .options = options};
+    plx_status own = prepare(&job.work, model, data, options, err);
     plx_status status = plx_cluster_agree(model->cluster, own, err);
     if (own == PLX_OK && status == PLX_OK) {
-        plx_float_mode callers = plx_flush_denormals();
-        status = fit(&work, options, callers, err);
-        plx_float_mode_set(callers);
+        job.callers_mode = plx_flush_denormals();
+        status = fit(&job, err);
+        plx_float_mode_set(job.callers_mode);
     }
-    plx_work_close(&work);
+    plx_work_close(&job.work);
     return status;
 }

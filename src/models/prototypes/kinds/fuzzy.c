@@ -143,6 +143,7 @@ static plx_status learn(plx_work *w, plx_art_pass *pass, plx_error *err) {
     size_t n = w->samples.n_inputs;
     for (size_t first = 0; first < w->samples.count; first += BLOCK) {
         size_t count = plx_min(BLOCK, w->samples.count - first);
+        if (plx_samples_stop(&w->samples, 2 * count, w->contest.layers.book.count)) break;
         PLX_TRY(make_room(w, err));
         block b = block_of(w);
         for (size_t r = 0; r < count; r++) {
@@ -169,6 +170,7 @@ static plx_status start(plx_work *w, bool is_first, uint64_t epochs, plx_error *
 
 static plx_status epoch(plx_work *w, plx_epoch *result, plx_error *err) {
     PLX_TRY(plx_art_epoch(w, learn, result, err));
+    if (w->poll.stopped) return PLX_OK;
     return plx_layers_write(&w->contest.layers, w->model->net, "sum", err);
 }
 

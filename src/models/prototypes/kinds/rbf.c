@@ -122,6 +122,7 @@ static plx_status start_rbf(plx_work *w, bool is_first, uint64_t epochs, plx_err
     if (is_first) PLX_TRY(plx_samples_pick(&w->samples, &l->book, &w->model->seed, err));
     for (int pass = 0; is_first && p[INIT] == 0 && pass < CLUSTERING_PASSES; pass++)
         PLX_TRY(move_to_means(w, err));
+    if (w->poll.stopped) return PLX_OK;
     if (isnan(p[WIDTH]))
         p[WIDTH] = fmin(fmax(plx_round_digits(2 * mean_gap(&w->contest), 3), 1e-15), 1e15);
     if (!is_first) return PLX_OK;
@@ -151,14 +152,24 @@ static plx_status rbf_epoch(plx_work *w, plx_epoch *result, plx_error *err) {
     PLX_TRY(
         plx_radial_descent(&w->contest, &w->samples, 0, w->pool, &w->scratch, &result->loss, err));
     result->loss /= (double)w->samples.count;
+    if (w->poll.stopped) return PLX_OK;
+    size_t size = steps->values.count * sizeof(float);
+    float *next_steps = malloc(size);
+    if (!next_steps) return plx_fail_memory(err);
+    memcpy(next_steps, steps->values.at, size);
     for (size_t j = 0; j < l->book.count; j++) {
-        float *last = steps->values.at + j * (width + 1);
+        float *last = next_steps + j * (width + 1);
         for (size_t i = 0, at = plx_panel_index(width, 0, j); i < width; i++, at += PLX_PANEL)
             l->book.panels.at[at] += rprop(last + i, w->scratch.at[at], stride);
         l->biases.at[j] *= expf(rprop(last + width, w->scratch.at[widths + j], rate));
     }
-    PLX_TRY(solve(w, err));
-    return plx_layers_write(l, w->model->net, NULL, err);
+    plx_status status = solve(w, err);
+    if (status == PLX_OK && !w->poll.stopped) {
+        memcpy(steps->values.at, next_steps, size);
+        status = plx_layers_write(l, w->model->net, NULL, err);
+    }
+    free(next_steps);
+    return status;
 }
 
 static const plx_family rbf = {.n_settled = INIT,
@@ -210,6 +221,7 @@ static plx_status dda_epoch(plx_work *w, plx_epoch *result, plx_error *err) {
     PLX_TRY(plx_dda_epoch(&w->contest, &w->samples, (float)w->p[UPPER], (float)w->p[LOWER],
                           &changed, err));
     *result = (plx_epoch){(double)(l->book.count - before) / (double)w->samples.count, !changed};
+    if (w->poll.stopped) return PLX_OK;
     return plx_layers_write(l, w->model->net, "rbf-gaussian", err);
 }
 

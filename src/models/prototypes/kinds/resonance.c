@@ -17,6 +17,7 @@ plx_status plx_art_tune(plx_work *w, double *vigilance, plx_art_pass_fn *learn, 
     plx_status status = PLX_OK;
     double low = 0, high = 1;
     w->samples.count = plx_min(all.count, MOST_TUNING_ROWS), w->samples.order = spaced;
+    w->samples.poll = NULL; /* a callback would save a trial vigilance */
     for (size_t i = 0; i < w->samples.count; i++)
         spaced[i] = (uint32_t)(i * all.count / w->samples.count);
     for (int step = 0; status == PLX_OK && step < HALVINGS; step++) {
@@ -35,6 +36,7 @@ plx_status plx_art_tune(plx_work *w, double *vigilance, plx_art_pass_fn *learn, 
 plx_status plx_art_epoch(plx_work *w, plx_art_pass_fn *learn, plx_epoch *result, plx_error *err) {
     plx_art_pass pass = {0};
     PLX_TRY(learn(w, &pass, err));
+    if (w->poll.stopped) return PLX_OK;
     *result = (plx_epoch){pass.mismatch / (double)w->samples.count, !pass.changed};
     if (!pass.changed || w->model->checkpoint.epoch + 1 == w->model->recipe.last_epoch)
         plx_tell(&w->listener, PLX_NOTE, "categories: %zu", pass.n_categories);

@@ -132,6 +132,7 @@ static plx_status epoch(plx_work *w, plx_epoch *result, plx_error *err) {
     PLX_TRY((method == SOM_BATCH  ? plx_som_learn_batch
              : method == SOM_SNNS ? plx_som_learn_snns
                                   : plx_som_learn_online)(w, &result->loss, err));
+    if (w->poll.stopped) return PLX_OK;
     if (!isfinite(result->loss))
         return plx_fail(err, PLX_ERR_DATA,
                         "the numbers are too large for their distances; scale them");

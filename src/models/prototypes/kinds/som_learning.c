@@ -112,6 +112,7 @@ plx_status plx_som_learn_online(plx_work *w, double *loss, plx_error *err) {
     float *room = w->scratch.at, *rows = room + 2 * LONG_BLOCK * stride;
     for (size_t first = 0; first < samples->count; first += block) {
         size_t count = plx_min(block, samples->count - first);
+        if (plx_samples_stop(samples, 2 * count, stride)) break;
         plx_samples_fetch(samples, first, count, rows, rows + LONG_BLOCK * width);
         for (size_t start = 0, end; start < count; start = end + 1) {
             for (end = start;
@@ -133,6 +134,7 @@ plx_status plx_som_learn_snns(plx_work *w, double *loss, plx_error *err) {
     PLX_TRY(plx_work_reserve(w, w->samples.n_outputs, err));
     for (size_t place = 0; place < w->samples.count; place++) {
         double progress = progress_at(w, place);
+        if (plx_samples_stop(&w->samples, 2, c->layers.book.count)) break;
         plx_samples_fetch(&w->samples, place, 1, c->x, w->scratch.at);
         for (size_t i = 0; i < w->samples.n_inputs; i++)
             if (isnan(c->x[i])) c->x[i] = 0;

@@ -77,6 +77,7 @@ static plx_status cpn_epoch(plx_work *w, plx_epoch *result, plx_error *err) {
     result->loss = plx_cpn_epoch(&w->contest, &w->samples, (float)(w->p[RATE] * decay),
                                  (float)(w->p[OUTPUT_RATE] * decay), 0) /
                    (double)w->samples.count;
+    if (w->poll.stopped) return PLX_OK;
     return plx_layers_write(&w->contest.layers, w->model->net, NULL, err);
 }
 
@@ -143,6 +144,7 @@ static plx_status lvq_epoch(plx_work *w, plx_epoch *result, plx_error *err) {
         n_wrong = plx_lvq_pass(&w->contest, &w->samples, &rates);
     if (n_wrong) n_wrong = plx_lvq_pass(&w->contest, &w->samples, NULL);
     *result = (plx_epoch){(double)n_wrong / (double)w->samples.count, !n_wrong};
+    if (w->poll.stopped) return PLX_OK;
     return plx_layers_write(&w->contest.layers, w->model->net, "sum", err);
 }
 
