@@ -91,12 +91,24 @@ static size_t place_of(const plx_binding *binding, const size_t *places, size_t 
     return place < binding->data->n_columns ? place : PLX_NO_COLUMN;
 }
 
+/* Row names count as a column only if nothing else fits. */
+static bool skips_index(const plx_binding *binding, size_t *places, size_t n_appended) {
+    const plx_pipeline *pipeline = binding->pipeline;
+    size_t width = n_main_columns(binding->data) - 1;
+    if (!binding->data->has_index) return false;
+    for (arrangement how = WHOLE; how <= INPUTS_ONLY; how++)
+        if (arrange(pipeline, how, places) == width) return true;
+    return pipeline->n_columns + n_appended == width;
+}
+
 static plx_status match_positions(plx_binding *binding, size_t *places, plx_error *err) {
     const plx_pipeline *pipeline = binding->pipeline;
     const plx_data *data = binding->data;
     size_t width = n_main_columns(data), n_appended = 0, n_placed;
     for (size_t i = 0; i < pipeline->n_targets; i++)
         n_appended += pipeline->targets[i].column >= pipeline->n_columns;
+    size_t first = skips_index(binding, places, n_appended);
+    width -= first;
     for (arrangement how = WHOLE;; how++) {
         n_placed = arrange(pipeline, how, places);
         if (n_placed == width || (how == WHOLE && n_placed + n_appended == width)) break;
@@ -107,6 +119,9 @@ static plx_status match_positions(plx_binding *binding, size_t *places, plx_erro
                             data->parts[PLX_MAIN_PART].path, width, pipeline->n_features,
                             pipeline->n_columns + n_appended);
     }
+    for (size_t c = 0; c < pipeline->n_columns; c++)
+        if (places[c] != PLX_NO_COLUMN) places[c] += first;
+    n_placed += first;
     for (size_t i = 0; i < pipeline->n_features; i++)
         binding->features[i].column = places[pipeline->features[i].column];
     for (size_t i = 0; binding->targets && i < pipeline->n_targets; i++)

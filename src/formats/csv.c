@@ -2,8 +2,7 @@
 #include <math.h>
 
 #include "core/error.h"
-#include "core/names.h"
-#include "formats/csv_layout.h"
+#include "formats/csv_rows.h"
 
 typedef struct reader {
     plx_csv csv;
@@ -12,7 +11,7 @@ typedef struct reader {
     plx_data *data;
     double *cells;
     size_t cell_capacity, line_capacity;
-    size_t total_line, repeated_line; /* of a row of totals, and of the header's first repeat */
+    plx_csv_rows rows;
     bool has_text;
     bool must_reread; /* a column has turned out to be text, after numbers */
     plx_error *err;
@@ -78,15 +77,19 @@ static plx_status read_word(reader *r, size_t c, double *value) {
     return PLX_OK;
 }
 
-static plx_status read_row(reader *r, double *row) {
+static void parse_numbers(const reader *r, double *row) {
     for (size_t c = 0; c < r->layout.width; c++) {
         plx_cell cell = r->csv.cells[c];
-        if (!r->data->columns[c].words &&
-            plx_decimal_parse(cell.text, cell.length, r->layout.point, &row[c]))
-            continue;
-        row[c] = NAN;
-        if (!plx_cell_is_missing(cell)) PLX_TRY(read_word(r, c, &row[c]));
+        if (r->data->columns[c].words ||
+            !plx_decimal_parse(cell.text, cell.length, r->layout.point, &row[c]))
+            row[c] = NAN;
     }
+}
+
+static plx_status read_words(reader *r, double *row) {
+    for (size_t c = 0; c < plx_min(r->csv.n_cells, r->layout.width); c++)
+        if (isnan(row[c]) && !plx_cell_is_missing(r->csv.cells[c]))
+            PLX_TRY(read_word(r, c, &row[c]));
     return PLX_OK;
 }
 
@@ -102,42 +105,9 @@ static bool read_numbers(plx_csv *csv, const plx_csv_layout *layout, double *row
     at += at < end && *at == '\r' && csv->line_end == '\n';
     if (at == end || *at != csv->line_end) return false;
     csv->start = csv->next;
+    csv->n_cells = 0;
     csv->next = (plx_csv_mark){at + 1, csv->next.line + 1};
     return true;
-}
-
-/* A spreadsheet's last line: it starts with "Total" or the like, and holds a column's sum. */
-static bool is_total(const reader *r) {
-    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum"};
-    const plx_csv *csv = &r->csv;
-    char label[16] = "";
-    if (csv->end - csv->next.at > 64 || csv->cells->length >= sizeof label) return false;
-    memcpy(label, csv->cells->text, csv->cells->length);
-    bool is_labelled = false;
-    for (size_t i = 0; i < PLX_COUNT_OF(labels); i++)
-        is_labelled |= plx_same_name(label, labels[i]);
-    for (size_t c = 1; is_labelled && r->data->n_rows > 1 && c < r->layout.width; c++) {
-        double claim, sum = 0;
-        if (r->data->columns[c].words ||
-            !plx_decimal_parse(csv->cells[c].text, csv->cells[c].length, r->layout.point, &claim))
-            continue;
-        for (size_t row = 0; row < r->data->n_rows; row++) {
-            double cell = r->cells[row * r->layout.width + c];
-            sum += isnan(cell) ? 0 : cell;
-        }
-        if (fabs(claim - sum) < 1e-4 * fabs(sum)) return true;
-    }
-    return false;
-}
-
-/* Files that were joined repeat their header, each with its own BOM. */
-static bool is_header_again(const reader *r) {
-    if (!r->layout.header.at || !plx_csv_extent(&r->csv)) return false;
-    const char *header = r->layout.header.at, *line = r->csv.start.at, *end = r->csv.next.at;
-    if (end - line > 3 && memcmp(line, "\xef\xbb\xbf", 3) == 0) line += 3;
-    if (end[-1] != r->csv.line_end || memcmp(header, line, (size_t)(end - line)) != 0) return false;
-    plx_cell last = r->csv.cells[plx_csv_extent(&r->csv) - 1];
-    return r->layout.width > 1 && !plx_cell_is_number(last, &(double){0});
 }
 
 static plx_status read_rows(reader *r) {
@@ -145,7 +115,8 @@ static plx_status read_rows(reader *r) {
     plx_csv *csv = &r->csv;
     size_t width = r->layout.width, **lines = &data->parts[PLX_MAIN_PART].lines;
     bool is_plain_separator = strchr("\t;|, ", csv->separator) && csv->separator != r->layout.point;
-    csv->next = r->layout.body;
+    plx_csv_rows_free(&r->rows);
+    if (!plx_csv_rows_start(&r->rows, csv, &r->layout)) return plx_fail_memory(r->err);
     r->must_reread = false;
     for (data->n_rows = 0; data->n_rows <= PLX_MOST_ROWS;) {
         if (!plx_reserve(&r->cells, &r->cell_capacity, (data->n_rows + 1) * width) ||
@@ -153,18 +124,12 @@ static plx_status read_rows(reader *r) {
             return plx_fail_memory(r->err);
         double *row = r->cells + data->n_rows * width;
         if (r->has_text || !is_plain_separator || !read_numbers(csv, &r->layout, row)) {
-            if (!plx_csv_next_row(csv, width)) break;
-            if (is_header_again(r)) {
-                if (!r->repeated_line) r->repeated_line = csv->start.line;
-                continue;
-            }
+            if (!plx_csv_rows_next(&r->rows)) break;
             if (!plx_csv_fits(csv, width)) return plx_csv_refuse(csv, width, r->err);
-            if (csv->start.line == r->total_line || is_total(r)) {
-                r->total_line = csv->start.line;
-                continue;
-            }
-            PLX_TRY(read_row(r, row));
+            parse_numbers(r, row);
         }
+        if (!plx_csv_rows_accept(&r->rows, row)) continue;
+        PLX_TRY(read_words(r, row));
         (*lines)[data->n_rows++] = csv->start.line;
     }
     if (data->n_rows > PLX_MOST_ROWS)
@@ -214,6 +179,21 @@ static plx_status judge_column(reader *r, size_t c) {
     return plx_table_judge_mixture(r->data, c, r->layout.point, &r->options->listener, r->err);
 }
 
+/* The total's label may have made a column text, so the columns start anew. */
+static plx_status drop_first_row(reader *r) {
+    plx_tell(&r->options->listener, PLX_WARNING, "%s:%zu: left out a row of totals", r->csv.path,
+             r->data->parts[PLX_MAIN_PART].lines[0]);
+    r->layout.body = r->rows.after_first;
+    for (plx_column *column = r->data->columns; column < r->data->columns + r->layout.width;
+         column++) {
+        if (column->words) plx_dictionary_free(column->words);
+        free(column->words);
+        column->words = NULL;
+    }
+    PLX_TRY(declare_text(r));
+    return read_rows(r);
+}
+
 static plx_status read_all(reader *r, const plx_read_request *request) {
     r->layout.body = r->csv.next;
     PLX_TRY(plx_csv_find_separator(&r->csv, request, &r->layout, r->err));
@@ -221,16 +201,13 @@ static plx_status read_all(reader *r, const plx_read_request *request) {
     PLX_TRY(plx_csv_find_point(&r->csv, r->options, &r->layout, r->err));
     PLX_TRY(plx_table_begin(&r->data, r->csv.path, 0, r->layout.width, 0, r->err));
     if (r->layout.header.at) PLX_TRY(read_names(r));
+    r->data->has_index = r->layout.has_index;
     PLX_TRY(declare_text(r));
     plx_status status = read_rows(r);
+    if (status == PLX_OK && plx_csv_rows_began_with_total(&r->rows)) status = drop_first_row(r);
     if (status == PLX_OK && r->must_reread) status = read_rows(r);
     plx_table_own_doubles(r->data, r->cells);
-    if (status == PLX_OK && r->total_line)
-        plx_tell(&r->options->listener, PLX_WARNING, "%s:%zu: left out a row of totals",
-                 r->csv.path, r->total_line);
-    if (status == PLX_OK && r->repeated_line)
-        plx_tell(&r->options->listener, PLX_WARNING, "%s:%zu: left out repeats of the header",
-                 r->csv.path, r->repeated_line);
+    if (status == PLX_OK) plx_csv_rows_tell(&r->rows, &r->options->listener);
     for (size_t c = 0; c < r->layout.width && status == PLX_OK; c++) status = judge_column(r, c);
     return status;
 }
@@ -251,6 +228,7 @@ plx_status plx_read_csv(plx_data **out, const plx_read_request *request, plx_err
     plx_csv_begin(&r.csv, input->path, input->bytes + bom, end - bom);
     plx_status status = read_all(&r, request);
     if (r.csv.out_of_memory) status = plx_fail_memory(err);
+    plx_csv_rows_free(&r.rows);
     plx_csv_end(&r.csv);
     *out = r.data;
     return status;

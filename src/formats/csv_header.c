@@ -13,8 +13,15 @@ typedef struct record_shape {
 /* A column's sampled cells, below the record in question. */
 typedef struct tally {
     size_t n_numbers, n_fractions, n_words;
+    double min, max;
     bool repeats_top;
+    plx_dictionary words;
 } tally;
+
+typedef struct sample {
+    tally *columns;
+    size_t n_rows, n_sorted_rows;
+} sample;
 
 static bool is_word(plx_cell cell) {
     double value;
@@ -68,20 +75,51 @@ static bool is_title(record_shape line, record_shape next, bool has_numbers) {
     return next_is_header && (line.ends_empty || stands_apart);
 }
 
+/* Whether the numbers among the cells strictly rise, or strictly fall. */
+static bool is_sorted(const plx_cell *cells, size_t width) {
+    bool rises = true, falls = true;
+    double last = NAN, value;
+    for (size_t c = 0; c < width && (rises || falls); c++) {
+        if (!plx_cell_is_number(cells[c], &value)) continue;
+        rises &= !(value <= last);
+        falls &= !(value >= last);
+        last = value;
+    }
+    return rises || falls;
+}
+
+static void tally_cell(plx_csv *csv, plx_cell cell, tally *column) {
+    double value;
+    if (plx_cell_is_number(cell, &value)) {
+        column->min = column->n_numbers ? fmin(column->min, value) : value;
+        column->max = column->n_numbers ? fmax(column->max, value) : value;
+        column->n_numbers++;
+        column->n_fractions += value != floor(value);
+    } else if (!plx_cell_is_missing(cell)) {
+        column->n_words++;
+        csv->out_of_memory |=
+            plx_dictionary_add(&column->words, cell.text, cell.length) == PLX_NO_WORD;
+    }
+}
+
 static void tally_columns(plx_csv *csv, plx_csv_mark below, const plx_cell *top, size_t width,
-                          tally *tallies) {
+                          sample *rows) {
     csv->next = below;
-    for (size_t i = 0; plx_csv_next_sampled(csv, below, i); i++)
-        for (size_t c = 0; c < width && plx_csv_fits(csv, width); c++) {
+    for (size_t i = 0; plx_csv_next_sampled(csv, below, i); i++) {
+        if (!plx_csv_fits(csv, width)) continue;
+        rows->n_rows++;
+        rows->n_sorted_rows += is_sorted(csv->cells, width);
+        for (size_t c = 0; c < width; c++) {
             plx_cell cell = csv->cells[c];
-            double value;
-            if (plx_cell_is_number(cell, &value))
-                tallies[c].n_numbers++, tallies[c].n_fractions += value != floor(value);
-            else if (!plx_cell_is_missing(cell))
-                tallies[c].n_words++;
-            tallies[c].repeats_top |= cell.length && cell.length == top[c].length &&
-                                      memcmp(cell.text, top[c].text, cell.length) == 0;
+            tally_cell(csv, cell, &rows->columns[c]);
+            rows->columns[c].repeats_top |= cell.length && cell.length == top[c].length &&
+                                            memcmp(cell.text, top[c].text, cell.length) == 0;
         }
+    }
+}
+
+static bool holds_numbers(const tally *column) {
+    return column->n_numbers && column->n_numbers >= column->n_words;
 }
 
 /* What the first record has above the columns of numbers, and above the others. */
@@ -91,15 +129,23 @@ typedef struct evidence {
     bool is_series; /* the numbers are whole and evenly spaced, as pandas's 0, 1, 2 or years are */
     double step;
     size_t n_text_columns, n_repeated;
+    size_t n_outliers;               /* numbers far outside the range of their columns */
+    bool has_new_label;              /* above a column of a few labels, it has another */
+    bool is_sorted, is_sorted_alone; /* as wavelengths are; and none of the rows is */
 } evidence;
 
-static evidence weigh(const plx_cell *top, const tally *tallies, size_t width) {
-    evidence e = {.is_series = true};
+static evidence weigh(const plx_cell *top, const sample *rows, size_t width) {
+    enum { MIN_ROWS = 8 };
+    const tally *tallies = rows->columns;
+    evidence e = {.is_series = true, .is_sorted = is_sorted(top, width)};
+    e.is_sorted_alone = e.is_sorted && rows->n_rows >= MIN_ROWS && !rows->n_sorted_rows;
     double value, last = 0;
     for (size_t c = 0; c < width; c++) {
         if (plx_cell_is_missing(top[c])) continue;
         bool is_number = plx_cell_is_number(top[c], &value);
-        if (!tallies[c].n_numbers || tallies[c].n_numbers < tallies[c].n_words) {
+        if (!holds_numbers(&tallies[c])) {
+            e.has_new_label |= !is_number && !tallies[c].repeats_top &&
+                               tallies[c].n_words >= MIN_ROWS * plx_max(tallies[c].words.count, 1);
             e.n_text_columns += !is_number, e.n_repeated += tallies[c].repeats_top;
             if (!is_number || tallies[c].n_words) continue;
         }
@@ -111,6 +157,9 @@ static evidence weigh(const plx_cell *top, const tally *tallies, size_t width) {
         e.is_series &=
             value == floor(value) && (!e.n_numbers || (e.step > 0 && value - last == e.step));
         e.n_above_fractions += 2 * tallies[c].n_fractions > tallies[c].n_numbers;
+        double margin = 2 * (tallies[c].max - tallies[c].min);
+        e.n_outliers += tallies[c].n_numbers >= MIN_ROWS && margin > 0 &&
+                        (value < tallies[c].min - margin || value > tallies[c].max + margin);
         e.n_numbers++, last = value;
     }
     return e;
@@ -127,7 +176,19 @@ static plx_status judge_top(const plx_csv *csv, size_t line, const plx_cell *top
         (e.n_words || e.n_above_fractions == e.n_numbers || (e.n_numbers >= 8 && e.step == 1));
     *is_header = names_count || e.n_words > e.n_numbers ||
                  (e.n_words && e.is_series && e.n_above_fractions == e.n_numbers);
-    if (*is_header || !e.n_words) return PLX_OK;
+    bool is_outlying = e.n_numbers >= 2 && e.n_outliers == e.n_numbers && !e.n_repeated;
+    bool is_axis = e.n_numbers >= 8 && e.is_sorted_alone && !e.n_repeated;
+    bool is_named = e.has_new_label || e.n_words;
+    *is_header |= (is_outlying && (is_named || is_axis || (e.is_series && e.step <= 10))) ||
+                  (is_axis && is_named);
+    if (*is_header) return PLX_OK;
+    if (!e.n_words &&
+        (is_outlying || is_axis || (e.has_new_label && e.n_numbers >= 3 && e.is_sorted_alone)))
+        return plx_fail(err, PLX_ERR_FORMAT,
+                        "%s:%zu: this line is unlike the rows below it, and may hold the columns' "
+                        "names; say --header yes or --header no",
+                        csv->path, line);
+    if (!e.n_words) return PLX_OK;
     plx_cell word = top[e.first_word];
     return plx_fail(err, PLX_ERR_FORMAT,
                     "%s:%zu: column %zu: found \"%.*s\", expected a number; if this line holds the "
@@ -136,21 +197,99 @@ static plx_status judge_top(const plx_csv *csv, size_t line, const plx_cell *top
                     word.text);
 }
 
+/* A record, with the sample below it. */
+typedef struct comparison {
+    plx_csv top; /* a second cursor, which stays on the record */
+    sample rows;
+    size_t width;
+} comparison;
+
+/* End it whatever the result. */
+static bool begin_comparison(comparison *self, plx_csv *csv, record_shape record, size_t width) {
+    plx_csv *top = &self->top;
+    plx_csv_begin(top, csv->path, record.start.at, (size_t)(csv->end - record.start.at));
+    top->separator = csv->separator, top->line_end = csv->line_end, top->end = csv->end;
+    self->rows = (sample){.columns = plx_calloc(width, sizeof(tally))};
+    self->width = width;
+    if (!self->rows.columns || !plx_csv_next(top)) return false;
+    tally_columns(csv, record.after, top->cells, width, &self->rows);
+    return !csv->out_of_memory;
+}
+
+static void end_comparison(comparison *self) {
+    for (size_t c = 0; self->rows.columns && c < self->width; c++)
+        plx_dictionary_free(&self->rows.columns[c].words);
+    free(self->rows.columns);
+    plx_csv_end(&self->top);
+}
+
 static plx_status detect_header(plx_csv *csv, record_shape first, size_t width, bool *is_header,
                                 plx_error *err) {
-    plx_csv top; /* a second cursor, which stays on the first record */
-    plx_csv_begin(&top, csv->path, first.start.at, (size_t)(csv->end - first.start.at));
-    top.separator = csv->separator, top.line_end = csv->line_end, top.end = csv->end;
-    tally *tallies = plx_calloc(width, sizeof *tallies);
-    plx_status status = tallies && plx_csv_next(&top) ? PLX_OK : plx_fail_memory(err);
-    if (status == PLX_OK) {
-        tally_columns(csv, first.after, top.cells, width, tallies);
-        status = judge_top(csv, first.start.line, top.cells, weigh(top.cells, tallies, width),
-                           is_header, err);
-    }
-    free(tallies);
-    plx_csv_end(&top);
+    comparison with;
+    plx_status status = begin_comparison(&with, csv, first, width)
+                            ? judge_top(csv, first.start.line, with.top.cells,
+                                        weigh(with.top.cells, &with.rows, width), is_header, err)
+                            : plx_fail_memory(err);
+    end_comparison(&with);
     return status;
+}
+
+static bool is_dash(plx_cell cell) {
+    return cell.length && cell.length <= 3 &&
+           (*cell.text == '-' || !memcmp(cell.text, "\xe2\x80", plx_min(2, cell.length)));
+}
+
+/* Such as kg, m/s, $ or (years), and not such as a typo or a mark for a missing value. */
+static bool is_clearly_unit(plx_cell cell) {
+    if (*cell.text == '\\' || *cell.text == '#' || *cell.text == '.' || plx_is_digit(*cell.text))
+        return false;
+    for (size_t i = 0; i < cell.length; i++)
+        if (strchr("[(/%$^", cell.text[i]) || cell.text[i] & 0x80) return true;
+    return cell.length <= 3;
+}
+
+/* Above the columns of numbers it has words that they lack, and nothing else. Its other cells do
+ * not recur either. */
+static bool are_units(const plx_cell *top, const sample *rows, size_t width) {
+    size_t n_units = 0;
+    const plx_cell *first = NULL;
+    bool is_clear = false;
+    for (size_t c = 0; c < width; c++) {
+        if (plx_cell_is_missing(top[c]) || is_dash(top[c])) continue;
+        if (!is_word(top[c]) && top[c].length == 1 && *top[c].text == '1') continue; /* no unit */
+        if (!is_word(top[c]) || rows->columns[c].repeats_top) return false;
+        if (!holds_numbers(&rows->columns[c])) continue;
+        if (!first) first = &top[c];
+        n_units++;
+        is_clear |= is_clearly_unit(top[c]) || top[c].length != first->length ||
+                    memcmp(top[c].text, first->text, first->length) != 0;
+    }
+    return n_units && is_clear;
+}
+
+static plx_status skip_units(plx_csv *csv, plx_csv_layout *layout, const plx_listener *listener,
+                             plx_error *err) {
+    record_shape record = shape_at(csv, layout->body, layout->width);
+    if (!record.fits || record.n_words <= record.n_numbers) return PLX_OK;
+    comparison with;
+    bool is_whole = begin_comparison(&with, csv, record, layout->width);
+    if (is_whole && are_units(with.top.cells, &with.rows, layout->width)) {
+        layout->body = record.after;
+        plx_tell(listener, PLX_NOTE, "%s:%zu: skipped a row of units", csv->path,
+                 record.start.line);
+    }
+    end_comparison(&with);
+    return is_whole ? PLX_OK : plx_fail_memory(err);
+}
+
+/* A blank line after every row is a way of writing, not a series with half its values missing. */
+static bool is_double_spaced(plx_csv *csv, plx_csv_mark first) {
+    size_t count = 0, last_end = 0;
+    for (csv->next = first; plx_csv_next_sampled(csv, first, count); count++) {
+        if (count && csv->start.line != last_end + 1) return false;
+        last_end = csv->next.line;
+    }
+    return count > 2;
 }
 
 static size_t count_rows(plx_csv *csv, plx_csv_mark first, size_t width) {
@@ -232,6 +371,14 @@ plx_status plx_csv_find_header(plx_csv *csv, const plx_read_request *request,
         PLX_TRY(reconsider(csv, passed, asked != PLX_HEADER_ABSENT, layout, err));
     if (is_header || (asked == PLX_HEADER_PRESENT && !layout->header.at))
         layout->header = first.start, layout->body = first.after;
+
+    if (layout->header.at) PLX_TRY(skip_units(csv, layout, &request->options->listener, err));
+    layout->has_index =
+        layout->has_row_names || (layout->header.at == first.start.at && first.starts_empty &&
+                                  width > 1 && starts_with_row_names(csv, layout->body));
+    layout->skips_blank_lines =
+        width == 1 && (is_double_spaced(csv, layout->body) ||
+                       (n_wanted && count_rows(csv, layout->body, width) == n_wanted));
 
     if (layout->has_row_names)
         plx_tell(

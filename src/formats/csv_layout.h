@@ -11,8 +11,10 @@ typedef struct plx_csv_layout {
     char point;
     plx_csv_mark header; /* `at` is NULL if there is none */
     plx_csv_mark body;
-    bool has_row_names; /* as R writes them: the header has no cell for the first column */
-    bool has_lone_hash; /* the header starts with a # that names no column */
+    bool has_row_names;     /* as R writes them: the header has no cell for the first column */
+    bool has_lone_hash;     /* the header starts with a # that names no column */
+    bool has_index;         /* the first column has no name, and tells the rows apart */
+    bool skips_blank_lines; /* in one column, where they would be missing values */
 } plx_csv_layout;
 
 /* The three steps, in order. Each starts from layout->body, which is at first the file's start. */

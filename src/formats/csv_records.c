@@ -140,20 +140,44 @@ size_t plx_csv_extent(const plx_csv *csv) {
     return extent;
 }
 
+/* Most writers of TSV never quote, so there a cell may start with any quote. Elsewhere it may start
+ * with quoted words, as "Big" valve does. */
+static bool has_literal_quotes(const plx_csv *csv, plx_cell line) {
+    if (csv->fault != PLX_CSV_STRAY_QUOTE && csv->fault != PLX_CSV_OPEN_QUOTE) return false;
+    return csv->separator == '\t' ||
+           (csv->separator != PLX_BLANKS && csv->fault == PLX_CSV_STRAY_QUOTE &&
+            memmem(line.text, line.length, "\" ", 2));
+}
+
+static void split_around_quotes(plx_csv *csv, plx_cell line) {
+    csv->n_cells = 0;
+    csv->fault = PLX_CSV_SOUND;
+    split_plain(csv, line);
+    for (plx_cell *cell = csv->cells; cell < csv->cells + csv->n_cells; cell++)
+        if (cell->length > 1 && *cell->text == '"' &&
+            memchr(cell->text + 1, '"', cell->length - 1) == cell->text + cell->length - 1)
+            *cell = trimmed(cell->text + 1, cell->text + cell->length - 1);
+}
+
+bool plx_csv_next_record(plx_csv *csv) {
+    if (csv->next.at >= csv->end || csv->out_of_memory) return false;
+    csv->start = csv->next;
+    csv->n_cells = 0, csv->fault = PLX_CSV_SOUND;
+    plx_cell line = take_line(csv);
+    csv->is_comment = line.length && line.text[0] == '#' &&
+                      (line.length == 1 || line.text[1] == ' ' || line.text[1] == '#');
+    csv->has_quotes = has_quoted_cell(csv, line);
+    if (csv->has_quotes)
+        split_quoted(csv, line);
+    else
+        split_plain(csv, line);
+    if (has_literal_quotes(csv, line)) split_around_quotes(csv, line);
+    return !csv->out_of_memory;
+}
+
 bool plx_csv_next(plx_csv *csv) {
-    while (csv->next.at < csv->end && !csv->out_of_memory) {
-        csv->start = csv->next;
-        csv->n_cells = 0, csv->fault = PLX_CSV_SOUND;
-        plx_cell line = take_line(csv);
-        csv->is_comment = line.length && line.text[0] == '#' &&
-                          (line.length == 1 || line.text[1] == ' ' || line.text[1] == '#');
-        csv->has_quotes = has_quoted_cell(csv, line);
-        if (csv->has_quotes)
-            split_quoted(csv, line);
-        else
-            split_plain(csv, line);
-        if (csv->fault || plx_csv_extent(csv)) return !csv->out_of_memory;
-    }
+    while (plx_csv_next_record(csv))
+        if (csv->fault || plx_csv_extent(csv)) return true;
     return false;
 }
 

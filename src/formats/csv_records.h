@@ -49,7 +49,9 @@ typedef struct plx_csv {
 void plx_csv_begin(plx_csv *csv, const char *path, const char *text, size_t size);
 void plx_csv_end(plx_csv *csv);
 
-/* Reads the next record that has anything in it. False at the end, or if memory runs out. */
+/* False at the end, or if memory runs out. */
+bool plx_csv_next_record(plx_csv *csv);
+/* The next that has anything in it. */
 bool plx_csv_next(plx_csv *csv);
 
 /* The number of cells up to the last one that is not empty. */

@@ -7,10 +7,10 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "core/causes.h"
 #include "core/memory.h"
+#include "formats/byte_stream.h"
 
 enum { BLOCK = 1 << 18 };
 
@@ -21,10 +21,9 @@ static void release_bytes(plx_input *input) {
         free((void *)input->bytes);
 }
 
-static plx_status pour(gzFile stream, plx_input *input, plx_error *err) {
+static plx_status pour(plx_byte_stream *stream, plx_input *input, plx_error *err) {
     char *bytes = NULL;
-    size_t capacity = 0;
-    int count;
+    size_t capacity = 0, count;
     do {
         if (input->size > (uint64_t)PLX_MOST_STREAMED_GIB << 30)
             return plx_fail(err, PLX_ERR_LIMIT,
@@ -32,19 +31,13 @@ static plx_status pour(gzFile stream, plx_input *input, plx_error *err) {
                             input->path, PLX_MOST_STREAMED_GIB);
         if (!plx_reserve(&bytes, &capacity, input->size + BLOCK)) return plx_fail_memory(err);
         input->bytes = bytes;
-        count = gzread(stream, bytes + input->size, BLOCK);
-        input->size += count > 0 ? (size_t)count : 0;
-    } while (count > 0);
-    int code;
-    gzerror(stream, &code);
-    if (code == Z_OK) return PLX_OK;
-    if (code == Z_ERRNO) return plx_fail_file(err, "read", input->path);
-    if (code == Z_MEM_ERROR) return plx_fail_memory(err);
-    return plx_fail(err, PLX_ERR_FORMAT, "%s: the gzip data is %s after %zu bytes", input->path,
-                    code == Z_BUF_ERROR ? "cut short" : "damaged", input->size);
+        PLX_TRY(plx_byte_stream_read(stream, bytes + input->size, BLOCK, &count, err));
+        input->size += count;
+    } while (count);
+    return PLX_OK;
 }
 
-/* Closes the descriptor. zlib passes on unchanged what is not gzip. */
+/* Closes the descriptor. */
 static plx_status load(int descriptor, bool may_map, plx_input *input, plx_error *err) {
     struct stat about;
     unsigned char magic[2];
@@ -57,14 +50,11 @@ static plx_status load(int descriptor, bool may_map, plx_input *input, plx_error
         input->bytes = bytes, input->size = (size_t)about.st_size, input->is_mapped = true;
         return PLX_OK;
     }
-    gzFile stream = gzdopen(descriptor, "rb");
-    if (!stream) {
-        close(descriptor);
-        return plx_fail_memory(err);
-    }
-    gzbuffer(stream, BLOCK / 4);
-    plx_status status = pour(stream, input, err);
-    gzclose(stream);
+    plx_byte_stream *stream;
+    plx_status status = plx_byte_stream_open(&stream, descriptor, input->path, err);
+    if (status == PLX_OK) status = pour(stream, input, err);
+    plx_byte_stream_close(stream);
+    close(descriptor);
     return status;
 }
 
@@ -104,6 +94,8 @@ plx_status plx_input_decode(plx_input *input, const char *encoding, plx_error *e
         char *to = text + size;
         size_t room = capacity - size;
         code = iconv(converter, &from, &n_left, &to, &room) == (size_t)-1 ? errno : 0;
+        /* Some encodings hold a letter back, in case an accent follows. */
+        if (!code) code = iconv(converter, NULL, NULL, &to, &room) == (size_t)-1 ? errno : 0;
         size = (size_t)(to - text);
     }
     iconv_close(converter);

@@ -96,3 +96,13 @@ def test_training_does_not_turn_the_net_into_another_format(plexa):
     Path("a.data").write_text("1 2 1\n0 0\n8\n")
     assert "plexa convert" in plexa("train a.data --from a.net -o a.net", status=2).stderr
     assert Path("a.net").read_text() == NET
+
+
+@pytest.mark.parametrize("header", ['"","a","b"', '"a","b"', ",a,b"])
+def test_a_net_skips_row_names(plexa, header):
+    Path("a.csv").write_text("0,1,1\n1,0,1\n1,1,0\n0,0,0\n")
+    plexa("train a.csv --target 3 --task regression --scaling none --hidden 3 --epochs 5 -o a.plx")
+    plexa("convert a.plx a.net --to fann")
+    Path("plain.csv").write_text("0.5,0.25\n0.75,0.5\n")
+    Path("named.csv").write_text(f'{header}\n"1",0.5,0.25\n"2",0.75,0.5\n')
+    assert plexa("predict a.net named.csv").stdout == plexa("predict a.net plain.csv").stdout

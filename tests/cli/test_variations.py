@@ -49,7 +49,7 @@ VARIATIONS = {
     "a separator at each end": table(end=",\n"),
     "empty columns": table(end=",,,\n"),
     "an empty first column": table([["", *row] for row in ROWS]),
-    "empty rows": ",,,,,,,\n" + table(ROWS[:9]) + "\n,,,,,,,\n" + table(ROWS[9:]) + ",,,,,,,\n" * 3,
+    "empty rows": ",,,,,,,\n" + table(ROWS[:9]) + "\n \n" + table(ROWS[9:]) + ",,,,,,,\n" * 3,
     "titles": "Penguins of the Palmer Archipelago,,,,,,,\nexported 2024-05-01,,,,,,,\n\n" + CLEAN,
     "comments": "# source: a field study\n# units: mm, g\n" + CLEAN + "# end\n",
     "two files joined": table(ROWS[:100]) + table([HEADER]) + table(ROWS[100:]),
@@ -86,6 +86,14 @@ def test_a_variation_trains_and_predicts_as_the_clean_table(plexa, expected, nam
     plexa(f"train varied.csv {TRAIN} -o varied.plx")
     answers = plexa("predict varied.plx clean.csv").stdout
     assert answers.lower() == expected.lower()
+
+
+def test_an_empty_row_gets_a_prediction_and_is_not_learned_from(plexa, expected):
+    Path("varied.csv").write_text(table(ROWS[:9]) + ",,,,,,,\n" + table(ROWS[9:]))
+    lines = plexa("predict clean.plx varied.csv").stdout.splitlines()
+    assert lines[:9] + lines[10:] == expected.splitlines()
+    plexa(f"train varied.csv {TRAIN} -o varied.plx")
+    assert plexa("predict varied.plx clean.csv").stdout == expected
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])

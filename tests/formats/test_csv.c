@@ -22,7 +22,7 @@ static void ordinary_files_give_the_clean_table(void **state) {
         "a b kind\n1,5 2 x\n-3 4,25 y\n5 6 x\n",
         "a\t\tb\tkind\n1.5\t2\t\t\tx\n-3\t4.25\ty\n5\t\t6\tx\n",
         "a , b, kind\n 1.5, 2, x\n-3 , 4.25 , \"y\" \n5,\u00a06,x\u00a0\n",
-        "\n\na,b,kind\n\n1.5,2,x\n,,\n  \n-3,4.25,y\n5,6,x\n\n\n",
+        "\n\na,b,kind\n\n1.5,2,x\n  \n-3,4.25,y\n5,6,x\n,,\n\n\n",
         "Results, 2024\n\"Raw\" data\n\na,b,kind\n1.5,2,x\n-3,4.25,y\n5,6,x\n",
         "Results,,\nDate:,today,\na,b,kind\n1.5,2,x\n-3,4.25,y\n5,6,x\n",
         "Some, three, words\n\na,b,kind\n1.5,2,x\n-3,4.25,y\n5,6,x\n",

@@ -45,6 +45,34 @@ static void damaged_gzip_never_loads(void **state) {
     assert_fails(table_open_bytes(&data, packed, size, options), PLX_ERR_FORMAT, "damaged");
 }
 
+static void a_later_gzip_member_must_be_whole_too(void **state) {
+    (void)state;
+    char packed[256] = {0};
+    size_t first = gzip_text("a,b\n1,2\n", packed, sizeof packed);
+    size_t size = first + gzip_text("3,4\n", packed + first, sizeof packed - first);
+    plx_data *data;
+    plx_data_options options = {0};
+    assert_ok(table_open_bytes(&data, packed, size + 50, options));
+    assert_table(data, "a,b|1,2|3,4");
+    for (size_t cut = first + 1; cut < size; cut++)
+        assert_fails(table_open_bytes(&data, packed, cut, options), PLX_ERR_FORMAT, "cut short");
+    for (size_t at = first; at < first + 3; at++) {
+        char sound = packed[at];
+        for (packed[at] = 0; packed[at] < 2; packed[at]++)
+            assert_fails(table_open_bytes(&data, packed, size, options), PLX_ERR_FORMAT, "damaged");
+        packed[at] = sound;
+    }
+}
+
+static void the_last_letter_is_decoded(void **state) {
+    (void)state;
+    plx_data *data;
+    assert_ok(table_open_text(&data, "n,t\n1,\xe0\xe1", (plx_data_options){.encoding = "CP1255"}));
+    assert_table(data, "n,t|1,'\u05d0\u05d1'");
+    assert_ok(table_open_text(&data, "n,t\n1,Hue", (plx_data_options){.encoding = "CP1258"}));
+    assert_table(data, "n,t|1,'Hue'");
+}
+
 static void standard_input_may_be_a_pipe_of_gzip_members(void **state) {
     (void)state;
     char packed[256];
@@ -102,6 +130,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(plain_and_gzipped_files_give_the_same_bytes),
         cmocka_unit_test(damaged_gzip_never_loads),
+        cmocka_unit_test(a_later_gzip_member_must_be_whole_too),
+        cmocka_unit_test(the_last_letter_is_decoded),
         cmocka_unit_test(standard_input_may_be_a_pipe_of_gzip_members),
         cmocka_unit_test(what_cannot_be_read_is_named),
         cmocka_unit_test(a_labels_file_adds_targets),
