@@ -15,7 +15,9 @@ endfunction()
 plexa_need(Jansson jansson.h jansson libjansson-dev)
 plexa_need(LibCSV csv.h csv libcsv-dev)
 plexa_need(LAPACKE lapacke.h lapacke liblapacke-dev)
-set(plexa_dependencies Jansson LibCSV LAPACKE ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS} m)
+plexa_need(Utf8proc utf8proc.h utf8proc libutf8proc-dev)
+set(plexa_dependencies Jansson LibCSV LAPACKE Utf8proc ZLIB::ZLIB Threads::Threads
+                       ${CMAKE_DL_LIBS} m)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "\\.(isa|module)\\.c$")

@@ -19,7 +19,8 @@ set(CPACK_PACKAGE_DESCRIPTION "The plexa command, and the C library with its hea
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcsv-dev, libjansson-dev, liblapacke-dev, zlib1g-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+    "libcsv-dev, libjansson-dev, liblapacke-dev, libutf8proc-dev, zlib1g-dev")
 if(PROJECT_IS_TOP_LEVEL)
   include(CPack)
 endif()

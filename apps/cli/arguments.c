@@ -183,6 +183,12 @@ const char *parse_header(char *text, void *to) {
     return place < 0 ? "yes or no" : NULL;
 }
 
+const char *parse_date_order(char *text, void *to) {
+    int place = place_of_word(text, (const char *const[]){"dmy", "mdy", "ymd", NULL});
+    *(plx_date_order *)to = (plx_date_order)(place + 1);
+    return place < 0 ? "dmy, mdy or ymd" : NULL;
+}
+
 const char *parse_separator(char *text, void *to) {
     static const char *const words[] = {"tab", "\\t", "blank", "space", "comma", "semicolon", NULL};
     int place = place_of_word(text, words);

@@ -58,16 +58,17 @@ bool read_number(const char *text, double *number);
 int place_of_word(const char *text, const char *const *words);
 
 /* Each is followed by the type of `to`. */
-const char *parse_flag(char *text, void *to);      /* bool */
-const char *parse_text(char *text, void *to);      /* const char * */
-const char *parse_whole(char *text, void *to);     /* uint64_t */
-const char *parse_positive(char *text, void *to);  /* uint64_t */
-const char *parse_threads(char *text, void *to);   /* int64_t */
-const char *parse_sizes(char *text, void *to);     /* size_list */
-const char *parse_setting(char *text, void *to);   /* setting_list; it cuts the text at its = */
-const char *parse_header(char *text, void *to);    /* plx_header */
-const char *parse_separator(char *text, void *to); /* char */
-const char *parse_decimal(char *text, void *to);   /* char */
+const char *parse_flag(char *text, void *to);       /* bool */
+const char *parse_text(char *text, void *to);       /* const char * */
+const char *parse_whole(char *text, void *to);      /* uint64_t */
+const char *parse_positive(char *text, void *to);   /* uint64_t */
+const char *parse_threads(char *text, void *to);    /* int64_t */
+const char *parse_sizes(char *text, void *to);      /* size_list */
+const char *parse_setting(char *text, void *to);    /* setting_list; it cuts the text at its = */
+const char *parse_date_order(char *text, void *to); /* plx_date_order */
+const char *parse_header(char *text, void *to);     /* plx_header */
+const char *parse_separator(char *text, void *to);  /* char */
+const char *parse_decimal(char *text, void *to);    /* char */
 
 /* Rows for a plx_data_options. */
 #define DATA_OPTIONS(data)                                                                         \
@@ -80,6 +81,8 @@ const char *parse_decimal(char *text, void *to);   /* char */
         OPTION("separator", "CHARACTER", parse_separator, &(data).separator,                       \
                "between cells; also tab or blank"),                                                \
         OPTION("decimal", ".|,", parse_decimal, &(data).decimal, "the decimal mark"),              \
+        OPTION("date-order", "dmy|mdy|ymd", parse_date_order, &(data).date_order,                  \
+               "the order of day, month and year in dates such as 01/02/03"),                      \
         OPTION("subpattern", "N,N,N,N", parse_text, &(data).subpattern,                            \
                "windows on SNNS patterns, as for setSubPattern"),                                  \
         OPTION("encoding", "NAME", parse_text, &(data).encoding,                                   \

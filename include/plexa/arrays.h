@@ -20,7 +20,8 @@ typedef struct plx_array_spec {
     const char *const *names; /* one for each column; the default is to go by position */
     /* For each column: NULL for numbers, or its different words and then NULL. They are copied. */
     const char *const *const *words;
-    const char *categorical; /* as in plx_data_options */
+    const char *categorical; /* this and what follows are as in plx_data_options */
+    plx_date_order date_order;
 } plx_array_spec;
 
 /* `targets` is what a labels file would hold, and may be NULL. */

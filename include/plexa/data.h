@@ -13,6 +13,14 @@ typedef enum plx_header {
     PLX_HEADER_ABSENT = 2
 } plx_header;
 
+/* Of dates such as 01/02/03. */
+typedef enum plx_date_order {
+    PLX_DATE_ORDER_DETECT = 0,
+    PLX_DATE_ORDER_DMY = 1,
+    PLX_DATE_ORDER_MDY = 2,
+    PLX_DATE_ORDER_YMD = 3
+} plx_date_order;
+
 /* The layout of a text table is worked out from its content; these settle what is ambiguous. */
 typedef struct plx_data_options {
     size_t struct_size;
@@ -26,6 +34,7 @@ typedef struct plx_data_options {
     /* The windows for SNNS patterns of variable size, as setSubPattern's numbers: "3,1,1,1". */
     const char *subpattern;
     size_t n_inputs, n_outputs; /* the net's, for a file named .pat that has no header */
+    plx_date_order date_order;
 } plx_data_options;
 
 /* Reads CSV and its kin, npy, IDX, or SNNS's patterns and results, each also gzipped; the content

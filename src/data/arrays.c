@@ -37,7 +37,10 @@ static plx_status fill(plx_data *data, const plx_array_spec *spec, plx_error *er
     matrix->cells = spec->cells;
     matrix->type = types[spec->type];
     matrix->row_stride = spec->n_columns * plx_cell_size(matrix->type);
+    if ((unsigned)spec->date_order > PLX_DATE_ORDER_YMD)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "unknown order of dates");
     data->format = "memory";
+    data->date_order = spec->date_order;
     if (spec->names) PLX_TRY(plx_table_set_names(data, spec->names, NULL, err));
     PLX_TRY(plx_table_name_columns(data, err));
     for (size_t c = 0; spec->words && c < spec->n_columns; c++)

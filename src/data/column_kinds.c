@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "core/names.h"
-#include "data/decimal.h"
+#include "data/dates.h"
 
 enum {
     FEW_CLASSES = 20,
@@ -14,57 +14,10 @@ enum {
     FEWEST_ROW_NUMBERS = 20
 };
 
-static bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
-static bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
-static bool is_letter(char c) { return is_lower(c) || is_upper(c); }
-
-/* Takes the next run of letters; a capital after a small letter starts a new one, as in userId. */
-static bool next_word(const char **at, char *word, size_t size) {
-    while (**at && !is_letter(**at)) ++*at;
-    size_t length = 0;
-    for (char last = 0; is_letter(**at) && !(is_lower(last) && is_upper(**at)); last = *(*at)++)
-        if (length + 1 < size) word[length++] = **at;
-    word[length] = '\0';
-    return length > 0;
-}
-
-static bool mentions(const char *text, const char *const *choices) {
-    char word[16];
-    while (next_word(&text, word, sizeof word))
-        for (const char *const *choice = choices; *choice; choice++)
-            if (plx_same_name(word, *choice)) return true;
-    return false;
-}
-
-/* 2024-01-31, 31.1.24, 1/31/2024 9:30, 2024-01, 09:30:00, or 31 Jan 2024. */
-static bool is_date(const char *word) {
-    static const char *const months[] = {
-        "jan",  "feb",    "mar",       "apr",     "may",      "jun",      "jul",   "aug",   "sep",
-        "sept", "oct",    "nov",       "dec",     "january",  "february", "march", "april", "june",
-        "july", "august", "september", "october", "november", "december", NULL};
-    size_t lengths[3] = {0}, n_groups = 0;
-    char marks[3] = {0};
-    for (const char *at = word; n_groups < 3 && plx_is_digit(*at);) {
-        lengths[n_groups] = strspn(at, "0123456789");
-        at += lengths[n_groups];
-        marks[n_groups++] = *at;
-        if (!*at || !strchr("-/.:", *at++)) break;
-    }
-    bool short_middle = n_groups > 1 && lengths[1] <= 2;
-    if (n_groups == 3 && short_middle && marks[0] == marks[1] && marks[2] != marks[1])
-        return lengths[0] == 4 ? lengths[2] <= 2
-                               : lengths[0] <= 2 && (lengths[2] == 2 || lengths[2] == 4);
-    if (n_groups == 2 && lengths[1] == 2)
-        return marks[0] == ':' ? lengths[0] <= 2 : lengths[0] == 4 && marks[0] != '.' && !marks[1];
-    return strpbrk(word, "0123456789") && strlen(word) <= 40 && mentions(word, months);
-}
-
 static plx_column_kind judge_text(const plx_column *column, size_t n_cells) {
-    size_t n_words = column->words->count, n_dates = 0;
+    size_t n_words = column->words->count;
     if (n_words == 1 && !column->info.n_missing) return PLX_COLUMN_ONE_WORD;
     if (column->is_declared) return PLX_COLUMN_USEFUL;
-    for (size_t i = 0; i < n_words; i++) n_dates += is_date(column->words->words[i]);
-    if (n_dates * 10 >= n_words * 9) return PLX_COLUMN_DATES;
     bool are_ids = n_words > MANY_WORDS || (n_words == n_cells && n_words >= FEWEST_IDS) ||
                    (n_words > FEW_CLASSES && n_words > n_cells / 2);
     return are_ids ? PLX_COLUMN_IDS : PLX_COLUMN_USEFUL;
@@ -105,15 +58,13 @@ static plx_status judge_numbers(const plx_data *data, size_t c, plx_column_kind 
                                 plx_error *err) {
     static const char *const id_words[] = {"id",       "uid", "rowid", "unnamed",
                                            "rownames", "no",  "nr",    NULL};
-    static const char *const date_words[] = {"date", "datetime", "timestamp", NULL};
     const plx_column *column = &data->columns[c];
     const plx_part *part = plx_table_part(data, c);
     const char *name = column->info.name;
     if (c == 0 && part->lines && counts_rows(data, c)) *kind = PLX_COLUMN_IDS;
     if (!part->has_names) return PLX_OK;
-    if (mentions(name, date_words) && column->least >= 19000101) *kind = PLX_COLUMN_DATES;
     /* pandas and R write their row numbers first, under no name. */
-    if (!mentions(name, id_words) && !plx_same_name(name, "index") &&
+    if (!plx_mentions(name, id_words) && !plx_same_name(name, "index") &&
         !(c == 0 && strcmp(name, "column1") == 0))
         return PLX_OK;
     size_t n_distinct;
@@ -127,11 +78,15 @@ plx_status plx_column_judge(const plx_data *data, size_t c, plx_column_kind *kin
     size_t n_cells = data->n_rows - column->info.n_missing;
     *kind = n_cells ? PLX_COLUMN_USEFUL : PLX_COLUMN_EMPTY;
     if (!n_cells) return PLX_OK;
+    if (plx_column_holds_dates(data, c)) {
+        *kind = PLX_COLUMN_DATES;
+        return PLX_OK;
+    }
     if (!column->words && column->is_declared) return PLX_OK;
     if (!column->words) return judge_numbers(data, c, kind, err);
     /* Strays are for the caller to refuse, unless the column's name says that it holds ids. */
     static const char *const id_words[] = {"id", NULL};
-    if (!column->has_strays || mentions(column->info.name, id_words))
+    if (!column->has_strays || plx_mentions(column->info.name, id_words))
         *kind = judge_text(column, n_cells);
     return PLX_OK;
 }

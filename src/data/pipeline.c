@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/names.h"
 #include "data/column_kinds.h"
+#include "data/dates.h"
 #include "data/decimal.h"
 
 typedef enum column_use { FREE, TARGET, WEIGHT, IGNORED, KEPT } column_use;
@@ -234,6 +235,9 @@ static plx_status build(const builder *b) {
         return plx_fail(b->err, PLX_ERR_ARGUMENT, "unknown task or scaling");
     pipeline->n_columns = part->matrix.n_columns;
     pipeline->has_names = part->has_names;
+    for (size_t c = 0; c < b->data->n_columns && !pipeline->date_order; c++)
+        if (plx_column_holds_dates(b->data, c))
+            pipeline->date_order = plx_column_date_order(b->data, c);
     pipeline->scaling = b->options->scaling;
     if (pipeline->scaling == PLX_SCALING_DEFAULT)
         pipeline->scaling = part->matrix.type == PLX_U8 ? PLX_SCALING_POOLED : PLX_SCALING_STANDARD;

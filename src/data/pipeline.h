@@ -42,6 +42,7 @@ typedef struct plx_pipeline {
     struct plx_projection *projection; /* data/projection.h; NULL for none */
     size_t n_columns; /* of the table that it was made from, less that table's own targets */
     bool has_names;   /* that table had a header */
+    plx_date_order date_order; /* of that table's dates; DETECT if they did not tell */
     plx_arena owned;
 } plx_pipeline;
 

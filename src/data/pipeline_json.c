@@ -12,6 +12,8 @@ static const char *const scaling_names[] = {[PLX_SCALING_NONE] = "none",
                                             [PLX_SCALING_RANGE] = "range",
                                             [PLX_SCALING_POOLED] = "pooled",
                                             [PLX_SCALING_POOLED_RANGE] = "pooled-range"};
+static const char *const date_orders[] = {
+    [PLX_DATE_ORDER_DMY] = "dmy", [PLX_DATE_ORDER_MDY] = "mdy", [PLX_DATE_ORDER_YMD] = "ymd"};
 
 /* Takes both references, and gives NULL if either is NULL or memory runs out. */
 static json_t *appended(json_t *array, json_t *item) {
@@ -39,7 +41,8 @@ static json_t *fields_to_json(const plx_field *fields, size_t count) {
 }
 
 json_t *plx_pipeline_to_json(const plx_pipeline *pipeline) {
-    return json_pack("{ss ss sI sb so so so}", "task", task_names[pipeline->task], "scaling",
+    return json_pack("{ss* ss ss sI sb so so so}", "date_order", date_orders[pipeline->date_order],
+                     "task", task_names[pipeline->task], "scaling",
                      scaling_names[pipeline->scaling], "columns", (json_int_t)pipeline->n_columns,
                      "has_names", pipeline->has_names, "features",
                      fields_to_json(pipeline->features, pipeline->n_features), "targets",
@@ -143,18 +146,22 @@ static bool features_are_in_order(const plx_pipeline *pipeline) {
 
 static plx_status load(const loader *l, json_t *json) {
     plx_pipeline *pipeline = l->pipeline;
-    const char *task, *scaling;
+    const char *task, *scaling, *date_order = NULL;
     json_int_t n_columns;
     int has_names;
     json_t *features, *targets, *weight;
     json_error_t problem;
-    if (json_unpack_ex(json, &problem, JSON_STRICT, "{ss ss sI sb so so so}", "task", &task,
-                       "scaling", &scaling, "columns", &n_columns, "has_names", &has_names,
-                       "features", &features, "targets", &targets, "weight", &weight))
+    if (json_unpack_ex(json, &problem, JSON_STRICT, "{s?s ss ss sI sb so so so}", "date_order",
+                       &date_order, "task", &task, "scaling", &scaling, "columns", &n_columns,
+                       "has_names", &has_names, "features", &features, "targets", &targets,
+                       "weight", &weight))
         return damaged(l, problem.text);
     pipeline->task = (plx_task)number_of(task, task_names, PLX_COUNT_OF(task_names));
     pipeline->scaling = (plx_scaling)number_of(scaling, scaling_names, PLX_COUNT_OF(scaling_names));
     if (!pipeline->task || !pipeline->scaling) return damaged(l, "unknown task or scaling");
+    if (date_order && !(pipeline->date_order = (plx_date_order)number_of(
+                            date_order, date_orders, PLX_COUNT_OF(date_orders))))
+        return damaged(l, "unknown order of dates");
     if (n_columns < 0 || n_columns > PLX_MOST_COLUMNS)
         return damaged(l, "the number of columns is out of range");
     pipeline->n_columns = (size_t)n_columns;

@@ -41,6 +41,7 @@ struct plx_data {
     size_t n_rows, n_columns;
     plx_column *columns;
     bool has_index;    /* the first column holds row names, as R and pandas write them */
+    plx_date_order date_order; /* as the user gave it */
     plx_part parts[2]; /* the second holds the file's own targets, and may have no columns */
     /* A view for cross-validation is a plain copy, which binds all rows but one fold's, or just
      * those. */

@@ -75,3 +75,25 @@ int plx_quoted_length(const char *text, size_t length) {
     while (shown && shown < length && ((unsigned char)text[shown] & 0xc0) == 0x80) shown--;
     return (int)shown;
 }
+
+static bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+static bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+static bool is_letter(char c) { return is_lower(c) || is_upper(c); }
+
+/* Takes the next run of letters; a capital after a small letter starts a new one, as in userId. */
+static bool next_word(const char **at, char *word, size_t size) {
+    while (**at && !is_letter(**at)) ++*at;
+    size_t length = 0;
+    for (char last = 0; is_letter(**at) && !(is_lower(last) && is_upper(**at)); last = *(*at)++)
+        if (length + 1 < size) word[length++] = **at;
+    word[length] = '\0';
+    return length > 0;
+}
+
+bool plx_mentions(const char *text, const char *const *choices) {
+    char word[16];
+    while (next_word(&text, word, sizeof word))
+        for (const char *const *choice = choices; *choice; choice++)
+            if (plx_same_name(word, *choice)) return true;
+    return false;
+}

@@ -20,6 +20,10 @@ char *plx_lower_case(const char *text);
 /* Equal but for case, in any alphabet. */
 bool plx_same_words(const char *a, const char *b);
 
+/* Whether one of the words of a name such as "userId" or "sale_date" is among the choices, which
+ * end in NULL. */
+bool plx_mentions(const char *text, const char *const *choices);
+
 /* How much of a text a message shows: the start, in whole characters. */
 int plx_quoted_length(const char *text, size_t length);
 /* The arguments for "%.*s". */

@@ -55,6 +55,7 @@ static plx_status read_table(plx_data **out, const char *path, const plx_data_op
     if (status == PLX_OK) {
         plx_part *part = &(*out)->parts[PLX_MAIN_PART];
         (*out)->format = format->name;
+        (*out)->date_order = options->date_order;
         if (!part->storage) {
             part->storage = input, part->release = plx_input_close;
             part->is_mapped = input->is_mapped;
@@ -79,6 +80,8 @@ static plx_status add_labels(plx_data *data, const plx_data_options *given, plx_
 static plx_status check_options(const plx_data_options *options, plx_error *err) {
     if ((unsigned)options->header > PLX_HEADER_ABSENT)
         return plx_fail(err, PLX_ERR_ARGUMENT, "unknown value for the header option");
+    if ((unsigned)options->date_order > PLX_DATE_ORDER_YMD)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "unknown order of dates");
     if (options->decimal && options->decimal != '.' && options->decimal != ',')
         return plx_fail(err, PLX_ERR_ARGUMENT, "the decimal mark is a point or a comma");
     if (options->separator &&

@@ -198,7 +198,7 @@ static void claims_are_checked(void **state) {
         plx_status status;
         const char *words;
     } edits[] = {
-        {"\"version\":\"2\"", "\"version\":\"9\"", PLX_ERR_UNSUPPORTED, "later release"},
+        {"\"version\":\"3\"", "\"version\":\"9\"", PLX_ERR_UNSUPPORTED, "later release"},
         {"\"plexa\"", "\"other\"", PLX_ERR_FORMAT, "not a Plexa model"},
         {"mlp", "xyz", PLX_ERR_UNSUPPORTED, "kind \"xyz\""},
         {"adam", "adax", PLX_ERR_UNSUPPORTED, "rule \"adax\""},

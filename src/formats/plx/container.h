@@ -9,7 +9,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are stored as they lie");
 
-enum { PLX_FILE_VERSION = 2, PLX_MOST_HEADER = 100000000, PLX_TENSOR_NAME = 64 };
+enum { PLX_FILE_VERSION = 3, PLX_MOST_HEADER = 100000000, PLX_TENSOR_NAME = 64 };
 
 typedef enum plx_dtype { PLX_DTYPE_F32, PLX_DTYPE_I32, PLX_DTYPE_U32, PLX_DTYPE_U8 } plx_dtype;
 

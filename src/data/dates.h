@@ -1,0 +1,26 @@
+/* Dates and times in text, and the columns that hold them. */
+#ifndef PLX_DATA_DATES_H
+#define PLX_DATA_DATES_H
+
+#include "data/table.h"
+
+/* Seconds since 1970-01-01, in UTC if the text has a zone; a time alone counts from midnight.
+ * `order` is read only for three numbers of which the first is no year of four digits, and must
+ * not be PLX_DATE_ORDER_DETECT. */
+bool plx_date_parse(const char *text, plx_date_order order, double *seconds);
+
+/* Text of which nine words in ten are dates or times; or numbers under a name such as "date", as
+ * 20240131 or as Unix time. */
+bool plx_column_holds_dates(const plx_data *data, size_t column);
+
+/* The order of a column's dates: that of --date-order, or else the only one that fits them all.
+ * PLX_DATE_ORDER_DETECT if none is needed, or several fit. */
+plx_date_order plx_column_date_order(const plx_data *data, size_t column);
+
+/* Fills in seconds[row] for each row of such a column, with NaN for a missing cell. `known` is the
+ * order that a model has stored, or DETECT; it settles what the column does not. Fails with the
+ * place of a cell that is no date, or whose day and month cannot be told apart. */
+plx_status plx_column_times(const plx_data *data, size_t column, plx_date_order known,
+                            double *seconds, plx_error *err);
+
+#endif
