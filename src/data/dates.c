@@ -46,7 +46,7 @@ static order_trial try_orders(const plx_dictionary *words) {
         bool differ = seconds[PLX_DATE_ORDER_DMY] != seconds[PLX_DATE_ORDER_MDY];
         trial.is_needed |= differ || fits[PLX_DATE_ORDER_DMY] != fits[PLX_DATE_ORDER_YMD];
         /* With points, as in 1.2.2024, the day comes first. */
-        if (differ && !trial.is_open &&
+        if (differ && fits[PLX_DATE_ORDER_DMY] && fits[PLX_DATE_ORDER_MDY] && !trial.is_open &&
             words->words[i][strspn(words->words[i], "0123456789")] != '.')
             trial.is_open = true, trial.open_word = i;
     }
