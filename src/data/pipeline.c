@@ -182,7 +182,9 @@ static plx_status add_feature(const builder *b, size_t c) {
         return plx_table_refuse_word(
             b->data, c, "; correct it, or name the column in --categorical or --ignore", b->err);
     *field = number_field(b, c);
-    field->flags_missing = column->info.n_missing > 0;
+    /* An empty row has no target, so only a series or an unsupervised model learns from it. */
+    bool skips_empty_rows = b->pipeline->n_targets && !b->options->looks_ahead;
+    field->flags_missing = column->info.n_missing > (skips_empty_rows ? b->data->n_empty_rows : 0);
     return column->words || column->is_declared ? set_categories(b, field) : PLX_OK;
 }
 

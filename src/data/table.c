@@ -82,6 +82,9 @@ static plx_status survey(plx_data *data, const plx_part *part, plx_error *err) {
     for (size_t row = 0; row < data->n_rows && count && !are_integers; row++) {
         plx_matrix_read(&part->matrix, row, 0, count, cells);
         survey_row(count, cells, least, most, n_missing);
+        size_t n_leading = 0;
+        while (n_leading < count && isnan(cells[n_leading])) n_leading++;
+        data->n_empty_rows += n_leading == data->n_columns;
     }
     for (size_t c = 0; c < count; c++) {
         plx_column *column = &data->columns[part->first_column + c];
@@ -131,6 +134,7 @@ plx_status plx_table_take_labels(plx_data *data, plx_data *labels, plx_error *er
     plx_part *part = &data->parts[PLX_TARGET_PART];
     *part = labels->parts[PLX_MAIN_PART];
     part->first_column = data->n_columns;
+    data->n_empty_rows = 0;
     for (size_t c = 0; c < labels->n_columns; c++) {
         data->columns[data->n_columns] = labels->columns[c];
         if (!part->has_names) data->columns[data->n_columns].info.name = NULL;

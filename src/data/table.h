@@ -39,6 +39,7 @@ enum { PLX_MAIN_PART, PLX_TARGET_PART };
 struct plx_data {
     const char *format;
     size_t n_rows, n_columns;
+    size_t n_empty_rows;
     plx_column *columns;
     bool has_index;    /* the first column holds row names, as R and pandas write them */
     plx_date_order date_order; /* as the user gave it */
