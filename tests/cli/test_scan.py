@@ -134,6 +134,17 @@ def test_colour_becomes_luma_and_transparency_white(plexa, expert, photo):
     assert wrong.mean() < 0.05  # a pixel that lies half way may round either way
 
 
+def test_a_jpeg_with_odd_but_unused_header_fields_is_read(plexa, expert, photo):
+    photo.save("photo.jpg")
+    whole = Path("photo.jpg").read_bytes()
+    expected = scan(plexa, expert, "photo.jpg")
+    start = whole.index(b"\xff\xda") + 2
+    end = start + int.from_bytes(whole[start : start + 2], "big")
+    # Some cameras write zeros for the scan's spectral range, which only progressive files use.
+    Path("photo.jpg").write_bytes(whole[: end - 3] + bytes(3) + whole[end:])
+    np.testing.assert_array_equal(scan(plexa, expert, "photo.jpg"), expected)
+
+
 def test_a_jpeg_of_inks_is_read_as_it_prints(plexa, expert, photo):
     inks = np.array(photo.convert("CMYK"))
     inks[..., 3] = np.linspace(0, 200, photo.width)

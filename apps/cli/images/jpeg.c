@@ -24,10 +24,17 @@ static void give_up(j_common_ptr jpeg) {
     longjmp(self->failure, 1);
 }
 
-/* After a warning libjpeg makes up the pixels that it lacks. Cameras do leave stray bytes. */
-static void hear(j_common_ptr jpeg, int level) {
-    int code = jpeg->err->msg_code;
-    if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR) give_up(jpeg);
+/* After most warnings libjpeg makes up the pixels that it lacks. These few are about stray bytes
+ * and header fields that it does not need, and leave every pixel as stored. */
+static void check_warning(j_common_ptr jpeg, int level) {
+    switch (jpeg->err->msg_code) {
+    case JWRN_EXTRANEOUS_DATA:
+    case JWRN_JFIF_MAJOR:
+    case JWRN_NOT_SEQUENTIAL:
+    case JWRN_ADOBE_XFORM: break;
+    default:
+        if (level < 0) give_up(jpeg);
+    }
 }
 
 /* Adobe's programs, which write these files, store each ink inverted. */
@@ -66,7 +73,7 @@ static plx_status decode(decoder *self) {
 plx_status read_jpeg(reader *r) {
     decoder self = {.r = r};
     self.jpeg.err = jpeg_std_error(&self.errors), self.jpeg.client_data = &self;
-    self.errors.error_exit = give_up, self.errors.emit_message = hear;
+    self.errors.error_exit = give_up, self.errors.emit_message = check_warning;
     plx_status status = decode(&self);
     jpeg_destroy_decompress(&self.jpeg);
     return status;
