@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/names.h"
 #include "core/options.h"
+#include "formats/fann/fann.h"
 #include "formats/projected.h"
 #include "graph/spread.h"
 #include "models/model.h"
@@ -56,6 +57,21 @@ static plx_status find_writer(const writer **found, bool for_model, const char *
                     what, choices);
 }
 
+/* These formats take raw inputs as floats, and round them before the mean comes off. At this many
+ * deviations from 0, that costs a thousandth of a deviation. */
+static plx_status check_offsets(const plx_model *model, const char *format, plx_error *err) {
+    const plx_pipeline *pipeline = model->pipeline;
+    for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
+         f++)
+        if (!f->categories && fabs(f->center * f->scale) > 0x1p14)
+            return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                            "the format %s computes in single precision, in which the values of "
+                            "\"%.60s\", all near %.9g, run together; subtract that from the column "
+                            "and train again",
+                            format, f->name, f->center);
+    return PLX_OK;
+}
+
 static plx_status export(const plx_model *model, const plx_data *data, const char *path,
                          const char *format, const plx_export_options *given, plx_error *err) {
     plx_export_options options;
@@ -68,12 +84,17 @@ static plx_status export(const plx_model *model, const plx_data *data, const cha
     if (model && model->kind->check_export)
         PLX_TRY(model->kind->check_export(model, row->name, err));
     bool has_nets_alone = row->model == plx_write_snns_model || row->model == plx_write_fann_net;
+    if (has_nets_alone && model) PLX_TRY(check_offsets(model, row->name, err));
     plx_c_locale scope = plx_c_locale_enter();
     plx_status status = !model ? row->data(data, path, &options, err)
                         : has_nets_alone && model->pipeline->projection
                             ? plx_write_projected(row->model, row->name, model, path, &options, err)
                             : row->model(model, path, &options, err);
     plx_c_locale_leave(scope);
+    const char *skipped = model ? plx_net_attribute(model->net, PLX_FANN_SKIPPED) : NULL;
+    if (status == PLX_OK && skipped)
+        plx_tell(&options.listener, PLX_WARNING, "these keys of the FANN file are lost: %s",
+                 skipped);
     return status;
 }
 

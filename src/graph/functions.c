@@ -71,6 +71,7 @@ static const plx_activation activations[] = {
     PLAIN("delay-elliott", "Act_TD_Elliott", elliott, "elliott, on weights shared in time"),
     PLAIN("delay-tanh", NULL, tanh, "tanh, on weights shared in time"),
     PLAIN("delay-relu", NULL, relu, "relu, on weights shared in time"),
+    PLAIN("wide-ramp", NULL, wide_ramp, "x clipped to -300..300, as in FANN's linear neuron"),
 };
 
 #define NAMED(title, snns, text)                                                                   \

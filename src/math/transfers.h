@@ -48,6 +48,7 @@ PLX_INLINE vf plx_stepwise(vf x, vf *slope) {
     T(negative_exp, vf_exp(-x), -a) \
     T(ramp, vf_clip(x, 0.0f, 1.0f), vf_choose(a == x, 1.0f, 0.0f)) \
     T(signed_ramp, vf_clip(x, -1.0f, 1.0f), vf_choose(a == x, 1.0f, 0.0f)) \
+    T(wide_ramp, vf_clip(x, -300.0f, 300.0f), vf_choose(a == x, 1.0f, 0.0f)) \
     T(gain, s * b, b) \
     T(perceptron, vf_choose(s >= b, 1.0f, 0.0f), vf_set(1.0f)) \
     T(threshold, vf_choose(s >= -b, 1.0f, 0.0f), vf_set(1.0f)) \

@@ -50,6 +50,7 @@ def test_no_truncated_net_loads(plexa):
         ("(5, 0.125)", "(5, 0.125) (5, 1)", ":18:.*end of the line"),
         ("layer_sizes=3 3 2", "layer_sizes=3 99999999 2", ":7:.*the file can hold"),
         ("scale_mean_in=1 2", "scale_mean_in=1", ":9:.*each column"),
+        ("(3, 5, 0.5)", "(3, 5, -0.5)", ":17:108: .*not negative"),
         ("FLO_2.1", "FLO_1.1", "2.0 and 2.1"),
     ],
 )
@@ -62,7 +63,11 @@ def test_damage_is_named(plexa, old, new, message):
     ("text", "message"),
     [
         ("3 2 1\n0 0\n1\n0 1\n1\n1", ":6:.*3 patterns"),
-        ("1 2 1\n0 0\n1\n0 1\n1\n", ":4:.*after the last pattern"),
+        ("3 3 1\n1 2\n1\n4 5 6\n0\n4 5 6\n0\n", ":2: found 2 values, expected the 3 inputs"),
+        ("3 2 1\n0 0\n1\n0 1 1 1\n1\n1 1\n0\n", ":4: found 4 values, expected the 2 inputs"),
+        ("2 2 2\n0 0\n1 1\n0 1\n1\n", ":5: found 1 value, expected the 2 outputs"),
+        ("2 2 1\n0 0\n1\n0\n1\n1 1\n0\n1 0\n1\n", ":4: found 1 value, expected the 2 inputs"),
+        ("2 2 1\n0 0 0\n1\n0 1 0\n1\n", ":3: found 1 value"),
         ("4000000000 2 1\n0 0\n1\n", "4000000000 patterns"),
     ],
 )
@@ -106,3 +111,55 @@ def test_a_net_skips_row_names(plexa, header):
     Path("plain.csv").write_text("0.5,0.25\n0.75,0.5\n")
     Path("named.csv").write_text(f'{header}\n"1",0.5,0.25\n"2",0.75,0.5\n')
     assert plexa("predict a.net named.csv").stdout == plexa("predict a.net plain.csv").stdout
+
+
+@pytest.mark.parametrize(("rest", "count"), [("1 1\n0\n", "has 3;"), ("1 1\n", "more than 2;")])
+def test_patterns_past_the_count_are_skipped_as_in_fann(plexa, rest, count):
+    Path("a.data").write_text("2 2 1\n0 0\n5\n0 1\n6\n" + rest)
+    said = plexa("convert a.data a.csv").stderr
+    assert "counts 2 patterns" in said and count in said
+    assert Path("a.csv").read_text().split()[1:] == ["0,0,5", "0,1,6"]
+
+
+@pytest.mark.parametrize("out", ["b.fann", "b.plx", "b.net", "b.c"])
+def test_a_conversion_names_the_keys_that_it_loses(plexa, out):
+    Path("a.net").write_text(NET)
+    assert "keys" not in plexa("convert a.net", out).stderr
+    Path("a.net").write_text(NET.replace("network_type", "adam_beta1=0.9\nnetwork_type") + "unit=m")
+    assert "lost: adam_beta1, unit\n" in plexa("convert a.net", out).stderr
+
+
+LINE = """FANN_FLO_2.1
+num_layers=2
+connection_rate=1
+network_type=0
+layer_sizes=2 2
+neurons (num_inputs, activation_function, activation_steepness)=(0, 0, 0) (0, 0, 0) {} (0, 0, 0)
+connections (connected_to_neuron, weight)=(0, 200) (1, 0)
+"""
+
+
+@pytest.mark.parametrize("copy", ["b.fann", "b.plx", "b.net"])
+@pytest.mark.parametrize(
+    ("neuron", "expected"),
+    [
+        ("(2, 0, 0.5)", [100, 250, 300, -300]),
+        ("(2, 5, 100)", [math.tanh(1.5)] * 3 + [-math.tanh(1.5)]),
+        ("(2, 11, 50)", [0.75] * 3 + [-0.75]),
+    ],
+)
+def test_the_clip_survives_a_conversion(plexa, neuron, expected, copy):
+    Path("a.net").write_text(LINE.format(neuron))
+    Path("a.csv").write_text("1\n2.5\n4\n-1000\n")
+    assert "lost" not in plexa("convert a.net", copy).stderr
+    for model in "a.net", copy:
+        got = [float(line) for line in plexa("predict", model, "a.csv").stdout.split()[1:]]
+        assert got == pytest.approx(expected, rel=1e-6)
+
+
+def test_a_clipped_neuron_learns(plexa):
+    Path("a.net").write_text(LINE.format("(2, 0, 0.5)"))
+    Path("a.data").write_text("3 1 1\n0\n2\n1\n97\n2\n192\n")
+    plexa("train a.data --from a.net --rule rprop --epochs 300 -o a.plx")
+    got = [float(line) for line in plexa("predict a.plx a.data").stdout.split()[1:]]
+    assert got == pytest.approx([2, 97, 192], abs=0.05)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "graph/head.h"
+#include "math/philox.h"
 #include "models/model.h"
 #include "support/engine.h"
 
@@ -147,6 +148,97 @@ static void our_random_nets_load_there(void **state) {
     }
 }
 
+/* Half of the rows are near 0, and the others go up to +-`largest`. */
+static float draw(plx_random *random, float largest) {
+    float power = plx_random_signed(random);
+    return plx_random_signed(random) * (power < 0 ? 1 : powf(largest, power));
+}
+
+/* Large sums are rounded coarsely, so the tolerance grows with what a small nudge does in FANN. */
+static void assert_agree_far_out(struct fann *net, const plx_model *model, plx_random *random,
+                                 float largest) {
+    enum { WIDTH = 2 };
+    plx_predictor *predictor;
+    assert_ok(plx_predictor_create(&predictor, model, NULL, &err));
+    for (unsigned row = 0; row < COUNT; row++) {
+        float inputs[WIDTH] = {draw(random, largest), draw(random, sqrtf(largest))}, want[OUTPUTS];
+        double answers[OUTPUTS], slack[OUTPUTS] = {0};
+        assert_ok(
+            plx_predictor_run(predictor, (double[]){inputs[0], inputs[1]}, NULL, 1, answers, &err));
+        memcpy(want, fann_run(net, inputs), sizeof want);
+        for (int nudge = 0; nudge < 4 * WIDTH; nudge++) {
+            float near[WIDTH] = {inputs[0], inputs[1]};
+            near[nudge % WIDTH] *= 1 + 2e-6f * plx_random_signed(random);
+            const float *moved = fann_run(net, near);
+            for (int k = 0; k < OUTPUTS; k++) slack[k] += fabsf(moved[k] - want[k]);
+        }
+        for (int k = 0; k < OUTPUTS; k++)
+            assert_near(answers[k], want[k], 3e-4 + slack[k] / (1 + fabsf(want[k])));
+    }
+    plx_predictor_destroy(predictor);
+}
+
+static struct fann *exported(const plx_model *model) {
+    assert_ok(plx_model_export(model, ours, "fann", NULL, &err));
+    struct fann *net = fann_create_from_file(ours);
+    assert_non_null(net);
+    return net;
+}
+
+static void clipped_neurons_agree_both_ways(void **state) {
+    (void)state;
+    static const float steepnesses[] = {0.01f, 0.5f, 1, 3, 20, 100, 400};
+    for (unsigned seed = 0; seed < 300; seed++) {
+        plx_random random = plx_random_start(seed, PLX_DRAW_CHECKS, 0);
+        struct fann *net = seed % 3 == 0   ? fann_create_standard(3, 2, 3, OUTPUTS)
+                           : seed % 3 == 1 ? fann_create_shortcut(3, 2, 3, OUTPUTS)
+                                           : fann_create_standard(3, 2, 40, OUTPUTS);
+        reseeded(net, seed);
+        for (int layer = 1; layer < 3; layer++)
+            for (int n = 0, code = 0; n < (layer == 2 ? OUTPUTS : seed % 3 == 2 ? 40 : 3); n++) {
+                if (!n || seed % 2) code = (int)plx_random_below(&random, FANN_COS + 1);
+                fann_set_activation_function(net, code == FANN_GAUSSIAN_STEPWISE ? 0 : code, layer,
+                                             n);
+                fann_set_activation_steepness(
+                    net, steepnesses[plx_random_below(&random, layer == 2 && seed % 4 ? 4 : 7)],
+                    layer, n);
+            }
+        plx_model *model;
+        assert_int_equal(fann_save(net, theirs), 0);
+        assert_ok(plx_model_load(&model, theirs, &err));
+        assert_agree_far_out(net, model, &random, 1e7f);
+        struct fann *back = exported(model);
+        assert_agree_far_out(back, model, &random, 1e7f);
+        assert_int_equal(fann_get_num_layers(back), 3);
+        assert_int_equal(fann_get_total_connections(back), fann_get_total_connections(net));
+        fann_destroy(net), fann_destroy(back);
+        plx_model_destroy(model);
+    }
+    unlink(theirs), unlink(ours);
+}
+
+static void our_large_sums_escape_the_clip(void **state) {
+    (void)state;
+    static const char *const functions[] = {"identity", "elliott", "tanh", "sine", "wide-ramp"};
+    for (unsigned seed = 0; seed < 75; seed++) {
+        plx_random random = plx_random_start(seed, PLX_DRAW_CHECKS, 0);
+        plx_net *net =
+            layered_net((size_t[]){2, 3, OUTPUTS, 0}, functions[seed % 5], functions[seed / 5 % 5]);
+        assert_ok(plx_net_randomize(net, seed, (float[]){1e-3f, 1, 200}[seed / 25], &err));
+        /* Far out, a sine's value is all rounding. */
+        float largest = seed % 5 == 3 || seed / 5 % 5 == 3 ? 3 : 1e7f;
+        plx_model *model, *again;
+        assert_ok(plx_model_wrap(&model, net, NULL, NULL, &err));
+        struct fann *back = exported(model);
+        assert_ok(plx_model_load(&again, ours, &err));
+        assert_agree_far_out(back, model, &random, largest);
+        assert_agree_far_out(back, again, &random, largest);
+        fann_destroy(back);
+        plx_model_destroy(model), plx_model_destroy(again);
+    }
+    unlink(ours);
+}
+
 static void data_goes_both_ways_exactly(void **state) {
     (void)state;
     struct fann_train_data *data = make_data();
@@ -180,6 +272,8 @@ int main(void) {
                                        cmocka_unit_test(scaling_and_settings_carry_over),
                                        cmocka_unit_test(a_fixed_point_net_agrees_to_its_precision),
                                        cmocka_unit_test(our_random_nets_load_there),
+                                       cmocka_unit_test(clipped_neurons_agree_both_ways),
+                                       cmocka_unit_test(our_large_sums_escape_the_clip),
                                        cmocka_unit_test(data_goes_both_ways_exactly)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -69,7 +69,7 @@ static void a_bare_file_takes_the_nets_widths(void **state) {
     assert_true(input[0] == 4 && input[1] == 5 && target == 6);
     plx_snns_set_destroy(set);
     assert_fails(load(&set, "1 2\n3\n4 5\n", 2, 1), PLX_ERR_FORMAT, "output 1 of 1 in pattern 2");
-    assert_fails(load(&set, "1 2\n3\n", 0, 0), PLX_ERR_FORMAT, "no net gives the widths");
+    assert_fails(load(&set, "1 2\n3\n", 0, 0), PLX_ERR_FORMAT, "only a model can tell");
 }
 
 static void windows_go_row_by_row(void **state) {

@@ -57,6 +57,7 @@ BIASED: dict[str, Function] = {
     "negative-exp": lambda x: (-x).then("Exp"),
     "ramp": _node("Clip", 0, 1),
     "signed-ramp": _node("Clip", -1, 1),
+    "wide-ramp": _node("Clip", -300, 300),
     "threshold": _test("GreaterOrEqual", 0),
     "signed-threshold": lambda x: x.test("GreaterOrEqual", 0) * 2 - 1,
     "rbf-multiquadratic": _node("Sqrt"),

@@ -38,6 +38,37 @@ bool plx_is_fann_data(const plx_input *input) {
     return total == counts[PATTERNS] * (counts[INPUTS] + counts[OUTPUTS]);
 }
 
+/* FANN ignores line ends, so after a line that is short or long it reads every value in the wrong
+ * place. In a file with too few or too many values, this finds that line. */
+static plx_status check_lines(plx_fann_text text, const size_t counts[N_COUNTS]) {
+    size_t width = counts[INPUTS] + counts[OUTPUTS], done = 0, odd_count = 0, odd_place = 0;
+    bool straddles = false, has_whole_inputs = false;
+    plx_fann_text odd = text;
+    while (done < counts[PATTERNS] * width && !straddles && plx_fann_has_more(&text)) {
+        plx_fann_text line = text;
+        size_t count = count_words(&text), place = done % width;
+        size_t part_end = place < counts[INPUTS] ? counts[INPUTS] : width;
+        bool is_whole = (!place || place == counts[INPUTS]) &&
+                        (place + count == part_end || place + count == width);
+        if (!is_whole && !odd_count) odd = line, odd_count = count, odd_place = place;
+        straddles = !is_whole && place + count > part_end;
+        has_whole_inputs |= is_whole && !place;
+        done += count;
+    }
+    if (!odd_count || !(straddles || has_whole_inputs)) return PLX_OK;
+    return plx_fail(text.err, PLX_ERR_FORMAT,
+                    "%s:%zu: found %zu %s, expected the %zu %s of one of %zu patterns", text.path,
+                    plx_fann_line(&odd), odd_count, odd_count == 1 ? "value" : "values",
+                    counts[odd_place ? OUTPUTS : INPUTS], odd_place ? "outputs" : "inputs",
+                    counts[PATTERNS]);
+}
+
+static size_t count_rest(plx_fann_text text) {
+    size_t total = 0;
+    while (plx_fann_has_more(&text)) total += count_words(&text);
+    return total;
+}
+
 plx_status plx_read_fann_data(plx_data **out, const plx_read_request *request, plx_error *err) {
     const plx_input *input = request->input;
     plx_fann_text text = plx_fann_text_of(input, err);
@@ -47,7 +78,9 @@ plx_status plx_read_fann_data(plx_data **out, const plx_read_request *request, p
     char what[120];
     snprintf(what, sizeof what, "a number, for %zu patterns of %zu inputs and %zu outputs",
              counts[PATTERNS], counts[INPUTS], counts[OUTPUTS]);
-    if (total > (size_t)(text.end - text.at) / 2) {
+    size_t n_found = count_rest(text);
+    if (width && n_found != total) PLX_TRY(check_lines(text, counts));
+    if (n_found < total) {
         text.at = text.end;
         return plx_fann_expected(&text, what);
     }
@@ -63,7 +96,11 @@ plx_status plx_read_fann_data(plx_data **out, const plx_read_request *request, p
                      .type = PLX_F64,
                      .row_stride = inputs->row_stride};
     for (size_t i = 0; i < total; i++) PLX_TRY(plx_fann_number(&text, what, &cells[i]));
-    if (plx_fann_has_more(&text))
-        return plx_fann_expected(&text, "the end, after the last pattern");
+    if (n_found == total) return PLX_OK;
+    plx_tell(&request->options->listener, PLX_WARNING,
+             "%s: its first line counts %zu patterns, and it has %s%zu; as in FANN, only the first "
+             "%zu are read",
+             input->path, counts[PATTERNS], n_found % width ? "more than " : "", n_found / width,
+             counts[PATTERNS]);
     return PLX_OK;
 }

@@ -1,7 +1,9 @@
-/* Reading a FANN network. Bias neurons become biases, and steepness goes into the weights. */
+/* Reading a FANN network. Bias neurons become biases, and steepness goes into the weights. A
+ * neuron whose sum can reach FANN's clip gets a limiter. */
 #include <stdio.h>
 
 #include "core/error.h"
+#include "core/names.h"
 #include "data/decimal.h"
 #include "formats/fann/fann.h"
 
@@ -9,14 +11,19 @@ enum { FEWEST_BUNDLED = 64 };
 
 typedef struct neuron {
     size_t n_links, layer;
-    double gain;   /* from FANN's weights to ours */
-    plx_unit unit; /* PLX_NO_UNIT for a bias neuron */
+    const plx_fann_function *function; /* NULL for an input or a bias neuron */
+    double steepness;
+    double peak; /* the most that |output| can be */
+    bool is_limited;
+    double gain;    /* from FANN's weights to ours */
+    plx_unit entry; /* the unit that has its links: its limiter, or `unit` */
+    plx_unit unit;  /* PLX_NO_UNIT for a bias neuron */
 } neuron;
 
 typedef struct layer {
     size_t first, count; /* neurons, with any bias neuron */
-    size_t n_units;
-    bool is_full;  /* each of its units reads all that it may */
+    size_t n_units, n_limited;
+    bool is_full;  /* each of its units reads all that it may, and all or none have limiters */
     size_t bundle; /* 1 more than the one from this layer to the layer being linked; 0 for none */
 } layer;
 
@@ -25,6 +32,7 @@ typedef struct reader {
     plx_net *net;
     double unit; /* what 1 stands for in a fixed-point file */
     bool is_shortcut, is_sparse;
+    bool may_clip; /* some function is not yet constant at its clip */
     layer *layers;
     neuron *neurons;
     size_t n_layers, n_neurons;
@@ -122,6 +130,12 @@ static size_t first_source(const reader *self, size_t l) {
     return self->is_shortcut || !l ? 0 : self->layers[l - 1].first;
 }
 
+/* `reach` is the most that |steepness * sum| can be. A fixed-point net does not clip. */
+static bool shows_clip(const reader *self, const neuron *it, double reach) {
+    return self->unit == 1 && it->steepness > PLX_FANN_FLATTEST &&
+           PLX_FANN_CLIP / it->steepness < fmin(it->function->saturation, reach);
+}
+
 static plx_status read_neuron(reader *self, plx_fann_text *list, size_t l, size_t place) {
     layer *own = &self->layers[l];
     neuron *next = &self->neurons[own->first + place];
@@ -137,23 +151,20 @@ static plx_status read_neuron(reader *self, plx_fann_text *list, size_t l, size_
     PLX_TRY(plx_fann_mark(list, ','));
     PLX_TRY(plx_fann_count(list, "an activation function from 0 to 19", 19, &code));
     PLX_TRY(plx_fann_mark(list, ','));
+    plx_fann_has_more(list);
+    plx_fann_text before = *list;
     PLX_TRY(plx_fann_number(list, "a steepness", &steepness));
     PLX_TRY(plx_fann_mark(list, ')'));
-    const plx_fann_function *function = plx_fann_function_at(code);
-    next->gain = function->factor * (float)steepness * self->unit * self->unit;
     next->layer = l, next->unit = PLX_NO_UNIT;
-    if (is_bias) return PLX_OK;
-    own->is_full &= next->n_links == all;
-    plx_unit_spec spec = {.struct_size = sizeof spec,
-                          .role = !l                       ? PLX_INPUT
-                                  : l + 1 < self->n_layers ? PLX_HIDDEN
-                                                           : PLX_OUTPUT,
-                          .activation = l ? function->activation : "sum",
-                          .x = (int32_t)l,
-                          .y = (int32_t)place};
-    /* FANN takes any neuron without inputs for a bias neuron. */
-    if (l && !next->n_links) spec.activation = "identity", spec.bias = 1, spec.frozen = true;
-    return plx_net_add_units(self->net, 1, &spec, &next->unit, list->err);
+    next->peak = l || is_bias ? 1 : INFINITY;
+    if (!is_bias) own->is_full &= next->n_links == all;
+    if (!next->n_links) return PLX_OK;
+    /* FANN's clip would leave such a neuron two values, whatever its function. */
+    if (steepness < 0) return plx_fann_expected(&before, "a steepness that is not negative");
+    next->function = plx_fann_function_at(code);
+    next->steepness = (float)steepness;
+    self->may_clip |= shows_clip(self, next, INFINITY);
+    return PLX_OK;
 }
 
 static plx_status read_neurons(reader *self) {
@@ -175,6 +186,77 @@ static plx_status read_neurons(reader *self) {
     return plx_fann_expected(&links, "as many connections as the neurons have inputs");
 }
 
+static plx_status scan_link(const reader *self, plx_fann_text *list, size_t target, size_t index,
+                            size_t *source, double *weight) {
+    PLX_TRY(plx_fann_mark(list, '('));
+    PLX_TRY(plx_fann_count(list, "the number of an earlier neuron",
+                           self->is_sparse ? target - 1 : self->n_neurons, source));
+    PLX_TRY(plx_fann_mark(list, ','));
+    PLX_TRY(plx_fann_number(list, "a weight", weight));
+    /* As FANN does, whatever the file says. */
+    if (!self->is_sparse) *source = first_source(self, self->neurons[target].layer) + index;
+    return plx_fann_mark(list, ')');
+}
+
+/* Bounds each neuron's sum over all inputs, to find those that can reach their clip. */
+static plx_status find_limited(reader *self) {
+    plx_fann_text list;
+    PLX_TRY(need(self, "connections", &list));
+    for (size_t n = 0, source; n < self->n_neurons; n++) {
+        neuron *it = &self->neurons[n];
+        double reach = 0, weight;
+        if (!it->function) continue;
+        for (size_t i = 0; i < it->n_links; i++) {
+            PLX_TRY(scan_link(self, &list, n, i, &source, &weight));
+            double share = it->steepness * fabs(weight);
+            if (share > 0) reach += share * self->neurons[source].peak;
+        }
+        it->is_limited = shows_clip(self, it, reach);
+        self->layers[it->layer].n_limited += it->is_limited;
+        if (!it->function->is_bounded)
+            it->peak = it->is_limited ? PLX_FANN_CLIP / it->steepness : reach;
+    }
+    return PLX_OK;
+}
+
+static plx_status add_unit(reader *self, neuron *it, plx_unit_spec spec) {
+    /* FANN takes any neuron without inputs for a bias neuron. */
+    if (it->layer && !it->function) spec.activation = "identity", spec.bias = 1, spec.frozen = true;
+    if (it->function) spec.activation = it->function->activation, spec.frozen = it->is_limited;
+    PLX_TRY(plx_net_add_units(self->net, 1, &spec, &it->unit, self->file.err));
+    if (it->function) it->gain = it->function->factor * it->steepness * self->unit * self->unit;
+    if (!it->is_limited) {
+        it->entry = it->unit;
+        return PLX_OK;
+    }
+    /* clip(x, L) = r clip(x / r, C), where r = L / C */
+    double ratio = PLX_FANN_CLIP / it->steepness / PLX_LIMITER_CLIP;
+    it->gain = it->steepness / ratio;
+    return plx_net_add_link(self->net, it->entry, it->unit, 0,
+                            (float)(it->function->factor * ratio), NULL, self->file.err);
+}
+
+/* A layer's limiters come first, in a column of their own. */
+static plx_status add_units(reader *self) {
+    plx_unit_spec spec = {.struct_size = sizeof spec};
+    for (size_t l = 0; l < self->n_layers; l++, spec.x++) {
+        layer *own = &self->layers[l];
+        neuron *neurons = self->neurons + own->first;
+        own->is_full &= !own->n_limited || own->n_limited == own->n_units;
+        spec.role = PLX_HIDDEN, spec.activation = PLX_LIMITER;
+        for (spec.y = 0; (size_t)spec.y < own->n_units; spec.y++)
+            if (neurons[spec.y].is_limited)
+                PLX_TRY(
+                    plx_net_add_units(self->net, 1, &spec, &neurons[spec.y].entry, self->file.err));
+        spec.x += own->n_limited > 0;
+        spec.role = !l ? PLX_INPUT : l + 1 < self->n_layers ? PLX_HIDDEN : PLX_OUTPUT;
+        spec.activation = "sum";
+        for (spec.y = 0; (size_t)spec.y < own->n_units; spec.y++)
+            PLX_TRY(add_unit(self, &neurons[spec.y], spec));
+    }
+    return PLX_OK;
+}
+
 static plx_status make_bundles(reader *self, size_t l) {
     const layer *to = &self->layers[l];
     for (size_t s = l, first = first_source(self, l); s-- && self->layers[s].first >= first;) {
@@ -182,7 +264,7 @@ static plx_status make_bundles(reader *self, size_t l) {
         from->bundle = 0;
         if (from->n_units * to->n_units < FEWEST_BUNDLED) continue;
         PLX_TRY(plx_net_connect(self->net, self->neurons[from->first].unit, from->n_units,
-                                self->neurons[to->first].unit, to->n_units, NULL, self->file.err));
+                                self->neurons[to->first].entry, to->n_units, NULL, self->file.err));
         from->bundle = self->net->n_bundles;
     }
     return PLX_OK;
@@ -193,26 +275,20 @@ static plx_status read_link(reader *self, plx_fann_text *list, size_t target, si
     const layer *own = &self->layers[to->layer];
     size_t source;
     double weight;
-    PLX_TRY(plx_fann_mark(list, '('));
-    PLX_TRY(plx_fann_count(list, "the number of an earlier neuron",
-                           self->is_sparse ? target - 1 : self->n_neurons, &source));
-    PLX_TRY(plx_fann_mark(list, ','));
-    PLX_TRY(plx_fann_number(list, "a weight", &weight));
-    PLX_TRY(plx_fann_mark(list, ')'));
-    /* As FANN does, whatever the file says. */
-    if (!self->is_sparse) source = first_source(self, to->layer) + index;
+    PLX_TRY(scan_link(self, list, target, index, &source, &weight));
     const neuron *from = &self->neurons[source];
     const layer *below = &self->layers[from->layer];
     plx_net *net = self->net;
     float ours = (float)((float)weight * to->gain);
+    if (!isfinite(ours)) return plx_fann_expected(list, "a smaller weight before this");
     if (from->unit == PLX_NO_UNIT) {
-        *plx_param(&net->weights, net->units[to->unit].bias) += ours;
+        *plx_param(&net->weights, net->units[to->entry].bias) += ours;
     } else if (own->is_full && below->bundle) {
         *plx_param(&net->weights, plx_bundle_address(&net->bundles[below->bundle - 1],
                                                      source - below->first, target - own->first)) =
             ours;
     } else {
-        return plx_net_add_link(net, from->unit, to->unit, 0, ours, NULL, list->err);
+        return plx_net_add_link(net, from->unit, to->entry, 0, ours, NULL, list->err);
     }
     return PLX_OK;
 }
@@ -294,11 +370,58 @@ static plx_status keep_settings(const reader *self) {
     return PLX_OK;
 }
 
+static bool is_known_key(const char *key) {
+    static const char *const keys[] = {"decimal_point",
+                                       "num_layers",
+                                       "connection_rate",
+                                       "network_type",
+                                       "layer_sizes",
+                                       "cascade_activation_functions_count",
+                                       "cascade_activation_steepnesses_count",
+                                       "scale_included",
+                                       "scale_mean_in",
+                                       "scale_deviation_in",
+                                       "scale_new_min_in",
+                                       "scale_factor_in",
+                                       "scale_mean_out",
+                                       "scale_deviation_out",
+                                       "scale_new_min_out",
+                                       "scale_factor_out",
+                                       "neurons",
+                                       "connections"};
+    for (size_t i = 0; i < PLX_COUNT_OF(keys); i++)
+        if (strcmp(key, keys[i]) == 0) return true;
+    for (size_t i = 0; plx_fann_setting_at(i); i++)
+        if (strcmp(key, plx_fann_setting_at(i)->key) == 0) return true;
+    return false;
+}
+
+/* Forks of FANN add keys, which a conversion then names as lost. */
+static plx_status list_skipped_keys(const reader *self) {
+    char key[48], list[180] = "";
+    for (const char *line = self->file.start, *end; line < self->file.end; line = end + 1) {
+        size_t length = 0;
+        end = memchr(line, '\n', (size_t)(self->file.end - line));
+        if (!end) end = self->file.end;
+        for (const char *c = line; c<end && * c> ' ' && *c < 127 && *c != '='; c++)
+            if (length + 1 < sizeof key) key[length++] = *c;
+        key[length] = '\0';
+        if (length && memchr(line, '=', (size_t)(end - line)) && !is_known_key(key))
+            plx_list_append(list, sizeof list, key);
+        if (end == self->file.end) break;
+    }
+    return *list ? plx_net_set_attribute(self->net, PLX_FANN_SKIPPED, list, self->file.err)
+                 : PLX_OK;
+}
+
 static plx_status read_net(reader *self, plx_model *model) {
     PLX_TRY(read_kind(self));
     PLX_TRY(read_layers(self));
     PLX_TRY(read_neurons(self));
+    if (self->may_clip) PLX_TRY(find_limited(self));
+    PLX_TRY(add_units(self));
     PLX_TRY(read_links(self));
+    PLX_TRY(list_skipped_keys(self));
     PLX_TRY(keep_settings(self));
     return make_pipeline(self, model);
 }

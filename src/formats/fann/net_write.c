@@ -19,6 +19,10 @@ typedef struct writer {
     size_t *sizes;                  /* by layer, without bias neurons */
     bool *is_muted;                 /* by unit: an input that our scaling makes 0 */
     float *row;                     /* one neuron's weights, by source */
+    plx_unit *entry_of; /* by unit: the one that has its neuron's links, itself or its limiter */
+    float *steepness;   /* by unit */
+    double *gain;       /* by unit: from our weights to FANN's */
+    size_t n_limiters, n_flattest;
     bool is_layered;
     FILE *out;
 } writer;
@@ -30,7 +34,8 @@ static const char *activation_of(const writer *self, plx_unit u) {
 /* SIZE_MAX if FANN has no such function. */
 static size_t code_of(const writer *self, plx_unit u) {
     const char *name = activation_of(self, u);
-    if (!strcmp(name, "sum") || !strcmp(name, "softmax")) name = "identity";
+    if (!strcmp(name, "sum") || !strcmp(name, "softmax") || !strcmp(name, PLX_LIMITER))
+        name = "identity";
     if (!strcmp(name, "logistic-table")) name = "logistic";
     for (size_t code = 0; plx_fann_function_at(code); code++)
         if (strcmp(plx_fann_function_at(code)->activation, name) == 0) return code;
@@ -51,13 +56,48 @@ static plx_status check_unit(const writer *self, plx_unit u, plx_error *err) {
     return PLX_OK;
 }
 
+static bool is_limiter(const writer *self, plx_unit u) {
+    return plx_is_computed(&self->net->units[u]) && !strcmp(activation_of(self, u), PLX_LIMITER);
+}
+
+static float bias_of(const writer *self, plx_unit u) {
+    const plx_net *net = self->net;
+    return strcmp(activation_of(self, u), "sum") ? *plx_param(&net->weights, net->units[u].bias)
+                                                 : 0;
+}
+
+/* A limiter and the one unit that it feeds, by a weight g, are one neuron again:
+ * g clip(s, C) = factor clip(k sum, 150 / k). The limiter's entry becomes PLX_NO_UNIT. */
+static void join_limiters(writer *self, const plx_unit *sorted, size_t count, size_t *n_readers) {
+    for (size_t n = 0; n < count; n++)
+        for (size_t i = plx_fan_in_list(&self->links, sorted[n]); i--;)
+            n_readers[self->links.list[i].source]++;
+    for (size_t n = 0; n < count; n++) {
+        plx_unit u = self->entry_of[sorted[n]] = sorted[n];
+        const plx_fann_function *function = plx_fann_function_at(code_of(self, u));
+        if (!function || is_limiter(self, u) || bias_of(self, u) != 0 ||
+            plx_fan_in_list(&self->links, u) != 1)
+            continue;
+        plx_unit limiter = self->links.list->source;
+        double g = *plx_param(&self->net->weights, self->links.list->address);
+        float k = (float)(function->factor * PLX_FANN_CLIP / PLX_LIMITER_CLIP / g);
+        if (!is_limiter(self, limiter) || self->net->units[limiter].role != PLX_HIDDEN ||
+            n_readers[limiter] != 1 || !(k > PLX_FANN_FLATTEST && isfinite(k)))
+            continue;
+        self->entry_of[u] = limiter, self->entry_of[limiter] = PLX_NO_UNIT;
+        self->steepness[u] = k, self->gain[u] = g / (function->factor * k);
+        self->n_limiters++;
+    }
+}
+
 static plx_status find_layers(writer *self, const plx_unit *sorted, size_t count, plx_error *err) {
     const plx_net *net = self->net;
     uint32_t deepest = 0;
     for (size_t n = 0; n < count; n++) {
         uint32_t *own = &self->layer_of[sorted[n]];
         PLX_TRY(check_unit(self, sorted[n], err));
-        for (size_t i = plx_fan_in_list(&self->links, sorted[n]); i--;) {
+        if (self->entry_of[sorted[n]] == PLX_NO_UNIT) continue;
+        for (size_t i = plx_fan_in_list(&self->links, self->entry_of[sorted[n]]); i--;) {
             plx_unit source = self->links.list[i].source;
             if (net->units[source].role == PLX_OUTPUT)
                 return plx_fail(err, PLX_ERR_UNSUPPORTED,
@@ -96,9 +136,8 @@ static void sort_by_layer(writer *self, size_t *starts) {
 static float gather(writer *self, plx_unit u, size_t *n_sources) {
     const plx_net *net = self->net;
     plx_in_link *list = self->links.list;
-    float bias =
-        strcmp(activation_of(self, u), "sum") ? *plx_param(&net->weights, net->units[u].bias) : 0;
-    size_t count = plx_fan_in_list(&self->links, u);
+    float bias = bias_of(self, self->entry_of[u]);
+    size_t count = plx_fan_in_list(&self->links, self->entry_of[u]);
     for (size_t i = 0; i < count; i++) self->row[list[i].source] = NAN;
     *n_sources = 0;
     for (size_t i = 0; i < count; i++) {
@@ -125,6 +164,41 @@ static bool is_layered(writer *self) {
     return true;
 }
 
+/* `reach` is the most that |x| can be. The steepness undoes the factor, and is then halved until
+ * the clip is out of reach; a power of two in the weights makes up for that exactly. */
+static void choose_steepness(writer *self, plx_unit u, double reach) {
+    const plx_fann_function *function = plx_fann_function_at(code_of(self, u));
+    double k = is_limiter(self, u) ? PLX_FANN_CLIP / PLX_LIMITER_CLIP : 1 / function->factor;
+    while (!is_limiter(self, u) && k > PLX_FANN_FLATTEST &&
+           PLX_FANN_CLIP / k < fmin(function->saturation, 1.001 * reach))
+        k /= 2;
+    self->steepness[u] = (float)k, self->gain[u] = 1 / (function->factor * k);
+    self->n_flattest += k <= PLX_FANN_FLATTEST;
+}
+
+/* `peaks` gets the most that each unit's |output| can be. */
+static plx_status avoid_clipping(writer *self, double *peaks, plx_error *err) {
+    for (size_t n = 0; n < self->sizes[0]; n++) peaks[self->order[n]] = INFINITY;
+    for (size_t n = self->sizes[0], count; n < self->n_ordered; n++) {
+        plx_unit u = self->order[n];
+        double reach = fabsf(gather(self, u, &count)), largest = reach;
+        while (count--) {
+            plx_unit source = self->links.list[count].source;
+            double size = fabsf(self->row[source]);
+            if (size > 0) reach += size * peaks[source];
+            largest = fmax(largest, size);
+        }
+        if (self->entry_of[u] == u) choose_steepness(self, u, reach);
+        if (is_limiter(self, self->entry_of[u])) reach = PLX_FANN_CLIP / self->steepness[u];
+        peaks[u] = plx_fann_function_at(code_of(self, u))->is_bounded ? 1 : reach;
+        if (!isfinite((float)(largest * self->gain[u])))
+            return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                            "unit %u has a weight of %g, too large to get past FANN's clipping",
+                            u + 1, largest);
+    }
+    return PLX_OK;
+}
+
 static void mute_constant_columns(writer *self) {
     const plx_pipeline *pipeline = self->model->pipeline;
     for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
@@ -143,15 +217,21 @@ static plx_status arrange(writer *self, plx_error *err) {
     self->sizes = plx_arena_alloc(arena, 2 * n_units, sizeof *self->sizes);
     self->is_muted = plx_arena_alloc(arena, n_units, sizeof *self->is_muted);
     self->row = plx_arena_alloc(arena, n_units, sizeof *self->row);
+    self->entry_of = plx_arena_alloc(arena, n_units, sizeof *self->entry_of);
+    self->steepness = plx_arena_alloc(arena, n_units, sizeof *self->steepness);
+    self->gain = plx_arena_alloc(arena, n_units, sizeof *self->gain);
+    size_t *n_readers = plx_arena_alloc(arena, n_units, sizeof *n_readers);
+    double *peaks = plx_arena_alloc(arena, n_units, sizeof *peaks);
     if (arena->failed) return plx_fail_memory(err);
     PLX_TRY(plx_sort_units(&self->links, self->order, &count, err));
+    join_limiters(self, self->order, count, n_readers);
     PLX_TRY(find_layers(self, self->order, count, err));
     sort_by_layer(self, self->sizes + n_units);
     mute_constant_columns(self);
     self->is_layered = is_layered(self);
     for (size_t n = self->sizes[0]; n < self->n_ordered; n++)
         self->neuron_of[self->order[n]] += self->is_layered ? self->layer_of[self->order[n]] : 1;
-    return PLX_OK;
+    return avoid_clipping(self, peaks, err);
 }
 
 static bool has_bias_neuron(const writer *self, size_t layer) { return self->is_layered || !layer; }
@@ -214,7 +294,6 @@ static void write_head(const writer *self) {
     write_scaling(self->out, "out", pipeline->targets, pipeline->n_targets);
 }
 
-/* The steepness undoes the factor, so the weights stay as they are. */
 static void write_neurons(writer *self) {
     fputs("neurons (num_inputs, activation_function, activation_steepness)=", self->out);
     for (size_t l = 0, n = 0; l < self->n_layers; l++) {
@@ -222,7 +301,7 @@ static void write_neurons(writer *self) {
             size_t code = code_of(self, self->order[n]);
             gather(self, self->order[n], &count);
             fprintf(self->out, "(%zu, %zu, %s) ", count + 1, code,
-                    plx_float_text((float)(1 / plx_fann_function_at(code)->factor)).text);
+                    plx_float_text(self->steepness[self->order[n]]).text);
         }
         for (; n < self->sizes[0]; n++) fputs("(0, 0, 0) ", self->out);
         if (has_bias_neuron(self, l)) fputs("(0, 0, 0) ", self->out);
@@ -230,8 +309,8 @@ static void write_neurons(writer *self) {
     fputc('\n', self->out);
 }
 
-static void write_link(const writer *self, size_t neuron, float weight) {
-    fprintf(self->out, "(%zu, %.9g) ", neuron, weight);
+static void write_link(const writer *self, size_t neuron, double weight) {
+    fprintf(self->out, "(%zu, %.9g) ", neuron, (float)weight);
 }
 
 static void write_links(writer *self) {
@@ -239,12 +318,13 @@ static void write_links(writer *self) {
     for (size_t l = 1, first = self->sizes[0]; l < self->n_layers; first += self->sizes[l++])
         for (size_t n = first, count; n < first + self->sizes[l]; n++) {
             float bias = gather(self, self->order[n], &count);
+            double gain = self->gain[self->order[n]];
             for (size_t i = 0; i < count; i++) {
                 plx_unit source =
                     self->is_layered ? self->order[first - count + i] : self->links.list[i].source;
-                write_link(self, self->neuron_of[source], self->row[source]);
+                write_link(self, self->neuron_of[source], gain * self->row[source]);
             }
-            write_link(self, self->is_layered ? first + l - 1 : self->sizes[0], bias);
+            write_link(self, self->is_layered ? first + l - 1 : self->sizes[0], gain * bias);
         }
     fputc('\n', self->out);
 }
@@ -256,7 +336,8 @@ static void tell_losses(const writer *self, const plx_listener *listener) {
     for (plx_unit u = 0; u < net->n_units; u++) {
         has_softmax |= plx_is_softmax(&net->units[u]);
         is_new |= self->layer_of[u] && code_of(self, u) >= FIRST_NEW_CODE;
-        has_extras |= net->units[u].name || net->units[u].frozen || net->units[u].first_site;
+        has_extras |= net->units[u].name || (net->units[u].frozen && self->entry_of[u] == u) ||
+                      net->units[u].first_site;
     }
     if (has_softmax)
         plx_tell(listener, PLX_WARNING,
@@ -264,6 +345,11 @@ static void tell_losses(const writer *self, const plx_listener *listener) {
                  "answer, but they are not probabilities");
     if (is_new)
         plx_tell(listener, PLX_WARNING, "FANN 2.2 has no relu; the file needs a later version");
+    if (self->n_flattest)
+        plx_tell(listener, PLX_NOTE,
+                 "%zu neurons have a steepness of 2^-60 and weights to match, so that FANN does "
+                 "not clip their sums; FANN's training will hardly change them",
+                 self->n_flattest);
     if (needs_scaling(pipeline))
         plx_tell(listener, PLX_NOTE,
                  "the scaling is in the file, and FANN applies it only in "
@@ -276,11 +362,11 @@ static void tell_losses(const writer *self, const plx_listener *listener) {
                  pipeline->n_inputs);
     if (has_extras)
         plx_tell(listener, PLX_WARNING, "FANN keeps no unit names, sites or frozen marks");
-    if (self->n_ordered < net->n_units)
+    if (self->n_ordered + self->n_limiters < net->n_units)
         plx_tell(listener, PLX_WARNING,
                  "%zu units that are constant or reach no output are left out; "
                  "the answers are the same",
-                 net->n_units - self->n_ordered);
+                 net->n_units - self->n_ordered - self->n_limiters);
     if (self->model->recipe.rule)
         plx_tell(listener, PLX_WARNING, "FANN keeps no training state or learning curve");
 }

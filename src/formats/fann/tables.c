@@ -1,14 +1,26 @@
 #include "formats/fann/fann.h"
 
 /* Code 9 has no formula in FANN, which gives 0 for it. */
-static const plx_fann_function functions[] = {
-    {"identity", 1},      {"threshold", 1},         {"signed-threshold", 1},
-    {"logistic", 2},      {"stepwise-logistic", 2}, {"tanh", 1},
-    {"stepwise-tanh", 1}, {"gaussian", M_SQRT2},    {"signed-gaussian", M_SQRT2},
-    {"identity", 0},      {"raised-elliott", 1},    {"elliott", 1},
-    {"ramp", 1},          {"signed-ramp", 1},       {"sine", 1},
-    {"cosine", 1},        {"raised-sine", 1},       {"raised-cosine", 1},
-    {"relu", 1},          {"leaky-relu", 1}};
+static const plx_fann_function functions[] = {{"identity", 1, INFINITY, false},
+                                              {"threshold", 1, 0, true},
+                                              {"signed-threshold", 1, 0, true},
+                                              {"logistic", 2, 10, true},
+                                              {"stepwise-logistic", 2, 3, true},
+                                              {"tanh", 1, 10, true},
+                                              {"stepwise-tanh", 1, 3, true},
+                                              {"gaussian", M_SQRT2, 5, true},
+                                              {"signed-gaussian", M_SQRT2, 5, true},
+                                              {"identity", 0, 0, true},
+                                              {"raised-elliott", 1, INFINITY, true},
+                                              {"elliott", 1, INFINITY, true},
+                                              {"ramp", 1, 1, true},
+                                              {"signed-ramp", 1, 1, true},
+                                              {"sine", 1, INFINITY, true},
+                                              {"cosine", 1, INFINITY, true},
+                                              {"raised-sine", 1, INFINITY, true},
+                                              {"raised-cosine", 1, INFINITY, true},
+                                              {"relu", 1, INFINITY, false},
+                                              {"leaky-relu", 1, INFINITY, false}};
 
 const plx_fann_function *plx_fann_function_at(size_t code) {
     return code < PLX_COUNT_OF(functions) ? &functions[code] : NULL;

@@ -8,10 +8,15 @@ plx_fann_text plx_fann_text_of(const plx_input *input, plx_error *err) {
     return (plx_fann_text){input->path, start, start, input->bytes + input->size, err};
 }
 
+size_t plx_fann_line(const plx_fann_text *text) {
+    size_t line = 1;
+    for (const char *c = text->start; c < text->at; c++) line += *c == '\n';
+    return line;
+}
+
 plx_status plx_fann_expected(const plx_fann_text *text, const char *what) {
-    size_t line = 1, column = 1;
-    for (const char *c = text->start; c < text->at; c++, column++)
-        if (*c == '\n') line++, column = 0;
+    size_t line = plx_fann_line(text), column = 1;
+    for (const char *c = text->at; c > text->start && c[-1] != '\n'; c--) column++;
     int length = 0;
     while (length < 24 && text->at + length < text->end && text->at[length] > ' ' &&
            text->at[length] < 127)

@@ -1,10 +1,12 @@
 /* A model as a .net file. SNNS has no pipeline, so scaling goes into the weights where it can. */
 #include "core/error.h"
 #include "core/names.h"
+#include "formats/fann/fann.h"
 #include "formats/snns/net_file.h"
 #include "formats/writers.h"
 #include "graph/fan_in.h"
 #include "graph/gather.h"
+#include "graph/snapshot.h"
 #include "models/model.h"
 
 /* An input unit has x' = factor (x - centre), and an output y = factor y' + centre. */
@@ -128,8 +130,8 @@ static void tell_losses(const plx_model *model, const plx_listener *listener) {
                  "the rule's parameters, its state and the learning curve are lost");
 }
 
-plx_status plx_write_snns_model(const plx_model *model, const char *path,
-                                const plx_export_options *options, plx_error *err) {
+static plx_status write_model(const plx_model *model, const char *path,
+                              const plx_export_options *options, plx_error *err) {
     plx_snns_save_options saving = {.exact = true, .listener = options->listener};
     plx_snns_overrides overrides = {.name = options->name, .rule = model->recipe.rule};
     folding fold = {0};
@@ -145,5 +147,51 @@ plx_status plx_write_snns_model(const plx_model *model, const char *path,
     if (status == PLX_OK) status = plx_write_snns_net(model->net, path, &saving, &overrides, err);
     if (status == PLX_OK) tell_losses(model, &options->listener);
     plx_fan_in_free(&fold.index);
+    return status;
+}
+
+static bool is_limiter(const plx_net *net, plx_unit number) {
+    const plx_unit_record *unit = &net->units[number];
+    const char *name = plx_net_function_name(net, plx_activation_entry, unit->activation);
+    return strcmp(name, PLX_LIMITER) == 0 && unit->role == PLX_HIDDEN && !unit->output &&
+           plx_gathers_plainly(net, number);
+}
+
+/* A FANN net's limiters in SNNS's functions: clip(x, C) = C clip(x / C, 1). */
+static plx_status narrow_limiters(plx_net *net, plx_error *err) {
+    plx_link_info info = {.struct_size = sizeof info};
+    for (plx_link link = 0; (link = plx_net_next_link(net, link));) {
+        PLX_TRY(plx_net_get_link(net, link, &info, err));
+        if (is_limiter(net, info.source) &&
+            !(plx_activation_at(net->units[info.target].activation) &&
+              plx_gathers_plainly(net, info.target)))
+            return plx_fail(err, PLX_ERR_UNSUPPORTED, "SNNS has no activation like " PLX_LIMITER);
+        if (is_limiter(net, info.source)) info.weight *= PLX_LIMITER_CLIP;
+        if (is_limiter(net, info.target)) info.weight /= PLX_LIMITER_CLIP;
+        PLX_TRY(plx_net_set_weight(net, link, (float)info.weight, err));
+    }
+    for (plx_unit u = 0; u < net->n_units; u++) {
+        plx_unit_spec unit = {.struct_size = sizeof unit};
+        if (!is_limiter(net, u)) continue;
+        PLX_TRY(plx_net_get_unit(net, u, &unit, err));
+        unit.activation = "identity", unit.output = "clip-11";
+        unit.bias = (float)(unit.bias / PLX_LIMITER_CLIP);
+        unit.initial = (float)(unit.initial / PLX_LIMITER_CLIP);
+        PLX_TRY(plx_net_set_unit(net, u, &unit, err));
+    }
+    return PLX_OK;
+}
+
+plx_status plx_write_snns_model(const plx_model *model, const char *path,
+                                const plx_export_options *options, plx_error *err) {
+    bool has_limiters = false;
+    for (plx_unit u = 0; u < model->net->n_units; u++) has_limiters |= is_limiter(model->net, u);
+    if (!has_limiters) return write_model(model, path, options, err);
+    plx_model copy = *model;
+    copy.net = NULL;
+    plx_status status = plx_snapshot_take(&copy.net, model->net, err);
+    if (status == PLX_OK) status = narrow_limiters(copy.net, err);
+    if (status == PLX_OK) status = write_model(&copy, path, options, err);
+    plx_net_destroy(copy.net);
     return status;
 }

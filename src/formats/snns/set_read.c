@@ -217,7 +217,9 @@ static plx_status read_set(set_reader *reader, const plx_snns_set_options *optio
         set->sides[PLX_SNNS_INPUT].width = options->n_inputs;
         set->sides[PLX_SNNS_OUTPUT].width = options->n_outputs;
     } else {
-        return plx_expected(in, "\"" FIRST_LINE "\", as no net gives the widths", in->line);
+        return plx_scan_fail(in, "the header \"" FIRST_LINE "\" is missing, so only a model can "
+                                 "tell inputs from outputs; use the file with its net, or add the "
+                                 "header. If it is a table, give --separator");
     }
     do PLX_TRY(read_pattern(reader));
     while (has_header ? set->info.n_stored < reader->n_patterns : plx_more_words(in));

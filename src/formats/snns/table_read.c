@@ -7,7 +7,9 @@ bool plx_is_bare_patterns(const plx_read_request *request) {
     const char *end = strrchr(request->input->path, '.');
     if (end && plx_same_name(end, ".gz"))
         end = memrchr(request->input->path, '.', (size_t)(end - request->input->path));
-    return request->options->n_inputs && end &&
+    const plx_data_options *options = request->options;
+    bool is_declared_table = options->separator || options->header;
+    return (options->n_inputs || !is_declared_table) && end &&
            (plx_same_name(end, ".pat") || plx_same_name(end, ".pat.gz"));
 }
 
