@@ -92,9 +92,9 @@ static bool has_stand_in(void) {
 
 static void a_failure_keeps_the_last_weights_and_the_trainer(void **state) {
     (void)state;
-    static const char *const plans[] = {
-        "cuLaunchKernel:9",    "cuGraphLaunch:1",     "cuGraphInstantiateWithFlags:1",
-        "cuMemcpyDtoHAsync:2", "cuMemcpyDtoHAsync:3", "cuMemAllocHost:1"};
+    static const char *const plans[] = {"cuLaunchKernel:9", "cuGraphLaunch:1",
+                                        "cuMemcpyDtoHAsync:2", "cuMemcpyDtoHAsync:3",
+                                        "cuMemAllocHost:1"};
     if (!has_stand_in()) skip();
     for (size_t i = 0; i < PLX_COUNT_OF(plans); i++) {
         course it = start("cuda");
@@ -113,6 +113,24 @@ static void a_failure_keeps_the_last_weights_and_the_trainer(void **state) {
         plx_params_free(&before);
         end(&it);
     }
+}
+
+static void a_failed_capture_changes_no_byte(void **state) {
+    (void)state;
+    static const char *const plans[] = {"cuStreamBeginCapture:1", "cuStreamEndCapture:1",
+                                        "cuGraphInstantiateWithFlags:1"};
+    if (!has_stand_in()) skip();
+    course replayed = start("cuda");
+    learn(&replayed, 2);
+    for (size_t i = 0; i < PLX_COUNT_OF(plans); i++) {
+        course it = start("cuda");
+        setenv("STAND_IN_FAILS", plans[i], true);
+        learn(&it, 2);
+        unsetenv("STAND_IN_FAILS");
+        assert_params_near(&it.net->weights, &replayed.net->weights, 0);
+        end(&it);
+    }
+    end(&replayed);
 }
 
 static void a_driver_that_cannot_start_says_why(void **state) {
@@ -191,6 +209,7 @@ int main(void) {
         cmocka_unit_test(a_run_moves_between_devices_with_its_state),
         cmocka_unit_test(what_the_device_cannot_do_is_refused),
         cmocka_unit_test(a_failure_keeps_the_last_weights_and_the_trainer),
+        cmocka_unit_test(a_failed_capture_changes_no_byte),
         cmocka_unit_test(a_driver_that_cannot_start_says_why),
         cmocka_unit_test(auto_leaves_small_jobs_and_emulations_alone),
         cmocka_unit_test(builds_are_cached_and_a_failed_one_is_explained)};

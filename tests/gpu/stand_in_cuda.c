@@ -270,12 +270,18 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
 }
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
-    REQUIRE(depth && !stream->capture && mode == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+    ENTER(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    REQUIRE(!stream->capture && mode == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
     return stream->capture = make(sizeof *stream->capture), CUDA_SUCCESS;
 }
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
     REQUIRE(depth && stream->capture);
-    return *graph = stream->capture, stream->capture = NULL, CUDA_SUCCESS;
+    *graph = stream->capture;
+    stream->capture = NULL;
+    if (!fails(__func__)) return CUDA_SUCCESS;
+    cuGraphDestroy(*graph);
+    *graph = NULL;
+    return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
 }
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *ready, CUgraph graph, unsigned long long flags) {
     ENTER(CUDA_ERROR_OUT_OF_MEMORY);

@@ -84,6 +84,8 @@ static plx_status find_device(cuda *self, plx_error *err) {
     if (!library)
         return plx_fail(err, PLX_ERR_UNSUPPORTED, "no NVIDIA driver is installed: %s", dlerror());
     CALLS(FIND)
+    static _Atomic pid_t first_user;
+    PLX_TRY(plx_driver_claim(&first_user, "CUDA", err));
     int version = 0;
     self->cuDriverGetVersion(&version);
     if (CHECKED(cuInit, 0) != PLX_OK || CHECKED(cuDeviceGet, &self->device, 0) != PLX_OK)
@@ -244,26 +246,30 @@ static plx_status launch_each(cuda *self, const plx_launch *launches, size_t cou
 
 /* A capture must be ended even if a launch in it has failed. A graph that is still running may be
  * destroyed: the driver frees it afterwards. */
-static plx_status record(cuda *self, const plx_launch *launches, size_t count, CUgraphExec *ready,
-                         plx_error *err) {
+static CUgraphExec record(cuda *self, const plx_launch *launches, size_t count) {
     CUgraph graph = NULL;
-    if (*ready) self->cuGraphExecDestroy(*ready);
-    *ready = NULL;
-    TRY(cuStreamBeginCapture, self->work, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
-    plx_status status = launch_each(self, launches, count, err);
-    CUresult ended = self->cuStreamEndCapture(self->work, &graph);
-    if (status == PLX_OK) status = check(self, ended, "cuStreamEndCapture", err);
-    if (status == PLX_OK) status = CHECKED(cuGraphInstantiateWithFlags, ready, graph, 0);
+    CUgraphExec ready = NULL;
+    if (self->cuStreamBeginCapture(self->work, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL)) return NULL;
+    plx_status status = launch_each(self, launches, count, NULL);
+    if (self->cuStreamEndCapture(self->work, &graph) || status != PLX_OK ||
+        self->cuGraphInstantiateWithFlags(&ready, graph, 0))
+        ready = NULL;
     if (graph) self->cuGraphDestroy(graph);
-    return status;
+    return ready;
 }
 
+/* A capture runs nothing, and can fail through what other code does in the shared context. The
+ * launches are then made one by one, which also brings a real failure to light. */
 static plx_status run(void *own, const plx_launch *launches, size_t count, int replay, bool is_new,
                       plx_error *err) {
     IN_CONTEXT(own);
-    if (replay == PLX_NO_REPLAY) return launch_each(self, launches, count, err);
-    if (is_new) PLX_TRY(record(self, launches, count, &self->graphs[replay], err));
-    return CHECKED(cuGraphLaunch, self->graphs[replay], self->work);
+    CUgraphExec *graph = replay == PLX_NO_REPLAY ? NULL : &self->graphs[replay];
+    if (graph && is_new) {
+        if (*graph) self->cuGraphExecDestroy(*graph);
+        *graph = record(self, launches, count);
+    }
+    return graph && *graph ? CHECKED(cuGraphLaunch, *graph, self->work)
+                           : launch_each(self, launches, count, err);
 }
 
 const plx_driver plx_cuda_driver = {open_device, close_device, load, find,      unload, resize,

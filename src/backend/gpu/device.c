@@ -1,7 +1,9 @@
 #include "backend/gpu/device.h"
 
 #include <assert.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "backend/devices.h"
 #include "backend/gpu/driver.h"
@@ -27,6 +29,7 @@ typedef struct launch_run {
 struct plx_gpu {
     const plx_driver *driver;
     void *own;
+    pid_t process;
     plx_gpu_info info;
     plx_allocator allocator;
     size_t words, lane;
@@ -38,10 +41,28 @@ struct plx_gpu {
     plx_error failure;
 };
 
+static plx_status fail_forked(plx_status status, const char *name, plx_error *err) {
+    return plx_fail(err, status,
+                    "%s was started before this process was forked, and cannot be used in it; use "
+                    "the cpu, or spawn the process (in Python, the start method \"spawn\")",
+                    name);
+}
+
+plx_status plx_driver_claim(_Atomic pid_t *first_user, const char *name, plx_error *err) {
+    pid_t before = 0, self = getpid();
+    if (atomic_compare_exchange_strong(first_user, &before, self) || before == self) return PLX_OK;
+    return fail_forked(PLX_ERR_UNSUPPORTED, name, err);
+}
+
+static bool is_usable(plx_gpu *gpu) {
+    if (!gpu->failure.status && gpu->process != getpid())
+        (void)fail_forked(PLX_ERR_DEVICE, gpu->info.name, &gpu->failure);
+    return !gpu->failure.status;
+}
+
 /* The driver's call, unless one has failed. It is true on success. */
 #define CALL(gpu, what, ...)                                                                       \
-    (!(gpu)->failure.status &&                                                                     \
-     (gpu)->driver->what((gpu)->own, __VA_ARGS__, &(gpu)->failure) == PLX_OK)
+    (is_usable(gpu) && (gpu)->driver->what((gpu)->own, __VA_ARGS__, &(gpu)->failure) == PLX_OK)
 
 static plx_status cap_memory(plx_gpu_info *info, plx_error *err) {
     const char *text = getenv("PLEXA_GPU_MEMORY");
@@ -66,6 +87,7 @@ plx_status plx_gpu_open(plx_gpu **out, const char *device, plx_allocator_kind al
     plx_gpu *gpu = plx_calloc(1, sizeof *gpu);
     if (!gpu) return plx_fail_memory(err);
     gpu->driver = row->driver;
+    gpu->process = getpid();
     plx_status status = gpu->driver->open(&gpu->own, &gpu->info, err);
     if (status == PLX_OK) status = cap_memory(&gpu->info, err);
     gpu->allocator = (plx_allocator){.kind = allocator, .capacity = gpu->info.words};
@@ -79,14 +101,18 @@ plx_status plx_gpu_open(plx_gpu **out, const char *device, plx_allocator_kind al
     return status;
 }
 
-void plx_gpu_close(plx_gpu *gpu) {
-    if (!gpu) return;
+static void close_driver(plx_gpu *gpu) {
     if (gpu->words) gpu->driver->read(gpu->own, 0, NULL, 0, NULL);
     for (size_t i = 0; i < gpu->n_kernels; i++)
         gpu->driver->unload(gpu->own, NULL, gpu->kernels[i].handle);
     for (size_t i = 0; i < MOST_MODULES; i++)
         if (gpu->modules[i]) gpu->driver->unload(gpu->own, gpu->modules[i], NULL);
     if (gpu->own) gpu->driver->close(gpu->own);
+}
+
+void plx_gpu_close(plx_gpu *gpu) {
+    if (!gpu) return;
+    if (gpu->process == getpid()) close_driver(gpu);
     for (size_t i = 0; i < PLX_REPLAYS; i++) free(gpu->earlier[i].at);
     free(gpu->gathered.at);
     plx_allocator_free(&gpu->allocator);
@@ -155,7 +181,7 @@ plx_offset plx_gpu_try_alloc(plx_gpu *gpu, size_t words) {
     size_t place, before = gpu->allocator.gross;
     plx_error failure;
     plx_gpu_submit(gpu);
-    if (gpu->failure.status || plx_allocate(&gpu->allocator, words, &place) != PLX_OK) return 0;
+    if (!is_usable(gpu) || plx_allocate(&gpu->allocator, words, &place) != PLX_OK) return 0;
     if (gpu->allocator.gross > gpu->words && grow(gpu, before, &failure) != PLX_OK) {
         if (failure.status != PLX_ERR_MEMORY) gpu->failure = failure;
         plx_release(&gpu->allocator, place);

@@ -2,6 +2,8 @@
 #ifndef PLX_BACKEND_GPU_DRIVER_H
 #define PLX_BACKEND_GPU_DRIVER_H
 
+#include <sys/types.h>
+
 #include "backend/gpu/device.h"
 #include "core/error.h"
 
@@ -48,6 +50,10 @@ typedef struct plx_driver {
     plx_status (*run)(void *self, const plx_launch *launches, size_t count, int replay, bool is_new,
                       plx_error *err);
 } plx_driver;
+
+/* A driver's threads do not survive a fork, and a call that needs them never returns. This notes
+ * the first process to start the driver, and refuses its children. */
+plx_status plx_driver_claim(_Atomic pid_t *first_user, const char *name, plx_error *err);
 
 extern const plx_driver plx_opencl_driver, plx_cuda_driver;
 

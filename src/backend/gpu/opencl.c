@@ -2,6 +2,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,7 +19,7 @@
     F(clBuildProgram) F(clGetProgramInfo) F(clGetProgramBuildInfo) F(clReleaseProgram) \
     F(clCreateKernel) F(clReleaseKernel) F(clSetKernelArg) F(clEnqueueNDRangeKernel) \
     F(clEnqueueWriteBuffer) F(clEnqueueReadBuffer) F(clEnqueueCopyBuffer) F(clEnqueueFillBuffer) \
-    F(clWaitForEvents) F(clReleaseEvent) F(clFlush) F(clFinish)
+    F(clWaitForEvents) F(clReleaseEvent) F(clFlush) F(clFinish) F(clGetKernelWorkGroupInfo)
 // clang-format on
 
 enum { MOST_DEVICES = 32, TEXT = 128, LEAST_LOCAL_BYTES = 32768 };
@@ -44,8 +45,10 @@ typedef struct opencl {
 
 static plx_status check(cl_int code, const char *call, plx_error *err) {
     if (code == CL_SUCCESS) return PLX_OK;
-    if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY)
-        return plx_fail(err, PLX_ERR_MEMORY, "the OpenCL device is out of memory");
+    if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY ||
+        code == CL_OUT_OF_RESOURCES)
+        return plx_fail(err, PLX_ERR_MEMORY,
+                        "the OpenCL device is out of memory: %s gave the error %d", call, code);
     return plx_fail(err, PLX_ERR_DEVICE, "OpenCL failed: %s gave the error %d", call, code);
 }
 
@@ -90,10 +93,11 @@ static const char *flaw_of(const opencl *self, cl_device_id device) {
     return has_compiler ? NULL : "it has no compiler";
 }
 
+/* Intel's FPGA emulator is an accelerator, and Oclgrind claims every type. */
 static bool is_hardware(const opencl *self, cl_device_id device) {
     cl_device_type type = 0;
     ASK(device, CL_DEVICE_TYPE, type);
-    return !(type & CL_DEVICE_TYPE_CPU);
+    return (type & CL_DEVICE_TYPE_GPU) && !(type & CL_DEVICE_TYPE_CPU);
 }
 
 static size_t list_devices(const opencl *self, cl_device_id *devices) {
@@ -107,7 +111,14 @@ static size_t list_devices(const opencl *self, cl_device_id *devices) {
     return count;
 }
 
-/* The first usable device whose name has $PLEXA_OPENCL_DEVICE in it; hardware comes first. */
+/* GPUs come first, then processors, and last the accelerators, which may be emulated. */
+static int preference(const opencl *self, cl_device_id device) {
+    cl_device_type type = 0;
+    ASK(device, CL_DEVICE_TYPE, type);
+    return is_hardware(self, device) ? 2 : (type & CL_DEVICE_TYPE_CPU) != 0;
+}
+
+/* The best usable device whose name has $PLEXA_OPENCL_DEVICE in it. */
 static plx_status choose_device(opencl *self, plx_error *err) {
     cl_device_id devices[MOST_DEVICES];
     const char *wanted = getenv("PLEXA_OPENCL_DEVICE");
@@ -124,8 +135,7 @@ static plx_status choose_device(opencl *self, plx_error *err) {
         if (flaw) {
             snprintf(line, sizeof line, "%s (%s)", name, flaw);
             plx_list_append(passed_over, sizeof passed_over, line);
-        } else if (!self->device ||
-                   (is_hardware(self, devices[i]) && !is_hardware(self, self->device))) {
+        } else if (!self->device || preference(self, devices[i]) > preference(self, self->device)) {
             self->device = devices[i];
         }
     }
@@ -151,16 +161,27 @@ static void describe(opencl *self, plx_gpu_info *info) {
     self->cache_key = plx_cache_key(key, text_of(self, self->device, CL_DRIVER_VERSION, text));
 }
 
-static plx_status open_device(void **out, plx_gpu_info *info, plx_error *err) {
-    opencl *self = *out = plx_calloc(1, sizeof *self);
+static plx_status connect_device(opencl *self, plx_gpu_info *info, plx_error *err) {
     cl_int code;
-    if (!self) return plx_fail_memory(err);
-    PLX_TRY(open_library(self, err));
     PLX_TRY(choose_device(self, err));
     describe(self, info);
     PLX_TRY(MADE(self->context, clCreateContext, NULL, 1, &self->device, NULL, NULL));
     PLX_TRY(MADE(self->work, clCreateCommandQueue, self->context, self->device, 0));
     return MADE(self->copies, clCreateCommandQueue, self->context, self->device, 0);
+}
+
+/* PoCL sets its devices up when they are first listed, and shows another thread half of that. */
+static plx_status open_device(void **out, plx_gpu_info *info, plx_error *err) {
+    static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+    static _Atomic pid_t first_user;
+    opencl *self = *out = plx_calloc(1, sizeof *self);
+    if (!self) return plx_fail_memory(err);
+    PLX_TRY(open_library(self, err));
+    PLX_TRY(plx_driver_claim(&first_user, "OpenCL", err));
+    pthread_mutex_lock(&opening);
+    plx_status status = connect_device(self, info, err);
+    pthread_mutex_unlock(&opening);
+    return status;
 }
 
 static void drop_lane(const opencl *self, lane *it) {
@@ -236,10 +257,21 @@ static plx_status load(void *own, const plx_gpu_module *source, void **module, p
     return PLX_OK;
 }
 
+/* A kernel that needs many registers can allow smaller groups than its device does. */
 static plx_status find(void *own, void *module, const char *name, void **kernel, plx_error *err) {
     opencl *self = own;
     cl_int code;
-    return MADE(*kernel, clCreateKernel, module, name);
+    size_t group = 0;
+    PLX_TRY(MADE(*kernel, clCreateKernel, module, name));
+    plx_status status = CHECKED(clGetKernelWorkGroupInfo, *kernel, self->device,
+                                CL_KERNEL_WORK_GROUP_SIZE, sizeof group, &group, NULL);
+    if (status == PLX_OK && group < PLX_GROUP)
+        status = plx_fail(err, PLX_ERR_UNSUPPORTED,
+                          "this OpenCL device runs the kernel %s in work-groups of at most %zu, "
+                          "and it needs %d; use the cpu",
+                          name, group, PLX_GROUP);
+    if (status != PLX_OK) self->clReleaseKernel(*kernel);
+    return status;
 }
 
 static void unload(void *own, void *module, void *kernel) {
