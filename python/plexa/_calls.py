@@ -109,15 +109,52 @@ def warn_user(message: str) -> None:
     warnings.warn(message, PlexaWarning, stacklevel=level)
 
 
+class _Abandoned:
+    """Takes the place of a lock that nobody will release."""
+
+    def __enter__(self) -> None:
+        raise RuntimeError(
+            "this process was forked while another thread was changing the object; fork when it "
+            'is idle, or use the start method "spawn"'
+        )
+
+    def __exit__(self, *_: object) -> None:
+        """It is never entered."""
+
+
 class Guard:
     """Lets one thread at a time use a C object. A model and its net share one."""
 
     def __init__(self) -> None:
-        self.lock = threading.RLock()
+        self.lock: threading.RLock | _Abandoned = threading.RLock()
         self.busy = False  # this thread is within a call, so the caller is a callback or a handler
+        self.changing = False  # that call may leave the object half changed if it is cut off
         self.paused = False  # in a fit's callback, where the library allows saving
         self.predictors: dict[object, Any] = {}  # any change to the net or the model drops them
         self.workers: dict[str, tuple[object, Handle]] = {}  # a bare net's runner and trainer
+        _guards.add(self)
+
+    def after_fork(self) -> None:
+        """The child has only the thread that forked, so another's call never ends there."""
+        if isinstance(self.lock, _Abandoned):
+            return
+        if self.lock.acquire(blocking=False):
+            self.lock.release()
+        elif self.changing:
+            self.lock = _Abandoned()
+        else:
+            self.lock, self.busy, self.predictors = threading.RLock(), False, {}
+
+
+_guards: weakref.WeakSet[Guard] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    for guard in list(_guards):
+        guard.after_fork()
+
+
+os.register_at_fork(after_in_child=_after_fork)
 
 
 class Guarded(Protocol):
@@ -143,9 +180,9 @@ def exclusive(
             if guard.busy:
                 raise RuntimeError(BUSY)
             try:
-                guard.busy = True
+                guard.busy = guard.changing = True
                 return method(self, *arguments, **options)
             finally:
-                guard.busy = False
+                guard.busy = guard.changing = False
 
     return guarded

@@ -128,3 +128,19 @@ def test_maps_and_resonance_find_the_clusters(blobs):
     assert_array_equal(som.predict(x), distances.argmin(axis=1))
     assert_array_equal(som.transform(x) @ [1, 3], som.labels_)
     assert_close(som.score(x), -distances.min(axis=1).mean())
+
+
+@pytest.mark.parametrize(
+    "change", [{"learning_rate": 0.5}, {"batch_size": 3}, {"momentum": 0.9}, {"decay": 0.1}]
+)
+def test_an_rbm_follows_set_params_between_partial_fits(change):
+    x = np.random.default_rng(0).integers(0, 2, (40, 6)).astype(float)
+    same, changed = (estimators.BernoulliRBM(4, random_state=0).partial_fit(x) for _ in range(2))
+    same.partial_fit(x)
+    changed.set_params(**change).partial_fit(x)
+    assert np.abs(same.components_ - changed.components_).max() > 1e-4
+    before = changed.components_
+    changed.set_params(learning_rate=1e-9, momentum=0).partial_fit(x)
+    np.testing.assert_allclose(changed.components_, before, atol=1e-7, equal_nan=False)
+    with pytest.raises(ValueError, match="n_components"):
+        changed.set_params(n_components=5).partial_fit(x)

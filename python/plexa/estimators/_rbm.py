@@ -19,6 +19,8 @@ def _report(progress: Progress) -> None:
 class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Like scikit-learn's: binary units, and persistent contrastive divergence."""
 
+    _n_features_out: int
+
     def __init__(
         self,
         n_components: int = 256,
@@ -75,7 +77,14 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
     def partial_fit(self, X: Any, y: Any = None) -> "BernoulliRBM":
         """One epoch over these rows."""
         if hasattr(self, "model_"):
-            self.model_.fit(self._rows(X), epochs=1, device=self.device, threads=self.n_jobs or 1)
+            rows = self._rows(X)
+            options = self._options(len(rows)) | {"epochs": 1}
+            del options["kind"]
+            if options.pop("hidden") != self._n_features_out:
+                raise ValueError(
+                    "n_components has changed, which needs fit in place of partial_fit"
+                )
+            self.model_.fit(rows, **options)
         else:
             self._train(self._table(self._rows(X, reset=True)), epochs=1)
         self.n_iter_, self._n_features_out = self.model_.progress.epoch, self.n_components
