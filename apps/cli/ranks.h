@@ -4,8 +4,12 @@
 
 #include "cli/report.h"
 
-/* Under a launcher, starts MPI and silences the other ranks. A rank that cannot stays audible. */
-plx_status meet_ranks(plx_error *err);
+/* Under a launcher and without --no-mpi, starts MPI and silences the other ranks. A rank that
+ * cannot stays audible. Call it before the arguments are parsed. */
+plx_status join_ranks(int argc, char **argv, plx_error *err);
+
+/* Each rank may have its own path to the data, --device and --threads. */
+bool ranks_have_same_options(const char *data);
 
 bool on_any_rank(bool is_so);
 

@@ -282,13 +282,13 @@ static int train(training *job) {
 
 int train_main(int argc, char **argv) {
     training job = {0};
-    int status = exit_status(meet_ranks(&job.err), &job.err);
+    int status = exit_status(join_ranks(argc, argv, &job.err), &job.err);
     if (status != EXIT_DONE) return status;
     bool is_parsed = parse_train_request(&job.request, argc, argv, &status);
-    if (!on_any_rank(!is_parsed))
+    if (!on_any_rank(!is_parsed) && ranks_have_same_options(job.request.data))
         status = train(&job);
     else if (is_parsed) {
-        complain("the ranks were given different options");
+        complain("the ranks were given different options; --no-mpi makes each a job of its own");
         status = EXIT_WRONG_CALL;
     }
     plx_model_destroy(job.model);

@@ -171,6 +171,8 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
                "rank these values, and train the best; repeatable"),
         OPTION("grid", "CxRxK", parse_grid, request->grid,
                "under mpirun: copies of the net, and its rows and columns"),
+        OPTION("no-mpi", NULL, parse_flag, &request->no_mpi,
+               "under mpirun: train alone, apart from the other ranks"),
         OPTION("checkpoint", "SECONDS", parse_positive, &request->checkpoint,
                "save the model so often while it learns"),
         HEADING("pruning, after learning"),

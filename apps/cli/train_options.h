@@ -17,6 +17,7 @@ typedef struct train_request {
     projection_request projection;
     patch_request images;
     size_t grid[3];
+    bool no_mpi;                         /* join_ranks acts on it, before the rest is parsed */
     uint64_t members, folds, checkpoint; /* the last in seconds */
     const char *swept[MOST_SWEPT];
     size_t n_swept;

@@ -12,12 +12,15 @@
 typedef struct plx_cluster_options {
     size_t struct_size;
     /* The address of an MPI_Comm, which is duplicated. The default is all processes; MPI is then
-     * started if need be, and ended with the cluster. */
+     * started if need be, and ended with the last cluster. */
     const void *communicator;
     /* So many copies of the net share the patterns, and each lies over rows x columns ranks. The
      * product is the number of ranks. The default is picked from the net's size. */
     size_t copies, rows, columns;
 } plx_cluster_options;
+
+/* Whether a launcher such as mpirun has started this process as one of several. It loads no MPI. */
+PLX_API bool plx_cluster_is_launched(void);
 
 PLX_API plx_status plx_cluster_create(plx_cluster **out, const plx_cluster_options *options,
                                       plx_error *err);

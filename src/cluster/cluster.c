@@ -25,9 +25,8 @@ static plx_status load_transport(const plx_transport **transport, plx_error *err
         return plx_fail(err, PLX_ERR_UNSUPPORTED,
                         "the MPI module belongs to another release of Plexa");
     }
-    return plx_fail(
-        err, PLX_ERR_UNSUPPORTED,
-        "this Plexa has no MPI module; build it where Open MPI's headers are installed");
+    return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                    "this Plexa has no MPI module; build it where MPI's headers are installed");
 }
 
 /* Left to itself, the grid for large nets is one copy, as near to square as can be. */
@@ -52,6 +51,39 @@ static plx_status lay_out(plx_cluster *cluster, plx_cluster_options shape, plx_e
     return plx_fail_memory(err);
 }
 
+typedef struct launcher {
+    const char *name;
+    const char *sign, *size; /* variables that it sets; the second has the number of ranks */
+} launcher;
+
+static const launcher launchers[] = {
+    {"Open MPI's mpirun", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_SIZE"},
+    {"srun --mpi=pmix", "PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
+    {"a PMI launcher, such as MPICH's mpiexec", "PMI_RANK", "PMI_SIZE"},
+    {"MPICH's mpiexec", "PMI_ID", "MPI_LOCALNRANKS"},
+    {"MVAPICH's mpirun_rsh", "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"}};
+
+/* NULL if no launcher has started several ranks. */
+static const launcher *find_launcher(void) {
+    for (const launcher *row = launchers; row < launchers + PLX_COUNT_OF(launchers); row++) {
+        const char *size = getenv(row->sign) ? getenv(row->size) : NULL;
+        if (size) return strtol(size, NULL, 10) > 1 ? row : NULL;
+    }
+    return NULL;
+}
+
+bool plx_cluster_is_launched(void) { return find_launcher() != NULL; }
+
+/* Under another MPI's launcher, each process finds itself alone, and would do the whole job. */
+static plx_status check_launcher(const plx_cluster *cluster, plx_error *err) {
+    const launcher *found = find_launcher();
+    if (!found || cluster->all.size > 1) return PLX_OK;
+    return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                    "the ranks were started by %s, but this Plexa was built with %s and cannot "
+                    "join them; use that MPI's launcher, or build Plexa with the other",
+                    found->name, cluster->transport->name);
+}
+
 plx_status plx_cluster_create(plx_cluster **out, const plx_cluster_options *given, plx_error *err) {
     plx_cluster_options options;
     const plx_transport *transport;
@@ -61,10 +93,11 @@ plx_status plx_cluster_create(plx_cluster **out, const plx_cluster_options *give
     plx_cluster *cluster = plx_calloc(1, sizeof *cluster);
     if (!cluster) return plx_fail_memory(err);
     cluster->transport = transport;
-    plx_status status =
-        transport->open(&cluster->all, options.communicator)
-            ? lay_out(cluster, options, err)
-            : plx_fail(err, PLX_ERR_UNSUPPORTED, "MPI has been ended, and cannot start again");
+    plx_status status = PLX_OK;
+    if (!transport->open(&cluster->all, options.communicator))
+        status = plx_fail(err, PLX_ERR_UNSUPPORTED, "MPI has been ended, and cannot start again");
+    if (status == PLX_OK && !options.communicator) status = check_launcher(cluster, err);
+    if (status == PLX_OK) status = lay_out(cluster, options, err);
     if (status == PLX_OK)
         *out = cluster;
     else

@@ -9,8 +9,11 @@ enum { MOST_AT_ONCE = 1 << 20 }; /* elements; it bounds MPI's own buffers, and f
 
 typedef struct handle {
     MPI_Comm ranks;
-    bool has_started_mpi;
 } handle;
+
+/* MPI is one for the process, so if a cluster started it, the last group to close ends it. */
+static size_t n_groups;
+static bool has_started_mpi;
 
 static MPI_Comm ranks_of(const void *context) { return ((const handle *)context)->ranks; }
 
@@ -29,6 +32,7 @@ static void sum_doubles(void *context, double *values, size_t count) {
 static void describe(plx_group *group, handle *own) {
     MPI_Comm local;
     int rank, size, n_local;
+    n_groups++;
     MPI_Comm_set_errhandler(own->ranks, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(own->ranks, &rank);
     MPI_Comm_size(own->ranks, &size);
@@ -45,8 +49,10 @@ static bool open_group(plx_group *all, const void *communicator) {
     MPI_Finalized(&has_ended);
     handle *own = has_ended ? NULL : calloc(1, sizeof *own);
     if (!own) return false;
-    if ((own->has_started_mpi = !has_started))
+    if (!has_started) {
         MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level);
+        has_started_mpi = true;
+    }
     MPI_Comm_dup(communicator ? *(const MPI_Comm *)communicator : MPI_COMM_WORLD, &own->ranks);
     describe(all, own);
     return true;
@@ -63,8 +69,10 @@ static bool split(plx_group *part, const plx_group *all, size_t colour) {
 static void close_group(plx_group *group) {
     handle *own = group->sums.context;
     if (!own) return;
-    MPI_Comm_free(&own->ranks);
-    if (own->has_started_mpi) MPI_Finalize();
+    int has_ended;
+    MPI_Finalized(&has_ended);
+    if (!has_ended) MPI_Comm_free(&own->ranks);
+    if (--n_groups == 0 && has_started_mpi && !has_ended) MPI_Finalize();
     free(own);
 }
 
@@ -86,5 +94,19 @@ static void swap(const plx_group *group, const void *bytes, size_t size, size_t 
     }
 }
 
-__attribute__((visibility("default"))) const plx_transport plx_mpi_transport = {
-    PLX_TRANSPORT_VERSION, open_group, split, close_group, broadcast, swap};
+#if defined(OPEN_MPI)
+#define MPI_NAME "Open MPI"
+#elif defined(MPICH)
+#define MPI_NAME "MPICH or a relative"
+#else
+#define MPI_NAME "another MPI"
+#endif
+
+__attribute__((visibility("default")))
+const plx_transport plx_mpi_transport = {.version = PLX_TRANSPORT_VERSION,
+                                         .name = MPI_NAME,
+                                         .open = open_group,
+                                         .split = split,
+                                         .close = close_group,
+                                         .broadcast = broadcast,
+                                         .swap = swap};

@@ -5,7 +5,7 @@
 #include "plexa/cluster.h"
 #include "runtime/collectives.h"
 
-enum { PLX_TRANSPORT_VERSION = 1 };
+enum { PLX_TRANSPORT_VERSION = 2 };
 
 typedef struct plx_group {
     plx_collectives sums; /* its context is the transport's handle */
@@ -16,6 +16,7 @@ typedef struct plx_group {
 /* A failure of the transport itself ends the job, as is MPI's way. */
 typedef struct plx_transport {
     int version;
+    const char *name; /* of the MPI that it was built with */
     /* These give false if memory runs out, or if MPI has been ended already. */
     bool (*open)(plx_group *all, const void *communicator);
     bool (*split)(plx_group *part, const plx_group *all, size_t colour);

@@ -114,8 +114,24 @@ static void dataflow_and_its_errors_reach_across_ranks(void **state) {
     plx_flow_destroy(flow);
 }
 
-/* The communicator has the ranks in reverse. */
-int main(void) {
+/* The first cluster starts MPI, and whichever is destroyed last ends it. */
+static void two_clusters_share_mpi(void **state) {
+    size_t early = strcmp(*state, "first") != 0;
+    plx_cluster *clusters[2];
+    int has_ended;
+    for (size_t i = 0; i < 2; i++) assert_ok(plx_cluster_create(&clusters[i], NULL, &err));
+    plx_cluster_destroy(clusters[early]);
+    assert_true(plx_cluster_any(clusters[!early], plx_cluster_rank(clusters[!early]) == 1));
+    plx_cluster_destroy(clusters[!early]);
+    MPI_Finalized(&has_ended);
+    assert_true(has_ended);
+}
+
+/* With an argument, which cluster is destroyed early. Else the communicator has the ranks in
+ * reverse. */
+int main(int argc, char **argv) {
+    const struct CMUnitTest lives[] = {cmocka_unit_test_prestate(two_clusters_share_mpi, argv[1])};
+    if (argc > 1) return cmocka_run_group_tests(lives, NULL, NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_trainer_shares_batches_and_matches_one_process),
         cmocka_unit_test(hopfield_recall_matches_one_process),

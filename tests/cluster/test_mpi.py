@@ -1,6 +1,7 @@
 """plexa train under mpirun, on this host alone, against one process."""
 
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -17,6 +18,8 @@ MPIRUN = [
     *("--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"),
     *(["--allow-run-as-root"] if os.geteuid() == 0 else []),
 ]
+# For Open MPI without its launcher: no daemon, and no network.
+ALONE = {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self"}
 MLP = "train a.csv --target side --hidden 70,37,50 --activation tanh --batch 13 --validation 0.2"
 
 
@@ -171,3 +174,60 @@ def test_a_killed_rank_leaves_a_checkpoint_that_resumes_on_other_ranks():
     run(3, "train a.csv --from m.plx --epochs 1 --grid 1x3x1 -o many.plx")
     assert len(load_file("many.plx")["curve"]) == len(load_file("m.plx")["curve"]) + 1 > 1
     assert_alike("many.plx", "one.plx", 1e-3)
+
+
+def run_pair(first, second):
+    ranks = [*command(1, first), ":", "-n", "1", *command(0, second)]
+    return subprocess.run(ranks, capture_output=True, text=True, timeout=300)
+
+
+@pytest.mark.parametrize(
+    "first, second",
+    [
+        ("--seed 1 -o m.plx", "--seed 2 -o n.plx"),
+        ("-o m.plx", "-o n.plx"),
+        ("--set rate=0.1 -o m.plx", "--set rate=0.2 -o m.plx"),
+        ("--seed 1 --epochs 2 -o m.plx", "--seed 2 --epochs 1 -o m.plx"),
+    ],
+)
+def test_ranks_with_different_options_are_refused(first, second):
+    done = run_pair(f"{MLP} {first}", f"{MLP} {second}")
+    assert done.returncode == 2 and done.stderr.count("different options; --no-mpi") == 1
+    assert not list(Path().glob("*.plx"))
+
+
+def test_each_rank_may_have_its_own_threads_and_copy_of_the_data():
+    shutil.copy("a.csv", "b.csv")
+    line = f"{MLP} --epochs 2 -o m.plx"
+    done = run_pair(f"{line} --threads 1", f"{line} --device=cpu".replace("a.csv", "b.csv"))
+    assert done.returncode == 0 and "grid: 2x1x1" in done.stderr, done.stderr
+
+
+def test_no_mpi_makes_separate_jobs():
+    script = f'for n in 1 2; do "$0" {MLP} --epochs 2 --no-mpi --seed $n$R -o $n$R.plx; done'
+    ranks = [*MPIRUN, "-n", "2", "sh", "-ec", f"R=$OMPI_COMM_WORLD_RANK; {script}", PLEXA]
+    subprocess.run(ranks, check=True, timeout=300)
+    for seed in 10, 11, 20, 21:
+        run(0, f"{MLP} --epochs 2 --seed {seed} -o alone.plx")
+        assert Path(f"{seed}.plx").read_bytes() == Path("alone.plx").read_bytes()
+
+
+@pytest.mark.parametrize("options", [[], ["-pmi-port"]])
+def test_the_launcher_of_another_mpi_is_refused(options):
+    if not (hydra := shutil.which("mpiexec.hydra")):
+        pytest.skip("MPICH's mpiexec.hydra is not installed")
+    launcher = [hydra, "-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo", *options]
+    done = subprocess.run(
+        [*launcher, "-n", "2", *command(0, f"{MLP} -o m.plx")],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        env=os.environ | ALONE,
+    )
+    assert done.returncode and not Path("m.plx").exists()
+    assert "MPICH's mpiexec, but this Plexa was built with Open MPI" in done.stderr
+
+
+@pytest.mark.parametrize("order", ["first", "last"])
+def test_clusters_may_be_destroyed_in_any_order(order):
+    subprocess.run([*MPIRUN, "-n", "2", os.environ["PLEXA_RANKS"], order], check=True, timeout=300)

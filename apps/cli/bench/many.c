@@ -93,7 +93,8 @@ bool bench_ranks(bench_run *run) {
     plx_net *net = NULL;
     plx_patterns *patterns = NULL;
     plx_trainer *trainer = NULL;
-    bool ok = !meet_ranks(&run->err) && inputs && !form_grid(&cluster, (size_t[3]){0}, &run->err) &&
+    bool ok = !join_ranks(0, NULL, &run->err) && inputs &&
+              !form_grid(&cluster, (size_t[3]){0}, &run->err) &&
               !plx_net_create_layered(&net, job->sizes, 3, "logistic", "logistic", &run->err) &&
               !plx_net_randomize(net, 1, 0.125f, &run->err) &&
               !plx_patterns_create(&patterns, &spec, &run->err);
