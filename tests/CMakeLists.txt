@@ -16,7 +16,27 @@ foreach(source ${programs})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# Usage: add_pytest(NAME PATH ENVIRONMENT...). The tests that are marked optional become
+# NAME.optional, so that the others show as passed where those are skipped.
+function(add_pytest name path)
+  set(command ${PLEXA_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${path})
+  file(STRINGS ${path} marks REGEX "mark\\.optional")
+  if(marks)
+    add_test(NAME ${name}.optional COMMAND ${command} -m optional)
+    set_property(TEST ${name}.optional PROPERTY ENVIRONMENT ${ARGN})
+    list(APPEND command -m "not optional")
+  endif()
+  add_test(NAME ${name} COMMAND ${command})
+  set_property(TEST ${name} PROPERTY ENVIRONMENT ${ARGN})
+endfunction()
+
 file(GLOB others CONFIGURE_DEPENDS */tests.cmake)
 foreach(script ${others})
   include(${script})
 endforeach()
+
+# A test that skipped any of its parts, and failed none, exits with 77: see conftest.py and
+# support/check.h.
+get_property(all_tests DIRECTORY PROPERTY TESTS)
+set_property(TEST ${all_tests} PROPERTY SKIP_RETURN_CODE 77)
+set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT PLEXA_UNDER_CTEST=1)

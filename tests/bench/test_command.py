@@ -42,7 +42,9 @@ UNDER_TSAN = ["online", "online-wide", "sgd-32", "sgd-256", "rprop", "recall", "
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in WORKLOADS if name in IMAGES or WORKLOADS[name].problem.checksum]
+    "name",
+    [name for name in WORKLOADS if name not in IMAGES and WORKLOADS[name].problem.checksum]
+    + [pytest.param(name, marks=pytest.mark.optional) for name in IMAGES],
 )
 def test_a_workload_passes_its_checks_on_the_peers_data(name):
     if name in IMAGES and not FASHION_DIR.is_dir():

@@ -81,6 +81,7 @@ def test_the_first_signal_is_noted_and_the_second_ends_the_run(plexa, number):
 @pytest.mark.parametrize(
     "group", ["assoc", "ff", "func", "lang", "pat", "prune", "rec", "recall", "roundtrip", "tdnn"]
 )
+@pytest.mark.optional
 def test_the_cases_that_snns_itself_ran(plexa, group):
     if "SNNS_SUITE" not in os.environ:
         pytest.skip("SNNS_SUITE does not name a folder with SNNS's reference cases")

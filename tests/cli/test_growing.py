@@ -90,6 +90,7 @@ def test_batch_programs_grow_and_prune(plexa, batch):
 
 
 @pytest.mark.parametrize("inner", ["Quickprop", "Rprop"])
+@pytest.mark.optional
 def test_snns_own_spirals_take_as_few_units_as_there(plexa, batch, inner):
     if "SNNS_SUITE" not in os.environ:
         pytest.skip("SNNS_SUITE does not name a folder with SNNS's examples")

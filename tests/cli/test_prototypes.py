@@ -168,6 +168,7 @@ def test_what_a_model_cannot_become_is_refused(plexa):
 
 
 @pytest.mark.parametrize("group", ["som", "cpn", "rbf", "dda", "dlvq", "art1", "art2", "artmap"])
+@pytest.mark.optional
 def test_the_cases_that_snns_itself_ran(plexa, group):
     if "SNNS_SUITE" not in os.environ:
         pytest.skip("SNNS_SUITE does not name a folder with SNNS's reference cases")

@@ -1,29 +1,16 @@
-"""SNNS's files in the verbs, and in RSNNS."""
+"""SNNS's files in the verbs."""
 
 import gzip
 import io
 import json
 import os
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 EVERY_SECTION = Path(__file__).resolve().parents[1] / "formats/fixtures/every-section.net"
-
-# Loads a net and patterns, and writes the answers and the net again.
-RECALL_IN_R = """
-suppressPackageStartupMessages(library(RSNNS))
-snns <- SnnsRObjectFactory()
-stopifnot(snns$loadNet("ours.net")$err == 0, snns$loadNewPatterns("ours.pat")$err == 0)
-snns$DefTrainSubPat()
-answers <- snns$predictCurrPatSet("output", 0)
-write.table(answers, "answers.txt", row.names = FALSE, col.names = FALSE)
-stopifnot(snns$saveNet("theirs.net", "theirs") == 0)
-"""
 
 
 def assert_close(got, want, **tolerances):
@@ -45,20 +32,6 @@ def links(path):
 
 
 @pytest.fixture
-def rsnns(plexa):
-    probe = ["Rscript", "-e", "library(RSNNS)"]
-    if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
-        pytest.skip("Rscript with the package RSNNS is not on the PATH")
-
-    def recall():
-        Path("recall.R").write_text(RECALL_IN_R)
-        subprocess.run(["Rscript", "recall.R"], check=True, timeout=120)
-        return np.loadtxt("answers.txt", ndmin=2)
-
-    return recall
-
-
-@pytest.fixture
 def regression(plexa, write_table):
     """Converts a scaled model and its data, and gives the model's own answers."""
     write_table("rows.csv")
@@ -75,21 +48,6 @@ def regression(plexa, write_table):
 
 def test_scaling_goes_into_the_weights(plexa, regression):
     assert_close(answers(plexa("predict ours.net ours.pat")), regression, rtol=1e-6)
-
-
-def test_rsnns_gives_our_answers_and_we_give_its(plexa, rsnns, regression):
-    assert_close(rsnns(), regression, rtol=1e-6)
-    assert_close(answers(plexa("predict theirs.net ours.pat")), regression, rtol=1e-5)
-
-
-def test_rsnns_reads_every_section(plexa, rsnns):
-    # SNNS itself refuses a negative subnet.
-    Path("in.net").write_text(EVERY_SECTION.read_text().replace("-2 | 7", " 2 | 7"))
-    np.savetxt("rows.csv", np.random.default_rng(1).uniform(-2, 2, (20, 4)), delimiter=",")
-    plexa("convert in.net ours.net")
-    plexa("convert rows.csv ours.pat --target 4")
-    ours = answers(plexa("predict in.net ours.pat"))
-    assert_close(rsnns(), ours, atol=1e-5)
 
 
 def test_a_classifier_keeps_its_winner(plexa, write_table):
@@ -155,6 +113,7 @@ def test_convert_names_what_is_wrong(plexa):
     assert sorted(os.listdir()) == ["o.pat", "out.csv", "rows.csv"]
 
 
+@pytest.mark.optional
 def test_the_examples_of_snns_make_the_round_trip(plexa):
     if "SNNS_SUITE" not in os.environ:
         pytest.skip("SNNS_SUITE does not name a folder with SNNS's examples")

@@ -143,6 +143,7 @@ def test_arrays_with_a_labels_file(plexa):
 
 @pytest.mark.skipif(not FASHION.exists(), reason="dataset-fashion-mnist is not installed")
 @pytest.mark.skipif(bool(os.environ.get("PLEXA_SANITIZE")), reason="sanitizers add to the memory")
+@pytest.mark.optional
 def test_fashion_mnist(plexa):
     def files(part):
         images, labels = f"{part}-images-idx3-ubyte.gz", f"{part}-labels-idx1-ubyte.gz"

@@ -40,11 +40,16 @@ def check(sample, reader):
         assert fits([f"...{text}..."], output), f"{sample} printed:\n{output}"
 
 
-@pytest.mark.parametrize("sample", list(all_samples()), ids=str)
-def test_sample(sample, reader_of):
+def case_of(sample):
     for start, reason in ELSEWHERE.items():
         if re.match(start, sample.text):
-            pytest.skip(f"{sample}: {reason}")
+            marks = pytest.mark.optional, pytest.mark.skip(reason=f"{sample}: {reason}")
+            return pytest.param(sample, marks=marks)
+    return sample
+
+
+@pytest.mark.parametrize("sample", [case_of(sample) for sample in all_samples()], ids=str)
+def test_sample(sample, reader_of):
     if sample.text.startswith("mpirun") and not HAS_MPI:
         pytest.skip(f"{sample}: this build has no MPI")
     check(sample, reader_of(sample.page))

@@ -6,11 +6,10 @@ if(NOT PLEXA_PYTHON OR PLEXA_SANITIZE)
   return()
 endif()
 foreach(name samples mentions)
-  add_test(NAME docs.${name} COMMAND ${PLEXA_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
-                                     ${CMAKE_CURRENT_LIST_DIR}/test_${name}.py)
-  set_property(TEST docs.${name} PROPERTY ENVIRONMENT "PLEXA=$<TARGET_FILE:plexa_command>"
-               "PYTHONPATH=${PROJECT_BINARY_DIR}/python"
-               "PLEXA_PREFIX=${CMAKE_CURRENT_BINARY_DIR}/installed"
-               "PLEXA_LIBDIR=${CMAKE_INSTALL_LIBDIR}")
+  add_pytest(docs.${name} ${CMAKE_CURRENT_LIST_DIR}/test_${name}.py
+             "PLEXA=$<TARGET_FILE:plexa_command>"
+             "PYTHONPATH=${PROJECT_BINARY_DIR}/python"
+             "PLEXA_PREFIX=${CMAKE_CURRENT_BINARY_DIR}/installed"
+             "PLEXA_LIBDIR=${CMAKE_INSTALL_LIBDIR}")
 endforeach()
 set_tests_properties(docs.samples PROPERTIES FIXTURES_REQUIRED installed)

@@ -1,5 +1,6 @@
 /* Exported C is compiled with warnings as errors, and must answer as the interpreter does. */
 #include <dlfcn.h>
+#include <math.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -21,8 +22,8 @@ static void compile(void) {
     assert_int_equal(status, 0);
 }
 
-/* It destroys the net. */
-static void check_export(plx_net *net) {
+/* It destroys the net. The rows' sizes spread evenly from 1 / `largest` to `largest`. */
+static void check_export(plx_net *net, float largest) {
     plx_model *model;
     assert_ok(plx_model_wrap(&model, net, NULL, NULL, &err));
     assert_ok(plx_model_export(model, "exported.c", NULL, NULL, &err));
@@ -31,6 +32,10 @@ static void check_export(plx_net *net) {
     assert_non_null(library);
     void (*run)(const float *, float *) = dlsym(library, "exported_run");
     sample set = sample_for(net, COUNT, 1, false);
+    for (size_t i = 0; i < COUNT * net->n_inputs; i++) {
+        size_t row = i / net->n_inputs;
+        ((float *)set.spec.inputs)[i] *= powf(largest, 2.0f * (float)row / (COUNT - 1) - 1);
+    }
     float *want =
         answers_of(net, (plx_runner_options){.device = "reference"}, set.spec.inputs, COUNT);
     float *got = plx_calloc(net->n_outputs, sizeof *got);
@@ -48,7 +53,7 @@ static void check_export(plx_net *net) {
 
 static void random_nets_answer_the_same(void **state) {
     (void)state;
-    for (uint64_t seed = 1; seed <= 20; seed++) check_export(seeded_net(seed));
+    for (uint64_t seed = 1; seed <= 20; seed++) check_export(seeded_net(seed), 1);
 }
 
 /* Two plain units, and then one with each site function. */
@@ -83,7 +88,36 @@ static void every_function_answers_the_same(void **state) {
     for (size_t i = 0; plx_activation_at(i); i++)
         if (plx_activation_at(i)->extra <= PLX_EXTRA_WINDOW)
             add_outputs(net, plx_activation_entry(i)->name);
-    check_export(net);
+    check_export(net, 1);
+}
+
+/* Its weights are powers of two, so that both sides round even a sine's large sum alike. */
+static plx_net *net_of_single_links(void) {
+    static const float weights[] = {1, -0x1p-10f, 0x1p10f, -1};
+    plx_net *net;
+    plx_unit unit;
+    assert_ok(plx_net_create(&net, &err));
+    assert_ok(
+        plx_net_add_units(net, 1, &(plx_unit_spec){sizeof(plx_unit_spec), PLX_INPUT}, NULL, &err));
+    for (size_t i = 0; plx_activation_at(i); i++)
+        for (size_t w = 0; w < PLX_COUNT_OF(weights) && !plx_activation_at(i)->extra; w++) {
+            plx_unit_spec spec = {sizeof spec, PLX_OUTPUT, .bias = 0.5f,
+                                  .activation = plx_activation_entry(i)->name};
+            assert_ok(plx_net_add_units(net, 1, &spec, &unit, &err));
+            assert_ok(plx_net_add_link(net, 0, unit, 0, weights[w], NULL, &err));
+        }
+    return net;
+}
+
+static void large_and_small_inputs_answer_the_same(void **state) {
+    (void)state;
+    check_export(net_of_single_links(), 1e7f);
+    for (uint64_t seed = 1; seed <= 6; seed++) {
+        plx_net *net = layered_net((size_t[]){2, 9, 3, 0}, seed % 2 ? "relu" : "tanh",
+                                   seed % 3 ? "softmax" : "logistic");
+        assert_ok(plx_net_randomize(net, seed, seed > 3 ? 1e3f : 1e-3f, &err));
+        check_export(net, 1e7f);
+    }
 }
 
 static void what_cannot_be_exported_leaves_no_file(void **state) {
@@ -101,6 +135,7 @@ static void what_cannot_be_exported_leaves_no_file(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_nets_answer_the_same),
                                        cmocka_unit_test(every_function_answers_the_same),
+                                       cmocka_unit_test(large_and_small_inputs_answer_the_same),
                                        cmocka_unit_test(what_cannot_be_exported_leaves_no_file)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,4 +6,5 @@ trap 'rm -f "$log"' EXIT
 oclgrind --data-races --check-api --local-mem-size 49152 --max-errors 5 "$@" 2>"$log"
 status=$?
 cat "$log"
-((status == 0)) && ! grep -qvE '^(\[.*|)$' "$log"
+((status == 0)) || exit "$status"
+! grep -qvE '^(\[.*|)$' "$log"

@@ -203,14 +203,18 @@ static void builds_are_cached_and_a_failed_one_is_explained(void **state) {
     assert_true(entries[0] == entries[1] && entries[1] != entries[2]);
 }
 
-int main(void) {
+/* With an argument, it runs the tests that need the stand-in CUDA driver. */
+int main(int argc, char **argv) {
+    (void)argv;
+    const struct CMUnitTest failures[] = {
+        cmocka_unit_test(a_failure_keeps_the_last_weights_and_the_trainer),
+        cmocka_unit_test(a_failed_capture_changes_no_byte),
+        cmocka_unit_test(a_driver_that_cannot_start_says_why)};
+    if (argc > 1) return cmocka_run_group_tests(failures, NULL, NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(streaming_and_stopping_change_no_byte),
         cmocka_unit_test(a_run_moves_between_devices_with_its_state),
         cmocka_unit_test(what_the_device_cannot_do_is_refused),
-        cmocka_unit_test(a_failure_keeps_the_last_weights_and_the_trainer),
-        cmocka_unit_test(a_failed_capture_changes_no_byte),
-        cmocka_unit_test(a_driver_that_cannot_start_says_why),
         cmocka_unit_test(auto_leaves_small_jobs_and_emulations_alone),
         cmocka_unit_test(builds_are_cached_and_a_failed_one_is_explained)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -103,6 +103,18 @@ def test_each_function_in_a_random_graph(activation, run):
     assert_close(run(plexa.Model(start=net), x)[0], net.run(x, device="reference"), atol=1e-4)
 
 
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_each_function_of_large_and_small_values(activation, run):
+    dice, net = np.random.default_rng(0), plexa.Network()
+    inputs = net.add_units(1, "input")
+    outputs = net.add_units(5, "output", activation, bias=[0, 1e-3, 0.5, 2, 50])
+    # Powers of two, so that both sides round the sums alike.
+    net.connect(inputs, outputs, np.array([[1, -(2.0**-10), 2.0**10, -1, 0.25]]))
+    x = (dice.choice([-1, 1], (200, 1)) * 10.0 ** dice.uniform(-9, 9, (200, 1))).astype(np.float32)
+    expected = net.run(x, device="reference")
+    np.testing.assert_allclose(run(plexa.Model(start=net), x)[0], expected, rtol=1e-4, atol=2e-5)
+
+
 def test_what_is_not_feed_forward_is_refused(blobs, tmp_path):
     (path := tmp_path / "old.onnx").write_text("old")
     loop, memory = plexa.Network(), plexa.Network()

@@ -3,9 +3,8 @@ file(GLOB python_tests CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/test_*.py)
 if(PLEXA_PYTHON AND NOT PLEXA_SANITIZE)
   foreach(path ${python_tests})
     string(REGEX REPLACE ".*/test_(.*)\\.py" "python.\\1" name ${path})
-    add_test(NAME ${name} COMMAND ${PLEXA_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${path})
-    set_property(TEST ${name} PROPERTY ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python"
-                 "PLEXA=$<TARGET_FILE:plexa_command>" "CC=${CMAKE_C_COMPILER}")
+    add_pytest(${name} ${path} "PYTHONPATH=${PROJECT_BINARY_DIR}/python"
+               "PLEXA=$<TARGET_FILE:plexa_command>" "CC=${CMAKE_C_COMPILER}")
   endforeach()
 else()
   add_test(NAME python COMMAND ${CMAKE_COMMAND} -E echo

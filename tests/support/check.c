@@ -4,6 +4,7 @@
 #include <string.h>
 
 plx_error err;
+bool has_skipped;
 
 void check_status(plx_status got, plx_status want, const char *words, const char *file, int line) {
     if (got == want && (got == PLX_OK || strstr(err.message, words))) return;

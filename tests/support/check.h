@@ -4,12 +4,27 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include <cmocka.h>
 
 #include "plexa/plexa.h"
+
+/* As cmocka's, but a program that skipped a test and failed none exits with 77, which CTest shows
+ * as skipped. */
+extern bool has_skipped;
+static inline void skip_test(void) {
+    has_skipped = true;
+    skip();
+}
+static inline int exit_status_of(int n_failed) { return n_failed ? 1 : has_skipped ? 77 : 0; }
+#undef skip
+#define skip() skip_test()
+#undef cmocka_run_group_tests
+#define cmocka_run_group_tests(tests, set_up, tear_down)                                           \
+    exit_status_of(cmocka_run_group_tests_name(#tests, tests, set_up, tear_down))
 
 /* Pass &err to the call under test. */
 extern plx_error err;

@@ -6,8 +6,6 @@ if(PLEXA_PYTHON)
     set_property(TEST workbench.${part} APPEND PROPERTY ENVIRONMENT
                  "PLEXA=$<TARGET_FILE:plexa_command>" "PLEXA_SANITIZE=${PLEXA_SANITIZE}")
   endforeach()
-  set_tests_properties(workbench.page workbench.pointer PROPERTIES
-                       SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 else()
   add_test(NAME workbench COMMAND ${CMAKE_COMMAND} -E echo "Skipped: PLEXA_PYTHON is not set.")
   set_tests_properties(workbench PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")

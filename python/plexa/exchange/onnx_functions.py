@@ -17,6 +17,11 @@ def _stepwise(x: Value) -> Value:
     return y
 
 
+def _exp(x: Value) -> Value:
+    """Plexa's stops at the largest float."""
+    return x.then("Exp").then("Clip", 0, 3.4028234e38)
+
+
 def _thin_plate(s: Value, b: Floats) -> Value:
     curve = s * (b * b) * (s.then("Sqrt") * b).then("Log")
     return s.then("Equal", 0).then("Where", s, curve)
@@ -54,7 +59,7 @@ BIASED: dict[str, Function] = {
     "stepwise-logistic": lambda x: _stepwise(x * 0.5) * 0.5 + 0.5,
     "gaussian": lambda x: (x * x * -0.5).then("Exp"),
     "signed-gaussian": lambda x: (x * x * -0.5).then("Exp") * 2 - 1,
-    "negative-exp": lambda x: (-x).then("Exp"),
+    "negative-exp": lambda x: _exp(-x),
     "ramp": _node("Clip", 0, 1),
     "signed-ramp": _node("Clip", -1, 1),
     "wide-ramp": _node("Clip", -300, 300),
@@ -81,7 +86,7 @@ UNBIASED: dict[str, Function] = {
 MIXED: dict[str, Callable[[Value, Floats], Value]] = {
     "gain": lambda s, b: s * b,
     "perceptron": lambda s, b: s.test("GreaterOrEqual", b),
-    "rbf-gaussian": lambda s, b: (s * -b).then("Exp"),
+    "rbf-gaussian": lambda s, b: _exp(s * -b),
     "rbf-thin-plate": _thin_plate,
 }
 
