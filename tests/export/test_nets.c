@@ -97,8 +97,8 @@ static plx_net *net_of_single_links(void) {
     plx_net *net;
     plx_unit unit;
     assert_ok(plx_net_create(&net, &err));
-    assert_ok(
-        plx_net_add_units(net, 1, &(plx_unit_spec){sizeof(plx_unit_spec), PLX_INPUT}, NULL, &err));
+    assert_ok(plx_net_add_units(net, 1, &(plx_unit_spec){sizeof(plx_unit_spec), .role = PLX_INPUT},
+                                NULL, &err));
     for (size_t i = 0; plx_activation_at(i); i++)
         for (size_t w = 0; w < PLX_COUNT_OF(weights) && !plx_activation_at(i)->extra; w++) {
             plx_unit_spec spec = {sizeof spec, PLX_OUTPUT, .bias = 0.5f,
