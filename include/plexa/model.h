@@ -82,6 +82,12 @@ PLX_API plx_status plx_model_fit(plx_model *model, const plx_data *data,
 PLX_API plx_status plx_model_tune(plx_model *model, const plx_setting *settings, size_t n_settings,
                                   plx_error *err);
 
+/* Gives an mlp or a net its scaling, in place of the one that the first fit measures: a column x
+ * becomes (x - center) * scale, in double, and a missing one 0. There is a pair for each input, and
+ * optionally then for each target; those of categories are ignored. Make predictors afterwards. */
+PLX_API plx_status plx_model_set_scaling(plx_model *model, const double *centers,
+                                         const double *scales, size_t count, plx_error *err);
+
 /* Writes a .plx file. If that fails, an old file of the same name stays whole. */
 PLX_API plx_status plx_model_save(const plx_model *model, const char *path, plx_error *err);
 /* Whether a file could be written there, so as to find out before training. It changes nothing. */

@@ -14,7 +14,8 @@ from ._catalog import Entry, Parameter, catalog
 from ._recipes import Projection
 from .data import Data
 from .errors import DeviceError, DivergedError, PlexaWarning, UnsupportedError
-from .exchange.importers import from_sklearn, from_torch
+from .exchange.sklearn_import import from_sklearn
+from .exchange.torch_import import from_torch
 from .hopfield import Hopfield
 from .maps import Map
 from .model import Model, load, train

@@ -40,7 +40,9 @@ def columns_of(function: Any, model: Handle) -> list[Column]:
 
 
 def typed_labels(labels: tuple[str, ...]) -> NDArray[Any]:
-    """The library keeps labels as text. Those that spell numbers come back as numbers."""
+    """The library keeps labels as text. Numbers and Python's booleans come back as such."""
+    if sorted(labels) == ["False", "True"]:
+        return np.array([label == "True" for label in labels])
     with contextlib.suppress(ValueError, OverflowError):
         if all(str(int(label)) == label for label in labels):
             return np.array([int(label) for label in labels], np.int64)

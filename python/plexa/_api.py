@@ -20,6 +20,7 @@ FALLIBLE: dict[str, list[Any]] = {
     "model_fit": [P, P, P],
     "model_prune": [P, P, P, P],
     "model_tune": [P, P, SIZE],
+    "model_set_scaling": [P, P, P, SIZE],
     "model_save": [P, TEXT],
     "model_load": [P, TEXT],
     "model_export": [P, TEXT, TEXT, P],

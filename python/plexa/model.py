@@ -362,6 +362,13 @@ class Model:
     def _stored(self) -> Stored:
         return Stored(self.to_bytes())
 
+    @exclusive
+    def _set_scaling(self, centers: Doubles, scales: Doubles) -> None:
+        pairs = np.array([centers, scales], np.float64)
+        self._forget()
+        arguments = pairs[0].ctypes.data, pairs[1].ctypes.data, len(centers)
+        call(lib.plx_model_set_scaling, self._handle, *arguments)
+
     def _forget(self) -> None:
         self._guard.predictors.clear()
         self._guard.workers.clear()

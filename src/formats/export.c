@@ -57,12 +57,11 @@ static plx_status find_writer(const writer **found, bool for_model, const char *
                     what, choices);
 }
 
-/* These formats take raw inputs as floats, and round them before the mean comes off. At this many
- * deviations from 0, that costs a thousandth of a deviation. */
-static plx_status check_offsets(const plx_model *model, const char *format, plx_error *err) {
-    const plx_pipeline *pipeline = model->pipeline;
-    for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
-         f++)
+/* These formats hold raw values as floats. At this many deviations from 0, rounding one costs a
+ * thousandth of a deviation. */
+static plx_status check_offsets(const plx_field *fields, size_t count, const char *format,
+                                plx_error *err) {
+    for (const plx_field *f = fields; f < fields + count; f++)
         if (!f->categories && fabs(f->center * f->scale) > 0x1p14)
             return plx_fail(err, PLX_ERR_UNSUPPORTED,
                             "the format %s computes in single precision, in which the values of "
@@ -84,7 +83,11 @@ static plx_status export(const plx_model *model, const plx_data *data, const cha
     if (model && model->kind->check_export)
         PLX_TRY(model->kind->check_export(model, row->name, err));
     bool has_nets_alone = row->model == plx_write_snns_model || row->model == plx_write_fann_net;
-    if (has_nets_alone && model) PLX_TRY(check_offsets(model, row->name, err));
+    if (has_nets_alone && model) {
+        const plx_pipeline *columns = model->pipeline;
+        PLX_TRY(check_offsets(columns->features, columns->n_features, row->name, err));
+        PLX_TRY(check_offsets(columns->targets, columns->n_targets, row->name, err));
+    }
     plx_c_locale scope = plx_c_locale_enter();
     plx_status status = !model ? row->data(data, path, &options, err)
                         : has_nets_alone && model->pipeline->projection

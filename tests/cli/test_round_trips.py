@@ -40,6 +40,8 @@ def test_a_column_that_single_precision_would_blur_is_refused(plexa, copy, optio
     z = np.random.default_rng(0).normal(size=(60, 3))
     train(plexa, z * 100 + [0, 1.7e9, 0], z[:, 1], f"--activation tanh {options}")
     assert '"b", all near 1' in plexa("convert a.plx", copy, status=1).stderr
+    train(plexa, z, 1.7e9 + 100 * z[:, 1], f"--activation tanh {options}")
+    assert '"y", all near 1' in plexa("convert a.plx", copy, status=1).stderr
     assert not Path(copy).exists()
 
 

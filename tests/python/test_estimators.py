@@ -1,6 +1,7 @@
 """The estimators, against scikit-learn's checks and its own estimators."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -144,3 +145,35 @@ def test_an_rbm_follows_set_params_between_partial_fits(change):
     np.testing.assert_allclose(changed.components_, before, atol=1e-7, equal_nan=False)
     with pytest.raises(ValueError, match="n_components"):
         changed.set_params(n_components=5).partial_fit(x)
+
+
+@pytest.mark.parametrize("scaling", ["standard", "range", "pooled", "pooled-range"])
+def test_a_scaling_follows_all_batches(scaling):
+    z = np.random.default_rng(0).normal(size=(300, 3))
+    x, y = z * [3, 5, 8] + 10, 1e4 + 500 * (z[:, 0] - z[:, 2])
+    x[:100, 2] = y[:100] = 0
+    options = {"hidden_layer_sizes": 8, "scaling": scaling, "random_state": 0}
+    parts = estimators.MLPRegressor(**options)
+    for rows in np.split(np.arange(300), [1, 3, 100]):
+        parts = pickle.loads(pickle.dumps(parts.partial_fit(x[rows], y[rows])))
+    whole = estimators.MLPRegressor(max_iter=1, **options).fit(x, y)
+    found, expected = (
+        [[f["center"], f["scale"]] for f in pipeline["features"] + pipeline["targets"]]
+        for pipeline in (one.model_._stored().description["pipeline"] for one in (parts, whole))
+    )
+    np.testing.assert_allclose(found, expected, rtol=1e-12, equal_nan=False)
+
+
+def test_a_scaled_model_learns_one_row_at_a_time():
+    z = np.random.default_rng(0).normal(size=(600, 2))
+    x, y = z * [1e3, 1e-3] + [1e6, 5], z[:, 0] - z[:, 1]
+    options = {"scaling": "standard", "learning_rate_init": 0.01, "random_state": 0}
+    regressor = estimators.MLPRegressor(16, **options)
+    classifier = estimators.MLPClassifier(16, **options)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", plexa.PlexaWarning)
+        for i in range(500):
+            regressor.partial_fit(x[i : i + 1], y[i : i + 1] * 1e4)
+            classifier.partial_fit(x[i : i + 1], y[i : i + 1] > 0, classes=[False, True])
+        assert regressor.score(x[500:], y[500:] * 1e4) > 0.95
+        assert classifier.score(x[500:], y[500:] > 0) > 0.9

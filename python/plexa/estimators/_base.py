@@ -42,14 +42,17 @@ class Estimator(BaseEstimator):
         rows = np.require(rows, None, ["C", "A"])
         return Data(Cells(rows, None if names is None else list(names)), targets)
 
-    def _train(self, data: Data, **overrides: Any) -> None:
+    def _identity(self) -> dict[str, Any]:
+        """The options of `Model` that every estimator gives."""
         seed = getattr(self, "random_state", 0)
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31)
         # Only a column with a name can look like an id, which the library would leave out.
         keep = range(self.n_features_in_) if hasattr(self, "feature_names_in_") else None
-        options = self._options(len(data)) | overrides
-        self.model_ = train(data, task=self._task, seed=seed, keep=keep, **options)
+        return {"task": self._task, "seed": seed, "keep": keep}
+
+    def _train(self, data: Data, **overrides: Any) -> None:
+        self.model_ = train(data, **self._identity(), **self._options(len(data)) | overrides)
         self.n_iter_ = self.model_.progress.epoch
 
     def _learn(self, data: Data) -> None:

@@ -13,8 +13,10 @@ from .._arguments import Doubles, Floats, real, whole
 from .._calls import warn_user
 from .._catalog import parameters_of
 from ..data import Data
+from ..model import Model
 from ..progress import Progress
 from ._base import Classifier, Estimator, Regressor
+from ._scaler import RunningScaler
 
 DEFAULT_ALPHA = 0.0001
 
@@ -82,9 +84,12 @@ class _MLP(Estimator):
         self.device = device
         self.n_jobs = n_jobs
 
+    def _shape(self) -> dict[str, Any]:
+        layers = {"hidden": self.hidden_layer_sizes, "activation": self.activation}
+        return layers | {"scaling": self.scaling}
+
     def _options(self, n_rows: int) -> dict[str, Any]:
-        shape = {"hidden": self.hidden_layer_sizes, "activation": self.activation}
-        return shape | {"scaling": self.scaling} | self._fit_options(n_rows)
+        return self._shape() | self._fit_options(n_rows)
 
     def _fit_options(self, n_rows: int) -> dict[str, Any]:
         is_auto = self.batch_size == "auto"
@@ -120,6 +125,8 @@ class _MLP(Estimator):
         }
 
     def _learn(self, data: Data) -> None:
+        if hasattr(self, "_scaler"):
+            del self._scaler
         validates = self.early_stopping and math.isfinite(self.n_iter_no_change)
         # scikit-learn's loss for a regression is half of ours, and a mean over the outputs too.
         tol = real("tol", self.tol) * self._loss_factor(data)
@@ -135,6 +142,18 @@ class _MLP(Estimator):
         if stall.count <= stall.patience and self.model_.progress.outcome == "finished":
             message = f"training reached max_iter={self.max_iter} before the loss had settled"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+    def _learn_part(self, data: Data, X: Any, targets: Any, resumes: bool) -> None:
+        """One epoch. Unless `fit` has measured the scaling, it follows all rows seen so far."""
+        if self.scaling != "none" and (not resumes or hasattr(self, "_scaler")):
+            if not resumes:
+                self.model_ = Model(data, **self._identity(), **self._shape())
+                self._scaler = RunningScaler(len(data.names) if targets else self.n_features_in_)
+            columns = np.column_stack([self._rows(X), *targets]).astype(np.float64)
+            self._scaler.add(columns)
+            self.model_._set_scaling(*self._scaler.scaling(self.scaling, self.n_features_in_))
+            resumes = True
+        self._go(data, resumes, epochs=1, validation=0)
 
     def _go(self, data: Data, resumes: bool, **overrides: Any) -> None:
         if resumes:
@@ -187,7 +206,7 @@ class MLPClassifier(Classifier, _MLP):
             and not np.array_equal(np.unique(classes), self.classes_)
         ):
             raise ValueError(f"classes is {classes}, but was {self.classes_} at first")
-        self._go(self._labelled(X, y, not resumes, classes), resumes, epochs=1, validation=0)
+        self._learn_part(self._labelled(X, y, not resumes, classes), X, [], resumes)
         return self
 
     def predict_log_proba(self, X: Any) -> Doubles:
@@ -206,5 +225,5 @@ class MLPRegressor(Regressor, _MLP):
     def partial_fit(self, X: Any, y: Any) -> "MLPRegressor":
         """One epoch over these rows."""
         resumes = hasattr(self, "model_")
-        self._go(self._paired(X, y, not resumes), resumes, epochs=1, validation=0)
+        self._learn_part(self._paired(X, y, not resumes), X, [np.asarray(y, float)], resumes)
         return self

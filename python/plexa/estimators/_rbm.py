@@ -78,7 +78,7 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
         """One epoch over these rows."""
         if hasattr(self, "model_"):
             rows = self._rows(X)
-            options = self._options(len(rows)) | {"epochs": 1}
+            options: dict[str, Any] = self._options(len(rows)) | {"epochs": 1}
             del options["kind"]
             if options.pop("hidden") != self._n_features_out:
                 raise ValueError(
