@@ -96,7 +96,7 @@ plx_status plx_read_fann_data(plx_data **out, const plx_read_request *request, p
                      .type = PLX_F64,
                      .row_stride = inputs->row_stride};
     for (size_t i = 0; i < total; i++) PLX_TRY(plx_fann_number(&text, what, &cells[i]));
-    if (n_found == total) return PLX_OK;
+    if (n_found == total || !width) return PLX_OK;
     plx_tell(&request->options->listener, PLX_WARNING,
              "%s: its first line counts %zu patterns, and it has %s%zu; as in FANN, only the first "
              "%zu are read",

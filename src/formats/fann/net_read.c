@@ -225,7 +225,7 @@ static plx_status add_unit(reader *self, neuron *it, plx_unit_spec spec) {
     if (it->function) spec.activation = it->function->activation, spec.frozen = it->is_limited;
     PLX_TRY(plx_net_add_units(self->net, 1, &spec, &it->unit, self->file.err));
     if (it->function) it->gain = it->function->factor * it->steepness * self->unit * self->unit;
-    if (!it->is_limited) {
+    if (!it->function || !it->is_limited) {
         it->entry = it->unit;
         return PLX_OK;
     }
