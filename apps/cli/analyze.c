@@ -5,6 +5,7 @@
 
 #include "cli/arguments.h"
 #include "cli/failure.h"
+#include "cli/guard.h"
 #include "script/rating.h"
 
 enum { N_RATED = UNRATED, MOST_IN_MATRIX = 4096 };
@@ -203,7 +204,8 @@ int analyze_main(int argc, char **argv) {
 
     plx_snns_results *results;
     plx_error err;
-    plx_status loaded = plx_snns_results_load(&results, r.in, &err);
+    plx_status loaded = r.out ? guard_output(r.out, ".txt", &err) : PLX_OK;
+    if (loaded == PLX_OK) loaded = plx_snns_results_load(&results, r.in, &err);
     if (loaded != PLX_OK) return exit_status(loaded, &err);
     status = analyze(&r, results);
     plx_snns_results_destroy(results);

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/guard.h"
+
 enum { MOST_OPTIONS = 96, HELP = 255, FIRST_LONG_ONLY = 256, MOST_THREADS = 1024 };
 
 static void print_help(const char *name, const verb_spec *verb) {
@@ -49,7 +51,20 @@ static int fewest_operands(const verb_spec *verb) {
     return count;
 }
 
-static bool take_option(const verb_spec *verb, char **argv, int code) {
+static bool names_file(const option_spec *option) {
+    return option->value && (strstr(option->value, "FILE") || strstr(option->value, "MODEL") ||
+                             strstr(option->value, "PROGRAM"));
+}
+
+static bool guard_files(char **operands, bool has_room, int *status) {
+    plx_error err = {PLX_ERR_MEMORY, "out of memory"};
+    for (; *operands; operands++) has_room &= guard_file(*operands);
+    plx_status guarded = has_room ? guard_standard_output(&err) : PLX_ERR_MEMORY;
+    if (guarded != PLX_OK) *status = exit_status(guarded, &err);
+    return guarded == PLX_OK;
+}
+
+static bool take_option(const verb_spec *verb, char **argv, int code, bool *has_room) {
     option_spec *option = verb->options;
     int wanted = code == ':' || code == '?' ? optopt : code;
     while (option->help && !(option->name && code_of(verb, option) == wanted)) option++;
@@ -62,6 +77,7 @@ static bool take_option(const verb_spec *verb, char **argv, int code) {
         complain("--%s %s", option->name, option->value ? "needs a value" : "takes no value");
         return false;
     }
+    if (names_file(option)) *has_room &= guard_file(optarg);
     const char *expected = option->parse(optarg, option->to);
     if (expected) complain("--%s needs %s, not \"%s\"", option->name, expected, optarg);
     option->given = true;
@@ -80,7 +96,7 @@ char **parse_arguments(const verb_spec *verb, int argc, char **argv, int *status
     struct option longs[MOST_OPTIONS] = {0};
     char letters[2 * MOST_OPTIONS] = "";
     make_tables(verb, longs, letters);
-    bool h_is_help = !strchr(letters, 'h');
+    bool h_is_help = !strchr(letters, 'h'), has_room = true;
     if (h_is_help) letters[strlen(letters)] = 'h';
     *status = EXIT_WRONG_CALL;
     for (int code, row = -1; (code = getopt_long(argc, argv, letters, longs, &row)) != -1;
@@ -91,10 +107,11 @@ char **parse_arguments(const verb_spec *verb, int argc, char **argv, int *status
             *status = EXIT_DONE;
             return NULL;
         }
-        if (!take_option(verb, argv, code)) return NULL;
+        if (!take_option(verb, argv, code, &has_room)) return NULL;
     }
     bool are_too_many = argc - optind > verb->n_operands && !strstr(verb->operands, "...");
-    if (argc - optind >= fewest_operands(verb) && !are_too_many) return argv + optind;
+    if (argc - optind >= fewest_operands(verb) && !are_too_many)
+        return guard_files(argv + optind, has_room, status) ? argv + optind : NULL;
     if (are_too_many)
         complain("%s does not expect \"%s\"; see plexa %s --help", argv[0],
                  argv[optind + verb->n_operands], argv[0]);

@@ -38,7 +38,8 @@ typedef struct verb_spec {
 } verb_spec;
 
 /* Returns the operands, and NULL after them. On NULL the verb is to end with *status: help was
- * given, or a complaint. */
+ * given, or a complaint. The operands, and the values called FILE, MODEL or PROGRAM, are guarded
+ * (guard.h). */
 char **parse_arguments(const verb_spec *verb, int argc, char **argv, int *status);
 
 enum { MOST_LISTED = 1000 };

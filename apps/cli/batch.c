@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/arguments.h"
+#include "cli/guard.h"
 #include "script/machine.h"
 #include "script/names.h"
 
@@ -54,6 +55,11 @@ static int run(const batch_options *options, const program *code) {
     if (code->shell_line && !options->allows_shell) {
         complain("%s:%zu: execute runs a shell command; allow that with --allow-shell",
                  setup.source, code->shell_line);
+        return EXIT_FAILED;
+    }
+    plx_error err;
+    if (options->log && guard_output(options->log, ".log", &err) != PLX_OK) {
+        complain("%s", err.message);
         return EXIT_FAILED;
     }
     if (!(setup.output = options->log ? fopen(options->log, "we") : stdout)) {

@@ -1,6 +1,20 @@
 /* plexa convert */
+#include <string.h>
+
 #include "cli/arguments.h"
+#include "cli/guard.h"
 #include "cli/model_or_data.h"
+
+/* The extensions that suit a format; without one, OUT's own tells the format. */
+static const char *extensions_for(const char *format, const char *path) {
+    static const char *const formats[] = {"plexa",  "snns", "fann", "c",
+                                          "snns2c", "dot",  "csv",  NULL};
+    static const char *const extensions[] = {".plx", ".net .pat", ".fann .net .data", ".c",
+                                             ".c",   ".dot",      ".csv .data"};
+    if (!format) return strrchr(path, '.');
+    int place = place_of_word(format, formats);
+    return place < 0 ? NULL : extensions[place];
+}
 
 int convert_main(int argc, char **argv) {
     plx_data_options reading = {.struct_size = sizeof reading, .listener = console};
@@ -28,7 +42,8 @@ int convert_main(int argc, char **argv) {
     plx_model *model = NULL;
     plx_data *data = NULL;
     plx_error err;
-    plx_status done = open_model_or_data(&model, &data, operands[0], &reading, &err);
+    plx_status done = guard_output(operands[1], extensions_for(format, operands[1]), &err);
+    if (done == PLX_OK) done = open_model_or_data(&model, &data, operands[0], &reading, &err);
     if (model) done = plx_model_export(model, operands[1], format, &writing, &err);
     if (data) done = plx_data_export(data, operands[1], format, &writing, &err);
     plx_model_destroy(model);

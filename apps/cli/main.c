@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/bench/bench.h"
+#include "cli/guard.h"
 #include "cli/ranks.h"
 #include "cli/report.h"
 #include "workbench/workbench.h"
@@ -92,6 +93,7 @@ int main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN); /* past `ulimit -f`, a write then fails as on a full disk */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     int status = flush_results(dispatch(argc, argv));
+    forget_guarded_files();
     leave_ranks();
     return status;
 }

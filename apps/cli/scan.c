@@ -5,10 +5,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cli/cells.h"
 #include "cli/failure.h"
+#include "cli/guard.h"
 #include "cli/images/image.h"
 #include "cli/patch_options.h"
 
@@ -80,56 +80,37 @@ static file_name output_for(const char *pattern, const char *image) {
     return path;
 }
 
-/* An input, by its place on the disk, or an output, by its name and any file that has it. */
-typedef struct claim {
-    char *name;
-    dev_t device;
-    ino_t inode;
-    bool is_output;
-} claim;
-
-static int by_file(const void *first, const void *second) {
-    const claim *a = first, *b = second;
-    if (a->device != b->device) return a->device < b->device ? -1 : 1;
-    if (a->inode != b->inode) return a->inode < b->inode ? -1 : 1;
-    return a->inode ? 0 : strcmp(a->name, b->name);
+static int by_name(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static claim claim_of(const char *name, bool is_output) {
-    struct stat about;
-    if (stat(name, &about) != 0) about = (struct stat){0};
-    return (claim){strdup(name), about.st_dev, about.st_ino, is_output};
-}
-
-static plx_status find_clash(claim *claims, size_t count, plx_error *err) {
-    for (size_t i = 0; i < count; i++)
-        if (!claims[i].name) return fail(err, PLX_ERR_MEMORY, "out of memory");
-    qsort(claims, count, sizeof *claims, by_file);
-    for (const claim *c = claims + 1; c < claims + count; c++) {
-        if (by_file(c - 1, c) != 0 || (!c[-1].is_output && !c->is_output)) continue;
-        return fail(
-            err, PLX_ERR_ARGUMENT,
-            c[-1].is_output && c->is_output
-                ? "two maps would be saved as %.300s; a {} in -o stands for each image's name"
-                : "-o would replace the image %.300s",
-            c->name);
+static plx_status find_clash(char **names, size_t count, plx_error *err) {
+    for (size_t i = 0; i < count; i++) {
+        plx_status status = names[i] ? guard_output(names[i], strrchr(names[i], '.'), err)
+                                     : fail(err, PLX_ERR_MEMORY, "out of memory");
+        if (status != PLX_OK) return status;
     }
+    qsort((void *)names, count, sizeof *names, by_name);
+    for (size_t i = 1; i < count; i++)
+        if (strcmp(names[i - 1], names[i]) == 0)
+            return fail(
+                err, PLX_ERR_ARGUMENT,
+                "two maps would be saved as %.300s; a {} in -o stands for each image's name",
+                names[i]);
     return PLX_OK;
 }
 
 static plx_status check_outputs(scanning *job) {
     size_t n_images = 0, count = 0;
     while (job->images[n_images]) n_images++;
-    claim *claims = calloc(n_images + 1, (1 + job->n_outputs) * sizeof *claims);
-    if (!claims) return fail(&job->err, PLX_ERR_MEMORY, "out of memory");
-    for (char **image = job->images; *image; image++) {
-        claims[count++] = claim_of(*image, false);
+    char **names = (char **)calloc(n_images * job->n_outputs + 1, sizeof *names);
+    if (!names) return fail(&job->err, PLX_ERR_MEMORY, "out of memory");
+    for (char **image = job->images; *image; image++)
         for (size_t i = 0; i < job->n_outputs; i++)
-            claims[count++] = claim_of(output_for(job->outputs[i], *image).text, true);
-    }
-    plx_status status = find_clash(claims, count, &job->err);
-    while (count) free(claims[--count].name);
-    free(claims);
+            names[count++] = strdup(output_for(job->outputs[i], *image).text);
+    plx_status status = find_clash(names, count, &job->err);
+    while (count) free(names[--count]);
+    free((void *)names);
     return status;
 }
 
@@ -236,7 +217,7 @@ int scan_main(int argc, char **argv) {
                     .threshold = NAN};
     option_spec options[] = {
         HEADING("the map"),
-        LETTERED('o', "output", "FILE", parse_output, &job,
+        LETTERED('o', "output", "MAP", parse_output, &job,
                  "its numbers as .npy, or a heat map as .png; repeatable; {} is the image's name"),
         OPTION("region", "X,Y,W,H", parse_region, &job.region, "scan only these pixels"),
         OPTION("patch", "W[xH]", parse_patch, &job.patch,

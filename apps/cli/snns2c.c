@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/guard.h"
 #include "cli/report.h"
 
 /* NET's name, with .c in the place of .net. */
@@ -25,9 +26,11 @@ int snns2c_main(int argc, char **argv) {
     char *path = argc > 2 ? strdup(argv[2]) : source_name(argv[1]);
     plx_export_options options = {
         .struct_size = sizeof options, .name = argc > 3 ? argv[3] : NULL, .listener = console};
-    plx_model *model;
-    plx_error err;
-    plx_status status = plx_model_load(&model, argv[1], &err);
+    plx_model *model = NULL;
+    plx_error err = {PLX_ERR_MEMORY, "out of memory"};
+    plx_status status =
+        path && guard_file(argv[1]) ? guard_output(path, ".c", &err) : PLX_ERR_MEMORY;
+    if (status == PLX_OK) status = plx_model_load(&model, argv[1], &err);
     if (status == PLX_OK) status = plx_model_export(model, path, "snns2c", &options, &err);
     plx_model_destroy(model);
     free(path);

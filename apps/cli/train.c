@@ -5,9 +5,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/guard.h"
 #include "cli/progress.h"
 #include "cli/ranks.h"
 #include "cli/sweep.h"
@@ -56,13 +56,7 @@ static bool on_progress(void *context, const plx_progress *progress) {
     return !interrupted;
 }
 
-static bool same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return b && stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-/* Only a file that the user has named is ever replaced, and never the data. */
+/* Only a file that the user has named is ever replaced. */
 static bool settle_output(training *job) {
     train_request *request = &job->request;
     if (!request->output) {
@@ -82,15 +76,6 @@ static bool settle_output(training *job) {
         complain("train saves a .plx file; plexa convert then makes %s from it", request->output);
         return false;
     }
-    const char *inputs[] = {request->data,          request->reading.labels,
-                            request->validation,    request->validation_labels,
-                            request->images.points, request->images.mask,
-                            request->projection.map};
-    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
-        if (same_file(request->output, inputs[i])) {
-            complain("-o %s would replace the data", request->output);
-            return false;
-        }
     return true;
 }
 
@@ -251,7 +236,8 @@ static int train(training *job) {
     request->model.cluster = job->cluster;
     bool writes = plx_cluster_rank(job->cluster) == 0;
     if (plx_cluster_any(job->cluster, !settle_output(job) && writes)) return EXIT_WRONG_CALL;
-    if (writes) loaded = plx_check_writable(request->output, &job->err);
+    if (writes) loaded = guard_output(request->output, ".plx", &job->err);
+    if (writes && loaded == PLX_OK) loaded = plx_check_writable(request->output, &job->err);
     if (loaded == PLX_OK && request->from)
         loaded = plx_cluster_load_model(&job->model, job->cluster, request->from, &job->err);
     loaded = plx_cluster_agree(job->cluster, loaded, &job->err);

@@ -1,6 +1,7 @@
 /* Loading and saving the net, and choosing its functions. */
 #include <string.h>
 
+#include "cli/guard.h"
 #include "script/functions.h"
 #include "script/names.h"
 #include "script/prototypes.h"
@@ -38,6 +39,7 @@ bool run_save_net(machine *m, const call *args) {
                                      .listener = {hear_warning, m}};
     if (plx_net_set_attribute(m->net, "rule", m->rule, err) != PLX_OK ||
         plx_net_set_attribute(m->net, "update", m->update, err) != PLX_OK ||
+        guard_output(args->at[0].text, NULL, err) != PLX_OK ||
         plx_snns_save_net(m->net, args->at[0].text, &options, err) != PLX_OK)
         return false;
     announce(m, "Saved the net as %s", args->at[0].text);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/guard.h"
 #include "script/functions.h"
 #include "script/sets.h"
 
@@ -25,6 +26,7 @@ static bool write_results(machine *m, plx_snns_results *results, const float *in
         results->patterns = numbers, results->subpatterns = numbers + results->count;
         results->outputs = outputs;
         ok = update_net(m, inputs, results->count, outputs) &&
+             guard_output(path, NULL, &m->problem.err) == PLX_OK &&
              plx_snns_results_save(results, path, appends, &m->problem.err) == PLX_OK;
     }
     free(numbers);

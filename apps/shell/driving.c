@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/guard.h"
 #include "shell/shell.h"
 
 static bool take_value(shell *sh, plx_quantity quantity, const char *text, float *value) {
@@ -206,5 +207,6 @@ bool do_save(shell *sh, const line *l) {
                                                                     ".csv", NULL}) >= 0)
         return refuse(sh,
                       "save writes a .plx file; plexa convert then makes other formats from it");
-    return plx_simulation_save(sh->sim, l->words[1], &sh->err) == PLX_OK;
+    return guard_output(l->words[1], ".plx", &sh->err) == PLX_OK &&
+           plx_simulation_save(sh->sim, l->words[1], &sh->err) == PLX_OK;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "cli/cells.h"
-#include "cli/model_or_data.h"
+#include "cli/guard.h"
 #include "shell/shell.h"
 
 enum { MOST_SHOWN = 40 }; /* where the user picked none */
@@ -163,10 +163,7 @@ bool stop_recording(shell *sh) {
 bool do_record(shell *sh, const line *l) {
     int quantity = PLX_UNIT_OUTPUT;
     if (strcmp(l->words[1], "off") == 0) return stop_recording(sh);
-    bool is_model;
-    if (tell_if_model(l->words[1], &is_model, &sh->err) != PLX_OK) return false;
-    if (is_model)
-        return refuse(sh, "%.200s is a model, which a recording would replace", l->words[1]);
+    if (guard_output(l->words[1], ".csv", &sh->err) != PLX_OK) return false;
     if (!take_word(sh, option_of(l, "of"), quantities, &quantity) || !pick(sh, word_at(l, 2), 0) ||
         !stop_recording(sh))
         return false;

@@ -21,7 +21,7 @@ typedef struct plx_trial_options {
 } plx_trial_options;
 
 typedef struct plx_trial_score {
-    const char *metric;     /* the model's main one, such as "accuracy" */
+    const char *metric;     /* "rmse" or "log_loss"; "accuracy" for a lone classifier */
     double mean, deviation; /* over the folds; NaN if a training diverged */
     size_t place;           /* 1 for the best trial */
 } plx_trial_score;

@@ -10,8 +10,8 @@
 typedef struct plx_output_file {
     FILE *stream;
     const char *name; /* as the caller gave it */
-    char *target;     /* with links resolved */
-    char *temporary;  /* beside the target; NULL for a pipe or device, which is written directly */
+    char *target;    /* with links resolved; NULL for a pipe or device, which is written directly */
+    char *temporary; /* the file's name beside the target, if it has one yet */
 } plx_output_file;
 
 /* `path` must outlive the output. A failure leaves nothing to finish. */

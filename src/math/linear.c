@@ -1,13 +1,33 @@
 /* The upper triangle by rows is LAPACK's lower triangle by columns, so nothing is transposed. */
 #include "math/linear.h"
 
+#include <dlfcn.h>
 #include <lapacke.h>
 #include <math.h>
+#include <pthread.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "core/memory.h"
 
 enum { MOST_ORDER = 46340 }; /* its square fits LAPACK's 32-bit indices */
+
+/* OpenBLAS orders its sums by its thread count, which is one number for the whole process. So that
+ * is 1 from the first call that enters to the last that leaves. */
+static void count_caller(int change) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static int n_callers, usual_threads;
+    int (*get_threads)(void);
+    void (*set_threads)(int);
+    *(void **)&get_threads = dlsym(RTLD_DEFAULT, "openblas_get_num_threads");
+    *(void **)&set_threads = dlsym(RTLD_DEFAULT, "openblas_set_num_threads");
+    if (!get_threads || !set_threads) return;
+    pthread_mutex_lock(&lock);
+    if (!n_callers) usual_threads = get_threads();
+    n_callers += change;
+    set_threads(n_callers ? 1 : usual_threads);
+    pthread_mutex_unlock(&lock);
+}
 
 static plx_status check_order(size_t n, size_t count, plx_error *err) {
     if (n <= MOST_ORDER && count <= INT32_MAX / plx_max(n, 1)) return PLX_OK;
@@ -28,18 +48,38 @@ static void settle_sign(size_t n, double *vector) {
         for (size_t i = 0; i < n; i++) vector[i] = -vector[i];
 }
 
+/* Asked for a range that cuts through equal eigenvalues, dsyevr may find too few and report no
+ * error. It spends one triangle and the diagonal, so from the other triangle all are then found. */
+static lapack_int find_rising(size_t n, double *matrix, size_t count, double *rising,
+                              double *vectors, plx_arena *arena) {
+    double *diagonal = plx_arena_alloc(arena, n, sizeof *diagonal);
+    lapack_int *support = plx_arena_alloc(arena, 2 * n, sizeof *support);
+    lapack_int order = (lapack_int)n, found = 0;
+    if (arena->failed) return LAPACK_WORK_MEMORY_ERROR;
+    for (size_t i = 0; i < n; i++) {
+        diagonal[i] = matrix[i * n + i];
+        for (size_t j = 0; j < i; j++) matrix[i * n + j] = matrix[j * n + i];
+    }
+    lapack_int info = LAPACKE_dsyevr(LAPACK_COL_MAJOR, 'V', 'I', 'L', order, matrix, order, 0, 0,
+                                     order - (lapack_int)count + 1, order, 0, &found, rising,
+                                     vectors, order, support);
+    if (info < 0 || (!info && found == (lapack_int)count)) return info;
+    for (size_t i = 0; i < n; i++) matrix[i * n + i] = diagonal[i];
+    info = LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', order, matrix, order, rising);
+    memmove(rising, rising + n - count, count * sizeof *rising);
+    memcpy(vectors, matrix + (n - count) * n, count * n * sizeof *vectors);
+    return info;
+}
+
 plx_status plx_largest_eigenpairs(size_t n, double *matrix, size_t count, double *values,
                                   double *vectors, plx_error *err) {
     PLX_TRY(check_order(n, count, err));
     if (!count) return PLX_OK;
     plx_arena arena = {0};
     double *rising = plx_arena_alloc(&arena, n, sizeof *rising);
-    lapack_int *support = plx_arena_alloc(&arena, 2 * n, sizeof *support);
-    lapack_int order = (lapack_int)n, found = 0, info = LAPACK_WORK_MEMORY_ERROR;
-    if (!arena.failed)
-        info = LAPACKE_dsyevr(LAPACK_COL_MAJOR, 'V', 'I', 'L', order, matrix, order, 0, 0,
-                              order - (lapack_int)count + 1, order, 0, &found, rising, vectors,
-                              order, support);
+    count_caller(1);
+    lapack_int info = find_rising(n, matrix, count, rising, vectors, &arena);
+    count_caller(-1);
     for (size_t k = 0; !info && k < count; k++) values[k] = rising[count - 1 - k];
     plx_arena_free(&arena);
     if (info == LAPACK_WORK_MEMORY_ERROR) return plx_fail_memory(err);
@@ -54,8 +94,24 @@ plx_status plx_solve_positive(size_t n, double *matrix, size_t count, double *si
                               plx_error *err) {
     PLX_TRY(check_order(n, count, err));
     lapack_int order = (lapack_int)n;
-    if (!n || !LAPACKE_dposv(LAPACK_COL_MAJOR, 'L', order, (lapack_int)count, matrix, order, sides,
-                             order))
-        return PLX_OK;
-    return plx_fail(err, PLX_ERR_DATA, "the system of equations is singular");
+    if (!n) return PLX_OK;
+    count_caller(1);
+    lapack_int info =
+        LAPACKE_dposv(LAPACK_COL_MAJOR, 'L', order, (lapack_int)count, matrix, order, sides, order);
+    count_caller(-1);
+    return info ? plx_fail(err, PLX_ERR_DATA, "the system of equations is singular") : PLX_OK;
+}
+
+plx_status plx_solve_symmetric(size_t n, double *matrix, size_t stride, size_t count, double *sides,
+                               plx_error *err) {
+    PLX_TRY(check_order(n, count, err));
+    lapack_int order = (lapack_int)n, *pivots = plx_calloc(n, sizeof *pivots);
+    if (!pivots) return plx_fail_memory(err);
+    count_caller(1);
+    lapack_int info = LAPACKE_dsysv(LAPACK_COL_MAJOR, 'L', order, (lapack_int)count, matrix,
+                                    (lapack_int)stride, pivots, sides, order);
+    count_caller(-1);
+    free(pivots);
+    if (info == LAPACK_WORK_MEMORY_ERROR) return plx_fail_memory(err);
+    return info ? plx_fail(err, PLX_ERR_DATA, "the system of equations is singular") : PLX_OK;
 }

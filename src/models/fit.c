@@ -6,9 +6,11 @@
 #include "core/options.h"
 #include "learn/trainer.h"
 #include "models/growth.h"
+#include "models/output_range.h"
 #include "models/recipe.h"
 #include "models/resume.h"
 #include "models/split.h"
+#include "models/stopping.h"
 
 /* The model stays as it was until all of this is ready. */
 typedef struct fit {
@@ -145,6 +147,7 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
     PLX_TRY(split_rows(job, err));
     PLX_TRY(weigh_classes(job, err));
     PLX_TRY(make_patterns(job, err));
+    PLX_TRY(plx_check_output_range(model, job->binding, listener, err));
     if (job->validation)
         plx_tell(listener, PLX_NOTE, "rows: %zu to learn from, %zu for validation",
                  job->split.n_training,
@@ -156,6 +159,9 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
         plx_tell(listener, PLX_NOTE, "grid: %zux%zux%zu ranks, as copies by rows by columns",
                  grid ? grid->copies.size : plx_cluster_size(model->cluster),
                  grid ? grid->rows.size : 1, grid ? grid->columns.size : 1);
+    if (!plx_can_shrink(model) ||
+        (isnan(job->recipe.shrinkage) && !job->validation && !plx_can_cross_validate(job->binding)))
+        job->recipe.shrinkage = 0;
     plx_recipe_tell(&job->recipe, job->validation != NULL, listener);
     return PLX_OK;
 }
@@ -170,15 +176,68 @@ static plx_status break_symmetry(const fit *job, plx_error *err) {
     return plx_net_randomize(net, job->seed, 1, err);
 }
 
-static plx_status run(fit *job, plx_error *err) {
+/* Tells how the net does on the validation rows, and shrinks it if the recipe says so. */
+static plx_status compare_with_constant(const fit *job, const double *constant, plx_error *err) {
     plx_model *model = job->model;
+    double shrinkage = model->recipe.shrinkage;
+    if (job->validation) {
+        plx_held_out sums = {0};
+        PLX_TRY(plx_held_out_add(&sums, model, model->net, constant, job->validation, &job->options,
+                                 err));
+        size_t step = isnan(shrinkage) ? plx_held_out_choose(&sums, 1, model).step : 0;
+        shrinkage = (double)step / PLX_SHRINKAGE_STEPS;
+        if (step)
+            plx_tell(&job->options.listener, PLX_NOTE,
+                     "validation chose a shrinkage of %g towards a constant", shrinkage);
+        plx_held_out_tell(&sums, step, model, &job->options.listener);
+    }
+    if (shrinkage > 0) PLX_TRY(plx_shrink(model->net, constant, shrinkage, err));
+    model->checkpoint_version = plx_net_version(model->net);
+    model->recipe.shrinkage = 0;
+    return PLX_OK;
+}
+
+static plx_status finish(const fit *job, plx_error *err) {
+    plx_model *model = job->model;
+    double *constant;
+    if (model->recipe.outcome == PLX_INTERRUPTED || model->kind != &plx_mlp_kind ||
+        !plx_can_shrink(model) || (!job->validation && model->recipe.shrinkage == 0))
+        return PLX_OK;
+    plx_status status = plx_best_constant(&constant, model, job->training, err);
+    if (status == PLX_OK) status = compare_with_constant(job, constant, err);
+    free(constant);
+    return plx_cluster_agree(model->cluster, status, err);
+}
+
+static plx_status train(const fit *job, bool keeps_best_net, plx_error *err) {
+    plx_model *model = job->model;
+    if (isnan(model->recipe.shrinkage) && !job->validation && !model->checkpoint.epoch) {
+        PLX_TRY(plx_choose_stop(model, job->binding, &job->options, err));
+        model->progress.learned = 0;
+        if (model->recipe.outcome == PLX_INTERRUPTED) return PLX_OK;
+    }
     plx_run_options options = {.struct_size = sizeof options,
-                               .epochs = job->recipe.last_epoch - model->checkpoint.epoch,
+                               .epochs = model->recipe.last_epoch - model->checkpoint.epoch,
                                .validation = job->validation,
-                               .patience = job->recipe.patience,
-                               .improvement = job->recipe.improvement,
+                               .patience = model->recipe.patience,
+                               .improvement = model->recipe.improvement,
                                .progress = job->options.progress,
                                .context = job->options.context};
+    plx_status status = keeps_best_net
+                            ? plx_growth_run(model, job->training, &options, err)
+                            : plx_trainer_run(job->trainer, job->training, &options, err);
+    if (strcmp(plx_trainer_get_options(job->trainer)->device, "auto") == 0 &&
+        job->trainer->backend && job->trainer->backend->pace)
+        plx_tell(&job->options.listener, PLX_NOTE, "device: %s, which beat the cpu in a trial",
+                 plx_trainer_device(job->trainer));
+    model->progress = *plx_trainer_progress(job->trainer);
+    model->recipe.outcome = model->progress.outcome;
+    if (status == PLX_ERR_DIVERGED) model->recipe.shrinkage = 0;
+    return status;
+}
+
+static plx_status run(fit *job, plx_error *err) {
+    plx_model *model = job->model;
     PLX_TRY(break_symmetry(job, err));
     bool keeps_best_net = job->trainer->rule->grows && job->validation;
     bool resumes_growth = keeps_best_net && plx_has_growth(model);
@@ -191,19 +250,12 @@ static plx_status run(fit *job, plx_error *err) {
     model->awaits_scaling = false;
     plx_model_refresh(model);
 
-    plx_status status = keeps_best_net
-                            ? plx_growth_run(model, job->training, &options, err)
-                            : plx_trainer_run(job->trainer, job->training, &options, err);
-    if (strcmp(plx_trainer_get_options(job->trainer)->device, "auto") == 0 &&
-        job->trainer->backend && job->trainer->backend->pace)
-        plx_tell(&job->options.listener, PLX_NOTE, "device: %s, which beat the cpu in a trial",
-                 plx_trainer_device(job->trainer));
-    model->progress = *plx_trainer_progress(job->trainer);
-    model->recipe.outcome = model->progress.outcome;
+    plx_status status = train(job, keeps_best_net, err);
     plx_status taken = plx_model_take_back(model, status == PLX_OK ? err : NULL);
     plx_growth_finish(model);
+    if (status == PLX_OK) status = taken == PLX_OK ? finish(job, err) : taken;
     plx_model_refresh(model);
-    return status == PLX_OK ? taken : status;
+    return status;
 }
 
 plx_status plx_fit_by_trainer(plx_model *model, const plx_data *data,

@@ -19,6 +19,9 @@ typedef struct plx_recipe {
     bool balanced;
     uint64_t last_epoch, patience; /* where the latest fit was to stop */
     double improvement;
+    /* Until the fit has finished: by how much its predictions are then shrunk (shrinkage.h), or NaN
+     * if held-out rows are yet to decide that. */
+    double shrinkage;
     plx_outcome outcome;
 } plx_recipe;
 

@@ -61,8 +61,8 @@ static double penalty_for(const plx_net *net, size_t n_rows) {
     return round(penalty * two_digits) / two_digits;
 }
 
-/* A small table cannot spare rows for validation, so the penalty alone guards it. Its epochs are
- * short, and are counted out to give enough steps. */
+/* A small table cannot spare rows for validation, so cross-validation picks its stop. Its epochs
+ * are short, and the last is counted out to give enough steps. */
 static plx_recipe advise(const plx_model *model, size_t n_rows) {
     bool is_small = n_rows < LEAST_ROWS_TO_VALIDATE;
     /* Adam moves every weight by about its rate, and so a unit's sum by that times its inputs. */
@@ -71,7 +71,8 @@ static plx_recipe advise(const plx_model *model, size_t n_rows) {
                          .settings = {{"rate", rate}, {"l2", penalty_for(model->net, n_rows)}},
                          .n_settings = 2,
                          .batch = is_small ? 32 : 64,
-                         .improvement = 1e-3};
+                         .improvement = 1e-3,
+                         .shrinkage = model->kind == &plx_mlp_kind ? NAN : 0};
     if (is_small) {
         size_t steps = plx_max(500, 4000 / model->net->n_inputs);
         advice.last_epoch = plx_max(100, plx_ceil_div(steps, plx_ceil_div(n_rows, advice.batch)));

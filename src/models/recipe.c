@@ -140,6 +140,10 @@ plx_status plx_recipe_settle(plx_recipe *recipe, const plx_model *model,
             plx_max(advice.last_epoch, plx_min(plx_max(CLASSIC_ROWS / n_rows, 300), 10000));
     if (!is_advised && chosen->epochs) advice.last_epoch = chosen->epochs;
     settle_stop(recipe, &advice, model->checkpoint.epoch, options);
+    /* Whoever says when to stop, or on which rows, gets just that. */
+    if (!is_advised || options->epochs || options->patience || options->validation ||
+        options->validation_share != 0)
+        recipe->shrinkage = 0;
     if (options->balanced || options->n_class_weights) recipe->balanced = options->balanced;
     recipe->outcome = PLX_RUNNING;
     return PLX_OK;
@@ -172,5 +176,7 @@ void plx_recipe_tell(const plx_recipe *recipe, bool validates, const plx_listene
                  " epochs, or after epoch %" PRIu64,
                  validates ? "validation" : "training", recipe->patience, recipe->last_epoch);
     else
-        plx_tell(listener, PLX_NOTE, "stop: after epoch %" PRIu64, recipe->last_epoch);
+        plx_tell(listener, PLX_NOTE, "stop: %safter epoch %" PRIu64,
+                 isnan(recipe->shrinkage) ? "where cross-validation says, or " : "",
+                 recipe->last_epoch);
 }

@@ -61,3 +61,27 @@ plx_status plx_split_rows(plx_split *split, const plx_binding *binding, double s
     free(classes);
     return status;
 }
+
+/* The rows are shuffled, and each class is dealt out where the class before left off. */
+plx_status plx_split_folds(uint16_t *folds, const plx_binding *binding, size_t n_folds,
+                           uint64_t seed, plx_error *err) {
+    size_t n_classes = binding->classes ? binding->pipeline->n_outputs : 1,
+           n_rows = binding->n_rows;
+    if (n_rows < n_folds)
+        return plx_fail(err, PLX_ERR_DATA, "%zu folds need as many rows, but there are %zu",
+                        n_folds, n_rows);
+    size_t *next = plx_calloc(n_classes + 1, sizeof *next);
+    uint32_t *rows = plx_calloc(n_rows, sizeof *rows);
+    plx_status status = next && rows ? PLX_OK : plx_fail_memory(err);
+    if (status == PLX_OK) {
+        plx_random random = plx_random_start(seed, PLX_DRAW_SPLIT, 1);
+        plx_random_shuffle(&random, memcpy(rows, binding->rows, n_rows * sizeof *rows), n_rows);
+        for (size_t i = 0; i < n_rows; i++) next[class_of(binding, rows[i]) + 1]++;
+        for (size_t c = 1; c < n_classes; c++) next[c] += next[c - 1];
+        for (size_t i = 0; i < n_rows; i++)
+            folds[rows[i]] = (uint16_t)(next[class_of(binding, rows[i])]++ % n_folds);
+    }
+    free(next);
+    free(rows);
+    return status;
+}

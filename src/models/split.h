@@ -14,4 +14,9 @@ typedef struct plx_split {
 plx_status plx_split_rows(plx_split *split, const plx_binding *binding, double share, uint64_t seed,
                           plx_error *err);
 
+/* Gives each of binding->rows its fold, in an array by row of the table. The folds are even in size
+ * and in each class. */
+plx_status plx_split_folds(uint16_t *folds, const plx_binding *binding, size_t n_folds,
+                           uint64_t seed, plx_error *err);
+
 #endif

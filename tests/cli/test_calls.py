@@ -75,7 +75,7 @@ def test_version(plexa):
                 ("--model magic", "mlp"),
                 ("--model net", "not made from data"),
                 ("--class-weight up=2", "opposite, same"),
-                ("-o a.csv", "would replace the data"),
+                ("-o a.csv", "would replace the input"),
             ]
         ],
     ],

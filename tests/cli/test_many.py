@@ -46,10 +46,20 @@ def test_a_sweep_ranks_and_then_trains_the_best(plexa, write_table):
     train = "train a.csv --target side --ignore height --epochs 40"
     table = plexa(f"{train} --sweep hidden=0,16x8 --sweep rate=0,0.02 -o best.plx").stdout
     header, *rows = [line.split() for line in table.splitlines()]
-    assert header == ["rank", "accuracy", "deviation", "hidden", "rate"] and len(rows) == 4
-    assert rows[0][3:] == ["16x8", "0.02"] and float(rows[0][1]) > 0.9 > 0.7 > float(rows[1][1])
+    assert header == ["rank", "log_loss", "deviation", "hidden", "rate"] and len(rows) == 4
+    assert rows[0][3:] == ["16x8", "0.02"] and float(rows[0][1]) < 0.3 < 0.6 < float(rows[1][1])
     plexa(f"{train} --hidden 16,8 --set rate=0.02 -o alone.plx")
     assert Path("best.plx").read_bytes() == Path("alone.plx").read_bytes()
+
+
+def test_a_sweep_sees_differences_that_accuracy_hides(plexa):
+    """The rare class is never the likelier one, so every net has the same accuracy."""
+    random = np.random.default_rng(0)
+    x = random.uniform(size=(1000, 1))
+    np.save("x.npy", x)
+    np.save("y.npy", random.uniform(size=1000) < 0.3 * x[:, 0] ** 2)
+    done = plexa("train x.npy --labels y.npy --epochs 40 --sweep l2=10,0 -o m.plx")
+    assert done.stdout.splitlines()[1].split()[3] == "0"
 
 
 def test_folds_are_held_out_from_their_training(plexa):
@@ -57,7 +67,7 @@ def test_folds_are_held_out_from_their_training(plexa):
     random = np.random.default_rng(1)
     np.save("x.npy", random.normal(size=(120, 30)))
     np.save("y.npy", random.integers(2, size=120))
-    done = plexa("train x.npy --labels y.npy --folds 4 --set l2=0 -o m.plx")
+    done = plexa("train x.npy --labels y.npy --folds 4 --set l2=0 --validation 0 -o m.plx")
     assert 0.3 < float(done.stdout.split()[4]) < 0.7
     assert float(plexa("eval m.plx x.npy --labels y.npy").stdout.split()[1]) == 1
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -124,3 +125,24 @@ def test_a_forecast_goes_through_the_components(plexa):
 )
 def test_a_stage_that_cannot_work_names_the_cause(plexa, rows, options, status, words):
     assert words in train(plexa, options, status=status).stderr
+
+
+def test_equally_frequent_categories_have_components(plexa):
+    rows = [f"c{i % 22},{i % 22}.5" for i in range(220)]
+    Path("a.csv").write_text("\n".join(["kind,y", *rows]))
+    done = plexa("train a.csv --target y --pca 2 --epochs 1 -o a.plx")
+    assert f"with {100 * 2 / 21:.4g}% of the variance" in done.stderr
+    assert len(set(plexa("predict a.plx a.csv").stdout.split())) > 2
+
+
+@pytest.mark.parametrize("options", ["--pca 100 --epochs 1", "--model rbf --set centres=400"])
+def test_the_file_does_not_depend_on_openblas_threads(plexa, options):
+    if "openblas" not in subprocess.run(["ldd", plexa.path], capture_output=True, text=True).stdout:
+        pytest.skip("LAPACK is not OpenBLAS's")
+    random = np.random.default_rng(0)
+    np.save("x.npy", random.normal(size=(600, 20)) @ random.normal(size=(20, 400)))
+    np.save("y.npy", random.normal(size=600))
+    for count in "12":
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": count}
+        plexa(f"train x.npy --labels y.npy {options} -o {count}.plx", env=environment)
+    assert Path("1.plx").read_bytes() == Path("2.plx").read_bytes()

@@ -240,7 +240,7 @@ def test_a_bad_image_is_named_and_the_others_are_scanned(plexa, expert, photo):
     ("line", "status", "words"),
     [
         ("scan MODEL a.png --region 130,0,20,20", 1, "runs off the image of 140 x 100"),
-        ("scan MODEL a.png -o {}.png", 2, "would replace the image"),
+        ("scan MODEL a.png -o {}.png", 2, "would replace the input"),
         ("scan MODEL a.png b.png -o map.npy", 2, "two maps would be saved as map.npy"),
         ("scan MODEL a.png --patch 10", 2, "99 inputs, not 10 x 10"),
         ("scan MODEL a.png --label ring", 2, "the classes are 0 and 1"),

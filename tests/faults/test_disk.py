@@ -23,6 +23,7 @@ def test_a_failed_write_is_reported_and_old_files_stay(inputs, line):
             assert not job.flaw(job.run(Fault.FAILED_SYNC, number), "cannot write .*: No space")
             run = job.run(Fault.KILL, number)
             assert run.status == -signal.SIGKILL and not job.broken_file(run)
+            assert not [name for name in run.files if name.startswith(".")]
         assert job.clean.n_syncs or all(name.startswith("live.") for name in job.clean.files)
         if job.clean.output and line.startswith("plexa"):
             run = job.run(Fault.FULL_OUTPUT)

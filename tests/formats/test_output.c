@@ -1,10 +1,12 @@
 /* Atomic writes. */
+#include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "formats/output.h"
@@ -76,10 +78,33 @@ static void checking_changes_nothing(void **state) {
     assert_holds("file", "old");
 }
 
+static void a_kill_leaves_nothing_behind(void **state) {
+    (void)state;
+    int unnamed = open(".", O_WRONLY | O_TMPFILE, 0600), status;
+    if (unnamed < 0) {
+        print_message("this file system has no unnamed files\n");
+        skip();
+    }
+    close(unnamed);
+    assert_ok(write_text("file", "old", PLX_OK));
+    pid_t child = fork();
+    if (!child) {
+        plx_output_file out;
+        if (plx_output_open(&out, "file", NULL) != PLX_OK) _exit(1);
+        fputs("new", out.stream);
+        fflush(out.stream);
+        raise(SIGKILL);
+    }
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFSIGNALED(status));
+    assert_holds("file", "old");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_failure_leaves_the_old_file),
         cmocka_unit_test(a_full_disk_leaves_the_old_file),
+        cmocka_unit_test(a_kill_leaves_nothing_behind),
         cmocka_unit_test(modes_and_links_survive),
         cmocka_unit_test(checking_changes_nothing),
     };

@@ -19,6 +19,30 @@ static void eigenpairs_match_their_closed_form(void **state) {
     }
 }
 
+/* The covariance of n equally frequent categories, I / n - 1 / n^2, has the eigenvalue 1 / n for
+ * every vector whose elements sum to 0. */
+static void repeated_eigenvalues_get_orthonormal_vectors(void **state) {
+    (void)state;
+    enum { MAX = 64, COUNT = 3 };
+    static double matrix[MAX * MAX], values[COUNT], vectors[COUNT * MAX];
+    for (size_t trial = 0; trial < (MAX - COUNT) * COUNT; trial++) {
+        size_t n = COUNT + 1 + trial / COUNT, count = 1 + trial % COUNT;
+        for (size_t i = 0; i < n * n; i++)
+            matrix[i] = (i % (n + 1) == 0) / (double)n - 1 / (double)(n * n);
+        assert_int_equal(plx_largest_eigenpairs(n, matrix, count, values, vectors, NULL), PLX_OK);
+        for (size_t k = 0; k < count * count; k++) {
+            double sum = 0, product = 0;
+            for (size_t i = 0; i < n; i++) {
+                sum += vectors[k / count * n + i];
+                product += vectors[k / count * n + i] * vectors[k % count * n + i];
+            }
+            assert_near(values[k / count], 1 / (double)n, 1e-12);
+            assert_near(sum, 0, 1e-10);
+            assert_near(product, k / count == k % count, 1e-10);
+        }
+    }
+}
+
 static void systems_are_solved_or_refused(void **state) {
     (void)state;
     double matrix[] = {4, 1, 0, 3}, sides[] = {6, 7, 4, 1}, singular[] = {1, 1, 0, 1};
@@ -28,7 +52,9 @@ static void systems_are_solved_or_refused(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(eigenpairs_match_their_closed_form),
-                                       cmocka_unit_test(systems_are_solved_or_refused)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(eigenpairs_match_their_closed_form),
+        cmocka_unit_test(repeated_eigenvalues_get_orthonormal_vectors),
+        cmocka_unit_test(systems_are_solved_or_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

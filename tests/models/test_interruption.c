@@ -83,8 +83,40 @@ static void a_fit_stops_within_an_epoch_and_resumes_exactly(void **state) {
     plx_data_destroy(data);
 }
 
+static bool stop_at_call(void *calls_left, const plx_progress *progress) {
+    (void)progress;
+    return --*(int *)calls_left > 0;
+}
+
+/* The first calls come while copies of the net are cross-validated, and the last from its own
+ * epochs. */
+static void the_default_mlp_resumes_exactly_from_any_phase(void **state) {
+    (void)state;
+    plx_data *data = noise(100);
+    int calls_left = 1000000;
+    plx_fit_options fit = {
+        .struct_size = sizeof fit, .progress = stop_at_call, .context = &calls_left};
+    plx_model *model = model_for(data, "mlp", (plx_setting){0});
+    assert_ok(plx_model_fit(model, data, &fit, &err));
+    int n_calls = 1000000 - calls_left, n_epochs = (int)plx_model_describe(model)->progress->epoch;
+    assert_true(n_calls > n_epochs);
+    plx_model_destroy(save_and_load(model, "whole.plx"));
+    for (int late = 0; late < 2; late++) {
+        calls_left = late ? n_calls - 1 : 1;
+        model = model_for(data, "mlp", (plx_setting){0});
+        assert_ok(plx_model_fit(model, data, &fit, &err));
+        assert_int_equal(plx_model_describe(model)->progress->outcome, PLX_INTERRUPTED);
+        model = save_and_load(model, "stopped.plx");
+        assert_ok(plx_model_fit(model, data, NULL, &err));
+        plx_model_destroy(save_and_load(model, "resumed.plx"));
+        assert_true(files_are_equal("whole.plx", "resumed.plx"));
+    }
+    plx_data_destroy(data);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_fit_stops_within_an_epoch_and_resumes_exactly)};
+        cmocka_unit_test(a_fit_stops_within_an_epoch_and_resumes_exactly),
+        cmocka_unit_test(the_default_mlp_resumes_exactly_from_any_phase)};
     return cmocka_run_group_tests(tests, enter_model_folder, leave_model_folder);
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/arguments.h"
+#include "cli/guard.h"
 #include "cli/plot/plots.h"
 
 enum {
@@ -128,6 +129,7 @@ static int plot(sheet *page, char **operands, const char *output, plx_data_optio
         complain("the name %s tells no format; end it in .png or .svg", output);
         return EXIT_WRONG_CALL;
     }
+    if (!succeeded(s, guard_output(output, extension, &s->err))) return EXIT_WRONG_CALL;
     if (!succeeded(s, plx_model_load(&s->model, operands[0], &s->err))) return EXIT_FAILED;
     s->info = plx_model_describe(s->model);
     expect_widths(reading, s->model);

@@ -134,8 +134,8 @@ static plx_status write_both(job *self, const char *path, const char *header_pat
                         "%s is in the way of the header, and Plexa did not write it", header_path);
     PLX_TRY(plx_output_open(&source, path, err));
     plx_status status = write_source(source.stream, self, err);
-    if (status == PLX_OK && source.temporary && fflush(source.stream) == 0 &&
-        !ferror(source.stream) && (status = plx_output_open(&header, header_path, err)) == PLX_OK) {
+    if (status == PLX_OK && source.target && fflush(source.stream) == 0 && !ferror(source.stream) &&
+        (status = plx_output_open(&header, header_path, err)) == PLX_OK) {
         write_header(header.stream, self);
         status = plx_output_finish(&header, PLX_OK, err);
     }

@@ -126,6 +126,8 @@ json_t *plx_training_to_json(const plx_recipe *recipe, const plx_checkpoint *che
     for (size_t i = 0; whole && i < recipe->n_settings; i++)
         whole = !json_object_set_new(json_object_get(json, "settings"), recipe->settings[i].name,
                                      real_to_json(recipe->settings[i].value));
+    if (whole && recipe->shrinkage != 0)
+        whole = !json_object_set_new(json, "shrinkage", real_to_json(recipe->shrinkage));
     size_t n_scalars = PLX_MOST_SCALARS;
     while (n_scalars && checkpoint->scalars[n_scalars - 1] == 0) n_scalars--;
     for (size_t i = 0; whole && i < n_scalars; i++)
@@ -179,6 +181,10 @@ static plx_status read_recipe(plx_recipe *recipe, bool needs_rule, const plx_con
         PLX_TRY(plx_container_vet(file, plx_recipe_set(recipe, setting, 0, file->err)));
     }
     PLX_TRY(read_members(file, json, recipe_members, recipe));
+    json_t *shrinkage = json_object_get(json, "shrinkage");
+    if (shrinkage && (!real_from_json(shrinkage, &recipe->shrinkage) || recipe->shrinkage < 0 ||
+                      recipe->shrinkage > 1))
+        return plx_damaged(file, "its shrinkage is out of range");
     if (!(recipe->validation_share >= 0 && recipe->validation_share < 1))
         return plx_damaged(file, "its validation share is out of range");
     return PLX_OK;

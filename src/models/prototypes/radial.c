@@ -1,8 +1,7 @@
 #include "models/prototypes/radial.h"
 
-#include <lapacke.h>
-
 #include "core/error.h"
+#include "math/linear.h"
 #include "math/transfers.h"
 
 enum { BLOCK = PLX_RADIAL_BLOCK, MOST_PARTS = 8, LEAST_PART = 512, MOST_CENTRES = 20000 };
@@ -121,19 +120,15 @@ static void penalise(plx_contest *c, const tables *t, equations *e, plx_radial_s
     }
 }
 
-/* SNNS's penalty need not be positive definite, so this takes the symmetric solver. The upper
- * triangle by rows is LAPACK's lower one by columns. */
-static plx_status solve(plx_layers *l, const equations *e, double *sides, lapack_int *pivots,
-                        plx_error *err) {
+/* SNNS's penalty need not be positive definite, so this takes the symmetric solver. */
+static plx_status solve(plx_layers *l, const equations *e, double *sides, plx_error *err) {
     size_t n = l->outputs.count, order = e->order;
     for (size_t k = 0; k < n; k++)
         for (size_t j = 0; j < order; j++)
             sides[k * order + j] = e->normal[j * e->stride + order + k];
-    lapack_int info =
-        LAPACKE_dsysv(LAPACK_COL_MAJOR, 'L', (lapack_int)order, (lapack_int)n, e->normal,
-                      (lapack_int)e->stride, pivots, sides, (lapack_int)order);
-    if (info == LAPACK_WORK_MEMORY_ERROR) return plx_fail_memory(err);
-    bool is_solved = !info;
+    plx_status status = plx_solve_symmetric(order, e->normal, e->stride, n, sides, err);
+    if (status != PLX_ERR_DATA) PLX_TRY(status);
+    bool is_solved = status == PLX_OK;
     for (size_t i = 0; i < n * order; i++) is_solved &= isfinite((float)sides[i]) != 0;
     if (!is_solved)
         return plx_fail(err, PLX_ERR_DATA,
@@ -179,7 +174,6 @@ plx_status plx_radial_solve(plx_contest *c, const plx_samples *samples, plx_radi
     equations e = {l->book.kernels, plx_arena_alloc(&arena, order, (order + n) * sizeof(double)),
                    plx_arena_alloc(&arena, BLOCK, (order + n) * sizeof(double)), order, order + n};
     double *sides = plx_arena_alloc(&arena, n * order, sizeof *sides);
-    lapack_int *pivots = plx_arena_alloc(&arena, order, sizeof *pivots);
     float *scratch = plx_arena_alloc(&arena, plx_radial_room(l), sizeof *scratch);
     float *rows = plx_arena_alloc(&arena, BLOCK, (l->book.width + n) * sizeof *rows);
     plx_status status = arena.failed ? plx_fail_memory(err) : PLX_OK;
@@ -190,7 +184,7 @@ plx_status plx_radial_solve(plx_contest *c, const plx_samples *samples, plx_radi
     if (status == PLX_OK && !plx_poll_stops(samples->poll, 0)) {
         tables t = tables_in(c, scratch);
         penalise(c, &t, &e, system);
-        status = solve(l, &e, sides, pivots, err);
+        status = solve(l, &e, sides, err);
     }
     plx_arena_free(&arena);
     return status;

@@ -1,0 +1,187 @@
+#include "models/shrinkage.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "core/error.h"
+#include "graph/fan_in.h"
+#include "graph/head.h"
+
+enum { MAX_SAMPLE = 100000, BLOCK = 64 };
+
+/* Head starts in log-likelihood. Few rows make a noisy judge, so they overrule the defaults, which
+ * were tuned on many tables, only by a clear gain, or where a constant beats those. */
+#define DEFAULT_LEAD 5.0
+#define CONSTANT_LEAD 1.5
+
+bool plx_can_shrink(const plx_model *model) {
+    const plx_net *net = model->net;
+    for (const plx_unit_record *unit = net->units; unit < net->units + net->n_units; unit++) {
+        const char *name = plx_net_function_name(net, plx_activation_entry, unit->activation);
+        if (plx_is_output(unit) &&
+            (unit->frozen || strcmp(name, plx_is_classifier(model) ? "softmax" : "identity") != 0))
+            return false;
+    }
+    return !net->grid;
+}
+
+/* A class that the rows lack gets half a row, so that its loss is finite. */
+plx_status plx_best_constant(double **out, const plx_model *model, const plx_patterns *training,
+                             plx_error *err) {
+    size_t width = training->rows.n_outputs, count = plx_min(training->rows.count, MAX_SAMPLE);
+    double *sums = *out = plx_calloc(width, sizeof *sums), total = DBL_MIN;
+    float *targets = plx_calloc(width + training->rows.n_inputs, sizeof *targets), weight;
+    plx_status status = sums && targets ? PLX_OK : plx_fail_memory(err);
+    for (size_t i = 0; status == PLX_OK && i < count; i++) {
+        status = plx_patterns_fetch(training, i * training->rows.count / count, targets + width,
+                                    targets, &weight, err);
+        if (status != PLX_OK) break;
+        for (size_t k = 0; k < width; k++) sums[k] += (double)weight * targets[k];
+        total += weight;
+    }
+    for (size_t k = 0; status == PLX_OK && k < width; k++) {
+        double mean = sums[k] / total;
+        sums[k] = plx_is_classifier(model) ? log(mean > 0 ? mean : 0.5 / (double)count) : mean;
+    }
+    free(targets);
+    return status;
+}
+
+typedef struct row {
+    const float *outputs, *targets;
+    double weight;
+} row;
+
+static void add_class(plx_held_out *sums, size_t width, const double *constant, row one,
+                      double *logits) {
+    size_t actual = 0;
+    for (size_t k = 0; k < width; k++) {
+        logits[k] = log(fmax(one.outputs[k], FLT_MIN));
+        if (one.targets[k] > one.targets[actual]) actual = k;
+    }
+    for (size_t step = 0; step <= PLX_SHRINKAGE_STEPS; step++) {
+        double s = (double)step / PLX_SHRINKAGE_STEPS, total = 0, largest = 0, own = 0;
+        size_t predicted = 0;
+        for (size_t k = 0; k < width; k++) {
+            double odds = expf((float)(s * constant[k] + (1 - s) * logits[k]));
+            if (odds > largest) {
+                largest = odds;
+                predicted = k;
+            }
+            if (k == actual) own = odds;
+            total += odds;
+        }
+        sums->losses[step] -= one.weight * log(own / total);
+        sums->scores[step] += one.weight * (predicted == actual);
+    }
+}
+
+static void add_errors(plx_held_out *sums, const plx_pipeline *pipeline, const double *constant,
+                       row one) {
+    for (size_t step = 0; step <= PLX_SHRINKAGE_STEPS; step++)
+        for (size_t k = 0; k < pipeline->n_outputs; k++) {
+            double s = (double)step / PLX_SHRINKAGE_STEPS, scale = pipeline->targets[k].scale;
+            double error = s * constant[k] + (1 - s) * one.outputs[k] - one.targets[k];
+            sums->losses[step] += one.weight * error * error;
+            sums->scores[step] += one.weight * (error / scale) * (error / scale);
+        }
+}
+
+static plx_status add_rows(plx_held_out *sums, const plx_model *model, plx_runner *runner,
+                           const double *constant, const plx_patterns *rows, plx_arena *arena,
+                           plx_error *err) {
+    size_t n_inputs = rows->rows.n_inputs, width = rows->rows.n_outputs;
+    float *inputs = plx_arena_alloc(arena, BLOCK, n_inputs * sizeof(float)), weights[BLOCK];
+    float *targets = plx_arena_alloc(arena, BLOCK, width * sizeof(float));
+    float *outputs = plx_arena_alloc(arena, BLOCK, width * sizeof(float));
+    double *logits = plx_arena_alloc(arena, width, sizeof *logits);
+    if (arena->failed) return plx_fail_memory(err);
+    for (size_t first = 0; first < rows->rows.count; first += BLOCK) {
+        size_t count = plx_min(BLOCK, rows->rows.count - first);
+        for (size_t i = 0; i < count; i++)
+            PLX_TRY(plx_patterns_fetch(rows, first + i, inputs + i * n_inputs, targets + i * width,
+                                       &weights[i], err));
+        PLX_TRY(plx_runner_run(runner, inputs, count, outputs, err));
+        for (size_t i = 0; i < count; i++) {
+            row one = {outputs + i * width, targets + i * width, weights[i]};
+            if (plx_is_classifier(model))
+                add_class(sums, width, constant, one, logits);
+            else
+                add_errors(sums, model->pipeline, constant, one);
+            sums->weight += one.weight;
+            sums->n_rows += one.weight > 0;
+        }
+    }
+    return PLX_OK;
+}
+
+plx_status plx_held_out_add(plx_held_out *sums, const plx_model *model, const plx_net *net,
+                            const double *constant, const plx_patterns *rows,
+                            const plx_fit_options *options, plx_error *err) {
+    plx_runner_options running = {.struct_size = sizeof running, .device = options->device};
+    plx_runner *runner;
+    plx_arena arena = {0};
+    PLX_TRY(plx_runner_create(&runner, net, &running, err));
+    plx_status status = add_rows(sums, model, runner, constant, rows, &arena, err);
+    plx_arena_free(&arena);
+    plx_runner_destroy(runner);
+    return status;
+}
+
+/* The negative log-likelihood; for a regression, of normal errors with the variance found. */
+static double cost_of(const plx_held_out *sums, size_t step, const plx_model *model) {
+    double loss = sums->losses[step] / sums->weight;
+    return sums->n_rows * (plx_is_classifier(model) ? loss : log(loss + DBL_MIN) / 2);
+}
+
+plx_choice plx_held_out_choose(const plx_held_out *sums, size_t count, const plx_model *model) {
+    plx_choice best = {.stop = count - 1};
+    double least = cost_of(&sums[best.stop], 0, model);
+    double of_constant = cost_of(&sums[best.stop], PLX_SHRINKAGE_STEPS, model);
+    if (least < of_constant - CONSTANT_LEAD) least -= DEFAULT_LEAD;
+    for (size_t stop = 0; stop < count; stop++)
+        for (size_t step = 0; step <= PLX_SHRINKAGE_STEPS; step++) {
+            double cost = step < PLX_SHRINKAGE_STEPS ? cost_of(&sums[stop], step, model)
+                                                     : of_constant - CONSTANT_LEAD;
+            if (!(cost < least)) continue;
+            least = cost;
+            best = (plx_choice){.stop = stop, .step = step};
+        }
+    return best;
+}
+
+void plx_held_out_tell(const plx_held_out *sums, size_t step, const plx_model *model,
+                       const plx_listener *listener) {
+    const double *losses = sums->losses, *scores = sums->scores;
+    size_t last = PLX_SHRINKAGE_STEPS;
+    double weight = sums->weight, cells = weight * (double)model->pipeline->n_outputs;
+    if (plx_is_classifier(model))
+        plx_tell(
+            listener, PLX_NOTE,
+            "held out: log loss %.4g and accuracy %.4g on %.0f rows; a constant gives %.4g and "
+            "%.4g",
+            losses[step] / weight, scores[step] / weight, sums->n_rows, losses[last] / weight,
+            scores[last] / weight);
+    else
+        plx_tell(listener, PLX_NOTE, "held out: RMSE %.4g on %.0f rows; a constant gives %.4g",
+                 sqrt(scores[step] / cells), sums->n_rows, sqrt(scores[last] / cells));
+    if (step == last)
+        plx_tell(listener, PLX_WARNING,
+                 "the net did no better than a constant on held-out rows, so the model is that "
+                 "constant; --validation 0 fits the rows all the same");
+}
+
+plx_status plx_shrink(plx_net *net, const double *constant, double shrinkage, plx_error *err) {
+    plx_fan_in links;
+    PLX_TRY(plx_fan_in_build(&links, net, err));
+    for (plx_unit unit = 0; unit < net->n_units; unit++) {
+        if (!plx_is_output(&net->units[unit])) continue;
+        for (size_t i = plx_fan_in_list(&links, unit); i--;)
+            *plx_param(&net->weights, links.list[i].address) *= (float)(1 - shrinkage);
+        float *bias = plx_param(&net->weights, net->units[unit].bias);
+        *bias = (float)(shrinkage * *constant++ + (1 - shrinkage) * *bias);
+    }
+    plx_fan_in_free(&links);
+    net->weights_version++;
+    return PLX_OK;
+}
