@@ -62,4 +62,9 @@ typedef void (*plx_forecast_fn)(void *context, const char *sequence, size_t step
 PLX_API plx_status plx_stream_forecast_table(plx_stream *stream, const plx_data *data, size_t steps,
                                              plx_forecast_fn take, void *context, plx_error *err);
 
+/* For each row of the table, the row one step later in its sequence, against which its forecast is
+ * scored. SIZE_MAX if there is none, or too few rows come before it. */
+PLX_API plx_status plx_model_next_rows(const plx_model *model, const plx_data *data, size_t *next,
+                                       plx_error *err);
+
 #endif

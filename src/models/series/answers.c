@@ -99,9 +99,10 @@ static plx_status fill_table(plx_series *self, const plx_binding *binding, plx_s
     for (size_t s = 0; s < all->count; s++) {
         PLX_TRY(plx_series_begin(self, true, err));
         for (size_t place = all->starts[s]; place < all->starts[s + 1]; place++) {
-            plx_binding_inputs(binding, all->rows[place], self->inputs);
+            size_t row = all->rows[place], width = self->model->net->n_outputs;
+            plx_series_inputs(binding, all->rows[place], self->inputs);
             plx_series_step(self, self->inputs,
-                            table->outputs + all->rows[place] * self->model->net->n_outputs);
+                            row == PLX_NO_ROW ? self->ahead : table->outputs + row * width);
         }
     }
     table->version = plx_net_version(self->model->net);

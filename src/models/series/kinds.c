@@ -56,10 +56,11 @@ static plx_status check(const plx_model *model, plx_error *err) {
 
 /* The default window is a quarter of the longest sequence, within bounds. */
 static plx_status settle_window(plx_model *model, const plx_data *data, const char *sequence,
-                                const plx_listener *listener, plx_error *err) {
+                                const plx_calendar *calendar, const plx_listener *listener,
+                                plx_error *err) {
     plx_arena arena = {0};
     plx_sequences all;
-    plx_status st = plx_sequences_find(&all, data, sequence, &arena, err);
+    plx_status st = plx_sequences_find(&all, data, sequence, calendar, 0, &arena, err);
     if (isnan(model->parameters[PLX_WINDOW]))
         model->parameters[PLX_WINDOW] = (double)plx_min(plx_max(all.longest / 4, 2), USUAL_WINDOW);
     if (st == PLX_OK)
@@ -118,9 +119,17 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
                         plx_error *err) {
     const char *sequence;
     PLX_TRY(find_sequence_column(data, options->sequence, &sequence, err));
-    PLX_TRY(settle_window(model, data, sequence, &options->listener, err));
+    plx_calendar calendar;
+    PLX_TRY(plx_calendar_find(&calendar, model, data, sequence, options->ignore, err));
+    if (calendar.date && calendar.step == 0 &&
+        !plx_holds_years(data, plx_column_named(data, calendar.date)))
+        plx_tell(&options->listener, PLX_WARNING,
+                 "the steps of \"%.*s\" are uneven or repeat, but the rows count as equally spaced",
+                 PLX_QUOTED(calendar.date));
+    PLX_TRY(settle_window(model, data, sequence, &calendar, &options->listener, err));
     PLX_TRY(build_net(model, options, err));
     PLX_TRY(plx_net_set_attribute(model->net, "rule", NULL, err));
+    PLX_TRY(plx_calendar_store(&calendar, model->net, err));
     return plx_net_set_attribute(model->net, "sequence", sequence, err);
 }
 

@@ -18,6 +18,7 @@ static plx_status align(const plx_model *model, plx_series_table *table, plx_bin
     if (!is_scored) return plx_fail_memory(err);
     for (size_t s = 0; s < all->count; s++)
         for (size_t place = all->starts[s + 1]; place-- > first_scored(model, all, s) + lag;) {
+            if (all->rows[place] == PLX_NO_ROW || all->rows[place - lag] == PLX_NO_ROW) continue;
             is_scored[all->rows[place]] = true;
             memmove(table->outputs + all->rows[place] * width,
                     table->outputs + all->rows[place - lag] * width, width * sizeof(float));
@@ -45,6 +46,7 @@ static bool count_place(const plx_model *model, const plx_binding *binding,
     size_t n_targets = model->pipeline->n_targets, n_answers = model->n_answers;
     bool counts = false;
     for (size_t k = 0; k < n_answers && place + 1 + k / n_targets < end; k++) {
+        if (rows[place] == PLX_NO_ROW || rows[place + 1 + k / n_targets] == PLX_NO_ROW) continue;
         const plx_field *target = &model->pipeline->targets[k % n_targets];
         size_t column = binding->targets[k % n_targets].column;
         double actual = plx_table_cell(binding->data, rows[place + 1 + k / n_targets], column);
@@ -104,5 +106,21 @@ plx_status plx_series_score(plx_predictor *predictor, const plx_data *data, plx_
     plx_arena_free(&self->table.arena);
     self->table = bound;
     plx_binding_destroy(binding);
+    return st;
+}
+
+plx_status plx_model_next_rows(const plx_model *model, const plx_data *data, size_t *next,
+                               plx_error *err) {
+    plx_arena arena = {0};
+    plx_sequences all;
+    if (!model->kind->serial)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "only a model of sequences has an order of rows");
+    plx_status st = plx_sequences_of(&all, model, data, 0, NULL, &arena, err);
+    for (size_t row = 0; row < data->n_rows; row++) next[row] = SIZE_MAX;
+    for (size_t s = 0; st == PLX_OK && s < all.count; s++)
+        for (size_t place = first_scored(model, &all, s); place + 1 < all.starts[s + 1]; place++)
+            if (all.rows[place] != PLX_NO_ROW && all.rows[place + 1] != PLX_NO_ROW)
+                next[all.rows[place]] = all.rows[place + 1];
+    plx_arena_free(&arena);
     return st;
 }

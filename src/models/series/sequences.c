@@ -1,57 +1,36 @@
 /* From a table in time order to sequences, their split, and patterns. */
 #include <math.h>
 
-#include "data/decimal.h"
 #include "data/patterns.h"
 #include "models/series/series.h"
 
-/* A recurrent net runs through so many windows before the first row that counts. */
-enum { WARM_UP_WINDOWS = 4, LEAST_WARM_UP = 100 };
-
-typedef struct keyed_row {
-    double key;
-    uint32_t row;
-} keyed_row;
-
-static int by_key(const void *left, const void *right) {
-    const keyed_row *a = left, *b = right;
-    return a->key != b->key ? (a->key > b->key) - (a->key < b->key)
-                            : (a->row > b->row) - (a->row < b->row);
+/* A column that had missing values in training gets one, as from a row with an empty cell. */
+void plx_series_inputs(const plx_binding *binding, uint32_t row, float *inputs) {
+    const plx_pipeline *pipeline = binding->pipeline;
+    if (row != PLX_NO_ROW) plx_binding_inputs(binding, row, inputs);
+    if (row != PLX_NO_ROW || pipeline->projection) return;
+    for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
+         f++) {
+        if (!f->flags_missing) continue;
+        memset(inputs + f->first, 0, f->width * sizeof *inputs);
+        if (!f->categories) inputs[f->first] = (float)((f->fill - f->center) * f->scale);
+        inputs[f->first + f->width - 1] = 1;
+    }
 }
 
-static plx_status group_rows(plx_sequences *all, const plx_data *data, keyed_row *keyed,
-                             plx_error *err) {
-    for (uint32_t row = 0; row < data->n_rows; row++) {
-        keyed[row] = (keyed_row){.row = row};
-        if (all->column == PLX_NO_COLUMN) continue;
-        if (isnan(keyed[row].key = plx_table_cell(data, row, all->column)))
-            return plx_fail(err, PLX_ERR_DATA, "%s: found nothing, expected the row's sequence",
-                            plx_table_place(data, row, all->column).text);
-    }
-    if (all->column != PLX_NO_COLUMN) qsort(keyed, data->n_rows, sizeof *keyed, by_key);
-    for (uint32_t place = 0; place < data->n_rows; place++) {
-        if (!place || keyed[place].key != keyed[place - 1].key) all->starts[all->count++] = place;
-        all->rows[place] = keyed[place].row;
-        all->longest = plx_max(all->longest, place + 1 - all->starts[all->count - 1]);
-    }
-    all->starts[all->count] = (uint32_t)data->n_rows;
-    return PLX_OK;
-}
-
-plx_status plx_sequences_find(plx_sequences *all, const plx_data *data, const char *name,
-                              plx_arena *arena, plx_error *err) {
-    *all = (plx_sequences){.rows = plx_arena_alloc(arena, data->n_rows, sizeof(uint32_t)),
-                           .starts = plx_arena_alloc(arena, data->n_rows + 1, sizeof(uint32_t)),
-                           .column = PLX_NO_COLUMN};
-    for (size_t c = 0; name && c < data->n_columns; c++)
-        if (!strcmp(name, data->columns[c].info.name) ||
-            (all->column == PLX_NO_COLUMN && plx_same_words(name, data->columns[c].info.name)))
-            all->column = c;
-    keyed_row *keyed = plx_calloc(data->n_rows, sizeof *keyed);
-    plx_status st =
-        keyed && !arena->failed ? group_rows(all, data, keyed, err) : plx_fail_memory(err);
-    free(keyed);
-    return st;
+static void tell_order(const plx_sequences *all, const plx_data *data, const char *date,
+                       const plx_listener *listener) {
+    const char *path = data->parts[PLX_MAIN_PART].path;
+    if (date && plx_column_named(data, date) == PLX_NO_COLUMN)
+        plx_tell(listener, PLX_WARNING,
+                 "%s has no column \"%.*s\", so its rows are taken to be the oldest first", path,
+                 PLX_QUOTED(date));
+    if (date && all->was_sorted)
+        plx_tell(listener, PLX_NOTE, "%s: the rows are taken in the order of \"%.*s\"", path,
+                 PLX_QUOTED(date));
+    if (date && all->n_places > data->n_rows)
+        plx_tell(listener, PLX_NOTE, "%s: %zu missing steps of \"%.*s\" are kept as gaps", path,
+                 all->n_places - data->n_rows, PLX_QUOTED(date));
 }
 
 plx_status plx_sequences_of(plx_sequences *all, const plx_model *model, const plx_data *data,
@@ -60,7 +39,9 @@ plx_status plx_sequences_of(plx_sequences *all, const plx_model *model, const pl
     const char *name = plx_net_attribute(model->net, "sequence");
     const char *path = data->parts[PLX_MAIN_PART].path;
     size_t window = plx_series_window(model), n_short = 0;
-    PLX_TRY(plx_sequences_find(all, data, name, arena, err));
+    plx_calendar calendar = plx_calendar_of(model->net);
+    PLX_TRY(plx_sequences_find(all, data, name, &calendar, plx_memory_span(model), arena, err));
+    tell_order(all, data, calendar.date, listener);
     if (name && all->column == PLX_NO_COLUMN)
         plx_tell(listener, PLX_WARNING, "%s has no column \"%.*s\", and is taken as one sequence",
                  path, PLX_QUOTED(name));
@@ -87,7 +68,8 @@ static void mark_ends(const plx_sequences *all, double share, uint8_t *marks) {
         size_t length = all->starts[s + 1] - all->starts[s];
         size_t held_out = plx_min((size_t)ceil(share * (double)length - 1e-9), length - 1);
         for (size_t i = 0; i < length; i++)
-            marks[all->rows[all->starts[s] + i]] = i + held_out < length ? 1 : 2;
+            if (all->rows[all->starts[s] + i] != PLX_NO_ROW)
+                marks[all->rows[all->starts[s] + i]] = i + held_out < length ? 1 : 2;
     }
 }
 
@@ -138,7 +120,8 @@ static bool take_targets(const cutting *cut, size_t place, size_t end) {
     size_t horizon = plx_horizon(cut->model), at = place + 1 - plx_rows_seen(cut->model);
     size_t first = place + (horizon > 0), last = place + horizon;
     for (size_t p = first; p <= last; p++)
-        if (p >= end || !cut->is_target[cut->all.rows[p]]) return false;
+        if (p >= end || cut->all.rows[p] == PLX_NO_ROW || !cut->is_target[cut->all.rows[p]])
+            return false;
     for (size_t p = first; p <= last; p++)
         plx_binding_targets(binding, cut->all.rows[p],
                             cut->targets + at * cut->model->net->n_outputs +
@@ -158,8 +141,7 @@ static void cut_sequence(cutting *cut, size_t start, size_t end) {
         if (plx_is_time_delay(cut->model)) cut->order[cut->count++] = (uint32_t)(place + 1 - seen);
     }
     if (plx_is_time_delay(cut->model) || first == end) return;
-    size_t warm_up = plx_max(WARM_UP_WINDOWS * plx_series_window(cut->model), LEAST_WARM_UP);
-    first -= plx_min(first - start, warm_up);
+    first -= plx_min(first - start, plx_memory_span(cut->model));
     cut->starts[first] = true;
     while (first <= last) cut->order[cut->count++] = (uint32_t)first++;
 }
@@ -169,16 +151,22 @@ static plx_status cut_all(cutting *cut, plx_patterns *set, const uint32_t *rows,
     const plx_net *net = cut->model->net;
     const plx_data *data = cut->binding->data;
     size_t width = cut->model->pipeline->n_inputs;
-    cut->is_target = plx_arena_alloc(&set->owned, data->n_rows, sizeof(bool));
-    cut->starts = plx_arena_alloc(&set->owned, data->n_rows, sizeof(bool));
-    cut->inputs = plx_arena_alloc(&set->owned, data->n_rows, width * sizeof(float));
-    cut->targets = plx_arena_alloc(&set->owned, data->n_rows, net->n_outputs * sizeof(float));
-    cut->weights = plx_arena_alloc(&set->owned, data->n_rows, sizeof(float));
-    cut->order = plx_arena_alloc(&set->owned, data->n_rows, sizeof(uint32_t));
     PLX_TRY(plx_sequences_of(&cut->all, cut->model, data, 0, NULL, &set->owned, err));
+    size_t n_places = cut->all.n_places;
+    cut->is_target = plx_arena_alloc(&set->owned, data->n_rows, sizeof(bool));
+    cut->starts = plx_arena_alloc(&set->owned, n_places, sizeof(bool));
+    cut->inputs = plx_arena_alloc(&set->owned, n_places, width * sizeof(float));
+    cut->targets = plx_arena_alloc(&set->owned, n_places, net->n_outputs * sizeof(float));
+    cut->weights = plx_arena_alloc(&set->owned, n_places, sizeof(float));
+    cut->order = plx_arena_alloc(&set->owned, n_places, sizeof(uint32_t));
+    if (set->owned.failed) return plx_fail_memory(err);
     for (size_t i = 0; i < count; i++) cut->is_target[rows[i]] = true;
-    for (size_t place = 0; place < data->n_rows; place++)
-        plx_binding_inputs(cut->binding, cut->all.rows[place], cut->inputs + place * width);
+    for (size_t place = 0; place < n_places; place++) {
+        float *inputs = cut->inputs + place * width;
+        if (cut->all.rows[place] == PLX_NO_ROW)
+            memcpy(inputs, inputs - width, width * sizeof *inputs);
+        plx_series_inputs(cut->binding, cut->all.rows[place], inputs);
+    }
     for (size_t s = 0; s < cut->all.count; s++)
         cut_sequence(cut, cut->all.starts[s], cut->all.starts[s + 1]);
     if (!cut->count)

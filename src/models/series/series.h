@@ -6,6 +6,7 @@
 #include "backend/backend.h"
 #include "core/error.h"
 #include "models/predictor.h"
+#include "models/series/calendar.h"
 #include "models/split.h"
 #include "plexa/sequences.h"
 
@@ -28,17 +29,33 @@ static inline size_t plx_rows_seen(const plx_model *model) {
     return plx_is_time_delay(model) ? plx_series_window(model) : 1;
 }
 
-/* sequences.c: a table's rows, one sequence after another. A *place* is an index into `rows`. */
+/* The rows that a model may be taken to remember: a recurrent net runs through so many before the
+ * first that counts, and a longer gap in time is cut to this. */
+static inline size_t plx_memory_span(const plx_model *model) {
+    return plx_max(4 * plx_series_window(model), 100);
+}
+
+#define PLX_NO_ROW UINT32_MAX
+
+/* ordering.c: a table's rows, one sequence after another. A *place* is an index into `rows`. */
 typedef struct plx_sequences {
-    uint32_t *rows;
-    uint32_t *starts; /* each sequence's first place, and then the count of rows */
-    size_t count, longest;
-    size_t column; /* that tells them apart, or PLX_NO_COLUMN */
+    uint32_t *rows;   /* PLX_NO_ROW for a missing date; no sequence starts or ends with one */
+    uint32_t *starts; /* each sequence's first place, and then n_places */
+    size_t n_places, count, longest;
+    size_t column;   /* that tells them apart, or PLX_NO_COLUMN */
+    bool was_sorted; /* the table's own order was not that of time */
 } plx_sequences;
 
 /* `name` is that column's, or NULL. */
 plx_status plx_sequences_find(plx_sequences *all, const plx_data *data, const char *name,
-                              plx_arena *arena, plx_error *err);
+                              const plx_calendar *calendar, size_t longest_gap, plx_arena *arena,
+                              plx_error *err);
+/* Picks the column of dates, outside those in `ignore`, and measures its steps. */
+plx_status plx_calendar_find(plx_calendar *calendar, const plx_model *model, const plx_data *data,
+                             const char *sequence, const char *ignore, plx_error *err);
+
+/* sequences.c. `inputs` arrives with those of the place before, which a missing date repeats. */
+void plx_series_inputs(const plx_binding *binding, uint32_t row, float *inputs);
 /* By the model's column, or as one sequence if the table lacks it. Fails if no sequence has `least`
  * rows, and warns if some are too short for a time-delay net. */
 plx_status plx_sequences_of(plx_sequences *all, const plx_model *model, const plx_data *data,

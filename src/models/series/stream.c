@@ -133,7 +133,7 @@ static plx_status forecast_each(table_job *job, plx_error *err) {
     for (size_t s = 0; s < all.count; s++) {
         PLX_TRY(plx_series_begin(self, true, err));
         for (size_t place = all.starts[s]; place < all.starts[s + 1]; place++) {
-            plx_binding_inputs(job->binding, all.rows[place], self->inputs);
+            plx_series_inputs(job->binding, all.rows[place], self->inputs);
             plx_series_step(self, self->inputs, self->latest);
         }
         predictor->starts_afresh = false;

@@ -1,0 +1,132 @@
+#include "models/series/calendar.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "core/error.h"
+#include "data/dates.h"
+
+#define DAY 86400.0
+#define MONTH (365.2425 * DAY / 12)
+
+enum { ALL_DAYS = 127, DAYS_FROM_MONDAY_TO_1970 = 3, MIN_DAYS = 14 };
+
+/* A file may hold anything there, so what makes no sense counts as 0. */
+static unsigned long long read_whole(const plx_net *net, const char *key, unsigned long long max) {
+    const char *text = plx_net_attribute(net, key);
+    unsigned long long value = text ? strtoull(text, NULL, 10) : 0;
+    return value <= max ? value : 0;
+}
+
+plx_calendar plx_calendar_of(const plx_net *net) {
+    return (plx_calendar){.date = plx_net_attribute(net, "date"),
+                          .time_of_day = plx_net_attribute(net, "time-of-day"),
+                          .order =
+                              (plx_date_order)read_whole(net, "date-order", PLX_DATE_ORDER_YMD),
+                          .step = (double)read_whole(net, "step-microseconds", INT64_MAX) / 1e6,
+                          .closed_days = (unsigned)read_whole(net, "closed-days", ALL_DAYS - 1)};
+}
+
+static plx_status store_whole(plx_net *net, const char *key, double value, plx_error *err) {
+    char text[32];
+    snprintf(text, sizeof text, "%.0f", fmin(value, 1e18));
+    return plx_net_set_attribute(net, key, value > 0 ? text : NULL, err);
+}
+
+plx_status plx_calendar_store(const plx_calendar *calendar, plx_net *net, plx_error *err) {
+    PLX_TRY(plx_net_set_attribute(net, "date", calendar->date, err));
+    PLX_TRY(plx_net_set_attribute(net, "time-of-day", calendar->time_of_day, err));
+    PLX_TRY(store_whole(net, "date-order", calendar->order, err));
+    PLX_TRY(store_whole(net, "step-microseconds", calendar->step * 1e6, err));
+    return store_whole(net, "closed-days", calendar->closed_days, err);
+}
+
+size_t plx_column_named(const plx_data *data, const char *name) {
+    size_t found = PLX_NO_COLUMN;
+    for (size_t c = 0; name && c < data->n_columns; c++)
+        if (!strcmp(name, data->columns[c].info.name) ||
+            (found == PLX_NO_COLUMN && plx_same_words(name, data->columns[c].info.name)))
+            found = c;
+    return found;
+}
+
+bool plx_holds_years(const plx_data *data, size_t column) {
+    const plx_column *years = &data->columns[column];
+    return !years->words && years->least > 0 && years->most < 10000 &&
+           plx_same_words(years->info.name, "year");
+}
+
+plx_status plx_calendar_times(const plx_calendar *calendar, const plx_data *data, double *times,
+                              plx_error *err) {
+    size_t date = plx_column_named(data, calendar->date);
+    size_t clock = plx_column_named(data, calendar->time_of_day);
+    if (plx_holds_years(data, date)) {
+        for (size_t row = 0; row < data->n_rows; row++)
+            times[row] = (plx_table_cell(data, row, date) - 1970) * 12 * MONTH;
+        return PLX_OK;
+    }
+    PLX_TRY(plx_column_times(data, date, calendar->order, times, err));
+    if (clock == PLX_NO_COLUMN) return PLX_OK;
+    double *seconds = plx_calloc(data->n_rows, sizeof *seconds);
+    if (!seconds) return plx_fail_memory(err);
+    plx_status status = plx_column_times(data, clock, PLX_DATE_ORDER_YMD, seconds, err);
+    for (size_t row = 0; row < data->n_rows; row++) times[row] += seconds[row];
+    free(seconds);
+    return status;
+}
+
+static unsigned weekday_of(double time) {
+    double day = floor(time / DAY) + DAYS_FROM_MONDAY_TO_1970;
+    return (unsigned)fmin(fmax(day - 7 * floor(day / 7), 0), 6);
+}
+
+/* The closed days from a Monday in 1969 up to that of `time`. */
+static double count_closed(unsigned closed_days, double time) {
+    double weeks = floor((floor(time / DAY) + DAYS_FROM_MONDAY_TO_1970) / 7);
+    return weeks * __builtin_popcount(closed_days) +
+           __builtin_popcount(closed_days & ((1u << weekday_of(time)) - 1));
+}
+
+double plx_calendar_span(const plx_calendar *calendar, double from, double to) {
+    unsigned closed = calendar->closed_days;
+    return to - from - DAY * (count_closed(closed, to) - count_closed(closed, from));
+}
+
+/* Markets and offices have no rows at weekends, and none are missing there. */
+void plx_calendar_find_closed_days(plx_calendar *calendar, const double *times, size_t count) {
+    size_t n_days = 0;
+    unsigned open_days = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (isnan(times[i])) continue;
+        open_days |= 1u << weekday_of(times[i]);
+        n_days += i && floor(times[i] / DAY) == floor(times[i - 1] / DAY) + 1;
+    }
+    calendar->closed_days = 3 * n_days >= 2 * MIN_DAYS ? ALL_DAYS & ~open_days : 0;
+}
+
+static int by_size(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* The step is the usual one of the short spans. It holds if nine in ten spans are multiples of it,
+ * and at least half are single steps. */
+void plx_calendar_find_step(plx_calendar *calendar, double *times, size_t count) {
+    size_t n_spans = 0, n_short = 0, n_regular = 0, n_single = 0;
+    double *spans = times;
+    calendar->step = 0;
+    for (size_t i = 1; i < count; i++)
+        if (!isnan(times[i] - times[i - 1]))
+            spans[n_spans++] = plx_calendar_span(calendar, times[i - 1], times[i]);
+    qsort(spans, n_spans, sizeof *spans, by_size);
+    if (!n_spans || !(spans[n_spans / 10] > 0)) return;
+    while (n_short < n_spans && spans[n_short] < 1.5 * spans[n_spans / 10]) n_short++;
+    double step = spans[n_short / 2];
+    if (fabs(step - MONTH) < 1.5 * DAY) step = MONTH;
+    for (size_t i = 0; i < n_spans; i++) {
+        double multiple = round(spans[i] / step);
+        n_regular += multiple > 0 && fabs(spans[i] / step - multiple) < 0.2;
+        n_single += multiple == 1;
+    }
+    if (10 * n_regular >= 9 * n_spans && 2 * n_single >= n_spans) calendar->step = step;
+}

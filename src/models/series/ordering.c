@@ -1,0 +1,243 @@
+/* From a table's rows to sequences in time order, with a place for each missing date. */
+#include <math.h>
+
+#include "data/dates.h"
+#include "models/series/series.h"
+
+typedef struct keyed_row {
+    double key, time; /* its sequence; and for a row without a date, the time of its neighbour */
+    int64_t tie;      /* the row, negated if the newest come first */
+} keyed_row;
+
+/* A table's rows, sorted. */
+typedef struct ordering {
+    const plx_data *data;
+    size_t column; /* that tells sequences apart, or PLX_NO_COLUMN */
+    keyed_row *keyed;
+    double *times;              /* by row; NULL without dates */
+    size_t n_rising, n_falling; /* steps from row to row within a sequence, as they came */
+    size_t n_repeats;
+    plx_arena arena;
+} ordering;
+
+static uint32_t row_of(const keyed_row *keyed) { return (uint32_t)llabs(keyed->tie); }
+
+static int by_time(const void *left, const void *right) {
+    const keyed_row *a = left, *b = right;
+    if (a->key != b->key) return a->key < b->key ? -1 : 1;
+    if (a->time != b->time) return a->time < b->time ? -1 : 1;
+    return (a->tie > b->tie) - (a->tie < b->tie);
+}
+
+static bool starts_sequence(const ordering *self, size_t i) {
+    return !i || self->keyed[i].key != self->keyed[i - 1].key;
+}
+
+static bool is_empty_row(const plx_data *data, size_t row) {
+    for (size_t c = 0; c < data->n_columns; c++)
+        if (!isnan(plx_table_cell(data, row, c))) return false;
+    return true;
+}
+
+/* An empty row is a gap in the sequence of the row above it. */
+static plx_status group_rows(ordering *self, plx_error *err) {
+    const plx_data *data = self->data;
+    keyed_row *keyed = self->keyed = plx_arena_alloc(&self->arena, data->n_rows, sizeof *keyed);
+    if (!keyed) return plx_fail_memory(err);
+    for (size_t row = 0; row < data->n_rows; row++) {
+        keyed[row] = (keyed_row){.tie = (int64_t)row};
+        if (self->column == PLX_NO_COLUMN) continue;
+        if (!isnan(keyed[row].key = plx_table_cell(data, row, self->column))) continue;
+        if (!row || !is_empty_row(data, row))
+            return plx_fail(err, PLX_ERR_DATA, "%s: found nothing, expected the row's sequence",
+                            plx_table_place(data, row, self->column).text);
+        keyed[row].key = keyed[row - 1].key;
+    }
+    if (self->column != PLX_NO_COLUMN) qsort(keyed, data->n_rows, sizeof *keyed, by_time);
+    return PLX_OK;
+}
+
+/* Rows of one time keep their order, or lose it together with the table that is newest first. */
+static plx_status sort_by_time(ordering *self, const plx_calendar *calendar, plx_error *err) {
+    size_t n_rows = self->data->n_rows;
+    if (!(self->times = plx_arena_alloc(&self->arena, n_rows, sizeof *self->times)))
+        return plx_fail_memory(err);
+    PLX_TRY(plx_calendar_times(calendar, self->data, self->times, err));
+    double last = NAN;
+    for (size_t i = 0; i < n_rows; i++) {
+        double time = self->times[row_of(&self->keyed[i])];
+        if (starts_sequence(self, i)) last = NAN;
+        self->n_rising += time > last;
+        self->n_falling += time < last;
+        self->keyed[i].time = last = isnan(time) ? last : time;
+    }
+    bool is_reversed = self->n_falling > self->n_rising;
+    for (keyed_row *row = self->keyed; row < self->keyed + n_rows; row++) {
+        if (is_reversed) row->tie = -row->tie;
+        if (isnan(row->time)) row->time = is_reversed ? INFINITY : -INFINITY;
+    }
+    if (self->n_falling) qsort(self->keyed, n_rows, sizeof *self->keyed, by_time);
+    for (size_t i = 1; i < n_rows; i++)
+        self->n_repeats +=
+            !starts_sequence(self, i) &&
+            self->times[row_of(&self->keyed[i])] == self->times[row_of(&self->keyed[i - 1])];
+    return PLX_OK;
+}
+
+static bool was_unordered(const ordering *self) { return self->n_rising && self->n_falling; }
+
+static plx_status order_rows(ordering *self, const plx_calendar *calendar, plx_error *err) {
+    PLX_TRY(group_rows(self, err));
+    if (plx_column_named(self->data, calendar->date) == PLX_NO_COLUMN) return PLX_OK;
+    return sort_by_time(self, calendar, err);
+}
+
+/* Several series, one after another, would be shuffled into each other. */
+static plx_status check_repeats(const ordering *self, const char *date, plx_error *err) {
+    if (!was_unordered(self) || 10 * self->n_repeats <= self->data->n_rows) return PLX_OK;
+    return plx_fail(
+        err, PLX_ERR_DATA,
+        "%s: the rows are not in the order of \"%.*s\", and %zu repeat a date; name the "
+        "column that tells the series apart in --sequence, or train with --ignore for "
+        "the dates",
+        self->data->parts[PLX_MAIN_PART].path, PLX_QUOTED(date), self->n_repeats);
+}
+
+/* Lists the places if all->rows is there, and counts them. */
+static size_t lay_out(plx_sequences *all, const ordering *self, const plx_calendar *calendar,
+                      size_t longest_gap) {
+    size_t place = 0, start = 0, n_undated = 0;
+    double last = NAN;
+    all->count = 0;
+    for (size_t i = 0; i < self->data->n_rows; i++) {
+        uint32_t row = row_of(&self->keyed[i]);
+        double time = self->times && calendar->step > 0 ? self->times[row] : NAN;
+        if (starts_sequence(self, i)) {
+            if (all->rows) all->starts[all->count] = (uint32_t)place;
+            all->count++;
+            start = place;
+            last = NAN;
+        }
+        double steps =
+            isnan(time - last) ? 0 : plx_calendar_span(calendar, last, time) / calendar->step;
+        size_t gap =
+            (size_t)fmin(fmax(round(steps) - 1 - (double)n_undated, 0), (double)longest_gap);
+        for (size_t k = 0; all->rows && k <= gap; k++)
+            all->rows[place + k] = k < gap ? PLX_NO_ROW : row;
+        place += gap + 1;
+        all->longest = plx_max(all->longest, place - start);
+        n_undated = isnan(time) ? n_undated + 1 : 0;
+        last = isnan(time) ? last : time;
+    }
+    return place;
+}
+
+static plx_status find_places(plx_sequences *all, ordering *self, const plx_calendar *calendar,
+                              size_t longest_gap, plx_arena *arena, plx_error *err) {
+    PLX_TRY(order_rows(self, calendar, err));
+    PLX_TRY(check_repeats(self, calendar->date, err));
+    all->n_places = lay_out(all, self, calendar, longest_gap);
+    if (all->n_places > PLX_MOST_ROWS)
+        return plx_fail(err, PLX_ERR_LIMIT, "%s: with its missing dates it has over %u rows",
+                        self->data->parts[PLX_MAIN_PART].path, PLX_MOST_ROWS);
+    all->rows = plx_arena_alloc(arena, all->n_places, sizeof *all->rows);
+    all->starts = plx_arena_alloc(arena, all->count + 1, sizeof *all->starts);
+    if (arena->failed) return plx_fail_memory(err);
+    lay_out(all, self, calendar, longest_gap);
+    all->starts[all->count] = (uint32_t)all->n_places;
+    all->was_sorted = self->n_falling > 0;
+    return PLX_OK;
+}
+
+plx_status plx_sequences_find(plx_sequences *all, const plx_data *data, const char *name,
+                              const plx_calendar *calendar, size_t longest_gap, plx_arena *arena,
+                              plx_error *err) {
+    ordering self = {.data = data, .column = plx_column_named(data, name)};
+    *all = (plx_sequences){.column = self.column};
+    plx_status status = find_places(all, &self, calendar, longest_gap, arena, err);
+    plx_arena_free(&self.arena);
+    return status;
+}
+
+static plx_status measure_steps(plx_calendar *calendar, ordering *self, plx_error *err) {
+    size_t count = 0;
+    double *times = plx_arena_alloc(&self->arena, self->data->n_rows, 2 * sizeof *times);
+    if (!times) return plx_fail_memory(err);
+    for (size_t i = 0; i < self->data->n_rows; i++) {
+        if (starts_sequence(self, i)) times[count++] = NAN;
+        times[count++] = self->times[row_of(&self->keyed[i])];
+    }
+    plx_calendar_find_closed_days(calendar, times, count);
+    plx_calendar_find_step(calendar, times, count);
+    return PLX_OK;
+}
+
+static bool holds_times_of_day(const plx_data *data, size_t column) {
+    const plx_dictionary *words = data->columns[column].words;
+    double seconds = 0;
+    for (size_t i = 0; words && i < words->count; i++)
+        if (!strchr(words->words[i], ':') ||
+            !plx_date_parse(words->words[i], PLX_DATE_ORDER_YMD, &seconds) || seconds < 0 ||
+            seconds > 86400)
+            return false;
+    return words != NULL;
+}
+
+/* *rank is 2 for dates that the rows follow, 1 for other dates, and 0 for what is no use. */
+static plx_status try_column(plx_calendar *calendar, int *rank, const plx_data *data, size_t column,
+                             size_t sequence, plx_error *err) {
+    ordering self = {.data = data, .column = sequence};
+    calendar->date = data->columns[column].info.name;
+    calendar->order = plx_column_date_order(data, column);
+    plx_status status = order_rows(&self, calendar, err);
+    if (status == PLX_OK) status = measure_steps(calendar, &self, err);
+    bool varies = self.n_rising || self.n_falling;
+    *rank = !was_unordered(&self) ? 2 * varies : !plx_holds_years(data, column) || !self.n_repeats;
+    plx_arena_free(&self.arena);
+    return status;
+}
+
+static plx_status choose_column(plx_calendar *best, const plx_data *data, const bool *is_ignored,
+                                size_t sequence, plx_error *err) {
+    const char *time_of_day = NULL, *rival = NULL;
+    int best_rank = 0, rank;
+    for (size_t c = 0; c < data->n_columns && !time_of_day; c++)
+        if (!is_ignored[c] && plx_column_holds_dates(data, c) && holds_times_of_day(data, c))
+            time_of_day = data->columns[c].info.name;
+    /* A year counts only where there is no date. */
+    for (size_t i = 0; i < 2 * data->n_columns && (i < data->n_columns || !best_rank); i++) {
+        size_t c = i % data->n_columns;
+        plx_calendar calendar = {.time_of_day = i == c ? time_of_day : NULL};
+        if (is_ignored[c] ||
+            !(i == c ? plx_column_holds_dates(data, c) && !holds_times_of_day(data, c)
+                     : plx_holds_years(data, c)))
+            continue;
+        PLX_TRY(try_column(&calendar, &rank, data, c, sequence, err));
+        if (rank == 1 && best_rank == 1) rival = calendar.date;
+        if (rank <= best_rank) continue;
+        best_rank = rank;
+        *best = calendar;
+    }
+    if (best_rank != 1 || !rival) return PLX_OK;
+    return plx_fail(err, PLX_ERR_DATA,
+                    "%s: the rows may belong in the order of \"%.*s\" or of \"%.*s\"; name the "
+                    "other in --ignore",
+                    data->parts[PLX_MAIN_PART].path, PLX_QUOTED(best->date), PLX_QUOTED(rival));
+}
+
+plx_status plx_calendar_find(plx_calendar *calendar, const plx_model *model, const plx_data *data,
+                             const char *sequence, const char *ignore, plx_error *err) {
+    size_t *ignored, count, column = plx_column_named(data, sequence);
+    *calendar = (plx_calendar){0};
+    PLX_TRY(plx_table_select(data, ignore, &ignored, &count, err));
+    bool *is_ignored = plx_calloc(data->n_columns, sizeof *is_ignored);
+    for (size_t i = 0; is_ignored && i < count; i++) is_ignored[ignored[i]] = true;
+    free(ignored);
+    if (!is_ignored) return plx_fail_memory(err);
+    for (size_t t = 0; t < model->pipeline->n_targets; t++)
+        is_ignored[model->pipeline->targets[t].column] = true;
+    if (column != PLX_NO_COLUMN) is_ignored[column] = true;
+    plx_status status = choose_column(calendar, data, is_ignored, column, err);
+    free(is_ignored);
+    return status;
+}
