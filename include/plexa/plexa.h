@@ -16,6 +16,7 @@
 #include "plexa/map.h"
 #include "plexa/model.h"
 #include "plexa/net.h"
+#include "plexa/operations.h"
 #include "plexa/patterns.h"
 #include "plexa/predictor.h"
 #include "plexa/projection.h"

@@ -4,18 +4,9 @@
 #define PLX_BACKEND_BACKEND_H
 
 #include "core/rows.h"
-#include "graph/head.h"
 #include "math/steps.h"
-#include "runtime/collectives.h"
+#include "plan/plan.h"
 #include "runtime/pool.h"
-
-/* Where a rule's gradient comes from. */
-typedef enum plx_recurrence {
-    PLX_FEED_FORWARD,
-    PLX_BY_CONTEXTS, /* context units are further inputs, and no error goes through them */
-    PLX_SLIDING,     /* all units step together, and each pattern's error goes `depth` steps back */
-    PLX_UNFOLDED     /* in the net's own order, with one backward pass for `depth` steps */
-} plx_recurrence;
 
 typedef struct plx_timing {
     plx_recurrence recurrence;
@@ -32,6 +23,7 @@ typedef struct plx_backend_setup {
     plx_params *weights, *states;
     size_t n_states;
     plx_timing timing;
+    bool percolates, learns_as_sums; /* as in plx_plan_options */
     size_t gpu_batch; /* rows in a step, if `auto` should try a GPU: see plx_suits_gpu */
 } plx_backend_setup;
 
@@ -41,6 +33,17 @@ typedef struct plx_tally {
 } plx_tally;
 
 typedef struct plx_backend plx_backend;
+
+/* Some rows of data, with their rows of slots on the host, on their way through a plan. */
+typedef struct plx_frame {
+    size_t n_rows;
+    const plx_rows *rows;
+    float *values, *slopes, *deltas; /* the first row's; the last two are NULL unless it learns */
+    float *head_deltas;              /* by row and output, where the head is not plain */
+    const float *state;              /* for PLX_OP_STATE */
+    const plx_objective *objective;  /* NULL for inference */
+    const plx_step *step;            /* spends each gradient; NULL lets them accumulate */
+} plx_frame;
 
 typedef struct plx_backend_ops {
     void (*destroy)(plx_backend *self);
@@ -69,11 +72,15 @@ typedef struct plx_backend_ops {
     /* Gives the accumulated gradient in the shape of the weights, with 0 for what is frozen, and
      * clears it. NULL only clears it. */
     void (*take_gradient)(plx_backend *self, plx_params *gradient);
+
+    /* Runs a part of its plan on the caller's frame. Only a device that can has recurrent nets. */
+    void (*run)(plx_backend *self, const plx_op *ops, size_t count, const plx_frame *frame);
 } plx_backend_ops;
 
 struct plx_backend {
     const plx_backend_ops *ops;
-    const char *name; /* such as "cpu (avx2)" */
+    const plx_plan *plan; /* for `run` */
+    const char *name;     /* such as "cpu (avx2)" */
     size_t pace; /* for one much faster than the CPU: so many times more rows between two reports */
     /* Kernels are picked by shape. For checks, a variant from 1 to n_variants forces other ones. */
     unsigned variant, n_variants;
@@ -105,6 +112,15 @@ static inline plx_tally plx_take_own_tally(plx_backend *backend) {
     return tally;
 }
 
+/* Builds the plan for a setup; `options` says what the device has. */
+plx_status plx_backend_plan(plx_plan *plan, const plx_backend_setup *setup,
+                            plx_plan_options options, plx_error *err);
+
+/* loss.c: PLX_OP_LOSS on the host. `room` holds four floats for each output, and `skipped` gets
+ * the last row's. */
+double plx_frame_loss(const plx_plan *plan, const plx_frame *frame, float *room, bool *skipped);
+void plx_frame_seed(const plx_plan *plan, const plx_frame *frame, const plx_op *op);
+
 /* trial.c */
 bool plx_suits_gpu(const plx_net *net, size_t batch, size_t n_patterns);
 bool plx_wins_trial(plx_backend *rival, plx_backend *cpu, const plx_backend_setup *setup);
@@ -113,15 +129,10 @@ plx_status plx_reference_create(plx_backend **out, const plx_backend_setup *setu
 plx_status plx_cpu_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
 plx_status plx_gpu_backend_create(plx_backend **out, const char *device,
                                   const plx_backend_setup *setup, plx_error *err);
-/* spread/: for learning across ranks, which share the rows, and the weights if the net is spread.
+/* ranks.c: for learning across ranks, which share the rows, and the weights if the net is spread.
  */
 plx_status plx_cluster_backend_create(plx_backend **out, const char *device,
                                       const plx_backend_setup *setup, const plx_cluster *cluster,
                                       plx_error *err);
-plx_status plx_grid_backend_create(plx_backend **out, const char *device,
-                                   const plx_backend_setup *setup, plx_error *err);
-/* Both are for the CPU alone. The second gives PLX_ERR_UNSUPPORTED unless the net is in layers. */
-plx_status plx_recurrent_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
-plx_status plx_delay_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
 
 #endif

@@ -5,17 +5,19 @@
 
 #include "backend/cpu/kernels.h"
 #include "backend/gpu/driver.h"
+#include "backend/time.h"
 #include "core/error.h"
-#include "plan/plan.h"
 
 const plx_device plx_device_auto = {
     {.name = "auto", .help = "the fastest device that can run the net"}, .has_other_kernels = true};
 const plx_device plx_device_cpu = {{.name = "cpu", .help = "SIMD kernels on the processor's cores"},
                                    .create = plx_cpu_create,
+                                   .runs_frames = true,
                                    .has_other_kernels = true};
 const plx_device plx_device_reference = {
     {.name = "reference", .help = "the plain interpreter that defines the results"},
     .create = plx_reference_create,
+    .runs_frames = true,
     .has_other_kernels = true};
 const plx_device plx_device_opencl = {
     {.name = "opencl", .help = "any GPU with an OpenCL 1.2 driver"},
@@ -95,18 +97,30 @@ static void try_gpus(plx_backend **best, const plx_backend_setup *setup) {
     }
 }
 
-/* Nets with a memory or with shared weights have back ends of their own. */
-static plx_status create_temporal(plx_backend **out, const plx_device *device,
-                                  const plx_backend_setup *setup, plx_error *err) {
-    bool recurs = setup->timing.recurrence != PLX_FEED_FORWARD;
-    if (device != &plx_device_auto && device != &plx_device_cpu)
-        return plx_fail(err, PLX_ERR_UNSUPPORTED, "the %s device cannot run %s; the cpu can",
-                        device->entry.name, recurs ? "recurrent rules" : "time-delay nets");
-    plx_status st = (recurs ? plx_recurrent_create : plx_delay_create)(out, setup, err);
-    if (st == PLX_ERR_UNSUPPORTED && !recurs && device == &plx_device_auto)
-        st = plx_reference_create(out, setup, err);
-    if (st == PLX_OK) (*out)->ops->load(*out);
-    return st;
+plx_status plx_backend_plan(plx_plan *plan, const plx_backend_setup *setup,
+                            plx_plan_options options, plx_error *err) {
+    options.recurrence = setup->timing.recurrence;
+    options.learns = setup->weights;
+    options.percolates = setup->percolates;
+    options.learns_as_sums = setup->learns_as_sums;
+    return plx_plan_build(plan, setup->net, &options, err);
+}
+
+static plx_status create_on(plx_backend **out, const plx_device *device,
+                            const plx_backend_setup *setup, plx_error *err) {
+    const char *name = device->entry.name;
+    if (setup->net->grid && device != &plx_device_cpu)
+        return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                        "a net is split over ranks on the cpu only; for %s, give a grid of copies",
+                        name);
+    if (setup->timing.recurrence && !device->runs_frames)
+        return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                        "the %s device cannot run recurrent nets; the cpu can", name);
+    PLX_TRY(device->driver ? plx_gpu_backend_create(out, name, setup, err)
+                           : device->create(out, setup, err));
+    if (setup->timing.recurrence) PLX_TRY(plx_time_wrap(out, setup, err));
+    (*out)->ops->load(*out);
+    return PLX_OK;
 }
 
 plx_status plx_backend_create(plx_backend **out, const char *name, const plx_backend_setup *setup,
@@ -114,17 +128,11 @@ plx_status plx_backend_create(plx_backend **out, const char *name, const plx_bac
     const plx_device *device;
     *out = NULL;
     PLX_TRY(plx_device_find(name, &device, err));
-    if (setup->timing.recurrence ||
-        (device != &plx_device_reference && plx_has_shared_weights(setup->net)))
-        return create_temporal(out, device, setup, err);
-    bool is_free = device == &plx_device_auto;
-    if (is_free)
-        device =
-            plx_plan_check(setup->net, NULL) == PLX_OK ? &plx_device_cpu : &plx_device_reference;
-    PLX_TRY(device->driver ? plx_gpu_backend_create(out, device->entry.name, setup, err)
-                           : device->create(out, setup, err));
-    (*out)->ops->load(*out);
-    if (is_free && device == &plx_device_cpu && setup->gpu_batch && !setup->peers)
+    if (device != &plx_device_auto) return create_on(out, device, setup, err);
+    plx_status status = create_on(out, &plx_device_cpu, setup, err);
+    if (status == PLX_ERR_UNSUPPORTED && !setup->net->grid)
+        return create_on(out, &plx_device_reference, setup, err);
+    if (status == PLX_OK && setup->gpu_batch && !setup->peers && !setup->net->grid)
         try_gpus(out, setup);
-    return PLX_OK;
+    return status;
 }

@@ -7,11 +7,12 @@
 /* Only `entry` is needed, and one of `create` and `driver`. */
 typedef struct plx_device {
     plx_entry entry;
-    /* A back end for a feed-forward net. The caller loads it. */
+    /* A back end for a net. The caller loads it. */
     plx_status (*create)(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
     const struct plx_driver *driver; /* for a GPU: see gpu/driver.h */
     /* Prototypes, Boltzmann machines, scans and simulations have kernels of their own for it. */
     bool has_other_kernels;
+    bool runs_frames;   /* its back end has `run` */
     bool needs_batches; /* its back end has no learn_each */
 } plx_device;
 

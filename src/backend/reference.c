@@ -1,156 +1,261 @@
-/* The reference device: the interpreter, and back-propagation link by link. It works in place. */
+/* The reference device: each operation as plain loops over its links, a row at a time. It works on
+ * the net's own weights. */
 #include "backend/backend.h"
 #include "core/error.h"
-#include "graph/interpreter.h"
+#include "math/dynamics.h"
 #include "math/percolation.h"
 
 typedef struct reference {
     plx_backend base;
     plx_backend_setup setup;
-    plx_interpreter it;
+    plx_plan plan;
+    plx_fan_in links;
     plx_params gradient;
-    float *inputs, *outputs, *slopes, *targets, *head_deltas; /* of one pattern */
-    bool *head_skipped;
-    float *errors, *own_deltas; /* by unit: what its readers send back, and what the head does */
-    float *changes, *wanted, *mass; /* by unit, for percolation */
-    bool *skipped;
+    plx_frame own;
+    float *activations;             /* by slot: the last ones, for units that remember */
+    float *changes, *wanted, *mass; /* by slot, for percolation */
+    float *room, *link_weights;
+    bool *skipped; /* by output */
+    plx_arena arena;
 } reference;
 
-static void destroy(plx_backend *backend) {
-    reference *self = (reference *)backend;
-    plx_interpreter_free(&self->it);
-    plx_params_free(&self->gradient);
-    free(self);
+static plx_address address_of(const reference *self, const plx_op *op, size_t place) {
+    return plx_segment_address(&self->plan.segments[op->segment], place);
 }
 
-static void keep_in_place(plx_backend *backend) { (void)backend; }
-
-static void recall(plx_backend *backend, const float *inputs, size_t count, float *outputs) {
-    reference *self = (reference *)backend;
-    const plx_net *net = self->setup.net;
-    for (size_t i = 0; i < count; i++)
-        plx_interpreter_step(&self->it, inputs + i * net->n_inputs, outputs + i * net->n_outputs);
+static float weight_of(const reference *self, const plx_op *op, size_t place) {
+    plx_address address = address_of(self, op, place);
+    return address == PLX_NOWHERE ? 0 : *plx_param(&self->setup.net->weights, address);
 }
 
-static void judge(reference *self, const plx_rows *rows, size_t i, const plx_objective *objective) {
-    const plx_head *head = &self->it.head;
-    size_t row = plx_row_at(rows, i);
-    for (size_t c = 0; c < rows->n_inputs; c++) self->inputs[c] = plx_row_input(rows, row, c);
-    plx_interpreter_step(&self->it, self->inputs, self->outputs);
-    for (size_t k = 0; k < head->count; k++)
-        self->slopes[k] = self->it.slopes[head->outputs[k].unit] + objective->flat_spot;
-    plx_verdict verdict = {self->outputs,
-                           self->slopes,
-                           plx_row_targets(rows, row, self->targets),
-                           plx_row_weight(rows, row),
-                           self->head_deltas,
-                           self->head_skipped};
-    self->base.tally.loss += plx_head_judge(head, objective, &verdict);
-    for (size_t k = 0; objective->percolates && k < head->count; k++) {
-        float error = verdict.targets[k] - verdict.outputs[k];
-        float *change = &self->changes[head->outputs[k].unit];
-        *change = fabsf(error) <= objective->tolerance ? 0 : verdict.weight * error;
+/* A shared weight may take the mean of its uses' gradients. */
+static void add_gradient(reference *self, const plx_op *op, size_t t, size_t place, float g) {
+    if (!plx_segment_trains(&self->plan.segments[op->segment], place)) return;
+    if (self->links.loans && self->setup.timing.averages_shared)
+        g /= (float)self->links.loans[plx_lender(&self->links, op->target->units[t])].n_sharers;
+    plx_address address = address_of(self, op, place);
+    if (address != PLX_NOWHERE) *plx_param(&self->gradient, address) += g;
+}
+
+static void product(reference *self, const plx_frame *at, const plx_op *op, size_t t) {
+    float *sum = &at->values[op->to.slot + t];
+    float delta = op->pass == PLX_FORWARD ? 0 : at->deltas[op->to.slot + t];
+    if (op->pass == PLX_FORWARD && !op->adds) *sum = 0;
+    for (size_t i = 0; i < plx_op_fan_in(op, t); i++) {
+        plx_op_link link = plx_op_link_at(op, t, i);
+        if (op->pass == PLX_FORWARD)
+            *sum += weight_of(self, op, link.place) * at->values[link.slot];
+        else if (op->pass == PLX_GRADIENT)
+            add_gradient(self, op, t, link.place, delta * at->values[link.slot]);
+        else if (op->kind == PLX_OP_JOIN)
+            at->deltas[link.slot] += at->slopes[op->partials[link.place]] * delta;
+        else
+            at->deltas[link.slot] += weight_of(self, op, link.place) * delta;
     }
 }
 
-/* Gives the signal that a unit learns from, in place of its delta. */
-static float percolate(reference *self, plx_unit u, float delta) {
-    plx_interpreter *it = &self->it;
-    const plx_net *net = it->net;
-    size_t n_links = plx_fan_in_list(&it->links, u);
+static void join(const reference *self, const plx_frame *at, const plx_op *op, size_t t) {
+    for (size_t i = 0; i < plx_op_fan_in(op, t); i++)
+        self->link_weights[i] = weight_of(self, op, op->starts[t] + i);
+    plx_join_target(op, t, self->link_weights, at->values, at->slopes);
+}
+
+static void activate(const reference *self, const plx_frame *at, const plx_op *op, size_t t) {
+    size_t slot = op->to.slot + t;
+    float s = at->values[slot], b = weight_of(self, op, t), *old = &self->activations[slot], slope;
+    at->values[slot] = plx_transfer_apply(op->target->transfer, s, b, &slope);
+    if (at->slopes) at->slopes[slot] = slope + at->objective->flat_spot;
+    if (op->kind != PLX_OP_REMEMBER) return;
+    plx_output output = self->plan.net->units[op->target->units[t]].output;
+    plx_memory memory = plx_memory_of(op->target->extra);
+    at->values[slot] = *old = plx_remember(memory, s, b, *old, plx_output_apply(output, *old));
+}
+
+/* exp(-sum of ((value - centre) / radius)^2) */
+static void window(const reference *self, const plx_frame *at, const plx_op *op, size_t t) {
+    float distance = 0;
+    for (size_t n = op->starts[t]; n < op->starts[t + 1]; n++) {
+        plx_window shape = plx_net_window(self->plan.net, address_of(self, op, n));
+        if (shape.radius > 0)
+            distance += powf((at->values[op->slots[n]] - shape.centre) / shape.radius, 2);
+    }
+    size_t slot = op->to.slot + t;
+    float flat_spot = at->slopes ? at->objective->flat_spot : 0, height = expf(-distance);
+    at->values[slot] *= height;
+    if (at->slopes) at->slopes[slot] = (at->slopes[slot] - flat_spot) * height + flat_spot;
+}
+
+static void softmax(const reference *self, const plx_frame *at, const plx_op *op) {
+    float *x = at->values + op->to.slot, most = -INFINITY, total = 0;
+    for (size_t t = 0; t < op->to.count; t++) most = fmaxf(most, x[t] += weight_of(self, op, t));
+    for (size_t t = 0; t < op->to.count; t++) total += x[t] = expf(x[t] - most);
+    for (size_t t = 0; t < op->to.count; t++) x[t] /= total;
+}
+
+static void loss(reference *self, const plx_frame *at) {
+    const plx_plan *plan = &self->plan;
+    self->base.tally.loss += plx_frame_loss(plan, at, self->room, self->skipped);
+    if (!plan->options.percolates || !at->deltas) return;
+    size_t number = plx_row_at(at->rows, 0);
+    const float *targets = plx_row_targets(at->rows, number, self->room);
+    for (size_t slot = 0; slot < plan->n_slots; slot++)
+        self->changes[slot] = self->wanted[slot] = self->mass[slot] = 0;
+    for (size_t k = 0; k < plan->head.count; k++) {
+        size_t slot = plan->output_slots[k];
+        float error = targets[k] - at->values[slot];
+        if (fabsf(error) <= at->objective->tolerance) continue;
+        self->changes[slot] = plx_row_weight(at->rows, number) * error;
+        self->base.tally.deviation += fabsf(self->changes[slot]);
+    }
+}
+
+static void percolate(const reference *self, const plx_frame *at, const plx_op *op, size_t t) {
+    const plx_op *first = op->target->products, *end = first + op->target->n_products;
+    size_t slot = op->to.slot + t;
     float squares = 0, sizes = 0;
-    for (size_t i = 0; i < n_links; i++) {
-        const plx_in_link *link = &it->links.list[i];
-        if (!link->frozen) squares += it->outputs[link->source] * it->outputs[link->source];
-        if (plx_is_computed(&net->units[link->source]))
-            sizes += fabsf(*plx_param(&net->weights, link->address));
-    }
-    float change =
-        self->changes[u] + plx_wanted_change(it->slopes[u], self->wanted[u], self->mass[u]);
-    plx_percolated unit = plx_percolate(delta, change, squares, sizes);
-    for (size_t i = 0; i < n_links; i++) {
-        const plx_in_link *link = &it->links.list[i];
-        float w = *plx_param(&net->weights, link->address);
-        self->mass[link->source] += w * w * unit.by_square;
-        self->wanted[link->source] += w * w * w * unit.by_cube;
-    }
-    return unit.signal;
-}
-
-static void add_gradient(reference *self, const plx_objective *objective) {
-    plx_interpreter *it = &self->it;
-    const plx_net *net = it->net;
-    for (size_t u = 0; u < net->n_units; u++) {
-        self->errors[u] = self->wanted[u] = self->mass[u] = 0;
-        self->base.tally.deviation += fabsf(self->changes[u]);
-    }
-    for (size_t k = 0; k < it->head.count; k++) {
-        self->own_deltas[it->head.outputs[k].unit] = self->head_deltas[k];
-        self->skipped[it->head.outputs[k].unit] = self->head_skipped[k];
-    }
-    for (size_t n = it->n_ordered; n--;) {
-        plx_unit u = it->order[n];
-        const plx_unit_record *unit = &net->units[u];
-        float delta = self->own_deltas[u];
-        if (self->errors[u] != 0) delta += self->errors[u] * (it->slopes[u] + objective->flat_spot);
-        float signal = objective->percolates && !unit->frozen ? percolate(self, u, delta) : delta;
-        plx_unit lender = plx_lender(&it->links, u);
-        if (it->links.loans && self->setup.timing.averages_shared)
-            signal /= (float)it->links.loans[lender].n_sharers;
-        unit = &net->units[lender];
-        if (!unit->frozen) *plx_param(&self->gradient, unit->bias) += signal;
-        for (size_t i = plx_fan_in_list(&it->links, u); i--;) {
-            const plx_in_link *link = &it->links.list[i];
-            self->skipped[link->source] = false; /* an output that feeds others always learns */
-            self->errors[link->source] += *plx_param(&net->weights, link->address) * delta;
-            if (!unit->frozen && !link->frozen)
-                *plx_param(&self->gradient, link->address) += signal * it->outputs[link->source];
+    if (!plx_segment_trains(&self->plan.segments[op->segment], t)) return;
+    for (op = first; op < end; op++)
+        for (size_t i = 0; i < plx_op_fan_in(op, t); i++) {
+            plx_op_link link = plx_op_link_at(op, t, i);
+            if (plx_segment_trains(&self->plan.segments[op->segment], link.place))
+                squares += at->values[link.slot] * at->values[link.slot];
+            if (plx_stage_at(&self->plan, link.slot)->takes_deltas)
+                sizes += fabsf(weight_of(self, op, link.place));
         }
+    float wanted = plx_wanted_change(at->slopes[slot], self->wanted[slot], self->mass[slot]);
+    plx_percolated unit =
+        plx_percolate(at->deltas[slot], self->changes[slot] + wanted, squares, sizes);
+    at->deltas[slot] = unit.signal;
+    for (op = first; op < end; op++)
+        for (size_t i = 0; i < plx_op_fan_in(op, t); i++) {
+            plx_op_link link = plx_op_link_at(op, t, i);
+            float w = weight_of(self, op, link.place);
+            self->mass[link.slot] += w * w * unit.by_square;
+            self->wanted[link.slot] += w * w * w * unit.by_cube;
+        }
+}
+
+static void run_on_target(reference *self, const plx_frame *at, const plx_op *op, size_t t) {
+    const plx_unit_record *unit = &self->plan.net->units[op->target->units[t]];
+    size_t slot = op->to.slot + t;
+    float *value = &at->values[slot];
+    if (op->kind == PLX_OP_JOIN && op->pass == PLX_FORWARD)
+        join(self, at, op, t);
+    else if (plx_op_rule(op) & PLX_IS_PRODUCT)
+        product(self, at, op, t);
+    else if (op->pass == PLX_GRADIENT)
+        add_gradient(self, op, t, t, at->deltas[slot]);
+    else if (op->pass == PLX_BACKWARD && (plx_op_rule(op) & PLX_IN_PLACE))
+        at->deltas[slot] *= at->deltas[slot] != 0 ? at->slopes[slot] : 0;
+    else
+        switch (op->kind) {
+        case PLX_OP_INPUT: *value = plx_row_input(at->rows, plx_row_at(at->rows, 0), t); break;
+        case PLX_OP_CONSTANT: *value = unit->initial; break;
+        case PLX_OP_STATE: *value = at->state[t]; break;
+        case PLX_OP_WINDOW: window(self, at, op, t); break;
+        case PLX_OP_EMIT: *value = plx_output_apply(unit->output, *value); break;
+        case PLX_OP_CLEAR: at->deltas[slot] = 0; break;
+        case PLX_OP_PERCOLATE: percolate(self, at, op, t); break;
+        default: activate(self, at, op, t); break;
+        }
+}
+
+static void run_on_row(reference *self, const plx_frame *at, const plx_op *op) {
+    if (op->kind == PLX_OP_LOSS && op->pass == PLX_FORWARD) {
+        loss(self, at);
+    } else if (op->kind == PLX_OP_LOSS) {
+        plx_frame_seed(&self->plan, at, op);
+    } else if (op->kind == PLX_OP_SOFTMAX) {
+        softmax(self, at, op);
+    } else {
+        if (op->pass == PLX_BACKWARD && (plx_op_rule(op) & PLX_IS_PRODUCT) && !op->adds)
+            memset(at->deltas + op->from.slot, 0, op->from.count * sizeof(float));
+        for (size_t t = 0; t < op->to.count; t++) run_on_target(self, at, op, t);
     }
 }
 
-static void step_one(reference *self, plx_step_kind kind, const float *k, plx_address address) {
+static void step_one(reference *self, const plx_step *step, const plx_op *op, size_t place) {
+    const plx_segment *segment = &self->plan.segments[op->segment];
+    plx_address address = address_of(self, op, place);
+    if (address == PLX_NOWHERE || !plx_segment_trains(segment, place)) return;
     float state[PLX_MOST_STATES] = {0}, *weight = plx_param(self->setup.weights, address);
-    size_t n_states = plx_step_states(kind);
+    size_t n_states = plx_step_states(step->kind);
     for (size_t s = 0; s < n_states; s++) state[s] = *plx_param(&self->setup.states[s], address);
-    *weight = plx_step_apply(kind, *weight, *plx_param(&self->gradient, address), state, k);
+    *weight = plx_step_apply(step->kind, *weight, *plx_param(&self->gradient, address), state,
+                             segment->is_bias ? step->biases : step->links);
     for (size_t s = 0; s < n_states; s++) *plx_param(&self->setup.states[s], address) = state[s];
 }
 
-static void step_all(reference *self, const plx_step *step, bool leave_skipped) {
-    plx_interpreter *it = &self->it;
-    for (size_t n = 0; n < it->n_ordered; n++) {
-        plx_unit u = it->order[n];
-        if (it->net->units[u].frozen || (leave_skipped && self->skipped[u]) ||
-            plx_lender(&it->links, u) != u)
-            continue;
-        step_one(self, step->kind, step->biases, it->net->units[u].bias);
-        for (size_t i = plx_fan_in_list(&it->links, u); i--;)
-            if (!it->links.list[i].frozen)
-                step_one(self, step->kind, step->links, it->links.list[i].address);
-    }
+/* After one row, a skipped output is left alone, unless it feeds others. */
+static void step_all(reference *self, const plx_step *step, bool leaves_skipped) {
+    const plx_ops *ops = &self->plan.gradients;
+    for (const plx_op *op = ops->at; op < ops->at + ops->count; op++)
+        for (size_t t = 0; t < op->target->count; t++) {
+            const plx_stage *stage = op->target;
+            if (plx_lender(&self->links, stage->units[t]) != stage->units[t] ||
+                (leaves_skipped && stage->columns && !stage->is_read &&
+                 self->skipped[stage->columns[t]]))
+                continue;
+            if (op->kind == PLX_OP_ACTIVATE)
+                step_one(self, step, op, t);
+            else
+                for (size_t i = 0; i < plx_op_fan_in(op, t); i++)
+                    step_one(self, step, op, plx_op_link_at(op, t, i).place);
+        }
     plx_params_clear(&self->gradient);
 }
 
+static void run(plx_backend *backend, const plx_op *ops, size_t count, const plx_frame *frame) {
+    reference *self = (reference *)backend;
+    for (size_t i = 0, first = 0; i < frame->n_rows; i++, first += self->plan.stride) {
+        plx_frame row = *frame;
+        row.n_rows = 1;
+        row.values += first;
+        if (row.deltas) row.deltas += first;
+        for (size_t n = 0; n < count; n++) run_on_row(self, &row, &ops[n]);
+    }
+    if (frame->step) step_all(self, frame->step, true);
+}
+
+/* The forward pass and so many operations of the backward one, row by row. */
+static void run_rows(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
+                     size_t n_backward, const plx_step *step) {
+    const plx_plan *plan = backend->plan;
+    for (size_t i = 0; i < rows->count; i++) {
+        plx_rows one = plx_rows_slice(rows, i, 1);
+        plx_frame frame = ((reference *)backend)->own;
+        frame.rows = &one;
+        frame.objective = objective;
+        if (n_backward <= 1) frame.slopes = frame.deltas = NULL;
+        run(backend, plan->forward.at, plan->forward.count, &frame);
+        frame.step = step;
+        run(backend, plan->backward.at, n_backward, &frame);
+    }
+}
+
+static void recall(plx_backend *backend, const float *inputs, size_t count, float *outputs) {
+    const plx_plan *plan = backend->plan;
+    size_t width = plan->net->n_inputs;
+    plx_rows one = {.count = 1, .n_inputs = width, .floats = inputs, .input_stride = width};
+    for (; one.first < count; one.first++) {
+        run_rows(backend, &one, NULL, 0, NULL);
+        for (size_t k = 0; k < plan->head.count; k++)
+            *outputs++ = ((reference *)backend)->own.values[plan->output_slots[k]];
+    }
+}
+
 static void test(plx_backend *backend, const plx_rows *rows, const plx_objective *objective) {
-    for (size_t i = 0; i < rows->count; i++) judge((reference *)backend, rows, i, objective);
+    run_rows(backend, rows, objective, 1, NULL);
 }
 
 static bool accumulate(plx_backend *backend, const plx_rows *rows, const plx_objective *objective) {
-    for (size_t i = 0; i < rows->count; i++) {
-        judge((reference *)backend, rows, i, objective);
-        add_gradient((reference *)backend, objective);
-    }
+    run_rows(backend, rows, objective, backend->plan->backward.count, NULL);
     return true;
 }
 
 static void learn_each(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
                        const plx_step *step) {
-    for (size_t i = 0; i < rows->count; i++) {
-        plx_rows one = plx_rows_slice(rows, i, 1);
-        accumulate(backend, &one, objective);
-        step_all((reference *)backend, step, true);
-    }
+    run_rows(backend, rows, objective, backend->plan->backward.count, step);
 }
 
 static void sum_across_peers(reference *self) {
@@ -175,6 +280,17 @@ static void take_gradient(plx_backend *backend, plx_params *gradient) {
     plx_params_clear(&self->gradient);
 }
 
+static void destroy(plx_backend *backend) {
+    reference *self = (reference *)backend;
+    plx_plan_free(&self->plan);
+    plx_fan_in_free(&self->links);
+    plx_params_free(&self->gradient);
+    plx_arena_free(&self->arena);
+    free(self);
+}
+
+static void keep_in_place(plx_backend *backend) { (void)backend; }
+
 static const plx_backend_ops ops = {.destroy = destroy,
                                     .load = keep_in_place,
                                     .store = keep_in_place,
@@ -184,36 +300,41 @@ static const plx_backend_ops ops = {.destroy = destroy,
                                     .learn = learn,
                                     .accumulate = accumulate,
                                     .take_tally = plx_take_own_tally,
-                                    .take_gradient = take_gradient};
+                                    .take_gradient = take_gradient,
+                                    .run = run};
 
-static bool prepare_to_learn(reference *self) {
-    const plx_net *net = self->setup.net;
-    plx_arena *arena = &self->it.arena;
-    self->inputs = plx_arena_alloc(arena, net->n_inputs, sizeof(float));
-    self->outputs = plx_arena_alloc(arena, net->n_outputs, sizeof(float));
-    self->slopes = plx_arena_alloc(arena, net->n_outputs, sizeof(float));
-    self->targets = plx_arena_alloc(arena, net->n_outputs, sizeof(float));
-    self->head_deltas = plx_arena_alloc(arena, net->n_outputs, sizeof(float));
-    self->head_skipped = plx_arena_alloc(arena, net->n_outputs, sizeof(bool));
-    self->errors = plx_arena_alloc(arena, net->n_units, sizeof(float));
-    self->own_deltas = plx_arena_alloc(arena, net->n_units, sizeof(float));
-    self->changes = plx_arena_alloc(arena, net->n_units, sizeof(float));
-    self->wanted = plx_arena_alloc(arena, net->n_units, sizeof(float));
-    self->mass = plx_arena_alloc(arena, net->n_units, sizeof(float));
-    self->skipped = plx_arena_alloc(arena, net->n_units, sizeof(bool));
-    return !arena->failed && plx_params_fit(&self->gradient, &net->weights);
+static plx_status set_up(reference *self, plx_error *err) {
+    const plx_plan *plan = &self->plan;
+    PLX_TRY(plx_backend_plan(&self->plan, &self->setup, (plx_plan_options){0}, err));
+    PLX_TRY(plx_fan_in_build(&self->links, plan->net, err));
+    if (plan->has_tied_weights) PLX_TRY(plx_fan_in_share(&self->links, err));
+    float **rows[] = {&self->own.values, &self->own.slopes, &self->own.deltas, &self->activations,
+                      &self->changes,    &self->wanted,     &self->mass};
+    for (size_t i = 0; i < PLX_COUNT_OF(rows); i++)
+        *rows[i] = plx_arena_alloc(&self->arena, plan->n_slots, sizeof(float));
+    self->own.n_rows = 1;
+    self->own.head_deltas = plx_arena_alloc(&self->arena, plan->head.count, sizeof(float));
+    self->room = plx_arena_alloc(&self->arena, 4 * plan->head.count, sizeof(float));
+    self->link_weights = plx_arena_alloc(&self->arena, self->links.widest, sizeof(float));
+    self->skipped = plx_arena_alloc(&self->arena, plan->head.count, sizeof(bool));
+    if (self->arena.failed ||
+        (self->setup.weights && !plx_params_fit(&self->gradient, self->setup.weights)))
+        return plx_fail_memory(err);
+    for (const plx_stage *stage = plan->stages; stage < plan->stages + plan->n_stages; stage++)
+        for (size_t t = 0; t < stage->count; t++)
+            self->activations[stage->slot + t] = plan->net->units[stage->units[t]].initial;
+    return PLX_OK;
 }
 
 plx_status plx_reference_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err) {
     reference *self = plx_calloc(1, sizeof *self);
     if (!self) return plx_fail_memory(err);
-    self->base = (plx_backend){.ops = &ops, .name = "reference"};
+    self->base = (plx_backend){.ops = &ops, .plan = &self->plan, .name = "reference"};
     self->setup = *setup;
-    plx_status st = plx_interpreter_init(&self->it, setup->net, PLX_UPDATE_TOPOLOGICAL, 0, err);
-    if (st == PLX_OK && setup->weights && !prepare_to_learn(self)) st = plx_fail_memory(err);
-    if (st == PLX_OK)
+    plx_status status = set_up(self, err);
+    if (status == PLX_OK)
         *out = &self->base;
     else
         destroy(&self->base);
-    return st;
+    return status;
 }

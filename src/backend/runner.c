@@ -2,7 +2,7 @@
 #include "plexa/runner.h"
 
 #include "backend/devices.h"
-#include "backend/temporal/recurrent.h"
+#include "backend/time.h"
 #include "core/error.h"
 #include "core/options.h"
 #include "graph/interpreter.h"
@@ -20,6 +20,10 @@ struct plx_runner {
     plx_interpreter it;
     uint64_t structure_version, weights_version;
 };
+
+static bool may_interpret(const plx_runner *runner) {
+    return runner->device == &plx_device_auto || runner->device == &plx_device_reference;
+}
 
 static plx_status build_interpreter(plx_runner *runner, plx_error *err) {
     plx_interpreter next;
@@ -43,7 +47,7 @@ static plx_status build_backend(plx_runner *runner, plx_error *err) {
 
 static plx_status build(plx_runner *runner, plx_error *err) {
     plx_status st = runner->is_interpreted ? PLX_OK : build_backend(runner, err);
-    if (st == PLX_ERR_UNSUPPORTED && runner->update && runner->device == &plx_device_auto) {
+    if (st == PLX_ERR_UNSUPPORTED && runner->update && may_interpret(runner)) {
         plx_backend_destroy(runner->backend);
         runner->backend = NULL, runner->is_interpreted = true;
     }
@@ -81,10 +85,8 @@ static plx_status configure(plx_runner *runner, const plx_runner_options *option
     runner->seed = options->seed;
     bool recurs = runner->update == PLX_UPDATE_CONTEXT || runner->update == PLX_UPDATE_BPTT;
     runner->is_interpreted =
-        options->keep_state || (recurs ? runner->device == &plx_device_reference
-                                       : runner->update != PLX_UPDATE_TOPOLOGICAL);
-    if (runner->is_interpreted && runner->device != &plx_device_auto &&
-        runner->device != &plx_device_reference)
+        options->keep_state || (!recurs && runner->update != PLX_UPDATE_TOPOLOGICAL);
+    if (runner->is_interpreted && !may_interpret(runner))
         return plx_fail(err, PLX_ERR_UNSUPPORTED,
                         "the %s device runs only topological passes, and keeps no state",
                         runner->device->entry.name);
@@ -150,9 +152,8 @@ plx_status plx_runner_set_state(plx_runner *runner, const float *activations, co
                                 plx_error *err) {
     if (runner->backend && runner->update && !activations && !outputs) {
         PLX_TRY(follow_edits(runner, err));
-        plx_recurrent *recurrent = (plx_recurrent *)runner->backend;
-        if (recurrent) plx_recurrent_reset(recurrent, recurrent->running_state);
-        if (recurrent) return PLX_OK;
+        if (runner->backend) plx_time_reset(runner->backend);
+        if (runner->backend) return PLX_OK;
     }
     PLX_TRY(reach_state(runner, err));
     plx_interpreter_set_state(&runner->it, activations, outputs);

@@ -4,15 +4,11 @@
 plx_listed_unit plx_describe_unit(const plx_net *net, plx_unit u) {
     const plx_unit_record *unit = &net->units[u];
     const plx_activation *function = plx_activation_at(unit->activation);
-    plx_extra extra = function->extra;
     bool is_fixed = unit->role == PLX_CONSTANT;
     return (plx_listed_unit){.unit = u,
                              .gather = (uint8_t)function->gather,
                              .transfer = function->transfer,
-                             .memory = extra == PLX_EXTRA_HYSTERESIS ? PLX_HYSTERESIS
-                                       : extra == PLX_EXTRA_BAM      ? PLX_HOLDS_AT_0
-                                       : extra == PLX_EXTRA_RM       ? PLX_INTERACTIVE
-                                                                     : PLX_NO_MEMORY,
+                             .memory = plx_memory_of(function->extra),
                              .output = (uint8_t)unit->output,
                              .drive = is_fixed                  ? PLX_FIXED
                                       : unit->role == PLX_INPUT ? PLX_FROM_INPUT

@@ -112,7 +112,7 @@ size_t plx_fan_in_list(plx_fan_in *index, plx_unit unit) {
 bool plx_fan_in_alike(const plx_fan_in *index, plx_unit a, plx_unit b) {
     const uint32_t *singles = index->single_starts, *starts = index->column_starts;
     size_t count = starts[a + 1] - starts[a];
-    if (singles[a] != singles[a + 1] || singles[b] != singles[b + 1] ||
+    if (index->loans || singles[a] != singles[a + 1] || singles[b] != singles[b + 1] ||
         index->net->units[a].first_site || index->net->units[b].first_site ||
         count != starts[b + 1] - starts[b])
         return false;

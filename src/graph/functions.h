@@ -2,6 +2,7 @@
 #ifndef PLX_GRAPH_FUNCTIONS_H
 #define PLX_GRAPH_FUNCTIONS_H
 
+#include "math/dynamics.h"
 #include "math/joins.h"
 #include "plexa/catalog.h"
 
@@ -14,6 +15,13 @@ typedef enum plx_extra {
     PLX_EXTRA_BAM,
     PLX_EXTRA_RM
 } plx_extra;
+
+static inline plx_memory plx_memory_of(plx_extra extra) {
+    return extra == PLX_EXTRA_HYSTERESIS ? PLX_HYSTERESIS
+           : extra == PLX_EXTRA_BAM      ? PLX_HOLDS_AT_0
+           : extra == PLX_EXTRA_RM       ? PLX_INTERACTIVE
+                                         : PLX_NO_MEMORY;
+}
 
 typedef struct plx_activation {
     plx_entry entry;

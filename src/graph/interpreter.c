@@ -95,6 +95,8 @@ static bool allocate(plx_interpreter *it) {
     it->link_sites = plx_arena_alloc(&it->arena, it->links.widest, sizeof *it->link_sites);
     it->link_weights = plx_arena_alloc(&it->arena, it->links.widest, sizeof(float));
     it->link_outputs = plx_arena_alloc(&it->arena, it->links.widest, sizeof(float));
+    it->head_room = plx_arena_alloc(&it->arena, 3 * it->net->n_outputs, sizeof(float));
+    it->skipped = plx_arena_alloc(&it->arena, it->net->n_outputs, sizeof(bool));
     return plx_head_build(&it->head, it->net, &it->arena) && !it->arena.failed;
 }
 
@@ -167,16 +169,12 @@ void plx_interpreter_activate(plx_interpreter *it, plx_unit u) {
     float b = *plx_param(&it->net->weights, it->net->units[plx_lender(&it->links, u)].bias);
     float old = it->activations[u];
     float a = plx_transfer_apply(function->transfer, s, b, &it->slopes[u]);
-    switch (function->extra) {
-    case PLX_EXTRA_WINDOW:
+    if (function->extra == PLX_EXTRA_WINDOW) {
         a *= window(it, n_links);
         it->slopes[u] *= window(it, n_links);
-        break;
-    case PLX_EXTRA_HYSTERESIS: a = plx_remember(PLX_HYSTERESIS, s, b, old, it->outputs[u]); break;
-    case PLX_EXTRA_BAM: a = plx_remember(PLX_HOLDS_AT_0, s, b, old, it->outputs[u]); break;
-    case PLX_EXTRA_RM: a = plx_remember(PLX_INTERACTIVE, s, b, old, it->outputs[u]); break;
-    default: break;
     }
+    plx_memory memory = plx_memory_of(function->extra);
+    if (memory) a = plx_remember(memory, s, b, old, it->outputs[u]);
     it->sums[u] = s + b;
     it->activations[u] = a;
 }

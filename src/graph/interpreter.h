@@ -56,6 +56,8 @@ typedef struct plx_interpreter {
     plx_address *identities; /* by unit: its bias's address, which no edit changes */
     plx_site *link_sites;    /* scratch for one unit's links */
     float *link_weights, *link_outputs;
+    float *head_room; /* and for the loss */
+    bool *skipped;
     plx_arena arena;
 } plx_interpreter;
 
@@ -75,5 +77,17 @@ void plx_interpreter_associate(plx_interpreter *it);
 
 /* Sets the input units' activations, updates the net once, and reads the output units. */
 void plx_interpreter_step(plx_interpreter *it, const float *inputs, float *outputs);
+
+/* backprop.c, after a step in topological order. Both arrays are by unit. The first gives the loss,
+ * and sets the outputs' deltas. The second completes
+ *
+ *     delta_u = its own + f'(x_u) error_u,   error_u = its own + the sum of w delta over its
+ * readers
+ *
+ * in which every unit counts as a weighted sum, and blocked units, if any, pass nothing on. */
+double plx_interpreter_loss(plx_interpreter *it, const plx_objective *objective,
+                            const float *targets, float weight, double *deltas);
+void plx_interpreter_backward(plx_interpreter *it, const bool *is_blocked, double *errors,
+                              double *deltas);
 
 #endif

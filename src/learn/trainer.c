@@ -2,7 +2,7 @@
 #include "learn/trainer.h"
 
 #include "backend/devices.h"
-#include "backend/temporal/recurrent.h"
+#include "backend/time.h"
 #include "core/error.h"
 #include "core/options.h"
 #include "graph/spread.h"
@@ -81,6 +81,8 @@ static plx_status make_backend(plx_trainer *trainer, plx_backend **out, plx_erro
                                .states = trainer->at.states,
                                .n_states = states_for_backend(trainer),
                                .timing = trainer->timing,
+                               .percolates = trainer->objective.percolates,
+                               .learns_as_sums = trainer->rule->entry.snns_name,
                                .gpu_batch = gpu_batch_of(trainer)};
     const plx_trainer_options *options = &trainer->options;
     PLX_TRY(plx_cluster_size(options->cluster) > 1
@@ -251,7 +253,7 @@ plx_status plx_trainer_set(plx_trainer *trainer, const plx_setting *settings, si
     if (!holds_past(trainer) || trainer->backend_depth == trainer->timing.depth) return PLX_OK;
     plx_backend *resized;
     PLX_TRY(make_backend(trainer, &resized, err));
-    plx_recurrent_copy_past(resized, trainer->backend);
+    plx_time_copy_past(resized, trainer->backend);
     plx_backend_destroy(trainer->backend);
     trainer->backend = resized;
     return PLX_OK;
@@ -259,7 +261,7 @@ plx_status plx_trainer_set(plx_trainer *trainer, const plx_setting *settings, si
 
 void plx_trainer_copy_past(plx_trainer *to, const plx_trainer *from) {
     if (to->net == from->net && holds_past(to) && holds_past(from))
-        plx_recurrent_copy_past(to->backend, from->backend);
+        plx_time_copy_past(to->backend, from->backend);
 }
 
 void plx_trainer_reset(plx_trainer *trainer) {

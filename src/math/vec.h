@@ -17,6 +17,7 @@
 
 #define PLX_INLINE static inline __attribute__((always_inline))
 #define PLX_FUNCTION static inline
+#define PLX_GLOBAL
 #endif
 
 #ifndef VF_LANES

@@ -12,19 +12,19 @@ typedef struct tracing {
     const plx_model *model;
     plx_binding *binding;
     plx_interpreter it;
-    float *inputs, *outputs, *slopes, *wanted, *head_deltas; /* in the order of a pattern */
-    float *targets, *deltas, *errors;                        /* by unit */
-    bool *skipped;
+    float *inputs, *outputs, *wanted; /* in the order of a pattern */
+    float *targets, *deltas;          /* by unit */
+    double *errors, *exact_deltas;
 } tracing;
 
 static bool allocate(tracing *t) {
     plx_arena *arena = &t->it.arena;
-    const plx_net *net = t->model->net;
-    float **arrays[] = {&t->inputs,      &t->outputs, &t->slopes, &t->wanted,
-                        &t->head_deltas, &t->targets, &t->deltas, &t->errors};
+    size_t n_units = t->model->net->n_units;
+    float **arrays[] = {&t->inputs, &t->outputs, &t->wanted, &t->targets, &t->deltas};
     for (size_t i = 0; i < PLX_COUNT_OF(arrays); i++)
-        *arrays[i] = plx_arena_alloc(arena, net->n_units, sizeof(float));
-    t->skipped = plx_arena_alloc(arena, net->n_outputs, sizeof(bool));
+        *arrays[i] = plx_arena_alloc(arena, n_units, sizeof(float));
+    t->errors = plx_arena_alloc(arena, n_units, sizeof(double));
+    t->exact_deltas = plx_arena_alloc(arena, n_units, sizeof(double));
     return !arena->failed;
 }
 
@@ -34,33 +34,21 @@ static bool has_target(const plx_binding *binding, size_t row) {
     return false;
 }
 
-/* delta_u = f'(net_u) (its own error + the sum of w delta over the units that read it) */
 static void send_back(tracing *t) {
     plx_interpreter *it = &t->it;
     plx_loss loss = t->model->recipe.loss;
     bool is_entropy = loss ? loss == PLX_LOSS_CROSS_ENTROPY : it->head.has_softmax;
     plx_objective objective = {.measure = is_entropy ? PLX_CROSS_ENTROPY : PLX_SQUARED,
                                .tolerance = -1};
-    for (size_t k = 0; k < it->head.count; k++) t->slopes[k] = it->slopes[it->head.outputs[k].unit];
-    plx_head_judge(&it->head, &objective,
-                   &(plx_verdict){t->outputs, t->slopes, t->wanted, 1, t->head_deltas, t->skipped});
-    for (size_t n = 0; n < it->n_ordered; n++) t->deltas[it->order[n]] = 0;
-    for (size_t k = 0; k < it->head.count; k++)
-        t->deltas[it->head.outputs[k].unit] = t->head_deltas[k];
-    for (size_t n = it->n_ordered; n--;) {
-        plx_unit u = it->order[n];
-        if (t->errors[u] != 0) t->deltas[u] += t->errors[u] * it->slopes[u];
-        for (size_t i = plx_fan_in_list(&it->links, u); i--;) {
-            const plx_in_link *link = &it->links.list[i];
-            t->errors[link->source] += *plx_param(&it->net->weights, link->address) * t->deltas[u];
-        }
-    }
+    plx_interpreter_loss(it, &objective, t->wanted, 1, t->exact_deltas);
+    plx_interpreter_backward(it, NULL, t->errors, t->exact_deltas);
+    for (size_t n = 0; n < it->n_ordered; n++)
+        t->deltas[it->order[n]] = (float)t->exact_deltas[it->order[n]];
 }
 
 static void follow(tracing *t, size_t row) {
     plx_interpreter *it = &t->it;
-    for (size_t u = 0; u < it->n_units; u++)
-        it->sums[u] = t->targets[u] = t->deltas[u] = NAN, t->errors[u] = 0;
+    for (size_t u = 0; u < it->n_units; u++) it->sums[u] = t->targets[u] = t->deltas[u] = NAN;
     plx_binding_inputs(t->binding, row, t->inputs);
     plx_interpreter_step(it, t->inputs, t->outputs);
     if (!has_target(t->binding, row)) return;

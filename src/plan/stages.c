@@ -9,15 +9,33 @@ enum { INPUT_DEPTH, CONSTANT_DEPTH };
 #define SINK_DEPTH UINT32_MAX
 
 /* Units of equal depth and kind share a stage. */
-typedef struct member {
+typedef struct sorted_unit {
     uint32_t depth, kind;
     plx_unit unit;
-} member;
+} sorted_unit;
 
-enum { KIND_OUTPUT = 1 << 8, KIND_IRREGULAR = 1 << 9, KIND_FIRST_GROUP = 1 << 10 };
+enum {
+    KIND_OUTPUT = 1 << 8,
+    KIND_IRREGULAR = 1 << 9,
+    KIND_EXTRA = 1 << 10,
+    KIND_FIRST_GROUP = 1 << 14
+};
 
-static int compare_members(const void *left, const void *right) {
-    const member *a = left, *b = right;
+static bool is_irregular(const plx_net *net, plx_unit unit) {
+    return !plx_gathers_plainly(net, unit) ||
+           plx_activation_at(net->units[unit].activation)->extra == PLX_EXTRA_WINDOW;
+}
+
+/* The units past the given net's are a recurrent net's state. */
+static plx_stage_role role_of(const plx_compiler *compiler, plx_unit u) {
+    const plx_unit_record *unit = &compiler->plan->net->units[u];
+    if (u >= compiler->given->n_units) return PLX_STAGE_STATE;
+    if (plx_is_computed(unit)) return PLX_STAGE_COMPUTED;
+    return plx_is_input(unit) ? PLX_STAGE_INPUT : PLX_STAGE_CONSTANT;
+}
+
+static int by_stage(const void *left, const void *right) {
+    const sorted_unit *a = left, *b = right;
     if (a->depth != b->depth) return a->depth < b->depth ? -1 : 1;
     if (a->kind != b->kind) return a->kind < b->kind ? -1 : 1;
     return (a->unit > b->unit) - (a->unit < b->unit);
@@ -45,9 +63,10 @@ static void find_kinds(const plx_plan *plan, const plx_unit *order, size_t count
     const plx_net *net = plan->net;
     for (size_t n = 0; n < count; n++) {
         const plx_unit_record *unit = &net->units[order[n]];
-        kinds[order[n]] = plx_activation_at(unit->activation)->transfer |
-                          (plx_is_output(unit) ? KIND_OUTPUT : 0) |
-                          (plx_gathers_plainly(net, order[n]) ? 0 : KIND_IRREGULAR);
+        const plx_activation *function = plx_activation_at(unit->activation);
+        kinds[order[n]] = function->transfer | (plx_is_output(unit) ? KIND_OUTPUT : 0) |
+                          (is_irregular(net, order[n]) ? KIND_IRREGULAR : 0) |
+                          function->extra * KIND_EXTRA;
     }
     for (uint32_t k = 0; k < plan->head.count; k++) {
         const plx_head_output *group = &plan->head.outputs[k];
@@ -55,8 +74,8 @@ static void find_kinds(const plx_plan *plan, const plx_unit *order, size_t count
     }
 }
 
-static plx_status list_members(plx_compiler *compiler, member *members, size_t *n_members,
-                               plx_error *err) {
+static plx_status sort_units(plx_compiler *compiler, sorted_unit *sorted, size_t *n_sorted,
+                             plx_error *err) {
     const plx_net *net = compiler->plan->net;
     plx_unit *order = plx_arena_alloc(&compiler->scratch, net->n_units, sizeof *order);
     uint32_t *depths = plx_arena_alloc(&compiler->scratch, net->n_units, sizeof *depths);
@@ -69,103 +88,88 @@ static plx_status list_members(plx_compiler *compiler, member *members, size_t *
     find_kinds(compiler->plan, order, count, kinds);
     for (size_t n = 0; n < count; n++) {
         plx_unit u = order[n];
-        members[n] = (member){is_read[u] ? depths[u] : SINK_DEPTH, kinds[u], u};
+        sorted[n] = (sorted_unit){is_read[u] ? depths[u] : SINK_DEPTH, kinds[u], u};
     }
     for (plx_unit u = 0; u < net->n_units; u++)
         if (!plx_is_computed(&net->units[u]))
-            members[count++] =
-                (member){plx_is_input(&net->units[u]) ? INPUT_DEPTH : CONSTANT_DEPTH, 0, u};
-    qsort(members, count, sizeof *members, compare_members);
-    *n_members = count;
+            sorted[count++] =
+                (sorted_unit){plx_is_input(&net->units[u]) ? INPUT_DEPTH : CONSTANT_DEPTH,
+                              role_of(compiler, u), u};
+    qsort(sorted, count, sizeof *sorted, by_stage);
+    *n_sorted = count;
     return PLX_OK;
 }
 
-static bool describe_outputs(plx_plan *plan, plx_stage *stage) {
+static void describe_outputs(plx_plan *plan, plx_stage *stage) {
     for (size_t i = 0; i < stage->count; i++) {
         plx_function output = plan->net->units[stage->units[i]].output;
         if (output == PLX_OUT_identity) continue;
         uint16_t **mask = &stage->emitters[output];
-        if (!*mask) *mask = plx_arena_alloc(&plan->arena, plx_stage_panels(stage), sizeof **mask);
-        if (!*mask) return false;
-        plx_mask_put(*mask, i, true);
+        if (!*mask)
+            *mask =
+                plx_arena_alloc(&plan->arena, plx_panels(plx_stage_range(stage)), sizeof **mask);
+        if (*mask) plx_mask_put(*mask, i, true);
     }
-    return true;
 }
 
-static bool describe_computed(plx_plan *plan, plx_stage *stage) {
-    const plx_net *net = plan->net;
-    const plx_unit_record *first = &net->units[stage->units[0]];
-    stage->is_computed = true;
-    stage->transfer = plx_activation_at(first->activation)->transfer;
-    stage->is_softmax = plx_is_softmax(first);
-    if (plx_is_output(first))
-        stage->columns = plx_arena_alloc(&plan->arena, stage->count, sizeof *stage->columns);
-    if (!plx_add_segment(plan, stage->count, PLX_NOWHERE, &stage->biases)) return false;
-    for (size_t i = 0; i < stage->count; i++) {
-        const plx_unit_record *unit = &net->units[stage->units[i]];
-        plx_segment_put(&plan->segments[stage->biases], i, unit->bias, !unit->frozen);
-        stage->is_irregular |= !plx_gathers_plainly(net, stage->units[i]);
-    }
-    plx_segment_finish(&plan->segments[stage->biases], stage->count);
-    return true;
-}
-
-static bool starts_stage(const member *members, size_t i) {
-    return !i || members[i].depth != members[i - 1].depth || members[i].kind != members[i - 1].kind;
-}
-
-static bool make_stages(plx_compiler *compiler, const member *members, size_t count) {
+static void describe_computed(plx_compiler *compiler, plx_stage *stage) {
     plx_plan *plan = compiler->plan;
-    size_t n_stages = 0;
-    for (size_t i = 0; i < count; i++) n_stages += starts_stage(members, i);
+    const plx_net *net = plan->net;
+    const plx_activation *function = plx_activation_at(net->units[*stage->units].activation);
+    stage->transfer = function->transfer;
+    stage->extra = function->extra;
+    if (!plx_add_segment(plan, stage->count, PLX_NOWHERE, &stage->biases)) return;
+    plx_segment *biases = &plan->segments[stage->biases];
+    for (size_t i = 0; i < stage->count; i++) {
+        const plx_unit_record *unit = &net->units[plx_lender(&compiler->links, stage->units[i])];
+        plx_segment_put(biases, i, unit->bias, !unit->frozen);
+        stage->is_irregular |= is_irregular(net, stage->units[i]);
+    }
+    biases->is_bias = true;
+    plx_segment_finish(biases, stage->count);
+}
+
+plx_stage *plx_add_stage(plx_compiler *compiler, const plx_unit *units, size_t count,
+                         size_t steps) {
+    plx_plan *plan = compiler->plan;
+    plx_stage *stage = &plan->stages[plan->n_stages];
+    *stage = (plx_stage){.slot = plan->n_slots,
+                         .count = count,
+                         .steps = steps,
+                         .units = units,
+                         .role = role_of(compiler, *units)};
+    stage->takes_deltas = stage->role == PLX_STAGE_COMPUTED ||
+                          (stage->role == PLX_STAGE_STATE && plan->carry.takes_deltas);
+    for (size_t step = 0; step < steps; step++, plan->n_slots += plx_padded(count))
+        for (size_t i = 0; i < count; i++, units++) {
+            compiler->stage_of[*units] = (uint32_t)plan->n_stages;
+            compiler->slot_of[*units] = (uint32_t)(plan->n_slots + i);
+        }
+    plan->n_stages++;
+    plan->widest_stage = plx_max(plan->widest_stage, plx_padded(count));
+    describe_outputs(plan, stage);
+    if (stage->role == PLX_STAGE_COMPUTED) describe_computed(compiler, stage);
+    return stage;
+}
+
+static bool starts_stage(const sorted_unit *sorted, size_t i) {
+    return !i || sorted[i].depth != sorted[i - 1].depth || sorted[i].kind != sorted[i - 1].kind;
+}
+
+plx_status plx_lower_stages(plx_compiler *compiler, plx_error *err) {
+    plx_plan *plan = compiler->plan;
+    sorted_unit *sorted = plx_arena_alloc(&compiler->scratch, plan->net->n_units, sizeof *sorted);
+    if (!sorted) return plx_fail_memory(err);
+    size_t count, n_stages = 0;
+    PLX_TRY(sort_units(compiler, sorted, &count, err));
+    for (size_t i = 0; i < count; i++) n_stages += starts_stage(sorted, i);
     plx_unit *units = plx_arena_alloc(&plan->arena, count, sizeof *units);
     plan->stages = plx_arena_alloc(&plan->arena, n_stages, sizeof *plan->stages);
-    if (plan->arena.failed) return false;
-    for (size_t i = 0; i < count; i++) {
-        if (starts_stage(members, i)) {
-            plan->n_slots = plx_padded(plan->n_slots);
-            plan->stages[plan->n_stages++] = (plx_stage){.slot = plan->n_slots, .units = units + i};
-        }
-        units[i] = members[i].unit;
-        compiler->stage_of[units[i]] = (uint32_t)plan->n_stages - 1;
-        compiler->slot_of[units[i]] = (uint32_t)plan->n_slots++;
-        plan->stages[plan->n_stages - 1].count++;
+    for (size_t i = 0, first = 0; i < count && !plan->arena.failed; i++) {
+        units[i] = sorted[i].unit;
+        if (i + 1 < count && !starts_stage(sorted, i + 1)) continue;
+        plx_add_stage(compiler, units + first, i + 1 - first, 1);
+        first = i + 1;
     }
-    plan->n_slots = plx_padded(plan->n_slots);
-    for (plx_stage *stage = plan->stages; stage < plan->stages + plan->n_stages; stage++) {
-        plan->widest_stage = plx_max(plan->widest_stage, plx_padded(stage->count));
-        if (!describe_outputs(plan, stage)) return false;
-        if (plx_is_computed(&plan->net->units[stage->units[0]]) && !describe_computed(plan, stage))
-            return false;
-    }
-    return true;
-}
-
-static void place_outputs(plx_compiler *compiler) {
-    plx_plan *plan = compiler->plan;
-    for (uint32_t k = 0; k < plan->head.count; k++) {
-        plx_unit unit = plan->head.outputs[k].unit;
-        plx_stage *stage = &plan->stages[compiler->stage_of[unit]];
-        plan->output_slots[k] = compiler->slot_of[unit];
-        if (stage->columns) stage->columns[compiler->slot_of[unit] - stage->slot] = k;
-    }
-    const plx_stage *last = &plan->stages[plan->n_stages - 1];
-    plan->has_plain_head = last->columns && last->count == plan->head.count;
-}
-
-plx_status plx_compile_stages(plx_compiler *compiler, plx_error *err) {
-    plx_plan *plan = compiler->plan;
-    const plx_net *net = plan->net;
-    member *members = plx_arena_alloc(&compiler->scratch, net->n_units, sizeof *members);
-    compiler->stage_of = plx_arena_alloc(&compiler->scratch, net->n_units, sizeof(uint32_t));
-    compiler->slot_of = plx_arena_alloc(&compiler->scratch, net->n_units, sizeof(uint32_t));
-    plan->output_slots = plx_arena_alloc(&plan->arena, net->n_outputs, sizeof(uint32_t));
-    if (!plx_head_build(&plan->head, net, &plan->arena) || plan->arena.failed ||
-        compiler->scratch.failed)
-        return plx_fail_memory(err);
-    size_t count;
-    PLX_TRY(list_members(compiler, members, &count, err));
-    if (!make_stages(compiler, members, count)) return plx_fail_memory(err);
-    place_outputs(compiler);
-    return PLX_OK;
+    return plan->arena.failed ? plx_fail_memory(err) : PLX_OK;
 }

@@ -1,4 +1,4 @@
-/* Compiled plans against the reference interpreter, on every instruction set. */
+/* Compiled plans against the reference device and the interpreter, on every instruction set. */
 #include "backend/cpu/kernels.h"
 #include "learn/selftest.h"
 #include "plan/plan.h"
@@ -19,11 +19,13 @@ static void compare_recall(const plx_net *net, uint64_t seed) {
     sample set = sample_for(net, count, seed, false);
     const float *inputs = set.spec.inputs;
     float *got = answers_of(net, (plx_runner_options){.device = "cpu"}, inputs, count);
-    float *want = answers_of(net, (plx_runner_options){.device = "reference"}, inputs, count);
+    float *plain = answers_of(net, (plx_runner_options){.device = "reference"}, inputs, count);
+    float *want = answers_of(net, (plx_runner_options){.keep_state = true}, inputs, count);
     for (size_t i = 0; i < count * width; i++) assert_near(got[i], want[i], 2e-5);
+    for (size_t i = 0; i < count * width; i++) assert_near(plain[i], want[i], 2e-5);
     float *alone = answers_of(net, (plx_runner_options){0}, inputs, 1);
     assert_memory_equal(alone, got, width * sizeof *got);
-    free(got), free(want), free(alone);
+    free(got), free(plain), free(want), free(alone);
     sample_free(&set);
 }
 
@@ -235,23 +237,25 @@ static void every_function_agrees(void **state) {
 
 static void random_nets_reach_every_kind_of_block(void **state) {
     (void)state;
-    size_t seen[PLX_LOOSE + 1] = {0}, n_copied = 0, n_scattered = 0;
+    size_t seen[PLX_N_OP_KINDS] = {0}, n_sourceless = 0, n_copied = 0, n_scattered = 0;
     for (uint64_t seed = 1; seed <= N_NETS; seed++) {
         plx_net *net = seeded_net(seed);
         plx_plan plan;
-        assert_ok(plx_plan_build(&plan, net, true, &err));
+        assert_ok(plx_plan_build(&plan, net, &(plx_plan_options){.has_thin = true}, &err));
         n_scattered += !plan.has_plain_head;
         for (size_t n = 0; n < plan.n_stages; n++)
-            for (size_t b = 0; b < plan.stages[n].n_blocks; b++) {
-                const plx_block *block = &plan.stages[n].blocks[b];
+            for (size_t b = 0; b < plan.stages[n].n_products; b++) {
+                const plx_op *block = &plan.stages[n].products[b];
                 seen[block->kind]++;
-                n_copied += block->kind == PLX_DENSE && plan.segments[block->segment].origins;
+                n_sourceless += !block->source;
+                n_copied += block->kind == PLX_OP_DENSE && plan.segments[block->segment].origins;
             }
         plx_plan_free(&plan);
         plx_net_destroy(net);
     }
-    assert_true(seen[PLX_SPARSE] && seen[PLX_LOOSE] && n_scattered);
-    assert_true(n_copied && n_copied < seen[PLX_DENSE]);
+    assert_true(seen[PLX_OP_SPARSE] && n_sourceless && n_sourceless < seen[PLX_OP_SPARSE] &&
+                n_scattered);
+    assert_true(n_copied && n_copied < seen[PLX_OP_DENSE]);
 }
 
 static void few_targets_make_a_thin_block_where_allowed(void **state) {
@@ -259,10 +263,10 @@ static void few_targets_make_a_thin_block_where_allowed(void **state) {
     for (uint64_t seed = 0; seed < 16; seed++) {
         plx_net *net = shaped_net(seed / 2);
         plx_plan plan;
-        assert_ok(plx_plan_build(&plan, net, seed % 2, &err));
+        assert_ok(plx_plan_build(&plan, net, &(plx_plan_options){.has_thin = seed % 2}, &err));
         size_t n_thin = 0;
         for (size_t n = 1; n < plan.n_stages; n++)
-            n_thin += plan.stages[n].blocks->kind == PLX_THIN;
+            n_thin += plan.stages[n].products->kind == PLX_OP_THIN;
         assert_int_equal(n_thin, seed % 2 && seed < 8);
         plx_plan_free(&plan);
         plx_net_destroy(net);
@@ -298,10 +302,10 @@ static void single_links_compile_as_a_bundle_does(void **state) {
     plx_net *nets[] = {bulk, direct, singly};
     for (int i = 0; i < 3; i++) {
         plx_plan plan;
-        assert_ok(plx_plan_build(&plan, nets[i], true, &err));
-        assert_int_equal(plan.stages[1].n_blocks, 1);
-        assert_int_equal(plan.stages[1].blocks[0].kind, PLX_DENSE);
-        assert_int_equal(!plan.segments[plan.stages[1].blocks[0].segment].origins, i == 0);
+        assert_ok(plx_plan_build(&plan, nets[i], &(plx_plan_options){.has_thin = true}, &err));
+        assert_int_equal(plan.stages[1].n_products, 1);
+        assert_int_equal(plan.stages[1].products[0].kind, PLX_OP_DENSE);
+        assert_int_equal(!plan.segments[plan.stages[1].products[0].segment].origins, i == 0);
         float *got = answers_of(nets[i], (plx_runner_options){0}, set.spec.inputs, 9);
         assert_memory_equal(got, want, sizeof(float[9][30]));
         free(got);

@@ -6,6 +6,7 @@
 #include "learn/trainer.h"
 #include "support/engine.h"
 #include "support/gpu.h"
+#include "support/gradients.h"
 
 /* Under Oclgrind, only the net with so many links takes the wide kernels. */
 enum { WIDE_LINKS = 3 * 18 + 18 * 2 };
@@ -172,10 +173,18 @@ static void adam_and_recall_match_the_reference(void **state) {
     for (int i = 0; i < 2; i++) plx_net_destroy(nets[i]), free(answers[i]);
 }
 
+static void products_have_the_reference_gradient(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < (under_oclgrind() ? 1 : 6); seed++)
+        assert_sample_agrees(net_with_products(seed), 5, (plx_objective){.tolerance = -1},
+                             "reference");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_nets_have_the_reference_gradient),
         cmocka_unit_test(irregular_units_learn_as_on_the_reference),
+        cmocka_unit_test(products_have_the_reference_gradient),
         cmocka_unit_test(both_divergences_match_the_reference),
         cmocka_unit_test(large_shapes_match_the_cpu),
         cmocka_unit_test(bytes_scaling_classes_and_an_order_are_read),

@@ -1,55 +1,15 @@
 /* Gradients and slopes against finite differences. */
-#include "learn/trainer.h"
-#include "math/philox.h"
+#include "graph/head.h"
 #include "math/transfers.h"
-#include "support/engine.h"
+#include "support/gradients.h"
 
-static double loss_at(plx_trainer *trainer, const sample *set, const plx_params *origin,
-                      const plx_params *direction, float distance) {
-    plx_net *net = trainer->net;
-    for (int p = 0; p < PLX_N_PARTS; p++)
-        for (size_t i = 0; i < origin->part[p].count; i++)
-            net->weights.part[p].at[i] =
-                origin->part[p].at[i] + distance * direction->part[p].at[i];
-    net->weights_version++;
-    double loss;
-    assert_ok(plx_trainer_test(trainer, set->patterns, &loss, &err));
-    return loss;
-}
-
-/* Along a direction that gives each weight a random share of its gradient, so that a wrong sign or
- * size anywhere changes the slope. */
 static void check_net(uint64_t seed, const char *device, plx_loss loss) {
     plx_net *net = seeded_net(seed);
     for (size_t u = 0; loss == PLX_LOSS_CROSS_ENTROPY && u < net->n_units; u++)
         if (plx_is_output(&net->units[u]) && !plx_is_softmax(&net->units[u]))
             net->units[u].activation = 0;
     sample set = sample_for(net, 20, seed, seed % 2);
-    plx_trainer *trainer = trainer_for(net, (plx_trainer_options){.loss = loss, .device = device});
-    plx_params origin = {0}, direction = {0};
-    assert_true(plx_params_fit(&origin, &net->weights) &&
-                plx_params_fit(&direction, &net->weights));
-    plx_params_copy(&origin, &net->weights);
-    double sum, promised = 0, length = 0;
-    assert_ok(plx_trainer_sweep(trainer, set.patterns, &sum, &err));
-    trainer->backend->ops->take_gradient(trainer->backend, &direction);
-    plx_random random = plx_random_start(seed, PLX_DRAW_CHECKS, 3);
-    for (int p = 0; p < PLX_N_PARTS; p++)
-        for (size_t i = 0; i < origin.part[p].count; i++) {
-            float *d = &direction.part[p].at[i], g = *d;
-            *d *= 1 + plx_random_signed(&random);
-            promised += (double)g * *d, length += (double)*d * *d;
-        }
-    promised *= (loss == PLX_LOSS_SQUARED ? 2 : 1) / trainer->at.weight_sum;
-    float step = (float)(0.01 / sqrt(length + 1e-20));
-    double fall = loss_at(trainer, &set, &origin, &direction, -step) -
-                  loss_at(trainer, &set, &origin, &direction, step);
-    if (length > 1e-6)
-        assert_near(fall / (2 * step) / promised, 1, 5e-3);
-    else
-        assert_near(fall, 0, 1e-5);
-    plx_params_free(&origin), plx_params_free(&direction);
-    plx_trainer_destroy(trainer);
+    assert_gradient(net, (plx_trainer_options){.loss = loss, .device = device}, set.patterns);
     sample_free(&set);
     plx_net_destroy(net);
 }
@@ -60,6 +20,37 @@ static void gradients_match_finite_differences(void **state) {
         for (int form = 0; form < 4; form++)
             check_net(seed, form & 1 ? "cpu" : "reference",
                       form & 2 ? PLX_LOSS_SQUARED : PLX_LOSS_CROSS_ENTROPY);
+}
+
+static void products_have_true_gradients(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        plx_net *net = net_with_products(seed / 2);
+        sample set = sample_for(net, 20, seed, false);
+        ((float *)set.spec.inputs)[0] = 0; /* a factor of 0 */
+        assert_gradient(net, (plx_trainer_options){.device = seed % 2 ? "cpu" : "reference"},
+                        set.patterns);
+        sample_free(&set);
+        plx_net_destroy(net);
+    }
+}
+
+/* One unit gives y = (2 x0) (3 x1) = 6 for x = (1, 1), and the target is 7. */
+static void snns_rules_take_a_product_for_a_sum(void **state) {
+    (void)state;
+    plx_net *net = layered_net((size_t[]){2, 1, 0}, NULL, "product");
+    plx_link first = plx_net_next_link(net, 0);
+    assert_ok(plx_net_set_weight(net, first, 2, &err));
+    assert_ok(plx_net_set_weight(net, plx_net_next_link(net, first), 3, &err));
+    plx_patterns *patterns;
+    plx_patterns_spec spec = {sizeof spec, 1, 2, 1, (float[]){1, 1}, .targets = (float[]){7}};
+    assert_ok(plx_patterns_create(&patterns, &spec, &err));
+    plx_trainer_options options = {
+        .rule = "Std_Backpropagation", .settings = &(plx_setting){"rate", 0.1}, .n_settings = 1};
+    train_for(net, options, patterns, 1);
+    assert_near(*plx_param(&net->weights, (plx_address)(first - 1)), 2.1, 1e-6);
+    plx_patterns_destroy(patterns);
+    plx_net_destroy(net);
 }
 
 /* Steps, and the few others whose slope is 1 by SNNS's convention, are left out. */
@@ -79,6 +70,8 @@ static void slopes_match_finite_differences(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(gradients_match_finite_differences),
+                                       cmocka_unit_test(products_have_true_gradients),
+                                       cmocka_unit_test(snns_rules_take_a_product_for_a_sum),
                                        cmocka_unit_test(slopes_match_finite_differences)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

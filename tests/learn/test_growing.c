@@ -161,9 +161,9 @@ static void a_thin_net_compiles_to_sparse_blocks(void **state) {
     for (int is_thin = 0; is_thin < 2; is_thin++) {
         plx_plan plan;
         assert_ok(plx_pruner_remove(pruner, set.patterns, 9000, &err));
-        assert_ok(plx_plan_build(&plan, net, false, &err));
+        assert_ok(plx_plan_build(&plan, net, &(plx_plan_options){0}, &err));
         for (size_t n = 1; n < plan.n_stages; n++)
-            assert_int_equal(plan.stages[n].blocks->kind, is_thin ? PLX_SPARSE : PLX_DENSE);
+            assert_int_equal(plan.stages[n].products->kind, is_thin ? PLX_OP_SPARSE : PLX_OP_DENSE);
         plx_plan_free(&plan);
     }
     plx_pruner_destroy(pruner);

@@ -55,7 +55,7 @@ static double interpreted_loss(const plx_net *net, const plx_patterns_spec *set)
     double loss = 0;
     for (size_t first = 0; first < STEPS; first += SECOND_START) {
         size_t count = plx_min(SECOND_START, STEPS - first);
-        float *outputs = answers_of(net, (plx_runner_options){.device = "reference"},
+        float *outputs = answers_of(net, (plx_runner_options){.keep_state = true},
                                     set->inputs + first * set->n_inputs, count);
         for (size_t i = 0; i < count * set->n_outputs; i++)
             loss += pow(outputs[i] - set->targets[first * set->n_outputs + i], 2);
@@ -111,12 +111,33 @@ static void check_gradient(plx_net *net, const char *rule, const char *device, d
 
 static void gradients_through_time_match_finite_differences(void **state) {
     (void)state;
-    check_gradient(sequential(PLX_ELMAN, (size_t[]){3, 20, 5, 2}, 4), "bptt-adam", NULL, 0.5);
-    check_gradient(sequential(PLX_JORDAN, (size_t[]){3, 7, 17}, 3), "bptt-adam", NULL, 0.5);
-    check_gradient(sequential(PLX_RNN, (size_t[]){2, 33, 3}, 3), "bptt-adam", NULL, 0.5);
-    for (uint64_t seed = 1; seed <= 12; seed++) {
-        check_gradient(tangle(seed), "bptt-adam", NULL, 0.5);
-        check_gradient(tangle(seed), "bptt-batch", NULL, 1);
+    for (int side = 0; side < 2; side++) {
+        const char *device = side ? "reference" : "cpu";
+        check_gradient(sequential(PLX_ELMAN, (size_t[]){3, 20, 5, 2}, 4), "bptt-adam", device, 0.5);
+        check_gradient(sequential(PLX_JORDAN, (size_t[]){3, 7, 17}, 3), "bptt-adam", device, 0.5);
+        check_gradient(sequential(PLX_RNN, (size_t[]){2, 33, 3}, 3), "bptt-adam", device, 0.5);
+        for (uint64_t seed = 1; seed <= 12; seed++) {
+            check_gradient(tangle(seed), "bptt-adam", device, 0.5);
+            check_gradient(tangle(seed), "bptt-batch", device, 1);
+        }
+    }
+}
+
+static void recurrent_nets_learn_as_on_the_reference(void **state) {
+    static const char *const rules[] = {"context-sgd", "context-momentum", "bptt-adam", "bptt"};
+    (void)state;
+    for (size_t form = 0; form < 2 * PLX_COUNT_OF(rules); form++) {
+        plx_net *nets[2];
+        for (int side = 0; side < 2; side++) {
+            nets[side] = sequential(form >= 6 ? PLX_RNN : form & 1, (size_t[]){3, 19, 2}, 3);
+            sample set = sample_for(nets[side], 40, 1, true);
+            plx_trainer_options options = {.rule = rules[form / 2],
+                                           .device = side ? "reference" : "cpu"};
+            train_for(nets[side], options, set.patterns, 2);
+            sample_free(&set);
+        }
+        assert_params_near(&nets[0]->weights, &nets[1]->weights, 1e-5);
+        plx_net_destroy(nets[0]), plx_net_destroy(nets[1]);
     }
 }
 
@@ -151,13 +172,16 @@ static void convolutions_learn_as_the_reference_does(void **state) {
 
 static void runners_step_as_the_interpreter_does(void **state) {
     (void)state;
-    for (uint64_t seed = 0; seed < 12; seed++) {
-        plx_net *net = seed > 1 ? tangle(seed) : sequential(seed, (size_t[]){3, 9, 4, 2}, 4);
+    for (uint64_t seed = 0; seed < 24; seed++) {
+        const char *device = seed % 2 ? "reference" : "cpu";
+        plx_net *net =
+            seed > 3 ? tangle(seed / 2) : sequential(seed / 2, (size_t[]){3, 9, 4, 2}, 4);
         sample set = sample_for(net, STEPS, seed, false);
         memset((float *)set.spec.inputs + 5 * net->n_inputs, 0, net->n_inputs * sizeof(float));
-        float *got = answers_of(net, (plx_runner_options){.device = "cpu"}, set.spec.inputs, STEPS);
+        float *got =
+            answers_of(net, (plx_runner_options){.device = device}, set.spec.inputs, STEPS);
         float *want =
-            answers_of(net, (plx_runner_options){.device = "reference"}, set.spec.inputs, STEPS);
+            answers_of(net, (plx_runner_options){.keep_state = true}, set.spec.inputs, STEPS);
         for (size_t i = 0; i < STEPS * net->n_outputs; i++) assert_near(got[i], want[i], 1e-5);
         free(got), free(want);
         sample_free(&set);
@@ -202,15 +226,16 @@ static void what_cannot_run_is_refused(void **state) {
     plx_trainer *trainer;
     plx_trainer_options options = {.struct_size = sizeof options, .rule = "sgd"};
     assert_fails(plx_trainer_create(&trainer, net, &options, &err), PLX_ERR_GRAPH, "has a cycle");
-    options.rule = "JE_BP", options.device = "reference";
+    options.rule = "JE_BP", options.device = "opencl";
     assert_fails(plx_trainer_create(&trainer, net, &options, &err), PLX_ERR_UNSUPPORTED,
-                 "cannot run recurrent rules");
+                 "cannot run recurrent nets");
     plx_net_destroy(net);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gradients_through_time_match_finite_differences),
+        cmocka_unit_test(recurrent_nets_learn_as_on_the_reference),
         cmocka_unit_test(gradients_of_shared_weights_match_finite_differences),
         cmocka_unit_test(convolutions_learn_as_the_reference_does),
         cmocka_unit_test(runners_step_as_the_interpreter_does),

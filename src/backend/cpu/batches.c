@@ -1,4 +1,4 @@
-/* Recall, testing and learning over many rows: cutting them into parts and tiles. */
+/* Inference, testing and learning over many rows: cutting them into parts and tiles. */
 #include "backend/cpu/cpu.h"
 
 enum {
@@ -14,7 +14,7 @@ typedef struct batch {
     float *outputs;
     size_t n_parts;
     plx_pool *pool; /* for the tiles, where the parts do not use it */
-    bool learns, has_turned;
+    bool learns, has_transposed;
     double *losses; /* by part */
 } batch;
 
@@ -46,30 +46,30 @@ static void deliver(const plx_tile *tile, float *outputs) {
     size_t count = cpu->plan.head.count;
     if (cpu->plan.has_plain_head) {
         cpu->kernels->deliver(plx_tile_area(tile, 0), count,
-                              tile->values + cpu->plan.output_slots[0], outputs);
+                              tile->at.values + cpu->plan.output_slots[0], outputs);
         return;
     }
-    for (size_t i = 0; i < tile->n_rows; i++)
+    for (size_t i = 0; i < tile->at.n_rows; i++)
         for (size_t k = 0; k < count; k++)
-            *outputs++ = tile->values[i * cpu->stride + cpu->plan.output_slots[k]];
+            *outputs++ = tile->at.values[i * cpu->plan.stride + cpu->plan.output_slots[k]];
 }
 
-static void recall_part(void *context, size_t part, size_t lane) {
+static void recall_part(void *context, size_t part, size_t worker) {
     const batch *all = context;
-    size_t height = recall_height(all->cpu), first = part * height;
+    plx_cpu *cpu = all->cpu;
+    size_t height = recall_height(cpu), first = part * height;
     plx_rows rows = plx_rows_slice(all->rows, first, plx_min(height, all->rows->count - first));
-    plx_tile tile = plx_tile_start(all->cpu, lane, all->pool, rows.count, NULL);
-    float *outputs = all->outputs + first * all->cpu->plan.head.count;
-    plx_tile_look_ahead(&tile, &rows, outputs);
-    bool is_turned = all->cpu->turned_biases && rows.count >= 2 * PLX_PANEL;
-    if (is_turned) {
-        plx_chain_forward_turned(&tile, &rows);
+    plx_tile tile = plx_tile_start(cpu, worker, all->pool, &rows, NULL, false);
+    float *outputs = all->outputs + first * cpu->plan.head.count;
+    plx_tile_look_ahead(&tile, outputs);
+    if (cpu->column_biases && rows.count >= 2 * PLX_PANEL) {
+        plx_chain_forward_columns(&tile);
     } else {
-        if (all->cpu->reads_in_place) tile.inputs = rows.floats + first * rows.n_inputs;
-        if (all->cpu->writes_in_place) tile.outputs = outputs;
-        plx_tile_forward(&tile, &rows);
+        if (cpu->reads_in_place) tile.inputs = rows.floats + first * rows.n_inputs;
+        if (cpu->writes_in_place) tile.outputs = outputs;
+        plx_tile_run(&tile, cpu->plan.forward.at, cpu->plan.forward.count);
     }
-    if (is_turned || !all->cpu->writes_in_place) deliver(&tile, outputs);
+    if (!tile.outputs) deliver(&tile, outputs);
 }
 
 void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, float *outputs) {
@@ -101,7 +101,14 @@ static const float *inputs_in_place(const plx_cpu *cpu, const plx_rows *rows, co
                : NULL;
 }
 
-static void judge_part(void *context, size_t part, size_t lane) {
+static void run_tile(const plx_tile *tile) {
+    const plx_plan *plan = &tile->cpu->plan;
+    plx_tile_look_ahead(tile, NULL);
+    plx_tile_run(tile, plan->forward.at, plan->forward.count);
+    plx_tile_run(tile, plan->backward.at, tile->at.deltas ? plan->backward.count : 1);
+}
+
+static void score_part(void *context, size_t part, size_t worker) {
     batch *all = context;
     plx_cpu *cpu = all->cpu;
     plx_rows share = share_of(all->rows, part, all->n_parts);
@@ -110,41 +117,42 @@ static void judge_part(void *context, size_t part, size_t lane) {
     double loss = 0;
     for (size_t i = 0; i < n_tiles; i++) {
         plx_rows rows = share_of(&share, i, n_tiles);
-        plx_tile tile =
-            plx_tile_start(cpu, lane, all->pool, rows.count, all->learns ? all->objective : NULL);
-        tile.has_turned = all->has_turned;
+        plx_tile tile = plx_tile_start(cpu, worker, all->pool, &rows, all->objective, all->learns);
+        tile.has_transposed = all->has_transposed;
         tile.inputs = inputs_in_place(cpu, &rows, all->rows);
-        plx_tile_look_ahead(&tile, &rows, NULL);
-        plx_tile_forward(&tile, &rows);
-        loss += plx_tile_judge(&tile, &rows, all->objective);
-        if (all->learns) plx_tile_gradient(&tile, cpu->parts[part], i || part < cpu->n_parts_used);
+        tile.loss = &loss;
+        tile.gradient = cpu->parts[part];
+        tile.adds = i || part < cpu->n_parts_used;
+        run_tile(&tile);
     }
     all->losses[part] = loss;
 }
 
-static void judge_parts(batch *all) {
+static void score_parts(batch *all) {
     double losses[PLX_MOST_PARTS];
     all->losses = losses;
-    run_parts(all, judge_part);
+    run_parts(all, score_part);
     for (size_t part = 0; part < all->n_parts; part++) all->cpu->base.tally.loss += losses[part];
     all->losses = NULL;
 }
 
-static size_t count_parts(size_t n_rows, size_t most) {
+/* The ranks of a split net meet within each tile, so their tiles go in one order. */
+static size_t count_parts(const plx_cpu *cpu, size_t n_rows, size_t most) {
+    if (cpu->plan.sharers) return 1;
     return plx_max(plx_min(n_rows / PART_ROWS, plx_min(most, PLX_MOST_PARTS)), 1);
 }
 
 /* A large net's gradient comes from memory and goes back there, so its parts are twice as long. */
 static size_t learning_parts(const plx_cpu *cpu, size_t n_rows) {
-    return count_parts(cpu->is_large ? (n_rows + PART_ROWS) / 2 : n_rows,
+    return count_parts(cpu, cpu->is_large ? (n_rows + PART_ROWS) / 2 : n_rows,
                        MOST_PART_FLOATS / plx_max(cpu->gradient_size, 1));
 }
 
 void plx_cpu_test(plx_backend *backend, const plx_rows *rows, const plx_objective *objective) {
-    judge_parts(&(batch){.cpu = (plx_cpu *)backend,
+    score_parts(&(batch){.cpu = (plx_cpu *)backend,
                          .rows = rows,
                          .objective = objective,
-                         .n_parts = count_parts(rows->count, PLX_MOST_PARTS)});
+                         .n_parts = count_parts((plx_cpu *)backend, rows->count, PLX_MOST_PARTS)});
 }
 
 bool plx_cpu_accumulate(plx_backend *backend, const plx_rows *rows,
@@ -156,13 +164,13 @@ bool plx_cpu_accumulate(plx_backend *backend, const plx_rows *rows,
         if (!*gradient) *gradient = plx_arena_alloc(&cpu->arena, cpu->gradient_size, sizeof(float));
         if (!*gradient) return false;
     }
-    if (!cpu->is_large) plx_cpu_turn_weights(cpu); /* once for all the tiles */
-    judge_parts(&(batch){.cpu = cpu,
+    if (!cpu->is_large) plx_transpose_weights(cpu); /* once for all the tiles */
+    score_parts(&(batch){.cpu = cpu,
                          .rows = rows,
                          .objective = objective,
                          .n_parts = n_parts,
                          .learns = true,
-                         .has_turned = !cpu->is_large});
+                         .has_transposed = !cpu->is_large});
     cpu->n_parts_used = plx_max(cpu->n_parts_used, n_parts);
     return true;
 }
@@ -181,28 +189,27 @@ static void sum_everything(plx_cpu *cpu) {
 
 typedef struct stepping {
     const plx_cpu *cpu;
-    plx_step_kind kind;
+    const plx_step *step;
     size_t segment;
-    const float *k;
 } stepping;
 
-static void step_chunk(void *context, size_t chunk, size_t lane) {
+static void step_chunk(void *context, size_t chunk, size_t worker) {
     const stepping *job = context;
     const plx_cpu *cpu = job->cpu;
-    size_t first = chunk * STEP_CHUNK;
-    size_t n_rows = plx_min(cpu->plan.segments[job->segment].size / PLX_PANEL - first, STEP_CHUNK);
-    size_t offset = cpu->planes[job->segment].gradient + first * PLX_PANEL;
-    (void)lane;
-    sum_parts(cpu, offset, n_rows);
-    plx_step_job rows =
-        plx_segment_step(cpu, job->segment, first, n_rows, cpu->parts[0] + offset, job->k);
-    cpu->kernels->step[job->kind](&rows);
-}
-
-static void step_segment(const plx_cpu *cpu, plx_step_kind kind, size_t segment, const float *k) {
-    size_t n_chunks = plx_ceil_div(cpu->plan.segments[segment].size / PLX_PANEL, STEP_CHUNK);
-    plx_parallel_for(n_chunks > 2 ? cpu->setup.pool : NULL, n_chunks, step_chunk,
-                     &(stepping){cpu, kind, segment, k});
+    const plx_segment *segment = &cpu->plan.segments[job->segment];
+    size_t first = chunk * STEP_CHUNK, end = plx_min(segment->size / PLX_PANEL, first + STEP_CHUNK);
+    size_t offset = cpu->planes[job->segment].gradient, height = segment->height;
+    bool has_gaps = segment->pitch != height * PLX_PANEL;
+    (void)worker;
+    sum_parts(cpu, offset + first * PLX_PANEL, end - first);
+    for (size_t n_rows; first < end; first += n_rows) {
+        n_rows = has_gaps ? plx_min(end - first, height - first % height) : end - first;
+        size_t row =
+            has_gaps ? first / height * segment->pitch / PLX_PANEL + first % height : first;
+        plx_step_job rows = plx_segment_step(cpu, job->segment, row, n_rows,
+                                             cpu->parts[0] + offset + first * PLX_PANEL, job->step);
+        cpu->kernels->step[job->step->kind](&rows);
+    }
 }
 
 bool plx_cpu_learn(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
@@ -210,24 +217,37 @@ bool plx_cpu_learn(plx_backend *backend, const plx_rows *rows, const plx_objecti
     plx_cpu *cpu = (plx_cpu *)backend;
     if (!cpu->n_parts_used && !cpu->setup.peers && rows->count <= cpu->tile_rows &&
         learning_parts(cpu, rows->count) == 1) {
-        plx_tile tile = plx_tile_start(cpu, 0, cpu->setup.pool, rows->count, objective);
+        plx_tile tile = plx_tile_start(cpu, 0, cpu->setup.pool, rows, objective, true);
         tile.inputs = inputs_in_place(cpu, rows, rows);
-        plx_tile_look_ahead(&tile, rows, NULL);
-        plx_tile_forward(&tile, rows);
-        cpu->base.tally.loss += plx_tile_judge(&tile, rows, objective);
-        plx_tile_step(&tile, step);
+        tile.at.step = step;
+        run_tile(&tile);
         return true;
     }
-    if (!plx_cpu_accumulate(backend, rows, objective)) return false;
+    if (rows->count && !plx_cpu_accumulate(backend, rows, objective)) return false;
     if (cpu->setup.peers) sum_everything(cpu);
-    for (size_t n = 0; n < cpu->plan.n_stages; n++) {
-        const plx_stage *stage = &cpu->plan.stages[n];
-        if (stage->is_computed) step_segment(cpu, step->kind, stage->biases, step->biases);
-        for (size_t b = 0; b < stage->n_blocks; b++)
-            step_segment(cpu, step->kind, stage->blocks[b].segment, step->links);
+    for (size_t i = 0; i < cpu->plan.n_segments; i++) {
+        size_t n_chunks = plx_ceil_div(cpu->plan.segments[i].size / PLX_PANEL, STEP_CHUNK);
+        plx_parallel_for(n_chunks > 2 ? cpu->setup.pool : NULL, n_chunks, step_chunk,
+                         &(stepping){cpu, step, i});
     }
     cpu->n_parts_used = 0;
     return true;
+}
+
+void plx_cpu_run(plx_backend *backend, const plx_op *ops, size_t count, const plx_frame *frame) {
+    plx_cpu *cpu = (plx_cpu *)backend;
+    plx_tile tile = {.at = *frame,
+                     .cpu = cpu,
+                     .space = cpu->workers,
+                     .loss = &cpu->base.tally.loss,
+                     .gradient = frame->step ? cpu->small_gradient : cpu->parts[0],
+                     .adds = cpu->n_parts_used,
+                     .is_alone = frame->n_rows == 1};
+    if (frame->step)
+        plx_online_run(&tile, ops, count);
+    else
+        plx_tile_run(&tile, ops, count);
+    if (count && ops->pass == PLX_GRADIENT) cpu->n_parts_used = 1;
 }
 
 void plx_cpu_take_gradient(plx_backend *backend, plx_params *gradient) {
@@ -239,8 +259,8 @@ void plx_cpu_take_gradient(plx_backend *backend, plx_params *gradient) {
             const plx_segment *segment = &cpu->plan.segments[n];
             const float *from = cpu->parts[0] + cpu->planes[n].gradient;
             for (size_t i = 0; i < segment->size; i++) {
-                plx_address to = segment->origins ? segment->origins[i] : segment->first + i;
-                if (to != PLX_NOWHERE && (!segment->live || plx_mask_has(segment->live, i)))
+                plx_address to = plx_segment_address(segment, i);
+                if (to != PLX_NOWHERE && plx_segment_trains(segment, i))
                     *plx_param(gradient, to) = from[i];
             }
         }

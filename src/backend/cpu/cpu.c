@@ -31,7 +31,7 @@ static void load(plx_backend *backend) {
         for (size_t s = 0; s < cpu->setup.n_states; s++)
             load_plane(&cpu->plan.segments[i], &cpu->setup.states[s], &cpu->planes[i].states[s]);
     }
-    if (cpu->turned_biases) plx_chain_spread_biases(cpu);
+    if (cpu->column_biases) plx_chain_spread_biases(cpu);
     plx_tiny_describe(cpu);
 }
 
@@ -53,43 +53,39 @@ static const plx_backend_ops ops = {.destroy = destroy,
                                     .learn = plx_cpu_learn,
                                     .accumulate = plx_cpu_accumulate,
                                     .take_tally = plx_take_own_tally,
-                                    .take_gradient = plx_cpu_take_gradient};
+                                    .take_gradient = plx_cpu_take_gradient,
+                                    .run = plx_cpu_run};
 
 static float *floats(plx_cpu *cpu, size_t n_rows, size_t width) {
     return plx_arena_alloc(&cpu->arena, n_rows, width * sizeof(float));
 }
 
-static void place_gradient(plx_cpu *cpu, size_t segment) {
-    cpu->planes[segment].gradient = cpu->gradient_size;
-    cpu->gradient_size += cpu->plan.segments[segment].size;
+static bool is_convolved(const plx_cpu *cpu) {
+    return cpu->plan.forward.count > 1 && cpu->plan.forward.at[1].kind == PLX_OP_CONVOLUTION;
 }
 
 static void place_gradients(plx_cpu *cpu, bool dense) {
-    for (size_t n = 0; n < cpu->plan.n_stages; n++) {
-        const plx_stage *stage = &cpu->plan.stages[n];
-        if (stage->is_computed && !dense) place_gradient(cpu, stage->biases);
-        for (size_t b = 0; b < stage->n_blocks; b++)
-            if ((stage->blocks[b].kind == PLX_DENSE) == dense)
-                place_gradient(cpu, stage->blocks[b].segment);
+    for (size_t i = 0; i < cpu->plan.n_segments; i++) {
+        const plx_segment *segment = &cpu->plan.segments[i];
+        if ((segment->pitch && !is_convolved(cpu)) != dense) continue;
+        cpu->planes[i].gradient = cpu->gradient_size;
+        cpu->gradient_size += segment->size;
     }
 }
 
 static bool allocate_planes(plx_cpu *cpu) {
-    cpu->planes = plx_arena_alloc(&cpu->arena, cpu->plan.n_segments, sizeof *cpu->planes);
+    const plx_plan *plan = &cpu->plan;
+    cpu->planes = plx_arena_alloc(&cpu->arena, plan->n_segments, sizeof *cpu->planes);
     if (!cpu->planes) return false;
-    for (size_t i = 0; i < cpu->plan.n_segments; i++) {
-        if (!cpu->plan.segments[i].origins) continue;
-        cpu->planes[i].weights = floats(cpu, 1, cpu->plan.segments[i].size);
+    for (size_t i = 0; i < plan->n_segments; i++) {
+        if (!plan->segments[i].origins) continue;
+        cpu->planes[i].weights = floats(cpu, 1, plan->segments[i].size);
         for (size_t s = 0; s < cpu->setup.n_states; s++)
-            cpu->planes[i].states[s] = floats(cpu, 1, cpu->plan.segments[i].size);
+            cpu->planes[i].states[s] = floats(cpu, 1, plan->segments[i].size);
     }
-    for (size_t n = 0; cpu->setup.weights && !cpu->is_large && n < cpu->plan.n_stages; n++)
-        for (size_t b = 0; b < cpu->plan.stages[n].n_blocks; b++) {
-            const plx_block *block = &cpu->plan.stages[n].blocks[b];
-            if (block->kind == PLX_DENSE && block->source->is_computed)
-                cpu->planes[block->segment].turned =
-                    floats(cpu, 1, cpu->plan.segments[block->segment].size);
-        }
+    for (const plx_op *op = plan->deltas.at; op < plan->deltas.at + plan->deltas.count; op++)
+        if (op->kind == PLX_OP_CONVOLUTION || (op->kind == PLX_OP_DENSE && !cpu->is_large))
+            cpu->planes[op->segment].transposed = floats(cpu, 1, plan->segments[op->segment].size);
     place_gradients(cpu, false);
     cpu->small_size = cpu->gradient_size;
     place_gradients(cpu, true);
@@ -98,18 +94,19 @@ static bool allocate_planes(plx_cpu *cpu) {
 
 static void allocate_workspace(plx_cpu *cpu, plx_workspace *space) {
     const plx_plan *plan = &cpu->plan;
-    size_t n_rows = plx_padded(cpu->tile_rows), n_outputs = plan->head.count;
+    size_t n_rows = is_convolved(cpu) ? 1 : plx_padded(cpu->tile_rows),
+           n_outputs = plan->head.count;
     size_t strip =
         (size_t)PLX_STRIP * PLX_PANEL * plx_max(plan->widest_stage, PLX_STEP_ROWS + n_rows);
-    space->values = floats(cpu, n_rows, cpu->stride);
+    space->values = floats(cpu, n_rows, cpu->plan.stride);
     space->wish_list = plx_arena_alloc(&cpu->arena, PLX_MOST_WISHES, sizeof *space->wish_list);
-    space->scratch = floats(cpu, 1, plx_max(strip, plan->widest_fan_in));
-    if (cpu->turned_biases) space->columns = floats(cpu, n_rows, cpu->stride);
+    space->scratch = floats(cpu, 1, strip);
+    if (cpu->column_biases) space->columns = floats(cpu, n_rows, cpu->plan.stride);
     if (!cpu->setup.weights) return;
-    if (cpu->is_large)
+    if (cpu->is_large || plan->sharers)
         space->packed = floats(cpu, n_rows, plx_round_up(plan->widest_stage, PLX_STEP_ROWS));
-    space->slopes = floats(cpu, n_rows, cpu->stride);
-    space->deltas = floats(cpu, n_rows, cpu->stride);
+    space->slopes = floats(cpu, n_rows, cpu->plan.stride);
+    space->deltas = floats(cpu, n_rows, cpu->plan.stride);
     space->head = floats(cpu, 4, n_outputs);
     space->head_deltas = floats(cpu, plan->has_plain_head ? 0 : n_rows, n_outputs);
     space->skipped = plx_arena_alloc(&cpu->arena, n_outputs, sizeof *space->skipped);
@@ -117,52 +114,62 @@ static void allocate_workspace(plx_cpu *cpu, plx_workspace *space) {
         plx_arena_alloc(&cpu->arena, plan->widest_stage / PLX_PANEL, sizeof(uint16_t));
 }
 
+/* The one product that reads the inputs' slots, or NULL. */
+static const plx_op *sole_reader_of_inputs(const plx_plan *plan) {
+    const plx_op *reader = NULL;
+    for (const plx_op *op = plan->forward.at + 1; op < plan->forward.at + plan->forward.count;
+         op++) {
+        bool reads = op->from.count && op->from.slot < plan->stages->count;
+        if (op->target == plan->stages || (reads && (reader || !(plx_op_rule(op) & PLX_COVERS))))
+            return NULL;
+        if (reads) reader = op;
+    }
+    return reader;
+}
+
 static void find_shortcuts(plx_cpu *cpu) {
     const plx_plan *plan = &cpu->plan;
-    const plx_stage *last = &plan->stages[plan->n_stages - 1];
-    cpu->reads_in_place =
-        plan->has_plain_head && plan->stages->has_sole_reader && !plx_stage_emits(plan->stages);
-    for (const plx_stage *stage = plan->stages; cpu->reads_in_place && stage <= last; stage++)
-        for (size_t b = 0; b < stage->n_blocks; b++)
-            if (stage->blocks[b].source == plan->stages)
-                cpu->learns_in_place = stage->blocks[b].kind == PLX_THIN && stage->count == 1;
-    cpu->writes_in_place = plan->has_plain_head && !plx_stage_emits(last) && last->n_blocks &&
-                           last->blocks[last->n_blocks - 1].kind == PLX_DENSE &&
-                           !last->is_softmax && last->count % PLX_PANEL == 0;
+    const plx_op *reader = sole_reader_of_inputs(plan);
+    const plx_op *last = &plan->forward.at[plan->forward.count - 1];
+    if (!plan->has_plain_head || plan->options.recurrence) return;
+    cpu->reads_in_place = reader;
+    cpu->learns_in_place = reader && reader->kind == PLX_OP_THIN && reader->to.count == 1;
+    cpu->writes_in_place = last->kind == PLX_OP_ACTIVATE && last[-1].kind == PLX_OP_DENSE &&
+                           last->to.count % PLX_PANEL == 0;
     cpu->is_chain = plx_is_chain(plan);
     /* A learner's biases change without a load. */
-    if (cpu->is_chain && !cpu->setup.weights && plx_chain_gains_by_turning(plan))
-        cpu->turned_biases = floats(cpu, plan->n_slots, PLX_PANEL);
+    if (cpu->is_chain && !cpu->setup.weights && plx_chain_gains_by_columns(plan))
+        cpu->column_biases = floats(cpu, plan->n_slots, PLX_PANEL);
 }
 
 /* Enough rows to use each weight many times. Where the weights stay in the cache anyway, the rows
  * had better stay there too: the inputs, and a value, a slope and a delta for each other unit. */
 static size_t count_tile_rows(const plx_cpu *cpu) {
-    size_t touched = 3 * cpu->stride - 2 * plx_padded(cpu->plan.stages->count);
+    if (is_convolved(cpu)) return 1; /* its steps are rows enough */
+    size_t touched = 3 * cpu->plan.stride - 2 * plx_padded(cpu->plan.stages->count);
     size_t most = cpu->plan.work <= PLX_CACHED_WORK
                       ? CACHED_TILE_FLOATS / touched / PLX_PANEL * PLX_PANEL
-                      : MOST_TILE_FLOATS / cpu->stride;
+                      : MOST_TILE_FLOATS / cpu->plan.stride;
     return plx_max(plx_min(most, MOST_TILE_ROWS), PLX_PANEL);
 }
 
 static bool allocate(plx_cpu *cpu) {
     find_shortcuts(cpu);
-    cpu->is_large = cpu->plan.work > 2 * PLX_CACHED_WORK;
-    /* An odd number of cache lines, so that rows do not compete for the same sets. */
-    cpu->stride = cpu->plan.n_slots | PLX_PANEL;
+    cpu->is_large = cpu->plan.work > 2 * PLX_CACHED_WORK && !is_convolved(cpu);
+    if (cpu->plan.options.recurrence) cpu->setup.pool = NULL;
     cpu->tile_rows = count_tile_rows(cpu);
-    size_t n_lanes = plx_pool_lanes(cpu->setup.pool);
-    cpu->lanes = plx_arena_alloc(&cpu->arena, n_lanes, sizeof *cpu->lanes);
-    if (!cpu->lanes || !allocate_planes(cpu)) return false;
-    for (size_t lane = 0; lane < n_lanes; lane++) allocate_workspace(cpu, &cpu->lanes[lane]);
+    size_t n_workers = plx_pool_lanes(cpu->setup.pool);
+    cpu->workers = plx_arena_alloc(&cpu->arena, n_workers, sizeof *cpu->workers);
+    if (!cpu->workers || !allocate_planes(cpu)) return false;
+    for (size_t i = 0; i < n_workers; i++) allocate_workspace(cpu, &cpu->workers[i]);
     if (cpu->setup.weights) {
         cpu->small_gradient = floats(cpu, 1, cpu->small_size);
-        cpu->small_live =
+        cpu->small_mask =
             plx_arena_alloc(&cpu->arena, cpu->small_size / PLX_PANEL, sizeof(uint16_t));
-        cpu->percolation = floats(cpu, 3, cpu->stride);
+        cpu->percolation = floats(cpu, 3, cpu->plan.stride);
         cpu->nonzero = plx_arena_alloc(&cpu->arena, cpu->plan.widest_stage, sizeof *cpu->nonzero);
-        cpu->input_blocks = plx_arena_alloc(&cpu->arena, cpu->plan.n_stages, sizeof(plx_block *));
         cpu->overlaps = floats(cpu, PLX_MOST_DEFERRED, PLX_MOST_DEFERRED);
+        if (cpu->plan.options.recurrence) cpu->parts[0] = floats(cpu, 1, cpu->gradient_size);
     }
     return !cpu->arena.failed;
 }
@@ -172,9 +179,12 @@ plx_status plx_cpu_create(plx_backend **out, const plx_backend_setup *setup, plx
     PLX_TRY(plx_kernels_pick(&kernels, err));
     plx_cpu *cpu = plx_calloc(1, sizeof *cpu);
     if (!cpu) return plx_fail_memory(err);
-    *cpu = (plx_cpu){
-        .base = {.ops = &ops, .name = kernels->device}, .setup = *setup, .kernels = kernels};
-    plx_status st = plx_plan_build(&cpu->plan, setup->net, true, err);
+    *cpu = (plx_cpu){.base = {.ops = &ops, .plan = &cpu->plan, .name = kernels->device},
+                     .setup = *setup,
+                     .kernels = kernels};
+    plx_plan_options has = {.has_thin = !setup->net->grid, .has_convolutions = true};
+    plx_status st = plx_backend_plan(&cpu->plan, setup, has, err);
+    if (st == PLX_OK) st = plx_plan_check_compiled(&cpu->plan, err);
     if (st == PLX_OK && !allocate(cpu)) st = plx_fail_memory(err);
     if (st == PLX_OK)
         *out = &cpu->base;

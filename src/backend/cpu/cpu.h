@@ -1,4 +1,5 @@
-/* Inside the CPU back end. It takes a tile of patterns through all stages while they are in cache.
+/* Inside the CPU back end. It takes a tile of rows through a plan's operations while they are in
+ * cache.
  *
  * Threads share the work in one of two ways. A batch of many rows is cut into parts, whose number
  * depends on the shapes alone, and the parts' gradients are summed in order. Otherwise each large
@@ -8,7 +9,6 @@
 
 #include "backend/backend.h"
 #include "backend/cpu/kernels.h"
-#include "plan/plan.h"
 
 enum {
     PLX_MOST_PARTS = 32,
@@ -25,21 +25,21 @@ enum {
 /* A plan's segment in memory. */
 typedef struct plx_planes {
     float *weights, *states[PLX_MOST_STATES];
-    size_t gradient; /* its offset in a gradient */
-    float *turned;   /* in a small net: room for W^T, where errors go back through the block */
+    size_t gradient;   /* its offset in a gradient */
+    float *transposed; /* in a small net: room for W^T, where deltas go back through it */
+    bool is_deferred;  /* by online.c, in the call under way */
 } plx_planes;
 
 /* One thread's memory. */
 typedef struct plx_workspace {
-    float *values, *slopes, *deltas; /* rows of slots */
-    float *columns;                  /* the values again, where recall turns them */
-    float *packed;      /* in a large net, one stage's values in runs of PLX_STEP_ROWS sources */
-    float *scratch;     /* for one kernel call or two */
-    float *head;        /* outputs, slopes and targets of a row */
-    float *head_deltas; /* for each row, where the head is not plain */
+    float *values, *slopes, *deltas, *head_deltas; /* a frame's */
+    float *columns; /* the values again, where inference transposes them */
+    float *packed;  /* in a large or split net, one stage's rows without gaps */
+    float *scratch; /* for one kernel call or two */
+    float *head;    /* room for the loss of a row */
     const void **wish_list;
     plx_wishes wishes;
-    bool *skipped;      /* by output, for the last row judged */
+    bool *skipped;      /* by output, for the last row */
     uint16_t *learning; /* the same by panel, for one stage */
 } plx_workspace;
 
@@ -48,92 +48,110 @@ typedef struct plx_cpu {
     plx_backend_setup setup;
     const plx_kernels *kernels;
     plx_plan plan;
-    plx_planes *planes;   /* by segment */
-    plx_workspace *lanes; /* by lane of the pool */
-    size_t stride, tile_rows;
-    bool reads_in_place, writes_in_place; /* whether recall may do that */
-    bool learns_in_place;                 /* whether learning may read the caller's rows too */
+    plx_planes *planes;     /* by segment */
+    plx_workspace *workers; /* by worker of the pool */
+    size_t tile_rows;
+    bool reads_in_place, writes_in_place; /* whether inference may use the caller's rows */
+    bool learns_in_place;                 /* whether learning may read them too */
     bool is_chain;
     plx_tiny_net tiny;    /* without layers, unless the chain is tiny */
     bool is_large;        /* its weights do not stay in the second-level cache */
-    float *turned_biases; /* by slot, 16 times each; NULL unless recall turns rows into columns */
-    size_t gradient_size, small_size; /* biases and listed links come first, and are `small` */
+    float *column_biases; /* by slot, 16 times each; NULL unless inference takes rows as columns */
+    size_t gradient_size, small_size; /* all but dense products come first, and are `small` */
     float *small_gradient;
-    uint16_t *small_live;
-    float *overlaps;                /* the products of deferred patterns with each other */
-    uint32_t *nonzero;              /* the inputs of one pattern that are not 0 */
-    const plx_block **input_blocks; /* by stage: the one that per-pattern learning treats apart */
-    float *percolation;             /* three rows of slots */
-    float *parts[PLX_MOST_PARTS];   /* gradients, allocated when first needed */
+    uint16_t *small_mask;
+    float *overlaps;              /* the products of deferred rows with each other */
+    uint32_t *nonzero;            /* the inputs of one row that are not 0 */
+    float *percolation;           /* three rows of slots */
+    float *parts[PLX_MOST_PARTS]; /* gradients, allocated when first needed */
     size_t n_parts_used;
     plx_arena arena;
 } plx_cpu;
 
-/* Some rows of a workspace, on their way through the plan. */
+/* A frame that stays in cache on its way through the plan. */
 typedef struct plx_tile {
+    plx_frame at;
     plx_cpu *cpu;
     plx_workspace *space;
     plx_pool *pool; /* to share large products with; NULL within a task */
-    size_t n_rows;
-    float *values, *slopes, *deltas; /* the first row's; the last two are NULL in recall */
-    /* The caller's rows, where dense and thin blocks use them in place of slots; else NULL. */
+    /* The caller's rows, where dense and thin products use them in place of slots; else NULL. */
     const float *inputs;
     float *outputs;
-    float flat_spot;
-    bool has_turned; /* the planes' turned weights are up to date */
-    bool is_online;  /* one row, whose sums may run in any fixed order */
+    double *loss;
+    float *gradient;
+    bool adds;                 /* to the gradient */
+    bool has_transposed;       /* the planes' transposed weights are up to date */
+    bool is_alone;             /* one row, whose sums may run in any fixed order */
+    struct plx_online *online; /* see online.c */
 } plx_tile;
 
-plx_tile plx_tile_start(plx_cpu *cpu, size_t lane, plx_pool *pool, size_t n_rows,
-                        const plx_objective *learning);
+/* Runs an operation, with any that it fuses, and gives the next. */
+typedef const plx_op *(*plx_op_fn)(const plx_tile *tile, const plx_op *op);
+#define PLX_CPU_OP(name) const plx_op *plx_cpu_##name(const plx_tile *tile, const plx_op *op)
 
-static inline plx_area plx_tile_area(const plx_tile *tile, size_t n_panels) {
-    return (plx_area){tile->n_rows, n_panels, tile->cpu->stride};
+/* tiles.c */
+extern const plx_op_fn plx_cpu_ops[PLX_N_OP_KINDS][PLX_N_PASSES];
+
+static inline void plx_tile_run(const plx_tile *tile, const plx_op *op, size_t count) {
+    for (const plx_op *end = op + count; op < end;) op = plx_cpu_ops[op->kind][op->pass](tile, op);
 }
 
-/* Zeroes a stage's slots in the rows from `first` up to `end`. */
-void plx_clear_stage(const plx_cpu *cpu, const plx_stage *stage, float *rows, size_t first,
-                     size_t end);
+plx_tile plx_tile_start(plx_cpu *cpu, size_t worker, plx_pool *pool, const plx_rows *rows,
+                        const plx_objective *objective, bool learns);
 
-/* Has the tile's products fetch the rows' targets or the room for their `outputs`, and then the
+static inline plx_area plx_tile_area(const plx_tile *tile, size_t n_panels) {
+    return (plx_area){tile->at.n_rows, n_panels, tile->cpu->plan.stride};
+}
+
+/* Zeroes some slots in the rows from `first` up to `end`. */
+void plx_clear_range(const plx_cpu *cpu, plx_range range, float *rows, size_t first, size_t end);
+
+/* Has the tile's products prefetch the rows' targets or the room for their `outputs`, and then the
  * inputs of as many rows as follow. */
-void plx_tile_look_ahead(const plx_tile *tile, const plx_rows *rows, const float *outputs);
+void plx_tile_look_ahead(const plx_tile *tile, const float *outputs);
 
 /* Runs `run` on strips of panels that cover n_panels, on the pool if the work is worth it. */
 typedef void (*plx_strip_fn)(const void *job, size_t first, size_t n_panels, plx_workspace *space);
 void plx_for_strips(const plx_tile *tile, size_t n_panels, size_t work, plx_strip_fn run,
                     const void *job);
 
-/* Where a stage's values are read, and where they are written. */
-typedef struct plx_stage_rows {
+/* Where an operation reads its values, and where it writes them. */
+typedef struct plx_slot_rows {
     float *first;
     size_t stride;
-} plx_stage_rows;
+} plx_slot_rows;
 
-static inline plx_stage_rows plx_source_rows(const plx_tile *tile, const plx_stage *stage) {
-    if (tile->inputs && stage == tile->cpu->plan.stages)
-        return (plx_stage_rows){(float *)tile->inputs, stage->count};
-    return (plx_stage_rows){tile->values + stage->slot, tile->cpu->stride};
+static inline plx_slot_rows plx_source_rows(const plx_tile *tile, const plx_op *op) {
+    if (tile->inputs && op->source->role == PLX_STAGE_INPUT)
+        return (plx_slot_rows){(float *)tile->inputs + op->from.slot, op->source->count};
+    return (plx_slot_rows){tile->at.values + op->from.slot, tile->cpu->plan.stride};
 }
 
-static inline plx_stage_rows plx_target_rows(const plx_tile *tile, const plx_stage *stage) {
-    if (tile->outputs && stage->columns) return (plx_stage_rows){tile->outputs, stage->count};
-    return (plx_stage_rows){tile->values + stage->slot, tile->cpu->stride};
+static inline plx_slot_rows plx_target_rows(const plx_tile *tile, const plx_op *op) {
+    if (tile->outputs && op->target->columns) return (plx_slot_rows){tile->outputs, op->to.count};
+    return (plx_slot_rows){tile->at.values + op->to.slot, tile->cpu->plan.stride};
 }
 
-/* A dense block's share of its stage's sums, for all the tile's rows. */
-static inline plx_product plx_forward_product(const plx_tile *tile, const plx_stage *stage,
-                                              const plx_block *block) {
-    plx_stage_rows from = plx_source_rows(tile, block->source), to = plx_target_rows(tile, stage);
-    return (plx_product){.n_rows = tile->n_rows,
-                         .n_panels = plx_stage_panels(stage),
-                         .depth = block->source->count,
+static inline float *plx_weights_of(const plx_tile *tile, const plx_op *op) {
+    return tile->cpu->planes[op->segment].weights;
+}
+
+static inline float *plx_gradient_of(const plx_tile *tile, const plx_op *op) {
+    return tile->gradient + tile->cpu->planes[op->segment].gradient;
+}
+
+/* A dense product's share of its targets' sums, for all the tile's rows. */
+static inline plx_product plx_forward_product(const plx_tile *tile, const plx_op *op) {
+    plx_slot_rows from = plx_source_rows(tile, op), to = plx_target_rows(tile, op);
+    return (plx_product){.n_rows = tile->at.n_rows,
+                         .n_panels = plx_panels(op->to),
+                         .depth = op->from.count,
                          .a = from.first,
                          .a_row = from.stride,
                          .a_depth = 1,
-                         .b = tile->cpu->planes[block->segment].weights,
+                         .b = plx_weights_of(tile, op),
                          .b_depth = PLX_PANEL,
-                         .b_panel = plx_padded(block->source->count) * PLX_PANEL,
+                         .b_panel = tile->cpu->plan.segments[op->segment].pitch,
                          .c = to.first,
                          .c_row = to.stride,
                          .c_panel = PLX_PANEL,
@@ -141,70 +159,106 @@ static inline plx_product plx_forward_product(const plx_tile *tile, const plx_st
                          .cold = tile->cpu->is_large ? PLX_COLD_B : PLX_ALL_WARM};
 }
 
-/* forward.c */
-void plx_tile_fetch(const plx_tile *tile, const plx_rows *rows);
-/* `done` is NULL, or a block whose share is in the slots already. */
-void plx_stage_forward(const plx_tile *tile, const plx_stage *stage, const plx_block *done);
-void plx_tile_forward(const plx_tile *tile, const plx_rows *rows);
+/* Its gradient, values^T deltas, into `to`. */
+static inline plx_product plx_gradient_product(const plx_tile *tile, const plx_op *op, float *to) {
+    return (plx_product){.n_rows = op->from.count,
+                         .n_panels = plx_panels(op->to),
+                         .depth = tile->at.n_rows,
+                         .a = tile->at.values + op->from.slot,
+                         .a_row = 1,
+                         .a_depth = tile->cpu->plan.stride,
+                         .b = tile->at.deltas + op->to.slot,
+                         .b_depth = tile->cpu->plan.stride,
+                         .b_panel = PLX_PANEL,
+                         .c = to,
+                         .c_row = PLX_PANEL,
+                         .c_panel = plx_padded(op->from.count) * PLX_PANEL,
+                         .scale = 1};
+}
 
-/* chain.c */
-bool plx_is_chain(const plx_plan *plan);
-bool plx_chain_gains_by_turning(const plx_plan *plan);
-void plx_chain_spread_biases(const plx_cpu *cpu);
-void plx_chain_recall_row(plx_cpu *cpu, const float *inputs, float *outputs);
-void plx_chain_forward_turned(const plx_tile *tile, const plx_rows *rows);
-
-/* tiny.c. The second gives false, and does nothing, for a net or a step that it does not suit. */
-void plx_tiny_describe(plx_cpu *cpu);
-bool plx_tiny_learn_each(plx_cpu *cpu, const plx_rows *rows, const plx_objective *objective,
-                         const plx_step *step);
-
-/* thin.c */
-void plx_thin_forward(const plx_tile *tile, const plx_stage *stage, const plx_block *block);
-void plx_thin_backward(const plx_tile *tile, const plx_stage *stage, const plx_block *block);
-void plx_thin_gradient(const plx_tile *tile, const plx_stage *stage, const plx_block *block,
-                       float *gradient);
-
-/* listed.c: any block but a dense one. */
-void plx_listed_forward(const plx_tile *tile, const plx_stage *stage, const plx_block *block);
-void plx_listed_backward(const plx_tile *tile, const plx_stage *stage, const plx_block *block);
-void plx_listed_gradient(const plx_tile *tile, const plx_stage *stage, const plx_block *block,
-                         float *gradient);
-
-/* judge.c: gives the loss. When learning, it also starts the deltas. */
-double plx_tile_judge(const plx_tile *tile, const plx_rows *rows, const plx_objective *objective);
-/* Completes a stage's deltas, once all its readers have sent their errors back. */
-void plx_stage_deltas(const plx_tile *tile, const plx_stage *stage);
-
-/* backward.c */
-void plx_cpu_turn_weights(const plx_cpu *cpu);
-void plx_block_backward(const plx_tile *tile, const plx_stage *stage, const plx_block *block);
-/* A dense block's gradient, values^T deltas, over the tile's rows, into `to`. */
-plx_product plx_gradient_product(const plx_tile *tile, const plx_stage *stage,
-                                 const plx_block *block, float *to);
-/* The backward pass, which either makes the step as it goes or writes or adds to a gradient. */
-void plx_tile_step(const plx_tile *tile, const plx_step *step);
-void plx_tile_gradient(const plx_tile *tile, float *gradient, bool adds);
-
-/* A step for n_rows rows of 16 weights of a segment, from row `first` on. */
-static inline plx_step_job plx_segment_step(const plx_cpu *cpu, size_t segment, size_t first,
-                                            size_t n_rows, const float *gradient, const float *k) {
-    const plx_planes *planes = &cpu->planes[segment];
-    const uint16_t *live = cpu->plan.segments[segment].live;
+/* A step for n_rows rows of 16 weights of a segment, from row `first` of its memory on. */
+static inline plx_step_job plx_segment_step(const plx_cpu *cpu, size_t index, size_t first,
+                                            size_t n_rows, const float *gradient,
+                                            const plx_step *step) {
+    const plx_planes *planes = &cpu->planes[index];
+    const plx_segment *segment = &cpu->plan.segments[index];
     plx_step_job job = {.n_rows = n_rows,
                         .weights = planes->weights + first * PLX_PANEL,
                         .gradient = gradient,
-                        .live = live ? live + first : NULL,
+                        .live = segment->trainable ? segment->trainable + first : NULL,
                         .columns = PLX_ALL_COLUMNS,
-                        .coefficients = k};
+                        .coefficients = segment->is_bias ? step->biases : step->links};
     for (size_t s = 0; s < cpu->setup.n_states; s++)
         job.states[s] = planes->states[s] + first * PLX_PANEL;
     return job;
 }
 
-/* percolate.c: turns a stage's deltas into what it learns from, once they have been sent back. */
-void plx_percolation_start(const plx_tile *row, const plx_rows *pattern, float tolerance);
-void plx_stage_percolate(const plx_tile *row, const plx_stage *stage);
+/* Where a gradient that can only be added to starts, and where any small one ends: it makes the
+ * tile's step, if there is one. */
+float *plx_gradient_begin(const plx_tile *tile, const plx_op *op);
+const plx_op *plx_gradient_end(const plx_tile *tile, const plx_op *op);
+
+/* The step of a stage's biases. */
+void plx_step_biases(const plx_tile *tile, const plx_op *op, const float *gradient);
+
+/* units.c */
+PLX_CPU_OP(input);
+PLX_CPU_OP(constant);
+PLX_CPU_OP(state);
+PLX_CPU_OP(activate);
+PLX_CPU_OP(activate_backward);
+PLX_CPU_OP(bias_gradient);
+PLX_CPU_OP(softmax);
+PLX_CPU_OP(emit);
+PLX_CPU_OP(clear);
+PLX_CPU_OP(all_reduce);
+void plx_activate_strip(const plx_tile *tile, const plx_op *op, size_t first, size_t n_panels);
+/* to = or += factor times the column sums of some rows of deltas. */
+void plx_sum_deltas(const plx_kernels *kernels, plx_area area, const float *deltas, float *to,
+                    float factor, bool adds);
+
+/* dense.c */
+PLX_CPU_OP(dense);
+PLX_CPU_OP(dense_backward);
+PLX_CPU_OP(dense_gradient);
+/* The same as plx_cpu_dense, but `done` may be one of those that fuse, whose share is in place. */
+const plx_op *plx_dense_forward(const plx_tile *tile, const plx_op *op, const plx_op *done);
+void plx_transpose_panels(const plx_cpu *cpu, const plx_op *op, size_t first, size_t n_panels,
+                          float *to);
+void plx_transpose_weights(const plx_cpu *cpu);
+
+/* thin.c, sparse.c, convolution.c */
+PLX_CPU_OP(thin);
+PLX_CPU_OP(thin_backward);
+PLX_CPU_OP(thin_gradient);
+PLX_CPU_OP(sparse);
+PLX_CPU_OP(sparse_backward);
+PLX_CPU_OP(sparse_gradient);
+PLX_CPU_OP(join);
+PLX_CPU_OP(join_backward);
+PLX_CPU_OP(convolution);
+PLX_CPU_OP(convolution_backward);
+PLX_CPU_OP(convolution_gradient);
+
+/* loss.c */
+PLX_CPU_OP(loss);
+PLX_CPU_OP(loss_backward);
+
+/* percolate.c */
+void plx_percolation_start(const plx_tile *row);
+PLX_CPU_OP(percolate);
+
+/* chain.c */
+bool plx_is_chain(const plx_plan *plan);
+bool plx_chain_gains_by_columns(const plx_plan *plan);
+void plx_chain_spread_biases(const plx_cpu *cpu);
+void plx_chain_recall_row(plx_cpu *cpu, const float *inputs, float *outputs);
+void plx_chain_forward_columns(const plx_tile *tile);
+
+/* tiny.c. The second gives false, and does nothing, for a net or a step that it does not suit. */
+void plx_tiny_describe(plx_cpu *cpu);
+bool plx_tiny_learn_each(plx_cpu *cpu, const plx_rows *rows, const plx_objective *objective,
+                         const plx_step *step);
 
 /* batches.c */
 void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, float *outputs);
@@ -213,12 +267,22 @@ bool plx_cpu_accumulate(plx_backend *backend, const plx_rows *rows, const plx_ob
 bool plx_cpu_learn(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
                    const plx_step *step);
 void plx_cpu_take_gradient(plx_backend *backend, plx_params *gradient);
+void plx_cpu_run(plx_backend *backend, const plx_op *ops, size_t count, const plx_frame *frame);
 
 /* online.c */
 void plx_cpu_learn_each(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
                         const plx_step *step);
-/* The backward pass and the step for one row that has been through the forward pass. */
-void plx_row_learn(const plx_tile *row, const plx_rows *pattern, const plx_objective *objective,
-                   const plx_step *step);
+/* As plx_tile_run, for one row with a step. */
+void plx_online_run(plx_tile *row, const plx_op *ops, size_t count);
+
+/* Which outputs learn from the row, if the operation's step must leave the others alone; or NULL.
+ * For plain descent, a skipped output's delta of 0 is enough. */
+static inline const uint16_t *plx_online_mask(const plx_tile *row, const plx_op *op) {
+    const plx_stage *stage = op->target;
+    return row->online && stage->columns && !stage->is_read && stage->steps == 1 &&
+                   row->at.objective->tolerance >= 0 && row->at.step->kind != PLX_STEP_sgd
+               ? row->space->learning
+               : NULL;
+}
 
 #endif

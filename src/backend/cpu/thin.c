@@ -1,54 +1,57 @@
-/* Thin blocks. Their few targets would leave most of a panel empty, so their vectors run along the
- * sources. The gradient of a row's padding means nothing, and is masked in the step. */
+/* Thin products. Their few targets would leave most of a panel empty, so their vectors run along
+ * the sources. The gradient of a row's padding means nothing, and is masked in the step. */
 #include "backend/cpu/cpu.h"
 
-void plx_thin_forward(const plx_tile *tile, const plx_stage *stage, const plx_block *block) {
+PLX_CPU_OP(thin) {
     const plx_cpu *cpu = tile->cpu;
-    plx_stage_rows from = plx_source_rows(tile, block->source);
-    cpu->kernels->multiply_thin(&(plx_thin_job){.n_rows = tile->n_rows,
-                                                .n_sources = block->source->count,
-                                                .n_targets = stage->count,
+    plx_slot_rows from = plx_source_rows(tile, op);
+    if (!op->adds) plx_clear_range(cpu, op->to, tile->at.values, 0, tile->at.n_rows);
+    cpu->kernels->multiply_thin(&(plx_thin_job){.n_rows = tile->at.n_rows,
+                                                .n_sources = op->from.count,
+                                                .n_targets = op->to.count,
                                                 .values = from.first,
                                                 .values_stride = from.stride,
-                                                .weights = cpu->planes[block->segment].weights,
-                                                .sums = tile->values + stage->slot,
-                                                .sums_stride = cpu->stride});
+                                                .weights = plx_weights_of(tile, op),
+                                                .sums = tile->at.values + op->to.slot,
+                                                .sums_stride = cpu->plan.stride});
+    return op + 1;
 }
 
-void plx_thin_backward(const plx_tile *tile, const plx_stage *stage, const plx_block *block) {
+PLX_CPU_OP(thin_backward) {
     const plx_cpu *cpu = tile->cpu;
-    cpu->kernels->multiply(&(plx_product){.n_rows = tile->n_rows,
-                                          .n_panels = plx_stage_panels(block->source),
-                                          .depth = stage->count,
-                                          .a = tile->deltas + stage->slot,
-                                          .a_row = cpu->stride,
+    cpu->kernels->multiply(&(plx_product){.n_rows = tile->at.n_rows,
+                                          .n_panels = plx_panels(op->from),
+                                          .depth = op->to.count,
+                                          .a = tile->at.deltas + op->to.slot,
+                                          .a_row = cpu->plan.stride,
                                           .a_depth = 1,
-                                          .b = cpu->planes[block->segment].weights,
-                                          .b_depth = plx_padded(block->source->count),
+                                          .b = plx_weights_of(tile, op),
+                                          .b_depth = plx_padded(op->from.count),
                                           .b_panel = PLX_PANEL,
-                                          .c = tile->deltas + block->source->slot,
-                                          .c_row = cpu->stride,
+                                          .c = tile->at.deltas + op->from.slot,
+                                          .c_row = cpu->plan.stride,
                                           .c_panel = PLX_PANEL,
                                           .scale = 1,
-                                          .adds = !block->source->has_sole_reader});
+                                          .adds = op->adds});
+    return op + 1;
 }
 
-void plx_thin_gradient(const plx_tile *tile, const plx_stage *stage, const plx_block *block,
-                       float *gradient) {
+PLX_CPU_OP(thin_gradient) {
     const plx_cpu *cpu = tile->cpu;
-    plx_stage_rows from = plx_source_rows(tile, block->source);
-    cpu->kernels->multiply(&(plx_product){.n_rows = stage->count,
-                                          .n_panels = plx_stage_panels(block->source),
-                                          .depth = tile->n_rows,
-                                          .a = tile->deltas + stage->slot,
+    plx_slot_rows from = plx_source_rows(tile, op);
+    cpu->kernels->multiply(&(plx_product){.n_rows = op->to.count,
+                                          .n_panels = plx_panels(op->from),
+                                          .depth = tile->at.n_rows,
+                                          .a = tile->at.deltas + op->to.slot,
                                           .a_row = 1,
-                                          .a_depth = cpu->stride,
+                                          .a_depth = cpu->plan.stride,
                                           .b = from.first,
                                           .b_depth = from.stride,
                                           .b_panel = PLX_PANEL,
-                                          .c = gradient,
-                                          .c_row = plx_padded(block->source->count),
+                                          .c = plx_gradient_of(tile, op),
+                                          .c_row = plx_padded(op->from.count),
                                           .c_panel = PLX_PANEL,
                                           .scale = 1,
-                                          .adds = true});
+                                          .adds = tile->adds});
+    return plx_gradient_end(tile, op);
 }

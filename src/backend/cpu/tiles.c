@@ -1,24 +1,88 @@
-/* Starting a tile, and cutting a stage into strips. */
+/* The CPU's table of operations, and what they share: tiles, prefetching and strips. */
 #include "backend/cpu/cpu.h"
 
 enum { CACHE_LINE = 64, FEWEST_ROWS_AHEAD = 4, LEAST_WORK_AHEAD = 2048 };
 
-plx_tile plx_tile_start(plx_cpu *cpu, size_t lane, plx_pool *pool, size_t n_rows,
-                        const plx_objective *learning) {
-    plx_workspace *space = &cpu->lanes[lane];
-    plx_tile tile = {
-        .cpu = cpu, .space = space, .pool = pool, .n_rows = n_rows, .values = space->values};
-    if (learning) {
-        tile.slopes = space->slopes, tile.deltas = space->deltas;
-        tile.flat_spot = learning->flat_spot;
-    }
-    return tile;
+#define PRODUCT(name)                                                                              \
+    { plx_cpu_##name, plx_cpu_##name##_backward, plx_cpu_##name##_gradient }
+
+const plx_op_fn plx_cpu_ops[PLX_N_OP_KINDS][PLX_N_PASSES] = {
+    [PLX_OP_INPUT] = {plx_cpu_input},
+    [PLX_OP_CONSTANT] = {plx_cpu_constant},
+    [PLX_OP_STATE] = {plx_cpu_state},
+    [PLX_OP_DENSE] = PRODUCT(dense),
+    [PLX_OP_THIN] = PRODUCT(thin),
+    [PLX_OP_SPARSE] = PRODUCT(sparse),
+    [PLX_OP_JOIN] = {plx_cpu_join, plx_cpu_join_backward},
+    [PLX_OP_CONVOLUTION] = PRODUCT(convolution),
+    [PLX_OP_ACTIVATE] = {plx_cpu_activate, plx_cpu_activate_backward, plx_cpu_bias_gradient},
+    [PLX_OP_SOFTMAX] = {plx_cpu_softmax},
+    [PLX_OP_EMIT] = {plx_cpu_emit},
+    [PLX_OP_LOSS] = {plx_cpu_loss, plx_cpu_loss_backward},
+    [PLX_OP_CLEAR] = {plx_cpu_clear, plx_cpu_clear},
+    [PLX_OP_ALL_REDUCE] = {plx_cpu_all_reduce, plx_cpu_all_reduce},
+    [PLX_OP_PERCOLATE] = {[PLX_BACKWARD] = plx_cpu_percolate}};
+
+plx_tile plx_tile_start(plx_cpu *cpu, size_t worker, plx_pool *pool, const plx_rows *rows,
+                        const plx_objective *objective, bool learns) {
+    plx_workspace *space = &cpu->workers[worker];
+    return (plx_tile){.at = {.n_rows = rows->count,
+                             .rows = rows,
+                             .values = space->values,
+                             .slopes = learns ? space->slopes : NULL,
+                             .deltas = learns ? space->deltas : NULL,
+                             .head_deltas = space->head_deltas,
+                             .objective = objective},
+                      .cpu = cpu,
+                      .space = space,
+                      .pool = pool,
+                      .loss = &cpu->base.tally.loss,
+                      .gradient = cpu->small_gradient};
 }
 
-void plx_clear_stage(const plx_cpu *cpu, const plx_stage *stage, float *rows, size_t first,
-                     size_t end) {
+void plx_clear_range(const plx_cpu *cpu, plx_range range, float *rows, size_t first, size_t end) {
     for (size_t i = first; i < end; i++)
-        memset(rows + i * cpu->stride + stage->slot, 0, plx_padded(stage->count) * sizeof *rows);
+        memset(rows + i * cpu->plan.stride + range.slot, 0, plx_padded(range.count) * sizeof *rows);
+}
+
+float *plx_gradient_begin(const plx_tile *tile, const plx_op *op) {
+    float *gradient = plx_gradient_of(tile, op);
+    size_t size = tile->cpu->plan.segments[op->segment].size;
+    if (!tile->adds) memset(gradient, 0, size * sizeof *gradient);
+    return gradient;
+}
+
+/* A mask that the caller may narrow: what the job trains so far. */
+static uint16_t *own_mask(const plx_cpu *cpu, plx_step_job *job) {
+    for (size_t i = 0; i < job->n_rows; i++)
+        cpu->small_mask[i] = job->live ? job->live[i] : PLX_ALL_COLUMNS;
+    job->live = cpu->small_mask;
+    return cpu->small_mask;
+}
+
+void plx_step_biases(const plx_tile *tile, const plx_op *op, const float *gradient) {
+    size_t n_panels = plx_ceil_div(op->target->count, PLX_PANEL);
+    plx_step_job job =
+        plx_segment_step(tile->cpu, op->segment, 0, n_panels, gradient, tile->at.step);
+    const uint16_t *learning = plx_online_mask(tile, op);
+    uint16_t *mask = learning ? own_mask(tile->cpu, &job) : NULL;
+    for (size_t j = 0; mask && j < n_panels; j++) mask[j] &= learning[j];
+    tile->cpu->kernels->step[tile->at.step->kind](&job);
+}
+
+const plx_op *plx_gradient_end(const plx_tile *tile, const plx_op *op) {
+    const plx_cpu *cpu = tile->cpu;
+    if (!tile->at.step) return op + 1;
+    size_t n_rows = cpu->plan.segments[op->segment].size / PLX_PANEL;
+    plx_step_job job =
+        plx_segment_step(cpu, op->segment, 0, n_rows, plx_gradient_of(tile, op), tile->at.step);
+    const uint16_t *learning = plx_online_mask(tile, op);
+    uint16_t *mask = learning ? own_mask(cpu, &job) : NULL;
+    for (size_t t = 0; mask && t < op->to.count; t++)
+        for (size_t i = plx_mask_has(learning, t) ? 0 : plx_op_fan_in(op, t); i--;)
+            plx_mask_put(mask, plx_op_link_at(op, t, i).place, false);
+    cpu->kernels->step[tile->at.step->kind](&job);
+    return op + 1;
 }
 
 static void wish_for(plx_workspace *space, const void *start, size_t bytes) {
@@ -44,7 +108,8 @@ static void wish_for_rows(plx_workspace *space, const plx_rows *rows, size_t fir
     }
 }
 
-void plx_tile_look_ahead(const plx_tile *tile, const plx_rows *rows, const float *outputs) {
+void plx_tile_look_ahead(const plx_tile *tile, const float *outputs) {
+    const plx_rows *rows = tile->at.rows;
     plx_workspace *space = tile->space;
     size_t answer = tile->cpu->plan.head.count * sizeof(float),
            cell = rows->floats ? sizeof(float) : 1;
@@ -65,10 +130,10 @@ typedef struct strips {
     const void *job;
 } strips;
 
-static void run_strip(void *context, size_t task, size_t lane) {
+static void run_strip(void *context, size_t task, size_t worker) {
     const strips *all = context;
     size_t first = all->n_panels * task / all->count, end = all->n_panels * (task + 1) / all->count;
-    all->run(all->job, first, end - first, &all->cpu->lanes[lane]);
+    all->run(all->job, first, end - first, &all->cpu->workers[worker]);
 }
 
 void plx_for_strips(const plx_tile *tile, size_t n_panels, size_t work, plx_strip_fn run,

@@ -8,39 +8,37 @@ void plx_tiny_describe(plx_cpu *cpu) {
         return;
     for (size_t l = 0; l < n_layers; l++) {
         const plx_stage *source = &plan->stages[l], *stage = source + 1;
-        if (stage->count > cpu->kernels->lanes || stage->blocks->source != source ||
-            stage->is_softmax)
+        if (stage->count > cpu->kernels->lanes || stage->products->source != source || stage->extra)
             return;
         cpu->tiny.layers[l] =
-            (plx_tiny_layer){cpu->planes[stage->blocks->segment].weights,
+            (plx_tiny_layer){cpu->planes[stage->products->segment].weights,
                              cpu->planes[stage->biases].weights, source->count, stage->transfer};
     }
     cpu->tiny.n_layers = n_layers, cpu->tiny.n_outputs = plan->head.count;
 }
 
-static bool is_all_live(const plx_plan *plan) {
-    for (const plx_stage *stage = plan->stages + 1; stage < plan->stages + plan->n_stages; stage++)
-        if (plan->segments[stage->blocks->segment].live || plan->segments[stage->biases].live)
-            return false;
+static bool is_all_trainable(const plx_plan *plan) {
+    for (size_t i = 0; i < plan->n_segments; i++)
+        if (plan->segments[i].trainable) return false;
     return true;
 }
 
 bool plx_tiny_learn_each(plx_cpu *cpu, const plx_rows *rows, const plx_objective *objective,
                          const plx_step *step) {
     if (!cpu->tiny.n_layers || step->kind != PLX_STEP_sgd || objective->percolates ||
-        objective->measure != PLX_SQUARED || !is_all_live(&cpu->plan))
+        objective->measure != PLX_SQUARED || !is_all_trainable(&cpu->plan))
         return false;
-    plx_workspace *space = cpu->lanes;
+    plx_workspace *space = cpu->workers;
     plx_tiny_job job = {.tolerance = objective->tolerance,
                         .flat_spot = objective->flat_spot,
                         .rate = step->links[SGD_RATE],
                         .bias_rate = step->biases[SGD_RATE]};
     for (size_t first = 0; first < rows->count; first += PLX_PANEL) {
         plx_rows run = plx_rows_slice(rows, first, plx_min(PLX_PANEL, rows->count - first));
-        cpu->kernels->fetch(&run, space->values, cpu->stride);
+        cpu->kernels->fetch(&run, space->values, cpu->plan.stride);
         for (size_t t = 0; t < run.count; t++) {
             size_t row = plx_row_at(&run, t);
-            job.inputs = space->values + t * cpu->stride;
+            job.inputs = space->values + t * cpu->plan.stride;
             job.targets = plx_row_targets(&run, row, space->head);
             job.weight = plx_row_weight(&run, row);
             cpu->base.tally.loss +=

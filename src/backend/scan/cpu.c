@@ -23,7 +23,7 @@ typedef struct cpu {
     needs met;
     lane *lanes;
     plx_arena scratch;
-    const plx_frame *frame;
+    const plx_scan_frame *frame;
 } cpu;
 
 static size_t count_tiles(const plx_window_job *w) {
@@ -49,7 +49,7 @@ static void scan_tile(void *context, size_t number, size_t lane_number) {
     self->kernels->scan_tile(&w, image, &own->room);
 }
 
-static plx_status scan(plx_scanner *base, const plx_frame *frame, plx_error *err) {
+static plx_status scan(plx_scanner *base, const plx_scan_frame *frame, plx_error *err) {
     (void)err;
     cpu *self = (cpu *)base;
     size_t n_tiles = 0;

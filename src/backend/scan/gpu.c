@@ -55,7 +55,7 @@ static void count_in(layout *sum, const plx_window_job *w, const plx_image *imag
         sum->scratch_words = plx_max(sum->scratch_words, 2 * (size_t)e->widest * PLX_GROUP);
 }
 
-static layout measure(const plx_frame *frame) {
+static layout measure(const plx_scan_frame *frame) {
     layout all = {0};
     for (size_t r = 0; r < frame->count; r++) {
         plx_window_job w = plx_frame_window(frame, r);
@@ -109,11 +109,11 @@ static void put_lines(sender *s, const plx_image *image, const unsigned char *fi
         put(s, first + y * image->stride, width * plx_pixel_size(image->type));
 }
 
-static size_t table_words(const plx_frame *frame) {
+static size_t table_words(const plx_scan_frame *frame) {
     return frame->count * sizeof(plx_scan_region) / WORD;
 }
 
-static void send_frame(const device *self, const plx_frame *frame, const layout *all) {
+static void send_frame(const device *self, const plx_scan_frame *frame, const layout *all) {
     const plx_image *image = &frame->image;
     size_t pixels = self->packet.at + table_words(frame);
     sender s = {.gpu = self->gpu,
@@ -146,7 +146,7 @@ static void send_frame(const device *self, const plx_frame *frame, const layout 
 }
 
 /* Each read waits for the device, so small maps come back together, through `bounce`. */
-static plx_status fetch_maps(const device *self, const plx_frame *frame, size_t n_words,
+static plx_status fetch_maps(const device *self, const plx_scan_frame *frame, size_t n_words,
                              plx_error *err) {
     size_t done = 0, first = 0, end = 0;
     for (size_t r = 0; r < frame->count; r++) {
@@ -169,7 +169,7 @@ static plx_status fetch_maps(const device *self, const plx_frame *frame, size_t 
     return PLX_OK;
 }
 
-static plx_status scan(plx_scanner *base, const plx_frame *frame, plx_error *err) {
+static plx_status scan(plx_scanner *base, const plx_scan_frame *frame, plx_error *err) {
     device *self = (device *)base;
     const plx_gpu_info *info = plx_gpu_describe(self->gpu);
     layout all = measure(frame);

@@ -44,7 +44,7 @@ static float respond(const plain *self, const plx_expert *e, const plx_image *im
     return (float)(values[0] * e->scale + e->offset);
 }
 
-static plx_status scan(plx_scanner *base, const plx_frame *frame, plx_error *err) {
+static plx_status scan(plx_scanner *base, const plx_scan_frame *frame, plx_error *err) {
     (void)err;
     const plx_image *image = &frame->image;
     for (size_t r = 0; r < frame->count; r++) {

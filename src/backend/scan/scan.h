@@ -34,12 +34,12 @@ typedef struct plx_expert {
 plx_status plx_expert_fold(plx_expert *expert, plx_error *err);
 
 /* Everything in it has been checked, and the image's stride is set. */
-typedef struct plx_frame {
+typedef struct plx_scan_frame {
     plx_image image;
     plx_expert *const *experts;
     const plx_region *regions;
     size_t count;
-} plx_frame;
+} plx_scan_frame;
 
 /* A region, with its defaults filled in. */
 typedef struct plx_window_job {
@@ -60,7 +60,7 @@ static inline float plx_pixel_at(const void *line, plx_pixel type, size_t x) {
     return type == PLX_PIXEL_U16 ? (float)((const uint16_t *)line)[x] : ((const float *)line)[x];
 }
 
-static inline plx_window_job plx_frame_window(const plx_frame *frame, size_t index) {
+static inline plx_window_job plx_frame_window(const plx_scan_frame *frame, size_t index) {
     const plx_region *r = &frame->regions[index];
     const plx_expert *expert = frame->experts[r->expert];
     const plx_image *image = &frame->image;
@@ -78,7 +78,7 @@ struct plx_scanner {
     /* Gets ready for a folded expert. A failure changes nothing. */
     plx_status (*add)(plx_scanner *self, plx_expert *expert, plx_error *err);
     void (*remove)(plx_scanner *self, plx_expert *expert); /* may be NULL */
-    plx_status (*scan)(plx_scanner *self, const plx_frame *frame, plx_error *err);
+    plx_status (*scan)(plx_scanner *self, const plx_scan_frame *frame, plx_error *err);
     void (*destroy)(plx_scanner *self);
 };
 

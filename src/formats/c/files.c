@@ -15,8 +15,8 @@ enum { MOST_NAME = 100 };
 
 typedef struct job {
     const plx_model *model;
-    plx_c_net net;
-    plx_c_memory memory;
+    plx_operations *net;
+    size_t memory;
     char name[MOST_NAME + 1];
     bool is_snns2c;
 } job;
@@ -57,7 +57,7 @@ static plx_status choose_name(job *self, const char *given, const char *stem, in
 }
 
 static size_t count_inputs(const job *self) {
-    return self->memory.size ? self->model->pipeline->n_inputs : self->model->net->n_inputs;
+    return self->memory ? self->model->pipeline->n_inputs : self->model->net->n_inputs;
 }
 
 static void write_declarations(FILE *out, const job *self) {
@@ -67,11 +67,11 @@ static void write_declarations(FILE *out, const job *self) {
                 "/* Takes %zu inputs, writes %zu outputs, and returns 0. %s */\n"
                 "int %s(float *in, float *out, int init);\n",
                 count_inputs(self), self->model->net->n_outputs,
-                self->memory.size ? "The net's memory is static,\n * and `init` clears it first."
-                                  : "`init` has no effect on a\n * feed-forward net.",
+                self->memory ? "The net's memory is static,\n * and `init` clears it first."
+                             : "`init` has no effect on a\n * feed-forward net.",
                 self->name);
     else
-        plx_c_write_declarations(out, self->model, self->name, self->memory.size);
+        plx_c_write_declarations(out, self->model, self->name, self->memory);
     fputs("\n#ifdef __cplusplus\n}\n#endif\n", out);
 }
 
@@ -88,32 +88,32 @@ static void write_header(FILE *out, const job *self) {
 }
 
 /* It repeats the declarations, and so needs no include path. */
-static plx_status write_source(FILE *out, job *self, plx_error *err) {
+static void write_source(FILE *out, const job *self) {
+    const plx_net *net = self->model->net;
     fprintf(out,
             "/* Written by Plexa: a net of %zu units and %zu links, in C99. It is %s, and uses\n"
             " * no heap and about %zu bytes of stack. Link it with -lm. */\n#include <math.h>\n\n",
-            self->net.n_places, self->net.net->n_links,
-            self->is_snns2c && self->memory.size ? "not reentrant" : "reentrant",
-            4 * (self->net.n_places + self->net.net->n_inputs + self->net.net->n_outputs) + 100);
+            net->n_units, net->n_links,
+            self->is_snns2c && self->memory ? "not reentrant" : "reentrant",
+            4 * (plx_c_find(self->net, "output")->n_from + net->n_inputs + net->n_outputs) + 100);
     write_declarations(out, self);
     fputc('\n', out);
-    PLX_TRY(plx_c_write_net(out, &self->net, err));
-    if (self->memory.size) plx_c_write_step(out, &self->memory);
-    if (self->is_snns2c && self->memory.size)
+    plx_c_write_net(out, self->net);
+    if (self->memory) plx_c_write_step(out, self->model, self->memory);
+    if (self->is_snns2c && self->memory)
         fprintf(out,
                 "\nint %s(float *in, float *out, int init) {\n"
                 "    static float memory[%zu];\n    static int has_started;\n"
                 "    plx_step(memory, has_started && !init, in, out);\n"
                 "    has_started = 1;\n    return 0;\n}\n",
-                self->name, self->memory.size);
+                self->name, self->memory);
     else if (self->is_snns2c)
         fprintf(out,
                 "\nint %s(float *in, float *out, int init) {\n"
                 "    (void)init;\n    plx_run(in, out);\n    return 0;\n}\n",
                 self->name);
     else
-        plx_c_write_pipeline(out, self->model, self->name, self->memory.size);
-    return PLX_OK;
+        plx_c_write_pipeline(out, self->model, self->name, self->memory);
 }
 
 /* The user named only the source, so a header is replaced only if it is one of ours. */
@@ -133,8 +133,9 @@ static plx_status write_both(job *self, const char *path, const char *header_pat
         return plx_fail(err, PLX_ERR_IO,
                         "%s is in the way of the header, and Plexa did not write it", header_path);
     PLX_TRY(plx_output_open(&source, path, err));
-    plx_status status = write_source(source.stream, self, err);
-    if (status == PLX_OK && source.target && fflush(source.stream) == 0 && !ferror(source.stream) &&
+    write_source(source.stream, self);
+    plx_status status = PLX_OK;
+    if (source.target && fflush(source.stream) == 0 && !ferror(source.stream) &&
         (status = plx_output_open(&header, header_path, err)) == PLX_OK) {
         write_header(header.stream, self);
         status = plx_output_finish(&header, PLX_OK, err);
@@ -151,19 +152,16 @@ static plx_status write_files(job *self, const char *path, const char *name, plx
     PLX_TRY(choose_name(self, name, stem, length, err));
     PLX_TRY(plx_model_check_widths(self->model, err));
     char *header_path;
-    plx_status status = plx_c_memory_open(&self->memory, self->model, err);
-    if (status == PLX_OK)
-        status = plx_c_net_open(&self->net,
-                                self->memory.flat ? self->memory.flat : self->model->net, err);
-    if (status == PLX_OK &&
-        asprintf(&header_path, "%.*s.h", (int)(stem - path) + length, path) < 0) {
+    PLX_TRY(plx_operations_create(&self->net, self->model->net, err));
+    self->memory = plx_c_memory_size(self->model, self->net);
+    plx_status status;
+    if (asprintf(&header_path, "%.*s.h", (int)(stem - path) + length, path) < 0) {
         status = plx_fail_memory(err);
-    } else if (status == PLX_OK) {
+    } else {
         status = write_both(self, path, header_path, err);
         free(header_path);
     }
-    plx_c_net_close(&self->net);
-    plx_net_destroy(self->memory.flat);
+    plx_operations_destroy(self->net);
     return status;
 }
 

@@ -37,11 +37,21 @@ static const formula operations[] = {
      "    return x < 0.0f ? -y : y;\n"
      "}"}};
 
-const char *plx_c_transfer_name(const plx_unit_record *unit) {
-    return transfers[plx_activation_at(unit->activation)->transfer].name;
-}
+static const char softmax[] =
+    "\nstatic void plx_softmax(float *x, long count) {\n"
+    "    float most = x[0], total = 0.0f;\n"
+    "    for (long i = 1; i < count; i++) most = x[i] > most ? x[i] : most;\n"
+    "    for (long i = 0; i < count; i++) total += x[i] = expf(x[i] - most);\n"
+    "    for (long i = 0; i < count; i++) x[i] /= total;\n"
+    "}\n";
 
-const char *plx_c_output_name(const plx_unit_record *unit) { return outputs[unit->output].name; }
+static void find_used(const plx_operations *net, const char *kind, const formula *table,
+                      bool *is_used, size_t count) {
+    const plx_operation *op;
+    for (size_t n = 0; (op = plx_operations_at(net, n)); n++)
+        for (size_t i = 0; !strcmp(op->kind, kind) && i < count; i++)
+            is_used[i] |= !strcmp(op->function, table[i].name);
+}
 
 static bool is_mentioned(const char *word, const formula *table, const bool *is_used,
                          size_t count) {
@@ -50,13 +60,11 @@ static bool is_mentioned(const char *word, const formula *table, const bool *is_
     return false;
 }
 
-void plx_c_write_functions(FILE *out, const plx_c_net *self) {
+void plx_c_write_functions(FILE *out, const plx_operations *net) {
     bool uses_transfer[PLX_N_TRANSFERS] = {0}, uses_output[PLX_N_OUTPUTS] = {0};
-    for (size_t n = 0; n < self->n_places; n++) {
-        const plx_unit_record *unit = &self->net->units[self->order[n]];
-        if (n >= self->n_given) uses_transfer[plx_activation_at(unit->activation)->transfer] = true;
-        uses_output[unit->output] = unit->output != PLX_OUT_identity;
-    }
+    find_used(net, "activate", transfers, uses_transfer, PLX_N_TRANSFERS);
+    find_used(net, "emit", outputs, uses_output, PLX_N_OUTPUTS);
+    if (plx_c_find(net, "softmax")) fputs(softmax, out);
     for (size_t i = 0; i < PLX_COUNT_OF(operations); i++)
         if (is_mentioned(operations[i].name, transfers, uses_transfer, PLX_N_TRANSFERS) ||
             is_mentioned(operations[i].name, outputs, uses_output, PLX_N_OUTPUTS))

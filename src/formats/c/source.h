@@ -4,51 +4,26 @@
 
 #include <stdio.h>
 
-#include "graph/fan_in.h"
 #include "models/model.h"
+#include "plexa/operations.h"
 
-/* A net laid out for that: one array of values, which the code fills from the front. */
-typedef struct plx_c_net {
-    const plx_net *net;
-    plx_fan_in links;
-    plx_unit *order; /* by place: the inputs, the constants, then each unit after its sources */
-    uint32_t *place; /* by unit */
-    size_t n_given, n_places;
-    plx_unit *sources; /* scratch */
-} plx_c_net;
+/* Writes `static void plx_run(const float *inputs, float *outputs)` and all that it needs; for a
+ * recurrent net, (float *memory, int has_started) come first. Every name that it defines starts
+ * with plx_ or vf_. */
+void plx_c_write_net(FILE *out, const plx_operations *net);
+/* The first operation of a kind, or NULL. */
+const plx_operation *plx_c_find(const plx_operations *net, const char *kind);
 
-/* Fails for a net that a pure function cannot compute. */
-plx_status plx_c_net_open(plx_c_net *self, const plx_net *net, plx_error *err);
-void plx_c_net_close(plx_c_net *self);
+/* memory.c: the floats that a model keeps from one row to the next, if any, and then
+ * `static void plx_step(memory, has_started, inputs, outputs)`, around plx_run. */
+size_t plx_c_memory_size(const plx_model *model, const plx_operations *net);
+void plx_c_write_step(FILE *out, const plx_model *model, size_t size);
 
-/* Writes `static void plx_run(const float *inputs, float *outputs)` and all that it needs. Every
- * name that it defines starts with plx_ or vf_. */
-plx_status plx_c_write_net(FILE *out, plx_c_net *self, plx_error *err);
+/* functions.c: plx_softmax, plx_activation_NAME(s, b) and plx_output_NAME(a), where in use. */
+void plx_c_write_functions(FILE *out, const plx_operations *net);
 
-extern const char plx_c_softmax[];
-/* delays.c: the same for a net with shared weights. */
-plx_status plx_c_write_delay_net(FILE *out, plx_c_net *self, plx_error *err);
-
-/* memory.c: what a model keeps from one row to the next. */
-typedef struct plx_c_memory {
-    const plx_model *model;
-    size_t size;   /* floats; 0 for none */
-    plx_net *flat; /* for a recurrent net: one step of it. The caller destroys it in any case. */
-    bool by_contexts;
-} plx_c_memory;
-
-plx_status plx_c_memory_open(plx_c_memory *memory, const plx_model *model, plx_error *err);
-/* Writes `static void plx_step(memory, has_started, inputs, outputs)`, around plx_run. */
-void plx_c_write_step(FILE *out, const plx_c_memory *memory);
-
-/* functions.c: plx_activation_NAME(s, b) and plx_output_NAME(a), for the units in use. */
-void plx_c_write_functions(FILE *out, const plx_c_net *self);
-const char *plx_c_transfer_name(const plx_unit_record *unit);
-const char *plx_c_output_name(const plx_unit_record *unit);
-
-/* irregular.c: statements that set `s` for a unit that is more than a weighted sum, and `window`
- * for one that has one. */
-void plx_c_write_gathering(FILE *out, plx_c_net *self, plx_unit unit);
+/* join.c */
+void plx_c_write_join(FILE *out, const plx_operation *op);
 
 /* pipeline.c: the declarations of NAME_predict and NAME_run, and their definitions. With a
  * memory of so many floats, those of NAME_step and NAME_run, which take a NAME_state. */

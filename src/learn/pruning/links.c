@@ -71,14 +71,15 @@ static void add_curvatures(plx_walk *walk, const link_table *table, double *curv
         walk->errors[u] = walk->outputs[k] - walk->targets[k];
         curvatures[u] = plx_is_softmax(&it->net->units[u]) ? plx_output_slope(walk, k) : 1;
     }
+    plx_walk_backward(walk, NULL);
     for (size_t n = it->n_ordered; n--;) {
         plx_unit u = it->order[n];
-        double slope = it->slopes[u], first = slope * walk->errors[u];
+        double slope = it->slopes[u];
         double second = slope * slope * curvatures[u] + bend(it, u) * walk->errors[u];
         for (size_t i = n ? table->ends[n - 1] : 0; i < table->ends[n]; i++) {
             plx_unit source = table->links[i].source;
             double w = plx_walk_weight(walk, &table->links[i]), output = it->outputs[source];
-            walk->errors[source] += w * first, curvatures[source] += w * w * second;
+            curvatures[source] += w * w * second;
             table->costs[i].cost += walk->weight * second * output * output;
         }
     }
@@ -100,7 +101,7 @@ plx_status plx_prune_by_damage(plx_pruning *job, plx_error *err) {
 static void find_gradient(plx_walk *walk, const link_table *table, size_t k, double *gradient) {
     const plx_interpreter *it = &walk->it;
     const plx_head_output *outputs = it->head.outputs;
-    memset(walk->errors, 0, it->n_units * sizeof *walk->errors);
+    plx_walk_clear(walk);
     walk->errors[outputs[k].unit] = 1;
     if (plx_is_softmax(&it->net->units[outputs[k].unit])) {
         size_t first = k;
@@ -109,14 +110,12 @@ static void find_gradient(plx_walk *walk, const link_table *table, size_t k, dou
             walk->errors[outputs[j].unit] =
                 sqrt((double)walk->outputs[k]) * ((j == k) - (double)walk->outputs[j]);
     }
-    for (size_t n = it->n_ordered; n--;) {
-        double delta = it->slopes[it->order[n]] * walk->errors[it->order[n]];
-        for (size_t i = n ? table->ends[n - 1] : 0; i < table->ends[n]; i++) {
+    plx_walk_backward(walk, NULL);
+    for (size_t n = 0, i = 0; n < it->n_ordered; n++)
+        for (; i < table->ends[n]; i++) {
             const plx_in_link *link = &table->links[i];
-            walk->errors[link->source] += plx_walk_weight(walk, link) * delta;
-            gradient[i] = link->frozen ? 0 : delta * it->outputs[link->source];
+            gradient[i] = link->frozen ? 0 : walk->deltas[it->order[n]] * it->outputs[link->source];
         }
-    }
 }
 
 static void add_scaled(size_t count, double factor, const double *restrict x, double *restrict y) {

@@ -53,12 +53,7 @@ static void add_relevances(plx_walk *walk, plx_saliency *relevances) {
         walk->errors[u] = vf_sign(walk->targets[k] - walk->outputs[k]) *
                           (plx_is_softmax(&it->net->units[u]) ? plx_output_slope(walk, k) : 1);
     }
-    for (size_t n = it->n_ordered; n--;) {
-        double delta = it->slopes[it->order[n]] * walk->errors[it->order[n]];
-        for (size_t i = plx_fan_in_list(&it->links, it->order[n]); i--;)
-            walk->errors[it->links.list[i].source] +=
-                plx_walk_weight(walk, &it->links.list[i]) * delta;
-    }
+    plx_walk_backward(walk, NULL);
     for (size_t u = 0; u < it->n_units; u++)
         relevances[u].cost += walk->weight * it->outputs[u] * walk->errors[u];
 }

@@ -50,33 +50,27 @@ typedef struct chunk {
     plx_walk walk;
     plx_params *gradient;
     uint32_t *counts; /* by unit: the patterns that reached it */
-    float *slopes, *deltas;
-    bool *skipped;
+    bool *is_blocked;
 } chunk;
 
 /* Gives the pattern's loss. */
 static double add_gradient(chunk *self, uint32_t group) {
     plx_walk *walk = &self->walk;
     plx_interpreter *it = &walk->it;
-    for (size_t k = 0; k < it->head.count; k++)
-        self->slopes[k] = it->slopes[it->head.outputs[k].unit];
-    plx_verdict verdict = {walk->outputs, self->slopes, walk->targets,
-                           walk->weight,  self->deltas, self->skipped};
-    double loss = plx_head_judge(&it->head, &self->trainer->objective, &verdict);
-    for (size_t n = it->n_ordered; n--;) {
+    double loss = plx_interpreter_loss(it, &self->trainer->objective, walk->targets, walk->weight,
+                                       walk->deltas);
+    for (size_t u = 0; u < it->n_units; u++)
+        self->is_blocked[u] = !takes_class(it->net->units[u].name, group);
+    plx_walk_backward(walk, self->is_blocked);
+    for (size_t n = 0; n < it->n_ordered; n++) {
         plx_unit u = it->order[n];
-        const plx_unit_record *unit = &it->net->units[u];
-        if (!takes_class(unit->name, group)) continue;
-        float delta = (float)walk->errors[u] * it->slopes[u];
-        for (size_t k = 0; plx_is_output(unit) && k < it->head.count; k++)
-            if (it->head.outputs[k].unit == u) delta += self->deltas[k];
+        float delta = (float)walk->deltas[u];
+        if (self->is_blocked[u]) continue;
         self->counts[u]++;
-        *plx_param(self->gradient, unit->bias) += delta;
-        for (size_t i = plx_fan_in_list(&it->links, u); i--;) {
-            const plx_in_link *link = &it->links.list[i];
-            walk->errors[link->source] += plx_walk_weight(walk, link) * delta;
-            *plx_param(self->gradient, link->address) += delta * it->outputs[link->source];
-        }
+        *plx_param(self->gradient, it->net->units[u].bias) += delta;
+        for (size_t i = plx_fan_in_list(&it->links, u); i--;)
+            *plx_param(self->gradient, it->links.list[i].address) +=
+                delta * it->outputs[it->links.list[i].source];
     }
     return loss;
 }
@@ -105,9 +99,7 @@ static plx_status learn_chunks(chunk *self, const plx_patterns *patterns, double
     if (!groups)
         return plx_fail(err, PLX_ERR_DATA, "the rule class-jog-chunk needs patterns with classes");
     self->counts = plx_walk_alloc(&self->walk, net->n_units, sizeof *self->counts);
-    self->slopes = plx_walk_alloc(&self->walk, net->n_outputs, sizeof(float));
-    self->deltas = plx_walk_alloc(&self->walk, net->n_outputs, sizeof(float));
-    self->skipped = plx_walk_alloc(&self->walk, net->n_outputs, sizeof(bool));
+    self->is_blocked = plx_walk_alloc(&self->walk, net->n_units, sizeof(bool));
     if (self->walk.it.arena.failed || !plx_params_fit(self->gradient, &net->weights))
         return plx_fail_memory(err);
     plx_patterns ordered = *patterns;

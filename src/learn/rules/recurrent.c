@@ -1,7 +1,7 @@
 /* The rules for sequences. Each is a feed-forward rule's step, on a gradient from elsewhere: with
  * context units (Jordan, 1986; Elman, 1990), through time (Werbos, 1990; Williams and Peng, 1990)
  * or over shared weights (Waibel and others, 1989). */
-#include "backend/temporal/recurrent.h"
+#include "backend/time.h"
 #include "core/error.h"
 #include "learn/trainer.h"
 #include "math/philox.h"
@@ -118,7 +118,7 @@ static plx_status run_epoch(plx_trainer *trainer, const plx_patterns *patterns, 
         return PLX_OK;
     }
     double mix = trainer->parameters[trainer->rule->entry.n_parameters - 1];
-    plx_recurrent_rewind(trainer->backend, true, (float)fmin(fmax(mix, 0), 1));
+    plx_time_rewind(trainer->backend, true, (float)fmin(fmax(mix, 0), 1));
     uint32_t *order = rows->starts ? plx_calloc(rows->count, sizeof *order) : NULL;
     plx_status st = !rows->starts ? PLX_OK
                     : order       ? arrange(trainer, rows, order, err)
@@ -135,7 +135,7 @@ static plx_status run_epoch(plx_trainer *trainer, const plx_patterns *patterns, 
 
 static void start_test(plx_trainer *trainer, plx_objective *objective) {
     (void)objective;
-    plx_recurrent_rewind(trainer->backend, false, 0);
+    plx_time_rewind(trainer->backend, false, 0);
 }
 
 static void count_all_errors(plx_trainer *trainer, plx_objective *objective) {
@@ -196,6 +196,6 @@ plx_status plx_trainer_get_state(plx_trainer *trainer, float *outputs, plx_error
         return plx_fail(err, PLX_ERR_ARGUMENT, "the rule %s keeps no state of the units",
                         trainer->rule->entry.name);
     PLX_TRY(plx_trainer_follow(trainer, err));
-    plx_recurrent_outputs(trainer->backend, outputs);
+    plx_time_outputs(trainer->backend, outputs);
     return PLX_OK;
 }

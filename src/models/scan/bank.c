@@ -118,7 +118,7 @@ static plx_status check_region(const plx_bank *bank, const plx_image *image, con
 
 plx_status plx_bank_scan(plx_bank *bank, const plx_image *image, const plx_region *regions,
                          size_t count, plx_error *err) {
-    plx_frame frame = {.experts = bank->experts, .regions = regions, .count = count};
+    plx_scan_frame frame = {.experts = bank->experts, .regions = regions, .count = count};
     PLX_TRY(plx_image_read(&frame.image, image, err));
     if (count && !regions) return plx_fail(err, PLX_ERR_ARGUMENT, "`regions` is NULL");
     for (size_t r = 0; r < count; r++) PLX_TRY(check_region(bank, &frame.image, &regions[r], err));

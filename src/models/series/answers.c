@@ -1,6 +1,6 @@
 /* Running a model along its sequences. */
 #include "backend/devices.h"
-#include "backend/temporal/recurrent.h"
+#include "backend/time.h"
 #include "models/series/series.h"
 #include "runtime/float_mode.h"
 
@@ -12,9 +12,8 @@ static plx_status rebuild(plx_series *self, plx_error *err) {
     plx_backend_destroy(self->backend);
     self->backend = NULL;
     PLX_TRY(plx_backend_create(&self->backend, self->device, &setup, err));
-    const plx_recurrent *recurrent = (const plx_recurrent *)self->backend;
-    self->memory = recurs ? recurrent->running_state : self->window;
-    self->memory_size = recurs ? recurrent->view.n_carriers : net->n_inputs;
+    self->memory = recurs ? plx_time_state(self->backend) : self->window;
+    self->memory_size = recurs ? self->backend->plan->carry.count : net->n_inputs;
     if (!(self->saved = plx_arena_alloc(&self->arena, self->memory_size, sizeof(float))))
         return plx_fail_memory(err);
     self->structure_version = net->structure_version;
@@ -43,7 +42,7 @@ void plx_series_step(plx_series *self, const float *inputs, float *outputs) {
             memcpy(self->window + first, inputs, width * sizeof(float));
         inputs = self->window;
     } else if (self->is_fresh) {
-        plx_recurrent_rewind(self->backend, false, 1);
+        plx_time_reset(self->backend);
     }
     self->is_fresh = false;
     plx_float_mode callers = plx_flush_denormals();

@@ -4,7 +4,7 @@
 
 #include "runtime/dataflow/machine.h"
 
-void plx_node_make_ready(plx_fiber *self, plx_node *node, plx_frame *frame, uint32_t fiber) {
+void plx_node_make_ready(plx_fiber *self, plx_node *node, plx_scan_frame *frame, uint32_t fiber) {
     if (node->next && 2 * node->next >= node->end) {
         node->end -= node->next;
         memmove(node->ready, node->ready + node->next, node->end * sizeof *node->ready);
@@ -35,7 +35,8 @@ static void invoke(plx_fiber *self, plx_node *node, const plx_message *message, 
         return;
     }
     size_t room = plx_round_up(function->frame_size, alignof(plx_slot_state));
-    plx_frame *frame = calloc(1, sizeof *frame + room + function->n_slots * sizeof *frame->slots);
+    plx_scan_frame *frame =
+        calloc(1, sizeof *frame + room + function->n_slots * sizeof *frame->slots);
     if (!frame || !plx_registry_add(&node->frames, frame, &frame->id)) {
         free(frame);
         plx_flow_stop(self, PLX_ERR_MEMORY, "out of memory");
@@ -48,7 +49,7 @@ static void invoke(plx_fiber *self, plx_node *node, const plx_message *message, 
 }
 
 static void signal_slot(plx_fiber *self, plx_node *node, plx_flow_slot handle) {
-    plx_frame *frame = plx_registry_find(&node->frames, handle.frame);
+    plx_scan_frame *frame = plx_registry_find(&node->frames, handle.frame);
     if (!frame) {
         plx_flow_stop(self, PLX_ERR_ARGUMENT, "a signal for a frame that has ended");
     } else if (handle.number >= frame->function->n_slots || !frame->slots[handle.number].count) {
@@ -62,7 +63,7 @@ static void signal_slot(plx_fiber *self, plx_node *node, plx_flow_slot handle) {
 }
 
 static bool store(plx_fiber *self, plx_node *node, const plx_message *message, const void *bytes) {
-    plx_frame *frame = plx_registry_find(&node->frames, message->to);
+    plx_scan_frame *frame = plx_registry_find(&node->frames, message->to);
     if (!frame) {
         plx_flow_stop(self, PLX_ERR_ARGUMENT, "data for a frame that has ended");
         return false;
@@ -98,7 +99,7 @@ void plx_frames_handle(plx_fiber *self, plx_node *node, const plx_message *messa
     }
 }
 
-static void report_waiting(plx_fiber *self, const plx_frame *frame) {
+static void report_waiting(plx_fiber *self, const plx_scan_frame *frame) {
     const plx_flow_function *function = frame->function;
     for (size_t i = 0; i < function->n_slots; i++)
         if (frame->slots[i].count)
@@ -114,7 +115,7 @@ static void report_waiting(plx_fiber *self, const plx_frame *frame) {
 
 void plx_frames_clear(plx_fiber *self, plx_node *node) {
     for (uint32_t i = 0; i < node->frames.count; i++) {
-        plx_frame *frame = node->frames.entries[i].object;
+        plx_scan_frame *frame = node->frames.entries[i].object;
         if (!frame) continue;
         report_waiting(self, frame);
         free(frame);

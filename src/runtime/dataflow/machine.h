@@ -36,16 +36,16 @@ typedef struct plx_slot_state {
 } plx_slot_state;
 
 /* The slots follow the user's bytes. */
-typedef struct plx_frame {
+typedef struct plx_scan_frame {
     const plx_flow_function *function;
     plx_flow_id id;
     plx_slot_state *slots;
     size_t n_ready;
     alignas(max_align_t) char bytes[];
-} plx_frame;
+} plx_scan_frame;
 
 typedef struct plx_ready_fiber {
-    plx_frame *frame;
+    plx_scan_frame *frame;
     uint32_t fiber;
 } plx_ready_fiber;
 
@@ -72,7 +72,7 @@ typedef struct plx_mail {
 /* There is one for each worker. */
 struct plx_fiber {
     alignas(64) plx_flow *flow;
-    plx_frame *frame;
+    plx_scan_frame *frame;
     bool ends;
     plx_mail outgoing, in_hand; /* answers, which wait until the lock is released */
 };
@@ -115,7 +115,7 @@ static inline size_t plx_mailed_size(const plx_message *message) {
 /* These need the node's lock. */
 void plx_flow_answer(plx_fiber *self, const plx_message *message, const void *bytes);
 void plx_flow_answer_signal(plx_fiber *self, plx_flow_slot slot);
-void plx_node_make_ready(plx_fiber *self, plx_node *node, plx_frame *frame, uint32_t fiber);
+void plx_node_make_ready(plx_fiber *self, plx_node *node, plx_scan_frame *frame, uint32_t fiber);
 void plx_frames_handle(plx_fiber *self, plx_node *node, const plx_message *message,
                        const void *bytes);
 void plx_arrays_handle(plx_fiber *self, plx_node *node, const plx_message *message,

@@ -26,7 +26,7 @@ void plx_flow_spawn(plx_fiber *self, uint32_t fiber) {
 
 plx_flow_slot plx_flow_arm(plx_fiber *self, uint32_t number, uint32_t count, uint32_t reset,
                            uint32_t fiber) {
-    plx_frame *frame = self->frame;
+    plx_scan_frame *frame = self->frame;
     if (number >= frame->function->n_slots) {
         plx_flow_stop(self, PLX_ERR_ARGUMENT, "there is no slot %u", number);
     } else if (has_fiber(self, fiber)) {

@@ -4,6 +4,7 @@
 
 #include "backend/gpu/kernels/shared.h"
 #include "math/steps.h"
+#include "plan/operations.h"
 
 enum {
     PLX_GROUP_ROWS = 4,    /* patterns that a group takes through the operations */
@@ -12,8 +13,6 @@ enum {
     PLX_LISTED_TILE = 16,  /* and the listed weights of a group there */
     PLX_WIDE_COLUMNS = 128 /* of a tile in wide.cl */
 };
-
-#define PLX_NO_SLOT 0xffffffffu
 
 /* As plx_rows. Strides are in elements. */
 typedef struct plx_gpu_patterns {
@@ -33,35 +32,33 @@ typedef struct plx_gpu_batch {
     float links[PLX_MOST_COEFFICIENTS], biases[PLX_MOST_COEFFICIENTS];
 } plx_gpu_batch;
 
-/* What `list` holds is given with each kind. */
-typedef enum plx_gpu_op_kind {
-    PLX_OP_DENSE,     /* values or errors from a run of slots, through a dense block */
-    PLX_OP_LISTED,    /* where each unit's links start; a link is a slot and a weight's offset */
-    PLX_OP_IRREGULAR, /* where each unit starts: its plx_gather and its count of ports; a port is a
-                         site function, or PLX_NO_SLOT if direct, a count, and so many links */
-    PLX_OP_FETCH,
-    PLX_OP_CONSTANTS, /* their values */
-    PLX_OP_SOFTMAX,
-    PLX_OP_EMIT,    /* each unit's output function */
-    PLX_OP_DELIVER, /* for each output: its slot times 4, and its PLX_HEAD_ bits */
-    PLX_OP_JUDGE    /* the same; it takes n_to outputs from `to` on, of n_from */
-} plx_gpu_op_kind;
+/* An operation's kind is a plan's, or one of these. What `list` holds:
+ *
+ *   SPARSE          where each unit's links start; a link is a slot and a weight's offset
+ *   JOIN            forward: the plan's ports, with its starts and slots at `links`. Backward: as
+ *                   SPARSE, with the slot of each link's derivative in place of its weight
+ *   CONSTANT, EMIT  each unit's value; its output function
+ *   LOSS, DELIVER   for each output: its slot times 4, and its PLX_HEAD_ bits. A loss takes n_to
+ *                   outputs from `to` on, of n_from */
+enum { PLX_OP_DELIVER = PLX_N_OP_KINDS };
 
 enum { PLX_HEAD_LOGISTIC = 1, PLX_HEAD_READ = 2 };
 
 /* It makes n_to slots from `to` on, in the values or, going backward, in the deltas.
  *
- * An update is dense or listed. It is for the links from `from` to `to`, or for n_to pairs of a
+ * A gradient is dense or sparse. It is for the links from `from` to `to`, or for n_to pairs of a
  * source's slot and a target's in `list`; a bias comes from PLX_NO_SLOT. */
 typedef struct plx_gpu_op {
     uint32_t kind, is_backward;
     uint32_t from, n_from, to, n_to;
-    plx_offset weights, list;
-    uint32_t adds;     /* to what an earlier operation left there */
-    uint32_t finishes; /* with the activation, or backward with the slope */
+    plx_offset weights, list, links;
+    uint32_t by_strips; /* it makes sums, and takes a round for each strip of them */
+    uint32_t adds;      /* to what an earlier operation left there */
+    uint32_t finishes;  /* with the activation, or backward with its derivative */
     uint32_t transfer, is_softmax, is_output;
+    uint32_t partials; /* a join's first slot for them, or 0 */
     plx_offset biases;
-    uint32_t first_group; /* of an update */
+    uint32_t first_group; /* of a gradient */
 } plx_gpu_op;
 
 /* The weights are followed by their gradient and their states, each `plane` words long. */

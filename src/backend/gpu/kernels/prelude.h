@@ -61,6 +61,7 @@ typedef ulong uint64_t;
 
 #include "backend/gpu/kernels/shared.h"
 
+#define PLX_GLOBAL GLOBAL
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #define AT(type, offset) ((GLOBAL type *)(arena + (offset)))

@@ -45,35 +45,25 @@ PLX_INLINE void share_dense(GLOBAL float *arena, plx_gpu_job job, const GLOBAL p
         store_local_vec4(shares + 4 * (i * PLX_GROUP + ITEM), sums[i]);
 }
 
-PLX_INLINE float sum_listed(GLOBAL float *arena, const GLOBAL uint32_t *starts,
-                            const GLOBAL float *row) {
+PLX_INLINE float sum_links(GLOBAL float *arena, const GLOBAL uint32_t *starts,
+                           const GLOBAL float *row, const GLOBAL float *weights) {
     float sum = 0;
     for (const GLOBAL uint32_t *link = AT(uint32_t, starts[0]); link < AT(uint32_t, starts[1]);
          link += 2)
-        sum += row[link[0]] * arena[link[1]];
+        sum += row[link[0]] * weights[link[1]];
     return sum;
 }
 
-/* As plx_gather_links. */
-PLX_INLINE float gather_ports(GLOBAL float *arena, const GLOBAL uint32_t *word,
-                              const GLOBAL float *row) {
-    plx_gather how = (plx_gather)*word++;
-    float s = how == PLX_GATHER_PRODUCT ? 1.0f : 0.0f;
-    for (uint32_t n_ports = *word++, n_terms = 0; n_ports; n_ports--) {
-        uint32_t port = *word++, n_links = *word++;
-        float value = 0;
-        for (uint32_t i = 0; i < n_links; i++, word += 2)
-            if (how == PLX_GATHER_LAST_WEIGHT)
-                s = arena[word[1]];
-            else if (port == PLX_NO_SLOT)
-                s = plx_join(how, s, plx_link_term(how, arena[word[1]], row[word[0]]), !n_terms++);
-            else
-                value =
-                    plx_site_add((plx_site_function)port, value, arena[word[1]], row[word[0]], !i);
-        if (port != PLX_NO_SLOT && how != PLX_GATHER_LAST_WEIGHT)
-            s = plx_join(how, s, plx_site_finish((plx_site_function)port, value), !n_terms++);
-    }
-    return s;
+PLX_INLINE float join_unit(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
+                           uint32_t row, uint32_t u) {
+    const GLOBAL uint32_t *ports = AT(uint32_t, op->list), *starts = AT(uint32_t, op->links);
+    plx_join_links links = {ports + ports[u], starts + op->n_to + 1 + starts[u],
+                            arena + op->weights + starts[u], arena + job.values + row * job.stride};
+    plx_joined unit = plx_join_unit(links);
+    uint32_t first = row * job.stride + op->partials + starts[u];
+    if (op->partials)
+        plx_join_partials(links, unit, arena + job.values + first, arena + job.slopes + first);
+    return unit.value;
 }
 
 PLX_INLINE void finish_strip(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
@@ -84,14 +74,16 @@ PLX_INLINE void finish_strip(GLOBAL float *arena, plx_gpu_job job, const GLOBAL 
     if (op->kind == PLX_OP_DENSE) {
         for (uint32_t item = ROW_ITEM; item < PLX_GROUP; item += n_quads)
             sums = vec4_sum(sums, load_local_vec4(shares + 4 * item));
-    } else {
+    } else if (op->list) {
         const GLOBAL float *from =
             arena + (op->is_backward ? job.deltas : job.values) + row * job.stride;
-        const GLOBAL uint32_t *starts = AT(uint32_t, op->list);
-        ROLLED for (uint32_t u = unit; u < unit + 4; u++) sums = pushed(
-            sums, u >= op->n_to               ? 0
-                  : op->kind == PLX_OP_LISTED ? sum_listed(arena, starts + u, from)
-                                              : gather_ports(arena, AT(uint32_t, starts[u]), from));
+        bool is_join = op->kind == PLX_OP_JOIN;
+        const GLOBAL float *weights = is_join ? arena + job.slopes + row * job.stride : arena;
+        ROLLED for (uint32_t u = unit; u < unit + 4; u++) sums =
+            pushed(sums, u >= op->n_to ? 0
+                         : is_join && !op->is_backward
+                             ? join_unit(arena, job, op, row, u)
+                             : sum_links(arena, AT(uint32_t, op->list) + u, from, weights));
     }
     finish_units(arena, job, op, row, unit, sums);
 }
@@ -105,11 +97,11 @@ PLX_INLINE void move_values(GLOBAL float *arena, plx_gpu_job job, const GLOBAL p
     const GLOBAL uint32_t *list = AT(uint32_t, op->list);
     uint32_t kind = op->kind, count = op->n_to;
     for (uint32_t u = ROW_ITEM; u < count; u += ROW_ITEMS)
-        if (kind == PLX_OP_FETCH) {
+        if (kind == PLX_OP_INPUT) {
             float x = set.has_bytes ? (float)AT(uint8_t, set.inputs)[first + u]
                                     : AT(float, set.inputs)[first + u];
             values[u] = set.scale ? x * arena[set.scale + u] + arena[set.offset + u] : x;
-        } else if (kind == PLX_OP_CONSTANTS) {
+        } else if (kind == PLX_OP_CONSTANT) {
             values[u] = arena[op->list + u];
         } else if (kind == PLX_OP_EMIT) {
             values[u] = plx_output_apply((plx_output)list[u], values[u]);
@@ -142,21 +134,21 @@ KERNEL(pass, plx_gpu_job) {
         uint32_t kind = op->kind;
         if (kind == PLX_OP_DENSE) share_dense(arena, job, op, strip, shares);
         if (is_real && kind == PLX_OP_SOFTMAX) share_softmax(arena, op, values, row_shares);
-        if (is_real && kind == PLX_OP_JUDGE) share_verdict(arena, job, op, row, row_shares);
+        if (is_real && kind == PLX_OP_LOSS) share_verdict(arena, job, op, row, row_shares);
         BARRIER();
         if (is_real) {
-            if (kind <= PLX_OP_IRREGULAR)
+            if (op->by_strips)
                 finish_strip(arena, job, op, row, strip, row_shares);
             else if (kind == PLX_OP_SOFTMAX)
                 finish_softmax(op, values, row_shares);
-            else if (kind == PLX_OP_JUDGE)
+            else if (kind == PLX_OP_LOSS)
                 loss += finish_verdict(arena, job, op, row, row_shares);
             else
                 move_values(arena, job, op, row);
         }
-        has_judged |= kind == PLX_OP_JUDGE;
+        has_judged |= kind == PLX_OP_LOSS;
         strip += kind == PLX_OP_DENSE ? PLX_STRIP_UNITS : 4 * ROW_ITEMS;
-        if (kind > PLX_OP_IRREGULAR || strip >= op->n_to) done++, strip = 0;
+        if (!op->by_strips || strip >= op->n_to) done++, strip = 0;
         BARRIER();
     }
     shares[ITEM] = loss;

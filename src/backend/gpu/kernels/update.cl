@@ -7,7 +7,7 @@ enum { LANES = PLX_GROUP / PLX_LISTED_TILE }; /* items that share the rows of on
 
 PLX_INLINE float listed_share(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
                               uint32_t link) {
-    if (op->kind != PLX_OP_LISTED || link >= op->n_to) return 0;
+    if (op->kind != PLX_OP_SPARSE || link >= op->n_to) return 0;
     uint32_t source = AT(uint32_t, op->list)[2 * link],
              target = AT(uint32_t, op->list)[2 * link + 1];
     uint32_t n_rows = AT(plx_gpu_batch, job.batch)->n_rows;
@@ -31,7 +31,7 @@ KERNEL(update, plx_gpu_job) {
 
     a_slice[ITEM] = listed_share(arena, job, op, first + ITEM % PLX_LISTED_TILE);
     BARRIER();
-    if (op->kind != PLX_OP_LISTED || 4 * ITEM >= PLX_LISTED_TILE) return;
+    if (op->kind != PLX_OP_SPARSE || 4 * ITEM >= PLX_LISTED_TILE) return;
     vec4 g = vec4_zero();
     for (int lane = 0; lane < LANES; lane++)
         g = vec4_sum(g, load_local_vec4(a_slice + lane * PLX_LISTED_TILE + 4 * ITEM));

@@ -182,7 +182,8 @@ static plx_status place_weights(plx_gpu_net *self, plx_error *err) {
         const plx_segment *segment = &plan->segments[i];
         self->segments[i] = self->job.weights + (plx_offset)first;
         for (size_t row = 0; row < segment->size / PLX_PANEL; row++)
-            live[first / PLX_PANEL + row] = segment->live ? segment->live[row] : UINT16_MAX;
+            live[first / PLX_PANEL + row] =
+                segment->trainable ? segment->trainable[row] : UINT16_MAX;
     }
     if (self->setup.weights) self->job.live = plx_gpu_put(self->gpu, live, size / 8);
     return PLX_OK;
@@ -213,7 +214,8 @@ static void place_rows(plx_gpu_net *self) {
 }
 
 static plx_status set_up(plx_gpu_net *self, const char *device, plx_error *err) {
-    PLX_TRY(plx_plan_build(&self->plan, self->setup.net, false, err));
+    PLX_TRY(plx_backend_plan(&self->plan, &self->setup, (plx_plan_options){0}, err));
+    PLX_TRY(plx_plan_check_compiled(&self->plan, err));
     PLX_TRY(plx_gpu_open(&self->gpu, device, PLX_BUMP, err));
     const plx_gpu_info *info = plx_gpu_describe(self->gpu);
     self->base.name = info->name;

@@ -9,7 +9,6 @@
 #include "backend/backend.h"
 #include "backend/gpu/device.h"
 #include "backend/gpu/kernels/net.h"
-#include "plan/plan.h"
 
 enum { PLX_PACKET_BATCHES = 64, PLX_MOST_HELD = 2 };
 

@@ -1,7 +1,6 @@
-/* From a plan to the device's operations, and the lists that they read. */
+/* Encodes a plan's operations for the device, with the lists that they read. */
 #include "backend/gpu/net/net.h"
 #include "core/error.h"
-#include "graph/gather.h"
 
 typedef struct compiler {
     plx_gpu_net *net;
@@ -35,129 +34,85 @@ static void add(compiler *self, plx_gpu_ops *ops, plx_gpu_op op) {
         self->has_failed = true;
 }
 
-static plx_gpu_op op_into(const compiler *self, plx_gpu_op_kind kind, const plx_stage *stage) {
-    return (plx_gpu_op){.kind = kind,
-                        .to = (uint32_t)stage->slot,
-                        .n_to = (uint32_t)stage->count,
-                        .transfer = stage->transfer,
-                        .is_output = stage->columns != NULL,
-                        .biases = stage->is_computed ? self->net->segments[stage->biases] : 0};
+static plx_gpu_op encode(const compiler *self, const plx_op *op) {
+    bool is_product = plx_op_rule(op) & PLX_IS_PRODUCT;
+    bool is_reversed = is_product && op->pass == PLX_BACKWARD;
+    plx_range from = is_reversed ? op->to : op->from, to = is_reversed ? op->from : op->to;
+    return (plx_gpu_op){.kind = op->kind,
+                        .is_backward = op->pass == PLX_BACKWARD,
+                        .from = (uint32_t)from.slot,
+                        .n_from = (uint32_t)from.count,
+                        .to = (uint32_t)to.slot,
+                        .n_to = (uint32_t)to.count,
+                        .weights = is_product ? self->net->segments[op->segment] : 0,
+                        .by_strips = is_product || op->kind == PLX_OP_CLEAR,
+                        .adds = op->adds};
 }
 
-static plx_gpu_op dense_op(const compiler *self, const plx_stage *from, const plx_stage *to,
-                           const plx_block *block) {
-    plx_gpu_op op = op_into(self, PLX_OP_DENSE, to);
-    op.from = (uint32_t)from->slot, op.n_from = (uint32_t)from->count;
-    op.weights = self->net->segments[block->segment];
-    return op;
-}
-
-static void put_links(compiler *self, const plx_block *block, size_t first, size_t end) {
-    for (size_t n = first; n < end; n++)
-        put(self, block->slots[n]), put(self, self->net->segments[block->segment] + n);
-}
-
-static size_t put_port(compiler *self, const plx_block *block, size_t first, size_t end,
-                       plx_site site, size_t function, bool counts) {
-    size_t next = first;
-    while (next < end && block->sites[next] == site) next++;
-    if (counts) put(self, function), put(self, next - first), put_links(self, block, first, next);
-    return next;
-}
-
-static void put_ports(compiler *self, const plx_stage *stage, size_t t) {
-    const plx_net *net = self->plan->net;
-    const plx_unit_record *unit = &net->units[stage->units[t]];
-    const plx_block *block = stage->blocks;
-    plx_gather how = plx_activation_at(unit->activation)->gather;
-    size_t end = block->starts[t + 1], counter = self->n_words + 1;
-    put(self, how), put(self, 1);
-    size_t next = put_port(self, block, block->starts[t], end, 0, PLX_NO_SLOT, true);
-    for (plx_site s = unit->first_site; s && how != PLX_GATHER_RADIAL; s = net->sites[s - 1].next) {
-        const plx_site_record *site = &net->sites[s - 1];
-        bool counts = !plx_site_is_inhibited(how, site);
-        next = put_port(self, block, next, end, s, site->function, counts);
-        if (!self->has_failed) self->words[counter] += counts;
+static plx_offset list_by_target(compiler *self, const plx_op *op) {
+    size_t n_starts = op->to.count + 1;
+    for (size_t t = 0; t < n_starts; t++) put(self, n_starts + 2 * (size_t)op->starts[t]);
+    for (size_t n = 0; n < op->starts[op->to.count]; n++) {
+        put(self, op->slots[n]);
+        put(self, self->net->segments[op->segment] + n);
     }
+    return send_list(self, n_starts);
 }
 
-/* One operation for all of a stage's sparse and loose blocks. */
-static plx_gpu_op listed_op(compiler *self, const plx_stage *stage, const plx_block *first) {
-    plx_gpu_op op = op_into(self, stage->is_irregular ? PLX_OP_IRREGULAR : PLX_OP_LISTED, stage);
-    for (size_t t = 0; t <= stage->count; t++) put(self, stage->count + 1);
-    for (size_t t = 0; t < stage->count && !self->has_failed; t++) {
-        if (stage->is_irregular)
-            put_ports(self, stage, t);
-        else
-            for (const plx_block *block = first; block < stage->blocks + stage->n_blocks; block++)
-                put_links(self, block, block->starts[t], block->starts[t + 1]);
-        self->words[t + 1] = (uint32_t)self->n_words;
-    }
-    op.list = send_list(self, stage->count + 1);
-    return op;
-}
-
-/* The operations from `first` on make one stage's sums. */
-static void chain(plx_gpu_ops *ops, size_t first, bool finishes) {
-    for (size_t i = first; i < ops->count; i++)
-        ops->at[i].adds = i > first, ops->at[i].finishes = finishes && i + 1 == ops->count;
-}
-
-static void add_sums(compiler *self, const plx_stage *stage) {
-    plx_gpu_ops *ops = &self->net->recall;
-    const plx_block *block = stage->blocks, *end = block + stage->n_blocks;
-    size_t first = ops->count;
-    for (; block < end && block->kind == PLX_DENSE; block++)
-        add(self, ops, dense_op(self, block->source, stage, block));
-    if (block < end || !stage->n_blocks) add(self, ops, listed_op(self, stage, block));
-    chain(ops, first, !stage->is_softmax);
-    if (stage->is_softmax) add(self, ops, op_into(self, PLX_OP_SOFTMAX, stage));
-}
-
-static void add_forward(compiler *self, const plx_stage *stage) {
-    const plx_unit_record *units = self->plan->net->units;
-    plx_gpu_op op = op_into(self, PLX_OP_FETCH, stage);
-    if (!stage->is_computed && !plx_is_input(&units[stage->units[0]])) {
-        for (size_t t = 0; t < stage->count; t++) {
-            uint32_t bits;
-            memcpy(&bits, &units[stage->units[t]].initial, sizeof bits);
-            put(self, bits);
+/* A counting sort of the links whose sources take deltas. */
+static plx_offset list_by_source(compiler *self, const plx_op *op) {
+    size_t n_starts = op->from.count + 1, n_links = op->starts[op->to.count];
+    for (size_t i = 0; i < n_starts + 2 * n_links; i++) put(self, 0);
+    uint32_t *ends = self->words;
+    if (self->has_failed) return 0;
+    for (size_t n = 0; n < n_links; n++)
+        if (plx_stage_at(self->plan, op->slots[n])->takes_deltas)
+            ends[op->slots[n] - op->from.slot] += 2;
+    ends[0] += (uint32_t)n_starts;
+    for (size_t s = 1; s < n_starts; s++) ends[s] += ends[s - 1];
+    for (size_t t = op->to.count; t--;)
+        for (size_t n = op->starts[t + 1]; n-- > op->starts[t];) {
+            if (!plx_stage_at(self->plan, op->slots[n])->takes_deltas) continue;
+            uint32_t *link = self->words + (ends[op->slots[n] - op->from.slot] -= 2);
+            link[0] = (uint32_t)(op->to.slot + t);
+            link[1] = op->kind == PLX_OP_JOIN ? op->partials[n]
+                                              : self->net->segments[op->segment] + (uint32_t)n;
         }
-        op.kind = PLX_OP_CONSTANTS, op.list = send_list(self, 0);
-    }
-    if (stage->is_computed)
-        add_sums(self, stage);
-    else
-        add(self, &self->net->recall, op);
-    bool emits = false;
-    for (size_t function = 0; function < PLX_N_OUTPUTS; function++)
-        emits |= !!stage->emitters[function];
-    if (!emits) return;
-    for (size_t t = 0; t < stage->count; t++) put(self, units[stage->units[t]].output);
-    op.kind = PLX_OP_EMIT, op.list = send_list(self, 0);
-    add(self, &self->net->recall, op);
+    return send_list(self, n_starts);
 }
 
-static const plx_stage *stage_at(const plx_plan *plan, size_t slot) {
-    const plx_stage *stage = plan->stages;
-    for (size_t left = plan->n_stages; left > 1; left -= left / 2)
-        if (stage[left / 2].slot <= slot) stage += left / 2;
-    return stage;
+static void list_join(compiler *self, const plx_op *op, plx_gpu_op *out) {
+    for (size_t i = 0; i < plx_port_words(op); i++) put(self, op->ports[i]);
+    out->list = send_list(self, 0);
+    for (size_t t = 0; t <= op->to.count; t++) put(self, op->starts[t]);
+    for (size_t n = 0; n < op->starts[op->to.count]; n++) put(self, op->slots[n]);
+    out->links = send_list(self, 0);
+    out->partials = op->partials ? *op->partials : 0;
+}
+
+static plx_offset list_units(compiler *self, const plx_op *op) {
+    for (size_t t = 0; t < op->to.count; t++) {
+        const plx_unit_record *unit = &self->plan->net->units[op->target->units[t]];
+        uint32_t word = unit->output;
+        if (op->kind == PLX_OP_CONSTANT) memcpy(&word, &unit->initial, sizeof word);
+        put(self, word);
+    }
+    return send_list(self, 0);
 }
 
 static void list_head(compiler *self) {
     const plx_plan *plan = self->plan;
     for (size_t k = 0; k < plan->head.count; k++) {
-        const plx_stage *stage = stage_at(plan, plan->output_slots[k]);
+        const plx_stage *stage = plx_stage_at(plan, plan->output_slots[k]);
         put(self, 4 * (size_t)plan->output_slots[k] +
                       (plan->head.outputs[k].is_logistic ? PLX_HEAD_LOGISTIC : 0) +
-                      (stage->is_read && stage->is_computed ? PLX_HEAD_READ : 0));
+                      (stage->is_read && stage->takes_deltas ? PLX_HEAD_READ : 0));
     }
     self->head = send_list(self, 0);
 }
 
 /* One operation for each softmax group, and for each run of other outputs. */
-static void add_judges(compiler *self) {
+static void add_loss(compiler *self) {
     const plx_head *head = &self->plan->head;
     for (uint32_t k = 0, count; k < head->count; k += count) {
         count = head->outputs[k].group_size;
@@ -165,7 +120,7 @@ static void add_judges(compiler *self) {
         while (!is_softmax && k + count < head->count && !head->outputs[k + count].group_size)
             count++;
         add(self, &self->net->pass,
-            (plx_gpu_op){.kind = PLX_OP_JUDGE,
+            (plx_gpu_op){.kind = PLX_OP_LOSS,
                          .n_from = (uint32_t)head->count,
                          .to = k,
                          .n_to = count,
@@ -174,82 +129,59 @@ static void add_judges(compiler *self) {
     }
 }
 
-/* All listed links by their source's slot, as one list whose starts each stage has a run of. The
- * first pass counts them, and the second places them. `counts` then has where each slot's end. */
-static plx_offset list_by_source(compiler *self, uint32_t *counts) {
-    const plx_plan *plan = self->plan;
-    for (int places = 0; places < 2 && !self->has_failed; places++) {
-        for (const plx_stage *stage = plan->stages; stage < plan->stages + plan->n_stages; stage++)
-            for (const plx_block *b = stage->blocks; b && b < stage->blocks + stage->n_blocks; b++)
-                for (size_t t = 0; b->kind != PLX_DENSE && t < stage->count; t++)
-                    for (uint32_t n = b->starts[t]; n < b->starts[t + 1]; n++) {
-                        uint32_t at = (counts[b->slots[n]] += 2) - 2;
-                        if (!places) continue;
-                        self->words[at] = (uint32_t)(stage->slot + t);
-                        self->words[at + 1] = self->net->segments[b->segment] + n;
-                    }
-        if (places) break;
-        size_t end = plan->n_slots + 1;
-        for (size_t slot = 0; slot <= plan->n_slots; slot++) {
-            size_t start = end;
-            end += counts[slot], counts[slot] = (uint32_t)start;
-            put(self, start);
-        }
-        while (self->n_words < end && !self->has_failed) put(self, 0);
-    }
-    return send_list(self, plan->n_slots + 1);
+/* An activation, or its derivative, is the end of a sum: of the last one, or of an empty one. */
+static void add_finish(compiler *self, plx_gpu_ops *ops, const plx_op *op, bool is_fused) {
+    plx_gpu_op empty = encode(self, op);
+    empty.by_strips = empty.adds = true;
+    if (!is_fused) add(self, ops, empty);
+    if (self->has_failed) return;
+    plx_gpu_op *sum = &ops->at[ops->count - 1];
+    sum->finishes = true;
+    sum->transfer = op->target->transfer;
+    sum->biases = self->net->segments[op->segment];
+    sum->is_output = op->target->columns != NULL;
 }
 
-typedef struct reader {
-    const plx_stage *stage;
-    const plx_block *block;
-    struct reader *next;
-} reader;
-
-static void add_backward(compiler *self, plx_arena *scratch) {
-    const plx_plan *plan = self->plan;
-    plx_gpu_ops *ops = &self->net->pass;
-    uint32_t *ends = plx_arena_alloc(scratch, plan->n_slots + 1, sizeof *ends);
-    reader **readers = plx_arena_alloc(scratch, plan->n_stages, sizeof *readers);
-    reader *spare = plx_arena_alloc(scratch, plan->n_segments, sizeof *spare);
-    if ((self->has_failed |= scratch->failed)) return;
-    plx_offset list = list_by_source(self, ends);
-    for (const plx_stage *stage = plan->stages + plan->n_stages; --stage > plan->stages;) {
-        for (size_t b = 0; b < stage->n_blocks && stage->blocks[b].kind == PLX_DENSE; b++) {
-            reader **first = &readers[stage->blocks[b].source - plan->stages];
-            *spare = (reader){stage, &stage->blocks[b], *first};
-            *first = spare++;
+static void add_list(compiler *self, plx_gpu_ops *ops, const plx_ops *list) {
+    for (const plx_op *op = list->at; op < list->at + list->count; op++) {
+        plx_gpu_op out = encode(self, op);
+        switch (op->kind) {
+        case PLX_OP_ACTIVATE: add_finish(self, ops, op, op > list->at && op[-1].fuses); continue;
+        case PLX_OP_LOSS: continue; /* the loss puts each output's delta in place */
+        case PLX_OP_SOFTMAX: out.biases = self->net->segments[op->segment]; break;
+        case PLX_OP_CONSTANT:
+        case PLX_OP_EMIT: out.list = list_units(self, op); break;
+        case PLX_OP_SPARSE:
+        case PLX_OP_JOIN:
+            if (op->pass == PLX_BACKWARD)
+                out.list = list_by_source(self, op);
+            else if (op->kind == PLX_OP_JOIN)
+                list_join(self, op, &out);
+            else
+                out.list = list_by_target(self, op);
+            break;
+        default: break;
         }
-        if (!stage->is_computed || !stage->is_read) continue;
-        size_t first = ops->count;
-        for (const reader *it = readers[stage - plan->stages]; it; it = it->next)
-            add(self, ops, dense_op(self, it->stage, stage, it->block));
-        plx_gpu_op listed = op_into(self, PLX_OP_LISTED, stage);
-        listed.list = list + listed.to;
-        if (ends[stage->slot + stage->count - 1] > ends[stage->slot - 1]) add(self, ops, listed);
-        for (size_t i = first; i < ops->count; i++) ops->at[i].is_backward = true;
-        chain(ops, first, true);
+        add(self, ops, out);
     }
 }
 
-static void add_updates(compiler *self, const plx_stage *stage) {
-    plx_gpu_ops *ops = &self->net->updates;
-    plx_gpu_op op = op_into(self, PLX_OP_LISTED, stage);
-    for (size_t t = 0; t < stage->count; t++) put(self, PLX_NO_SLOT), put(self, stage->slot + t);
-    op.from = PLX_NO_SLOT, op.weights = op.biases, op.list = send_list(self, 0);
-    add(self, ops, op);
-    for (const plx_block *block = stage->blocks; block < stage->blocks + stage->n_blocks; block++) {
-        if (block->kind == PLX_DENSE) {
-            add(self, ops, dense_op(self, block->source, stage, block));
-            continue;
-        }
-        for (size_t t = 0; t < stage->count; t++)
-            for (size_t n = block->starts[t]; n < block->starts[t + 1]; n++)
-                put(self, block->slots[n]), put(self, stage->slot + t);
-        op.from = 0, op.n_to = block->starts[stage->count];
-        op.weights = self->net->segments[block->segment], op.list = send_list(self, 0);
-        if (op.n_to) add(self, ops, op);
+static void add_gradient(compiler *self, const plx_op *op) {
+    plx_gpu_op out = encode(self, op);
+    out.weights = self->net->segments[op->segment];
+    if (op->kind != PLX_OP_DENSE) {
+        for (size_t t = 0; t < op->to.count; t++)
+            for (size_t i = 0; i < (op->starts ? plx_op_fan_in(op, t) : 1); i++) {
+                put(self, op->starts ? plx_op_link_at(op, t, i).slot : PLX_NO_SLOT);
+                put(self, op->to.slot + t);
+            }
+        out.kind = PLX_OP_SPARSE;
+        out.from = op->starts ? 0 : PLX_NO_SLOT;
+        out.n_from = 0;
+        out.n_to = (uint32_t)self->n_words / 2;
+        if (out.n_to) out.list = send_list(self, 0);
     }
+    if (out.n_to) add(self, &self->net->updates, out);
 }
 
 static int by_size(const void *a, const void *b) {
@@ -267,21 +199,19 @@ static void number_groups(plx_gpu_ops *updates) {
 
 static void add_learning(compiler *self) {
     plx_gpu_net *net = self->net;
-    plx_arena scratch = {0};
     for (size_t i = 0; i < net->recall.count; i++) add(self, &net->pass, net->recall.at[i]);
-    add_judges(self);
+    add_loss(self);
     net->n_tested = net->pass.count;
-    add_backward(self, &scratch);
-    plx_arena_free(&scratch);
-    for (size_t n = 0; n < self->plan->n_stages; n++)
-        if (self->plan->stages[n].is_computed) add_updates(self, &self->plan->stages[n]);
+    add_list(self, &net->pass, &self->plan->deltas);
+    for (size_t i = 0; i < self->plan->gradients.count; i++)
+        add_gradient(self, &self->plan->gradients.at[i]);
     number_groups(&net->updates);
 }
 
 plx_status plx_gpu_compile(plx_gpu_net *net, plx_error *err) {
     compiler self = {.net = net, .plan = &net->plan};
     list_head(&self);
-    for (size_t n = 0; n < net->plan.n_stages; n++) add_forward(&self, &net->plan.stages[n]);
+    add_list(&self, &net->recall, &net->plan.forward);
     if (net->setup.weights) add_learning(&self);
     add(&self, &net->recall,
         (plx_gpu_op){

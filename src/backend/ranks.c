@@ -104,8 +104,7 @@ plx_status plx_cluster_backend_create(plx_backend **out, const char *device,
     const plx_group *group = setup->net->grid ? &setup->net->grid->copies : &cluster->all;
     plx_backend_setup shared = *setup;
     shared.peers = plx_group_sums(group);
-    PLX_TRY(setup->net->grid ? plx_grid_backend_create(out, device, &shared, err)
-                             : plx_backend_create(out, device, &shared, err));
+    PLX_TRY(plx_backend_create(out, device, &shared, err));
     if (group->size == 1) return PLX_OK;
     copy *self = plx_calloc(1, sizeof *self);
     if (self)

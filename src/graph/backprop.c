@@ -1,0 +1,29 @@
+/* Back-propagation through the interpreter's last step, for what needs each unit's own delta. */
+#include "graph/interpreter.h"
+
+void plx_interpreter_backward(plx_interpreter *it, const bool *is_blocked, double *errors,
+                              double *deltas) {
+    for (size_t n = it->n_ordered; n--;) {
+        plx_unit u = it->order[n];
+        if (is_blocked && is_blocked[u]) continue;
+        if (errors[u] != 0) deltas[u] += errors[u] * it->slopes[u];
+        for (size_t i = plx_fan_in_list(&it->links, u); i--;) {
+            const plx_in_link *link = &it->links.list[i];
+            errors[link->source] += *plx_param(&it->net->weights, link->address) * deltas[u];
+        }
+    }
+}
+
+double plx_interpreter_loss(plx_interpreter *it, const plx_objective *objective,
+                            const float *targets, float weight, double *deltas) {
+    size_t count = it->head.count;
+    float *outputs = it->head_room, *slopes = outputs + count;
+    for (size_t k = 0; k < count; k++) {
+        outputs[k] = it->outputs[it->head.outputs[k].unit];
+        slopes[k] = it->slopes[it->head.outputs[k].unit];
+    }
+    plx_verdict verdict = {outputs, slopes, targets, weight, slopes + count, it->skipped};
+    double loss = plx_head_judge(&it->head, objective, &verdict);
+    for (size_t k = 0; k < count; k++) deltas[it->head.outputs[k].unit] = verdict.deltas[k];
+    return loss;
+}
