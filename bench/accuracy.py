@@ -73,6 +73,11 @@ def checkers(count: int, seed: int) -> Rows:
     return x, np.floor(x).sum(axis=1) % 2
 
 
+def noise(count: int, seed: int) -> Rows:
+    rows = np.random.default_rng(seed).normal(size=(count, 11))
+    return rows[:, 1:], rows[:, 0]
+
+
 clusters = made(
     datasets.make_classification, n_features=20, n_informative=8, n_classes=3, flip_y=0.05
 )
@@ -106,6 +111,8 @@ TABLES = [
     Table("friedman-small", False, 500, friedman),
     Table("friedman", False, 5000, friedman),
     Table("noiseless", False, 1000, made(datasets.make_friedman3)),
+    Table("noise-tiny", False, 20, noise),
+    Table("noise", False, 1000, noise),
 ]
 
 

@@ -248,6 +248,14 @@ static bool is_clearly_unit(plx_cell cell) {
     return cell.length <= 3;
 }
 
+/* 1 for no unit, or a power of ten with a currency. */
+static bool is_scale(plx_cell cell) {
+    double value = 0;
+    plx_cell_is_number(cell, &value);
+    bool has_sign = !plx_is_digit(*cell.text) || !plx_is_digit(cell.text[cell.length - 1]);
+    return value == 1 || (has_sign && (value == 1e3 || value == 1e6));
+}
+
 /* Above the columns of numbers it has words that they lack, and nothing else. Its other cells do
  * not recur either. */
 static bool are_units(const plx_cell *top, const sample *rows, size_t width) {
@@ -256,7 +264,7 @@ static bool are_units(const plx_cell *top, const sample *rows, size_t width) {
     bool is_clear = false;
     for (size_t c = 0; c < width; c++) {
         if (plx_cell_is_missing(top[c]) || is_dash(top[c])) continue;
-        if (!is_word(top[c]) && top[c].length == 1 && *top[c].text == '1') continue; /* no unit */
+        if (!is_word(top[c]) && is_scale(top[c])) continue;
         if (!is_word(top[c]) || rows->columns[c].repeats_top) return false;
         if (!holds_numbers(&rows->columns[c])) continue;
         if (!first) first = &top[c];
@@ -270,7 +278,7 @@ static bool are_units(const plx_cell *top, const sample *rows, size_t width) {
 static plx_status skip_units(plx_csv *csv, plx_csv_layout *layout, const plx_listener *listener,
                              plx_error *err) {
     record_shape record = shape_at(csv, layout->body, layout->width);
-    if (!record.fits || record.n_words <= record.n_numbers) return PLX_OK;
+    if (!record.fits || !record.n_words) return PLX_OK;
     comparison with;
     bool is_whole = begin_comparison(&with, csv, record, layout->width);
     if (is_whole && are_units(with.top.cells, &with.rows, layout->width)) {

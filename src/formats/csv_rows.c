@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/error.h"
+#include "core/names.h"
 
 enum { LAST_ROW_REACH = 4096 }; /* bytes of footnotes below the last row that are looked at */
 
@@ -32,9 +33,36 @@ static bool is_header_again(const plx_csv *csv, const plx_csv_layout *layout) {
 static bool is_prose(plx_cell cell) {
     size_t n_spaces = 0;
     for (size_t i = 0; i < cell.length; i++) n_spaces += cell.text[i] == ' ';
-    return n_spaces >= 3 || (cell.length > 1 && *cell.text == '*') ||
+    return n_spaces >= 3 || (cell.length > 1 && (*cell.text == '*' || *cell.text == '(')) ||
            memmem(cell.text, cell.length, ": ", 2) ||
            (cell.length && cell.text[cell.length - 1] == ':');
+}
+
+/* Whether its first word is one of these, in any case. */
+static bool starts_with(plx_cell cell, const char *const *words, size_t count) {
+    char first[16] = "";
+    size_t length = 0;
+    while (length < cell.length && cell.text[length] != ' ' && cell.text[length] != ':') length++;
+    if (length >= sizeof first) return false;
+    memcpy(first, cell.text, length);
+    for (size_t i = 0; i < count; i++)
+        if (plx_same_name(first, words[i])) return true;
+    return false;
+}
+
+/* A line of dashes or equals signs under every column. */
+static bool is_rule(const plx_csv *csv, size_t width) {
+    for (const plx_cell *cell = csv->cells; cell < csv->cells + width; cell++)
+        if (cell->length < 3 ||
+            (memcmp(cell->text, "---", 3) != 0 && memcmp(cell->text, "===", 3) != 0))
+            return false;
+    return true;
+}
+
+/* Other statistics are known by their labels. Those that might be names need a total above. */
+static bool is_summary(const plx_csv_rows *rows) {
+    static const char *const words[] = {"average", "avg", "mean", "median", "min", "max", "count"};
+    return starts_with(rows->csv->cells[0], words, rows->follows_total ? PLX_COUNT_OF(words) : 2);
 }
 
 /* It starts with a word and has little else. It must stand apart, or read like a sentence: a row
@@ -43,7 +71,13 @@ static bool may_be_footnote(const plx_csv_rows *rows) {
     const plx_csv *csv = rows->csv;
     size_t width = rows->layout->width, extent = plx_csv_extent(csv);
     bool fits = plx_csv_fits(csv, width);
-    if ((fits && extent > 1) || width == 1 || csv->fault || !rows->n_rows) return false;
+    if (width == 1 || csv->fault || !rows->n_rows) return false;
+    if (fits && is_rule(csv, width)) return true;
+    if (rows->note_line && extent == 1 && width > 2) return true;
+    if (fits && extent > 1)
+        return is_summary(rows) ||
+               (is_prose(csv->cells[0]) && extent == 2 && width > 3 && rows->follows_blank &&
+                !plx_cell_is_number(csv->cells[1], &(double){0}));
     if (plx_cell_is_number(csv->cells[0], &(double){0})) return false;
     if (rows->follows_total || rows->note_line) return true;
     if (fits) return width > 2 && is_prose(csv->cells[0]);
@@ -93,14 +127,11 @@ bool plx_csv_rows_next(plx_csv_rows *rows) {
 static bool is_total_label(plx_cell cell) {
     static const char *const words[] = {"sum",   "all",  "summe",  "gesamt",
                                         "somme", "suma", "overall"};
-    char label[64] = "";
-    for (size_t i = 0; i < plx_min(cell.length, sizeof label - 1); i++)
-        label[i] = (char)(cell.text[i] >= 'A' && cell.text[i] <= 'Z' ? cell.text[i] + 'a' - 'A'
-                                                                     : cell.text[i]);
-    size_t first_word = strcspn(label, " :");
-    for (size_t i = 0; i < PLX_COUNT_OF(words); i++)
-        if (strlen(words[i]) == first_word && !strncmp(label, words[i], first_word)) return true;
-    return strstr(label, "total");
+    for (size_t i = 0; i + 5 <= cell.length; i++)
+        if ((cell.text[i] | ' ') == 't' &&
+            starts_with((plx_cell){cell.text + i, 5}, &(const char *){"total"}, 1))
+            return true;
+    return starts_with(cell, words, PLX_COUNT_OF(words));
 }
 
 /* No line below it has a separator that something follows. */

@@ -7,7 +7,8 @@
 
 #include "core/memory.h"
 
-#define TOLERANCE 3e-3 /* the cells may have been rounded after they were summed */
+#define MEAN_TOLERANCE 0.1 /* a mean is often given to one or two digits */
+#define TOLERANCE 3e-3     /* the cells may have been rounded after they were summed */
 
 enum {
     NEEDED_BITS = 24,
@@ -44,6 +45,10 @@ void plx_totals_add(plx_totals *totals, const double *restrict row) {
 
 static bool is_near(double claim, double sum) { return fabs(claim - sum) < TOLERANCE * fabs(sum); }
 
+static bool is_near_mean(double claim, double mean) {
+    return fabs(claim - mean) <= MEAN_TOLERANCE * fabs(mean);
+}
+
 bool plx_totals_may_match(const plx_totals *totals, const double *restrict row) {
     const plx_row_sums *levels = totals->levels;
     double n_near = 0;
@@ -78,7 +83,7 @@ static bool sums_level(const plx_totals *totals, size_t level, const double *row
         if (is_near(row[c], sum)) {
             bits += column_bits(row[c], sum, max, n_rows, signs);
             n_matches++;
-        } else if (row[c] != sum && !is_near(row[c], sum / (double)n_rows)) {
+        } else if (row[c] != sum && !is_near_mean(row[c], sum / (double)n_rows)) {
             n_mismatches++;
         }
     }

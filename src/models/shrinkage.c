@@ -10,8 +10,10 @@
 enum { MAX_SAMPLE = 100000, BLOCK = 64 };
 
 /* Head starts in log-likelihood. Few rows make a noisy judge, so they overrule the defaults, which
- * were tuned on many tables, only by a clear gain, or where a constant beats those. */
+ * were tuned on many tables, only by a clear gain. But some choice must clearly beat the constant.
+ */
 #define DEFAULT_LEAD 5.0
+#define LAST_STOP_LEAD 3.0
 #define CONSTANT_LEAD 1.5
 
 bool plx_can_shrink(const plx_model *model) {
@@ -56,7 +58,7 @@ static void add_class(plx_held_out *sums, size_t width, const double *constant, 
                       double *logits) {
     size_t actual = 0;
     for (size_t k = 0; k < width; k++) {
-        logits[k] = log(fmax(one.outputs[k], FLT_MIN));
+        logits[k] = logf(fmaxf(one.outputs[k], FLT_MIN));
         if (one.targets[k] > one.targets[actual]) actual = k;
     }
     for (size_t step = 0; step <= PLX_SHRINKAGE_STEPS; step++) {
@@ -134,20 +136,31 @@ static double cost_of(const plx_held_out *sums, size_t step, const plx_model *mo
     return sums->n_rows * (plx_is_classifier(model) ? loss : log(loss + DBL_MIN) / 2);
 }
 
-plx_choice plx_held_out_choose(const plx_held_out *sums, size_t count, const plx_model *model) {
-    plx_choice best = {.stop = count - 1};
-    double least = cost_of(&sums[best.stop], 0, model);
-    double of_constant = cost_of(&sums[best.stop], PLX_SHRINKAGE_STEPS, model);
-    if (least < of_constant - CONSTANT_LEAD) least -= DEFAULT_LEAD;
-    for (size_t stop = 0; stop < count; stop++)
-        for (size_t step = 0; step <= PLX_SHRINKAGE_STEPS; step++) {
-            double cost = step < PLX_SHRINKAGE_STEPS ? cost_of(&sums[stop], step, model)
-                                                     : of_constant - CONSTANT_LEAD;
-            if (!(cost < least)) continue;
-            least = cost;
-            best = (plx_choice){.stop = stop, .step = step};
-        }
+/* The best step short of the constant. */
+static plx_choice best_at(const plx_held_out *sums, size_t stop, const plx_model *model,
+                          double *cost) {
+    plx_choice best = {.stop = stop};
+    for (size_t step = 1; step < PLX_SHRINKAGE_STEPS; step++)
+        if (cost_of(&sums[stop], step, model) < cost_of(&sums[stop], best.step, model))
+            best.step = step;
+    *cost = cost_of(&sums[stop], best.step, model);
     return best;
+}
+
+plx_choice plx_held_out_choose(const plx_held_out *sums, size_t count, const plx_model *model) {
+    double of_default = cost_of(&sums[count - 1], 0, model), of_last, cost;
+    double of_constant = cost_of(&sums[count - 1], PLX_SHRINKAGE_STEPS, model);
+    plx_choice last = best_at(sums, count - 1, model, &of_last), best = last;
+    double least = of_last;
+    for (size_t stop = 0; stop + 1 < count; stop++) {
+        plx_choice choice = best_at(sums, stop, model, &cost);
+        if (!(cost < least)) continue;
+        least = cost;
+        best = choice;
+    }
+    if (!(least < of_constant - CONSTANT_LEAD)) return (plx_choice){.step = PLX_SHRINKAGE_STEPS};
+    if (of_default - DEFAULT_LEAD <= least) return (plx_choice){.stop = count - 1};
+    return of_last - LAST_STOP_LEAD <= least ? last : best;
 }
 
 void plx_held_out_tell(const plx_held_out *sums, size_t step, const plx_model *model,

@@ -33,6 +33,9 @@ static void totals_units_and_footnotes_are_no_rows(void **state) {
         "k,a,b\n" ROWS ",,\nTotal,1100,14.5\n,,\nSource: us,,\nProvisional\n* a, b, c, d\n",
         "k,a,b\n" ROWS "\nSource: office, 2024\n",
         "k,a,b\n" ROWS "All figures are provisional,,\n",
+        "k,a,b\n" ROWS "---,---,---\nTotal,1100,14.5\nAverage,220,2.9\n",
+        "k,a,b\n" ROWS "(5 rows)\n",
+        "k,a,b\n,1000 $,kg\n" ROWS,
         "k,a,b\nWorld,1100,14.5\n" ROWS,
         "k,a,b\nx,120,3.5\ny,310,4.25\nSubtotal,430,7.75\n,,\nx,270,1.5\nz,220,2.25\n"
         "Subtotal,490,3.75\ny,180,3\nSubtotal,180,3\nGrand total,1100,14.5\n",

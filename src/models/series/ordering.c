@@ -197,21 +197,24 @@ static plx_status try_column(plx_calendar *calendar, int *rank, const plx_data *
     return status;
 }
 
-static plx_status choose_column(plx_calendar *best, const plx_data *data, const bool *is_ignored,
-                                size_t sequence, plx_error *err) {
-    const char *time_of_day = NULL, *rival = NULL;
-    int best_rank = 0, rank;
-    for (size_t c = 0; c < data->n_columns && !time_of_day; c++)
+static bool holds_days(const plx_data *data, size_t column) {
+    return plx_column_holds_dates(data, column) && !holds_times_of_day(data, column);
+}
+
+static const char *find_time_of_day(const plx_data *data, const bool *is_ignored) {
+    for (size_t c = 0; c < data->n_columns; c++)
         if (!is_ignored[c] && plx_column_holds_dates(data, c) && holds_times_of_day(data, c))
-            time_of_day = data->columns[c].info.name;
-    /* A year counts only where there is no date. */
-    for (size_t i = 0; i < 2 * data->n_columns && (i < data->n_columns || !best_rank); i++) {
-        size_t c = i % data->n_columns;
-        plx_calendar calendar = {.time_of_day = i == c ? time_of_day : NULL};
-        if (is_ignored[c] ||
-            !(i == c ? plx_column_holds_dates(data, c) && !holds_times_of_day(data, c)
-                     : plx_holds_years(data, c)))
-            continue;
+            return data->columns[c].info.name;
+    return NULL;
+}
+
+static plx_status choose_column(plx_calendar *best, const plx_data *data, const bool *is_ignored,
+                                size_t sequence, bool by_years, plx_error *err) {
+    const char *time_of_day = by_years ? NULL : find_time_of_day(data, is_ignored), *rival = NULL;
+    int best_rank = 0, rank;
+    for (size_t c = 0; c < data->n_columns && best_rank < 2; c++) {
+        plx_calendar calendar = {.time_of_day = time_of_day};
+        if (is_ignored[c] || !(by_years ? plx_holds_years : holds_days)(data, c)) continue;
         PLX_TRY(try_column(&calendar, &rank, data, c, sequence, err));
         if (rank == 1 && best_rank == 1) rival = calendar.date;
         if (rank <= best_rank) continue;
@@ -237,7 +240,9 @@ plx_status plx_calendar_find(plx_calendar *calendar, const plx_model *model, con
     for (size_t t = 0; t < model->pipeline->n_targets; t++)
         is_ignored[model->pipeline->targets[t].column] = true;
     if (column != PLX_NO_COLUMN) is_ignored[column] = true;
-    plx_status status = choose_column(calendar, data, is_ignored, column, err);
+    plx_status status = choose_column(calendar, data, is_ignored, column, false, err);
+    if (status == PLX_OK && !calendar->date)
+        status = choose_column(calendar, data, is_ignored, column, true, err);
     free(is_ignored);
     return status;
 }
