@@ -16,13 +16,11 @@ static plx_status tune(answering *job) {
     return job->err.status;
 }
 
-plx_status answering_open(answering *job, const char *model, const char *data) {
+plx_status answering_open(answering *job, const char *model) {
     plx_status status = plx_model_load(&job->model, model, &job->err);
     if (status == PLX_OK && job->settings.count) status = tune(job);
     if (status == PLX_OK)
         status = plx_predictor_create(&job->predictor, job->model, &job->running, &job->err);
-    if (status == PLX_OK) expect_widths(&job->reading, job->model);
-    if (status == PLX_OK) status = open_data(&job->data, data, &job->reading, &job->err);
     return status;
 }
 

@@ -20,7 +20,7 @@ typedef struct answering {
 
 answering answering_defaults(void);
 /* Close it whatever the result. */
-plx_status answering_open(answering *job, const char *model, const char *data);
+plx_status answering_open(answering *job, const char *model);
 void answering_close(answering *job);
 
 /* Prints the steps after the end of each sequence, and gives the exit status. */

@@ -114,11 +114,13 @@ static int print_json(const plx_scores *scores, const char *const *labels) {
     return whole ? EXIT_DONE : EXIT_FAILED;
 }
 
-static int evaluate(answering *job, bool as_json, double started) {
+static int evaluate(answering *job, const char *path, bool as_json, double started) {
     const plx_scores *scores;
     double loaded = seconds_now();
-    plx_status status = plx_predictor_evaluate(job->predictor, job->data, &scores, &job->err);
-    if (status != PLX_OK) return exit_status(status, &job->err);
+    plx_status status =
+        plx_predictor_evaluate_file(job->predictor, path, &job->reading, &scores, &job->err);
+    if (status != PLX_OK) return exit_status(blame_model(status, path, &job->err), &job->err);
+    loaded += scores->reading_seconds;
     note_speed("CPS",
                (double)plx_net_link_count(plx_model_net(job->model)) * (double)scores->n_rows,
                seconds_now() - loaded, loaded - started);
@@ -146,8 +148,8 @@ int eval_main(int argc, char **argv) {
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;
     double started = seconds_now();
-    status = exit_status(answering_open(&job, operands[0], operands[1]), &job.err);
-    if (status == EXIT_DONE) status = evaluate(&job, as_json, started);
+    status = exit_status(answering_open(&job, operands[0]), &job.err);
+    if (status == EXIT_DONE) status = evaluate(&job, operands[1], as_json, started);
     answering_close(&job);
     return status;
 }

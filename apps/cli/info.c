@@ -133,10 +133,8 @@ static void print_data(const plx_data *data) {
         if (!is_shown(c, n_columns)) continue;
         fputs("  ", stdout);
         print_text(stdout, column->name, NAME_WIDTH);
-        if (column->is_text)
-            printf(" text, %zu distinct", column->n_distinct);
-        else
-            printf(" number");
+        printf(" %s", column->type);
+        if (column->is_text) printf(", %zu distinct", column->n_distinct);
         if (column->n_missing) printf(", %zu missing", column->n_missing);
         puts(column->is_target ? ", target" : "");
     }

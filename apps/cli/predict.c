@@ -1,31 +1,33 @@
 /* plexa predict */
 
-#include <stdlib.h>
-
 #include "cli/answering.h"
 #include "cli/cells.h"
 
-enum { BLOCK_ANSWERS = 1 << 16 };
+typedef struct printer {
+    const plx_model *model;
+    bool has_header;
+} printer;
 
-static int predict(answering *job) {
-    size_t n_rows = plx_data_row_count(job->data),
-           width = plx_model_describe(job->model)->n_answers;
-    size_t block = BLOCK_ANSWERS / width + 1;
-    double *answers = malloc(block * width * sizeof *answers);
-    if (!answers) {
-        complain("out of memory");
-        return EXIT_FAILED;
+static bool print_rows(void *context, size_t count, const double *answers) {
+    printer *self = context;
+    size_t width = plx_model_describe(self->model)->n_answers;
+    if (!self->has_header) print_names(self->model, plx_model_answer);
+    self->has_header = true;
+    for (size_t i = 0; i < count; i++)
+        print_cells(self->model, plx_model_answer, answers + i * width);
+    return !ferror(stdout);
+}
+
+static int predict(answering *job, const char *path, uint64_t steps) {
+    if (steps) {
+        job->reading.model = job->model;
+        int status = exit_status(open_data(&job->data, path, &job->reading, &job->err), &job->err);
+        return status == EXIT_DONE ? forecast(job, steps) : status;
     }
-    plx_status status = plx_predictor_bind(job->predictor, job->data, &job->err);
-    if (status == PLX_OK) print_names(job->model, plx_model_answer);
-    for (size_t first = 0; status == PLX_OK && first < n_rows && !ferror(stdout); first += block) {
-        size_t count = n_rows - first < block ? n_rows - first : block;
-        status = plx_predictor_run_bound(job->predictor, first, count, answers, &job->err);
-        for (size_t i = 0; status == PLX_OK && i < count; i++)
-            print_cells(job->model, plx_model_answer, answers + i * width);
-    }
-    free(answers);
-    return exit_status(status, &job->err);
+    printer out = {.model = job->model};
+    plx_status status =
+        plx_predictor_run_file(job->predictor, path, &job->reading, print_rows, &out, &job->err);
+    return exit_status(blame_model(status, path, &job->err), &job->err);
 }
 
 int predict_main(int argc, char **argv) {
@@ -46,8 +48,8 @@ int predict_main(int argc, char **argv) {
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;
-    status = exit_status(answering_open(&job, operands[0], operands[1]), &job.err);
-    if (status == EXIT_DONE) status = steps ? forecast(&job, steps) : predict(&job);
+    status = exit_status(answering_open(&job, operands[0]), &job.err);
+    if (status == EXIT_DONE) status = predict(&job, operands[1], steps);
     answering_close(&job);
     return status;
 }

@@ -53,17 +53,15 @@ int exit_status(plx_status status, const plx_error *err) {
     return status == PLX_ERR_ARGUMENT ? EXIT_WRONG_CALL : EXIT_FAILED;
 }
 
-void expect_widths(plx_data_options *options, plx_model *model) {
-    options->n_inputs = plx_net_input_count(plx_model_net(model));
-    options->n_outputs = plx_net_output_count(plx_model_net(model));
+plx_status blame_model(plx_status status, const char *path, plx_error *err) {
+    if (status == PLX_ERR_FORMAT && plx_is_model_file(path))
+        snprintf(err->message, sizeof err->message, "%s is a model, but data is needed here", path);
+    return status;
 }
 
 plx_status open_data(plx_data **out, const char *path, const plx_data_options *options,
                      plx_error *err) {
-    plx_status status = plx_data_open(out, path, options, err);
-    if (status == PLX_ERR_FORMAT && plx_is_model_file(path))
-        snprintf(err->message, sizeof err->message, "%s is a model, but data is needed here", path);
-    return status;
+    return blame_model(plx_data_open(out, path, options, err), path, err);
 }
 
 int text_width(const char *text) {

@@ -19,9 +19,8 @@ extern const plx_listener console;
 /* Complains of a failure, and gives the exit status that goes with it. */
 int exit_status(plx_status status, const plx_error *err);
 
-/* Notes the widths of the model's net, which an SNNS pattern file may leave unsaid. */
-void expect_widths(plx_data_options *options, plx_model *model);
-
+/* Passes on the status of reading data. If the file is a model, the message says so. */
+plx_status blame_model(plx_status status, const char *path, plx_error *err);
 /* As plx_data_open, but it says so if the file is a model. */
 plx_status open_data(plx_data **out, const char *path, const plx_data_options *options,
                      plx_error *err);

@@ -7,7 +7,7 @@
 static int sample(answering *job, char **operands, plx_sample_options *options, uint64_t count) {
     plx_status status = plx_model_load(&job->model, operands[0], &job->err);
     if (status == PLX_OK && operands[1]) {
-        expect_widths(&job->reading, job->model);
+        job->reading.model = job->model;
         status = open_data(&job->data, operands[1], &job->reading, &job->err);
     }
     if (status != PLX_OK) return exit_status(status, &job->err);

@@ -94,15 +94,20 @@ static bool names_targets(const char *list, const plx_model *model) {
 
 static plx_status load(training *job) {
     train_request *request = &job->request;
-    if (job->model) expect_widths(&request->reading, job->model);
+    request->reading.model = job->model;
     plx_status status = open_training_data(&job->data, request, job->model, &job->err);
-    if (status == PLX_OK && request->validation) {
-        plx_data_options reading = request->reading;
-        reading.labels = request->validation_labels;
-        status = open_data(&job->validation, request->validation, &reading, &job->err);
-        request->fit.validation = job->validation;
-    }
     if (status == PLX_OK) status = load_matrix(&request->projection, &job->err);
+    return plx_cluster_agree(job->cluster, status, &job->err);
+}
+
+static plx_status open_validation(training *job) {
+    train_request *request = &job->request;
+    if (!request->validation) return PLX_OK;
+    plx_data_options reading = request->reading;
+    reading.labels = request->validation_labels;
+    reading.model = job->model;
+    plx_status status = open_data(&job->validation, request->validation, &reading, &job->err);
+    request->fit.validation = job->validation;
     return plx_cluster_agree(job->cluster, status, &job->err);
 }
 
@@ -248,9 +253,11 @@ static int train(training *job) {
     bool sweeps = request->folds || request->n_swept;
     if (loaded == PLX_OK && !sweeps && !sort_settings(request, job->model)) return EXIT_WRONG_CALL;
     if (loaded == PLX_OK) loaded = load(job);
+    if (loaded == PLX_OK && sweeps) loaded = open_validation(job);
     int swept = loaded == PLX_OK && sweeps ? run_sweep(request, job->data) : EXIT_DONE;
     if (swept != EXIT_DONE) return swept;
     if (loaded == PLX_OK) loaded = make_model(job);
+    if (loaded == PLX_OK && !sweeps) loaded = open_validation(job);
     if (loaded == PLX_OK && request->pruning.method) loaded = try_pruner(job);
     if (loaded != PLX_OK) return exit_status(loaded, &job->err);
     if (request->from && request->model.target &&

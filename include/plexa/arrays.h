@@ -11,7 +11,8 @@ typedef enum plx_array_type {
     PLX_ARRAY_BYTE = 2 /* unsigned */
 } plx_array_type;
 
-/* NaN is a missing cell. In a text column, any other is the number of a word, from 0. */
+/* NaN is a missing cell. In a text column, any other is the number of a word, from 0. Words
+ * are typed as the cells of a file are, so a column of "$5" and "NA" holds numbers. */
 typedef struct plx_array_spec {
     size_t struct_size;
     size_t n_rows, n_columns;
@@ -22,6 +23,8 @@ typedef struct plx_array_spec {
     const char *const *const *words;
     const char *categorical; /* this and what follows are as in plx_data_options */
     plx_date_order date_order;
+    const char *missing;
+    char decimal;
 } plx_array_spec;
 
 /* `targets` is what a labels file would hold, and may be NULL. */

@@ -35,6 +35,10 @@ typedef struct plx_data_options {
     const char *subpattern;
     size_t n_inputs, n_outputs; /* the net's, for a file named .pat that has no header */
     plx_date_order date_order;
+    const char *missing; /* further marks of a missing cell, such as "-999,unknown" */
+    /* The model that the rows are for. Its names tell the header and its net the widths, and its
+     * table's number format and marks hold where the file does not settle them. */
+    const struct plx_model *model;
 } plx_data_options;
 
 /* Reads CSV and its kin, npy, IDX, or SNNS's patterns and results, each also gzipped; the content
@@ -62,6 +66,7 @@ typedef struct plx_column_info {
     bool is_target; /* the file itself says so, as a labels file does */
     size_t n_missing;
     size_t n_distinct; /* for text; 0 for numbers */
+    const char *type;  /* "number", "boolean", "code", "date" or "text" */
 } plx_column_info;
 
 /* Such as "csv", "npy" or "idx". */
@@ -70,13 +75,14 @@ PLX_API size_t plx_data_row_count(const plx_data *data);
 PLX_API size_t plx_data_column_count(const plx_data *data);
 PLX_API const plx_column_info *plx_data_column(const plx_data *data, size_t column);
 
-/* A cell. A missing one, or one of the other type, gives NaN or NULL. */
+/* A cell. A missing one, or one of the other type, gives NaN or NULL. A boolean, and a code such
+ * as 007, has both its number and its spelling. */
 PLX_API double plx_data_number(const plx_data *data, size_t row, size_t column);
 PLX_API const char *plx_data_text(const plx_data *data, size_t row, size_t column);
 
 /* What a model makes of a table's targets. */
 typedef enum plx_task {
-    PLX_TASK_DETECT = 0, /* classification for text or a few whole numbers, else regression */
+    PLX_TASK_DETECT = 0, /* classification for text or class codes, else regression */
     PLX_TASK_CLASSIFICATION = 1,
     PLX_TASK_REGRESSION = 2,
     PLX_TASK_UNSUPERVISED = 3 /* there are no targets */

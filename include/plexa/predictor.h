@@ -21,7 +21,8 @@ PLX_API void plx_predictor_destroy(plx_predictor *predictor);
 
 /* Maps `count` rows of the model's n_inputs cells to as many rows of n_answers. A column with
  * labels is read from `texts` and any other from `numbers`; an array that is never read may be
- * NULL. NaN and NULL are missing cells. It allocates nothing. */
+ * NULL. NaN, NULL and marks such as "NA" are missing cells, and categories match as in a file. It
+ * allocates nothing. */
 PLX_API plx_status plx_predictor_run(plx_predictor *predictor, const double *numbers,
                                      const char *const *texts, size_t count, double *answers,
                                      plx_error *err);
@@ -33,6 +34,16 @@ PLX_API plx_status plx_predictor_bind(plx_predictor *predictor, const plx_data *
 /* Answers `count` rows of the bound table, from `first` on. It allocates nothing. */
 PLX_API plx_status plx_predictor_run_bound(plx_predictor *predictor, size_t first, size_t count,
                                            double *answers, plx_error *err);
+
+/* Takes the answers for `count` rows. Returning false ends the run. */
+typedef bool (*plx_predictions_fn)(void *context, size_t count, const double *answers);
+
+/* Predicts each row of a file, which is opened for the model. A text table is read in batches of a
+ * few megabytes, unless the model has a memory, so `take` may have had rows before an error. It
+ * ends any binding. */
+PLX_API plx_status plx_predictor_run_file(plx_predictor *predictor, const char *path,
+                                          const plx_data_options *options, plx_predictions_fn take,
+                                          void *context, plx_error *err);
 
 typedef struct plx_metric {
     const char *name;    /* such as "accuracy" or "rmse" */
@@ -47,11 +58,16 @@ typedef struct plx_scores {
     /* Row counts by [true label][predicted label]; NULL unless there are at most 1000 labels. */
     const uint64_t *confusion;
     size_t n_labels;
+    double reading_seconds; /* spent on the file, by plx_predictor_evaluate_file */
 } plx_scores;
 
 /* Compares the answers with a table's targets; every row counts the same. The scores last until the
  * predictor evaluates again. */
 PLX_API plx_status plx_predictor_evaluate(plx_predictor *predictor, const plx_data *data,
                                           const plx_scores **scores, plx_error *err);
+/* The same for a file, read as by plx_predictor_run_file. */
+PLX_API plx_status plx_predictor_evaluate_file(plx_predictor *predictor, const char *path,
+                                               const plx_data_options *options,
+                                               const plx_scores **scores, plx_error *err);
 
 #endif

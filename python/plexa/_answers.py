@@ -40,9 +40,9 @@ def columns_of(function: Any, model: Handle) -> list[Column]:
 
 
 def typed_labels(labels: tuple[str, ...]) -> NDArray[Any]:
-    """The library keeps labels as text. Numbers and Python's booleans come back as such."""
-    if sorted(labels) == ["False", "True"]:
-        return np.array([label == "True" for label in labels])
+    """The library keeps labels as text. Numbers and booleans come back as such."""
+    if sorted(label.lower() for label in labels) == ["false", "true"]:
+        return np.array([label.lower() == "true" for label in labels])
     with contextlib.suppress(ValueError, OverflowError):
         if all(str(int(label)) == label for label in labels):
             return np.array([int(label) for label in labels], np.int64)
@@ -89,7 +89,7 @@ class Predictor:
     """Its user holds the model's lock."""
 
     def __init__(self, model: Handle, device: str, threads: int | None) -> None:
-        self.meaning = Meaning(model)
+        self.model, self.meaning = model, Meaning(model)
         self.messages = Messages()
         options = c.PredictorOptions(
             device=text("device", device),
@@ -138,11 +138,14 @@ class Predictor:
                 self.row[...] = x
                 if self.run_row():
                     raise exception(self.error)
+                self.messages.deliver()
                 return self.answers if is_flat else self.answers[None].copy()
         if isinstance(x, Data | str | os.PathLike):
-            return self.run_table(as_data(x))
+            return self.run_table(as_data(x, model=self.model))
         if isinstance(x, Mapping):
             is_row = all(np.ndim(cell) == 0 for cell in x.values())
+        elif hasattr(x, "columns"):
+            is_row = False
         else:
             is_row = len(self.row) > 1 and np.ndim(x) == 1 and not np.asarray(x).dtype.names
         cells = cells_of("the data", x, flat_is_row=is_row)

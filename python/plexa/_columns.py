@@ -1,16 +1,20 @@
 """From arrays, data frames and lists to cells that the library can borrow."""
 
 import datetime
+import enum
 import math
+import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from numbers import Number
+from numbers import Integral, Number
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 BORROWED = (np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.uint8))
+EXACT = 2**53  # from here on, a double does not hold every whole number
+SPELLED = str | Number | datetime.date | datetime.time | np.bool_ | uuid.UUID | enum.Enum
 
 
 @dataclass
@@ -45,9 +49,22 @@ def _is_missing(cell: object) -> bool:
 def _word(title: str, cell: object) -> str:
     if isinstance(cell, bytes):
         return cell.decode()
-    if isinstance(cell, str | Number | datetime.date | datetime.time | np.bool_):
+    if isinstance(cell, SPELLED) or type(cell).__name__ in ("Interval", "Period"):
         return str(cell)
     raise ValueError(f"{title} holds a {type(cell).__name__}; cells must be numbers or text")
+
+
+def _is_number(cell: object) -> bool:
+    """Booleans and long codes go as words, so as to keep their spelling."""
+    if isinstance(cell, Integral):
+        return not isinstance(cell, bool) and int(cell) < EXACT
+    return cell is None or isinstance(cell, Number)
+
+
+def _exact_cells(given: Any) -> list[Any] | None:
+    """The cells of a pandas, Arrow or Polars column, whose array would round whole numbers."""
+    convert = getattr(given, "to_pylist", None) or getattr(given, "to_list", None)
+    return convert() if convert else None
 
 
 def _column(title: str, given: Any) -> tuple[NDArray[Any], list[str] | None]:
@@ -58,14 +75,19 @@ def _column(title: str, given: Any) -> tuple[NDArray[Any], list[str] | None]:
             f"{title} must be one column of real numbers or text, not {array.dtype} of the shape "
             f"{array.shape}"
         )
-    if array.dtype.kind in "fiub":
+    if array.dtype.kind == "b":
+        return array, ["False", "True"]
+    if array.dtype.kind == "m":
+        return array / np.timedelta64(1, "s"), None
+    if array.dtype.kind in "fiu" and not (array.itemsize == 8 and (array >= EXACT).any()):
         return array, None
-    if array.dtype.kind in "mM":
+    if array.dtype.kind == "M":
         array = np.where(np.isnat(array), "", array.astype(str))
-    cells = array.tolist()
+    cells = (array.dtype.kind == "f" and _exact_cells(given)) or array.tolist()
     gaps = np.asarray(given.isna()) if hasattr(given, "isna") else np.zeros(len(cells), bool)
     cells = [None if gap or _is_missing(c) else c for c, gap in zip(cells, gaps, strict=True)]
-    if all(isinstance(cell, Number | np.bool_ | None) for cell in cells):
+    cells = [c.total_seconds() if isinstance(c, datetime.timedelta) else c for c in cells]
+    if all(map(_is_number, cells)):
         try:
             return np.array(cells, np.float64), None
         except (TypeError, OverflowError) as error:
@@ -77,30 +99,44 @@ def _column(title: str, given: Any) -> tuple[NDArray[Any], list[str] | None]:
     return np.array(codes, np.float64), list(known)
 
 
-def _from_columns(title: str, labels: list[Any], columns: list[Any]) -> Cells:
-    parts = [_column(f"column {n!r} of {title}", c) for n, c in zip(labels, columns, strict=True)]
+def _is_categorical(column: Any) -> bool:
+    kind = str(getattr(column, "dtype", None) or getattr(column, "type", ""))
+    return kind.startswith(("category", "dictionary<", "Categorical", "Enum"))
+
+
+def _from_columns(title: str, labels: list[Any] | None, columns: list[Any]) -> Cells:
+    parts = [
+        _column(f"column {label!r} of {title}", column)
+        for label, column in zip(labels or range(len(columns)), columns, strict=True)
+    ]
     lengths = sorted({len(values) for values, _ in parts})
     if len(lengths) != 1:
         raise ValueError(f"{title} must have columns of one length, but has the lengths {lengths}")
     return Cells(
         np.stack([values for values, _ in parts], axis=1, dtype=np.float64),
-        _names(labels),
+        None if labels is None else [str(label) for label in labels],
         {c: words for c, (_, words) in enumerate(parts) if words is not None},
-        [c for c, one in enumerate(columns) if str(getattr(one, "dtype", "")) == "category"],
+        [c for c, column in enumerate(columns) if _is_categorical(column)],
     )
 
 
-def _names(labels: list[Any]) -> list[str] | None:
-    return [str(n) for n in labels] if any(isinstance(n, str) for n in labels) else None
+def _are_plain(array: NDArray[Any]) -> bool:
+    """Whether all columns are numbers that a double holds."""
+    if array.dtype.kind in "iu" and array.itemsize == 8:
+        return int(array.max(initial=0)) < EXACT
+    return array.dtype.kind in "fiu" or (array.dtype.kind == "b" and array.shape[1] > 1)
 
 
 def _from_frame(title: str, frame: Any) -> Cells:
-    labels = list(frame.columns)
-    if len(set(labels)) < len(labels):
+    is_arrow = hasattr(type(frame), "column_names")
+    labels = list(frame.column_names if is_arrow else frame.columns)
+    if len(set(map(str, labels))) < len(labels):
         raise ValueError(f"{title} has two columns of one name")
-    dtypes = set(getattr(frame, "dtypes", [None]))
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in dtypes):
-        return Cells(_numbers(np.asarray(frame)), _names(labels))
+    dtypes = set([None] if is_arrow else getattr(frame, "dtypes", [None]))
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes):
+        array = np.asarray(frame)
+        if all(dtype.kind == "f" for dtype in dtypes) or not (array >= EXACT).any():
+            return Cells(_numbers(array), [str(label) for label in labels])
     return _from_columns(title, labels, [frame[label] for label in labels])
 
 
@@ -122,7 +158,10 @@ def cells_of(title: str, given: Any, flat_is_row: bool = False) -> Cells:
         if flat_is_row:
             row = given.astype(object).where(given.notna(), None)
             return _from_columns(title, list(given.index), [[cell] for cell in row])
-        return _from_columns(title, [given.name], [given])
+        return _from_columns(title, [given.name] if isinstance(given.name, str) else None, [given])
+    if not flat_is_row and not isinstance(given, np.ndarray) and hasattr(given, "null_count"):
+        name = getattr(given, "name", None)  # a column of Arrow or Polars
+        return _from_columns(title, [name] if name else None, [given])
     if isinstance(given, np.ma.MaskedArray):
         given = np.ma.filled(given.astype(np.float64), np.nan)
     array = np.asarray(given)
@@ -135,6 +174,6 @@ def cells_of(title: str, given: Any, flat_is_row: bool = False) -> Cells:
     if array.ndim != 2:
         found = f"the shape {array.shape}" if array.ndim else f"a {type(given).__name__}"
         raise ValueError(f"{title} must be a table of rows and columns, not {found}")
-    if array.dtype.kind in "fiub":
+    if _are_plain(array):
         return Cells(_numbers(array))
-    return _from_columns(title, list(range(array.shape[1])), list(array.T))
+    return _from_columns(title, None, list(array.T))

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from . import _structs as c
 from ._arguments import choice, floats, positive, real, whole
+from ._calls import Handle
 from ._catalog import setting_array
 from .data import as_data
 
@@ -81,14 +82,15 @@ def batch_of(batch: Batch) -> int:
     return ctypes.c_size_t(-1).value if batch == "all" else positive("batch", batch)
 
 
-def set_validation(options: Any, validation: Any) -> None:
+def set_validation(options: Any, validation: Any, model: Handle) -> None:
     if isinstance(validation, Real):
         options.validation_share = real("validation", validation) or -1.0
         if not 0 <= float(validation) < 1:
             raise ValueError(f"validation is {validation!r}, but a share lies from 0 to below 1")
     elif validation is not None:
         is_pair = isinstance(validation, tuple) and len(validation) == 2
-        options.kept = as_data(*validation) if is_pair else as_data(validation)
+        x, y = validation if is_pair else (validation, None)
+        options.kept = as_data(x, y, model=model)
         options.validation = options.kept._handle.pointer
 
 

@@ -56,10 +56,11 @@ Entry = struct(
 
 DataOptions = sized(
     "plx_data_options", labels=c_char_p, encoding=c_char_p, categorical=c_char_p, header=c_int,
-    separator=c_char, decimal=c_char, listener=Listener, subpattern=c_char_p)
+    separator=c_char, decimal=c_char, listener=Listener, subpattern=c_char_p, n_inputs=c_size_t,
+    n_outputs=c_size_t, date_order=c_int, missing=c_char_p, model=c_void_p)
 ArraySpec = sized(
     "plx_array_spec", n_rows=c_size_t, n_columns=c_size_t, cells=c_void_p, type=c_int, names=Texts,
-    words=POINTER(Texts), categorical=c_char_p)
+    words=POINTER(Texts), categorical=c_char_p, date_order=c_int, missing=c_char_p, decimal=c_char)
 ColumnInfo = struct("plx_column_info", name=c_char_p, is_text=c_bool, is_target=c_bool)
 
 Progress = struct(

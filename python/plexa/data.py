@@ -1,20 +1,28 @@
 """Tables, from files or from memory."""
 
+import dataclasses
 import os
 from collections.abc import Iterable, Sequence
 from ctypes import byref
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from . import _structs as c
 from ._api import lib
-from ._arguments import Path, floats, maybe_text, path_of, text, texts, whole
-from ._calls import Handle, Messages
+from ._arguments import Path, choice, floats, maybe_text, path_of, text, texts, whole
+from ._calls import Guard, Handle, Messages
 from ._columns import BORROWED, Cells, cells_of
+
+if TYPE_CHECKING:
+    from .model import Model
 
 Columns = str | int | Sequence[str | int] | None
 """A column's name or its place from 0, or a list of them."""
 
+Marks = str | float | Sequence[str | float] | None
+DateOrder = Literal["dmy", "mdy", "ymd"] | None
+
 WEIGHT_COLUMN = "sample_weight"
+DATE_ORDERS = (None, "dmy", "mdy", "ymd")
 
 
 def list_columns(option: str, columns: Columns, names: Sequence[str] = ()) -> bytes | None:
@@ -23,13 +31,28 @@ def list_columns(option: str, columns: Columns, names: Sequence[str] = ()) -> by
         return None
     given = columns if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
     places = {name: place for place, name in enumerate(names)}
+    if option != "weight":  # a target that was given apart may repeat an input's name
+        places = {name: place for place, name in reversed(list(enumerate(names)))}
     found = [places.get(one, one) if isinstance(one, str) else whole(option, one) for one in given]
+    # A number past the last place is a name, such as 2020.
+    found = [f if isinstance(f, str) or f < len(names) else places.get(str(f), f) for f in found]
     return text(option, ",".join(f if isinstance(f, str) else f"{f + 1:08}" for f in found))
 
 
-def _spec(cells: Cells, categorical: Columns = None) -> Any:
+def _notation(missing: Marks, decimal: str | None, date_order: DateOrder) -> dict[str, Any]:
+    marks = [missing] if isinstance(missing, str | int | float) else missing or []
+    return {
+        "missing": text("missing", ",".join(map(str, marks))),
+        "decimal": _character("decimal", decimal),
+        "date_order": choice("date_order", date_order, DATE_ORDERS),
+    }
+
+
+def _spec(cells: Cells, notation: dict[str, Any], categorical: Columns = None) -> Any:
     n_rows, n_columns = cells.values.shape
-    spec = c.ArraySpec(n_rows=n_rows, n_columns=n_columns, cells=cells.values.ctypes.data)
+    spec = c.ArraySpec(
+        n_rows=n_rows, n_columns=n_columns, cells=cells.values.ctypes.data, **notation
+    )
     spec.type = BORROWED.index(cells.values.dtype)
     if cells.names:
         spec.names = texts("a column's name", cells.names)
@@ -50,6 +73,8 @@ def _spec(cells: Cells, categorical: Columns = None) -> Any:
 
 def _targets(y: Any, sample_weight: Any, n_rows: int) -> Cells | None:
     targets = None if y is None else cells_of("y", y)
+    if targets and targets.names == [str(c) for c in range(targets.values.shape[1])]:
+        targets = dataclasses.replace(targets, names=None)  # what pandas calls nameless columns
     if targets and len(targets.values) != n_rows:
         raise ValueError(f"y has {len(targets.values)} rows, but the data has {n_rows}")
     if sample_weight is None:
@@ -67,18 +92,29 @@ class Data:
     `x` is an array, a data frame, a dict of columns or a list of rows. A C-ordered array of
     float32, float64 or uint8 is not copied, and must not change while the table is in use.
     Every call that takes a table makes one of these by itself.
+
+    Text is typed as the cells of a file are. `missing` has further marks of a missing cell.
     """
 
     def __init__(
-        self, x: Any, y: Any = None, *, sample_weight: Any = None, categorical: Columns = None
+        self,
+        x: Any,
+        y: Any = None,
+        *,
+        sample_weight: Any = None,
+        categorical: Columns = None,
+        missing: Marks = None,
+        decimal: str | None = None,
+        date_order: DateOrder = None,
     ) -> None:
+        notation = _notation(missing, decimal, date_order)
         columns = cells_of("the data", x)
         targets = _targets(y, sample_weight, len(columns.values))
         self._has_weights = sample_weight is not None
         self._handle = Handle("data", columns.values, targets).create(
             lib.plx_data_borrow,
-            byref(_spec(columns, categorical)),
-            targets and byref(_spec(targets)),
+            byref(_spec(columns, notation, categorical)),
+            targets and byref(_spec(targets, notation)),
         )
 
     @classmethod
@@ -93,20 +129,26 @@ class Data:
         decimal: str | None = None,
         encoding: str | None = None,
         subpattern: str | None = None,
+        missing: Marks = None,
+        date_order: DateOrder = None,
+        model: "Model | None" = None,
     ) -> "Data":
-        """Opens any file that the command reads. The options settle what is ambiguous."""
-        with Messages() as listener:
-            options = c.DataOptions(
-                labels=None if labels is None else path_of(labels),
-                categorical=list_columns("categorical", categorical),
-                header=0 if header is None else 1 if header else 2,
-                separator=_character("separator", separator),
-                decimal=_character("decimal", decimal),
-                encoding=maybe_text("encoding", encoding),
-                subpattern=maybe_text("subpattern", subpattern),
-                listener=listener,
-            )
-            return cls._of(Handle("data").create(lib.plx_data_open, path_of(path), byref(options)))
+        """Opens any file that the command reads. The options settle what is ambiguous, and so
+        does the `model` that the rows are for."""
+        options = c.DataOptions(
+            categorical=list_columns("categorical", categorical),
+            header=0 if header is None else 1 if header else 2,
+            separator=_character("separator", separator),
+            encoding=maybe_text("encoding", encoding),
+            subpattern=maybe_text("subpattern", subpattern),
+            **_notation(missing, decimal, date_order),
+        )
+        if model is None:
+            return _open(path, labels, options, None)
+        if not isinstance(getattr(model, "_guard", None), Guard) or not hasattr(model, "predict"):
+            raise ValueError(f"model is a {type(model).__name__}, but must be a Model")
+        with model._guard.lock:
+            return _open(path, labels, options, model._handle)
 
     @classmethod
     def _of(cls, handle: Handle) -> "Data":
@@ -133,8 +175,15 @@ def _character(option: str, value: str | None) -> bytes:
     return value.encode() if value else b"\0"
 
 
-def as_data(x: Any, y: Any = None, sample_weight: Any = None) -> Data:
-    """Whatever the user gives for a table: also a Data, or a file's path."""
+def _open(path: Path, labels: Path | None, options: Any, model: Handle | None) -> Data:
+    options.labels = None if labels is None else path_of(labels)
+    options.model = None if model is None else model._as_parameter_
+    with Messages() as options.listener:
+        return Data._of(Handle("data").create(lib.plx_data_open, path_of(path), byref(options)))
+
+
+def as_data(x: Any, y: Any = None, sample_weight: Any = None, model: Handle | None = None) -> Data:
+    """Whatever the user gives for a table: also a Data, or a file's path, read for the model."""
     if not isinstance(x, Data | str | os.PathLike):
         return Data(x, y, sample_weight=sample_weight)
     if sample_weight is None and isinstance(x, Data) and y is None:
@@ -144,5 +193,5 @@ def as_data(x: Any, y: Any = None, sample_weight: Any = None) -> Data:
         and not isinstance(x, Data)
         and isinstance(y, str | os.PathLike | None)
     ):
-        return Data.open(x, y)
+        return _open(x, y, c.DataOptions(), model)
     raise ValueError("a file or a Data has its own columns; name them with target= and weight=")

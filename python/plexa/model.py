@@ -145,7 +145,7 @@ class Model:
             recipes.set_settings(
                 options, pack(settings, parameters_of("models", self.kind) | known)
             )
-            recipes.set_validation(options, validation)
+            recipes.set_validation(options, validation, self._handle)
             recipes.set_class_weights(options, class_weight)
             arguments = self._handle, data._handle, byref(options)
             self._forget()
@@ -165,7 +165,7 @@ class Model:
         threads: int | None = None,
     ) -> "Model":
         """Removes links or units while the loss rises by less than `increase`, or a `share`."""
-        data, messages = as_data(x, y), Messages()
+        data, messages = as_data(x, y, model=self._handle), Messages()
         pruning = c.PruneOptions(
             method=text("method", method),
             increase=real("increase", increase) if share is None else 0,
@@ -206,7 +206,7 @@ class Model:
         self, x: Any, y: Any = None, *, device: str = "auto", threads: int | None = None
     ) -> dict[str, Any]:
         """The scores of `plexa eval` by name. Those of one label or target are under "each"."""
-        return self._ask(Predictor.evaluate, as_data(x, y), device, threads)
+        return self._ask(Predictor.evaluate, as_data(x, y, model=self._handle), device, threads)
 
     def stream(self) -> Stream:
         """Answers one sample at a time, and remembers them. It works on a copy of the model."""
@@ -215,7 +215,7 @@ class Model:
     @exclusive
     def map(self, x: Any = None) -> Map:
         """A self-organising map's arrays, with the hits of `x` or else of the training rows."""
-        return map_of(self._handle, None if x is None else as_data(x))
+        return map_of(self._handle, None if x is None else as_data(x, model=self._handle))
 
     @exclusive
     def sample(
@@ -230,7 +230,7 @@ class Model:
         threads: int | None = None,
     ) -> Doubles:
         """Draws rows from an rbm. With `clamps`, only that table's gaps are drawn."""
-        given = None if clamps is None else as_data(clamps)
+        given = None if clamps is None else as_data(clamps, model=self._handle)
         count = whole("count", (len(given) if given else 1) if count is None else count, 1)
         rows = np.empty((count, self._info().n_inputs))
         with Messages() as listener:
@@ -374,7 +374,7 @@ class Model:
         self._guard.workers.clear()
 
     def _training_data(self, x: Any, y: Any, sample_weight: Any) -> Data:
-        data = as_data(x, y, sample_weight)
+        data = as_data(x, y, sample_weight, self._handle)
         if data._has_weights and self._has_weights is None:
             column = self._stored().description["pipeline"]["weight"]
             self._has_weights = column is not None and column["name"] == WEIGHT_COLUMN

@@ -45,7 +45,7 @@ class Stream:
                 continue
             if column.labels is not None:
                 words[place] = text(column.name, str(cell))
-            elif isinstance(cell, Real):
+            elif isinstance(cell, Real | np.bool_):
                 numbers[place] = cell
             else:
                 raise ValueError(f"{column.name} is {cell!r}, but must be a number")

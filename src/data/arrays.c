@@ -25,10 +25,11 @@ static plx_status take_words(plx_data *data, size_t column, const char *const *w
             return plx_fail(err, PLX_ERR_DATA, "%s: found %g, expected one of %zu words' numbers",
                             plx_table_place(data, row, column).text, cell, known->count);
     }
-    return plx_table_judge_mixture(data, column, '.', NULL, err);
+    return PLX_OK;
 }
 
-static plx_status fill(plx_data *data, const plx_array_spec *spec, plx_error *err) {
+static plx_status fill(plx_data *data, const plx_array_spec *spec, bool are_targets,
+                       plx_error *err) {
     static const plx_cell_type types[] = {
         [PLX_ARRAY_FLOAT] = PLX_F32, [PLX_ARRAY_DOUBLE] = PLX_F64, [PLX_ARRAY_BYTE] = PLX_U8};
     if ((size_t)spec->type >= PLX_COUNT_OF(types))
@@ -39,34 +40,41 @@ static plx_status fill(plx_data *data, const plx_array_spec *spec, plx_error *er
     matrix->row_stride = spec->n_columns * plx_cell_size(matrix->type);
     if ((unsigned)spec->date_order > PLX_DATE_ORDER_YMD)
         return plx_fail(err, PLX_ERR_ARGUMENT, "unknown order of dates");
+    if (spec->decimal && spec->decimal != '.' && spec->decimal != ',')
+        return plx_fail(err, PLX_ERR_ARGUMENT, "the decimal mark is a point or a comma");
+    PLX_TRY(plx_notation_add_list(&data->notation, spec->missing, &data->owned, err));
+    data->notation.point = spec->decimal;
     data->format = "memory";
     data->date_order = spec->date_order;
     if (spec->names) PLX_TRY(plx_table_set_names(data, spec->names, NULL, err));
     PLX_TRY(plx_table_name_columns(data, err));
     for (size_t c = 0; spec->words && c < spec->n_columns; c++)
         if (spec->words[c]) PLX_TRY(take_words(data, c, spec->words[c], err));
-    PLX_TRY(plx_table_finish(data, err));
-    return plx_table_declare(data, spec->categorical, err);
+    PLX_TRY(plx_table_declare(data, spec->categorical, err));
+    for (plx_column *column = data->columns; column < data->columns + data->n_columns; column++)
+        column->is_verbatim = are_targets && column->is_declared && column->words;
+    return plx_table_finish(data, NULL, err);
 }
 
 /* After a failure the caller destroys *out. */
-static plx_status borrow(plx_data **out, const char *title, const plx_array_spec *given,
+static plx_status borrow(plx_data **out, bool are_targets, const plx_array_spec *given,
                          plx_error *err) {
+    const char *title = are_targets ? "the target array" : "data";
     plx_array_spec spec;
     PLX_TRY(plx_options_read(&spec, given, err));
     if (!spec.n_rows || !spec.n_columns || !spec.cells)
         return plx_fail(err, PLX_ERR_ARGUMENT, "%s is empty: it has %zu rows of %zu columns", title,
                         spec.n_rows, spec.cells ? spec.n_columns : 0);
     PLX_TRY(plx_table_begin(out, title, spec.n_rows, spec.n_columns, 0, err));
-    return fill(*out, &spec, err);
+    return fill(*out, &spec, are_targets, err);
 }
 
 plx_status plx_data_borrow(plx_data **out, const plx_array_spec *columns,
                            const plx_array_spec *targets, plx_error *err) {
     plx_data *data = NULL, *labels = NULL;
-    plx_status status = borrow(&data, "data", columns, err);
+    plx_status status = borrow(&data, false, columns, err);
     if (status == PLX_OK && targets) {
-        status = borrow(&labels, "the target array", targets, err);
+        status = borrow(&labels, true, targets, err);
         if (status == PLX_OK)
             status = plx_table_take_labels(data, labels, err);
         else

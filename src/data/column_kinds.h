@@ -10,6 +10,7 @@ typedef enum plx_column_kind {
     PLX_COLUMN_ONE_WORD,
     PLX_COLUMN_DATES,
     PLX_COLUMN_IDS,
+    PLX_COLUMN_TARGET, /* only the pipeline can tell */
     PLX_COLUMN_KINDS
 } plx_column_kind;
 
@@ -21,8 +22,10 @@ plx_status plx_column_judge(const plx_data *data, size_t column, plx_column_kind
  * returned if there are more than `most`. */
 size_t plx_column_distinct(const plx_data *data, size_t column, double *values, size_t most);
 
-/* Whether a target column of numbers holds classes and not amounts. `values` is scratch for 1001.
- */
-bool plx_column_has_classes(const plx_data *data, size_t column, double *values);
+/* For text or codes: how many different ones there are. */
+size_t plx_column_label_count(const plx_column *column);
+
+/* For qsort and bsearch. */
+int plx_compare_doubles(const void *a, const void *b);
 
 #endif

@@ -45,6 +45,15 @@ plx_status plx_table_set_names(plx_data *data, const char *const *names,
     return status;
 }
 
+bool plx_table_counts_columns(const plx_data *data) {
+    for (size_t c = 0; c < data->parts[PLX_MAIN_PART].matrix.n_columns; c++) {
+        char number[24];
+        snprintf(number, sizeof number, "%zu", c);
+        if (strcmp(number, data->columns[c].info.name) != 0) return false;
+    }
+    return true;
+}
+
 void plx_table_list_names(const plx_data *data, char *list, size_t size) {
     *list = '\0';
     for (size_t c = 0; c < plx_min(data->n_columns, size); c++)

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #include "core/c_locale.h"
 #include "core/memory.h"
@@ -162,18 +163,112 @@ static bool take(const char **at, const char *const *choices) {
 }
 
 static const char *const minus_signs[] = {"-", u8"\u2212", NULL};
-static const char *const spaces[] = {" ", u8"\u00a0", u8"\u202f", NULL};
-static const char *const currencies[] = {"$", u8"\u20ac", u8"\u00a3", u8"\u00a5", NULL};
+static const char *const spaces[] = {" ", u8"\u00a0", u8"\u202f", u8"\u2009", NULL};
 
 static size_t count_digits(const char *at) { return strspn(at, "0123456789"); }
 
-/* Copies the digits before the decimal mark, without the marks between their groups of three. */
+/* The length of any of Unicode's currency signs, with up to three capitals before it as in R$. */
+static size_t measure_sign(const char *at) {
+    size_t n_capitals = strspn(at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    utf8proc_int32_t sign;
+    utf8proc_ssize_t length =
+        utf8proc_iterate((const utf8proc_uint8_t *)at + n_capitals, -1, &sign);
+    bool is_sign = n_capitals <= 3 && length > 0 && utf8proc_category(sign) == UTF8PROC_CATEGORY_SC;
+    return is_sign ? n_capitals + (size_t)length : 0;
+}
+
+/* Steps over a currency. Most names need a space before the amount, as PHP5 and R2 are none. */
+static bool take_currency(const char **at, bool leads) {
+    static const char *const joined[] = {"USD", "EUR", "GBP", "JPY", "INR", "CHF", "Rs.",
+                                         "Rs",  "Rp.", "Rp",  "kr.", "kr",  NULL};
+    static const char *const apart[] = {"AED",
+                                        "ARS",
+                                        "AUD",
+                                        "BDT",
+                                        "BGN",
+                                        "BRL",
+                                        "CAD",
+                                        "CLP",
+                                        "CNY",
+                                        "COP",
+                                        "CZK",
+                                        "DKK",
+                                        "EGP",
+                                        "HKD",
+                                        "HUF",
+                                        "IDR",
+                                        "ILS",
+                                        "ISK",
+                                        "KES",
+                                        "KRW",
+                                        "LKR",
+                                        "MXN",
+                                        "MYR",
+                                        "NGN",
+                                        "NOK",
+                                        "NZD",
+                                        "PEN",
+                                        "PHP",
+                                        "PKR",
+                                        "PLN",
+                                        "RMB",
+                                        "RON",
+                                        "RUB",
+                                        "SAR",
+                                        "SEK",
+                                        "SGD",
+                                        "THB",
+                                        "TRY",
+                                        "TWD",
+                                        "UAH",
+                                        "VND",
+                                        "ZAR",
+                                        "Kr.",
+                                        "Kr",
+                                        "Fr.",
+                                        "Ft",
+                                        "lei",
+                                        "RM",
+                                        "TL",
+                                        "S/.",
+                                        "S/",
+                                        "R",
+                                        u8"z\u0142",
+                                        u8"K\u010d",
+                                        u8"\u043b\u0432.",
+                                        u8"\u043b\u0432",
+                                        u8"\u0440\u0443\u0431.",
+                                        u8"\u0440\u0443\u0431",
+                                        u8"\u0433\u0440\u043d",
+                                        u8"\u5186",
+                                        u8"\u5143",
+                                        u8"\uc6d0",
+                                        NULL};
+    size_t length = measure_sign(*at);
+    *at += length;
+    if (length || take(at, joined)) return true;
+    const char *next = *at;
+    if (!take(&next, apart) || (leads ? !take(&next, spaces) : next - *at == 1)) return false;
+    *at = next;
+    return true;
+}
+
+/* Copies the digits before the decimal mark, without the marks between their groups. Those have
+ * three digits; in India, all but the last have two. */
 static const char *copy_whole_part(const char *at, char point, char *plain) {
     const char *const group_marks[] = {point == '.' ? "," : ".", "'", u8"\u2019", NULL};
     size_t n = count_digits(at);
     bool may_be_grouped = n >= 1 && n <= 3 && *at != '0';
     strncat(plain, at, n);
     at += n;
+    const char *last = at;
+    while (may_be_grouped && n <= 2 && point == '.' && *last == ',' && count_digits(last + 1) == 2)
+        last += 3;
+    if (last > at && *last == ',' && count_digits(last + 1) == 3) {
+        for (; at < last; at += 3) strncat(plain, at + 1, 2);
+        strncat(plain, last + 1, 3);
+        return last + 4;
+    }
     for (const char *next = at;
          may_be_grouped && (take(&next, group_marks) || take(&next, spaces)) &&
          count_digits(next) == 3;
@@ -186,12 +281,13 @@ static bool parse_dressed(const char *at, char point, double *value) {
     char plain[MOST_DRESSED_LENGTH + 2] = "";
     bool negative = take(&at, minus_signs);
     at += !negative && *at == '+';
-    bool has_currency = take(&at, currencies);
-    if (has_currency) take(&at, spaces), negative = negative || take(&at, minus_signs);
     if (plx_same_name(at, "inf") || plx_same_name(at, "infinity")) {
         *value = negative ? -INFINITY : INFINITY;
         return true;
     }
+    if (!strpbrk(at, "0123456789")) return false;
+    bool has_currency = !plx_is_digit(*at) && take_currency(&at, true);
+    if (has_currency) take(&at, spaces), negative = negative || take(&at, minus_signs);
     if (!plx_is_digit(*at) && *at != point) return false;
     plain[0] = negative ? '-' : '+';
     at = copy_whole_part(at, point, plain);
@@ -201,9 +297,9 @@ static bool parse_dressed(const char *at, char point, double *value) {
     const char *rest = scan(plain, plain + length, point, is_percent ? -2 : 0, value);
     if (!rest) return false;
     take(&rest, spaces);
-    if (has_currency) return !*rest;
-    if (!is_percent) take(&rest, currencies);
-    return strcmp(rest, is_percent ? "%" : "") == 0;
+    if (is_percent) return !has_currency && strcmp(rest, "%") == 0;
+    if (*rest && !plx_is_digit(*rest)) take_currency(&rest, false);
+    return !*rest;
 }
 
 /* Accounts write -5 as (5) or 5-. This takes the sign off. */
@@ -242,4 +338,14 @@ plx_decimal plx_decimal_format(double value) {
     }
     plx_c_locale_leave(scope);
     return decimal;
+}
+
+plx_decimal plx_decimal_label(const char *word, char point, double value) {
+    plx_decimal label;
+    size_t length = strlen(word);
+    if (length >= sizeof label.text ||
+        scan(word, word + length, point, 0, &(double){0}) != word + length)
+        return plx_decimal_format(value);
+    for (size_t i = 0; i <= length; i++) label.text[i] = (char)(word[i] == point ? '.' : word[i]);
+    return label;
 }

@@ -4,25 +4,19 @@
 
 #include "core/memory.h"
 
-static unsigned char folded(const plx_dictionary *dictionary, char c) {
-    return (unsigned char)(dictionary->ignore_case && c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
-}
-
-static bool matches(const plx_dictionary *dictionary, const char *word, const char *text,
-                    size_t length) {
+static bool matches(const char *word, const char *text, size_t length) {
     for (size_t i = 0; i < length; i++)
-        if (folded(dictionary, word[i]) != folded(dictionary, text[i])) return false;
+        if (word[i] != text[i]) return false;
     return !word[length];
 }
 
 /* The slot that holds the text, or the empty one where it belongs. The hash is FNV-1a. */
 static uint32_t *slot_of(const plx_dictionary *dictionary, const char *text, size_t length) {
     uint64_t hash = 0xcbf29ce484222325u;
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ folded(dictionary, text[i])) * 0x100000001b3u;
+    for (size_t i = 0; i < length; i++) hash = (hash ^ (unsigned char)text[i]) * 0x100000001b3u;
     for (size_t at = hash ^ hash >> 32;; at++) {
         uint32_t *slot = &dictionary->slots[at & (dictionary->n_slots - 1)];
-        if (!*slot || matches(dictionary, dictionary->words[*slot - 1], text, length)) return slot;
+        if (!*slot || matches(dictionary->words[*slot - 1], text, length)) return slot;
     }
 }
 
@@ -60,4 +54,9 @@ void plx_dictionary_free(plx_dictionary *dictionary) {
     free((void *)dictionary->words);
     free(dictionary->slots);
     *dictionary = (plx_dictionary){0};
+}
+
+void plx_dictionary_destroy(plx_dictionary *dictionary) {
+    if (dictionary) plx_dictionary_free(dictionary);
+    free(dictionary);
 }

@@ -13,7 +13,6 @@ typedef struct plx_dictionary {
     size_t count, capacity;
     uint32_t *slots; /* open addressing; a word's number plus 1, or 0 */
     size_t n_slots;
-    bool ignore_case; /* of ASCII letters; set it before the first word */
 } plx_dictionary;
 
 /* The text holds no NUL, and need not end in one. Gives PLX_NO_WORD if it is not there. */
@@ -21,5 +20,7 @@ uint32_t plx_dictionary_find(const plx_dictionary *dictionary, const char *text,
 /* Finds the text or adds a copy. Gives PLX_NO_WORD if memory runs out. */
 uint32_t plx_dictionary_add(plx_dictionary *dictionary, const char *text, size_t length);
 void plx_dictionary_free(plx_dictionary *dictionary);
+/* For one from malloc, or NULL. */
+void plx_dictionary_destroy(plx_dictionary *dictionary);
 
 #endif

@@ -1,57 +1,43 @@
 /* Rows to a net's inputs and targets, and its outputs to answers. */
 #include "data/encoding.h"
 
+#include "core/error.h"
+#include "data/findings.h"
 #include "data/projection.h"
 
 enum { CELLS_AT_ONCE = 256 };
 
-static int by_value(const void *value, const void *category) {
-    double x = *(const double *)value, y = ((const plx_numbered_category *)category)->value;
-    return (x > y) - (x < y);
+double plx_source_value(const plx_binding *binding, const plx_field *field,
+                        const plx_source *source, size_t row) {
+    const plx_notation *notation = &binding->pipeline->notation;
+    const uint32_t *spelled = binding->data->columns[source->column].spelled;
+    if (source->values && spelled && spelled[row] != PLX_NO_WORD)
+        return source->values[spelled[row]];
+    double cell = plx_table_cell(binding->data, row, source->column);
+    return source->values && !isnan(cell) ? source->values[(size_t)cell]
+                                          : plx_read_number(notation, field, cell);
 }
 
-uint32_t plx_category_of_value(const plx_source *source, double value) {
-    const plx_numbered_category *found =
-        bsearch(&value, source->by_value, source->n_by_value, sizeof *found, by_value);
-    return found ? found->category : PLX_UNSEEN_CLASS;
-}
-
-uint32_t plx_category_of_cell(const plx_source *source, double cell) {
-    if (isnan(cell)) return PLX_MISSING_CLASS;
-    return source->categories ? source->categories[(size_t)cell]
-                              : plx_category_of_value(source, cell);
-}
-
-static void encode_one(const plx_field *field, const plx_source *source, double cell,
-                       float *units) {
-    if (field->categories) {
-        uint32_t category = plx_category_of_cell(source, cell);
-        memset(units, 0, field->n_categories * sizeof *units);
-        if (category < field->n_categories) units[category] = 1;
-    } else {
-        units[0] = plx_encode_number(field, cell);
-    }
-    if (field->flags_missing) units[field->width - 1] = isnan(cell) ? 1 : 0;
-}
-
-static void encode(const plx_data *data, size_t row, const plx_field *fields,
+static void encode(const plx_binding *binding, size_t row, const plx_field *fields,
                    const plx_source *sources, size_t n_fields, float *units) {
     double cells[CELLS_AT_ONCE];
     for (size_t i = 0, count; i < n_fields; i += count) {
-        const plx_part *part = plx_table_part(data, sources[i].column);
-        float *out = units + fields[i].first;
         count = plx_min(plx_max(sources[i].run, 1), CELLS_AT_ONCE);
+        if (!sources[i].run) {
+            plx_encode_value(&fields[i], plx_source_value(binding, &fields[i], &sources[i], row),
+                             units);
+            continue;
+        }
+        const plx_part *part = plx_table_part(binding->data, sources[i].column);
+        float *out = units + fields[i].first;
         plx_matrix_read(&part->matrix, row, sources[i].column - part->first_column, count, cells);
-        if (!sources[i].run)
-            encode_one(&fields[i], &sources[i], cells[0], out);
-        else
-            for (size_t k = 0; k < count; k++) out[k] = plx_encode_number(&fields[i + k], cells[k]);
+        for (size_t k = 0; k < count; k++) out[k] = plx_encode_number(&fields[i + k], cells[k]);
     }
 }
 
 void plx_binding_encode(const plx_binding *binding, size_t row, float *values) {
     const plx_pipeline *pipeline = binding->pipeline;
-    encode(binding->data, row, pipeline->features, binding->features, pipeline->n_features, values);
+    encode(binding, row, pipeline->features, binding->features, pipeline->n_features, values);
 }
 
 /* Not inlined, so that only a model with a projection pays for the stack. */
@@ -68,7 +54,55 @@ void plx_binding_inputs(const plx_binding *binding, size_t row, float *inputs) {
 
 void plx_binding_targets(const plx_binding *binding, size_t row, float *targets) {
     const plx_pipeline *pipeline = binding->pipeline;
-    encode(binding->data, row, pipeline->targets, binding->targets, pipeline->n_targets, targets);
+    if (binding->classes)
+        plx_encode_value(pipeline->targets,
+                         binding->classes[row] < pipeline->n_outputs ? binding->classes[row]
+                                                                     : PLX_UNSEEN,
+                         targets);
+    else
+        encode(binding, row, pipeline->targets, binding->targets, pipeline->n_targets, targets);
+}
+
+static plx_status encode_raw(const plx_pipeline *pipeline, const double *numbers,
+                             const char *const *texts, size_t row, float *units,
+                             plx_findings *findings, plx_error *err) {
+    const plx_notation *notation = &pipeline->notation;
+    for (size_t c = 0; c < pipeline->n_features; c++) {
+        const plx_field *field = &pipeline->features[c];
+        double value;
+        if (field->categories ? !texts : !numbers)
+            return plx_fail(err, PLX_ERR_ARGUMENT, "the column \"%s\" needs `%s`", field->name,
+                            field->categories ? "texts" : "numbers");
+        if (field->categories) {
+            plx_read_text(notation, field, texts[c], notation->point == ',' ? ',' : '.', &value);
+            if (value < 0) plx_findings_add_raw(findings, PLX_FOUND_UNSEEN, field, texts[c], 0);
+        } else {
+            value = plx_read_number(notation, field, numbers[c]);
+            if (plx_is_out_of_range(field, value))
+                plx_findings_add_raw(findings, PLX_FOUND_OUT_OF_RANGE, field, NULL, value);
+        }
+        plx_encode_value(field, value, units);
+        if (!isfinite(units[field->first]))
+            return plx_fail(err, PLX_ERR_DATA, "row %zu has %g in the column \"%s\": too large",
+                            row, value, field->name);
+    }
+    return PLX_OK;
+}
+
+__attribute__((noinline)) static plx_status
+project_raw(const plx_pipeline *pipeline, const double *numbers, const char *const *texts,
+            size_t row, float *inputs, plx_findings *findings, plx_error *err) {
+    float values[PLX_MOST_PROJECTED];
+    PLX_TRY(encode_raw(pipeline, numbers, texts, row, values, findings, err));
+    plx_projection_apply(pipeline->projection, values, inputs);
+    return PLX_OK;
+}
+
+plx_status plx_encode_row(const plx_pipeline *pipeline, const double *numbers,
+                          const char *const *texts, size_t row, float *inputs,
+                          plx_findings *findings, plx_error *err) {
+    return (pipeline->projection ? project_raw : encode_raw)(pipeline, numbers, texts, row, inputs,
+                                                             findings, err);
 }
 
 void plx_pipeline_decode(const plx_pipeline *pipeline, const float *outputs, double *answers) {

@@ -1,17 +1,17 @@
-/* What one cell of a bound table stands for. */
+/* Rows to a net's inputs. */
 #ifndef PLX_DATA_ENCODING_H
 #define PLX_DATA_ENCODING_H
 
-#include <math.h>
-
 #include "data/pipeline.h"
 
-static inline float plx_encode_number(const plx_field *field, double cell) {
-    return (float)(((isnan(cell) ? field->fill : cell) - field->center) * field->scale);
-}
+/* The value of one cell of a bound table, as data/fields.h defines it. */
+double plx_source_value(const plx_binding *binding, const plx_field *field,
+                        const plx_source *source, size_t row);
 
-/* These give a category, PLX_MISSING_CLASS or PLX_UNSEEN_CLASS. */
-uint32_t plx_category_of_value(const plx_source *source, double value);
-uint32_t plx_category_of_cell(const plx_source *source, double cell);
+/* A raw row, with a cell for each feature, to n_inputs floats. A category is read from `texts`, and
+ * any other cell from `numbers`. `row` is for messages. It allocates nothing. */
+plx_status plx_encode_row(const plx_pipeline *pipeline, const double *numbers,
+                          const char *const *texts, size_t row, float *inputs,
+                          struct plx_findings *findings, plx_error *err);
 
 #endif

@@ -9,34 +9,39 @@ enum { FEW_WORDS = 3, MANY_NUMBERS = 20 };
 
 /* Whether the words among a column's numbers are slips, as in 1.5, 2.5, n.a., and not categories,
  * as in 2, 4, more. Numbers with the other decimal mark are slips, however many. */
-plx_status plx_table_judge_mixture(plx_data *data, size_t c, char point,
-                                   const plx_listener *listener, plx_error *err) {
+plx_status plx_table_judge_mixture(plx_data *data, size_t c, const plx_listener *listener,
+                                   plx_error *err) {
+    enum { WORD, NUMBER, MARK };
     plx_column *column = &data->columns[c];
     const plx_dictionary *words = column->words;
-    bool *is_number = plx_calloc(words->count, sizeof *is_number), has_true_words = false;
-    if (!is_number) return plx_fail_memory(err);
-    size_t n_numbers = 0, n_words = 0, n_distinct_numbers = 0;
+    unsigned char *sorts = plx_calloc(words->count, sizeof *sorts);
+    if (!sorts) return plx_fail_memory(err);
+    bool has_true_words = false;
+    size_t n_cells[MARK + 1] = {0}, n_distinct[MARK + 1] = {0};
     for (size_t i = 0; i < words->count; i++) {
         double value;
         const char *word = words->words[i];
-        is_number[i] = plx_decimal_parse(word, strlen(word), point, &value);
-        n_distinct_numbers += is_number[i];
-        has_true_words = has_true_words || !plx_decimal_parse_word(word, &value);
+        size_t length = strlen(word);
+        sorts[i] = plx_decimal_parse(word, length, plx_table_point(data), &value) ? NUMBER
+                   : plx_mark_of(&data->notation, word, length)                   ? MARK
+                                                                                  : WORD;
+        n_distinct[sorts[i]]++;
+        has_true_words =
+            has_true_words || (sorts[i] == WORD && !plx_decimal_parse_word(word, &value));
     }
-    column->first_word_row = SIZE_MAX;
-    for (size_t row = 0; row < data->n_rows; row++) {
+    for (size_t row = data->n_rows; row--;) {
         double cell = plx_table_cell(data, row, c);
         if (isnan(cell)) continue;
-        if (is_number[(size_t)cell])
-            n_numbers++;
-        else if (!n_words++)
-            column->first_word_row = row;
+        if (sorts[(size_t)cell] == WORD || !n_cells[WORD]) column->first_word_row = row;
+        n_cells[sorts[(size_t)cell]]++;
     }
-    free(is_number);
+    free(sorts);
+    size_t n_numbers = n_cells[NUMBER], n_words = n_cells[WORD];
+    column->has_words = n_words > 0;
     if (column->is_declared || !n_words) return PLX_OK;
-    column->has_strays =
-        !has_true_words || (n_numbers >= n_words && n_words <= 2) || n_numbers >= 19 * n_words ||
-        (words->count - n_distinct_numbers <= FEW_WORDS && n_distinct_numbers > MANY_NUMBERS);
+    column->has_strays = !has_true_words || (n_numbers >= n_words && n_words <= 2) ||
+                         n_numbers >= 19 * n_words ||
+                         (n_distinct[WORD] <= FEW_WORDS && n_distinct[NUMBER] > MANY_NUMBERS);
     const char *first_word = plx_data_text(data, column->first_word_row, c);
     if (first_word && (n_numbers || column->has_strays))
         plx_tell(listener, PLX_WARNING,

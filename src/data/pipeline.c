@@ -5,11 +5,15 @@
 
 #include "core/error.h"
 #include "core/names.h"
+#include "data/categories.h"
 #include "data/column_kinds.h"
 #include "data/dates.h"
 #include "data/decimal.h"
+#include "data/targets.h"
 
 typedef enum column_use { FREE, TARGET, WEIGHT, IGNORED, KEPT } column_use;
+
+enum { MIN_ROWS_OF_A_COPY = 20 }; /* fewer may equal the target by chance */
 
 typedef struct builder {
     plx_pipeline *pipeline;
@@ -21,19 +25,21 @@ typedef struct builder {
     plx_error *err;
 } builder;
 
-static size_t lay_out(plx_field *fields, size_t count) {
+static size_t lay_out(plx_field *fields, size_t count, plx_arena *arena) {
     size_t next = 0;
     for (plx_field *field = fields; field < fields + count; field++) {
         field->first = next;
         field->width = (field->categories ? field->n_categories : 1) + field->flags_missing;
         next += field->width;
+        if (!field->index && !arena->failed) plx_field_index(field, arena);
     }
     return next;
 }
 
 void plx_pipeline_lay_out(plx_pipeline *pipeline) {
-    pipeline->n_inputs = pipeline->n_encoded = lay_out(pipeline->features, pipeline->n_features);
-    pipeline->n_outputs = lay_out(pipeline->targets, pipeline->n_targets);
+    pipeline->n_inputs = pipeline->n_encoded =
+        lay_out(pipeline->features, pipeline->n_features, &pipeline->owned);
+    pipeline->n_outputs = lay_out(pipeline->targets, pipeline->n_targets, &pipeline->owned);
 }
 
 static plx_field number_field(const builder *b, size_t column) {
@@ -41,54 +47,9 @@ static plx_field number_field(const builder *b, size_t column) {
     return (plx_field){.name = name, .column = column, .scale = 1};
 }
 
-/* Numbers come first, by value. */
-static int by_category(const void *a, const void *b) {
-    const char *first = *(const char *const *)a, *second = *(const char *const *)b;
-    double x, y;
-    bool has_x = plx_decimal_parse_word(first, &x), has_y = plx_decimal_parse_word(second, &y);
-    if (has_x != has_y) return has_x ? -1 : 1;
-    return has_x && x != y ? (x > y) - (x < y) : strcmp(first, second);
-}
-
-static plx_status warn_of_case(const builder *b, size_t column) {
-    const plx_dictionary *words = b->data->columns[column].words;
-    plx_dictionary folded = {.ignore_case = true};
-    uint32_t i = 0, number = 0;
-    while (i < words->count &&
-           (number = plx_dictionary_add(&folded, words->words[i], strlen(words->words[i]))) == i)
-        i++;
-    plx_dictionary_free(&folded);
-    if (number == PLX_NO_WORD) return plx_fail_memory(b->err);
-    if (i < words->count)
-        plx_tell(
-            &b->options->listener, PLX_WARNING,
-            "%s: \"%.*s\" and \"%.*s\" differ only in case, but are two categories of \"%.*s\"",
-            b->path, PLX_QUOTED(words->words[number]), PLX_QUOTED(words->words[i]),
-            PLX_QUOTED(b->data->columns[column].info.name));
-    return PLX_OK;
-}
-
-/* From the column's words, or else from its distinct numbers. */
 static plx_status set_categories(const builder *b, plx_field *field) {
-    const plx_dictionary *words = b->data->columns[field->column].words;
-    plx_arena *arena = &b->pipeline->owned;
-    size_t count =
-        words ? words->count
-              : plx_column_distinct(b->data, field->column, b->values, PLX_MOST_CATEGORIES);
-    if (count > PLX_MOST_CATEGORIES)
-        return plx_fail(b->err, PLX_ERR_LIMIT,
-                        "%s: column \"%.*s\" has more than %d different values, the limit for "
-                        "categories and classes",
-                        b->path, PLX_QUOTED(b->data->columns[field->column].info.name),
-                        PLX_MOST_CATEGORIES);
-    const char **categories = (const char **)plx_arena_alloc(arena, count, sizeof *categories);
-    for (size_t i = 0; categories && i < count; i++)
-        categories[i] = words ? plx_copy_text(arena, words->words[i])
-                              : plx_copy_text(arena, plx_decimal_format(b->values[i]).text);
-    if (!categories || arena->failed) return plx_fail_memory(b->err);
-    qsort((void *)categories, count, sizeof *categories, by_category);
-    field->categories = categories, field->n_categories = count;
-    return words ? warn_of_case(b, field->column) : PLX_OK;
+    return plx_field_take_categories(field, b->data, b->values, &b->pipeline->owned,
+                                     &b->options->listener, b->err);
 }
 
 static plx_status assign(const builder *b, size_t column, column_use use) {
@@ -143,29 +104,102 @@ static plx_status check_target(const builder *b, const plx_field *target) {
         return plx_fail(b->err, PLX_ERR_DATA, "%s: the target column \"%.*s\" is empty", b->path,
                         PLX_QUOTED(column->info.name));
     if (column->has_strays && asked != PLX_TASK_CLASSIFICATION)
-        return plx_table_refuse_word(b->data, target->column,
-                                     "; if these are classes, name the column in --categorical",
-                                     b->err);
+        return plx_table_refuse_word(
+            b->data, target->column,
+            "; name it in --missing, or for classes the column in --categorical", b->err);
     if (b->pipeline->n_targets > 1 && (column->words || asked == PLX_TASK_CLASSIFICATION))
         return plx_fail(b->err, PLX_ERR_DATA,
-                        "%s: \"%.*s\" would hold classes, but a classifier takes one target column",
+                        "%s: \"%.*s\" would hold classes, but a classifier takes one target "
+                        "column, or one-hot columns",
                         b->path, PLX_QUOTED(column->info.name));
     return PLX_OK;
 }
 
+/* Several targets, with one 1 among 0s in each row that has any. */
+static bool are_one_hot(const builder *b) {
+    const plx_pipeline *pipeline = b->pipeline;
+    if (pipeline->n_targets < 2 || pipeline->n_targets > PLX_MOST_CATEGORIES) return false;
+    for (size_t row = 0; row < b->data->n_rows; row++) {
+        size_t n_ones = 0, n_zeros = 0, n_missing = 0;
+        for (size_t i = 0; i < pipeline->n_targets; i++) {
+            double cell = plx_table_cell(b->data, row, pipeline->targets[i].column);
+            if (b->data->columns[pipeline->targets[i].column].words) return false;
+            n_ones += cell == 1;
+            n_zeros += cell == 0;
+            n_missing += isnan(cell) != 0;
+        }
+        if (n_missing < pipeline->n_targets && (n_ones != 1 || n_zeros + 1 != pipeline->n_targets))
+            return false;
+    }
+    return true;
+}
+
+/* The classes have their columns' names, or else count from 0. */
+static plx_status join_one_hot(const builder *b) {
+    plx_pipeline *pipeline = b->pipeline;
+    size_t count = pipeline->n_targets;
+    const char **labels = (const char **)plx_arena_alloc(&pipeline->owned, count, sizeof *labels);
+    plx_field *target = plx_arena_alloc(&pipeline->owned, 1, sizeof *target);
+    if (!labels || !target) return plx_fail_memory(b->err);
+    for (size_t i = 0; i < count; i++)
+        labels[i] = plx_table_part(b->data, pipeline->targets[i].column)->has_names
+                        ? pipeline->targets[i].name
+                        : plx_copy_text(&pipeline->owned, plx_decimal_format((double)i).text);
+    *target = (plx_field){.name = "label",
+                          .column = pipeline->targets->column,
+                          .scale = 1,
+                          .categories = labels,
+                          .n_categories = count};
+    pipeline->one_hot = pipeline->targets;
+    pipeline->targets = target;
+    pipeline->n_targets = 1;
+    pipeline->task = PLX_TASK_CLASSIFICATION;
+    return PLX_OK;
+}
+
+static plx_status refuse_labels(const builder *b, const plx_column *column) {
+    size_t n_labels = plx_column_label_count(column);
+    size_t n_cells = b->data->n_rows - column->info.n_missing;
+    if (n_labels < 12 || 4 * n_labels <= 3 * n_cells || b->options->only_converts) return PLX_OK;
+    const char *example =
+        plx_data_text(b->data, column->first_word_row, (size_t)(column - b->data->columns));
+    return plx_fail(
+        b->err, PLX_ERR_DATA,
+        "%s: the target \"%.*s\" has %zu different labels in %zu rows, such as \"%.*s\"; "
+        "%s, or say --task classification if they are classes",
+        b->path, PLX_QUOTED(column->info.name), n_labels, n_cells,
+        PLX_QUOTED(example ? example : ""),
+        column->words ? "write amounts as numbers" : "say --task regression if they are amounts");
+}
+
+static plx_status detect_task(const builder *b, size_t c, plx_task *task) {
+    const plx_column *column = &b->data->columns[c];
+    *task = PLX_TASK_CLASSIFICATION;
+    if (column->is_declared || column->type == PLX_TYPE_BOOLEAN) return PLX_OK;
+    if (column->words || (column->type == PLX_TYPE_CODE && !b->options->looks_ahead))
+        return refuse_labels(b, column);
+    *task = b->options->looks_ahead ? PLX_TASK_REGRESSION : plx_target_task(b->data, c, b->values);
+    if (!*task && b->options->only_converts) *task = PLX_TASK_CLASSIFICATION;
+    if (*task) return PLX_OK;
+    return plx_fail(b->err, PLX_ERR_DATA,
+                    "%s: the few numbers in the target \"%.*s\" may be classes or a quantity; say "
+                    "--task classification or --task regression",
+                    b->path, PLX_QUOTED(column->info.name));
+}
+
 static plx_status choose_task(const builder *b) {
     plx_pipeline *pipeline = b->pipeline;
-    plx_task asked = b->options->task;
+    plx_task task = b->options->task;
+    if (task != PLX_TASK_REGRESSION && !b->options->looks_ahead && are_one_hot(b) &&
+        b->data->columns[pipeline->targets->column].info.n_missing < b->data->n_rows)
+        return join_one_hot(b);
     for (size_t i = 0; i < pipeline->n_targets; i++)
         PLX_TRY(check_target(b, &pipeline->targets[i]));
     pipeline->task = pipeline->n_targets ? PLX_TASK_REGRESSION : PLX_TASK_UNSUPERVISED;
-    if (pipeline->n_targets != 1 || asked == PLX_TASK_REGRESSION) return PLX_OK;
-
+    if (pipeline->n_targets != 1) return PLX_OK;
     plx_field *target = pipeline->targets;
-    const plx_column *column = &b->data->columns[target->column];
-    if (!column->words && !column->is_declared && asked != PLX_TASK_CLASSIFICATION &&
-        (b->options->looks_ahead || !plx_column_has_classes(b->data, target->column, b->values)))
-        return PLX_OK;
+    if (!task) PLX_TRY(detect_task(b, target->column, &task));
+    if (task == PLX_TASK_REGRESSION) return PLX_OK;
     pipeline->task = PLX_TASK_CLASSIFICATION;
     PLX_TRY(set_categories(b, target));
     if (target->n_categories == 1)
@@ -175,17 +209,55 @@ static plx_status choose_task(const builder *b) {
     return PLX_OK;
 }
 
-static plx_status add_feature(const builder *b, size_t c) {
+/* Targets that came apart from the inputs may be among them still: under their name, or as the
+ * same cells in a table with names. */
+static bool repeats_target(const builder *b, size_t c) {
+    const plx_data *data = b->data;
+    const plx_column *column = &data->columns[c];
+    size_t count;
+    const plx_field *targets = plx_target_columns(b->pipeline, &count);
+    if (b->options->looks_ahead || !data->parts[PLX_MAIN_PART].has_names) return false;
+    for (const plx_field *target = targets; target < targets + count; target++) {
+        if (target->column < b->pipeline->n_columns) continue;
+        if (data->parts[PLX_TARGET_PART].has_names && !strcmp(column->info.name, target->name))
+            return true;
+        bool is_same = data->n_rows >= MIN_ROWS_OF_A_COPY &&
+                       !column->words == !data->columns[target->column].words;
+        for (size_t row = 0; is_same && row < data->n_rows; row++) {
+            double x = plx_table_cell(data, row, c), y = plx_table_cell(data, row, target->column);
+            is_same = isnan(x) || isnan(y) ? isnan(x) && isnan(y)
+                      : column->words      ? !strcmp(plx_data_text(data, row, c),
+                                                     plx_data_text(data, row, target->column))
+                                           : x == y;
+        }
+        if (is_same) return true;
+    }
+    return false;
+}
+
+static const char *find_missing_category(const plx_field *field) {
+    for (size_t i = 0; i < field->n_categories && !field->flags_missing; i++)
+        if (!strcmp(field->categories[i], "NA") || !strcmp(field->categories[i], "None"))
+            return field->categories[i];
+    return NULL;
+}
+
+static plx_status add_feature(const builder *b, size_t c, plx_column_kind kind) {
     const plx_column *column = &b->data->columns[c];
     plx_field *field = &b->pipeline->features[b->pipeline->n_features++];
     if (column->has_strays)
         return plx_table_refuse_word(
-            b->data, c, "; correct it, or name the column in --categorical or --ignore", b->err);
+            b->data, c,
+            "; correct it, name it in --missing, or name the column in --categorical or --ignore",
+            b->err);
     *field = number_field(b, c);
     /* An empty row has no target, so only a series or an unsupervised model learns from it. */
     bool skips_empty_rows = b->pipeline->n_targets && !b->options->looks_ahead;
     field->flags_missing = column->info.n_missing > (skips_empty_rows ? b->data->n_empty_rows : 0);
-    return column->words || column->is_declared ? set_categories(b, field) : PLX_OK;
+    bool has_codes = column->type == PLX_TYPE_CODE && kind != PLX_COLUMN_IDS;
+    if (column->words || column->is_declared || has_codes) PLX_TRY(set_categories(b, field));
+    field->missing_category = find_missing_category(field);
+    return PLX_OK;
 }
 
 static plx_status choose_features(const builder *b) {
@@ -193,21 +265,26 @@ static plx_status choose_features(const builder *b) {
         [PLX_COLUMN_EMPTY] = "empty",
         [PLX_COLUMN_ONE_WORD] = "constant",
         [PLX_COLUMN_DATES] = "dates (--keep overrules this)",
-        [PLX_COLUMN_IDS] = "ids or free text (--keep overrules this)"};
+        [PLX_COLUMN_IDS] = "ids or free text (--keep overrules this)",
+        [PLX_COLUMN_TARGET] = "a copy of the target (--keep overrules this)"};
     char left_out[PLX_COLUMN_KINDS][400] = {""};
-    size_t n_candidates = 0;
+    size_t n_candidates = 0, n_copies = 0;
     for (size_t c = 0; b->options->looks_ahead && c < b->pipeline->n_columns; c++)
         if (b->uses[c] == TARGET) b->uses[c] = KEPT;
-    for (size_t c = 0; c < b->data->n_columns; c++)
+    for (size_t c = 0; c < b->data->n_columns; c++) {
         n_candidates += b->uses[c] == FREE || b->uses[c] == KEPT;
+        n_copies += b->uses[c] == FREE && repeats_target(b, c);
+    }
     for (size_t c = 0; c < b->data->n_columns; c++) {
         if (b->uses[c] != FREE && b->uses[c] != KEPT) continue;
         plx_column_kind kind;
         PLX_TRY(plx_column_judge(b->data, c, &kind, b->err));
+        /* An autoencoder has no other inputs. */
+        if (n_copies && n_copies < n_candidates && repeats_target(b, c)) kind = PLX_COLUMN_TARGET;
         /* The x of a curve may well count 1, 2, 3. */
         bool is_needed = b->uses[c] == KEPT || (n_candidates == 1 && !b->data->columns[c].words);
         if (kind == PLX_COLUMN_USEFUL || (is_needed && kind != PLX_COLUMN_EMPTY))
-            PLX_TRY(add_feature(b, c));
+            PLX_TRY(add_feature(b, c, kind));
         else
             plx_list_append(left_out[kind], sizeof left_out[kind], b->data->columns[c].info.name);
     }
@@ -238,12 +315,18 @@ static plx_status build(const builder *b) {
     pipeline->n_columns = part->matrix.n_columns;
     pipeline->has_names = part->has_names;
     for (size_t c = 0; c < b->data->n_columns && !pipeline->date_order; c++)
-        if (plx_column_holds_dates(b->data, c))
+        if (b->data->columns[c].type == PLX_TYPE_DATE)
             pipeline->date_order = plx_column_date_order(b->data, c);
+    if (b->data->notation.point == ',' || b->data->notation.has_thousands)
+        pipeline->notation.point = b->data->notation.point;
+    pipeline->notation.has_thousands = b->data->notation.has_thousands;
+    PLX_TRY(plx_notation_add_marks_of(&pipeline->notation, &b->data->notation, &pipeline->owned,
+                                      b->err));
     pipeline->scaling = b->options->scaling;
     if (pipeline->scaling == PLX_SCALING_DEFAULT)
         pipeline->scaling = part->matrix.type == PLX_U8 ? PLX_SCALING_POOLED : PLX_SCALING_STANDARD;
     PLX_TRY(assign_uses(b));
+    if (pipeline->owned.failed) return plx_fail_memory(b->err);
     PLX_TRY(choose_task(b));
     PLX_TRY(choose_features(b));
     plx_pipeline_lay_out(pipeline);

@@ -10,25 +10,11 @@
 
 #include <jansson.h>
 
+#include "data/fields.h"
 #include "data/table.h"
 #include "plexa/patterns.h"
 
 #define PLX_MOST_CATEGORIES 30000
-
-/* One column of the user's, and the `width` neighbouring units from `first` on that stand for it.
- *
- * A number x gives (float)((x - center) * scale), in double; a missing one is taken to be `fill`.
- * A category gives 1 at its own unit and 0 at the others; an unseen or missing one gives all 0.
- * With flags_missing one more unit follows, which is 1 for a missing cell and otherwise 0. */
-typedef struct plx_field {
-    const char *name;
-    size_t column; /* its place in the table that the pipeline was made from */
-    size_t first, width;
-    double center, scale, fill;
-    const char **categories; /* sorted, numbers by value; NULL for a number */
-    size_t n_categories;
-    bool flags_missing;
-} plx_field;
 
 /* A projection, such as PCA, maps the n_encoded values to n_inputs; without one they are
  * equal. A classifier has one target, whose categories are the labels of its outputs. */
@@ -37,14 +23,22 @@ typedef struct plx_pipeline {
     plx_scaling scaling; /* never PLX_SCALING_DEFAULT */
     plx_field *features, *targets;
     size_t n_features, n_targets;
-    plx_field *weight; /* the column of sample weights, or NULL */
+    plx_field *one_hot; /* a target column for each class, if they came so; else NULL */
+    plx_field *weight;  /* the column of sample weights, or NULL */
     size_t n_encoded, n_inputs, n_outputs;
     struct plx_projection *projection; /* data/projection.h; NULL for none */
     size_t n_columns; /* of the table that it was made from, less that table's own targets */
     bool has_names;   /* that table had a header */
     plx_date_order date_order; /* of that table's dates; DETECT if they did not tell */
+    plx_notation notation;     /* that table's, with a point only if it used commas */
     plx_arena owned;
 } plx_pipeline;
+
+/* The columns in which a table holds the targets. */
+static inline const plx_field *plx_target_columns(const plx_pipeline *pipeline, size_t *count) {
+    *count = pipeline->one_hot ? pipeline->n_outputs : pipeline->n_targets;
+    return pipeline->one_hot ? pipeline->one_hot : pipeline->targets;
+}
 
 /* Columns are given as plx_table_select takes them. */
 typedef struct plx_pipeline_options {
@@ -54,6 +48,7 @@ typedef struct plx_pipeline_options {
     const char *keep;     /* inputs to use although they look like ids or dates */
     const char *sequence; /* left out, as `ignore` is */
     bool looks_ahead;     /* the targets are inputs too, and whole numbers are no sign of classes */
+    bool only_converts;   /* nothing is learned, so a doubtful target counts as classes */
     plx_task task;
     plx_scaling scaling;
     plx_listener listener; /* hears warnings only: the caller says what was picked */
@@ -69,7 +64,8 @@ plx_status plx_pipeline_create_identity(plx_pipeline **out, size_t n_inputs, siz
                                         plx_error *err);
 void plx_pipeline_destroy(plx_pipeline *pipeline);
 
-/* Numbers the fields' units in order, and sets the three widths. */
+/* Numbers the fields' units in order, sets the three widths, and indexes the categories. A lack of
+ * memory shows in pipeline->owned. */
 void plx_pipeline_lay_out(plx_pipeline *pipeline);
 
 /* A new reference, or NULL if memory runs out. Dumped with 17 digits, it loads exactly. */
@@ -87,28 +83,21 @@ uint32_t plx_pipeline_class(const plx_pipeline *pipeline, const float *outputs);
 #define PLX_MISSING_CLASS UINT32_MAX
 #define PLX_UNSEEN_CLASS (UINT32_MAX - 1)
 
-typedef struct plx_numbered_category {
-    double value;
-    uint32_t category;
-} plx_numbered_category;
-
 /* Where a table holds a field. */
 typedef struct plx_source {
     size_t column;
-    size_t run; /* so many fields from this one on are plain numbers in neighbouring columns */
-    uint32_t *categories;            /* for a text column: the category of each word */
-    plx_numbered_category *by_value; /* the categories that are numbers, rising */
-    size_t n_by_value;
+    size_t run;     /* so many fields from this one on are plain numbers in neighbouring columns */
+    double *values; /* for a column that is read by its spellings: the value of each; else NULL */
 } plx_source;
 
 /* A pipeline matched to a table; both must outlive it. It is read-only, so threads may share it. */
 typedef struct plx_binding {
     const plx_pipeline *pipeline;
     const plx_data *data;
-    plx_source *features, *targets; /* targets is NULL unless they were asked for */
+    plx_source *features, *targets; /* of plx_target_columns; NULL unless they were asked for */
     size_t weight_column;           /* PLX_NO_COLUMN if there is none */
-    /* The rows to learn from or to score, rising: all but those whose target is missing or unseen
-     */
+    /* The rows to learn from or to score, rising: all but those whose target is missing or unseen,
+     * or is an outlier that would be learned. */
     uint32_t *rows;
     size_t n_rows;
     uint32_t *classes;      /* for a classifier with targets: one for each row of the table */
@@ -117,8 +106,21 @@ typedef struct plx_binding {
     plx_arena owned;
 } plx_binding;
 
+typedef enum plx_binding_use {
+    PLX_BIND_INPUTS,
+    PLX_BIND_LEARNED, /* this and the rest have the targets too */
+    PLX_BIND_SCORED,
+    PLX_BIND_SCORED_BATCH /* a part of a table, which may have no row to score */
+} plx_binding_use;
+
+struct plx_findings;
+
 /* Matches columns by name, or by position if either side has no names. Checks every cell that will
- * be used, and warns of unseen categories and of rows that are left out. */
+ * be used, and counts the odd ones and the rows that are left out. */
+plx_status plx_binding_create_for(plx_binding **out, const plx_pipeline *pipeline,
+                                  const plx_data *data, plx_binding_use use,
+                                  struct plx_findings *findings, plx_error *err);
+/* The same for the inputs or for learning, with warnings of what it has found. */
 plx_status plx_binding_create(plx_binding **out, const plx_pipeline *pipeline, const plx_data *data,
                               bool with_targets, const plx_listener *listener, plx_error *err);
 void plx_binding_destroy(plx_binding *binding);

@@ -22,16 +22,33 @@ static json_t *appended(json_t *array, json_t *item) {
     return NULL;
 }
 
+static json_t *texts_to_json(const char *const *texts, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) array = appended(array, json_string(texts[i]));
+    return array;
+}
+
+/* Likewise, for a member of an object. */
+static json_t *with(json_t *object, const char *key, json_t *value) {
+    if (json_object_set_new(object, key, value) == 0) return object;
+    json_decref(object);
+    return NULL;
+}
+
 static json_t *field_to_json(const plx_field *field) {
-    if (!field->categories)
-        return json_pack("{ss sI sb sf sf sf}", "name", field->name, "column",
-                         (json_int_t)field->column, "flags_missing", field->flags_missing, "center",
-                         field->center, "scale", field->scale, "fill", field->fill);
-    json_t *categories = json_array();
-    for (size_t i = 0; i < field->n_categories; i++)
-        categories = appended(categories, json_string(field->categories[i]));
-    return json_pack("{ss sI sb so}", "name", field->name, "column", (json_int_t)field->column,
-                     "flags_missing", field->flags_missing, "categories", categories);
+    json_t *json = json_pack("{ss sI sb}", "name", field->name, "column", (json_int_t)field->column,
+                             "flags_missing", field->flags_missing);
+    if (field->categories) {
+        json = with(json, "categories", texts_to_json(field->categories, field->n_categories));
+        return field->missing_category
+                   ? with(json, "missing_category", json_string(field->missing_category))
+                   : json;
+    }
+    json = with(json, "center", json_real(field->center));
+    json = with(json, "scale", json_real(field->scale));
+    json = with(json, "fill", json_real(field->fill));
+    if (field->min == 0 && field->max == 0) return json;
+    return with(json, "range", json_pack("[fff]", field->min, field->max, field->deviation));
 }
 
 static json_t *fields_to_json(const plx_field *fields, size_t count) {
@@ -41,13 +58,22 @@ static json_t *fields_to_json(const plx_field *fields, size_t count) {
 }
 
 json_t *plx_pipeline_to_json(const plx_pipeline *pipeline) {
-    return json_pack("{ss* ss ss sI sb so so so}", "date_order", date_orders[pipeline->date_order],
-                     "task", task_names[pipeline->task], "scaling",
-                     scaling_names[pipeline->scaling], "columns", (json_int_t)pipeline->n_columns,
-                     "has_names", pipeline->has_names, "features",
-                     fields_to_json(pipeline->features, pipeline->n_features), "targets",
-                     fields_to_json(pipeline->targets, pipeline->n_targets), "weight",
-                     pipeline->weight ? field_to_json(pipeline->weight) : json_null());
+    const plx_notation *notation = &pipeline->notation;
+    json_t *json = json_pack(
+        "{ss ss sI sb so so so}", "task", task_names[pipeline->task], "scaling",
+        scaling_names[pipeline->scaling], "columns", (json_int_t)pipeline->n_columns, "has_names",
+        pipeline->has_names, "features", fields_to_json(pipeline->features, pipeline->n_features),
+        "targets", fields_to_json(pipeline->targets, pipeline->n_targets), "weight",
+        pipeline->weight ? field_to_json(pipeline->weight) : json_null());
+    if (pipeline->one_hot)
+        json = with(json, "one_hot", fields_to_json(pipeline->one_hot, pipeline->n_outputs));
+    if (pipeline->date_order)
+        json = with(json, "date_order", json_string(date_orders[pipeline->date_order]));
+    if (notation->point) json = with(json, "decimal", json_stringn(&notation->point, 1));
+    if (notation->has_thousands) json = with(json, "thousands", json_true());
+    if (notation->n_marks)
+        json = with(json, "missing", texts_to_json(notation->marks, notation->n_marks));
+    return json;
 }
 
 typedef struct loader {
@@ -83,18 +109,20 @@ static plx_status load_categories(const loader *l, const json_t *array, plx_fiel
 }
 
 static plx_status load_field(const loader *l, json_t *json, plx_field *field) {
-    const char *name;
+    const char *name, *missing = NULL;
     json_int_t column;
     int flags_missing;
     json_error_t problem;
     json_t *categories = json_object_get(json, "categories");
     field->scale = 1;
     if (categories
-            ? json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb so}", "name", &name, "column",
-                             &column, "flags_missing", &flags_missing, "categories", &categories)
-            : json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb sF sF sF}", "name", &name,
-                             "column", &column, "flags_missing", &flags_missing, "center",
-                             &field->center, "scale", &field->scale, "fill", &field->fill))
+            ? json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb so s?s}", "name", &name,
+                             "column", &column, "flags_missing", &flags_missing, "categories",
+                             &categories, "missing_category", &missing)
+            : json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb sF sF sF s?[FFF]}", "name",
+                             &name, "column", &column, "flags_missing", &flags_missing, "center",
+                             &field->center, "scale", &field->scale, "fill", &field->fill, "range",
+                             &field->min, &field->max, &field->deviation))
         return damaged(l, problem.text);
     if (column < 0 || column >= 2 * (json_int_t)PLX_MOST_COLUMNS)
         return damaged(l, "a column's number is out of range");
@@ -103,7 +131,14 @@ static plx_status load_field(const loader *l, json_t *json, plx_field *field) {
     field->name = plx_copy_text(&l->pipeline->owned, name);
     field->column = (size_t)column;
     field->flags_missing = flags_missing;
-    return categories ? load_categories(l, categories, field) : PLX_OK;
+    if (categories) PLX_TRY(load_categories(l, categories, field));
+    if (l->pipeline->owned.failed) return plx_fail_memory(l->err);
+    for (size_t i = 0; missing && i < field->n_categories; i++)
+        if (strcmp(missing, field->categories[i]) == 0)
+            field->missing_category = field->categories[i];
+    if (missing && !field->missing_category)
+        return damaged(l, "missing cells get an unknown category");
+    return PLX_OK;
 }
 
 static plx_status load_fields(const loader *l, const json_t *array, plx_field **fields,
@@ -144,17 +179,43 @@ static bool features_are_in_order(const plx_pipeline *pipeline) {
     return pipeline->features[pipeline->n_features - 1].column < pipeline->n_columns;
 }
 
+static plx_status load_notation(const loader *l, const char *decimal, const json_t *marks) {
+    plx_notation *notation = &l->pipeline->notation;
+    if (decimal && strcmp(decimal, ".") != 0 && strcmp(decimal, ",") != 0)
+        return damaged(l, "unknown decimal mark");
+    if (decimal) notation->point = *decimal;
+    if (marks && (!json_is_array(marks) || json_array_size(marks) > PLX_MAX_MARKS))
+        return damaged(l, "its marks of missing cells are not a list, or too many");
+    for (size_t i = 0; i < json_array_size(marks); i++) {
+        const char *mark = json_string_value(json_array_get(marks, i));
+        if (!mark) return damaged(l, "a mark of missing cells is not text");
+        PLX_TRY(plx_notation_add_mark(notation, mark, strlen(mark), &l->pipeline->owned, l->err));
+    }
+    return PLX_OK;
+}
+
+static plx_status load_one_hot(const loader *l, const json_t *array) {
+    plx_pipeline *pipeline = l->pipeline;
+    size_t count;
+    PLX_TRY(load_fields(l, array, &pipeline->one_hot, &count));
+    bool suits =
+        pipeline->task == PLX_TASK_CLASSIFICATION && count == pipeline->targets->n_categories;
+    for (size_t i = 0; i < count; i++) suits &= !pipeline->one_hot[i].categories;
+    return suits ? PLX_OK : damaged(l, "its one-hot columns do not suit its classes");
+}
+
 static plx_status load(const loader *l, json_t *json) {
     plx_pipeline *pipeline = l->pipeline;
-    const char *task, *scaling, *date_order = NULL;
+    const char *task, *scaling, *date_order = NULL, *decimal = NULL;
     json_int_t n_columns;
-    int has_names;
-    json_t *features, *targets, *weight;
+    int has_names, has_thousands = 0;
+    json_t *features, *targets, *weight, *one_hot = NULL, *marks = NULL;
     json_error_t problem;
-    if (json_unpack_ex(json, &problem, JSON_STRICT, "{s?s ss ss sI sb so so so}", "date_order",
-                       &date_order, "task", &task, "scaling", &scaling, "columns", &n_columns,
-                       "has_names", &has_names, "features", &features, "targets", &targets,
-                       "weight", &weight))
+    if (json_unpack_ex(json, &problem, JSON_STRICT, "{ss ss sI sb so so so s?o s?s s?s s?b s?o}",
+                       "task", &task, "scaling", &scaling, "columns", &n_columns, "has_names",
+                       &has_names, "features", &features, "targets", &targets, "weight", &weight,
+                       "one_hot", &one_hot, "date_order", &date_order, "decimal", &decimal,
+                       "thousands", &has_thousands, "missing", &marks))
         return damaged(l, problem.text);
     pipeline->task = (plx_task)number_of(task, task_names, PLX_COUNT_OF(task_names));
     pipeline->scaling = (plx_scaling)number_of(scaling, scaling_names, PLX_COUNT_OF(scaling_names));
@@ -166,6 +227,8 @@ static plx_status load(const loader *l, json_t *json) {
         return damaged(l, "the number of columns is out of range");
     pipeline->n_columns = (size_t)n_columns;
     pipeline->has_names = has_names;
+    pipeline->notation.has_thousands = has_thousands;
+    PLX_TRY(load_notation(l, decimal, marks));
     PLX_TRY(load_fields(l, features, &pipeline->features, &pipeline->n_features));
     PLX_TRY(load_fields(l, targets, &pipeline->targets, &pipeline->n_targets));
     if (!json_is_null(weight)) {
@@ -177,6 +240,7 @@ static plx_status load(const loader *l, json_t *json) {
     if (!features_are_in_order(pipeline))
         return damaged(l, "its inputs are absent or out of order");
     if (!targets_suit_task(pipeline)) return damaged(l, "its targets do not suit its task");
+    if (one_hot) PLX_TRY(load_one_hot(l, one_hot));
     plx_pipeline_lay_out(pipeline);
     return pipeline->owned.failed ? plx_fail_memory(l->err) : PLX_OK;
 }

@@ -69,6 +69,20 @@ static summary pool(const plx_binding *binding, const column_sums *sums) {
     return all;
 }
 
+/* The held-out rows count too, where the table knows its bounds. Pooled columns share a range. */
+static void set_range(plx_field *field, const plx_binding *binding, size_t c, summary own,
+                      summary all) {
+    const plx_column *column = &binding->data->columns[c];
+    plx_scaling scaling = binding->pipeline->scaling;
+    summary of = scaling == PLX_SCALING_POOLED || scaling == PLX_SCALING_POOLED_RANGE ? all : own;
+    bool has_bounds = !plx_cell_is_integer(plx_table_part(binding->data, c)->matrix.type);
+    field->min = has_bounds ? fmin(of.least, column->least) : of.least;
+    field->max = has_bounds ? fmax(of.most, column->most) : of.most;
+    /* As if uniform, so that stored patterns give one model in whatever fits they come. */
+    if (scaling == PLX_SCALING_POOLED_RANGE) of.variance = pow(of.most - of.least, 2) / 12;
+    field->deviation = field->scale == 0 || !isfinite(of.variance) ? 0 : sqrt(of.variance);
+}
+
 /* A column without spread gets a scale of 0. */
 static void set_scaling(plx_field *field, plx_scaling scaling, summary own, summary all) {
     double spread = 1;
@@ -91,7 +105,9 @@ static void scale_fields(plx_pipeline *pipeline, const plx_binding *binding,
     for (size_t i = 0; i < pipeline->n_features; i++) {
         plx_field *field = &pipeline->features[i];
         if (field->categories) continue;
-        set_scaling(field, pipeline->scaling, summarise(sums, binding->features[i].column), all);
+        size_t c = binding->features[i].column;
+        set_scaling(field, pipeline->scaling, summarise(sums, c), all);
+        set_range(field, binding, c, summarise(sums, c), all);
         if (field->scale == 0) plx_list_append(constant, sizeof constant, field->name);
     }
     if (*constant)
@@ -111,6 +127,10 @@ plx_status plx_pipeline_fit(plx_pipeline *pipeline, const plx_binding *binding,
     if (!rows) rows = binding->rows, count = binding->n_rows;
     if (pipeline != binding->pipeline || !count || (pipeline->n_targets && !binding->targets))
         return plx_fail(err, PLX_ERR_ARGUMENT, "fitting needs rows, and a binding with targets");
+    for (size_t i = 0; i < pipeline->n_features; i++)
+        if (!pipeline->features[i].categories &&
+            binding->data->columns[binding->features[i].column].words)
+            return plx_table_refuse_word(binding->data, binding->features[i].column, "", err);
     size_t n = binding->data->n_columns;
     double *cells = plx_calloc(n, 7 * sizeof *cells);
     if (!cells) return plx_fail_memory(err);

@@ -42,6 +42,31 @@ void plx_table_own_doubles(plx_data *data, double *cells) {
     part->storage = cells, part->release = free;
 }
 
+double *plx_table_writable_cells(plx_data *data) {
+    plx_part *part = &data->parts[PLX_MAIN_PART];
+    size_t width = part->matrix.n_columns;
+    if (part->release == free && part->matrix.type == PLX_F64 &&
+        part->matrix.cells == part->storage && part->matrix.row_stride == width * sizeof(double))
+        return part->storage;
+    double *cells = plx_calloc(data->n_rows, width * sizeof *cells);
+    if (!cells) return NULL;
+    for (size_t row = 0; row < data->n_rows; row++)
+        plx_matrix_read(&part->matrix, row, 0, width, cells + row * width);
+    /* The target part may lie in the same storage. */
+    data->replaced = *part;
+    part->is_mapped = false;
+    plx_table_own_doubles(data, cells);
+    return cells;
+}
+
+void plx_column_free_text(plx_column *column) {
+    plx_dictionary_destroy(column->words);
+    plx_dictionary_destroy(column->spellings);
+    free(column->spelled);
+    column->words = column->spellings = NULL;
+    column->spelled = NULL;
+}
+
 static plx_status make_up_names(plx_data *data, const plx_part *part, plx_error *err) {
     size_t count = part->matrix.n_columns;
     bool are_targets = part == &data->parts[PLX_TARGET_PART];
@@ -77,8 +102,10 @@ static plx_status survey(plx_data *data, const plx_part *part, plx_error *err) {
     double *cells = plx_calloc(count, 4 * sizeof *cells);
     if (!cells) return plx_fail_memory(err);
     double *least = cells + count, *most = least + count, *n_missing = most + count;
-    for (size_t c = 0; c < count; c++)
-        most[c] = are_integers ? bound : -INFINITY, least[c] = -most[c];
+    for (size_t c = 0; c < count; c++) {
+        most[c] = are_integers ? bound - 1 : -INFINITY;
+        least[c] = part->matrix.type == PLX_U8 ? 0 : -most[c];
+    }
     for (size_t row = 0; row < data->n_rows && count && !are_integers; row++) {
         plx_matrix_read(&part->matrix, row, 0, count, cells);
         survey_row(count, cells, least, most, n_missing);
@@ -102,10 +129,13 @@ plx_status plx_table_name_columns(plx_data *data, plx_error *err) {
     return make_up_names(data, &data->parts[PLX_TARGET_PART], err);
 }
 
-plx_status plx_table_finish(plx_data *data, plx_error *err) {
+plx_status plx_table_finish(plx_data *data, const plx_listener *listener, plx_error *err) {
     PLX_TRY(plx_table_name_columns(data, err));
+    PLX_TRY(plx_table_settle_types(data, listener, err));
     PLX_TRY(survey(data, &data->parts[PLX_MAIN_PART], err));
-    return survey(data, &data->parts[PLX_TARGET_PART], err);
+    PLX_TRY(survey(data, &data->parts[PLX_TARGET_PART], err));
+    plx_table_name_types(data);
+    return PLX_OK;
 }
 
 static plx_status check_labels(const plx_data *data, const plx_data *labels, plx_error *err) {
@@ -141,6 +171,7 @@ plx_status plx_table_take_labels(plx_data *data, plx_data *labels, plx_error *er
         data->n_columns++;
     }
     data->labels_owned = labels->owned;
+    if (labels->replaced.storage) labels->replaced.release(labels->replaced.storage);
     free(labels->columns);
     free(labels);
     return make_up_names(data, part, err);
@@ -166,7 +197,7 @@ plx_status plx_data_create(plx_data **out, const plx_data_spec *given, plx_error
         matrix->row_stride = matrix->n_columns * sizeof(float);
     }
     plx_status status = spec.names ? plx_table_set_names(data, spec.names, NULL, err) : PLX_OK;
-    if (status == PLX_OK) status = plx_table_finish(data, err);
+    if (status == PLX_OK) status = plx_table_finish(data, NULL, err);
     if (status == PLX_OK)
         *out = data;
     else
@@ -176,10 +207,9 @@ plx_status plx_data_create(plx_data **out, const plx_data_spec *given, plx_error
 
 void plx_data_destroy(plx_data *data) {
     if (!data) return;
-    for (size_t c = 0; data->columns && c < data->n_columns; c++) {
-        if (data->columns[c].words) plx_dictionary_free(data->columns[c].words);
-        free(data->columns[c].words);
-    }
+    for (size_t c = 0; data->columns && c < data->n_columns; c++)
+        plx_column_free_text(&data->columns[c]);
+    if (data->replaced.storage) data->replaced.release(data->replaced.storage);
     for (size_t p = 0; p < PLX_COUNT_OF(data->parts); p++) {
         if (data->parts[p].storage) data->parts[p].release(data->parts[p].storage);
         free(data->parts[p].lines);
@@ -203,11 +233,23 @@ double plx_data_number(const plx_data *data, size_t row, size_t column) {
     return plx_table_cell(data, row, column);
 }
 
-const char *plx_data_text(const plx_data *data, size_t row, size_t column) {
-    if (row >= data->n_rows || column >= data->n_columns || !data->columns[column].words)
-        return NULL;
-    double cell = plx_table_cell(data, row, column);
-    return isnan(cell) ? NULL : data->columns[column].words->words[(size_t)cell];
+const char *plx_data_text(const plx_data *data, size_t row, size_t c) {
+    if (row >= data->n_rows || c >= data->n_columns) return NULL;
+    const plx_column *column = &data->columns[c];
+    bool is_label = column->type == PLX_TYPE_BOOLEAN || column->type == PLX_TYPE_CODE;
+    if (!column->words && !is_label) return NULL;
+    double cell = plx_table_cell(data, row, c);
+    if (isnan(cell)) return NULL;
+    return is_label ? plx_table_spelling(data, row, c) : column->words->words[(size_t)cell];
+}
+
+const char *plx_table_spelling(const plx_data *data, size_t row, size_t c) {
+    const plx_column *column = &data->columns[c];
+    if (column->spellings)
+        return column->spelled[row] == PLX_NO_WORD ? NULL
+                                                   : column->spellings->words[column->spelled[row]];
+    double cell = column->words ? plx_table_cell(data, row, c) : NAN;
+    return isnan(cell) ? NULL : column->words->words[(size_t)cell];
 }
 
 void plx_table_read_row(const plx_data *data, size_t row, double *cells) {

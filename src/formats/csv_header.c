@@ -347,6 +347,27 @@ static plx_status reconsider(plx_csv *csv, record_shape line, bool may_be_header
     return PLX_OK;
 }
 
+/* Whether a record has the names of the model's inputs: all, or most where they are no short
+ * numbers that a row might hold by chance. */
+static bool names_inputs(plx_csv *csv, record_shape record, const plx_read_request *request) {
+    const plx_pipeline *pipeline = request->pipeline;
+    if (!pipeline || !pipeline->has_names || request->n_rows_wanted) return false;
+    plx_dictionary cells = {0};
+    shape_at(csv, record.start, 0);
+    for (const plx_cell *cell = csv->cells; cell < csv->cells + csv->n_cells; cell++)
+        csv->out_of_memory |= plx_dictionary_add(&cells, cell->text, cell->length) == PLX_NO_WORD;
+    size_t n_found = 0, n_telling = 0;
+    for (size_t i = 0; i < pipeline->n_features; i++) {
+        const char *name = pipeline->features[i].name;
+        bool is_found = plx_dictionary_find(&cells, name, strlen(name)) != PLX_NO_WORD;
+        n_found += is_found;
+        n_telling += is_found && strlen(name) > 3;
+    }
+    plx_dictionary_free(&cells);
+    return n_found == pipeline->n_features ||
+           (n_telling > 1 && 2 * n_telling > pipeline->n_features);
+}
+
 plx_status plx_csv_find_header(plx_csv *csv, const plx_read_request *request,
                                plx_csv_layout *layout, plx_error *err) {
     plx_header asked = request->options->header;
@@ -371,7 +392,8 @@ plx_status plx_csv_find_header(plx_csv *csv, const plx_read_request *request,
 
     bool is_header = asked == PLX_HEADER_PRESENT && !first.n_numbers;
     size_t n_wanted = request->n_rows_wanted;
-    if (n_wanted && first.n_words && count_rows(csv, first.start, width) == n_wanted + 1)
+    if ((n_wanted && first.n_words && count_rows(csv, first.start, width) == n_wanted + 1) ||
+        (asked == PLX_HEADER_DETECT && names_inputs(csv, first, request)))
         is_header = true;
     else if (asked == PLX_HEADER_DETECT && !(n_wanted && !has_numbers))
         PLX_TRY(detect_header(csv, first, width, &is_header, err));

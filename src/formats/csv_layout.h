@@ -9,7 +9,9 @@
 typedef struct plx_csv_layout {
     size_t width;
     char point;
-    plx_csv_mark header; /* `at` is NULL if there is none */
+    bool has_thousands, is_point_guessed; /* as in plx_data */
+    bool is_point_settled;                /* later rows have no say in it */
+    plx_csv_mark header;                  /* `at` is NULL if there is none */
     plx_csv_mark body;
     bool has_row_names;     /* as R writes them: the header has no cell for the first column */
     bool has_lone_hash;     /* the header starts with a # that names no column */
@@ -22,7 +24,7 @@ plx_status plx_csv_find_separator(plx_csv *csv, const plx_read_request *request,
                                   plx_csv_layout *layout, plx_error *err);
 plx_status plx_csv_find_header(plx_csv *csv, const plx_read_request *request,
                                plx_csv_layout *layout, plx_error *err);
-plx_status plx_csv_find_point(plx_csv *csv, const plx_data_options *options, plx_csv_layout *layout,
+plx_status plx_csv_find_point(plx_csv *csv, const plx_read_request *request, plx_csv_layout *layout,
                               plx_error *err);
 
 /* The layout is told from a sample: 200 records, or fewer if they are very long. */

@@ -121,55 +121,78 @@ plx_status plx_csv_find_separator(plx_csv *csv, const plx_read_request *request,
     return PLX_OK;
 }
 
-/* Cells that are numbers under one mark only; and those that are under both, as 1.234 and 1,234. */
 typedef struct votes {
-    size_t point, comma, open_point, open_comma;
-    size_t open_line, open_column;
+    plx_point_votes n;
+    size_t open_line, open_column; /* of a cell that is a number under both marks */
     char open_cell[24];
 } votes;
 
-static void vote(const plx_csv *csv, size_t column, votes *v) {
-    plx_cell cell = csv->cells[column];
-    bool has_comma = holds(cell, ',');
-    if (!has_comma && !holds(cell, '.')) return;
-    double value;
-    bool by_point = plx_decimal_parse(cell.text, cell.length, '.', &value);
-    bool by_comma = plx_decimal_parse(cell.text, cell.length, ',', &value);
-    v->point += by_point && !by_comma;
-    v->comma += by_comma && !by_point;
-    if (!by_point || !by_comma) return;
-    if (!v->open_line || (has_comma && !v->open_comma)) {
-        v->open_line = csv->start.line, v->open_column = column + 1;
-        snprintf(v->open_cell, sizeof v->open_cell, "%.*s", (int)cell.length, cell.text);
-    }
-    ++*(has_comma ? &v->open_comma : &v->open_point);
-}
-
-plx_status plx_csv_find_point(plx_csv *csv, const plx_data_options *options, plx_csv_layout *layout,
-                              plx_error *err) {
-    plx_cell body = {layout->body.at, (size_t)(csv->end - layout->body.at)};
-    bool has_semicolons = csv->separator == ';';
-    layout->point = options->decimal == ',' ? ',' : '.';
-    if (options->decimal || !(has_semicolons || holds(body, csv->separator == ',' ? '"' : ',')))
-        return PLX_OK;
+static votes count_votes(plx_csv *csv, const plx_csv_layout *layout, size_t max_rows) {
     votes v = {0};
     csv->next = layout->body;
-    while (v.point + v.comma < ENOUGH_VOTES && plx_csv_next_row(csv, layout->width) && !csv->fault)
-        for (size_t c = 0; c < csv->n_cells; c++) vote(csv, c, &v);
+    for (size_t row = 0; row < max_rows && v.n.sure[0] + v.n.sure[1] < ENOUGH_VOTES &&
+                         plx_csv_next_row(csv, layout->width) && !csv->fault;
+         row++)
+        for (size_t c = 0; c < csv->n_cells; c++) {
+            plx_cell cell = csv->cells[c];
+            if (!plx_point_vote(&v.n, cell.text, cell.length) ||
+                (v.open_line && !(holds(cell, ',') && v.n.open[1] == 1)))
+                continue;
+            v.open_line = csv->start.line;
+            v.open_column = c + 1;
+            snprintf(v.open_cell, sizeof v.open_cell, "%.*s", (int)cell.length, cell.text);
+        }
+    return v;
+}
+
+/* The model's mark holds unless the cells speak for the other. If its table had no thousands, the
+ * separator speaks too: 1.234 is a fraction among commas, and 1,234 among semicolons. */
+static bool follows_model(const plx_notation *known, const plx_point_votes *n, char separator) {
+    if (!known || !known->point) return false;
+    bool own = known->point == ',';
+    if (n->sure[0] || n->sure[1]) return n->sure[own] >= n->sure[!own];
+    return known->has_thousands || !n->open[!own] || separator != (own ? ',' : ';');
+}
+
+static char point_of(const plx_point_votes *n, char separator) {
     /* One odd cell must not turn a table of 1.234 into thousands, nor one of 1,234. */
-    size_t for_point = v.point + (has_semicolons ? v.open_point / 10 : v.open_point);
-    size_t for_comma = v.comma + (csv->separator == ',' ? 0 : v.open_comma / 10);
-    if (for_comma > for_point || (has_semicolons && !v.point && v.open_comma)) layout->point = ',';
-    if (!v.open_line || (layout->point == ',' ? v.comma : v.point)) return PLX_OK;
-    if (v.open_comma && (!has_semicolons || v.open_point))
+    size_t for_point = n->sure[0] + (separator == ';' ? n->open[0] / 10 : n->open[0]);
+    size_t for_comma = n->sure[1] + (separator == ',' ? 0 : n->open[1] / 10);
+    /* Several cells such as 31,03 are no typos, if none is like 31.03. */
+    bool is_clear = !n->sure[0] && n->sure[1] >= 3 && 10 * n->sure[1] >= n->open[0];
+    return for_comma > for_point || is_clear || (separator == ';' && !n->sure[0] && n->open[1])
+               ? ','
+               : '.';
+}
+
+plx_status plx_csv_find_point(plx_csv *csv, const plx_read_request *request, plx_csv_layout *layout,
+                              plx_error *err) {
+    const plx_data_options *options = request->options;
+    const plx_notation *known = request->pipeline ? &request->pipeline->notation : NULL;
+    plx_cell body = {layout->body.at, (size_t)(csv->end - layout->body.at)};
+    bool has_semicolons = csv->separator == ';';
+    bool is_in_doubt = !options->decimal &&
+                       (holds(body, csv->separator == ',' ? '"' : ',') ||
+                        ((has_semicolons || (known && known->point == ',')) && holds(body, '.')));
+    votes v = count_votes(csv, layout, is_in_doubt ? SIZE_MAX : PLX_CSV_SAMPLE);
+    bool is_told = options->decimal || follows_model(known, &v.n, csv->separator);
+    layout->point = point_of(&v.n, csv->separator);
+    if (known && is_told) layout->point = known->point;
+    if (options->decimal) layout->point = options->decimal;
+    bool is_sure = v.n.sure[layout->point == ','];
+    layout->has_thousands = v.n.groups[layout->point == ','];
+    layout->is_point_guessed = !is_told && !is_sure && v.open_line;
+    layout->is_point_settled = options->decimal || is_sure || layout->is_point_guessed;
+    if (!layout->is_point_guessed) return PLX_OK;
+    if (v.n.open[1] && (!has_semicolons || v.n.open[0]))
         return plx_fail(err, PLX_ERR_FORMAT,
                         "%s:%zu: column %zu: the comma in \"%s\" may mark decimals or thousands; "
                         "say --decimal , or --decimal .",
                         csv->path, v.open_line, v.open_column, v.open_cell);
     if (has_semicolons)
         plx_tell(&options->listener, PLX_WARNING,
-                 "%s:%zu: column %zu: took the mark in \"%s\" for decimals; if it parts thousands, "
-                 "say --decimal %c",
-                 csv->path, v.open_line, v.open_column, v.open_cell, v.open_comma ? '.' : ',');
+                 "%s:%zu: column %zu: took the mark in \"%s\" for decimals; if it separates "
+                 "thousands, say --decimal %c",
+                 csv->path, v.open_line, v.open_column, v.open_cell, v.n.open[1] ? '.' : ',');
     return PLX_OK;
 }

@@ -209,9 +209,6 @@ plx_status plx_csv_refuse(const plx_csv *csv, size_t width, plx_error *err) {
 }
 
 bool plx_cell_is_missing(plx_cell cell) {
-    static const char marks[][5] = {PLX_MISSING_MARKS};
-    if (cell.length >= sizeof marks[0]) return false;
-    for (size_t i = 0; i < PLX_COUNT_OF(marks); i++)
-        if (!marks[i][cell.length] && memcmp(marks[i], cell.text, cell.length) == 0) return true;
-    return !cell.length;
+    static const plx_notation plain = {0};
+    return plx_mark_of(&plain, cell.text, cell.length) == PLX_MARK_ANYWHERE;
 }

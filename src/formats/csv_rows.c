@@ -20,6 +20,15 @@ void plx_csv_rows_free(plx_csv_rows *rows) {
     rows->first_numbers = NULL;
 }
 
+void plx_csv_rows_copy(plx_csv_rows *to, const plx_csv_rows *from) {
+    plx_totals totals = to->totals;
+    double *first_numbers = to->first_numbers;
+    plx_totals_copy(&totals, &from->totals);
+    *to = *from;
+    to->totals = totals;
+    to->first_numbers = memcpy(first_numbers, from->first_numbers, totals.width * sizeof(double));
+}
+
 /* Files that were joined repeat their header, each with its own BOM. */
 static bool is_header_again(const plx_csv *csv, const plx_csv_layout *layout) {
     if (!layout->header.at || !plx_csv_extent(csv)) return false;
@@ -92,6 +101,12 @@ static void go_back(plx_csv_rows *rows) {
     rows->csv->next = rows->held;
     rows->held.at = NULL;
     rows->note_line = 0;
+}
+
+bool plx_csv_rows_release(plx_csv_rows *rows) {
+    if (!rows->held.at) return false;
+    go_back(rows);
+    return true;
 }
 
 bool plx_csv_rows_next(plx_csv_rows *rows) {

@@ -31,7 +31,13 @@ typedef struct plx_csv_rows {
 bool plx_csv_rows_start(plx_csv_rows *rows, plx_csv *csv, const plx_csv_layout *layout);
 void plx_csv_rows_free(plx_csv_rows *rows);
 
-/* A line of plain numbers may also be read without this, if csv->n_cells is then set to 0. */
+/* Gives `to`, which has been started, the state of `from`. */
+void plx_csv_rows_copy(plx_csv_rows *to, const plx_csv_rows *from);
+/* Where the bytes end before the file does: takes what is held back for rows. False if nothing is.
+ */
+bool plx_csv_rows_release(plx_csv_rows *rows);
+
+/* A line that is plainly a row may also be read without this. */
 bool plx_csv_rows_next(plx_csv_rows *rows);
 /* `numbers` has NaN for each other cell. False for a total, or if the cursor has gone back. */
 bool plx_csv_rows_accept(plx_csv_rows *rows, const double *numbers);

@@ -4,6 +4,7 @@
 #include "formats/csv_totals.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/memory.h"
 
@@ -29,6 +30,14 @@ bool plx_totals_start(plx_totals *totals, size_t width) {
 void plx_totals_free(plx_totals *totals) {
     free(totals->levels->sums);
     *totals = (plx_totals){0};
+}
+
+void plx_totals_copy(plx_totals *to, const plx_totals *from) {
+    memcpy(to->levels->sums, from->levels->sums,
+           to->width * sizeof(double) * 2 * (PLX_TOTAL_LEVELS + 1));
+    for (size_t i = 0; i < PLX_TOTAL_LEVELS; i++) to->levels[i].n_rows = from->levels[i].n_rows;
+    to->first.n_rows = from->first.n_rows;
+    to->has_rows = from->has_rows;
 }
 
 void plx_totals_add(plx_totals *totals, const double *restrict row) {

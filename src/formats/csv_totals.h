@@ -29,6 +29,8 @@ typedef struct plx_total_signs {
 
 bool plx_totals_start(plx_totals *totals, size_t width);
 void plx_totals_free(plx_totals *totals);
+/* Both have been started, with one width. */
+void plx_totals_copy(plx_totals *to, const plx_totals *from);
 
 /* A row has NaN for each cell that is no number. */
 void plx_totals_add(plx_totals *totals, const double *row);

@@ -41,8 +41,13 @@ static plx_status write_rows(FILE *stream, const plx_data *data, size_t *n_guard
             double cell = plx_table_cell(data, row, c);
             if (isnan(cell))
                 fputs(data->n_columns == 1 ? "NA" : "", stream); /* a blank row would be lost */
-            else if (data->columns[c].words)
+            else if (plx_data_text(data, row, c))
                 PLX_TRY(write_text(stream, plx_data_text(data, row, c), n_guarded, err));
+            else if (data->columns[c].has_twins)
+                fputs(
+                    plx_decimal_label(plx_table_spelling(data, row, c), plx_table_point(data), cell)
+                        .text,
+                    stream);
             else if (plx_table_part(data, c)->matrix.type == PLX_F32)
                 fputs(plx_float_text((float)cell).text, stream);
             else

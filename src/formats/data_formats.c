@@ -2,8 +2,10 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "formats/batches.h"
 #include "formats/fann/fann.h"
 #include "formats/snns/set.h"
+#include "models/model.h"
 
 typedef struct data_format {
     const char *name;
@@ -42,36 +44,58 @@ static plx_status refuse_strangers(const plx_input *input, plx_error *err) {
     return PLX_OK;
 }
 
-static plx_status read_table(plx_data **out, const char *path, const plx_data_options *options,
-                             size_t n_rows_wanted, plx_error *err) {
-    plx_input *input;
-    PLX_TRY(plx_input_open(&input, path, err));
-    const data_format *format = formats;
-    plx_read_request request = {input, options, n_rows_wanted};
-    while (!format->recognises(input)) format++;
-    if (format->recognises == is_anything && plx_is_bare_patterns(&request)) format = formats;
-    plx_status status = refuse_strangers(input, err);
-    if (status == PLX_OK) status = format->read(out, &request, err);
-    if (status == PLX_OK) {
-        plx_part *part = &(*out)->parts[PLX_MAIN_PART];
-        (*out)->format = format->name;
-        (*out)->date_order = options->date_order;
-        if (!part->storage) {
-            part->storage = input, part->release = plx_input_close;
-            part->is_mapped = input->is_mapped;
-            input = NULL;
-        }
-    }
-    plx_input_close(input);
-    return status == PLX_OK ? plx_table_finish(*out, err) : status;
+plx_status plx_take_request(plx_data *data, const plx_read_request *request, plx_error *err) {
+    data->date_order = request->options->date_order;
+    PLX_TRY(plx_notation_add_list(&data->notation, request->options->missing, &data->owned, err));
+    if (!request->pipeline) return PLX_OK;
+    return plx_notation_add_marks_of(&data->notation, &request->pipeline->notation, &data->owned,
+                                     err);
 }
 
-static plx_status add_labels(plx_data *data, const plx_data_options *given, plx_error *err) {
+static const data_format *format_of(const plx_read_request *request) {
+    const data_format *format = formats;
+    while (!format->recognises(request->input)) format++;
+    return format->recognises == is_anything && plx_is_bare_patterns(request) ? formats : format;
+}
+
+/* A model's binding tells what is wrong with the columns that it reads. */
+static plx_status finish(plx_data *data, const plx_read_request *request, const char *format,
+                         plx_error *err) {
+    data->format = format;
+    data->is_for_model = request->pipeline;
+    PLX_TRY(plx_take_request(data, request, err));
+    return plx_table_finish(data, request->pipeline ? NULL : &request->options->listener, err);
+}
+
+/* Closes the input, or leaves it to the table. */
+static plx_status read_whole(plx_data **out, plx_read_request request, plx_error *err) {
+    plx_input *input = request.input;
+    plx_status status = plx_input_read_rest(input, err);
+    const data_format *format = status == PLX_OK ? format_of(&request) : formats;
+    if (status == PLX_OK) status = refuse_strangers(input, err);
+    if (status == PLX_OK) status = format->read(out, &request, err);
+    plx_part *part = status == PLX_OK ? &(*out)->parts[PLX_MAIN_PART] : NULL;
+    if (part && !part->storage) {
+        part->storage = input, part->release = plx_input_close;
+        part->is_mapped = input->is_mapped;
+        input = NULL;
+    }
+    plx_input_close(input);
+    return status == PLX_OK ? finish(*out, &request, format->name, err) : status;
+}
+
+static plx_status add_labels(plx_data *data, plx_read_request request, plx_error *err) {
     /* A labels file has a layout of its own. */
-    plx_data_options options = {
-        .encoding = given->encoding, .decimal = given->decimal, .listener = given->listener};
+    const plx_data_options *given = request.options;
+    plx_data_options options = {.encoding = given->encoding,
+                                .decimal = given->decimal,
+                                .listener = given->listener,
+                                .missing = given->missing};
     plx_data *labels = NULL;
-    plx_status status = read_table(&labels, given->labels, &options, data->n_rows, err);
+    request.options = &options;
+    request.n_rows_wanted = data->n_rows;
+    PLX_TRY(plx_input_open(&request.input, given->labels, err));
+    plx_status status = read_whole(&labels, request, err);
     if (status == PLX_OK) return plx_table_take_labels(data, labels, err);
     plx_data_destroy(labels);
     return status;
@@ -91,19 +115,76 @@ static plx_status check_options(const plx_data_options *options, plx_error *err)
     return PLX_OK;
 }
 
+/* `options` must outlive the request. */
+static plx_status start_request(plx_read_request *request, const char *path,
+                                plx_data_options *options, size_t size, plx_error *err) {
+    const plx_model *model = options->model;
+    PLX_TRY(check_options(options, err));
+    if (model && !options->n_inputs) {
+        options->n_inputs = model->net->n_inputs;
+        options->n_outputs = model->net->n_outputs;
+    }
+    *request = (plx_read_request){
+        .options = options, .pipeline = model ? model->pipeline : NULL, .use = PLX_BIND_LEARNED};
+    return plx_input_open_start(&request->input, path, size, err);
+}
+
+static plx_status read_table(plx_data **out, const plx_read_request *request, plx_error *err) {
+    PLX_TRY(read_whole(out, *request, err));
+    if (request->options->labels) PLX_TRY(add_labels(*out, *request, err));
+    return plx_table_declare(*out, request->options->categorical, err);
+}
+
 plx_status plx_data_open(plx_data **out, const char *path, const plx_data_options *given,
                          plx_error *err) {
     plx_data_options options;
+    plx_read_request request;
     plx_data *data = NULL;
     *out = NULL;
     PLX_TRY(plx_options_read(&options, given, err));
-    PLX_TRY(check_options(&options, err));
-    plx_status status = read_table(&data, path, &options, 0, err);
-    if (status == PLX_OK && options.labels) status = add_labels(data, &options, err);
-    if (status == PLX_OK) status = plx_table_declare(data, options.categorical, err);
+    PLX_TRY(start_request(&request, path, &options, SIZE_MAX, err));
+    plx_status status = read_table(&data, &request, err);
     if (status == PLX_OK)
         *out = data;
     else
         plx_data_destroy(data);
+    return status;
+}
+
+static plx_status take_batches(plx_csv_reader *reader, const plx_read_request *request,
+                               plx_batch_fn *take, void *context, plx_error *err) {
+    plx_status status = PLX_OK;
+    for (bool stops = false; status == PLX_OK && !stops && !plx_csv_reader_is_done(reader);) {
+        plx_data *batch = NULL;
+        status = plx_csv_reader_next(reader, &batch, err);
+        if (status == PLX_OK) status = plx_table_declare(batch, request->options->categorical, err);
+        if (status == PLX_OK && batch->n_rows) status = finish(batch, request, "csv", err);
+        if (status == PLX_OK && batch->n_rows) status = take(context, batch, false, &stops, err);
+        plx_data_destroy(batch);
+    }
+    return status;
+}
+
+plx_status plx_read_batches(const char *path, const plx_data_options *given, plx_binding_use use,
+                            plx_batch_fn *take, void *context, plx_error *err) {
+    plx_data_options options = *given;
+    plx_read_request request;
+    PLX_TRY(start_request(&request, path, &options, PLX_BATCH_BYTES, err));
+    request.use = use;
+    request.skips_unused = !options.labels;
+    if (!request.input->source || options.labels || plx_starts_like_fann_data(request.input) ||
+        format_of(&request)->read != plx_read_csv) {
+        plx_data *data = NULL;
+        plx_status status = read_table(&data, &request, err);
+        if (status == PLX_OK) status = take(context, data, true, &(bool){false}, err);
+        plx_data_destroy(data);
+        return status;
+    }
+    plx_csv_reader *reader = NULL;
+    plx_status status = refuse_strangers(request.input, err);
+    if (status == PLX_OK) status = plx_csv_reader_open(&reader, &request, err);
+    if (status == PLX_OK) status = take_batches(reader, &request, take, context, err);
+    plx_csv_reader_close(reader);
+    plx_input_close(request.input);
     return status;
 }

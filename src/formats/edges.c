@@ -155,10 +155,11 @@ static plx_status read_counted(plx_data **out, plx_input *input, const plx_data_
         scan_line(&(const char *){rows + 1}, end, &weight) != 3)
         return PLX_OK;
     input->bytes = rows, input->size = (size_t)(end - rows);
-    plx_status status = plx_read_csv(out, &(plx_read_request){input, options, 0}, err);
+    plx_status status =
+        plx_read_csv(out, &(plx_read_request){.input = input, .options = options}, err);
     input->bytes = start, input->size = (size_t)(end - start);
     PLX_TRY(status);
-    if ((double)(*out)->n_rows == n_edges) return plx_table_finish(*out, err);
+    if ((double)(*out)->n_rows == n_edges) return plx_table_finish(*out, NULL, err);
     return plx_fail(err, PLX_ERR_FORMAT, "%s:1: it promises %g edges, but %zu follow", input->path,
                     n_edges, (*out)->n_rows);
 }

@@ -82,6 +82,7 @@ static plx_status write_patterns(const pattern_format *format, const plx_data *d
     plx_pipeline_options columns = {.target = options->target,
                                     .ignore = options->ignore,
                                     .keep = options->keep,
+                                    .only_converts = true,
                                     .task = task_for(data, options->target),
                                     .scaling = PLX_SCALING_NONE,
                                     .listener = options->listener};

@@ -16,10 +16,11 @@ typedef struct target_tally {
     double mean, spread;               /* of the targets, by Welford's method */
 } target_tally;
 
-typedef struct tally {
+typedef struct plx_tally {
     const plx_model *model;
     const plx_binding *binding;
     double count, log_loss;
+    size_t n_unseen_labels;
     double n_one_hot, n_won; /* rows whose targets are one 1 among 0s; and of those, with the
                                 largest answer there */
     label_tally *labels;
@@ -53,7 +54,7 @@ static void score_classes(tally *sums) {
         right += label.right;
         if (label.actual > 0) recalls += label.right / label.actual, n_present++;
     }
-    double n_rows = sums->count + (double)sums->binding->n_unseen_labels;
+    double n_rows = sums->count + (double)sums->n_unseen_labels;
     add_metric(sums, "accuracy", NULL, ratio(right, n_rows));
     add_metric(sums, "balanced_accuracy", NULL, ratio(recalls, n_present));
     add_metric(sums, "log_loss", NULL, ratio(sums->log_loss, sums->count));
@@ -122,44 +123,70 @@ static void score_errors(tally *sums) {
                    r2_of(sums->targets[t]));
 }
 
-plx_status plx_score_binding(plx_predictor *predictor, const plx_binding *binding, plx_error *err) {
+bool plx_scores_by_row(const plx_model *model) {
+    return !model->kind->score && !plx_has_memory(model);
+}
+
+plx_status plx_tally_begin(plx_tally **out, plx_predictor *predictor, plx_error *err) {
     const plx_model *model = predictor->model;
     plx_arena *arena = &predictor->scores_owned;
     size_t n_labels = model->targets->n_labels, n_targets = model->info.n_targets;
     tally sums = {.model = model,
-                  .binding = binding,
                   .labels = plx_arena_alloc(arena, n_labels, sizeof(label_tally)),
                   .targets = plx_arena_alloc(arena, n_targets, sizeof(target_tally)),
                   .metrics = plx_arena_alloc(arena, (2 + n_labels + n_targets) * MOST_METRICS_EACH,
                                              sizeof(plx_metric))};
     if (n_labels && n_labels <= MOST_CONFUSED)
         sums.confusion = plx_arena_alloc(arena, n_labels * n_labels, sizeof(uint64_t));
-    if (arena->failed) return plx_fail_memory(err);
+    *out = plx_arena_alloc(arena, 1, sizeof sums);
+    if (!*out || arena->failed) return plx_fail_memory(err);
+    **out = sums;
+    return PLX_OK;
+}
 
+plx_status plx_tally_add(plx_tally *sums, plx_predictor *predictor, const plx_binding *binding,
+                         plx_error *err) {
+    const plx_model *model = predictor->model;
+    sums->binding = binding;
+    sums->n_unseen_labels += binding->n_unseen_labels;
     for (size_t done = 0; done < binding->n_rows; done += predictor->block) {
         size_t count = plx_min(predictor->block, binding->n_rows - done);
         const uint32_t *rows = binding->rows + done;
         PLX_TRY(plx_predict_block(predictor, binding, rows, 0, count, predictor->answers, err));
         for (size_t i = 0; i < count; i++) {
-            sums.count++;
-            (n_labels ? count_class : count_errors)(&sums, rows[i],
-                                                    predictor->answers + i * model->info.n_answers);
+            sums->count++;
+            (model->targets->n_labels ? count_class : count_errors)(
+                sums, rows[i], predictor->answers + i * model->info.n_answers);
         }
     }
-    (n_labels ? score_classes : score_errors)(&sums);
-    predictor->scores = (plx_scores){.n_rows = binding->n_rows + binding->n_unseen_labels,
-                                     .metrics = sums.metrics,
-                                     .n_metrics = sums.n_metrics,
-                                     .confusion = sums.confusion,
+    return PLX_OK;
+}
+
+bool plx_tally_end(plx_tally *sums, plx_predictor *predictor) {
+    size_t n_labels = sums->model->targets->n_labels;
+    (n_labels ? score_classes : score_errors)(sums);
+    predictor->scores = (plx_scores){.n_rows = (size_t)sums->count + sums->n_unseen_labels,
+                                     .metrics = sums->metrics,
+                                     .n_metrics = sums->n_metrics,
+                                     .confusion = sums->confusion,
                                      .n_labels = n_labels};
+    return sums->count > 0;
+}
+
+plx_status plx_score_binding(plx_predictor *predictor, const plx_binding *binding, plx_error *err) {
+    tally *sums;
+    PLX_TRY(plx_tally_begin(&sums, predictor, err));
+    PLX_TRY(plx_tally_add(sums, predictor, binding, err));
+    plx_tally_end(sums, predictor);
     return PLX_OK;
 }
 
 plx_status plx_score_targets(plx_predictor *predictor, const plx_data *data, plx_error *err) {
     plx_binding *binding;
-    PLX_TRY(plx_binding_create(&binding, predictor->model->pipeline, data, true,
-                               &predictor->listener, err));
-    plx_status status = plx_score_binding(predictor, binding, err);
+    plx_status status = plx_binding_create_for(&binding, predictor->model->pipeline, data,
+                                               PLX_BIND_SCORED, &predictor->findings, err);
+    plx_findings_tell(&predictor->findings, &predictor->listener);
+    if (status == PLX_OK) status = plx_score_binding(predictor, binding, err);
     plx_binding_destroy(binding);
     return status;
 }

@@ -47,13 +47,14 @@ static plx_status weigh_class(const fit *job, plx_setting weight, plx_error *err
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "the weight of the class \"%.80s\" is %g; it must be 0 or more", label,
                         weight.value);
-    for (size_t c = 0; c < target->n_labels; c++) {
-        if (strcmp(label, target->labels[c]) == 0) {
-            job->class_weights[c] = (float)weight.value;
-            return PLX_OK;
-        }
-        plx_list_append(choices, sizeof choices, target->labels[c]);
+    const plx_pipeline *pipeline = job->model->pipeline;
+    double place;
+    if (plx_read_text(&pipeline->notation, pipeline->targets, label, '.', &place) && place >= 0) {
+        job->class_weights[(size_t)place] = (float)weight.value;
+        return PLX_OK;
     }
+    for (size_t c = 0; c < target->n_labels; c++)
+        plx_list_append(choices, sizeof choices, target->labels[c]);
     return plx_fail(err, PLX_ERR_ARGUMENT, "there is no class \"%.80s\"; the classes are %s", label,
                     choices);
 }

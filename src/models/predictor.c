@@ -1,37 +1,13 @@
 /* From raw rows to answers, a block at a time. */
 #include "models/predictor.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "core/error.h"
 #include "core/options.h"
 #include "data/encoding.h"
-#include "data/projection.h"
 #include "graph/interpreter.h"
 
 /* A block's floats stay within the second-level cache, unless a single row is larger. */
 enum { BLOCK_FLOATS = 1 << 18, MOST_BLOCK_ROWS = 2048 };
-
-static int by_text(const void *a, const void *b) {
-    return strcmp(((const plx_category *)a)->text, ((const plx_category *)b)->text);
-}
-
-static void index_categories(plx_predictor *predictor) {
-    const plx_pipeline *pipeline = predictor->model->pipeline;
-    predictor->categories =
-        plx_arena_alloc(&predictor->scratch, pipeline->n_features, sizeof *predictor->categories);
-    for (size_t f = 0; predictor->categories && f < pipeline->n_features; f++) {
-        const plx_field *field = &pipeline->features[f];
-        if (!field->categories) continue;
-        plx_category *index =
-            plx_arena_alloc(&predictor->scratch, field->n_categories, sizeof *index);
-        if (!(predictor->categories[f] = index)) return;
-        for (size_t c = 0; c < field->n_categories; c++)
-            index[c] = (plx_category){field->categories[c], c};
-        qsort(index, field->n_categories, sizeof *index, by_text);
-    }
-}
 
 static plx_status set_up(plx_predictor *predictor, const plx_predictor_options *options,
                          plx_error *err) {
@@ -43,7 +19,6 @@ static plx_status set_up(plx_predictor *predictor, const plx_predictor_options *
     predictor->inputs = plx_arena_alloc(scratch, block * n_inputs, sizeof(float));
     predictor->outputs = plx_arena_alloc(scratch, block * model->net->n_outputs, sizeof(float));
     predictor->answers = plx_arena_alloc(scratch, block * n_answers, sizeof(double));
-    index_categories(predictor);
     if (scratch->failed) return plx_fail_memory(err);
     if (model->kind->answerer) return model->kind->answerer->create(predictor, options, err);
     plx_runner_options running = {.struct_size = sizeof running,
@@ -87,6 +62,10 @@ static bool is_recurrent(const plx_net *net) {
     return order == PLX_UPDATE_CONTEXT || order == PLX_UPDATE_BPTT;
 }
 
+bool plx_has_memory(const plx_model *model) {
+    return model->kind->serial || is_recurrent(model->net);
+}
+
 static plx_status answer_inputs(plx_predictor *predictor, size_t count, double *answers,
                                 plx_error *err) {
     const plx_model *model = predictor->model;
@@ -119,13 +98,20 @@ plx_status plx_predict_block(plx_predictor *predictor, const plx_binding *bindin
     return answer_inputs(predictor, count, answers, err);
 }
 
-plx_status plx_predictor_bind(plx_predictor *predictor, const plx_data *data, plx_error *err) {
+plx_status plx_predictor_bind_batch(plx_predictor *predictor, const plx_data *data,
+                                    plx_error *err) {
     plx_binding_destroy(predictor->binding);
-    PLX_TRY(plx_binding_create(&predictor->binding, predictor->model->pipeline, data, false,
-                               &predictor->listener, err));
+    PLX_TRY(plx_binding_create_for(&predictor->binding, predictor->model->pipeline, data,
+                                   PLX_BIND_INPUTS, &predictor->findings, err));
     const plx_serial *serial = predictor->model->kind->serial;
     plx_status status = serial ? serial->bind(predictor, err) : PLX_OK;
     if (status != PLX_OK) plx_binding_destroy(predictor->binding), predictor->binding = NULL;
+    return status;
+}
+
+plx_status plx_predictor_bind(plx_predictor *predictor, const plx_data *data, plx_error *err) {
+    plx_status status = plx_predictor_bind_batch(predictor, data, err);
+    plx_findings_tell(&predictor->findings, &predictor->listener);
     return status;
 }
 
@@ -143,77 +129,29 @@ plx_status plx_predictor_run_bound(plx_predictor *predictor, size_t first, size_
     return PLX_OK;
 }
 
-/* The caller's cells, read one after another. */
-typedef struct raw_rows {
-    const double *numbers;
-    const char *const *texts;
-    size_t cell, n_unseen;
-} raw_rows;
-
-/* As plx_field describes it. */
-static plx_status encode_cell(const plx_predictor *predictor, size_t column, raw_rows *raw,
-                              float *inputs, plx_error *err) {
+static plx_status run_raw(plx_predictor *predictor, const double *numbers, const char *const *texts,
+                          size_t count, double *answers, plx_error *err) {
     const plx_pipeline *pipeline = predictor->model->pipeline;
-    const plx_field *field = &pipeline->features[column];
-    float *units = inputs + field->first;
-    bool missing;
-    if (field->categories ? !raw->texts : !raw->numbers)
-        return plx_fail(err, PLX_ERR_ARGUMENT, "the column \"%s\" needs `%s`", field->name,
-                        field->categories ? "texts" : "numbers");
-    if (field->categories) {
-        plx_category key = {.text = raw->texts[raw->cell]};
-        const plx_category *found = NULL;
-        if (!(missing = !key.text))
-            found = bsearch(&key, predictor->categories[column], field->n_categories, sizeof key,
-                            by_text);
-        memset(units, 0, field->n_categories * sizeof *units);
-        if (found) units[found->index] = 1;
-        raw->n_unseen += !found && !missing;
-    } else {
-        double number = raw->numbers[raw->cell];
-        missing = isnan(number);
-        units[0] = plx_encode_number(field, number);
-        if (!isfinite(units[0]))
-            return plx_fail(err, PLX_ERR_DATA, "row %zu has %g in the column \"%s\": too large",
-                            raw->cell / pipeline->n_features, number, field->name);
+    if (!predictor->is_streaming) predictor->starts_afresh = true;
+    for (size_t done = 0; done < count; done += predictor->block) {
+        size_t n_rows = plx_min(predictor->block, count - done);
+        for (size_t i = 0, cell = done * pipeline->n_features; i < n_rows;
+             i++, cell += pipeline->n_features)
+            PLX_TRY(plx_encode_row(
+                pipeline, numbers ? numbers + cell : NULL, texts ? texts + cell : NULL, done + i,
+                predictor->inputs + i * pipeline->n_inputs, &predictor->findings, err));
+        PLX_TRY(answer_inputs(predictor, n_rows, answers + done * predictor->model->info.n_answers,
+                              err));
+        predictor->starts_afresh = false;
     }
-    if (field->flags_missing) units[field->width - 1] = missing;
-    raw->cell++;
-    return PLX_OK;
-}
-
-static plx_status encode_cells(const plx_predictor *predictor, raw_rows *raw, float *values,
-                               plx_error *err) {
-    for (size_t column = 0; column < predictor->model->pipeline->n_features; column++)
-        PLX_TRY(encode_cell(predictor, column, raw, values, err));
-    return PLX_OK;
-}
-
-__attribute__((noinline)) static plx_status
-project_cells(const plx_predictor *predictor, raw_rows *raw, float *inputs, plx_error *err) {
-    float values[PLX_MOST_PROJECTED];
-    PLX_TRY(encode_cells(predictor, raw, values, err));
-    plx_projection_apply(predictor->model->pipeline->projection, values, inputs);
     return PLX_OK;
 }
 
 plx_status plx_predictor_run(plx_predictor *predictor, const double *numbers,
                              const char *const *texts, size_t count, double *answers,
                              plx_error *err) {
-    const plx_pipeline *pipeline = predictor->model->pipeline;
-    raw_rows raw = {.numbers = numbers, .texts = texts};
-    if (!predictor->is_streaming) predictor->starts_afresh = true;
-    for (size_t done = 0; done < count; done += predictor->block) {
-        size_t n_rows = plx_min(predictor->block, count - done);
-        for (size_t i = 0; i < n_rows; i++)
-            PLX_TRY((pipeline->projection ? project_cells : encode_cells)(
-                predictor, &raw, predictor->inputs + i * pipeline->n_inputs, err));
-        PLX_TRY(answer_inputs(predictor, n_rows, answers + done * predictor->model->info.n_answers,
-                              err));
-        predictor->starts_afresh = false;
-    }
-    if (raw.n_unseen)
-        plx_tell(&predictor->listener, PLX_WARNING,
-                 "cells with a category that was not seen in training: %zu", raw.n_unseen);
-    return PLX_OK;
+    plx_status status = run_raw(predictor, numbers, texts, count, answers, err);
+    if (predictor->findings.has_any)
+        plx_findings_tell(&predictor->findings, status == PLX_OK ? &predictor->listener : NULL);
+    return status;
 }

@@ -2,13 +2,9 @@
 #ifndef PLX_MODELS_PREDICTOR_H
 #define PLX_MODELS_PREDICTOR_H
 
+#include "data/findings.h"
 #include "models/model.h"
 #include "plexa/predictor.h"
-
-typedef struct plx_category {
-    const char *text;
-    size_t index;
-} plx_category;
 
 struct plx_predictor {
     const plx_model *model;
@@ -16,9 +12,9 @@ struct plx_predictor {
     plx_runner *runner; /* NULL if the kind has an answerer, */
     void *own;          /* which keeps its state here */
     plx_binding *binding;
-    bool starts_afresh;        /* a net with a memory forgets before the next row */
-    bool is_streaming;         /* it does not do so at each call */
-    plx_category **categories; /* for each input column: NULL, or its categories by text */
+    bool starts_afresh; /* a net with a memory forgets before the next row */
+    bool is_streaming;  /* it does not do so at each call */
+    plx_findings findings;
 
     size_t block; /* the rows that these three have room for */
     float *inputs, *outputs;
@@ -35,5 +31,19 @@ plx_status plx_predict_block(plx_predictor *predictor, const plx_binding *bindin
                              plx_error *err);
 /* As plx_score_targets, on binding->rows. */
 plx_status plx_score_binding(plx_predictor *predictor, const plx_binding *binding, plx_error *err);
+
+/* Whether a row's prediction depends on the rows before it. */
+bool plx_has_memory(const plx_model *model);
+/* As plx_predictor_bind, but what is odd in the table stays in `findings`. */
+plx_status plx_predictor_bind_batch(plx_predictor *predictor, const plx_data *data, plx_error *err);
+
+/* Scores that are summed over any number of tables, for a model that is scored row by row. They lie
+ * in scores_owned. The end fills in predictor->scores, and says whether any row was scored. */
+typedef struct plx_tally plx_tally;
+bool plx_scores_by_row(const plx_model *model);
+plx_status plx_tally_begin(plx_tally **out, plx_predictor *predictor, plx_error *err);
+plx_status plx_tally_add(plx_tally *sums, plx_predictor *predictor, const plx_binding *binding,
+                         plx_error *err);
+bool plx_tally_end(plx_tally *sums, plx_predictor *predictor);
 
 #endif

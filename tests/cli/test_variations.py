@@ -68,7 +68,7 @@ VARIATIONS = {
     "Swiss thousands": mass_as(lambda x: f"{int(x):,}".replace(",", "'"), ";"),
     "exponents": mass_as(lambda x: f"{int(x):.4E}"),
     "signs": mass_as(lambda x: f"+{x}.00"),
-    **{f"gaps as '{x}'": gaps_as(x) for x in ["", "?", "NaN", "#N/A", "NULL", " "]},
+    **{f"gaps as '{x}'": gaps_as(x) for x in ["", "?", "NaN", "#N/A", "NULL", " ", "\\N"]},
 }
 
 
@@ -103,7 +103,7 @@ def test_another_encoding_is_named_and_then_read(plexa, expected, encoding):
     assert plexa(f"predict clean.plx wide.csv --encoding {encoding}").stdout == expected
 
 
-@pytest.mark.parametrize("word", ["None", "n.a.", "#DIV/0!"])
+@pytest.mark.parametrize("word", ["none", "n.a.", "#DIV/0!"])
 def test_another_word_among_numbers_is_refused_with_its_line(plexa, expected, word):
     Path("slip.csv").write_text(gaps_as(word))
     cause = f'slip.csv:5: column 3 ("bill_length_mm"): found "{word}", expected a number'

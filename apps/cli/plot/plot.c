@@ -132,7 +132,7 @@ static int plot(sheet *page, char **operands, const char *output, plx_data_optio
     if (!succeeded(s, guard_output(output, extension, &s->err))) return EXIT_WRONG_CALL;
     if (!succeeded(s, plx_model_load(&s->model, operands[0], &s->err))) return EXIT_FAILED;
     s->info = plx_model_describe(s->model);
-    expect_widths(reading, s->model);
+    reading->model = s->model;
     if (operands[1] && !succeeded(s, open_data(&s->data, operands[1], reading, &s->err)))
         return EXIT_FAILED;
     if (!choose(page)) return EXIT_WRONG_CALL;

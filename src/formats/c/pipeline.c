@@ -1,27 +1,14 @@
 /* A model's pipeline as C: raw cells to inputs, and outputs to answers. */
-#include "data/decimal.h"
 #include "formats/c/source.h"
 
 enum { MOST_LISTED = 100 };
-
-/* Categories that are all different numbers are given as numbers, as a table holds them. They are
- * sorted by value, so equal ones are neighbours. */
-static bool takes_text(const plx_field *field) {
-    double last = NAN;
-    for (size_t i = 0; i < field->n_categories; i++) {
-        double value;
-        if (!plx_decimal_parse_word(field->categories[i], &value) || value == last) return true;
-        last = value;
-    }
-    return false;
-}
 
 static void list_columns(FILE *out, const plx_pipeline *pipeline) {
     if (pipeline->n_features > MOST_LISTED) return;
     fputs("/* A row:\n", out);
     for (size_t c = 0; c < pipeline->n_features; c++) {
-        fprintf(out, " *   %s[%zu] is ", takes_text(&pipeline->features[c]) ? "texts" : "numbers",
-                c);
+        fprintf(out, " *   %s[%zu] is ",
+                plx_c_takes_text(&pipeline->features[c]) ? "texts" : "numbers", c);
         plx_c_write_string(out, pipeline->features[c].name);
         fputc('\n', out);
     }
@@ -87,7 +74,7 @@ static void write_names(FILE *out, const plx_model *model, const char *name) {
     plx_c_list_close(&list);
     list = plx_c_list_open(out, "const unsigned char %s_is_text[]", name);
     for (size_t c = 0; c < pipeline->n_features; c++)
-        fputc(takes_text(&pipeline->features[c]) ? '1' : '0', plx_c_item(&list));
+        fputc(plx_c_takes_text(&pipeline->features[c]) ? '1' : '0', plx_c_item(&list));
     plx_c_list_close(&list);
     list = plx_c_list_open(out, "const char *const %s_labels[]", name);
     for (size_t k = 0; k < model->net->n_outputs; k++)
@@ -97,81 +84,36 @@ static void write_names(FILE *out, const plx_model *model, const char *name) {
     plx_c_list_close(&list);
 }
 
-static void write_categories(FILE *out, const plx_pipeline *pipeline, bool as_text) {
-    plx_c_list list = plx_c_list_open(out, as_text ? "static const char *const plx_words[]"
-                                                   : "static const double plx_values[]");
-    for (size_t c = 0; c < pipeline->n_features; c++) {
-        const plx_field *field = &pipeline->features[c];
-        double value;
-        if (takes_text(field) != as_text) continue;
-        for (size_t i = 0; i < field->n_categories; i++) {
-            if (as_text)
-                plx_c_write_string(plx_c_item(&list), field->categories[i]);
-            else if (plx_decimal_parse_word(field->categories[i], &value))
-                fputs(plx_c_double(value).text, plx_c_item(&list));
-        }
-    }
-    plx_c_list_close(&list);
-}
-
 static void write_fields(FILE *out, const plx_pipeline *pipeline) {
-    size_t starts[2] = {0};
+    size_t start = 0;
     fputs("\nstatic const struct plx_column {\n    double center, scale, fill;\n"
-          "    long first_category, n_categories, flags_missing;\n} plx_columns[] = {\n",
+          "    long first_category, n_categories, missing_category, flags_missing;\n"
+          "} plx_columns[] = {\n",
           out);
     for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
          f++) {
-        size_t *start = &starts[takes_text(f)];
-        fprintf(out, "    {%s, %s, %s, %zu, %zu, %d},\n", plx_c_double(f->center).text,
-                plx_c_double(f->scale).text, plx_c_double(f->fill).text, *start, f->n_categories,
-                f->flags_missing);
-        *start += f->n_categories;
+        fprintf(out, "    {%s, %s, %s, %zu, %zu, %ld, %d},\n", plx_c_double(f->center).text,
+                plx_c_double(f->scale).text, plx_c_double(f->fill).text, start, f->n_categories,
+                f->missing_category ? (long)plx_category_of_number(f, NAN) : -2, f->flags_missing);
+        start += f->n_categories;
     }
     fputs("};\n", out);
-    write_categories(out, pipeline, true);
-    write_categories(out, pipeline, false);
-    static const char *const marks[] = {"", PLX_MISSING_MARKS};
-    plx_c_list list = plx_c_list_open(out, "static const char *const plx_missing[]");
-    for (size_t i = 0; i < PLX_COUNT_OF(marks); i++)
-        plx_c_write_string(plx_c_item(&list), marks[i]);
-    fputc('0', plx_c_item(&list));
-    plx_c_list_close(&list);
+    plx_c_write_categories(out, pipeline);
 }
 
-static const char matching[] =
-    "\n/* 2 if they are equal, 1 if they differ only in the case of ASCII letters, else 0. */\n"
-    "static int plx_likeness(const char *a, const char *b) {\n"
-    "    int likeness = 2;\n"
-    "    for (; *a || *b; a++, b++) {\n"
-    "        if (*a == *b) continue;\n"
-    "        if ((*a | 32) != (*b | 32) || (*a | 32) < 'a' || (*a | 32) > 'z') return 0;\n"
-    "        likeness = 1;\n"
-    "    }\n"
-    "    return likeness;\n"
-    "}\n\n"
-    "/* The equal word, or else the only like one, or else -1. */\n"
-    "static long plx_find_word(const char *const *words, long count, const char *text) {\n"
-    "    long found = -1, n_like = 0;\n"
-    "    for (long i = 0; i < count; i++) {\n"
-    "        int likeness = plx_likeness(words[i], text);\n"
-    "        if (likeness == 2) return i;\n"
-    "        if (likeness == 1) found = i, n_like++;\n"
-    "    }\n"
-    "    return n_like == 1 ? found : -1;\n"
-    "}\n\n"
-    "static float *plx_encode(const struct plx_column *column, double number, const char *text,\n"
+static const char encoding[] =
+    "\nstatic float *plx_encode(const struct plx_column *column, double number, const char *text,\n"
     "                         int is_text, float *units) {\n"
-    "    long first = column->first_category, count = column->n_categories, word = -1;\n"
-    "    int missing = is_text ? !text : isnan(number) != 0;\n"
-    "    for (int i = 0; is_text && !missing && plx_missing[i]; i++)\n"
-    "        missing = plx_likeness(plx_missing[i], text) == 2;\n"
-    "    if (is_text && !missing) word = plx_find_word(plx_words + first, count, text);\n"
-    "    for (long i = 0; i < count; i++)\n"
-    "        *units++ = (is_text ? i == word : plx_values[first + i] == number) ? 1.0f : 0.0f;\n"
+    "    const struct plx_word *words = plx_words + column->first_category;\n"
+    "    long count = column->n_categories;\n"
+    "    long word = is_text ? plx_find_text(words, count, text) : plx_find_number(words, count, "
+    "number);\n"
+    "    if (word == -2) word = column->missing_category;\n"
+    "    for (long i = 0; i < count; i++) *units++ = i == word ? 1.0f : 0.0f;\n"
     "    if (!count)\n"
-    "        *units++ = (float)(((missing ? column->fill : number) - column->center) * "
+    "        *units++ = (float)(((word == -2 ? column->fill : number) - column->center) * "
     "column->scale);\n"
-    "    if (column->flags_missing) *units++ = missing ? 1.0f : 0.0f;\n"
+    "    if (column->flags_missing) *units++ = word == -2 ? 1.0f : 0.0f;\n"
     "    return units;\n"
     "}\n";
 
@@ -217,7 +159,7 @@ static void write_run(FILE *out, const char *name, size_t memory) {
 void plx_c_write_pipeline(FILE *out, const plx_model *model, const char *name, size_t memory) {
     write_names(out, model, name);
     write_fields(out, model->pipeline);
-    fputs(matching, out);
+    fputs(encoding, out);
     bool projects = model->pipeline->projection != NULL;
     if (projects) plx_c_write_projection(out, model->pipeline);
     write_run(out, name, memory);

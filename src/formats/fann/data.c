@@ -27,6 +27,12 @@ static size_t count_words(plx_fann_text *text) {
 
 /* A table of three columns can start the same way. It is FANN's if the counts are right, or if its
  * next lines do not have three values. */
+bool plx_starts_like_fann_data(const plx_input *input) {
+    plx_fann_text text = plx_fann_text_of(input, NULL), head = text;
+    size_t counts[N_COUNTS];
+    return read_counts(&head, counts) == PLX_OK && count_words(&text) == N_COUNTS;
+}
+
 bool plx_is_fann_data(const plx_input *input) {
     plx_fann_text text = plx_fann_text_of(input, NULL), head = text;
     size_t counts[N_COUNTS], total = 0;

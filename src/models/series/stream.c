@@ -65,17 +65,15 @@ static plx_status check_forecast(const plx_model *model, size_t steps, plx_error
 
 static void encode_targets(const plx_model *model, const double *targets, float *inputs) {
     const plx_pipeline *pipeline = model->pipeline;
-    memset(inputs, 0, pipeline->n_encoded * sizeof *inputs);
     for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
          f++) {
         size_t t = target_of(pipeline, f);
-        const char *label =
-            plx_is_classifier(model) ? pipeline->targets->categories[(size_t)targets[t]] : NULL;
-        double number = targets[t];
-        if (label && !plx_decimal_parse_word(label, &number)) number = NAN;
-        if (!f->categories) inputs[f->first] = plx_encode_number(f, number);
-        for (size_t c = 0; label && f->categories && c < f->n_categories; c++)
-            inputs[f->first + c] = strcmp(label, f->categories[c]) == 0;
+        double value = targets[t];
+        if (plx_is_classifier(model) &&
+            !plx_read_text(&pipeline->notation, f, pipeline->targets->categories[(size_t)value],
+                           '.', &value))
+            value = NAN;
+        plx_encode_value(f, value, inputs);
     }
 }
 

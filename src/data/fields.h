@@ -1,0 +1,75 @@
+/* One column of a model, and the one way from a raw cell to its inputs:
+ *
+ *     cell --plx_read_number, plx_read_text--> value --plx_encode_value--> units
+ *
+ * A value is a number, or the place of a category, or NaN for a missing cell. None of these calls
+ * allocates. */
+#ifndef PLX_DATA_FIELDS_H
+#define PLX_DATA_FIELDS_H
+
+#include <math.h>
+#include <string.h>
+
+#include "data/notation.h"
+
+#define PLX_UNSEEN (-1.0)    /* the value of a category that the field lacks */
+#define PLX_AMBIGUOUS (-2.0) /* and of a number that two of them spell, as 3.1 and 3.10 do */
+
+/* The `width` neighbouring units from `first` on stand for the column.
+ *
+ * A number x gives (float)((x - center) * scale), in double; a missing one is taken to be `fill`.
+ * A category gives 1 at its own unit and 0 at the others; an unseen or missing one gives all 0.
+ * With flags_missing one more unit follows, which is 1 for a missing cell and otherwise 0. */
+typedef struct plx_field {
+    const char *name;
+    size_t column; /* its place in the table that the pipeline was made from */
+    size_t first, width;
+    double center, scale, fill;
+    double min, max, deviation; /* of an input in that table; all 0 if they were not measured */
+    const char **categories;    /* sorted, numbers by value; NULL for a number */
+    size_t n_categories;
+    bool flags_missing;
+    /* The category that a missing cell counts as, or NULL. pandas reads NA and None as missing. */
+    const char *missing_category;
+    const struct plx_category_index *index;
+} plx_field;
+
+/* Prepares the look-up of a field's categories. The arena remembers a lack of memory. */
+void plx_field_index(plx_field *field, plx_arena *arena);
+
+double plx_category_of_number(const plx_field *field, double number);
+
+static inline double plx_read_number(const plx_notation *notation, const plx_field *field,
+                                     double number) {
+    if (plx_is_mark_value(notation, number)) number = NAN;
+    return field->categories ? plx_category_of_number(field, number) : number;
+}
+
+/* NULL is missing. A category matches exactly; or else after Unicode normalization, in another
+ * case, as a truth value or as a number. False if a number is needed and the text is none. */
+bool plx_read_text(const plx_notation *notation, const plx_field *field, const char *text,
+                   char point, double *value);
+
+static inline float plx_encode_number(const plx_field *field, double value) {
+    return (float)(((isnan(value) ? field->fill : value) - field->center) * field->scale);
+}
+
+/* Writes units[first] to units[first + width - 1]. */
+static inline void plx_encode_value(const plx_field *field, double value, float *units) {
+    units += field->first;
+    if (field->categories) {
+        memset(units, 0, field->n_categories * sizeof *units);
+        if (value >= 0) units[(size_t)value] = 1;
+    } else {
+        units[0] = plx_encode_number(field, value);
+    }
+    if (field->flags_missing) units[field->width - 1] = isnan(value) ? 1 : 0;
+}
+
+/* More than three standard deviations beyond the training table's range. */
+static inline bool plx_is_out_of_range(const plx_field *field, double value) {
+    double margin = 3 * field->deviation;
+    return margin > 0 && (value < field->min - margin || value > field->max + margin);
+}
+
+#endif
