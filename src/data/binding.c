@@ -54,7 +54,8 @@ static plx_status read_spellings(const binder *b, const plx_field *field, plx_so
 }
 
 static bool is_ordinary(const plx_field *field, double value) {
-    return isfinite(plx_encode_number(field, value)) && !plx_is_out_of_range(field, value);
+    return isfinite(plx_encode_number(field, value)) && !plx_is_out_of_range(field, value) &&
+           !plx_is_clipped(field, value);
 }
 
 static plx_status check_cells(const binder *b, const plx_field *field, const plx_source *source,
@@ -82,7 +83,9 @@ static plx_status check_cells(const binder *b, const plx_field *field, const plx
             return plx_fail(b->err, PLX_ERR_DATA,
                             "%s: found %g, expected a finite number within the range of float32",
                             plx_table_place(data, row, c).text, value);
-        if (plx_is_out_of_range(field, value))
+        if (plx_is_clipped(field, value))
+            plx_findings_add(b->findings, PLX_FOUND_CLIPPED, field, data, row, c);
+        else if (plx_is_out_of_range(field, value))
             plx_findings_add(b->findings, PLX_FOUND_OUT_OF_RANGE, field, data, row, c);
     }
     return PLX_OK;

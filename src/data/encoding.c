@@ -78,7 +78,9 @@ static plx_status encode_raw(const plx_pipeline *pipeline, const double *numbers
             if (value < 0) plx_findings_add_raw(findings, PLX_FOUND_UNSEEN, field, texts[c], 0);
         } else {
             value = plx_read_number(notation, field, numbers[c]);
-            if (plx_is_out_of_range(field, value))
+            if (plx_is_clipped(field, value))
+                plx_findings_add_raw(findings, PLX_FOUND_CLIPPED, field, NULL, value);
+            else if (plx_is_out_of_range(field, value))
                 plx_findings_add_raw(findings, PLX_FOUND_OUT_OF_RANGE, field, NULL, value);
         }
         plx_encode_value(field, value, units);

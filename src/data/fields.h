@@ -28,6 +28,7 @@ typedef struct plx_field {
     double min, max, deviation; /* of an input in that table; all 0 if they were not measured */
     const char **categories;    /* sorted, numbers by value; NULL for a number */
     size_t n_categories;
+    bool is_clipped; /* the model cuts its encoded value to 0..1; not stored */
     bool flags_missing;
     /* The category that a missing cell counts as, or NULL. pandas reads NA and None as missing. */
     const char *missing_category;
@@ -64,6 +65,13 @@ static inline void plx_encode_value(const plx_field *field, double value, float 
         units[0] = plx_encode_number(field, value);
     }
     if (field->flags_missing) units[field->width - 1] = isnan(value) ? 1 : 0;
+}
+
+#define PLX_CLIP_SLACK 1e-4f /* for the rounding of the scaling */
+
+static inline bool plx_is_clipped(const plx_field *field, double value) {
+    return field->is_clipped &&
+           fabsf(plx_encode_number(field, value) - 0.5f) > 0.5f + PLX_CLIP_SLACK;
 }
 
 /* More than three standard deviations beyond the training table's range. */

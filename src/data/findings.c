@@ -62,6 +62,13 @@ static void tell(const plx_finding *found, plx_finding_kind kind, const plx_list
                  place, colon, found->text, PLX_QUOTED(field->name), field->min, field->max, count,
                  plural, have);
         break;
+    case PLX_FOUND_CLIPPED:
+        plx_tell(
+            listener, PLX_WARNING,
+            "%s%s%s is outside the model's range for \"%.*s\", %g to %g; clipped %zu such value%s",
+            place, colon, found->text, PLX_QUOTED(field->name), field->center,
+            field->center + 1 / field->scale, count, plural);
+        break;
     case PLX_FOUND_FILLED:
         plx_tell(listener, PLX_WARNING,
                  "%s: filled in %zu missing cell%s of \"%.*s\", which had none in training", place,
@@ -87,6 +94,7 @@ void plx_findings_tell(plx_findings *findings, const plx_listener *listener) {
     static const char *const others[PLX_FINDING_KINDS] = {
         [PLX_FOUND_UNSEEN] = "have an unseen category",
         [PLX_FOUND_OUT_OF_RANGE] = "are far outside the training range",
+        [PLX_FOUND_CLIPPED] = "were clipped",
         [PLX_FOUND_FILLED] = "were missing, and filled in",
         [PLX_FOUND_DASH] = "or more are dashes",
         [PLX_FOUND_NO_TARGET] = "are missing targets, whose rows were left out",

@@ -8,8 +8,9 @@
 typedef enum plx_finding_kind {
     PLX_FOUND_UNSEEN,       /* a category that training did not have */
     PLX_FOUND_OUT_OF_RANGE, /* see plx_is_out_of_range */
-    PLX_FOUND_FILLED,       /* a missing input, where training had none */
-    PLX_FOUND_DASH, /* the first one among numbers, in a table that was read for the model */
+    PLX_FOUND_CLIPPED,
+    PLX_FOUND_FILLED, /* a missing input, where training had none */
+    PLX_FOUND_DASH,   /* the first one among numbers, in a table that was read for the model */
     PLX_FOUND_NO_TARGET,
     PLX_FOUND_OUTLIER, /* a target that is far from all others, and left out */
     PLX_FOUND_SCORED_OUTLIER,

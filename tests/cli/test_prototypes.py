@@ -176,3 +176,13 @@ def test_the_cases_that_snns_itself_ran(plexa, group):
     command = [sys.executable, check, "--run", f"'{plexa.path}' batch {{}}", f"{group}-*"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize("kind", ["fuzzy-art --ignore y", "fuzzy-artmap --target y"])
+def test_fuzzy_art_counts_the_values_that_it_clips(plexa, kind):
+    Path("a.csv").write_text("x,y\n10.5,a\n20.5,b\n12,a\n19,b\n")
+    Path("b.csv").write_text("x,y\n10.25,a\n15,a\n21,b\n20.5,b\n")
+    assert "clipped" not in plexa(f"train a.csv --model {kind} -o m.plx").stderr
+    assert "clipped" not in plexa("predict m.plx a.csv").stderr
+    for call in ("predict m.plx b.csv", "train b.csv --from m.plx -o n.plx"):
+        assert '"x", 10.5 to 20.5; clipped 2 such values' in plexa(call).stderr

@@ -3,6 +3,7 @@
 #include "runtime/float_mode.h"
 
 plx_status plx_family_name_answers(plx_model *model, plx_error *err) {
+    plx_family_mark_clipping(model);
     const char *const *names = plx_family_of(model)->more_answers;
     size_t count = 0;
     while (names && names[count]) count++;

@@ -39,8 +39,9 @@ typedef struct plx_epoch {
 } plx_epoch;
 
 typedef struct plx_family {
-    size_t n_settled; /* so many parameters, from the first on, shape the net */
-    bool keeps_gaps;  /* missing cells come as NaN */
+    size_t n_settled;  /* so many parameters, from the first on, shape the net */
+    bool keeps_gaps;   /* missing cells come as NaN */
+    bool clips_inputs; /* to 0..1 */
     bool is_feed_forward;
     /* Trusts nothing in the model. */
     plx_status (*read)(plx_work *work, plx_error *err);
@@ -105,6 +106,8 @@ static inline size_t plx_class_of(float bias) {
 plx_status plx_add_metrics(plx_predictor *predictor, const plx_metric *metrics, size_t count,
                            plx_error *err);
 
+/* Once the scaling is known: has the pipeline count the values that the family will clip. */
+void plx_family_mark_clipping(plx_model *model);
 plx_status plx_family_check(const plx_model *model, plx_error *err);
 plx_status plx_family_name_answers(plx_model *model, plx_error *err);
 plx_status plx_family_fit(plx_model *model, const plx_data *data, const plx_fit_options *options,

@@ -179,6 +179,7 @@ plx_status plx_family_fit(plx_model *model, const plx_data *data, const plx_fit_
         status = fit(&job, err);
         plx_float_mode_set(job.callers_mode);
     }
+    plx_family_mark_clipping(model);
     plx_work_close(&job.work);
     return status;
 }

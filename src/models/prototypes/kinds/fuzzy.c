@@ -10,7 +10,6 @@
 enum { VIGILANCE, ALPHA, RATE };
 enum { BLOCK = 16 };
 #define MATCH_TRACKING_STEP 1e-10
-#define SLACK 1e-4f /* for the rounding of the scaling */
 
 #define OTHER_ROWS                                                                                 \
     {"alpha", 0.001, 1e-12, 1e6, "more favours the smaller boxes"}, {                              \
@@ -79,7 +78,7 @@ static bool code(float *restrict x, size_t n) {
     int is_outside = 0;
     for (size_t i = 0; i < n; i++) {
         float cell = x[i] < 0 ? 0 : x[i];
-        is_outside |= (x[i] < -SLACK) | (x[i] > 1 + SLACK);
+        is_outside |= (x[i] < -PLX_CLIP_SLACK) | (x[i] > 1 + PLX_CLIP_SLACK);
         x[i] = cell = cell > 1 ? 1 : cell;
         x[n + i] = 1 - cell;
     }
@@ -154,7 +153,7 @@ static plx_status learn(plx_work *w, plx_art_pass *pass, plx_error *err) {
                 continue;
             size_t i = 0;
             plx_samples_fetch(&w->samples, first + r, 1, x, targets);
-            while (x[i] >= -SLACK && x[i] <= 1 + SLACK) i++;
+            while (x[i] >= -PLX_CLIP_SLACK && x[i] <= 1 + PLX_CLIP_SLACK) i++;
             return plx_art_refuse(w, first + r, i, x[i], "0 to 1; leave the scaling at range", err);
         }
         PLX_TRY(learn_block(w, b, count, pass, err));
@@ -203,7 +202,8 @@ static const char *snns_lacks(const plx_model *model) {
     return "Fuzzy ART";
 }
 
-static const plx_family family = {.read = read_boxes,
+static const plx_family family = {.clips_inputs = true,
+                                  .read = read_boxes,
                                   .epochs = plx_art_epochs,
                                   .start = start,
                                   .epoch = epoch,

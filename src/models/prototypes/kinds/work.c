@@ -106,6 +106,13 @@ double plx_round_digits(double value, int digits) {
     return round(value * factor) / factor;
 }
 
+void plx_family_mark_clipping(plx_model *model) {
+    plx_pipeline *pipeline = model->pipeline;
+    for (size_t f = 0; f < pipeline->n_features; f++)
+        pipeline->features[f].is_clipped =
+            plx_family_of(model)->clips_inputs && !model->awaits_scaling && !pipeline->projection;
+}
+
 plx_status plx_family_check(const plx_model *model, plx_error *err) {
     if (model->net->n_inputs >= model->pipeline->n_inputs) return PLX_OK;
     return plx_fail(err, PLX_ERR_ARGUMENT, "the net has %zu inputs, but the columns need %zu",
