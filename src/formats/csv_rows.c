@@ -68,10 +68,11 @@ static bool is_rule(const plx_csv *csv, size_t width) {
     return true;
 }
 
-/* Other statistics are known by their labels. Those that might be names need a total above. */
+/* Other statistics are known by their labels. Those may be categories too, so a total must be
+ * above. */
 static bool is_summary(const plx_csv_rows *rows) {
     static const char *const words[] = {"average", "avg", "mean", "median", "min", "max", "count"};
-    return starts_with(rows->csv->cells[0], words, rows->follows_total ? PLX_COUNT_OF(words) : 2);
+    return rows->follows_total && starts_with(rows->csv->cells[0], words, PLX_COUNT_OF(words));
 }
 
 /* It starts with a word and has little else. It must stand apart, or read like a sentence: a row
@@ -84,9 +85,8 @@ static bool may_be_footnote(const plx_csv_rows *rows) {
     if (fits && is_rule(csv, width)) return true;
     if (rows->note_line && extent == 1 && width > 2) return true;
     if (fits && extent > 1)
-        return is_summary(rows) ||
-               (is_prose(csv->cells[0]) && extent == 2 && width > 3 && rows->follows_blank &&
-                !plx_cell_is_number(csv->cells[1], &(double){0}));
+        return is_prose(csv->cells[0]) && extent == 2 && width > 3 && rows->follows_blank &&
+               !plx_cell_is_number(csv->cells[1], &(double){0});
     if (plx_cell_is_number(csv->cells[0], &(double){0})) return false;
     if (rows->follows_total || rows->note_line) return true;
     if (fits) return width > 2 && is_prose(csv->cells[0]);
@@ -178,6 +178,11 @@ bool plx_csv_rows_accept(plx_csv_rows *rows, const double *numbers) {
         if (!rows->n_totals++) rows->total_line = line;
         rows->follows_total = true;
         if (!rows->note_line) rows->held.at = NULL;
+        return false;
+    }
+    if (isnan(*numbers) && line > rows->replay_until && is_summary(rows)) {
+        if (!rows->held.at) rows->held = rows->csv->start;
+        if (!rows->note_line) rows->note_line = line;
         return false;
     }
     if (rows->held.at && (rows->note_line || !rows->follows_total)) {

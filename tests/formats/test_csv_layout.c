@@ -63,6 +63,7 @@ static void rows_that_only_look_like_those_stay(void **state) {
         {"k,a,b\nx,-,-\n" ROWS, 6},
         {"k,a,b\nw,None,None\n" ROWS, 6},
         {"k,a,b\n" ROWS "x,,\n", 6},
+        {"k,a,b\ngood,1,7\naverage,5,2\nbad,4,4\naverage,3,1\n", 4},
         {"k,a,b\n" ROWS "a name of many words,,\nx,1,2\n", 7},
         {"k,a,b\n" ROWS "Total,250,3\n", 6},
     };
