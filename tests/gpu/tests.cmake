@@ -40,6 +40,8 @@ target_link_libraries(gpu.opencl_host PRIVATE test_support)
 target_include_directories(gpu.opencl_host SYSTEM PRIVATE ${OPENCL_HEADERS})
 set_target_properties(gpu.opencl_host PROPERTIES ENABLE_EXPORTS ON)
 add_test(NAME gpu.opencl_host COMMAND gpu.opencl_host)
+# PoCL's LLVM gives the thread that starts it a signal stack, which ASan would take for its own.
+set_tests_properties(gpu.opencl_host PROPERTIES ENVIRONMENT ASAN_OPTIONS=use_sigaltstack=0)
 add_test(NAME gpu.selftest COMMAND plexa_command selftest --device opencl)
 set_tests_properties(gpu.selftest PROPERTIES SKIP_REGULAR_EXPRESSION "OpenCL (has no device|is not installed)")
 
