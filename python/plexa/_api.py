@@ -76,6 +76,7 @@ INFALLIBLE: dict[str, list[Any]] = {
     "data_column_count": [SIZE, P],
     "data_column": [POINTER(c.ColumnInfo), P, SIZE],
     "model_describe": [POINTER(c.ModelInfo), P],
+    "model_category": [c_double, P, SIZE, TEXT],
     "model_input": [POINTER(c.ModelColumn), P, SIZE],
     "model_target": [POINTER(c.ModelColumn), P, SIZE],
     "model_answer": [POINTER(c.ModelColumn), P, SIZE],

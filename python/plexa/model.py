@@ -255,7 +255,7 @@ class Model:
         if format == "onnx" or (format is None and extension == b".onnx"):
             from .exchange.onnx_export import save_onnx
 
-            return save_onnx(self._stored(), path, name)
+            return save_onnx(self.copy(), path, name)
         if format is None and extension not in (b".c", b".net", b".fann", b".dot"):
             format = "plexa"
         with self._guard.lock, Messages() as listener:
@@ -361,6 +361,10 @@ class Model:
 
     def _stored(self) -> Stored:
         return Stored(self.to_bytes())
+
+    def _category(self, column: int, cell: str) -> float:
+        with self._guard.lock:
+            return lib.plx_model_category(self._handle, column, cell.encode())
 
     @exclusive
     def _set_scaling(self, centers: Doubles, scales: Doubles) -> None:

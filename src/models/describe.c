@@ -117,6 +117,15 @@ const plx_model_column *plx_model_input(const plx_model *model, size_t index) {
     return index < model->info.n_inputs ? &model->inputs[index] : NULL;
 }
 
+double plx_model_category(const plx_model *model, size_t input, const char *text) {
+    const plx_pipeline *pipeline = model->pipeline;
+    double value = PLX_UNSEEN;
+    if (input < pipeline->n_features && pipeline->features[input].categories)
+        plx_read_text(&pipeline->notation, &pipeline->features[input], text,
+                      pipeline->notation.point == ',' ? ',' : '.', &value);
+    return value;
+}
+
 const plx_model_column *plx_model_target(const plx_model *model, size_t index) {
     return index < model->info.n_targets ? &model->targets[index] : NULL;
 }

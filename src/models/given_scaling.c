@@ -32,8 +32,9 @@ plx_status plx_model_set_scaling(plx_model *model, const double *centers, const 
         if (field->categories) continue;
         field->center = field->fill = centers[i];
         field->scale = scales[i];
+        if (pipeline->scaling == PLX_SCALING_NONE && (centers[i] != 0 || scales[i] != 1))
+            pipeline->scaling = PLX_SCALING_STANDARD;
     }
-    if (pipeline->scaling == PLX_SCALING_NONE) pipeline->scaling = PLX_SCALING_STANDARD;
     model->awaits_scaling = false;
     return PLX_OK;
 }

@@ -177,3 +177,9 @@ def test_a_scaled_model_learns_one_row_at_a_time():
             classifier.partial_fit(x[i : i + 1], y[i : i + 1] > 0, classes=[False, True])
         assert regressor.score(x[500:], y[500:] * 1e4) > 0.95
         assert classifier.score(x[500:], y[500:] > 0) > 0.9
+
+
+@pytest.mark.filterwarnings("error::plexa.PlexaWarning")
+def test_a_first_batch_sets_no_range_to_warn_of():
+    regressor = estimators.MLPRegressor(2).partial_fit([[0.0], [0.001]], [0, 1])
+    assert np.isfinite(regressor.partial_fit([[5.0]], [1]).predict([[7.0]])).all()

@@ -1,10 +1,12 @@
 """ONNX files, as ONNX Runtime computes them."""
 
 import json
+from contextlib import nullcontext
 
 import numpy as np
 import onnx
 import onnxruntime
+import pandas as pd
 import pytest
 
 import plexa
@@ -27,14 +29,15 @@ def run(tmp_path):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        kind = np.float64 if session.get_inputs()[0].type == "tensor(double)" else np.float32
         if isinstance(table, np.ndarray):
-            return session.run(None, {"numbers": table.astype(np.float32)})
+            return session.run(None, {"numbers": table.astype(kind)})
         columns = {k: json.loads(v) for k, v in session.get_modelmeta().custom_metadata_map.items()}
         feeds = {
-            "numbers": table[columns["numbers"]].to_numpy(np.float32),
+            "numbers": table[columns["numbers"]].to_numpy(kind),
             "texts": table[columns["texts"]].fillna("").to_numpy(object),
         }
-        return session.run(None, {name: cells for name, cells in feeds.items() if cells.size})
+        return session.run(None, {name: cells for name, cells in feeds.items() if columns[name]})
 
     return run
 
@@ -62,6 +65,56 @@ def test_a_table_with_text_and_gaps(options, penguins, run):
     assert_close(probabilities, model.predict_proba(new), atol=1e-4)
     model = plexa.train(penguins, target=["body_mass_g", "bill_depth_mm"], **options)
     assert_close(run(model, new)[0], model.predict(new))
+
+
+@pytest.mark.parametrize(
+    ("known", "others"),
+    [
+        (["Red", "dark blue"], ["red", "RED", "rEd", " Red ", "Dark Blue", "dark\u00a0blue", "re"]),
+        (["Orléans", "Straße"], ["ORLÉANS", "Orle\u0301ans", "oRLéANS", "STRASSE", "Orleans"]),
+        (["Red", "red", "Green"], ["RED", "rEd", "gREEN"]),
+        (["yes", "no"], ["Yes", "TRUE", "false", "1", "0", "N", "maybe"]),
+        (["007", "12", "a"], ["7", "12.0", "A", "13"]),
+        (["東京", "大阪"], ["東京 ", "京都"]),
+    ],
+)
+@pytest.mark.parametrize("gap", [[], [None]])
+def test_a_category_in_another_spelling(known, others, gap, run):
+    words = (known + gap) * 30
+    table = pd.DataFrame({"word": words, "y": [(known + gap).index(word) for word in words]})
+    model = plexa.train(table, target="y", task="regression", epochs=20)
+    new = pd.DataFrame({"word": [*known, *others, None, "NA", "n/a", "?", "None", "-", "nAn"]})
+    assert_close(run(model, new)[0][:, 0], model.predict(new))
+    assert run(model, new[:0])[0].shape == (0, 1)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_columns_of_any_size_and_offset(seed, run):
+    dice = np.random.default_rng(seed)
+    z = dice.normal(size=(200, 3))
+    x = (z + 10.0 ** dice.integers(0, 9, 3)) * 10.0 ** dice.integers(-9, 10, 3)
+    x[:, 0] = 1.7e9 + 100 * z[:, 0]
+    x[::9, 1] = np.nan
+    model = plexa.train(x, z[:, 0] + z[:, 1] > 0, epochs=20)
+    assert_close(run(model, x)[1], model.predict_proba(x))
+    model = plexa.train(z, x[:, 0], epochs=20)
+    assert_close((run(model, z)[0][:, 0] - 1.7e9) / 100, (model.predict(z) - 1.7e9) / 100)
+
+
+def test_doubles_are_announced_and_used_only_where_needed(blobs, tmp_path):
+    x, y = blobs
+    for offset, kind in (0, onnx.TensorProto.FLOAT), (1e9, onnx.TensorProto.DOUBLE):
+        model = plexa.train(x.astype(float) + offset, y, epochs=1)
+        with pytest.warns(plexa.PlexaWarning, match="float64") if offset else nullcontext():
+            model.save(tmp_path / "m.onnx")
+        assert onnx.load(tmp_path / "m.onnx").graph.input[0].type.tensor_type.elem_type == kind
+
+
+def test_the_users_own_mark_is_a_missing_cell(blobs, run):
+    x, y = blobs
+    x[::5, 0] = -999
+    model = plexa.train(plexa.Data(x, y, missing=-999), epochs=5)
+    assert_close(run(model, x)[1], model.predict_proba(x))
 
 
 def test_numbered_classes_pruned_nets_and_features(blobs, run):

@@ -76,7 +76,8 @@ def test_boolean_classes_stay_booleans(blobs):
     peer = MLPClassifier(**BRIEF).fit(x, y)
     model = plexa.from_sklearn(peer)
     assert model.predict(x).dtype == bool and (model.predict(x) == peer.predict(x)).all()
-    assert model.predict(x[0]) is bool(peer.predict(x)[0])
+    assert model.fit(x, y, epochs=100).evaluate(x, y)["accuracy"] > 0.9
+    assert model.predict(x[0]) is False
 
 
 def test_columns_that_are_named_like_ids_stay_inputs(blobs):

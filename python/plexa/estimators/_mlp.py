@@ -145,15 +145,17 @@ class _MLP(Estimator):
 
     def _learn_part(self, data: Data, X: Any, targets: Any, resumes: bool) -> None:
         """One epoch. Unless `fit` has measured the scaling, it follows all rows seen so far."""
-        if self.scaling != "none" and (not resumes or hasattr(self, "_scaler")):
-            if not resumes:
-                self.model_ = Model(data, **self._identity(), **self._shape())
-                self._scaler = RunningScaler(len(data.names) if targets else self.n_features_in_)
-            columns = np.column_stack([self._rows(X), *targets]).astype(np.float64)
-            self._scaler.add(columns)
-            self.model_._set_scaling(*self._scaler.scaling(self.scaling, self.n_features_in_))
-            resumes = True
-        self._go(data, resumes, epochs=1, validation=0)
+        width = self.n_features_in_
+        if not resumes:
+            self.model_ = Model(data, **self._identity(), **self._shape())
+            # A first batch tells neither the scaling nor the range of the columns.
+            self.model_._set_scaling(np.zeros(width), np.ones(width))
+            if self.scaling != "none":
+                self._scaler = RunningScaler(len(data.names) if targets else width)
+        if hasattr(self, "_scaler"):
+            self._scaler.add(np.column_stack([self._rows(X), *targets]).astype(np.float64))
+            self.model_._set_scaling(*self._scaler.scaling(self.scaling, width))
+        self._go(data, True, epochs=1, validation=0)
 
     def _go(self, data: Data, resumes: bool, **overrides: Any) -> None:
         if resumes:

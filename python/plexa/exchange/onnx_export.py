@@ -1,19 +1,26 @@
 """A whole model as ONNX: its columns, scaling and projection, its net, and its labels."""
 
+import contextlib
 import json
 import os
 import uuid
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._answers import typed_labels
 from .._arguments import Path
+from .._calls import warn_user
 from .._catalog import catalog
 from .._stored import Stored
 from ..errors import UnsupportedError
+from .onnx_categories import category_units
 from .onnx_graph import DOUBLE, FLOAT, INT64, STRING, Graph, Value
 from .onnx_net import DUAL, OUTPUT, Net
+
+if TYPE_CHECKING:
+    from ..model import Model
 
 KINDS = ("mlp", "net", "ensemble", "cascade", "tacoma", "rbf", "rbf-dda", "rbm")
 Field = dict[str, Any]
@@ -33,13 +40,26 @@ def _check(description: dict[str, Any]) -> None:
         raise UnsupportedError("the net has no input unit")
 
 
-def _numbers(graph: Graph, fields: list[Field]) -> list[Value]:
+def _needs_doubles(fields: list[Field], tensor: str) -> bool:
+    """Whether float32 would round some column by over a thousandth of its spread."""
+    names = [field["name"] for field in fields if abs(field["center"] * field["scale"]) > 2**14]
+    if names:
+        warn_user(f'"{tensor}" is float64, as float32 would blur the values of {", ".join(names)}')
+    return bool(names)
+
+
+def _numbers(graph: Graph, fields: list[Field], marks: list[str]) -> list[Value]:
     """The scaled cells, and then a flag for each that is missing. As in C, scaling is in double."""
-    cells = graph.add_input("numbers", FLOAT, len(fields))
+    is_double = _needs_doubles(fields, "numbers")
+    cells = graph.add_input("numbers", DOUBLE if is_double else FLOAT, len(fields))
     fill, center, scale = (
         np.array([f[k] for f in fields], float) for k in ("fill", "center", "scale")
     )
     missing = cells.then("IsNaN")
+    for mark in marks:
+        with contextlib.suppress(ValueError):
+            value = np.array(float(mark), np.float64 if is_double else np.float32)
+            missing = missing.then("Or", cells.then("Equal", value))
     scaled = missing.then(
         "Where", ((fill - center) * scale).astype(np.float32), _scaled(cells, center, scale)
     )
@@ -51,29 +71,18 @@ def _scaled(cells: Value, center: Any, scale: Any) -> Value:
     return cells if is_plain else ((cells.cast(DOUBLE) - center) * scale).cast(FLOAT)
 
 
-def _categories(cells: Value, field: Field) -> Value:
-    """A unit for each category, and perhaps one for the empty text."""
-    words = field["categories"] + [""] * field["flags_missing"]
-    codes = cells.then(
-        "LabelEncoder",
-        domain="ai.onnx.ml",
-        keys_strings=words,
-        values_int64s=list(range(len(words))),
-        default_int64=-1,
-    )
-    return codes.test("Equal", np.arange(len(words), dtype=np.int64))
-
-
-def _encode(graph: Graph, fields: list[Field]) -> tuple[Value, int]:
+def _encode(graph: Graph, model: "Model", pipeline: dict[str, Any]) -> tuple[Value, int]:
+    fields, marks = pipeline["features"], pipeline.get("missing", [])
     numbers = [field for field in fields if "categories" not in field]
-    parts = _numbers(graph, numbers) if numbers else []
+    parts = _numbers(graph, numbers, marks) if numbers else []
     n_texts, width = len(fields) - len(numbers), len(parts) * len(numbers)
     texts = graph.add_input("texts", STRING, n_texts) if n_texts else None
     order: list[int] = []
     n_numbers = 0
     for place, field in enumerate(fields):
         if texts is not None and "categories" in field:
-            parts.append(_categories(texts.columns([place - n_numbers]), field))
+            cells, read = texts.columns([place - n_numbers]), partial(model._category, place)
+            parts.append(category_units(cells, field, marks, read))
             order += range(
                 width, width := width + len(field["categories"]) + field["flags_missing"]
             )
@@ -125,17 +134,19 @@ def _decode(outputs: Value, stored: Stored) -> None:
         outputs = outputs.then("MatMul", means)
     if pipeline["task"] == "classification":
         return _classify(outputs, targets[0]["categories"])
+    kind = DOUBLE if _needs_doubles(targets, "values") else FLOAT
     if targets:
         center, scale = (np.array([t[key] for t in targets], float) for key in ("center", "scale"))
-        outputs = (outputs.cast(DOUBLE) / scale + center).cast(FLOAT)
-    outputs.graph.add_output("values", outputs, FLOAT, width)
+        outputs = (outputs.cast(DOUBLE) / scale + center).cast(kind)
+    outputs.graph.add_output("values", outputs, kind, width)
 
 
-def save_onnx(stored: Stored, path: Path, name: str | None) -> None:
+def save_onnx(model: "Model", path: Path, name: str | None) -> None:
+    stored = model._stored()
     description, graph = stored.description, Graph()
     _check(description)
     features, targets = description["pipeline"]["features"], description["pipeline"]["targets"]
-    inputs, width = _encode(graph, features)
+    inputs, width = _encode(graph, model, description["pipeline"])
     if "projection" in description:
         inputs = _project(inputs, width, stored)
     if description["kind"] == "rbm" and description["settings"]["threshold"]:
