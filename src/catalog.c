@@ -2,8 +2,11 @@
 #include "backend/devices.h"
 #include "dynamics/simulation.h"
 #include "graph/interpreter.h"
+#include "learn/losses.h"
 #include "learn/pruning/pruner.h"
 #include "learn/rule.h"
+#include "learn/schedules.h"
+#include "learn/settings.h"
 #include "models/model.h"
 
 const plx_entry *plx_catalog_entry(plx_table table, size_t index) {
@@ -17,6 +20,10 @@ const plx_entry *plx_catalog_entry(plx_table table, size_t index) {
     case PLX_UPDATES: return plx_update_entry(index);
     case PLX_LINK_FUNCTIONS: return plx_link_function_entry(index);
     case PLX_PRUNING_METHODS: return plx_pruning_entry(index);
+    case PLX_LOSSES: return plx_loss_entry(index);
+    case PLX_SCHEDULES: return plx_schedule_entry(index);
+    case PLX_GRADIENTS: return plx_gradient_entry(index);
+    case PLX_TRAINING_SETTINGS: return index ? NULL : &plx_training_settings;
     default: return NULL;
     }
 }

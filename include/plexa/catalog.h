@@ -13,7 +13,11 @@ typedef enum plx_table {
     PLX_DEVICES = 5,
     PLX_UPDATES = 6,
     PLX_LINK_FUNCTIONS = 7,
-    PLX_PRUNING_METHODS = 8
+    PLX_PRUNING_METHODS = 8,
+    PLX_LOSSES = 9,
+    PLX_SCHEDULES = 10,        /* of the learning rate; the setting "schedule" is a row's number */
+    PLX_GRADIENTS = 11,        /* where they come from; the setting "gradient" is a row's number */
+    PLX_TRAINING_SETTINGS = 12 /* one row, whose parameters go with any rule */
 } plx_table;
 
 typedef struct plx_parameter {

@@ -33,7 +33,7 @@ typedef struct plx_unit_spec {
     const char *name;
     float bias;
     float initial;   /* the activation before the first update */
-    uint32_t group;  /* neighbouring softmax outputs of one group sum to 1 */
+    uint32_t group;  /* neighbours of one group are one softmax, or one normalised layer */
     int32_t x, y, z; /* where to draw it */
 } plx_unit_spec;
 
@@ -51,6 +51,16 @@ typedef struct plx_link_info {
     bool frozen;
     double weight;
 } plx_link_info;
+
+/* The last n_columns inputs of some rows, as CSR, for categories and other inputs that are mostly
+ * 0. Row i has values[n] in columns[n], for n from starts[i] up to starts[i + 1]. Only the weights
+ * of those columns are read. */
+typedef struct plx_sparse_rows {
+    size_t n_columns;
+    const uint64_t *starts;
+    const uint32_t *columns; /* from 0; one that comes twice in a row has the sum of its values */
+    const float *values;     /* NULL for all 1 */
+} plx_sparse_rows;
 
 PLX_API plx_status plx_net_create(plx_net **out, plx_error *err);
 

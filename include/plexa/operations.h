@@ -12,15 +12,19 @@
  *   "state"        y = what the last step's "carry" read; before the first step, weights
  *   "dense"        y[t] = the sum over s < n_from of v[from + s] weights[s * n_to + t]; once for
  *                  each of `steps`, with `from` moving by `advance` and `to` by n_to
- *   "sparse"       y[t] = the sum of v[sources[n]] weights[n], for n from starts[t] to starts[t +
- * 1] "join"         the same links, joined as ports[ports[t]] on says: how the unit joins (sum,
- * sum, product, least, distance, distance, last weight), its count of ports, and for each a row of
- * PLX_SITE_FUNCTIONS (9 for direct links, 10 for ignored ones) and its count of links "activate"
- * y[t] = function(y[t], bias weights[t]); once for each of `steps` "softmax"      y = softmax(y +
- * weights) "window"       y[t] *= exp(-the sum of ((v[sources[n]] - weights[2 n]) / weights[2 n +
- * 1])^2) "emit"         y[t] = function(y[t]) "output"       the outputs are v[sources[t]]; it
- * writes no y, and v has n_from values "carry"        the next step's state is y, which it only
- * reads */
+ *   "scale"        y[t] = v[from + t] weights[t]
+ *   "sparse"       y[t] = the sum of v[sources[n]] weights[n], for starts[t] <= n < starts[t + 1]
+ *   "join"         the same links, joined as the words from ports[ports[t]] on say: how the unit
+ *                  joins (sum, sum, product, least, distance, distance, last weight), its count
+ *                  of ports, and for each a row of PLX_SITE_FUNCTIONS (9 for direct links, 10 for
+ *                  ignored ones) and its count of links
+ *   "activate"     y[t] = function(y[t], bias weights[t]); once for each of `steps`
+ *   "softmax"      y = softmax(y + weights)
+ *   "normalise"    y = function(y + weights), such as "layer_norm"
+ *   "window"       y[t] *= exp(-the sum of ((v[sources[n]] - weights[2n]) / weights[2n + 1])^2)
+ *   "emit"         y[t] = function(y[t])
+ *   "output"       the outputs are v[sources[t]]; it writes no y, and v has n_from values
+ *   "carry"        the next step's state is y, which it only reads */
 typedef struct plx_operation {
     const char *kind;
     const char *function; /* a formula of the activations, or an output function */

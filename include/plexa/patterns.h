@@ -3,7 +3,7 @@
 #ifndef PLEXA_PATTERNS_H
 #define PLEXA_PATTERNS_H
 
-#include "plexa/base.h"
+#include "plexa/net.h"
 
 typedef struct plx_patterns plx_patterns;
 
@@ -29,6 +29,8 @@ typedef struct plx_patterns_spec {
     /* With `inputs`, for the rule class-jog-chunk: each pattern's class; the default is `classes`.
      */
     const uint32_t *groups;
+    /* The last of the n_inputs. `inputs` has the others, and may be NULL if there are none. */
+    const plx_sparse_rows *sparse;
 } plx_patterns_spec;
 
 /* Refuses values that are not finite, negative weights and classes out of range. */

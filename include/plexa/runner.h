@@ -30,6 +30,12 @@ PLX_API void plx_runner_destroy(plx_runner *runner);
 PLX_API plx_status plx_runner_run(plx_runner *runner, const float *inputs, size_t count,
                                   float *outputs, plx_error *err);
 
+/* The same, where `inputs` has only the columns before the sparse ones. It also allocates when
+ * their number is not that of the last call. */
+PLX_API plx_status plx_runner_run_sparse(plx_runner *runner, const float *inputs,
+                                         const plx_sparse_rows *sparse, size_t count,
+                                         float *outputs, plx_error *err);
+
 /* Each unit's activation and output, by number; they last from call to call. Either array may be
  * NULL: setting then takes the initial activations, and the outputs that follow from them. A
  * recurrent net can be rewound with two NULLs even without keep_state. */

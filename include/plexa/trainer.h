@@ -8,13 +8,20 @@
 
 typedef struct plx_trainer plx_trainer;
 
+/* Each but the default is 1 more than its row in PLX_LOSSES. */
 typedef enum plx_loss {
     PLX_LOSS_DEFAULT = 0, /* cross-entropy if the net has softmax outputs, else squared error */
     PLX_LOSS_SQUARED = 1, /* sum of (target - output)^2; the rules descend half of it */
-    PLX_LOSS_CROSS_ENTROPY = 2 /* for softmax and logistic outputs; identity ones stay squared */
+    PLX_LOSS_CROSS_ENTROPY = 2, /* for softmax and logistic outputs; identity ones stay squared */
+    PLX_LOSS_MULTI_LABEL = 3,   /* the cross-entropy of each output; all must be logistic */
+    PLX_LOSS_ABSOLUTE = 4,
+    PLX_LOSS_HUBER = 5,    /* with the setting "huber-delta" */
+    PLX_LOSS_QUANTILE = 6, /* with the setting "quantile" */
+    PLX_LOSS_POISSON = 7   /* for positive outputs, such as those of the activation "exp" */
 } plx_loss;
 
-/* A rule's parameter. Without a name, the nth setting in a list sets the rule's nth parameter. */
+/* A rule's parameter, or one from PLX_TRAINING_SETTINGS, such as "dropout". Without a name, the nth
+ * setting in a list sets the rule's nth parameter. */
 typedef struct plx_setting {
     const char *name;
     double value;
@@ -118,7 +125,8 @@ PLX_API plx_status plx_trainer_test(plx_trainer *trainer, const plx_patterns *pa
 PLX_API const plx_progress *plx_trainer_progress(const plx_trainer *trainer);
 PLX_API const plx_curve_point *plx_trainer_curve(const plx_trainer *trainer, size_t *count);
 
-/* The options in force, with every default filled in and every parameter set by name. */
+/* The options in force, with every default filled in. The settings are the rule's parameters by
+ * name, then those of PLX_TRAINING_SETTINGS that differ from their defaults. */
 PLX_API const plx_trainer_options *plx_trainer_get_options(const plx_trainer *trainer);
 
 #endif

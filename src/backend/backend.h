@@ -23,7 +23,9 @@ typedef struct plx_backend_setup {
     plx_params *weights, *states;
     size_t n_states;
     plx_timing timing;
-    bool percolates, learns_as_sums; /* as in plx_plan_options */
+    /* As in plx_plan_options. With n_sparse, all rows must have so many sparse inputs. */
+    size_t n_sparse;
+    bool drops, percolates, learns_as_sums;
     size_t gpu_batch; /* rows in a step, if `auto` should try a GPU: see plx_suits_gpu */
 } plx_backend_setup;
 
@@ -55,7 +57,9 @@ typedef struct plx_backend_ops {
     void (*load)(plx_backend *self);
     void (*store)(plx_backend *self);
 
-    void (*recall)(plx_backend *self, const float *inputs, size_t count, float *outputs);
+    /* `sparse` may be NULL. */
+    void (*recall)(plx_backend *self, const float *inputs, const plx_sparse_rows *sparse,
+                   size_t count, float *outputs);
 
     /* The next four add to a tally, which take_tally gives and clears. */
     void (*test)(plx_backend *self, const plx_rows *rows, const plx_objective *objective);

@@ -101,6 +101,8 @@ plx_status plx_backend_plan(plx_plan *plan, const plx_backend_setup *setup,
                             plx_plan_options options, plx_error *err) {
     options.recurrence = setup->timing.recurrence;
     options.learns = setup->weights;
+    options.n_sparse = setup->n_sparse;
+    options.drops = setup->drops;
     options.percolates = setup->percolates;
     options.learns_as_sums = setup->learns_as_sums;
     return plx_plan_build(plan, setup->net, &options, err);

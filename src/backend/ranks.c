@@ -15,6 +15,7 @@ typedef struct copy {
     const plx_group *group;
     uint32_t *order;
     size_t capacity;
+    plx_sparse_rows sparse; /* of the weightless row */
     bool has_failed;
 } copy;
 
@@ -26,7 +27,7 @@ static void destroy(plx_backend *backend) {
 }
 
 /* A rank without a row still has a gradient to give: that of one row of weight 0. */
-static plx_rows weightless(const plx_rows *rows) {
+static plx_rows weightless(copy *self, const plx_rows *rows) {
     static const float nothing = 0;
     size_t row = plx_row_at(rows, 0);
     plx_rows one = *rows;
@@ -35,6 +36,11 @@ static plx_rows weightless(const plx_rows *rows) {
     if (one.bytes) one.bytes += row * one.input_stride;
     if (one.targets) one.targets += row * one.n_outputs;
     if (one.classes) one.classes += row;
+    if (one.sparse) {
+        self->sparse = *one.sparse;
+        self->sparse.starts += row;
+        one.sparse = &self->sparse;
+    }
     return one;
 }
 
@@ -48,7 +54,7 @@ static plx_rows share_of(copy *self, const plx_rows *rows) {
         own.count += row / RUN % size == self->group->rank;
     }
     own.order = self->order;
-    return own.count ? own : weightless(rows);
+    return own.count ? own : weightless(self, rows);
 }
 
 #define INNER (((copy *)backend)->inner)

@@ -2,6 +2,7 @@
  * the net's own weights. */
 #include "backend/backend.h"
 #include "core/error.h"
+#include "math/dropout.h"
 #include "math/dynamics.h"
 #include "math/percolation.h"
 
@@ -52,6 +53,46 @@ static void product(reference *self, const plx_frame *at, const plx_op *op, size
         else
             at->deltas[link.slot] += weight_of(self, op, link.place) * delta;
     }
+}
+
+static void gather(reference *self, const plx_frame *at, const plx_op *op, size_t t) {
+    const plx_sparse_rows *sparse = at->rows->sparse;
+    size_t row = plx_row_at(at->rows, 0), slot = op->to.slot + t;
+    if (op->pass == PLX_FORWARD && !op->adds) at->values[slot] = 0;
+    for (size_t n = sparse->starts[row]; n < sparse->starts[row + 1]; n++) {
+        size_t place = plx_op_link_at(op, t, sparse->columns[n]).place;
+        if (op->pass == PLX_FORWARD)
+            at->values[slot] += plx_sparse_value(sparse, n) * weight_of(self, op, place);
+        else
+            add_gradient(self, op, t, place, plx_sparse_value(sparse, n) * at->deltas[slot]);
+    }
+}
+
+static void normalise(const reference *self, const plx_frame *at, const plx_op *op) {
+    plx_layer_operation which = plx_layer_of(op->target->extra);
+    size_t slot = op->to.slot, count = op->to.count;
+    float *y = at->values + slot, mean_d = 0, mean_dy = 0;
+    if (op->pass == PLX_FORWARD) {
+        for (size_t t = 0; t < count; t++) y[t] += weight_of(self, op, t);
+        float factor = plx_layer_apply(which, y, count);
+        if (at->slopes) at->slopes[slot] = factor;
+        return;
+    }
+    float *d = at->deltas + slot;
+    for (size_t t = 0; t < count; t++) {
+        mean_d += d[t] / (float)count;
+        mean_dy += d[t] * y[t] / (float)count;
+    }
+    for (size_t t = 0; t < count; t++)
+        d[t] = plx_layer_delta(which, d[t], y[t], at->slopes[slot], mean_d, mean_dy);
+}
+
+static void drop(const plx_frame *at, const plx_op *op, size_t t) {
+    if (!at->slopes) return;
+    uint32_t key = plx_dropout_row(at->objective->dropout_key, (uint32_t)plx_row_at(at->rows, 0));
+    float factor = plx_dropout_factor(at->objective->dropout, key, op->first_unit + (uint32_t)t);
+    at->values[op->to.slot + t] *= factor;
+    at->slopes[op->to.slot + t] *= factor;
 }
 
 static void join(const reference *self, const plx_frame *at, const plx_op *op, size_t t) {
@@ -141,6 +182,8 @@ static void run_on_target(reference *self, const plx_frame *at, const plx_op *op
     float *value = &at->values[slot];
     if (op->kind == PLX_OP_JOIN && op->pass == PLX_FORWARD)
         join(self, at, op, t);
+    else if (op->kind == PLX_OP_GATHER)
+        gather(self, at, op, t);
     else if (plx_op_rule(op) & PLX_IS_PRODUCT)
         product(self, at, op, t);
     else if (op->pass == PLX_GRADIENT)
@@ -153,6 +196,7 @@ static void run_on_target(reference *self, const plx_frame *at, const plx_op *op
         case PLX_OP_CONSTANT: *value = unit->initial; break;
         case PLX_OP_STATE: *value = at->state[t]; break;
         case PLX_OP_WINDOW: window(self, at, op, t); break;
+        case PLX_OP_DROPOUT: drop(at, op, t); break;
         case PLX_OP_EMIT: *value = plx_output_apply(unit->output, *value); break;
         case PLX_OP_CLEAR: at->deltas[slot] = 0; break;
         case PLX_OP_PERCOLATE: percolate(self, at, op, t); break;
@@ -167,6 +211,8 @@ static void run_on_row(reference *self, const plx_frame *at, const plx_op *op) {
         plx_frame_seed(&self->plan, at, op);
     } else if (op->kind == PLX_OP_SOFTMAX) {
         softmax(self, at, op);
+    } else if (op->kind == PLX_OP_NORMALISE) {
+        normalise(self, at, op);
     } else {
         if (op->pass == PLX_BACKWARD && (plx_op_rule(op) & PLX_IS_PRODUCT) && !op->adds)
             memset(at->deltas + op->from.slot, 0, op->from.count * sizeof(float));
@@ -233,10 +279,11 @@ static void run_rows(plx_backend *backend, const plx_rows *rows, const plx_objec
     }
 }
 
-static void recall(plx_backend *backend, const float *inputs, size_t count, float *outputs) {
+static void recall(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
+                   size_t count, float *outputs) {
     const plx_plan *plan = backend->plan;
     size_t width = plan->net->n_inputs;
-    plx_rows one = {.count = 1, .n_inputs = width, .floats = inputs, .input_stride = width};
+    plx_rows one = plx_input_rows(inputs, sparse, 1, width);
     for (; one.first < count; one.first++) {
         run_rows(backend, &one, NULL, 0, NULL);
         for (size_t k = 0; k < plan->head.count; k++)
@@ -267,6 +314,10 @@ static bool learn(plx_backend *backend, const plx_rows *rows, const plx_objectiv
                   const plx_step *step) {
     accumulate(backend, rows, objective);
     sum_across_peers((reference *)backend);
+    plx_params *gradient = &((reference *)backend)->gradient;
+    if (step->clip)
+        plx_params_scale(gradient,
+                         plx_clip_factor(step->clip, (float)plx_params_dot(gradient, gradient)));
     step_all((reference *)backend, step, false);
     return true;
 }
@@ -321,7 +372,7 @@ static plx_status set_up(reference *self, plx_error *err) {
         (self->setup.weights && !plx_params_fit(&self->gradient, self->setup.weights)))
         return plx_fail_memory(err);
     for (const plx_stage *stage = plan->stages; stage < plan->stages + plan->n_stages; stage++)
-        for (size_t t = 0; t < stage->count; t++)
+        for (size_t t = 0; stage->role == PLX_STAGE_COMPUTED && t < stage->count; t++)
             self->activations[stage->slot + t] = plan->net->units[stage->units[t]].initial;
     return PLX_OK;
 }

@@ -15,6 +15,7 @@ struct plx_runner {
     plx_pool *pool;
     plx_update update;
     uint64_t seed;
+    size_t n_sparse; /* in the rows that the back end was made for */
     bool is_interpreted;
     plx_backend *backend;
     plx_interpreter it;
@@ -36,7 +37,8 @@ static plx_status build_interpreter(plx_runner *runner, plx_error *err) {
 
 static plx_status build_backend(plx_runner *runner, plx_error *err) {
     plx_backend *next;
-    plx_backend_setup setup = {.net = runner->net, .pool = runner->pool};
+    plx_backend_setup setup = {
+        .net = runner->net, .pool = runner->pool, .n_sparse = runner->n_sparse};
     if (runner->update == PLX_UPDATE_CONTEXT) setup.timing.recurrence = PLX_BY_CONTEXTS;
     if (runner->update == PLX_UPDATE_BPTT) setup.timing.recurrence = PLX_SLIDING;
     PLX_TRY(plx_backend_create(&next, runner->device->entry.name, &setup, err));
@@ -119,19 +121,41 @@ void plx_runner_destroy(plx_runner *runner) {
     free(runner);
 }
 
-plx_status plx_runner_run(plx_runner *runner, const float *inputs, size_t count, float *outputs,
-                          plx_error *err) {
-    PLX_TRY(follow_edits(runner, err));
+static inline plx_status run(plx_runner *runner, const float *inputs, const plx_sparse_rows *sparse,
+                             size_t count, float *outputs, plx_error *err) {
     const plx_net *net = runner->net;
+    if (runner->n_sparse != plx_sparse_width(sparse)) {
+        runner->n_sparse = plx_sparse_width(sparse);
+        runner->structure_version = net->structure_version - 1; /* so that it is built anew */
+    }
+    PLX_TRY(follow_edits(runner, err));
+    if (sparse && !runner->backend)
+        return plx_fail(
+            err, PLX_ERR_UNSUPPORTED,
+            "a runner that keeps its state, or has this update order, takes no sparse rows");
     plx_float_mode callers = plx_flush_denormals();
     if (runner->backend)
-        runner->backend->ops->recall(runner->backend, inputs, count, outputs);
+        runner->backend->ops->recall(runner->backend, inputs, sparse, count, outputs);
     else
         for (size_t i = 0; i < count; i++)
             plx_interpreter_step(&runner->it, inputs + i * net->n_inputs,
                                  outputs + i * net->n_outputs);
     plx_float_mode_set(callers);
     return runner->backend ? plx_backend_status(runner->backend, err) : PLX_OK;
+}
+
+plx_status plx_runner_run(plx_runner *runner, const float *inputs, size_t count, float *outputs,
+                          plx_error *err) {
+    return run(runner, inputs, NULL, count, outputs, err);
+}
+
+plx_status plx_runner_run_sparse(plx_runner *runner, const float *inputs,
+                                 const plx_sparse_rows *sparse, size_t count, float *outputs,
+                                 plx_error *err) {
+    PLX_TRY(plx_sparse_check(sparse, count, runner->net->n_inputs, err));
+    if (!inputs && sparse->n_columns < runner->net->n_inputs)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "the inputs before the sparse ones are missing");
+    return run(runner, inputs, sparse, count, outputs, err);
 }
 
 static plx_status reach_state(plx_runner *runner, plx_error *err) {

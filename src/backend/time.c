@@ -97,10 +97,11 @@ static void advance(unrolled *self, plx_frame *frame, size_t place, float *state
     self->last_state = state;
 }
 
-static void recall(plx_backend *backend, const float *inputs, size_t count, float *outputs) {
+static void recall(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
+                   size_t count, float *outputs) {
     unrolled *self = (unrolled *)backend;
     size_t width = self->net->n_inputs;
-    plx_rows one = {.count = 1, .n_inputs = width, .floats = inputs, .input_stride = width};
+    plx_rows one = plx_input_rows(inputs, sparse, 1, width);
     plx_frame frame = frame_at(self, self->spare_row, &one, NULL);
     for (; one.first < count; one.first++) {
         advance(self, &frame, self->spare_row, self->running_state);

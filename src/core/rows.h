@@ -2,9 +2,7 @@
 #ifndef PLX_CORE_ROWS_H
 #define PLX_CORE_ROWS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "plexa/net.h"
 
 /* Pattern i of the view is row order[i] of each array, or row first + i without an order. */
 typedef struct plx_rows {
@@ -19,6 +17,7 @@ typedef struct plx_rows {
     size_t input_stride;
     /* An input is stored * scale + offset, by column. Both are given, or neither. */
     const float *scale, *offset;
+    const plx_sparse_rows *sparse; /* the last of the n_inputs; the arrays above have the others */
 
     const float *targets;    /* n_outputs a row */
     const uint32_t *classes; /* or the one output whose target is 1 */
@@ -30,8 +29,41 @@ static inline size_t plx_row_at(const plx_rows *rows, size_t i) {
     return rows->order ? rows->order[i] : rows->first + i;
 }
 
+static inline size_t plx_sparse_width(const plx_sparse_rows *sparse) {
+    return sparse ? sparse->n_columns : 0;
+}
+
+static inline size_t plx_dense_width(const plx_rows *rows) {
+    return rows->n_inputs - plx_sparse_width(rows->sparse);
+}
+
+static inline float plx_sparse_value(const plx_sparse_rows *sparse, size_t n) {
+    return sparse->values ? sparse->values[n] : 1.0f;
+}
+
+/* Refuses starts that fall, columns out of range and values that are not finite. */
+plx_status plx_sparse_check(const plx_sparse_rows *sparse, size_t n_rows, size_t n_inputs,
+                            plx_error *err);
+
+/* Rows of inputs alone, without gaps. */
+static inline plx_rows plx_input_rows(const float *inputs, const plx_sparse_rows *sparse,
+                                      size_t count, size_t n_inputs) {
+    return (plx_rows){.count = count,
+                      .n_inputs = n_inputs,
+                      .floats = inputs,
+                      .input_stride = n_inputs - plx_sparse_width(sparse),
+                      .sparse = sparse};
+}
+
 /* These three take a row of the arrays, from plx_row_at. */
 static inline float plx_row_input(const plx_rows *rows, size_t row, size_t column) {
+    if (rows->sparse && column >= plx_dense_width(rows)) {
+        float sum = 0;
+        for (size_t n = rows->sparse->starts[row]; n < rows->sparse->starts[row + 1]; n++)
+            if (rows->sparse->columns[n] == column - plx_dense_width(rows))
+                sum += plx_sparse_value(rows->sparse, n);
+        return sum;
+    }
     size_t at = row * rows->input_stride + column;
     float stored = rows->bytes ? (float)rows->bytes[at] : rows->floats[at];
     return rows->scale ? stored * rows->scale[column] + rows->offset[column] : stored;

@@ -29,8 +29,10 @@ static plx_status check_spec(const plx_patterns_spec *spec, plx_error *err) {
     if (spec->count > PLX_MOST_PATTERNS)
         return plx_fail(err, PLX_ERR_LIMIT, "a set holds at most %u patterns", PLX_MOST_PATTERNS);
     bool has_arrays = spec->inputs || spec->targets || spec->classes || spec->weights ||
-                      spec->starts || spec->groups;
-    if (spec->read ? has_arrays : !spec->inputs || !spec->targets == !spec->classes)
+                      spec->starts || spec->groups || spec->sparse;
+    if (spec->sparse) PLX_TRY(plx_sparse_check(spec->sparse, spec->count, spec->n_inputs, err));
+    size_t n_dense = spec->n_inputs - plx_sparse_width(spec->sparse);
+    if (spec->read ? has_arrays : (n_dense && !spec->inputs) || !spec->targets == !spec->classes)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "give inputs with either targets or classes, or a read function alone");
     if (spec->class_weights && !spec->classes)
@@ -39,7 +41,7 @@ static plx_status check_spec(const plx_patterns_spec *spec, plx_error *err) {
         if (spec->classes[i] >= spec->n_outputs)
             return plx_fail(err, PLX_ERR_DATA, "pattern %zu has class %u, but there are only %zu",
                             i, spec->classes[i], spec->n_outputs);
-    PLX_TRY(check_values(spec->inputs, spec->count, spec->n_inputs, "input", err));
+    PLX_TRY(check_values(spec->inputs, spec->count, n_dense, "input", err));
     PLX_TRY(check_values(spec->targets, spec->count, spec->n_outputs, "target", err));
     PLX_TRY(check_weights(spec->weights, spec->count, "pattern", err));
     return check_weights(spec->class_weights, spec->n_outputs, "class", err);
@@ -57,12 +59,16 @@ plx_status plx_patterns_create(plx_patterns **out, const plx_patterns_spec *give
                            .n_inputs = spec.n_inputs,
                            .n_outputs = spec.n_outputs,
                            .floats = spec.inputs,
-                           .input_stride = spec.n_inputs,
+                           .input_stride = spec.n_inputs - plx_sparse_width(spec.sparse),
                            .targets = spec.targets,
                            .classes = spec.classes,
                            .weights = spec.weights,
                            .starts = spec.starts};
     set->groups = spec.groups;
+    if (spec.sparse) {
+        set->sparse = *spec.sparse;
+        set->rows.sparse = &set->sparse;
+    }
     if (spec.class_weights) {
         float *weights = plx_arena_alloc(&set->owned, spec.count, sizeof *weights);
         if (!weights) {

@@ -15,6 +15,7 @@
  * table is split without a copy. For a set that is read, `rows` gives only count and the widths. */
 struct plx_patterns {
     plx_rows rows;
+    plx_sparse_rows sparse; /* what rows.sparse points to, if anything */
     plx_read_fn read; /* may be called by several trainers at once, if the library made the set */
     void *context;
     const uint32_t *groups; /* by row of the arrays, or NULL */

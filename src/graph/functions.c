@@ -11,6 +11,8 @@
             PLX_GATHER_##how, PLX_EXTRA_##more                                                     \
     }
 #define PLAIN(title, snns, function, text) ROW(title, snns, function, text, SUM, NONE)
+#define LAYER(title, operation, text)                                                              \
+    ROW(title, NULL, identity, text, SUM, LAYER + PLX_LAYER_##operation)
 
 static const plx_activation activations[] = {
     PLAIN("logistic", "Act_Logistic", logistic, "1 / (1 + exp(-x)), where x = sum + bias"),
@@ -72,6 +74,12 @@ static const plx_activation activations[] = {
     PLAIN("delay-tanh", NULL, tanh, "tanh, on weights shared in time"),
     PLAIN("delay-relu", NULL, relu, "relu, on weights shared in time"),
     PLAIN("wide-ramp", NULL, wide_ramp, "x clipped to -300..300, as in FANN's linear neuron"),
+    PLAIN("silu", NULL, silu, "x logistic(x), also called swish"),
+    PLAIN("gelu", NULL, gelu, "x times the normal distribution function of x"),
+    PLAIN("elu", NULL, elu, "x, or exp(x) - 1 below 0"),
+    PLAIN("softplus", NULL, softplus, "ln(1 + exp x)"),
+    PLAIN("exp", NULL, exp, "exp x"),
+    LAYER("layer-norm", layer_norm, "x standardised over its group of hidden units"),
 };
 
 #define NAMED(title, snns, text)                                                                   \

@@ -4,6 +4,7 @@
 
 #include "math/dynamics.h"
 #include "math/joins.h"
+#include "math/layers.h"
 #include "plexa/catalog.h"
 
 /* What an activation needs besides s and the bias. */
@@ -13,8 +14,13 @@ typedef enum plx_extra {
     PLX_EXTRA_WINDOW,     /* the centres and radii of its links */
     PLX_EXTRA_HYSTERESIS, /* from here on: its own last state */
     PLX_EXTRA_BAM,
-    PLX_EXTRA_RM
+    PLX_EXTRA_RM,
+    PLX_EXTRA_LAYER /* plus a plx_layer_operation: the whole layer */
 } plx_extra;
+
+static inline plx_layer_operation plx_layer_of(plx_extra extra) {
+    return (plx_layer_operation)(extra - PLX_EXTRA_LAYER);
+}
 
 static inline plx_memory plx_memory_of(plx_extra extra) {
     return extra == PLX_EXTRA_HYSTERESIS ? PLX_HYSTERESIS

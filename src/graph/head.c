@@ -31,12 +31,14 @@ bool plx_head_build(plx_head *head, const plx_net *net, plx_arena *arena) {
     return head->outputs;
 }
 
-static double judge_group(plx_measure measure, const plx_verdict *row, size_t first, size_t count) {
+static double judge_group(const plx_objective *objective, const plx_verdict *row, size_t first,
+                          size_t count) {
     const float *o = row->outputs + first, *t = row->targets + first;
-    float loss = 0, common = 0, delta;
-    for (size_t k = 0; k < count; k++) common += plx_softmax_share(measure, o[k], t[k]);
+    plx_measure measure = objective->measure;
+    float p = objective->parameter, loss = 0, common = 0, delta;
+    for (size_t k = 0; k < count; k++) common += plx_softmax_share(measure, p, o[k], t[k]);
     for (size_t k = 0; k < count; k++) {
-        loss += plx_softmax_loss(measure, o[k], t[k], common, &delta);
+        loss += plx_softmax_loss(measure, p, o[k], t[k], common, &delta);
         row->deltas[first + k] = row->weight * delta;
         row->skipped[first + k] = false;
     }
@@ -48,8 +50,8 @@ static double judge_output(const plx_head *head, const plx_objective *objective,
     float o = row->outputs[k], t = row->targets[k], delta = 0, loss = 0;
     row->skipped[k] = fabsf(t - o) <= objective->tolerance;
     if (!row->skipped[k])
-        loss = plx_output_loss(objective->measure, head->outputs[k].is_logistic, o, t,
-                               row->slopes[k], total, &delta);
+        loss = plx_output_loss(objective->measure, objective->parameter,
+                               head->outputs[k].is_logistic, o, t, row->slopes[k], total, &delta);
     row->deltas[k] = row->weight * delta;
     return loss;
 }
@@ -62,7 +64,7 @@ double plx_head_judge(const plx_head *head, const plx_objective *objective,
     double loss = 0;
     for (size_t k = 0; k < head->count;) {
         size_t group_size = head->outputs[k].group_size;
-        loss += group_size ? judge_group(objective->measure, row, k, group_size)
+        loss += group_size ? judge_group(objective, row, k, group_size)
                            : judge_output(head, objective, row, k, total);
         k += plx_max(group_size, 1);
     }

@@ -7,6 +7,9 @@
 
 typedef struct plx_objective {
     plx_measure measure;
+    float parameter; /* of the loss */
+    float dropout;   /* the share of hidden units that each row drops, in a plan with dropout */
+    uint32_t dropout_key;
     float flat_spot; /* added to every slope, so that a saturated unit keeps learning */
     /* An output within `tolerance` of its target is skipped: it has no loss and no delta, and in
      * per-pattern learning its weights and their state are left alone. -1 skips none. */

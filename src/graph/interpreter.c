@@ -71,6 +71,9 @@ static plx_status choose_order(plx_interpreter *it, plx_error *err) {
     if (it->update == PLX_UPDATE_TOPOLOGICAL)
         return plx_sort_units(&it->links, it->order, &it->n_ordered, err);
     for (plx_unit u = 0; u < it->n_units; u++) {
+        if (plx_is_normalised(&it->net->units[u]))
+            return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                            "normalised layers need the topological or the context update order");
         PLX_TRY(plx_check_functions(it->net, u,
                                     !plx_is_input(&it->net->units[u]) ||
                                         it->update == PLX_UPDATE_HOPFIELD ||
@@ -198,6 +201,17 @@ static void normalise(plx_interpreter *it, const plx_head_output *group) {
     }
 }
 
+/* Once the last of its units has its x. Each keeps the layer's factor in place of a slope. */
+static void finish_layer(plx_interpreter *it, plx_unit last) {
+    plx_unit first = plx_layer_start(it->net, last);
+    plx_extra extra = plx_activation_at(it->net->units[last].activation)->extra;
+    float factor = plx_layer_apply(plx_layer_of(extra), it->activations + first, last + 1 - first);
+    for (plx_unit u = first; u <= last; u++) {
+        it->slopes[u] = factor;
+        emit(it, u);
+    }
+}
+
 static void update_at_once(plx_interpreter *it, bool (*which)(const plx_unit_record *)) {
     for (plx_unit u = 0; u < it->n_units; u++)
         if (which(&it->net->units[u])) activate(it, u);
@@ -242,7 +256,10 @@ void plx_interpreter_step(plx_interpreter *it, const float *inputs, float *outpu
         for (size_t i = 0; i < it->n_units; i++)
             update_unit(it, plx_random_below(&it->random, (uint32_t)it->n_units));
     } else {
-        for (size_t i = 0; i < it->n_ordered; i++) update_unit(it, it->order[i]);
+        for (size_t i = 0; i < it->n_ordered; i++) {
+            update_unit(it, it->order[i]);
+            if (plx_ends_layer(it->net, it->order[i])) finish_layer(it, it->order[i]);
+        }
     }
     for (size_t k = 0; k < it->head.count; k++) {
         normalise(it, &it->head.outputs[k]);

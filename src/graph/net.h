@@ -91,6 +91,27 @@ static inline bool plx_is_computed(const plx_unit_record *unit) {
     return unit->role == PLX_HIDDEN || unit->role == PLX_OUTPUT;
 }
 
+static inline bool plx_is_normalised(const plx_unit_record *unit) {
+    const plx_activation *function = plx_activation_at(unit->activation);
+    return plx_is_computed(unit) && function && function->extra >= PLX_EXTRA_LAYER;
+}
+
+/* Whether a normalised unit and the next by number are in one layer. */
+static inline bool plx_layer_goes_on(const plx_net *net, plx_unit u) {
+    const plx_unit_record *unit = &net->units[u];
+    return u + 1 < net->n_units && plx_is_normalised(unit) && unit[1].role == unit->role &&
+           unit[1].activation == unit->activation && unit[1].group == unit->group;
+}
+
+static inline bool plx_ends_layer(const plx_net *net, plx_unit u) {
+    return plx_is_normalised(&net->units[u]) && !plx_layer_goes_on(net, u);
+}
+
+static inline plx_unit plx_layer_start(const plx_net *net, plx_unit u) {
+    while (u && plx_layer_goes_on(net, u - 1)) u--;
+    return u;
+}
+
 static inline plx_unit plx_single_target(const plx_net *net, plx_single single) {
     return single.at_site ? net->sites[single.port - 1].unit : (plx_unit)single.port;
 }

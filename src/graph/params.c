@@ -52,3 +52,23 @@ bool plx_params_finite(const plx_params *params) {
 void plx_params_free(plx_params *params) {
     for (int p = 0; p < PLX_N_PARTS; p++) plx_floats_free(&params->part[p]);
 }
+
+double plx_params_dot(const plx_params *a, const plx_params *b) {
+    double sum = 0;
+    for (int part = 0; part < PLX_N_PARTS; part++)
+        for (size_t i = 0; i < a->part[part].count; i++)
+            sum += (double)a->part[part].at[i] * b->part[part].at[i];
+    return sum;
+}
+
+void plx_params_combine(plx_params *to, const plx_params *x, double factor, const plx_params *y) {
+    for (int part = 0; part < PLX_N_PARTS; part++)
+        for (size_t i = 0; i < to->part[part].count; i++)
+            to->part[part].at[i] = (float)(x->part[part].at[i] + factor * y->part[part].at[i]);
+}
+
+void plx_params_scale(plx_params *params, double factor) {
+    for (int part = 0; part < PLX_N_PARTS; part++)
+        for (size_t i = 0; i < params->part[part].count; i++)
+            params->part[part].at[i] = (float)(factor * params->part[part].at[i]);
+}

@@ -30,9 +30,13 @@ static inline float *plx_param(const plx_params *params, plx_address address) {
 
 /* Gives `params` the shape of `model`. New places hold 0. */
 bool plx_params_fit(plx_params *params, const plx_params *model);
-/* These two take sets of one shape. */
+/* These four take sets of one shape. */
 void plx_params_copy(plx_params *to, const plx_params *from);
 void plx_params_swap(plx_params *a, plx_params *b);
+double plx_params_dot(const plx_params *a, const plx_params *b);
+/* to = x + factor y */
+void plx_params_combine(plx_params *to, const plx_params *x, double factor, const plx_params *y);
+void plx_params_scale(plx_params *params, double factor);
 void plx_params_clear(plx_params *params);
 bool plx_params_finite(const plx_params *params);
 void plx_params_free(plx_params *params);

@@ -117,8 +117,8 @@ plx_status plx_check_epoch(plx_trainer *trainer, const plx_patterns *patterns, d
     plx_trainer_store(trainer);
     if (!isfinite(loss) || !has_finite_weights(trainer)) return plx_diverge(trainer, err);
     /* Cross-entropy grows only with the logarithm of a mistake, so a smaller leap means as much. */
-    double leap = trainer->objective.measure == PLX_CROSS_ENTROPY ? 10 : 100, best;
-    if (trainer->rule->overshoots || !(loss > leap * at->untrained_loss)) return PLX_OK;
+    double leap = trainer->method.objective.measure == PLX_CROSS_ENTROPY ? 10 : 100, best;
+    if (trainer->method.optimizer->overshoots || !(loss > leap * at->untrained_loss)) return PLX_OK;
     /* The starting loss came from a sample, which may have missed a few patterns far out. */
     if (at->spare_holds == PLX_SPARE_BEST) {
         PLX_TRY(measure_best(trainer, patterns, &best, err));

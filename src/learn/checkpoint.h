@@ -7,7 +7,7 @@
 #include "math/steps.h"
 #include "plexa/trainer.h"
 
-enum { PLX_MOST_SCALARS = 12 };
+enum { PLX_MOST_SCALARS = 12, PLX_MAX_SAVED_STATES = 21 };
 
 /* What `spare` holds. */
 typedef enum plx_spare {
@@ -28,7 +28,7 @@ typedef struct plx_checkpoint {
     double scalars[PLX_MOST_SCALARS]; /* the rule's state that belongs to no one weight */
 
     size_t n_states; /* set by the rule */
-    plx_params states[PLX_MOST_STATES];
+    plx_params states[PLX_MAX_SAVED_STATES];
     plx_spare spare_holds;
     plx_params spare; /* empty for PLX_SPARE_NONE; give it its shape with plx_params_fit */
 

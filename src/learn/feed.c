@@ -57,7 +57,7 @@ static size_t cell_size(const plx_rows *rows) { return rows->floats ? sizeof(flo
 static void touch_window(void *context) {
     const plx_rows *rows = &((const plx_feed *)context)->coming;
     const volatile uint8_t *cells = rows->floats ? (const uint8_t *)rows->floats : rows->bytes;
-    size_t size = cell_size(rows), bytes = rows->n_inputs * size;
+    size_t size = cell_size(rows), bytes = plx_dense_width(rows) * size;
     for (size_t i = 0; i < rows->count; i++) {
         const volatile uint8_t *row = cells + plx_row_at(rows, i) * rows->input_stride * size;
         for (size_t at = 0; at < bytes; at += PAGE_BYTES) (void)row[at];

@@ -1,5 +1,6 @@
 /* Passes over the patterns. They go in windows whose size depends on the shapes alone, so that a
  * run that stops between two windows goes on with the very same sums. */
+#include "backend/time.h"
 #include "core/error.h"
 #include "learn/trainer.h"
 #include "math/philox.h"
@@ -9,16 +10,36 @@
 enum { LEAST_WINDOW = 96, PATTERN_OVERHEAD = 1000 };
 
 plx_step plx_trainer_next_step(const plx_trainer *trainer, size_t n_patterns) {
-    plx_step step = {0};
-    plx_moment now = {trainer->parameters, trainer->at.scalars, trainer->at.steps, n_patterns};
-    trainer->rule->prepare(&now, &step);
+    const plx_method *method = &trainer->method;
+    const plx_checkpoint *at = &trainer->at;
+    double scheduled[PLX_MOST_SETTINGS];
+    plx_moment now = {method->parameters, at->scalars, method->l2, at->steps, n_patterns};
+    if (method->is_scheduled) {
+        double steps = (double)plx_max(plx_ceil_div(at->count, trainer->options.batch), 1);
+        now.parameters = memcpy(scheduled, method->parameters, sizeof scheduled);
+        scheduled[method->rate] *= plx_schedule_factor(&method->schedule, (double)at->steps / steps,
+                                                       1 / steps, at->scalars);
+    }
+    plx_step step = {.clip = (float)(method->clip * (double)n_patterns)};
+    (trainer->rule->prepare ? trainer->rule : method->optimizer)->prepare(&now, &step);
     return step;
+}
+
+/* The objective for the next step, with its own draw of dropout. */
+static const plx_objective *next_objective(plx_trainer *trainer) {
+    plx_objective *objective = &trainer->method.objective;
+    if (objective->dropout) {
+        plx_random random =
+            plx_random_start(trainer->options.seed, PLX_DRAW_DROPOUT, trainer->at.steps);
+        objective->dropout_key = plx_random_bits(&random);
+    }
+    return objective;
 }
 
 plx_status plx_trainer_step(plx_trainer *trainer, const plx_rows *rows, size_t n_patterns,
                             plx_error *err) {
     plx_step step = plx_trainer_next_step(trainer, n_patterns);
-    if (!trainer->backend->ops->learn(trainer->backend, rows, &trainer->objective, &step))
+    if (!trainer->backend->ops->learn(trainer->backend, rows, next_objective(trainer), &step))
         return plx_fail_memory(err);
     trainer->at.steps++;
     trainer->backend_is_ahead = true;
@@ -48,15 +69,17 @@ static plx_status sweep(plx_trainer *trainer, const plx_patterns *set, plx_rows 
                         double totals[N_TOTALS], plx_error *err) {
     plx_backend *backend = trainer->backend;
     plx_feed *feed = &trainer->test_feed;
-    plx_objective testing = trainer->objective;
-    if (!learns && trainer->rule->before_test) trainer->rule->before_test(trainer, &testing);
-
+    plx_objective testing = trainer->method.objective;
+    testing.dropout = 0;
+    if (trainer->rule->tests_all_outputs) testing.tolerance = -1;
+    if (trainer->method.timing.recurrence)
+        plx_time_rewind(backend, learns, learns ? (float)trainer->method.mix : 0);
     PLX_TRY(plx_feed_start(feed, set, rows, 0, plx_feed_room(set), SIZE_MAX, trainer->pool, err));
     plx_status st;
     while ((st = plx_feed_next(feed, &rows, err)) == PLX_OK && rows.count) {
         if (!learns) {
             backend->ops->test(backend, &rows, &testing);
-        } else if (!backend->ops->accumulate(backend, &rows, &trainer->objective)) {
+        } else if (!backend->ops->accumulate(backend, &rows, next_objective(trainer))) {
             st = plx_fail_memory(err);
             break;
         }
@@ -112,11 +135,12 @@ plx_status plx_trainer_arrange(plx_trainer *trainer, const uint32_t *given, plx_
 }
 
 static void learn_each(plx_trainer *trainer, const plx_rows *rows) {
-    size_t length = trainer->rule->counts_steps ? 1 : rows->count;
+    size_t length =
+        trainer->method.optimizer->counts_steps || trainer->method.is_scheduled ? 1 : rows->count;
     for (size_t first = 0; first < rows->count; first += length) {
         plx_rows some = plx_rows_slice(rows, first, length);
         plx_step step = plx_trainer_next_step(trainer, 1);
-        trainer->backend->ops->learn_each(trainer->backend, &some, &trainer->objective, &step);
+        trainer->backend->ops->learn_each(trainer->backend, &some, next_objective(trainer), &step);
         trainer->at.steps += length;
     }
     trainer->backend_is_ahead = true;
@@ -130,7 +154,7 @@ static plx_status learn_batches(plx_trainer *trainer, const plx_rows *rows, size
     if (*pending + rows->count < batch && !ends_epoch) {
         if (before_batch) before_batch(trainer);
         *pending += rows->count;
-        if (trainer->backend->ops->accumulate(trainer->backend, rows, &trainer->objective))
+        if (trainer->backend->ops->accumulate(trainer->backend, rows, next_objective(trainer)))
             return PLX_OK;
         return plx_fail_memory(err);
     }
@@ -178,7 +202,8 @@ plx_status plx_trainer_pass(plx_trainer *trainer, const plx_patterns *patterns,
     window = plx_max(window / batch, 1) * batch;
     PLX_TRY(plx_feed_start(&trainer->feed, patterns, rows, trainer->at.position,
                            plx_min(window, room), window, trainer->pool, err));
-    bool is_online = trainer->options.batch == 1 && !trainer->rule->before_batch;
+    bool is_online =
+        trainer->options.batch == 1 && !trainer->rule->before_batch && !trainer->method.clip;
     plx_status st = learn_windows(trainer, run, batch, is_online, pause, err);
     plx_feed_stop(&trainer->feed);
     if (st != PLX_OK && trainer->backend) {

@@ -11,19 +11,27 @@
 
 /* What a step's coefficients may depend on. */
 typedef struct plx_moment {
-    const double *parameters; /* in the order of the rule's entry */
+    const double *parameters; /* in the order of the entry; "rate" follows the schedule */
     const double *scalars;    /* the rule's own state */
+    double l2;                /* for an optimizer that takes_l2 */
     uint64_t steps;           /* made so far */
     size_t n_patterns;        /* in this step */
 } plx_moment;
 
-/* Only `entry` and `batch` are needed, and one of `prepare` and `run_epoch`. */
+/* An optimizer needs only `entry` and `batch`, and one of `prepare` and `run_epoch`. Other rows
+ * name a combination: an `optimizer`, which gets their parameters by name, and a source of
+ * gradients. Parameters named "tolerance" and "flat-spot" go to the loss. */
 typedef struct plx_rule {
     plx_entry entry;
     size_t batch; /* the default; 0 where the parameter named "patterns" gives it */
     bool has_fixed_batch;
+    const struct plx_rule *optimizer;
+    plx_recurrence recurrence;
+    bool averages_shared; /* see plx_timing */
+    double flat_spot;
     void (*aim)(const double *parameters, plx_objective *objective);
     void (*prepare)(const plx_moment *now, plx_step *step);
+    bool takes_l2;
     bool counts_steps; /* its coefficients change from step to step */
     bool overshoots;   /* by design, so that a leap in the loss is no sign of divergence */
 
@@ -35,10 +43,9 @@ typedef struct plx_rule {
     plx_status (*end_epoch)(plx_trainer *trainer, plx_error *err);
     void (*after_setting)(plx_trainer *trainer);
 
-    void (*time)(const double *parameters, plx_timing *timing);
     void (*before_batch)(plx_trainer *trainer);
-    void (*before_test)(plx_trainer *trainer, plx_objective *objective);
-    bool zero_is_all; /* "patterns" of 0 gives one step an epoch */
+    bool tests_all_outputs; /* whatever the tolerance */
+    bool zero_is_all;       /* "patterns" of 0 gives one step an epoch */
     /* It needs its own kind of net, or is a search that no two devices make alike. The self-test
      * leaves it out. */
     bool is_special;
@@ -49,6 +56,12 @@ typedef struct plx_rule {
     double logistic_rate; /* if not 0, the rate for logistic outputs, which have small slopes */
     uint64_t epochs;      /* if not 0, the most that it runs by default */
 } plx_rule;
+
+enum { PLX_MAX_DEPTH = 10000 };
+
+static inline const plx_rule *plx_rule_optimizer(const plx_rule *rule) {
+    return rule->optimizer ? rule->optimizer : rule;
+}
 
 #define PLX_RULE(name) extern const plx_rule plx_rule_##name;
 #include "learn/rules/table.def"
@@ -69,6 +82,15 @@ const plx_rule *plx_rule_named(const char *name);
 /* Parameters that many rules share. */
 #define PLX_RATE(fallback)                                                                         \
     { "rate", fallback, 0, PLX_HUGE, "learning rate" }
+// clang-format off
+#define PLX_ADAM_PARAMETERS \
+    PLX_RATE(0.001), \
+    {"beta1", 0.9, 0, 0.9999999, "share of the gradient's running mean that is kept"}, \
+    {"beta2", 0.999, 0, 0.9999999, "share of its running square that is kept"}, \
+    {"epsilon", 1e-8, 1e-16, 1e6, "added to the root of that square"}
+#define PLX_DECOUPLED_DECAY(fallback) \
+    {"decay", fallback, 0, PLX_HUGE, "this times the rate is lost from each weight; not for biases"}
+// clang-format on
 #define PLX_TOLERANCE                                                                              \
     { "tolerance", 0, 0, PLX_HUGE, "an output this near its target is left alone" }
 

@@ -62,7 +62,7 @@ plx_status plx_trainer_pause(plx_trainer *trainer, plx_error *err) {
 /* An epoch of one step reports the loss of the weights that it started from. Where that loss picks
  * the best weights, those are the ones to keep. */
 static bool judges_start(const plx_trainer *trainer, const plx_run_options *run) {
-    return !run->validation && !trainer->options.unguarded && trainer->rule->prepare &&
+    return !run->validation && !trainer->options.unguarded && trainer->method.optimizer->prepare &&
            trainer->options.batch >= trainer->at.count && !trainer->rule->end_epoch;
 }
 
@@ -74,9 +74,11 @@ static plx_status learn_epoch(plx_trainer *trainer, const plx_patterns *patterns
             return plx_fail_memory(err);
         plx_params_copy(&trainer->scratch[0], &trainer->net->weights);
     }
-    if (!trainer->rule->run_epoch) return plx_trainer_pass(trainer, patterns, run, pause, err);
+    if (!trainer->rule->run_epoch && !trainer->method.timing.recurrence)
+        return plx_trainer_pass(trainer, patterns, run, pause, err);
     trainer->run = run;
-    PLX_TRY(trainer->rule->run_epoch(trainer, patterns, &at->loss_sum, err));
+    PLX_TRY((trainer->rule->run_epoch ? trainer->rule->run_epoch
+                                      : plx_sequence_epoch)(trainer, patterns, &at->loss_sum, err));
     if (trainer->progress.outcome == PLX_INTERRUPTED) {
         at->loss_sum = at->weight_sum = 0;
         return PLX_OK;
@@ -115,6 +117,7 @@ static plx_status end_epoch(plx_trainer *trainer, const plx_patterns *patterns,
         judges_start(trainer, run) ? &trainer->scratch[0] : &trainer->net->weights;
     if (loss < at->best_loss || isnan(at->best_loss))
         PLX_TRY(plx_keep_best(trainer, judged, loss, err));
+    plx_schedule_end_epoch(&trainer->method.schedule, loss, at->scalars);
     decide(trainer, run, loss);
     return report(trainer, run, err);
 }
@@ -147,10 +150,9 @@ plx_status plx_trainer_run(plx_trainer *trainer, const plx_patterns *patterns,
     if (trainer->is_running)
         return plx_fail(err, PLX_ERR_ARGUMENT, "the trainer is running already");
     PLX_TRY(plx_options_read(&run, given, err));
-    PLX_TRY(plx_trainer_follow(trainer, err));
-    PLX_TRY(plx_trainer_check_patterns(trainer, patterns, err));
-    if (run.validation) PLX_TRY(plx_trainer_check_patterns(trainer, run.validation, err));
+    PLX_TRY(plx_trainer_bind(trainer, patterns, run.validation, err));
     uint64_t epoch = trainer->at.epoch, epochs = run.epochs ? run.epochs : 1;
+    plx_trainer_expect(trainer, epochs);
     trainer->progress =
         (plx_progress){.last_epoch = epochs > UINT64_MAX - epoch ? UINT64_MAX : epoch + epochs};
     update_progress(trainer);

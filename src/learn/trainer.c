@@ -6,48 +6,61 @@
 #include "core/error.h"
 #include "core/options.h"
 #include "graph/spread.h"
+#include "learn/losses.h"
 #include "plexa/sequences.h"
 
-static bool has_softmax(const plx_net *net) {
-    for (size_t u = 0; u < net->n_units; u++)
-        if (plx_is_softmax(&net->units[u])) return true;
-    return false;
-}
-
 static size_t default_batch(const plx_trainer *trainer) {
-    const plx_entry *entry = &trainer->rule->entry;
-    for (size_t i = 0; i < entry->n_parameters; i++)
-        if (strcmp(entry->parameters[i].name, "patterns") == 0)
-            return trainer->rule->zero_is_all && trainer->parameters[i] < 1
-                       ? PLX_FULL_BATCH
-                       : (size_t)fmax(fmin(trainer->parameters[i], PLX_MOST_PATTERNS), 1);
-    return trainer->rule->batch;
+    double patterns = plx_settings_get(&trainer->settings, "patterns", NAN);
+    if (isnan(patterns)) return trainer->rule->batch;
+    return trainer->rule->zero_is_all && patterns < 1
+               ? PLX_FULL_BATCH
+               : (size_t)fmax(fmin(patterns, PLX_MOST_PATTERNS), 1);
 }
 
-/* Everything that follows from the parameters. */
+/* Everything that follows from the settings. */
 static void settle(plx_trainer *trainer) {
-    const plx_rule *rule = trainer->rule;
-    for (size_t i = 0; i < rule->entry.n_parameters; i++)
-        trainer->settings[i] =
-            (plx_setting){rule->entry.parameters[i].name, trainer->parameters[i]};
+    trainer->options.n_settings = plx_settings_list(&trainer->settings, trainer->listed);
     if (!trainer->has_own_batch) trainer->options.batch = default_batch(trainer);
-    trainer->objective = (plx_objective){
-        .measure = trainer->options.loss == PLX_LOSS_SQUARED ? PLX_SQUARED : PLX_CROSS_ENTROPY,
-        .tolerance = -1};
-    if (rule->aim) rule->aim(trainer->parameters, &trainer->objective);
-    if (rule->time) rule->time(trainer->parameters, &trainer->timing);
-    trainer->at.n_states =
-        rule->prepare ? plx_step_states(plx_trainer_next_step(trainer, 1).kind) : rule->own_states;
+    plx_method_settle(&trainer->method, &trainer->settings, trainer->options.loss);
+    trainer->at.n_states = trainer->method.optimizer->prepare
+                               ? plx_step_states(plx_trainer_next_step(trainer, 1).kind)
+                               : trainer->rule->own_states;
 }
 
-static size_t states_for_backend(const plx_trainer *trainer) {
-    return trainer->rule->prepare ? trainer->at.n_states : 0;
+void plx_trainer_expect(plx_trainer *trainer, uint64_t epochs) {
+    const plx_rate_schedule *schedule = &trainer->method.schedule;
+    if (!schedule->kind || schedule->period) return;
+    plx_setting period = {"schedule-epochs", plx_schedule_period(schedule->kind, (double)epochs)};
+    plx_settings_change(&trainer->settings, &period, 1, trainer->options.loss, NULL);
+    settle(trainer);
 }
 
-static size_t gpu_batch_of(const plx_trainer *trainer) {
+static plx_backend_setup setup_for(plx_trainer *trainer) {
+    const plx_method *method = &trainer->method;
     size_t batch = trainer->options.batch, count = trainer->at.count;
-    bool is_free = strcmp(trainer->options.device, "auto") == 0 && !trainer->rule->is_special;
-    return is_free && plx_suits_gpu(trainer->net, batch, count) ? plx_min(batch, count) : 0;
+    bool may_take_gpu = trainer->options.device == plx_device_auto.entry.name &&
+                        !trainer->rule->is_special && !method->timing.recurrence &&
+                        !trainer->n_sparse && plx_suits_gpu(trainer->net, batch, count);
+    return (plx_backend_setup){.net = trainer->net,
+                               .pool = trainer->pool,
+                               .weights = &trainer->net->weights,
+                               .states = trainer->at.states,
+                               .n_states = method->optimizer->prepare ? trainer->at.n_states : 0,
+                               .timing = method->timing,
+                               .n_sparse = trainer->n_sparse,
+                               .drops = method->objective.dropout > 0,
+                               .percolates = method->objective.percolates,
+                               .learns_as_sums = trainer->rule->entry.snns_name,
+                               .gpu_batch = may_take_gpu ? plx_min(batch, count) : 0};
+}
+
+static bool needs_new_backend(plx_trainer *trainer) {
+    plx_backend_setup wanted = setup_for(trainer);
+    const plx_backend_setup *built = &trainer->setup;
+    return wanted.n_states != built->n_states || wanted.timing.depth != built->timing.depth ||
+           wanted.timing.recurrence != built->timing.recurrence ||
+           wanted.n_sparse != built->n_sparse || wanted.drops != built->drops ||
+           wanted.gpu_batch != built->gpu_batch;
 }
 
 /* All that needs no back end, and so holds even for a net that cannot be run. */
@@ -61,9 +74,7 @@ static plx_status note_edits(plx_trainer *trainer, plx_error *err) {
         if (trainer->rule->is_fragile) plx_trainer_reset(trainer);
         trainer->backend_is_behind = true;
     }
-    if (is_rewired || trainer->backend_states != states_for_backend(trainer) ||
-        trainer->backend_depth != trainer->timing.depth ||
-        trainer->backend_gpu_batch != gpu_batch_of(trainer)) {
+    if (is_rewired || needs_new_backend(trainer)) {
         plx_backend_destroy(trainer->backend);
         trainer->backend = NULL;
     }
@@ -75,21 +86,12 @@ static plx_status note_edits(plx_trainer *trainer, plx_error *err) {
 }
 
 static plx_status make_backend(plx_trainer *trainer, plx_backend **out, plx_error *err) {
-    plx_backend_setup setup = {.net = trainer->net,
-                               .pool = trainer->pool,
-                               .weights = &trainer->net->weights,
-                               .states = trainer->at.states,
-                               .n_states = states_for_backend(trainer),
-                               .timing = trainer->timing,
-                               .percolates = trainer->objective.percolates,
-                               .learns_as_sums = trainer->rule->entry.snns_name,
-                               .gpu_batch = gpu_batch_of(trainer)};
+    plx_backend_setup setup = setup_for(trainer);
     const plx_trainer_options *options = &trainer->options;
     PLX_TRY(plx_cluster_size(options->cluster) > 1
                 ? plx_cluster_backend_create(out, options->device, &setup, options->cluster, err)
                 : plx_backend_create(out, options->device, &setup, err));
-    trainer->backend_states = setup.n_states, trainer->backend_depth = setup.timing.depth;
-    trainer->backend_gpu_batch = setup.gpu_batch;
+    trainer->setup = setup;
     return PLX_OK;
 }
 
@@ -119,7 +121,7 @@ plx_status plx_trainer_set_device(plx_trainer *trainer, const char *name, plx_er
     plx_backend *next = NULL;
     PLX_TRY(plx_device_find(name, &device, err));
     PLX_TRY(note_edits(trainer, err));
-    size_t gpu_batch = trainer->backend_gpu_batch;
+    plx_backend_setup setup = trainer->setup;
     trainer->options.device = device->entry.name;
     plx_status status = make_backend(trainer, &next, err);
     if (status == PLX_OK) status = check_schedule(trainer, next, err);
@@ -127,7 +129,7 @@ plx_status plx_trainer_set_device(plx_trainer *trainer, const char *name, plx_er
     if (status == PLX_OK)
         trainer->backend = next;
     else
-        trainer->options.device = before, trainer->backend_gpu_batch = gpu_batch;
+        trainer->options.device = before, trainer->setup = setup;
     return status;
 }
 
@@ -163,10 +165,10 @@ static plx_status check_ranks(const plx_trainer *trainer, plx_error *err) {
     const plx_rule *rule = trainer->rule;
     if (plx_cluster_size(trainer->options.cluster) == 1)
         return plx_net_check_whole(trainer->net, err);
-    if (rule->is_special || rule->before_batch || trainer->timing.recurrence ||
-        (trainer->net->grid && !rule->prepare))
+    if (rule->is_special || rule->before_batch || trainer->method.timing.recurrence ||
+        (trainer->net->grid && !trainer->method.optimizer->prepare))
         return plx_fail(err, PLX_ERR_UNSUPPORTED, "the rule %s does not run %s", rule->entry.name,
-                        rule->is_special || rule->prepare
+                        rule->is_special || trainer->method.optimizer->prepare
                             ? "across ranks"
                             : "on a split net; give a grid of copies");
     if (trainer->options.batch > 1) return PLX_OK;
@@ -183,26 +185,22 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
     PLX_TRY(plx_options_read(options, given, err));
     if (options->rule) PLX_TRY(plx_entry_find(plx_rule_entry, "rule", options->rule, &rule, err));
     PLX_TRY(plx_device_find(options->device, &device, err));
-    if ((unsigned)options->loss > PLX_LOSS_CROSS_ENTROPY)
-        return plx_fail(err, PLX_ERR_ARGUMENT, "%d is not a loss", (int)options->loss);
+    PLX_TRY(plx_loss_choose(&options->loss, trainer->net, err));
     trainer->rule = plx_rule_at(rule);
     const plx_entry *entry = &trainer->rule->entry;
     if (trainer->rule->has_fixed_batch && options->batch && options->batch != trainer->rule->batch)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "the rule %s takes no batches; it learns after each %s", entry->name,
                         trainer->rule->batch == 1 ? "pattern" : "epoch");
-    for (size_t i = 0; i < entry->n_parameters; i++)
-        trainer->parameters[i] = entry->parameters[i].fallback;
-    PLX_TRY(plx_settings_apply(entry, "rule", options->settings, options->n_settings,
-                               trainer->parameters, err));
+    plx_settings_open(&trainer->settings, trainer->rule);
+    PLX_TRY(plx_settings_change(&trainer->settings, options->settings, options->n_settings,
+                                options->loss, err));
     PLX_TRY(plx_pool_create(&trainer->pool, plx_cluster_threads(options->cluster, options->threads),
                             err));
     options->rule = entry->name;
-    options->settings = trainer->settings, options->n_settings = entry->n_parameters;
+    options->settings = trainer->listed;
     options->device = device->entry.name;
     options->threads = (int64_t)plx_pool_lanes(trainer->pool);
-    if (options->loss == PLX_LOSS_DEFAULT)
-        options->loss = has_softmax(trainer->net) ? PLX_LOSS_CROSS_ENTROPY : PLX_LOSS_SQUARED;
     trainer->has_own_batch = options->batch;
     settle(trainer);
     return check_ranks(trainer, err);
@@ -228,7 +226,7 @@ void plx_trainer_destroy(plx_trainer *trainer) {
     if (!trainer) return;
     plx_backend_destroy(trainer->backend);
     plx_pool_destroy(trainer->pool);
-    for (size_t s = 0; s < PLX_MOST_STATES; s++) plx_params_free(&trainer->at.states[s]);
+    for (size_t s = 0; s < PLX_MAX_SAVED_STATES; s++) plx_params_free(&trainer->at.states[s]);
     for (size_t s = 0; s < PLX_COUNT_OF(trainer->scratch); s++)
         plx_params_free(&trainer->scratch[s]);
     plx_params_free(&trainer->at.spare);
@@ -240,17 +238,19 @@ void plx_trainer_destroy(plx_trainer *trainer) {
 }
 
 static bool holds_past(const plx_trainer *trainer) {
-    return trainer->backend && trainer->timing.recurrence == PLX_SLIDING &&
+    return trainer->backend && trainer->method.timing.recurrence == PLX_SLIDING &&
+           trainer->setup.timing.recurrence == PLX_SLIDING &&
            trainer->structure_version == trainer->net->structure_version;
 }
 
 plx_status plx_trainer_set(plx_trainer *trainer, const plx_setting *settings, size_t n_settings,
                            plx_error *err) {
-    PLX_TRY(plx_settings_apply(&trainer->rule->entry, "rule", settings, n_settings,
-                               trainer->parameters, err));
+    PLX_TRY(
+        plx_settings_change(&trainer->settings, settings, n_settings, trainer->options.loss, err));
     if (trainer->rule->after_setting) trainer->rule->after_setting(trainer);
     settle(trainer);
-    if (!holds_past(trainer) || trainer->backend_depth == trainer->timing.depth) return PLX_OK;
+    if (!holds_past(trainer) || trainer->setup.timing.depth == trainer->method.timing.depth)
+        return PLX_OK;
     plx_backend *resized;
     PLX_TRY(make_backend(trainer, &resized, err));
     plx_time_copy_past(resized, trainer->backend);
@@ -265,7 +265,7 @@ void plx_trainer_copy_past(plx_trainer *to, const plx_trainer *from) {
 }
 
 void plx_trainer_reset(plx_trainer *trainer) {
-    for (size_t s = 0; s < PLX_MOST_STATES; s++) plx_params_clear(&trainer->at.states[s]);
+    for (size_t s = 0; s < PLX_MAX_SAVED_STATES; s++) plx_params_clear(&trainer->at.states[s]);
     memset(trainer->at.scalars, 0, sizeof trainer->at.scalars);
     trainer->at.steps = 0;
     trainer->backend_is_behind = true;
@@ -278,20 +278,29 @@ plx_status plx_trainer_checkpoint(plx_trainer *trainer, plx_checkpoint **out, pl
     return PLX_OK;
 }
 
-plx_status plx_trainer_check_patterns(const plx_trainer *trainer, const plx_patterns *patterns,
-                                      plx_error *err) {
-    const plx_net *net = trainer->net;
-    const plx_rows *rows = &patterns->rows;
+static plx_status check_widths(const plx_net *net, const plx_rows *rows, plx_error *err) {
     if (rows->n_inputs == net->n_inputs && rows->n_outputs == net->n_outputs) return PLX_OK;
     return plx_fail(err, PLX_ERR_DATA,
                     "the patterns have %zu inputs and %zu outputs, but the net has %zu and %zu",
                     rows->n_inputs, rows->n_outputs, net->n_inputs, net->n_outputs);
 }
 
+plx_status plx_trainer_bind(plx_trainer *trainer, const plx_patterns *patterns,
+                            const plx_patterns *validation, plx_error *err) {
+    const plx_rows *rows = &patterns->rows, *others = validation ? &validation->rows : rows;
+    PLX_TRY(check_widths(trainer->net, rows, err));
+    PLX_TRY(check_widths(trainer->net, others, err));
+    size_t n_sparse = plx_sparse_width(rows->sparse);
+    trainer->n_sparse =
+        n_sparse == plx_sparse_width(others->sparse) && !trainer->rule->is_special ? n_sparse : 0;
+    return plx_trainer_follow(trainer, err);
+}
+
 plx_status plx_trainer_test(plx_trainer *trainer, const plx_patterns *patterns, double *loss,
                             plx_error *err) {
-    PLX_TRY(plx_trainer_follow(trainer, err));
-    PLX_TRY(plx_trainer_check_patterns(trainer, patterns, err));
+    size_t n_sparse = trainer->n_sparse;
+    PLX_TRY(plx_trainer_bind(trainer, patterns, NULL, err));
+    if (trainer->is_running) trainer->n_sparse = n_sparse; /* the run follows after its callback */
     plx_float_mode callers = plx_flush_denormals();
     plx_status st = plx_trainer_measure(trainer, patterns, false, loss, err);
     plx_float_mode_set(callers);

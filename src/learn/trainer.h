@@ -5,7 +5,7 @@
 #include "backend/backend.h"
 #include "learn/checkpoint.h"
 #include "learn/feed.h"
-#include "learn/rule.h"
+#include "learn/settings.h"
 #include "runtime/cluster.h"
 #include "runtime/float_mode.h"
 
@@ -15,18 +15,18 @@ enum { PLX_DEVIATION = PLX_MOST_SCALARS - 1 };
 struct plx_trainer {
     plx_net *net;
     const plx_rule *rule;
-    double parameters[PLX_MOST_SETTINGS];
-    plx_setting settings[PLX_MOST_SETTINGS];
+    plx_settings settings;
+    plx_setting listed[PLX_MOST_SETTINGS]; /* for `options` */
+    plx_method method;
     plx_trainer_options options;
-    bool has_own_batch; /* the caller gave one */
-    plx_objective objective;
-    plx_timing timing;
+    bool has_own_batch;         /* the caller gave one */
+    size_t n_sparse;            /* in all the rows at hand */
     const plx_run_options *run; /* the one under way */
 
     plx_pool *pool;
 
     plx_backend *backend;
-    size_t backend_states, backend_depth, backend_gpu_batch;
+    plx_backend_setup setup;                     /* that it was made with */
     uint64_t structure_version, weights_version; /* of the net, when last seen */
     bool backend_is_ahead, backend_is_behind;    /* of the net's weights and the state */
 
@@ -51,8 +51,15 @@ void plx_trainer_store(plx_trainer *trainer);
 /* Brings the back end up to date, after the trainer itself has changed them. */
 void plx_trainer_load(plx_trainer *trainer);
 
-plx_status plx_trainer_check_patterns(const plx_trainer *trainer, const plx_patterns *patterns,
-                                      plx_error *err);
+/* Checks that the rows fit the net, and follows. `validation` may be NULL. */
+plx_status plx_trainer_bind(plx_trainer *trainer, const plx_patterns *patterns,
+                            const plx_patterns *validation, plx_error *err);
+/* Gives a schedule without a period the one for a run of so many epochs. */
+void plx_trainer_expect(plx_trainer *trainer, uint64_t epochs);
+
+/* sequences.c: a rule's run_epoch, for a recurrent net. */
+plx_status plx_sequence_epoch(plx_trainer *trainer, const plx_patterns *patterns, double *loss,
+                              plx_error *err);
 
 /* run.c. For a rule's own long epoch: calls the progress callback, which may edit the net or set
  * progress.outcome to PLX_INTERRUPTED. The rule must then leave the net as the epoch found it. */

@@ -15,6 +15,9 @@ PLX_INLINE vf vf_tanh(vf x) { return tanhf(x); }
 PLX_INLINE vf vf_sin(vf x) { return sinf(x); }
 PLX_INLINE vf vf_cos(vf x) { return cosf(x); }
 PLX_INLINE vf vf_log(vf x) { return logf(x); }
+PLX_INLINE vf vf_expm1(vf x) { return expm1f(x); }
+PLX_INLINE vf vf_log1p(vf x) { return log1pf(x); }
+PLX_INLINE vf vf_normal_cdf(vf x) { return 0.5f * erfcf(-0.707106781f * x); }
 #else
 
 /* Adding 1.5 * 2^23 rounds to an integer, and leaves that integer in the low bits. */
@@ -67,6 +70,28 @@ PLX_INLINE vf vf_tanh(vf x) {
     vf power, rest = vf_exp_parts(vf_clip(x + x, -20.0f, 20.0f), &power);
     vf q = vf_fma(rest, power, power - 1.0f);
     return q / (q + 2.0f);
+}
+
+/* For x <= 0. */
+PLX_INLINE vf vf_expm1(vf x) {
+    vf power, rest = vf_exp_parts(vf_at_least(x, vf_set(-20.0f)), &power);
+    return vf_fma(rest, power, power - 1.0f);
+}
+
+/* For 0 <= x <= 1: the series of 2 atanh z, with z = x / (2 + x). */
+PLX_INLINE vf vf_log1p(vf x) {
+    vf z = x / (2.0f + x), z2 = z * z, p = vf_set(2.0f / 13);
+    PLX_UNROLL for (int n = 11; n > 0; n -= 2) p = vf_fma(p, z2, vf_set(2.0f / (float)n));
+    return z * p;
+}
+
+/* Within 1e-7 (Abramowitz and Stegun, 1964, formula 26.2.17). */
+PLX_INLINE vf vf_normal_cdf(vf x) {
+    vf t = 1.0f / vf_fma(vf_abs(x), vf_set(0.2316419f), vf_set(1.0f));
+    vf p = vf_fma(vf_fma(t, vf_set(1.330274429f), vf_set(-1.821255978f)), t, vf_set(1.781477937f));
+    p = vf_fma(vf_fma(p, t, vf_set(-0.356563782f)), t, vf_set(0.319381530f)) * t;
+    vf tail = 0.398942280f * vf_exp(-0.5f * x * x) * p;
+    return vf_select(x < 0.0f, tail, 1.0f - tail);
 }
 
 /* sin(x + phase pi) = (-1)^n sin r, with r = x - (n - phase) pi in [-pi/2, pi/2]. Pi is taken in

@@ -12,7 +12,9 @@
     S(cutting_decay, 1, false)                                                                     \
     S(quickprop, 2, false)                                                                         \
     S(rprop, 2, false)                                                                             \
-    S(adam, 2, false)
+    S(adam, 2, false)                                                                              \
+    S(heavy_ball, 1, true)                                                                         \
+    S(rmsprop, 1, false)
 
 #define S(name, n_states, linear) PLX_STEP_##name,
 typedef enum plx_step_kind { PLX_STEPS(S) PLX_N_STEPS } plx_step_kind;
@@ -24,6 +26,7 @@ enum { PLX_MOST_STATES = 2, PLX_MOST_COEFFICIENTS = 8 };
 typedef struct plx_step {
     plx_step_kind kind;
     float links[PLX_MOST_COEFFICIENTS], biases[PLX_MOST_COEFFICIENTS];
+    float clip; /* if not 0, a summed gradient of a greater norm is first scaled down to it */
 } plx_step;
 
 /* Gives the new weight. g is the sum of the patterns' gradients, and points downhill. State starts
@@ -101,6 +104,30 @@ PLX_STEP_FUNCTION(adam) {
     state[1] = vf_fma(state[1], vf_set(k[ADAM_BETA2]), (1.0f - k[ADAM_BETA2]) * g * g);
     vf scale = vf_inverse(vf_root(state[1]) + k[ADAM_EPSILON]);
     return vf_fma(k[ADAM_RATE] * state[0], scale, k[ADAM_KEPT] * w);
+}
+
+/* Momentum in its general form, which has Nesterov's (Sutskever and others, 2013):
+ * h = gain g - l2 w; v = kept v + h; w += now h + ahead v. State: v. */
+enum { BALL_GAIN, BALL_L2, BALL_KEPT, BALL_NOW, BALL_AHEAD };
+
+PLX_STEP_FUNCTION(heavy_ball) {
+    g = vf_fma(g, vf_set(k[BALL_GAIN]), -k[BALL_L2] * w);
+    state[0] = vf_fma(state[0], vf_set(k[BALL_KEPT]), g);
+    return vf_fma(state[0], vf_set(k[BALL_AHEAD]), vf_fma(g, vf_set(k[BALL_NOW]), w));
+}
+
+/* RMSprop (Tieleman and Hinton, 2012). State: the running mean of the gradient's square. */
+enum { RMSPROP_MEAN, RMSPROP_L2, RMSPROP_KEPT, RMSPROP_RATE, RMSPROP_EPSILON };
+
+PLX_STEP_FUNCTION(rmsprop) {
+    g = vf_fma(g, vf_set(k[RMSPROP_MEAN]), -k[RMSPROP_L2] * w);
+    state[0] = vf_fma(state[0], vf_set(k[RMSPROP_KEPT]), (1.0f - k[RMSPROP_KEPT]) * g * g);
+    return vf_fma(k[RMSPROP_RATE] * g, vf_inverse(vf_root(state[0]) + k[RMSPROP_EPSILON]), w);
+}
+
+/* The factor that brings a gradient with this sum of squares within the norm `clip`. */
+PLX_INLINE float plx_clip_factor(float clip, float squares) {
+    return squares > clip * clip ? clip / sqrtf(squares) : 1.0f;
 }
 
 PLX_FUNCTION vf plx_step_apply(plx_step_kind kind, vf w, vf g, vf *state, const float *k) {

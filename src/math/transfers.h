@@ -28,6 +28,12 @@ PLX_INLINE vf plx_stepwise(vf x, vf *slope) {
 #define PLX_TRANSFERS(T) \
     T(logistic, vf_logistic(x), a * (1.0f - a)) \
     T(tanh, vf_tanh(x), 1.0f - a * a) \
+    T(silu, x * (aside = vf_logistic(x)), aside + a * (1.0f - aside)) \
+    T(gelu, x * (aside = vf_normal_cdf(x)), aside + 0.398942280f * x * vf_exp(-0.5f * x * x)) \
+    T(elu, vf_select(x > 0.0f, x, vf_expm1(vf_select(x > 0.0f, vf_set(0.0f), x))), \
+      vf_select(x > 0.0f, vf_set(1.0f), a + 1.0f)) \
+    T(softplus, vf_at_least(x, vf_set(0.0f)) + vf_log1p(vf_exp(-vf_abs(x))), vf_logistic(x)) \
+    T(exp, vf_exp(x), a) \
     T(relu, vf_at_least(x, vf_set(0.0f)), vf_choose(x > 0.0f, 1.0f, 0.0f)) \
     T(leaky_relu, vf_select(x < 0.0f, 0.01f * x, x), vf_choose(x < 0.0f, 0.01f, 1.0f)) \
     T(identity, x, vf_set(1.0f)) \

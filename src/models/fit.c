@@ -103,7 +103,7 @@ static plx_status cut(const fit *job, plx_patterns **out, const plx_binding *bin
 static plx_status split_rows(fit *job, plx_error *err) {
     const plx_serial *serial = job->model->kind->serial;
     double share = job->recipe.validation_share;
-    if (!serial && job->trainer->timing.recurrence) {
+    if (!serial && job->trainer->method.timing.recurrence) {
         /* The rows are one sequence, so its end is held out. */
         PLX_TRY(plx_split_rows(&job->split, job->binding, share, job->seed, err));
         memcpy(job->split.training, job->binding->rows, job->binding->n_rows * sizeof(uint32_t));

@@ -8,7 +8,7 @@
 
 #include "core/c_locale.h"
 #include "core/error.h"
-#include "learn/rule.h"
+#include "learn/settings.h"
 
 enum { DEFAULT_PATIENCE = 20, CLASSIC_ROWS = 100000 };
 
@@ -24,8 +24,10 @@ plx_status plx_recipe_set(plx_recipe *recipe, plx_setting setting, size_t positi
                           plx_error *err) {
     const plx_rule *rule;
     PLX_TRY(find_rule(recipe->rule, &rule, err));
-    PLX_TRY(plx_parameter_find(&rule->entry, "rule", setting.name, &position, err));
-    setting.name = rule->entry.parameters[position].name;
+    plx_settings known;
+    plx_settings_open(&known, rule);
+    PLX_TRY(plx_settings_find(&known, setting.name, &position, err));
+    setting.name = known.parameters[position].name;
     size_t place = 0;
     while (place < recipe->n_settings && strcmp(recipe->settings[place].name, setting.name) != 0)
         place++;

@@ -7,7 +7,7 @@
 #include "learn/rule.h"
 
 void plx_checkpoint_release(plx_checkpoint *checkpoint) {
-    for (size_t i = 0; i < PLX_MOST_STATES; i++) plx_params_free(&checkpoint->states[i]);
+    for (size_t i = 0; i < PLX_MAX_SAVED_STATES; i++) plx_params_free(&checkpoint->states[i]);
     plx_params_free(&checkpoint->spare);
     free(checkpoint->curve);
     checkpoint->curve = NULL, checkpoint->curve_capacity = 0;
@@ -83,7 +83,7 @@ plx_status plx_model_hand_over(plx_model *model, plx_trainer *trainer, const plx
     PLX_TRY(plx_trainer_checkpoint(trainer, &live, err));
     if (model->recipe.rule) PLX_TRY(restore(live, model, next, err));
     /* The curve stays, for those who describe the model in a progress callback. */
-    for (size_t i = 0; i < PLX_MOST_STATES; i++) plx_params_free(&model->checkpoint.states[i]);
+    for (size_t i = 0; i < PLX_MAX_SAVED_STATES; i++) plx_params_free(&model->checkpoint.states[i]);
     plx_params_free(&model->checkpoint.spare);
     model->checkpoint.n_states = 0;
     model->checkpoint.spare_holds = PLX_SPARE_NONE;
@@ -105,7 +105,7 @@ plx_status plx_model_take_back(plx_model *model, plx_error *err) {
 
 void plx_model_settle_on_net(plx_model *model, uint64_t best_epoch, double best_loss) {
     plx_checkpoint *at = &model->checkpoint;
-    for (size_t i = 0; i < PLX_MOST_STATES; i++) plx_params_free(&at->states[i]);
+    for (size_t i = 0; i < PLX_MAX_SAVED_STATES; i++) plx_params_free(&at->states[i]);
     plx_params_free(&at->spare);
     forget_best(at);
     memset(at->scalars, 0, sizeof at->scalars);

@@ -77,8 +77,9 @@ void plx_derive_backward(plx_plan *plan) {
     memset(self.has_deltas, plan->carry.takes_deltas, plan->n_stages);
     add(&self, plx_op_into(PLX_OP_LOSS, &plan->stages[plan->n_stages - 1]), PLX_FORWARD);
     for (const plx_op *end = plan->forward.at + plan->forward.count, *first;
-         end[-1].target->role == PLX_STAGE_COMPUTED; end = first) {
-        for (first = end - 1; first[-1].target == first->target;) first--;
+         end > plan->forward.at && end[-1].target->role == PLX_STAGE_COMPUTED; end = first) {
+        for (first = end - 1; first > plan->forward.at && first[-1].target == first->target;)
+            first--;
         derive_stage(&self, first, end);
     }
 }

@@ -10,6 +10,8 @@ typedef struct plx_compiler {
     const plx_net *given; /* plan->net may be a view of it, with the state as further units */
     plx_fan_in links;
     uint32_t *stage_of, *slot_of; /* by unit */
+    plx_unit first_sparse;
+    bool reads_sparse_slots; /* so the sparse inputs cannot be gathered */
     plx_arena scratch;
 } plx_compiler;
 

@@ -6,7 +6,7 @@ static plx_op_kind finishing_kind(const plx_stage *stage) {
     case PLX_EXTRA_NONE:
     case PLX_EXTRA_WINDOW: return PLX_OP_ACTIVATE;
     case PLX_EXTRA_SOFTMAX: return PLX_OP_SOFTMAX;
-    default: return PLX_OP_REMEMBER;
+    default: return stage->extra >= PLX_EXTRA_LAYER ? PLX_OP_NORMALISE : PLX_OP_REMEMBER;
     }
 }
 
@@ -26,14 +26,22 @@ void plx_list_forward(plx_plan *plan) {
     static const plx_op_kind givers[] = {[PLX_STAGE_INPUT] = PLX_OP_INPUT,
                                          [PLX_STAGE_CONSTANT] = PLX_OP_CONSTANT,
                                          [PLX_STAGE_STATE] = PLX_OP_STATE};
+    uint32_t n_dropped = 0;
     for (const plx_stage *stage = plan->stages; stage < plan->stages + plan->n_stages; stage++) {
         if (stage->role == PLX_STAGE_COMPUTED)
             add_computed(plan, stage);
-        else
+        else if (stage->role != PLX_STAGE_SPARSE_INPUT)
             plx_add_op(plan, &plan->forward, plx_op_into(givers[stage->role], stage));
         bool emits = false;
         for (size_t function = 0; function < PLX_N_OUTPUTS; function++)
             emits |= stage->emitters[function] != NULL;
         if (emits) plx_add_op(plan, &plan->forward, plx_op_into(PLX_OP_EMIT, stage));
+        if (!plan->options.drops || stage->role != PLX_STAGE_COMPUTED || stage->columns ||
+            stage->extra >= PLX_EXTRA_LAYER)
+            continue;
+        plx_op dropout = plx_op_into(PLX_OP_DROPOUT, stage);
+        dropout.first_unit = n_dropped;
+        n_dropped += (uint32_t)dropout.to.count;
+        plx_add_op(plan, &plan->forward, dropout);
     }
 }

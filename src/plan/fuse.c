@@ -3,6 +3,7 @@
 #include "plan/compiler.h"
 
 static bool can_fuse(const plx_op *op, const plx_op *next) {
+    if (op->kind == PLX_OP_ACTIVATE && next->kind == PLX_OP_DROPOUT) return true;
     plx_range written = op->pass == PLX_FORWARD ? op->to : op->from;
     if (!(plx_op_rule(op) & PLX_IS_PRODUCT) || next->pass != op->pass ||
         written.slot != next->to.slot || written.count != next->to.count)

@@ -25,6 +25,9 @@ static const char *const formulas[] = {PLX_TRANSFERS(T)};
 #define O(name, output) #name,
 static const char *const output_functions[] = {PLX_OUTPUTS(O)};
 #undef O
+#define L(name, centre, factor, delta) #name,
+static const char *const layer_operations[] = {PLX_LAYER_OPERATIONS(L)};
+#undef L
 
 static void *room(const lister *self, size_t count, size_t size) {
     return plx_arena_alloc(&self->list->arena, count, size);
@@ -141,6 +144,15 @@ static void add_op(const lister *self, const plx_op *op) {
     case PLX_OP_CONSTANT: add_by_unit(self, op, out, "constant"); break;
     case PLX_OP_STATE: add_by_unit(self, op, out, "state"); break;
     case PLX_OP_SOFTMAX: add_by_unit(self, op, out, "softmax"); break;
+    case PLX_OP_SCALE:
+        out.from = self->places[op->from.slot];
+        out.n_from = out.n_to;
+        add_by_unit(self, op, out, "scale");
+        break;
+    case PLX_OP_NORMALISE:
+        out.function = layer_operations[plx_layer_of(stage->extra)];
+        add_by_unit(self, op, out, "normalise");
+        break;
     case PLX_OP_ACTIVATE:
         out.function = formulas[stage->transfer];
         add_by_unit(self, op, out, "activate");

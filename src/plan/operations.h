@@ -25,6 +25,10 @@ enum {
     O(THIN, PLX_IS_PRODUCT | PLX_COVERS | PLX_LEARNS) \
     /* CSR: from one stage, with enough links to take 16 rows at once; or else from any stages */ \
     O(SPARSE, PLX_IS_PRODUCT | PLX_LEARNS) \
+    /* CSR in which each unit of `from` feeds the one at its place in `to` */ \
+    O(SCALE, PLX_IS_PRODUCT | PLX_COVERS | PLX_LEARNS) \
+    /* dense, from the inputs that the rows give as CSR; they take no slots */ \
+    O(GATHER, PLX_IS_PRODUCT | PLX_LEARNS) \
     /* CSR, into units that are more than weighted sums: see math/joins.h */ \
     O(JOIN, PLX_IS_PRODUCT | PLX_LEARNS) \
     /* dense, from a window that moves along the source; it also learns the target's biases */ \
@@ -33,6 +37,10 @@ enum {
     O(ACTIVATE, PLX_IN_PLACE | PLX_LEARNS) \
     /* the same, for units that read their own last state */ \
     O(REMEMBER, PLX_IN_PLACE | PLX_LEARNS) \
+    /* one of math/layers.h; it keeps its factor in place of the first unit's derivative */ \
+    O(NORMALISE, PLX_IN_PLACE | PLX_LEARNS) \
+    /* zeroes some values and their derivatives, and scales up the others: see math/dropout.h */ \
+    O(DROPOUT, 0) \
     /* its derivative belongs to the loss */ \
     O(SOFTMAX, PLX_LEARNS) \
     /* multiplies values and derivatives by the Gaussian windows of the links */ \

@@ -54,6 +54,7 @@ static plx_status lower(plx_compiler *compiler, plx_error *err) {
         PLX_TRY(plx_lower_stages(compiler, err));
         if (!plx_lower_products(compiler)) return plx_fail_memory(err);
     }
+    if (compiler->reads_sparse_slots) return PLX_OK;
     if (!place_outputs(compiler)) return plx_fail_memory(err);
     /* An odd number of cache lines, so that rows do not compete for the same sets. */
     plan->stride = plan->n_slots | PLX_PANEL;
@@ -63,6 +64,7 @@ static plx_status lower(plx_compiler *compiler, plx_error *err) {
 static plx_status compile(plx_compiler *compiler, plx_error *err) {
     plx_plan *plan = compiler->plan;
     PLX_TRY(lower(compiler, err));
+    if (compiler->reads_sparse_slots) return PLX_OK;
     plx_list_forward(plan);
     if (plan->options.learns) plx_derive_backward(plan);
     if (plan->net->grid && !plan->arena.failed) PLX_TRY(plx_split_ranks(plan, err));
@@ -74,13 +76,18 @@ static plx_status compile(plx_compiler *compiler, plx_error *err) {
 
 plx_status plx_plan_build(plx_plan *plan, const plx_net *net, const plx_plan_options *options,
                           plx_error *err) {
-    *plan = (plx_plan){.net = net, .options = *options};
-    plx_compiler compiler = {.plan = plan, .given = net};
-    plx_status status = compile(&compiler, err);
-    plx_fan_in_free(&compiler.links);
-    plx_arena_free(&compiler.scratch);
-    if (status != PLX_OK) plx_plan_free(plan);
-    return status;
+    plx_plan_options wanted = *options;
+    if (options->recurrence || options->percolates || net->grid || plx_has_shared_weights(net))
+        wanted.n_sparse = 0;
+    for (;; wanted.n_sparse = 0) {
+        *plan = (plx_plan){.net = net, .options = wanted};
+        plx_compiler compiler = {.plan = plan, .given = net, .first_sparse = PLX_NO_UNIT};
+        plx_status status = compile(&compiler, err);
+        plx_fan_in_free(&compiler.links);
+        plx_arena_free(&compiler.scratch);
+        if (status != PLX_OK || compiler.reads_sparse_slots) plx_plan_free(plan);
+        if (status != PLX_OK || !compiler.reads_sparse_slots) return status;
+    }
 }
 
 void plx_plan_free(plx_plan *plan) {

@@ -30,6 +30,7 @@ typedef struct plx_segment {
 
 typedef enum plx_stage_role {
     PLX_STAGE_INPUT,
+    PLX_STAGE_SPARSE_INPUT, /* it takes no slots */
     PLX_STAGE_CONSTANT,
     PLX_STAGE_STATE,
     PLX_STAGE_COMPUTED
@@ -72,6 +73,7 @@ struct plx_op {
     /* A join's target t is described from ports[ports[t]] on, as plx_join_unit reads it. For true
      * gradients, link n has the slot partials[n] for its derivatives. */
     uint32_t *ports, *partials;
+    uint32_t first_unit;          /* for dropout: a number for the first of `to` */
     size_t advance;               /* of a convolution's window, from step to step */
     const plx_collectives *peers; /* to sum the result with */
 };
@@ -112,7 +114,9 @@ typedef struct plx_carry {
 
 typedef struct plx_plan_options {
     plx_recurrence recurrence;
+    size_t n_sparse; /* of the last inputs; the plan has 0 unless it gathers them all */
     bool learns;
+    bool drops; /* the hidden units */
     bool percolates;
     bool learns_as_sums; /* as SNNS does, in place of the true gradient of products and sites */
     /* What the device has: */

@@ -75,13 +75,17 @@ static void match_bundles(sorter *self) {
     }
 }
 
+static bool is_gathered(const sorter *self, uint32_t source) {
+    return self->compiler->plan->stages[source].role == PLX_STAGE_SPARSE_INPUT;
+}
+
 static plx_op_kind kind_for(const sorter *self, uint32_t source) {
     const feeder *from = &self->feeders[source];
     size_t n_sources = self->compiler->plan->stages[source].count, n_targets = self->stage->count;
     if (self->stage->is_irregular || (from->n_links < FEWEST_LINKS && !from->bundle))
         return NO_PRODUCT;
-    bool is_thin = self->compiler->plan->options.has_thin && n_targets <= MAX_THIN_TARGETS &&
-                   n_sources >= THIN_SOURCES_A_TARGET * n_targets;
+    bool is_thin = self->compiler->plan->options.has_thin && !is_gathered(self, source) &&
+                   n_targets <= MAX_THIN_TARGETS && n_sources >= THIN_SOURCES_A_TARGET * n_targets;
     if (from->n_links * DENSE_FROM_ONE_IN >= n_sources * n_targets)
         return is_thin ? PLX_OP_THIN : PLX_OP_DENSE;
     return from->n_links >= plx_padded(n_sources) + plx_padded(n_targets) ? PLX_OP_SPARSE
@@ -99,8 +103,9 @@ static plx_op *add_product(sorter *self, plx_op_kind kind, const plx_stage *sour
 static bool add_dense(sorter *self, uint32_t source) {
     plx_plan *plan = self->compiler->plan;
     feeder *from = &self->feeders[source];
-    plx_op *op = from->op = add_product(self, PLX_OP_DENSE, &plan->stages[source]);
-    plan->work += op->from.count * plx_padded(op->to.count);
+    plx_op *op = from->op = add_product(
+        self, is_gathered(self, source) ? PLX_OP_GATHER : PLX_OP_DENSE, &plan->stages[source]);
+    if (op->kind == PLX_OP_DENSE) plan->work += op->from.count * plx_padded(op->to.count);
     return plx_add_matrix(plan, op->from.count, op->to.count,
                           from->bundle ? from->bundle->first : PLX_NOWHERE, &op->segment);
 }
@@ -120,7 +125,9 @@ static bool add_thin(sorter *self, uint32_t source) {
     return true;
 }
 
-static bool is_matrix(const plx_op *op) { return op && (plx_op_rule(op) & PLX_COVERS); }
+static bool is_matrix(const plx_op *op) {
+    return op && (op->kind == PLX_OP_DENSE || op->kind == PLX_OP_GATHER || op->kind == PLX_OP_THIN);
+}
 
 /* Whether a link to target t is the one at its place in a matrix, or could be. A second link
  * between the same two units is not. */
@@ -209,7 +216,8 @@ static void fill_csr(sorter *self, plx_op *first, plx_op *rest) {
         plx_segment_finish(&compiler->plan->segments[op->segment], op->starts[self->stage->count]);
 }
 
-/* From the first slot that it reads to the end of the last stage. */
+/* From the first slot that it reads to the end of the last stage. One-to-one links become a scale.
+ */
 static void find_sources(const plx_plan *plan, plx_op *op) {
     size_t first = op->to.slot, last = 0;
     for (size_t n = 0; n < op->starts[op->to.count]; n++) {
@@ -220,6 +228,13 @@ static void find_sources(const plx_plan *plan, plx_op *op) {
     plx_range end = plx_stage_range(plx_stage_at(plan, last));
     op->from.slot = plx_stage_at(plan, first)->slot;
     op->from.count = end.slot + end.count - op->from.slot;
+    const plx_stage *source = plx_stage_at(plan, first);
+    bool is_one_to_one = op->kind == PLX_OP_SPARSE && source->count == op->to.count;
+    for (size_t t = 0; is_one_to_one && t < op->to.count; t++)
+        is_one_to_one = op->starts[t + 1] == t + 1 && op->slots[t] == source->slot + t;
+    if (!is_one_to_one) return;
+    op->kind = PLX_OP_SCALE;
+    op->source = source;
 }
 
 /* Writes a unit's ports, as plx_join_unit reads them, and gives the end. */
@@ -301,14 +316,20 @@ static bool sort_links(sorter *self) {
         max_products += kind_for(self, self->sources[i]) != NO_PRODUCT;
     self->stage->products = plx_arena_alloc(&plan->arena, max_products, sizeof(plx_op));
     if (!self->stage->products) return false;
-    for (size_t i = 0; i < self->n_sources; i++)
-        if (kind_for(self, self->sources[i]) == PLX_OP_DENSE && !add_dense(self, self->sources[i]))
-            return false;
+    for (int gathers = 0; gathers < 2; gathers++)
+        for (size_t i = 0; i < self->n_sources; i++)
+            if (kind_for(self, self->sources[i]) == PLX_OP_DENSE &&
+                is_gathered(self, self->sources[i]) == gathers &&
+                !add_dense(self, self->sources[i]))
+                return false;
     for (size_t i = 0; i < self->n_sources; i++)
         if (kind_for(self, self->sources[i]) == PLX_OP_THIN && !add_thin(self, self->sources[i]))
             return false;
     if (!self->is_uniform || !take_bundles_whole(self)) fill_matrices(self);
-    if (!add_sparse(self)) return false;
+    for (size_t i = 0; i < self->n_sources; i++)
+        self->compiler->reads_sparse_slots |=
+            is_gathered(self, self->sources[i]) && self->feeders[self->sources[i]].n_links;
+    if (!self->compiler->reads_sparse_slots && !add_sparse(self)) return false;
     for (; self->n_sources; self->n_sources--) {
         uint32_t source = self->sources[self->n_sources - 1];
         plan->stages[source].is_read = true;

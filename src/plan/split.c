@@ -7,15 +7,15 @@
 #include "plan/compiler.h"
 
 static bool is_layered(const plx_plan *plan) {
-    if (!plan->has_plain_head || plan->n_stages != plan->net->n_bundles + 1 ||
-        plan->forward.count != 2 * plan->n_stages - 1)
-        return false;
+    if (!plan->has_plain_head || plan->n_stages != plan->net->n_bundles + 1) return false;
+    for (size_t i = 0; i < plan->forward.count; i++)
+        if (plan->forward.at[i].kind == PLX_OP_EMIT) return false;
     for (size_t n = 1; n < plan->n_stages; n++) {
         const plx_stage *stage = &plan->stages[n];
         const plx_segment *weights = &plan->segments[stage->products->segment];
-        if (stage->products->source != stage - 1 || stage->extra > PLX_EXTRA_SOFTMAX ||
-            weights->first != plan->net->bundles[n - 1].first || weights->trainable ||
-            plan->segments[stage->biases].trainable)
+        if (stage->n_products != 1 || stage->products->source != stage - 1 ||
+            stage->extra > PLX_EXTRA_SOFTMAX || weights->first != plan->net->bundles[n - 1].first ||
+            weights->trainable || plan->segments[stage->biases].trainable)
             return false;
     }
     return true;

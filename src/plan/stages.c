@@ -10,7 +10,8 @@ enum { INPUT_DEPTH, CONSTANT_DEPTH };
 
 /* Units of equal depth and kind share a stage. */
 typedef struct sorted_unit {
-    uint32_t depth, kind;
+    uint32_t depth;
+    uint64_t kind;
     plx_unit unit;
 } sorted_unit;
 
@@ -18,7 +19,7 @@ enum {
     KIND_OUTPUT = 1 << 8,
     KIND_IRREGULAR = 1 << 9,
     KIND_EXTRA = 1 << 10,
-    KIND_FIRST_GROUP = 1 << 14
+    KIND_FIRST_GROUP = 1 << 16
 };
 
 static bool is_irregular(const plx_net *net, plx_unit unit) {
@@ -31,7 +32,8 @@ static plx_stage_role role_of(const plx_compiler *compiler, plx_unit u) {
     const plx_unit_record *unit = &compiler->plan->net->units[u];
     if (u >= compiler->given->n_units) return PLX_STAGE_STATE;
     if (plx_is_computed(unit)) return PLX_STAGE_COMPUTED;
-    return plx_is_input(unit) ? PLX_STAGE_INPUT : PLX_STAGE_CONSTANT;
+    if (!plx_is_input(unit)) return PLX_STAGE_CONSTANT;
+    return u < compiler->first_sparse ? PLX_STAGE_INPUT : PLX_STAGE_SPARSE_INPUT;
 }
 
 static int by_stage(const void *left, const void *right) {
@@ -43,23 +45,29 @@ static int by_stage(const void *left, const void *right) {
 
 static void find_depths(plx_compiler *compiler, const plx_unit *order, size_t count,
                         uint32_t *depths, bool *is_read) {
+    const plx_net *net = compiler->plan->net;
     for (size_t n = 0; n < count; n++) {
-        if (n && plx_fan_in_alike(&compiler->links, order[n - 1], order[n])) {
-            depths[order[n]] = depths[order[n - 1]];
-            continue;
-        }
-        uint32_t deepest = CONSTANT_DEPTH;
-        for (size_t i = plx_fan_in_list(&compiler->links, order[n]); i--;) {
+        bool is_alike = n && plx_fan_in_alike(&compiler->links, order[n - 1], order[n]);
+        uint32_t deepest = is_alike ? depths[order[n - 1]] - 1 : CONSTANT_DEPTH;
+        for (size_t i = is_alike ? 0 : plx_fan_in_list(&compiler->links, order[n]); i--;) {
             plx_unit source = compiler->links.list[i].source;
             is_read[source] = true;
             if (depths[source] > deepest) deepest = depths[source];
         }
         depths[order[n]] = deepest + 1;
+        if (!plx_ends_layer(net, order[n])) continue;
+        plx_unit first = plx_layer_start(net, order[n]);
+        for (plx_unit u = first; u < order[n]; u++)
+            if (depths[u] > deepest + 1) deepest = depths[u] - 1;
+        for (plx_unit u = first; u <= order[n]; u++) {
+            depths[u] = deepest + 1;
+            is_read[u] = true;
+        }
     }
 }
 
-/* A softmax group is one stage, whatever else its units do. */
-static void find_kinds(const plx_plan *plan, const plx_unit *order, size_t count, uint32_t *kinds) {
+/* A softmax group, or a normalised layer, is one stage, whatever else its units do. */
+static void find_kinds(const plx_plan *plan, const plx_unit *order, size_t count, uint64_t *kinds) {
     const plx_net *net = plan->net;
     for (size_t n = 0; n < count; n++) {
         const plx_unit_record *unit = &net->units[order[n]];
@@ -67,6 +75,9 @@ static void find_kinds(const plx_plan *plan, const plx_unit *order, size_t count
         kinds[order[n]] = function->transfer | (plx_is_output(unit) ? KIND_OUTPUT : 0) |
                           (is_irregular(net, order[n]) ? KIND_IRREGULAR : 0) |
                           function->extra * KIND_EXTRA;
+        if (function->extra < PLX_EXTRA_LAYER) continue;
+        bool goes_on = order[n] && plx_layer_goes_on(net, order[n] - 1);
+        kinds[order[n]] = goes_on ? kinds[order[n] - 1] : (uint64_t)(order[n] + 1) << 32;
     }
     for (uint32_t k = 0; k < plan->head.count; k++) {
         const plx_head_output *group = &plan->head.outputs[k];
@@ -79,7 +90,7 @@ static plx_status sort_units(plx_compiler *compiler, sorted_unit *sorted, size_t
     const plx_net *net = compiler->plan->net;
     plx_unit *order = plx_arena_alloc(&compiler->scratch, net->n_units, sizeof *order);
     uint32_t *depths = plx_arena_alloc(&compiler->scratch, net->n_units, sizeof *depths);
-    uint32_t *kinds = plx_arena_alloc(&compiler->scratch, net->n_units, sizeof *kinds);
+    uint64_t *kinds = plx_arena_alloc(&compiler->scratch, net->n_units, sizeof *kinds);
     bool *is_read = plx_arena_alloc(&compiler->scratch, net->n_units, sizeof *is_read);
     if (compiler->scratch.failed) return plx_fail_memory(err);
     size_t count;
@@ -146,6 +157,14 @@ plx_stage *plx_add_stage(plx_compiler *compiler, const plx_unit *units, size_t c
             compiler->slot_of[*units] = (uint32_t)(plan->n_slots + i);
         }
     plan->n_stages++;
+    if (stage->role == PLX_STAGE_SPARSE_INPUT) {
+        plan->n_slots = stage->slot;
+        for (size_t i = 0; i < count; i++) {
+            const plx_unit_record *unit = &plan->net->units[stage->units[i]];
+            compiler->reads_sparse_slots |= unit->output || unit->role == PLX_DUAL;
+        }
+        return stage;
+    }
     plan->widest_stage = plx_max(plan->widest_stage, plx_padded(count));
     describe_outputs(plan, stage);
     if (stage->role == PLX_STAGE_COMPUTED) describe_computed(compiler, stage);
@@ -160,6 +179,9 @@ plx_status plx_lower_stages(plx_compiler *compiler, plx_error *err) {
     plx_plan *plan = compiler->plan;
     sorted_unit *sorted = plx_arena_alloc(&compiler->scratch, plan->net->n_units, sizeof *sorted);
     if (!sorted) return plx_fail_memory(err);
+    compiler->first_sparse = (plx_unit)plan->net->n_units;
+    for (size_t left = plan->options.n_sparse; left;)
+        left -= plx_is_input(&plan->net->units[--compiler->first_sparse]);
     size_t count, n_stages = 0;
     PLX_TRY(sort_units(compiler, sorted, &count, err));
     for (size_t i = 0; i < count; i++) n_stages += starts_stage(sorted, i);

@@ -123,8 +123,9 @@ static void bytes_scaling_classes_and_an_order_are_read(void **state) {
                      .offset = (float[]){-1, 0, 1},
                      .classes = (uint32_t[]){1, 0, 0, 1},
                      .weights = (float[]){2, 9, 0.5f, 1}};
-    assert_gradients_agree(net, &rows, (plx_objective){PLX_CROSS_ENTROPY, 0, -1, false},
-                           "reference");
+    assert_gradients_agree(
+        net, &rows, (plx_objective){.measure = PLX_CROSS_ENTROPY, .flat_spot = 0, .tolerance = -1},
+        "reference");
     plx_net_destroy(net);
 }
 
@@ -143,7 +144,8 @@ static void a_step_takes_in_the_gradient_of_other_processes(void **state) {
         plx_backend *backend =
             backend_for(nets[i], i ? "reference" : gpu_under_test(), i ? NULL : &twin);
         sample set = sample_for(nets[i], 3, 1, false);
-        plx_step step = {PLX_STEP_sgd, {i ? 0.2f : 0.1f}, {i ? 0.2f : 0.1f}};
+        plx_step step = {
+            .kind = PLX_STEP_sgd, .links = {i ? 0.2f : 0.1f}, .biases = {i ? 0.2f : 0.1f}};
         backend->ops->learn(backend, &set.patterns->rows, &(plx_objective){.tolerance = -1}, &step);
         backend->ops->store(backend);
         plx_backend_destroy(backend);

@@ -23,6 +23,7 @@ void assert_gradient(plx_net *net, plx_trainer_options options, const plx_patter
     assert_true(plx_params_fit(&origin, &net->weights) &&
                 plx_params_fit(&direction, &net->weights));
     plx_params_copy(&origin, &net->weights);
+    assert_ok(plx_trainer_bind(trainer, patterns, NULL, &err));
     double sum, promised = 0, length = 0;
     assert_ok(plx_trainer_sweep(trainer, patterns, &sum, &err));
     trainer->backend->ops->take_gradient(trainer->backend, &direction);

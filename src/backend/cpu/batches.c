@@ -65,25 +65,26 @@ static void recall_part(void *context, size_t part, size_t worker) {
     if (cpu->column_biases && rows.count >= 2 * PLX_PANEL) {
         plx_chain_forward_columns(&tile);
     } else {
-        if (cpu->reads_in_place) tile.inputs = rows.floats + first * rows.n_inputs;
+        if (cpu->reads_in_place && !rows.sparse) tile.inputs = rows.floats + first * rows.n_inputs;
         if (cpu->writes_in_place) tile.outputs = outputs;
         plx_tile_run(&tile, cpu->plan.forward.at, cpu->plan.forward.count);
     }
     if (!tile.outputs) deliver(&tile, outputs);
 }
 
-void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, float *outputs) {
+void plx_cpu_recall(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
+                    size_t count, float *outputs) {
     plx_cpu *cpu = (plx_cpu *)backend;
-    if (count == 1 && cpu->tiny.n_layers) {
+    if (count == 1 && !sparse && cpu->tiny.n_layers) {
         cpu->kernels->recall_tiny(&cpu->tiny, inputs, outputs);
         return;
     }
-    if (count == 1 && cpu->is_chain && cpu->plan.work < PLX_WORTH_SHARING) {
+    if (count == 1 && !sparse && cpu->is_chain && cpu->plan.work < PLX_WORTH_SHARING) {
         plx_chain_recall_row(cpu, inputs, outputs);
         return;
     }
-    size_t width = cpu->plan.stages[0].count;
-    plx_rows rows = {.count = count, .n_inputs = width, .floats = inputs, .input_stride = width};
+    size_t width = cpu->plan.net->n_inputs;
+    plx_rows rows = plx_input_rows(inputs, sparse, count, width);
     batch all = {.cpu = cpu, .rows = &rows, .outputs = outputs};
     all.n_parts = count == 1 ? 1 : plx_ceil_div(count, recall_height(cpu));
     run_parts(&all, recall_part);
@@ -92,8 +93,8 @@ void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, flo
 /* Where the inputs feed one unit, a copy would cost as much as the work. The thin gradient
  * reads whole panels, which may reach into the next row; so the batch must have one. */
 static const float *inputs_in_place(const plx_cpu *cpu, const plx_rows *rows, const plx_rows *all) {
-    bool is_plain =
-        rows->floats && !rows->order && !rows->scale && rows->input_stride == rows->n_inputs;
+    bool is_plain = rows->floats && !rows->sparse && !rows->order && !rows->scale &&
+                    rows->input_stride == rows->n_inputs;
     bool stays_within =
         rows->n_inputs % PLX_PANEL == 0 || rows->first + rows->count < all->first + all->count;
     return cpu->learns_in_place && is_plain && stays_within
@@ -187,6 +188,23 @@ static void sum_everything(plx_cpu *cpu) {
     plx_sum_floats(cpu->setup.peers, cpu->parts[0], cpu->gradient_size);
 }
 
+/* Each rank of a split net has all biases, but only its own weights. */
+static void clip_gradient(const plx_cpu *cpu, float clip) {
+    double squares[2] = {0};
+    for (size_t i = 0; i < cpu->plan.n_segments; i++) {
+        const plx_segment *segment = &cpu->plan.segments[i];
+        for (size_t row = 0; row < segment->size / PLX_PANEL; row += STEP_CHUNK)
+            squares[segment->is_bias] +=
+                cpu->kernels->sum_squares(plx_min(segment->size / PLX_PANEL - row, STEP_CHUNK),
+                                          cpu->parts[0] + cpu->planes[i].gradient + row * PLX_PANEL,
+                                          segment->trainable ? segment->trainable + row : NULL);
+    }
+    plx_sum_doubles(cpu->plan.sharers, squares, 1);
+    float factor[4] = {plx_clip_factor(clip, (float)(squares[0] + squares[1]))};
+    if (*factor != 1)
+        cpu->kernels->mix(cpu->gradient_size / PLX_PANEL, factor, cpu->parts[0], NULL);
+}
+
 typedef struct stepping {
     const plx_cpu *cpu;
     const plx_step *step;
@@ -215,7 +233,7 @@ static void step_chunk(void *context, size_t chunk, size_t worker) {
 bool plx_cpu_learn(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
                    const plx_step *step) {
     plx_cpu *cpu = (plx_cpu *)backend;
-    if (!cpu->n_parts_used && !cpu->setup.peers && rows->count <= cpu->tile_rows &&
+    if (!cpu->n_parts_used && !cpu->setup.peers && !step->clip && rows->count <= cpu->tile_rows &&
         learning_parts(cpu, rows->count) == 1) {
         plx_tile tile = plx_tile_start(cpu, 0, cpu->setup.pool, rows, objective, true);
         tile.inputs = inputs_in_place(cpu, rows, rows);
@@ -224,7 +242,8 @@ bool plx_cpu_learn(plx_backend *backend, const plx_rows *rows, const plx_objecti
         return true;
     }
     if (rows->count && !plx_cpu_accumulate(backend, rows, objective)) return false;
-    if (cpu->setup.peers) sum_everything(cpu);
+    if (cpu->setup.peers || step->clip) sum_everything(cpu);
+    if (step->clip) clip_gradient(cpu, step->clip);
     for (size_t i = 0; i < cpu->plan.n_segments; i++) {
         size_t n_chunks = plx_ceil_div(cpu->plan.segments[i].size / PLX_PANEL, STEP_CHUNK);
         plx_parallel_for(n_chunks > 2 ? cpu->setup.pool : NULL, n_chunks, step_chunk,

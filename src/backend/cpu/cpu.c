@@ -65,12 +65,15 @@ static bool is_convolved(const plx_cpu *cpu) {
 }
 
 static void place_gradients(plx_cpu *cpu, bool dense) {
-    for (size_t i = 0; i < cpu->plan.n_segments; i++) {
-        const plx_segment *segment = &cpu->plan.segments[i];
-        if ((segment->pitch && !is_convolved(cpu)) != dense) continue;
-        cpu->planes[i].gradient = cpu->gradient_size;
-        cpu->gradient_size += segment->size;
-    }
+    for (const plx_stage *stage = cpu->plan.stages; stage < cpu->plan.stages + cpu->plan.n_stages;
+         stage++)
+        for (size_t i = 0; stage->role == PLX_STAGE_COMPUTED && i <= stage->n_products; i++) {
+            const plx_op *op = i < stage->n_products ? &stage->products[i] : NULL;
+            size_t segment = op ? op->segment : stage->biases;
+            if ((op && op->kind == PLX_OP_DENSE) != dense) continue;
+            cpu->planes[segment].gradient = cpu->gradient_size;
+            cpu->gradient_size += cpu->plan.segments[segment].size;
+        }
 }
 
 static bool allocate_planes(plx_cpu *cpu) {
@@ -120,7 +123,8 @@ static const plx_op *sole_reader_of_inputs(const plx_plan *plan) {
     for (const plx_op *op = plan->forward.at + 1; op < plan->forward.at + plan->forward.count;
          op++) {
         bool reads = op->from.count && op->from.slot < plan->stages->count;
-        if (op->target == plan->stages || (reads && (reader || !(plx_op_rule(op) & PLX_COVERS))))
+        if (op->target == plan->stages ||
+            (reads && (reader || (op->kind != PLX_OP_DENSE && op->kind != PLX_OP_THIN))))
             return NULL;
         if (reads) reader = op;
     }
@@ -131,7 +135,7 @@ static void find_shortcuts(plx_cpu *cpu) {
     const plx_plan *plan = &cpu->plan;
     const plx_op *reader = sole_reader_of_inputs(plan);
     const plx_op *last = &plan->forward.at[plan->forward.count - 1];
-    if (!plan->has_plain_head || plan->options.recurrence) return;
+    if (!plan->has_plain_head || plan->options.recurrence || plan->options.n_sparse) return;
     cpu->reads_in_place = reader;
     cpu->learns_in_place = reader && reader->kind == PLX_OP_THIN && reader->to.count == 1;
     cpu->writes_in_place = last->kind == PLX_OP_ACTIVATE && last[-1].kind == PLX_OP_DENSE &&
@@ -146,7 +150,9 @@ static void find_shortcuts(plx_cpu *cpu) {
  * had better stay there too: the inputs, and a value, a slope and a delta for each other unit. */
 static size_t count_tile_rows(const plx_cpu *cpu) {
     if (is_convolved(cpu)) return 1; /* its steps are rows enough */
-    size_t touched = 3 * cpu->plan.stride - 2 * plx_padded(cpu->plan.stages->count);
+    size_t touched =
+        3 * cpu->plan.stride -
+        (cpu->plan.stages->role == PLX_STAGE_INPUT ? 2 * plx_padded(cpu->plan.stages->count) : 0);
     size_t most = cpu->plan.work <= PLX_CACHED_WORK
                       ? CACHED_TILE_FLOATS / touched / PLX_PANEL * PLX_PANEL
                       : MOST_TILE_FLOATS / cpu->plan.stride;

@@ -208,11 +208,15 @@ PLX_CPU_OP(state);
 PLX_CPU_OP(activate);
 PLX_CPU_OP(activate_backward);
 PLX_CPU_OP(bias_gradient);
+PLX_CPU_OP(normalise);
+PLX_CPU_OP(normalise_backward);
+PLX_CPU_OP(dropout);
 PLX_CPU_OP(softmax);
 PLX_CPU_OP(emit);
 PLX_CPU_OP(clear);
 PLX_CPU_OP(all_reduce);
 void plx_activate_strip(const plx_tile *tile, const plx_op *op, size_t first, size_t n_panels);
+void plx_dropout_strip(const plx_tile *tile, const plx_op *op, size_t first, size_t n_panels);
 /* to = or += factor times the column sums of some rows of deltas. */
 void plx_sum_deltas(const plx_kernels *kernels, plx_area area, const float *deltas, float *to,
                     float factor, bool adds);
@@ -227,7 +231,7 @@ void plx_transpose_panels(const plx_cpu *cpu, const plx_op *op, size_t first, si
                           float *to);
 void plx_transpose_weights(const plx_cpu *cpu);
 
-/* thin.c, sparse.c, convolution.c */
+/* thin.c, sparse.c, gather.c, convolution.c */
 PLX_CPU_OP(thin);
 PLX_CPU_OP(thin_backward);
 PLX_CPU_OP(thin_gradient);
@@ -236,6 +240,11 @@ PLX_CPU_OP(sparse_backward);
 PLX_CPU_OP(sparse_gradient);
 PLX_CPU_OP(join);
 PLX_CPU_OP(join_backward);
+PLX_CPU_OP(scale);
+PLX_CPU_OP(scale_backward);
+PLX_CPU_OP(scale_gradient);
+PLX_CPU_OP(gather);
+PLX_CPU_OP(gather_gradient);
 PLX_CPU_OP(convolution);
 PLX_CPU_OP(convolution_backward);
 PLX_CPU_OP(convolution_gradient);
@@ -261,7 +270,8 @@ bool plx_tiny_learn_each(plx_cpu *cpu, const plx_rows *rows, const plx_objective
                          const plx_step *step);
 
 /* batches.c */
-void plx_cpu_recall(plx_backend *backend, const float *inputs, size_t count, float *outputs);
+void plx_cpu_recall(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
+                    size_t count, float *outputs);
 void plx_cpu_test(plx_backend *backend, const plx_rows *rows, const plx_objective *objective);
 bool plx_cpu_accumulate(plx_backend *backend, const plx_rows *rows, const plx_objective *objective);
 bool plx_cpu_learn(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,

@@ -20,6 +20,8 @@ static void forward_strip(const void *context, size_t first, size_t n_panels,
     for (const plx_op *op = job->op; op < job->end; op++) {
         if (op->kind == PLX_OP_ACTIVATE) {
             plx_activate_strip(job->tile, op, first, n_panels);
+        } else if (op->kind == PLX_OP_DROPOUT) {
+            plx_dropout_strip(job->tile, op, first, n_panels);
         } else if (op != job->done) {
             plx_product product = plx_forward_product(job->tile, op);
             product.n_panels = n_panels;

@@ -9,6 +9,8 @@
 #include "core/error.h"
 #include "core/rows.h"
 #include "graph/params.h"
+#include "math/dropout.h"
+#include "math/layers.h"
 #include "math/steps.h"
 #include "math/transfers.h"
 
@@ -105,6 +107,18 @@ typedef struct plx_squared_job {
     uint16_t *learning; /* for each panel, the outputs that are not skipped; or NULL */
 } plx_squared_job;
 
+typedef struct plx_dropout_job {
+    const plx_rows *rows;
+    float rate;
+    uint32_t key, first_unit;
+} plx_dropout_job;
+
+/* The rows' sparse inputs, with the weights' panels `pitch` apart and slots `stride` apart. */
+typedef struct plx_gather_job {
+    const plx_rows *rows;
+    size_t n_panels, pitch, stride;
+} plx_gather_job;
+
 enum { PLX_MOST_TINY_LAYERS = 16 };
 
 typedef struct plx_tiny_layer {
@@ -153,6 +167,20 @@ typedef struct plx_kernels {
     void (*activate[PLX_N_TRANSFERS])(plx_area area, float *values, const float *biases,
                                       float *slopes, float flat_spot);
     void (*softmax)(plx_area area, size_t count, float *values, const float *biases);
+    /* These keep each row's factor at the start of its row of `factors`, which may be NULL. */
+    void (*normalise)(plx_area area, plx_layer_operation which, size_t count, float *values,
+                      const float *biases, float *factors);
+    void (*normalise_back)(plx_area area, plx_layer_operation which, size_t count,
+                           const float *values, const float *factors, float *deltas);
+    void (*drop)(const plx_dropout_job *job, plx_area area, float *values, float *slopes);
+    /* to(i, j) = or += a(i, j) b(i, j). A stride of 0 repeats a row. */
+    void (*multiply_each)(plx_area area, const float *a, const float *b, size_t b_stride, float *to,
+                          size_t to_stride, bool adds);
+    /* sums(i, .) = or += x(i, s) W(s, .); and W(s, .) += scale x(i, s) deltas(i, .) */
+    void (*gather)(const plx_gather_job *job, const float *weights, float *sums, bool adds);
+    void (*scatter)(const plx_gather_job *job, const float *deltas, float scale, float *weights);
+    /* Of n_rows x 16 values, where the mask, if any, has them. */
+    float (*sum_squares)(size_t n_rows, const float *values, const uint16_t *mask);
     /* Applies an output function to the columns in `mask`. */
     void (*emit)(plx_area area, plx_output function, const uint16_t *mask, float *values);
     /* deltas *= slopes, but 0 stays 0. */

@@ -13,9 +13,13 @@ const plx_op_fn plx_cpu_ops[PLX_N_OP_KINDS][PLX_N_PASSES] = {
     [PLX_OP_DENSE] = PRODUCT(dense),
     [PLX_OP_THIN] = PRODUCT(thin),
     [PLX_OP_SPARSE] = PRODUCT(sparse),
+    [PLX_OP_SCALE] = PRODUCT(scale),
+    [PLX_OP_GATHER] = {plx_cpu_gather, NULL, plx_cpu_gather_gradient},
     [PLX_OP_JOIN] = {plx_cpu_join, plx_cpu_join_backward},
     [PLX_OP_CONVOLUTION] = PRODUCT(convolution),
     [PLX_OP_ACTIVATE] = {plx_cpu_activate, plx_cpu_activate_backward, plx_cpu_bias_gradient},
+    [PLX_OP_NORMALISE] = {plx_cpu_normalise, plx_cpu_normalise_backward},
+    [PLX_OP_DROPOUT] = {plx_cpu_dropout},
     [PLX_OP_SOFTMAX] = {plx_cpu_softmax},
     [PLX_OP_EMIT] = {plx_cpu_emit},
     [PLX_OP_LOSS] = {plx_cpu_loss, plx_cpu_loss_backward},
@@ -115,12 +119,13 @@ void plx_tile_look_ahead(const plx_tile *tile, const float *outputs) {
            cell = rows->floats ? sizeof(float) : 1;
     space->wishes = (plx_wishes){space->wish_list, space->wish_list};
     if (rows->count < FEWEST_ROWS_AHEAD || tile->cpu->plan.work < LEAST_WORK_AHEAD) return;
-    if (tile->cpu->plan.work <= 4 * rows->n_inputs) return; /* no product could fetch them */
+    if (tile->cpu->plan.work <= 4 * plx_dense_width(rows)) return; /* no product could fetch them */
     if (outputs) wish_for(space, outputs, rows->count * answer);
     if (rows->targets) wish_for_rows(space, rows, 0, rows->count, rows->targets, answer, answer);
-    wish_for_rows(space, rows, rows->count, plx_min(rows->count, rows->beyond),
-                  rows->floats ? (const void *)rows->floats : rows->bytes,
-                  rows->input_stride * cell, rows->n_inputs * cell);
+    if (plx_dense_width(rows))
+        wish_for_rows(space, rows, rows->count, plx_min(rows->count, rows->beyond),
+                      rows->floats ? (const void *)rows->floats : rows->bytes,
+                      rows->input_stride * cell, plx_dense_width(rows) * cell);
 }
 
 typedef struct strips {

@@ -3,7 +3,14 @@
 
 PLX_CPU_OP(input) {
     const plx_cpu *cpu = tile->cpu;
-    if (!tile->inputs) cpu->kernels->fetch(tile->at.rows, tile->at.values, cpu->plan.stride);
+    if (cpu->plan.options.n_sparse) {
+        plx_rows dense = *tile->at.rows;
+        dense.n_inputs = op->to.count;
+        dense.sparse = NULL;
+        cpu->kernels->fetch(&dense, tile->at.values, cpu->plan.stride);
+    } else if (!tile->inputs) {
+        cpu->kernels->fetch(tile->at.rows, tile->at.values, cpu->plan.stride);
+    }
     return op + 1;
 }
 
@@ -90,6 +97,39 @@ PLX_CPU_OP(bias_gradient) {
         kernels->add(size / PLX_PANEL, all, plx_gradient_begin(tile, op));
     }
     if (tile->at.step) plx_step_biases(tile, op, plx_gradient_of(tile, op));
+    return op + 1;
+}
+
+PLX_CPU_OP(normalise) {
+    const plx_frame *at = &tile->at;
+    tile->cpu->kernels->normalise(plx_tile_area(tile, 0), plx_layer_of(op->target->extra),
+                                  op->to.count, at->values + op->to.slot, plx_weights_of(tile, op),
+                                  at->slopes ? at->slopes + op->to.slot : NULL);
+    return op + 1;
+}
+
+PLX_CPU_OP(normalise_backward) {
+    const plx_frame *at = &tile->at;
+    tile->cpu->kernels->normalise_back(plx_tile_area(tile, 0), plx_layer_of(op->target->extra),
+                                       op->to.count, at->values + op->to.slot,
+                                       at->slopes + op->to.slot, at->deltas + op->to.slot);
+    return op + 1;
+}
+
+void plx_dropout_strip(const plx_tile *tile, const plx_op *op, size_t first, size_t n_panels) {
+    const plx_frame *at = &tile->at;
+    if (!at->slopes || !at->objective->dropout) return;
+    first *= PLX_PANEL;
+    plx_dropout_job job = {.rows = at->rows,
+                           .rate = at->objective->dropout,
+                           .key = at->objective->dropout_key,
+                           .first_unit = op->first_unit + (uint32_t)(place_in_stage(op) + first)};
+    tile->cpu->kernels->drop(&job, plx_tile_area(tile, n_panels), at->values + op->to.slot + first,
+                             at->slopes + op->to.slot + first);
+}
+
+PLX_CPU_OP(dropout) {
+    plx_dropout_strip(tile, op, 0, plx_panels(op->to));
     return op + 1;
 }
 

@@ -1,5 +1,6 @@
 /* The units' functions, in the very words that the kernels are built from. */
 #include "formats/c/source.h"
+#include "math/layers.h"
 #include "math/transfers.h"
 
 typedef struct formula {
@@ -10,6 +11,11 @@ typedef struct formula {
 static const formula transfers[] = {PLX_TRANSFERS(T)};
 #define O(name, output) {#name, #output},
 static const formula outputs[] = {PLX_OUTPUTS(O)};
+#define L(name, centre, factor, delta)                                                             \
+    {#name, "    float centre = " #centre ";\n" SPREAD "    float factor = " #factor ";\n"},
+#define SPREAD                                                                                     \
+    "    for (long i = 0; i < count; i++) spread += (x[i] - centre) * (x[i] - centre) / count;\n"
+static const formula layers[] = {PLX_LAYER_OPERATIONS(L)};
 
 /* What those words stand for. */
 static const formula operations[] = {
@@ -19,6 +25,9 @@ static const formula operations[] = {
     {"vf_sin(", "#define vf_sin(x) sinf(x)"},
     {"vf_cos(", "#define vf_cos(x) cosf(x)"},
     {"vf_log(", "#define vf_log(x) logf(x)"},
+    {"vf_expm1(", "#define vf_expm1(x) expm1f(x)"},
+    {"vf_log1p(", "#define vf_log1p(x) log1pf(x)"},
+    {"vf_normal_cdf(", "#define vf_normal_cdf(x) (0.5f * erfcf(-0.707106781f * (x)))"},
     {"vf_sqrt(", "#define vf_sqrt(x) sqrtf(x)"},
     {"vf_abs(", "#define vf_abs(x) fabsf(x)"},
     {"vf_set(", "#define vf_set(x) (x)"},
@@ -64,6 +73,16 @@ void plx_c_write_functions(FILE *out, const plx_operations *net) {
     bool uses_transfer[PLX_N_TRANSFERS] = {0}, uses_output[PLX_N_OUTPUTS] = {0};
     find_used(net, "activate", transfers, uses_transfer, PLX_N_TRANSFERS);
     find_used(net, "emit", outputs, uses_output, PLX_N_OUTPUTS);
+    bool uses_layer[PLX_N_LAYER_OPERATIONS] = {0};
+    find_used(net, "normalise", layers, uses_layer, PLX_N_LAYER_OPERATIONS);
+    for (size_t i = 0; i < PLX_N_LAYER_OPERATIONS; i++)
+        if (uses_layer[i])
+            fprintf(out,
+                    "\nstatic void plx_%s(float *x, long count) {\n"
+                    "    float mean = 0.0f, spread = 0.0f;\n"
+                    "    for (long i = 0; i < count; i++) mean += x[i];\n    mean /= count;\n%s"
+                    "    for (long i = 0; i < count; i++) x[i] = (x[i] - centre) * factor;\n}\n",
+                    layers[i].name, layers[i].text);
     if (plx_c_find(net, "softmax")) fputs(softmax, out);
     for (size_t i = 0; i < PLX_COUNT_OF(operations); i++)
         if (is_mentioned(operations[i].name, transfers, uses_transfer, PLX_N_TRANSFERS) ||

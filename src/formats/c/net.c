@@ -76,9 +76,12 @@ static void write_statement(FILE *out, const plx_operation *op, size_t n) {
         fprintf(out, "outputs[t] = v[plx_sources%zu[t]];\n", n);
     else if (is(op, "emit"))
         fprintf(out, "v[%zu + t] = plx_output_%s(v[%zu + t]);\n", to, op->function, to);
-    else if (is(op, "softmax"))
-        fprintf(out, "v[%zu + t] += plx_weights%zu[t];\n    plx_softmax(v + %zu, %zu);\n", to, n,
-                to, op->n_to);
+    else if (is(op, "scale"))
+        fprintf(out, "v[%zu + t] %s v[%zu + t] * plx_weights%zu[t];\n", to, op->adds ? "+=" : "=",
+                op->from, n);
+    else if (is(op, "softmax") || is(op, "normalise"))
+        fprintf(out, "v[%zu + t] += plx_weights%zu[t];\n    plx_%s(v + %zu, %zu);\n", to, n,
+                op->function ? op->function : op->kind, to, op->n_to);
     else if (op->steps > 1)
         fprintf(out, "v[%zu + t] = plx_activation_%s(v[%zu + t], plx_weights%zu[t %% %zu]);\n", to,
                 op->function, to, n, op->n_to);

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "learn/losses.h"
 #include "learn/rule.h"
 #include "models/recipe.h"
 
@@ -45,8 +46,7 @@ static const member growth_members[] = {
     {"patience_baseline", COUNT, offsetof(plx_growth, patience_baseline)},
     {0}};
 
-/* By plx_loss, plx_outcome and plx_spare. */
-static const char *const losses[] = {"default", "squared", "cross-entropy", NULL};
+/* By plx_outcome and plx_spare. */
 static const char *const outcomes[] = {"running",     "finished", "stopped-early",
                                        "interrupted", "diverged", NULL};
 static const char *const spares[] = {"none", "best", "latest", NULL};
@@ -81,6 +81,13 @@ static int place_of(const char *const *words, const char *word) {
     for (int i = 0; word && words[i]; i++)
         if (strcmp(words[i], word) == 0) return i;
     return -1;
+}
+
+/* Gives a plx_loss. */
+static bool find_loss(const char *name, size_t *loss) {
+    *loss = 0;
+    return !strcmp(name, "default") ||
+           (plx_entry_find(plx_loss_entry, "", name, loss, NULL) == PLX_OK && ++*loss);
 }
 
 static bool real_from_json(const json_t *json, double *value) {
@@ -119,8 +126,9 @@ json_t *plx_training_to_json(const plx_recipe *recipe, const plx_checkpoint *che
     json_int_t batch = recipe->batch > INT64_MAX ? 0 : (json_int_t)recipe->batch;
     json_t *json = json_pack(
         "{ss? s{} sI ss sb ss si ss s[]}", "rule", recipe->rule, "settings", "batch", batch, "loss",
-        losses[recipe->loss], "balanced", recipe->balanced, "outcome", outcomes[recipe->outcome],
-        "states", (int)checkpoint->n_states, "spare", spares[checkpoint->spare_holds], "scalars");
+        recipe->loss ? plx_loss_row_of(recipe->loss)->entry.name : "default", "balanced",
+        recipe->balanced, "outcome", outcomes[recipe->outcome], "states", (int)checkpoint->n_states,
+        "spare", spares[checkpoint->spare_holds], "scalars");
     bool whole = add_members(json, recipe_members, recipe) &&
                  add_members(json, checkpoint_members, checkpoint);
     for (size_t i = 0; whole && i < recipe->n_settings; i++)
@@ -159,9 +167,10 @@ static plx_status read_recipe(plx_recipe *recipe, bool needs_rule, const plx_con
     size_t row;
     if (json_unpack(json, "{so so sI ss sb ss}", "rule", &named, "settings", &settings, "batch",
                     &batch, "loss", &loss, "balanced", &balanced, "outcome", &outcome) != 0 ||
-        !json_is_object(settings) || batch < 0 || place_of(losses, loss) < 0 ||
+        !json_is_object(settings) || batch < 0 || !find_loss(loss, &row) ||
         place_of(outcomes, outcome) < 0)
         return plx_damaged(file, "its training is not properly described");
+    plx_loss chosen = (plx_loss)row;
     rule = json_string_value(named);
     if (!rule && (needs_rule || json_object_size(settings)))
         return plx_damaged(file, "its training has no rule");
@@ -171,7 +180,7 @@ static plx_status read_recipe(plx_recipe *recipe, bool needs_rule, const plx_con
                         file->path, rule);
     *recipe = (plx_recipe){.rule = rule ? plx_rule_entry(row)->name : NULL,
                            .batch = batch ? (size_t)batch : PLX_FULL_BATCH,
-                           .loss = (plx_loss)place_of(losses, loss),
+                           .loss = chosen,
                            .balanced = balanced,
                            .outcome = (plx_outcome)place_of(outcomes, outcome)};
     json_object_foreach(settings, name, value) {
@@ -198,7 +207,7 @@ static plx_status read_checkpoint(plx_checkpoint *state, const plx_net *net, plx
     PLX_TRY(read_members(file, json, checkpoint_members, state));
     if (json_unpack(json, "{sI ss so}", "states", &n_states, "spare", &spare, "scalars",
                     &scalars) != 0 ||
-        (uint64_t)n_states > PLX_MOST_STATES || place_of(spares, spare) < 0 ||
+        (uint64_t)n_states > PLX_MAX_SAVED_STATES || place_of(spares, spare) < 0 ||
         !json_is_array(scalars) || json_array_size(scalars) > PLX_MOST_SCALARS ||
         (state->position && state->position >= state->count) || state->best_epoch > state->epoch ||
         state->mark_epoch > state->epoch)

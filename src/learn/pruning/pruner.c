@@ -66,6 +66,11 @@ plx_status plx_pruner_create(plx_pruner **out, plx_net *net, const plx_pruner_op
         return plx_fail(err, PLX_ERR_ARGUMENT, "the ridge must be 0 or more");
     if (made.options.ridge == 0) made.options.ridge = 1e-6;
     made.options.method = methods[made.method].entry.name;
+    for (size_t u = 0; u < net->n_units; u++)
+        if (plx_is_normalised(&net->units[u]))
+            return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                            "a net with normalised layers cannot be pruned, as each unit there "
+                            "affects all the others");
     PLX_TRY(check_size(&made, err));
     if (!(*out = plx_calloc(1, sizeof made))) return plx_fail_memory(err);
     **out = made;

@@ -3,12 +3,10 @@
 enum { RATE, BETA1, BETA2, EPSILON, L2, DECAY };
 
 static const plx_parameter parameters[] = {
-    PLX_RATE(0.001),
-    {"beta1", 0.9, 0, 0.9999999, "share of the gradient's running mean that is kept"},
-    {"beta2", 0.999, 0, 0.9999999, "share of its running square that is kept"},
-    {"epsilon", 1e-8, 1e-16, 1e6, "added to the root of that square"},
+    PLX_ADAM_PARAMETERS,
     {"l2", 0, 0, PLX_HUGE, "this times the weight joins the mean gradient; not for biases"},
-    {"decay", 0, 0, PLX_HUGE, "this times the rate is lost from each weight; not for biases"}};
+    PLX_DECOUPLED_DECAY(0)};
+static const plx_parameter decoupled[] = {PLX_ADAM_PARAMETERS, PLX_DECOUPLED_DECAY(0.01)};
 
 /* m' / (sqrt(v') + epsilon), where m' = m / (1 - beta1^t) and v' = v / (1 - beta2^t). */
 static void prepare(const plx_moment *now, plx_step *step) {
@@ -28,4 +26,8 @@ static void prepare(const plx_moment *now, plx_step *step) {
 
 const plx_rule plx_rule_adam = {
     PLX_RULE_ENTRY("adam", NULL, "scales each weight's step by its running gradient", parameters),
-    .batch = 32, .prepare = prepare, .counts_steps = true};
+    .batch = 32, .prepare = prepare, .takes_l2 = true, .counts_steps = true};
+
+const plx_rule plx_rule_adamw = {
+    PLX_RULE_ENTRY("adamw", NULL, "Adam with decoupled weight decay", decoupled), .batch = 32,
+    .optimizer = &plx_rule_adam};

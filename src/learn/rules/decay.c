@@ -10,10 +10,6 @@ static const plx_parameter parameters[] = {
     {"least", 0, 0, PLX_HUGE, "a link whose weight gets smaller than this is removed"},
     PLX_TOLERANCE};
 
-static void aim(const double *p, plx_objective *objective) {
-    objective->tolerance = (float)p[TOLERANCE];
-}
-
 static void prepare(const plx_moment *now, plx_step *step) {
     const double *p = now->parameters;
     step->kind = p[LEAST] > 0 ? PLX_STEP_cutting_decay : PLX_STEP_decay;
@@ -25,7 +21,7 @@ static void prepare(const plx_moment *now, plx_step *step) {
 
 /* The step has held these at 0 since they were cut. */
 static plx_status remove_cut_links(plx_trainer *trainer, plx_error *err) {
-    if (!(trainer->parameters[LEAST] > 0)) return PLX_OK;
+    if (!(trainer->settings.values[LEAST] > 0)) return PLX_OK;
     plx_net *net = trainer->net;
     size_t n_links = net->n_links;
     plx_trainer_store(trainer);
@@ -38,7 +34,6 @@ static plx_status remove_cut_links(plx_trainer *trainer, plx_error *err) {
 const plx_rule plx_rule_decay = {PLX_RULE_ENTRY("decay", "BackpropWeightDecay",
                                                 "back-propagation with weight decay", parameters),
                                  .batch = 1,
-                                 .aim = aim,
-                                 .prepare = prepare,
-                                 .end_epoch = remove_cut_links,
+
+                                 .prepare = prepare, .end_epoch = remove_cut_links,
                                  .logistic_rate = 0.2};

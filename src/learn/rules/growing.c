@@ -82,7 +82,8 @@ static plx_status try_epoch(plx_trainer *trainer, const plx_patterns *patterns, 
                             double *loss, bool *is_done, plx_error *err) {
     double parameters[PLX_MOST_SETTINGS];
     attempt call = {.trainer = trainer, .version = version_of(trainer->net), .err = err};
-    plx_cascade self = {.parameters = memcpy(parameters, trainer->parameters, sizeof parameters),
+    plx_cascade self = {.parameters =
+                            memcpy(parameters, trainer->settings.values, sizeof parameters),
                         .random = plx_random_start(trainer->options.seed,
                                                    (plx_purpose)DRAW_CANDIDATES, trainer->at.epoch),
                         .poll = {.is_wanted = polls ? is_wanted : NULL, .context = &call}};

@@ -14,11 +14,8 @@ static const plx_parameter parameters[] = {
     {"least", -0.001, -PLX_HUGE, PLX_HUGE, "each weight gains at least this share of itself"},
     {"most", 0.001, -PLX_HUGE, PLX_HUGE, "and at most this"}};
 
-static void aim(const double *p, plx_objective *objective) { plx_rule_chunk.aim(p, objective); }
-static void prepare(const plx_moment *now, plx_step *step) { plx_rule_chunk.prepare(now, step); }
-
 static void jog_weights(const plx_trainer *trainer) {
-    const double *p = trainer->parameters;
+    const double *p = trainer->settings.values;
     plx_net *net = trainer->net;
     plx_random random =
         plx_random_start(trainer->options.seed, (plx_purpose)DRAW_JOGS, trainer->at.steps);
@@ -57,8 +54,8 @@ typedef struct chunk {
 static double add_gradient(chunk *self, uint32_t group) {
     plx_walk *walk = &self->walk;
     plx_interpreter *it = &walk->it;
-    double loss = plx_interpreter_loss(it, &self->trainer->objective, walk->targets, walk->weight,
-                                       walk->deltas);
+    double loss = plx_interpreter_loss(it, &self->trainer->method.objective, walk->targets,
+                                       walk->weight, walk->deltas);
     for (size_t u = 0; u < it->n_units; u++)
         self->is_blocked[u] = !takes_class(it->net->units[u].name, group);
     plx_walk_backward(walk, self->is_blocked);
@@ -80,7 +77,7 @@ static void step(chunk *self) {
     plx_fan_in *links = &self->walk.it.links;
     for (plx_unit u = 0; u < net->n_units; self->counts[u++] = 0) {
         if (!self->counts[u] || net->units[u].frozen) continue;
-        float rate = (float)(self->trainer->parameters[RATE] / self->counts[u]);
+        float rate = (float)(self->trainer->settings.values[RATE] / self->counts[u]);
         plx_address bias = net->units[u].bias;
         *plx_param(&net->weights, bias) += rate * *plx_param(self->gradient, bias);
         for (size_t i = plx_fan_in_list(links, u); i--;)
@@ -136,9 +133,9 @@ static plx_status run_epoch(plx_trainer *trainer, const plx_patterns *patterns, 
 
 const plx_rule plx_rule_jog_chunk = {
     PLX_RULE_ENTRY("jog-chunk", "BackpropJogChunk", "chunk, with noise on the weights", parameters),
-    .aim = aim, .prepare = prepare, .before_batch = jog, .zero_is_all = true};
+    .optimizer = &plx_rule_sgd, .before_batch = jog, .zero_is_all = true};
 
 const plx_rule plx_rule_class_jog_chunk = {
     PLX_RULE_ENTRY("class-jog-chunk", "BackpropClassJogChunk",
                    "jog-chunk, with units that learn only from some classes", parameters),
-    .aim = aim, .run_epoch = run_epoch, .zero_is_all = true, .is_special = true};
+    .run_epoch = run_epoch, .zero_is_all = true, .is_special = true};

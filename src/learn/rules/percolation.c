@@ -11,7 +11,7 @@ static const plx_parameter parameters[] = {
     PLX_TOLERANCE};
 
 static void aim(const double *p, plx_objective *objective) {
-    objective->tolerance = (float)p[TOLERANCE];
+    (void)p;
     objective->percolates = true;
 }
 
@@ -25,7 +25,7 @@ static plx_status adapt_rate(plx_trainer *trainer, plx_error *err) {
     double *scalars = trainer->at.scalars, last = 1 + scalars[LAST_ERROR];
     double error = scalars[PLX_DEVIATION] / (double)(trainer->at.count * trainer->net->n_outputs);
     (void)err;
-    if (error < trainer->parameters[THRESHOLD]) {
+    if (error < trainer->settings.values[THRESHOLD]) {
         error = (error + last) / 2;
         double change = last + error > 0 ? exp((last - error) / (last + error)) : 1;
         scalars[FACTOR] = (1 + scalars[FACTOR]) * fmax(fmin(change, 1.05), 0.5) - 1;

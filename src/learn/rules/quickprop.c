@@ -8,11 +8,6 @@ static const plx_parameter parameters[] = {
     {"decay", 1e-4, -PLX_HUGE, PLX_HUGE, "this times the weight is added to the slope"},
     PLX_TOLERANCE};
 
-static void aim(const double *p, plx_objective *objective) {
-    objective->flat_spot = 0.1f;
-    objective->tolerance = (float)p[TOLERANCE];
-}
-
 /* As in SNNS, the first step has no decay. */
 static void prepare(const plx_moment *now, plx_step *step) {
     const double *p = now->parameters;
@@ -28,7 +23,7 @@ const plx_rule plx_rule_quickprop = {
     PLX_RULE_ENTRY("quickprop", "Quickprop", "jumps to the bottom of a parabola, once an epoch",
                    parameters),
     .batch = PLX_FULL_BATCH,
-    .aim = aim,
+    .flat_spot = 0.1,
     .prepare = prepare,
     .counts_steps = true,
     .overshoots = true,

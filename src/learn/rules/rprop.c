@@ -47,7 +47,7 @@ static double estimate_decay(const plx_net *net, double mean_loss) {
 static plx_status run_epoch(plx_trainer *trainer, const plx_patterns *patterns, double *loss,
                             plx_error *err) {
     PLX_TRY(plx_trainer_sweep(trainer, patterns, loss, err));
-    uint64_t period = (uint64_t)trainer->parameters[PERIOD];
+    uint64_t period = (uint64_t)trainer->settings.values[PERIOD];
     double *decay = &trainer->at.scalars[ESTIMATED_DECAY];
     if (!period) {
         *decay = 0;

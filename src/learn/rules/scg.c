@@ -31,27 +31,12 @@ typedef struct scg {
     double sigma, precision;
 } scg;
 
-static double dot(const plx_params *a, const plx_params *b) {
-    double sum = 0;
-    for (int part = 0; part < PLX_N_PARTS; part++)
-        for (size_t i = 0; i < a->part[part].count; i++)
-            sum += (double)a->part[part].at[i] * b->part[part].at[i];
-    return sum;
-}
-
-/* to = x + factor y */
-static void combine(plx_params *to, const plx_params *x, double factor, const plx_params *y) {
-    for (int part = 0; part < PLX_N_PARTS; part++)
-        for (size_t i = 0; i < to->part[part].count; i++)
-            to->part[part].at[i] = (float)(x->part[part].at[i] + factor * y->part[part].at[i]);
-}
-
 static void move_to(const scg *self, double distance) {
     plx_params *weights = &self->trainer->net->weights;
     if (distance == 0)
         plx_params_copy(weights, self->origin);
     else
-        combine(weights, self->origin, distance, self->p);
+        plx_params_combine(weights, self->origin, distance, self->p);
     plx_trainer_load(self->trainer);
 }
 
@@ -63,8 +48,8 @@ static plx_status probe(scg *self, double distance, double *loss, plx_error *err
     self->at.weight_sum = self->trainer->at.weight_sum;
     backend->ops->take_gradient(backend, self->next_r);
     /* The back end descends half the squared error. */
-    if (self->trainer->objective.measure == PLX_SQUARED)
-        combine(self->next_r, self->next_r, 1, self->next_r);
+    if (self->trainer->method.objective.measure == PLX_SQUARED)
+        plx_params_combine(self->next_r, self->next_r, 1, self->next_r);
     return PLX_OK;
 }
 
@@ -95,18 +80,22 @@ static void accept(scg *self, double loss, double slope) {
     bool is_calm =
         2 * fabs(at->loss - loss) <= self->precision * (fabs(at->loss) + fabs(loss) + 1e-10);
     at->calm = is_calm ? at->calm + 1 : 0;
-    if (at->calm > 2 || sqrt(dot(self->r, self->r)) <= self->precision) at->has_stopped = true;
+    if (at->calm > 2 || sqrt(plx_params_dot(self->r, self->r)) <= self->precision)
+        at->has_stopped = true;
     at->loss = loss, at->raised_lambda = 0, at->has_failed = false;
     bool restarts = at->iteration >= at->n_parameters;
-    double kept = (dot(self->next_r, self->next_r) - dot(self->next_r, self->r)) / slope;
-    combine(self->p, self->next_r, restarts ? 0 : kept, self->p);
+    double kept =
+        (plx_params_dot(self->next_r, self->next_r) - plx_params_dot(self->next_r, self->r)) /
+        slope;
+    plx_params_combine(self->p, self->next_r, restarts ? 0 : kept, self->p);
     plx_params_copy(self->r, self->next_r);
     if (restarts) at->iteration = -1;
 }
 
 static plx_status iterate(scg *self, plx_error *err) {
     search *at = &self->at;
-    double length = dot(self->p, self->p), slope = dot(self->p, self->r), loss;
+    double length = plx_params_dot(self->p, self->p), slope = plx_params_dot(self->p, self->r),
+           loss;
     if (!at->has_failed) {
         if (length <= self->precision * self->precision) {
             at->has_stopped = true;
@@ -114,7 +103,7 @@ static plx_status iterate(scg *self, plx_error *err) {
         }
         double sigma = self->sigma / sqrt(length);
         PLX_TRY(probe(self, sigma, &loss, err));
-        at->curvature = (slope - dot(self->p, self->next_r)) / sigma;
+        at->curvature = (slope - plx_params_dot(self->p, self->next_r)) / sigma;
     }
     at->curvature += (at->lambda - at->raised_lambda) * length;
     if (at->curvature <= 0) {
@@ -140,7 +129,7 @@ static plx_status iterate(scg *self, plx_error *err) {
 
 static plx_status run_epoch(plx_trainer *trainer, const plx_patterns *patterns, double *loss,
                             plx_error *err) {
-    const double *p = trainer->parameters;
+    const double *p = trainer->settings.values;
     scg self = {.trainer = trainer,
                 .patterns = patterns,
                 .r = &trainer->at.states[0],
@@ -170,16 +159,11 @@ static plx_status run_epoch(plx_trainer *trainer, const plx_patterns *patterns, 
     return PLX_OK;
 }
 
-static void aim(const double *p, plx_objective *objective) {
-    objective->tolerance = (float)p[TOLERANCE];
-}
-
 const plx_rule plx_rule_scg = {
     PLX_RULE_ENTRY("scg", "SCG", "the scaled conjugate gradient, one iteration an epoch",
                    parameters),
     .batch = PLX_FULL_BATCH,
     .has_fixed_batch = true,
-    .aim = aim,
     .run_epoch = run_epoch,
     .own_states = 2,
     .is_fragile = true};

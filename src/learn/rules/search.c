@@ -26,7 +26,7 @@ static plx_random stream_of(const plx_trainer *trainer) {
 static double uniform(plx_random *random) { return (plx_random_signed(random) + 1.0) / 2; }
 
 static float draw(const plx_trainer *trainer, plx_random *random) {
-    const double *p = trainer->parameters;
+    const double *p = trainer->settings.values;
     return (float)(p[LEAST] + uniform(random) * (p[MOST] - p[LEAST]));
 }
 
@@ -77,7 +77,8 @@ static plx_status count_misses(plx_trainer *trainer, const plx_patterns *pattern
         for (size_t i = 0; st == PLX_OK && i < count; i++)
             st = plx_patterns_fetch(patterns, first + i, inputs + i * n_inputs,
                                     targets + i * n_outputs, &weights[i], err);
-        if (st == PLX_OK) trainer->backend->ops->recall(trainer->backend, inputs, count, outputs);
+        if (st == PLX_OK)
+            trainer->backend->ops->recall(trainer->backend, inputs, NULL, count, outputs);
         for (size_t i = 0; st == PLX_OK && i < count; i++)
             *error += weights[i] * miss(outputs + i * n_outputs, targets + i * n_outputs, n_outputs,
                                         trainer->rule == &plx_rule_anneal_margins);
@@ -123,7 +124,7 @@ static plx_status anneal(plx_trainer *trainer, const plx_patterns *patterns, dou
     plx_random random = stream_of(trainer);
     if (!scalars[HAS_STARTED]) {
         PLX_TRY(measure(trainer, patterns, &scalars[KEPT_ERROR], err));
-        scalars[HAS_STARTED] = 1, scalars[HEAT] = trainer->parameters[TEMPERATURE];
+        scalars[HAS_STARTED] = 1, scalars[HEAT] = trainer->settings.values[TEMPERATURE];
     }
     plx_address at = next_parameter(trainer->net, scalars);
     if (at == PLX_NOWHERE && (at = next_parameter(trainer->net, scalars)) == PLX_NOWHERE)
@@ -133,7 +134,7 @@ static plx_status anneal(plx_trainer *trainer, const plx_patterns *patterns, dou
     plx_status st = measure(trainer, patterns, loss, err);
     double rise = *loss - scalars[KEPT_ERROR];
     double heat = (double)(patterns->rows.count - 1) * scalars[HEAT];
-    scalars[HEAT] *= trainer->parameters[COOLING];
+    scalars[HEAT] *= trainer->settings.values[COOLING];
     if (st == PLX_OK && (rise <= 0 || (heat > 0 && uniform(&random) < exp(-rise / heat)))) {
         scalars[KEPT_ERROR] = *loss;
     } else {

@@ -172,19 +172,16 @@ static plx_status fit(plx_model *model, const plx_data *data, const plx_fit_opti
                                            [PLX_RNN] = "one of the bptt rules",
                                            [PLX_TDNN] = "a feed-forward rule or time-delay"};
     plx_sequence_shape shape = shape_of(model);
-    plx_timing timing = {0};
     const plx_rule *rule = options->rule ? plx_rule_named(options->rule) : NULL;
     if (!rule) return plx_fit_by_trainer(model, data, options, err);
-    if (rule->time) rule->time((double[PLX_MOST_SETTINGS]){0}, &timing);
     bool suits = shape == PLX_TDNN
-                     ? !timing.recurrence
-                     : timing.recurrence == PLX_UNFOLDED ||
-                           timing.recurrence == (shape == PLX_RNN ? PLX_SLIDING : PLX_BY_CONTEXTS);
+                     ? !rule->recurrence
+                     : rule->recurrence == PLX_UNFOLDED ||
+                           rule->recurrence == (shape == PLX_RNN ? PLX_SLIDING : PLX_BY_CONTEXTS);
     if (suits) return plx_fit_by_trainer(model, data, options, err);
     return plx_fail(err, PLX_ERR_ARGUMENT, "%s; a model of the kind %s learns by %s",
-                    timing.recurrence
-                        ? "the rule is for another kind of recurrent net"
-                        : "the net has a cycle, and the rule is for feed-forward nets",
+                    rule->recurrence ? "the rule is for another kind of recurrent net"
+                                     : "the net has a cycle, and the rule is for feed-forward nets",
                     model->kind->entry.name, suitable[shape]);
 }
 

@@ -103,7 +103,8 @@ static void check_step(const plx_kernels *kernels, plx_step_kind kind, bool is_o
                         is_masked ? live : NULL,
                         is_masked ? 0xfe7f : PLX_ALL_COLUMNS,
                         k};
-    for (size_t i = 0; i < COUNT; i++) job.states[1][i] = fabsf(job.states[1][i]);
+    float *squares = job.states[kind != PLX_STEP_rmsprop];
+    for (size_t i = 0; i < COUNT; i++) squares[i] = fabsf(squares[i]);
     job.weights[0] = job.states[0][0] = job.states[1][0] = gradient[0] = 0;
     job.states[0][1] = job.states[1][1] = 0;
     float *want[] = {copy_of(job.weights, COUNT), copy_of(job.states[0], COUNT),

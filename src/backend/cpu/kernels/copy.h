@@ -40,7 +40,8 @@ PLX_INLINE vf load_bytes_part(const uint8_t *from, size_t count) {
 PLX_INLINE void fetch_rows(const plx_rows *given, float *values, size_t stride, const bool is_bytes,
                            const bool is_scaled) {
     const plx_rows rows = *given;
-    size_t whole = rows.n_inputs / VF_LANES * VF_LANES, rest = rows.n_inputs - whole;
+    size_t width = plx_dense_width(&rows), whole = width / VF_LANES * VF_LANES,
+           rest = width - whole;
     for (size_t i = 0; i < rows.count; i++, values += stride) {
         size_t start = plx_row_at(&rows, i) * rows.input_stride, j = 0;
         for (; j < whole; j += VF_LANES) {
@@ -68,6 +69,13 @@ static void fetch(const plx_rows *rows, float *values, size_t stride) {
         fetch_rows(rows, values, stride, false, true);
     else
         fetch_rows(rows, values, stride, false, false);
+    const plx_sparse_rows *sparse = rows->sparse;
+    for (size_t i = 0; sparse && i < rows->count; i++, values += stride) {
+        size_t row = plx_row_at(rows, i), width = plx_dense_width(rows);
+        memset(values + width, 0, (plx_padded(rows->n_inputs) - width) * sizeof *values);
+        for (size_t n = sparse->starts[row]; n < sparse->starts[row + 1]; n++)
+            values[width + sparse->columns[n]] += plx_sparse_value(sparse, n);
+    }
 }
 
 static void deliver(plx_area area, size_t count, const float *values, float *outputs) {

@@ -14,6 +14,7 @@ PLX_INLINE vmask mask_before(size_t count, size_t at) {
 
 #include "backend/cpu/kernels/copy.h"
 #include "backend/cpu/kernels/descend.h"
+#include "backend/cpu/kernels/layers.h"
 #include "backend/cpu/kernels/listed.h"
 #include "backend/cpu/kernels/multiply.h"
 #include "backend/cpu/kernels/step.h"
@@ -42,6 +43,13 @@ const plx_kernels PLX_ISA_NAME(plx_kernels) = {
     .by_columns = {columns_forward, columns_backward, columns_gradient},
     .activate = {PLX_TRANSFERS(T)},
     .softmax = softmax,
+    .normalise = normalise,
+    .normalise_back = normalise_back,
+    .drop = drop,
+    .multiply_each = multiply_each,
+    .gather = gather,
+    .scatter = scatter,
+    .sum_squares = sum_squares,
     .emit = emit,
     .apply_slopes = apply_slopes,
     .squared_error = squared_error,

@@ -32,11 +32,11 @@ PLX_INLINE void activate(transfer_fn transfer, const int abreast, plx_area area,
     }
 }
 
-/* Only the two common costly ones are worth the larger code. */
+/* Only the three common costly ones are worth the larger code. */
 #define T(name, activation, derivative)                                                            \
     static void activate_##name(plx_area area, float *values, const float *biases, float *slopes,  \
                                 float flat_spot) {                                                 \
-        const int abreast = PLX_TRANSFER_##name <= PLX_TRANSFER_tanh ? ABREAST : 1;                \
+        const int abreast = PLX_TRANSFER_##name <= PLX_TRANSFER_silu ? ABREAST : 1;                \
         if (slopes)                                                                                \
             activate(plx_transfer_##name, abreast, area, values, biases, slopes, flat_spot);       \
         else                                                                                       \

@@ -3,6 +3,7 @@
 #define PLX_BACKEND_GPU_KERNELS_FINISH_H
 
 #include "backend/gpu/kernels/net.h"
+#include "math/dropout.h"
 #include "math/transfers.h"
 
 /* A loop that always takes at[0], and pushes its result, keeps a vec4 in registers without being
@@ -15,6 +16,22 @@ PLX_INLINE vec4 pushed(vec4 q, float last) {
 PLX_INLINE vec4 vec4_sum(vec4 a, vec4 b) {
     UNROLL for (int j = 0; j < 4; j++) a.at[j] += b.at[j];
     return a;
+}
+
+PLX_INLINE void drop_units(GLOBAL float *arena, plx_gpu_job job, uint32_t row, uint32_t first_unit,
+                           GLOBAL float *slopes, vec4 *values) {
+    const GLOBAL plx_gpu_batch *batch = AT(plx_gpu_batch, job.batch);
+    plx_offset numbers = batch->order ? batch->order : batch->patterns.numbers;
+    uint32_t number =
+        AT(uint32_t, numbers)[row * (batch->order ? 1 : batch->patterns.weight_stride)];
+    uint32_t key = plx_dropout_row(batch->dropout_key, number);
+    vec4 kept = load_vec4(slopes);
+    UNROLL for (int j = 0; j < 4; j++) {
+        float factor = plx_dropout_factor(batch->dropout, key, first_unit + j);
+        values->at[j] *= factor;
+        kept.at[j] *= factor;
+    }
+    store_vec4(slopes, kept);
 }
 
 /* The slots past the last unit stay 0. */
@@ -37,8 +54,21 @@ PLX_INLINE void finish_units(GLOBAL float *arena, plx_gpu_job job, const GLOBAL 
         }
         if (job.slopes) store_vec4(arena + job.slopes + place, slopes);
     }
+    if (op->drops)
+        drop_units(arena, job, row, op->drops - 1 + unit, arena + job.slopes + place, &sums);
     UNROLL for (int j = 0; j < 4; j++) if (unit + j >= op->n_to) sums.at[j] = 0;
     store_vec4(to, sums);
+}
+
+/* The sum of value times the four floats at `first` + index `stride`, over some sparse entries. */
+PLX_INLINE vec4 sum_entries(GLOBAL float *arena, const GLOBAL uint32_t *starts,
+                            const GLOBAL float *first, uint32_t stride) {
+    vec4 sums = vec4_zero();
+    for (uint32_t entry = starts[0]; entry < starts[1]; entry += 2) {
+        vec4 x = load_vec4(first + *AT(uint32_t, entry) * stride);
+        UNROLL for (int j = 0; j < 4; j++) sums.at[j] += arena[entry + 1] * x.at[j];
+    }
+    return sums;
 }
 
 /* Makes the step of the weights from the offset `place` on, or keeps their gradient. */

@@ -56,7 +56,7 @@ PLX_INLINE void share_verdict(GLOBAL float *arena, plx_gpu_job job, const GLOBAL
     float sum = 0;
     for (uint32_t k = first + ROW_ITEM; k < first + count_summed(op, batch); k += ROW_ITEMS) {
         float o = arena[job.values + row * job.stride + AT(uint32_t, op->list)[k] / 4];
-        sum += op->is_softmax ? plx_softmax_share((plx_measure)batch->measure, o,
+        sum += op->is_softmax ? plx_softmax_share((plx_measure)batch->measure, batch->parameter, o,
                                                   target_of(arena, batch, pattern, k))
                               : o;
     }
@@ -77,9 +77,9 @@ PLX_INLINE float finish_verdict(GLOBAL float *arena, plx_gpu_job job, const GLOB
         uint32_t head = AT(uint32_t, op->list)[k], place = row * job.stride + head / 4;
         float o = arena[job.values + place], t = target_of(arena, batch, pattern, k), delta = 0;
         if (op->is_softmax)
-            loss += plx_softmax_loss(measure, o, t, whole, &delta);
+            loss += plx_softmax_loss(measure, batch->parameter, o, t, whole, &delta);
         else if (!(fabsf(t - o) <= batch->tolerance))
-            loss += plx_output_loss(measure, head & PLX_HEAD_LOGISTIC, o, t,
+            loss += plx_output_loss(measure, batch->parameter, head & PLX_HEAD_LOGISTIC, o, t,
                                     arena[job.slopes + place], whole, &delta);
         arena[(head & PLX_HEAD_READ ? job.own_deltas : job.deltas) + place] = weight * delta;
     }

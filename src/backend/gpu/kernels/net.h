@@ -17,6 +17,7 @@ enum {
 /* As plx_rows. Strides are in elements. */
 typedef struct plx_gpu_patterns {
     plx_offset inputs, scale, offset, targets, classes, weights;
+    plx_offset numbers; /* of rows that were sent along, a weight_stride apart; for dropout */
     uint32_t has_bytes, input_stride, target_stride, weight_stride;
 } plx_gpu_patterns;
 
@@ -25,7 +26,11 @@ typedef struct plx_gpu_batch {
     plx_gpu_patterns patterns;
     plx_offset order; /* the patterns' numbers; none for 0, 1, 2... */
     uint32_t n_rows, measure;
-    float flat_spot, tolerance;
+    /* The sparse inputs, by row and by column: where each one's entries start. An entry is a column
+     * or a row of the batch, and a value. */
+    plx_offset by_row, by_column;
+    float parameter, flat_spot, tolerance, dropout, clip;
+    uint32_t dropout_key;
     uint32_t adds;  /* to a gradient that has accumulated */
     uint32_t steps; /* or else it keeps the gradient */
     uint32_t step, n_states;
@@ -46,8 +51,8 @@ enum { PLX_HEAD_LOGISTIC = 1, PLX_HEAD_READ = 2 };
 
 /* It makes n_to slots from `to` on, in the values or, going backward, in the deltas.
  *
- * A gradient is dense or sparse. It is for the links from `from` to `to`, or for n_to pairs of a
- * source's slot and a target's in `list`; a bias comes from PLX_NO_SLOT. */
+ * A gradient is dense, gathered or sparse. It is for the links from `from` to `to`, or for n_to
+ * pairs of a source's slot and a target's in `list`; a bias comes from PLX_NO_SLOT. */
 typedef struct plx_gpu_op {
     uint32_t kind, is_backward;
     uint32_t from, n_from, to, n_to;
@@ -55,7 +60,9 @@ typedef struct plx_gpu_op {
     uint32_t by_strips; /* it makes sums, and takes a round for each strip of them */
     uint32_t adds;      /* to what an earlier operation left there */
     uint32_t finishes;  /* with the activation, or backward with its derivative */
-    uint32_t transfer, is_softmax, is_output;
+    uint32_t drops;     /* after that; 1 + the plan's first_unit, or 0 */
+    uint32_t transfer;  /* or a plx_layer_operation */
+    uint32_t is_softmax, is_output;
     uint32_t partials; /* a join's first slot for them, or 0 */
     plx_offset biases;
     uint32_t first_group; /* of a gradient */

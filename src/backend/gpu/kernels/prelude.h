@@ -48,6 +48,8 @@ typedef ulong uint64_t;
 #define expf exp
 #define logf log
 #define log1pf log1p
+#define expm1f expm1
+#define erfcf erfc
 #define tanhf tanh
 #define sinf sin
 #define cosf cos

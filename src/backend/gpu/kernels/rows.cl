@@ -7,6 +7,7 @@
 
 #include "backend/gpu/kernels/finish.h"
 #include "backend/gpu/kernels/head.h"
+#include "backend/gpu/kernels/layers.h"
 #include "backend/gpu/kernels/product.h"
 #include "math/joins.h"
 
@@ -74,6 +75,10 @@ PLX_INLINE void finish_strip(GLOBAL float *arena, plx_gpu_job job, const GLOBAL 
     if (op->kind == PLX_OP_DENSE) {
         for (uint32_t item = ROW_ITEM; item < PLX_GROUP; item += n_quads)
             sums = vec4_sum(sums, load_local_vec4(shares + 4 * item));
+    } else if (op->kind == PLX_OP_GATHER) {
+        matrix w = weights_matrix(arena + op->weights, op->n_from, op->n_to);
+        sums = sum_entries(arena, AT(uint32_t, AT(plx_gpu_batch, job.batch)->by_row) + row,
+                           w.at + place_in(w, 0, unit), w.row);
     } else if (op->list) {
         const GLOBAL float *from =
             arena + (op->is_backward ? job.deltas : job.values) + row * job.stride;
@@ -134,6 +139,7 @@ KERNEL(pass, plx_gpu_job) {
         uint32_t kind = op->kind;
         if (kind == PLX_OP_DENSE) share_dense(arena, job, op, strip, shares);
         if (is_real && kind == PLX_OP_SOFTMAX) share_softmax(arena, op, values, row_shares);
+        if (is_real && kind == PLX_OP_NORMALISE) share_layer(arena, job, op, row, row_shares);
         if (is_real && kind == PLX_OP_LOSS) share_verdict(arena, job, op, row, row_shares);
         BARRIER();
         if (is_real) {
@@ -141,6 +147,8 @@ KERNEL(pass, plx_gpu_job) {
                 finish_strip(arena, job, op, row, strip, row_shares);
             else if (kind == PLX_OP_SOFTMAX)
                 finish_softmax(op, values, row_shares);
+            else if (kind == PLX_OP_NORMALISE)
+                finish_layer(arena, job, op, row, row_shares);
             else if (kind == PLX_OP_LOSS)
                 loss += finish_verdict(arena, job, op, row, row_shares);
             else

@@ -19,6 +19,23 @@ PLX_INLINE float listed_share(GLOBAL float *arena, plx_gpu_job job, const GLOBAL
     return sum;
 }
 
+/* An item takes four targets of one source, and the rows that have that source. */
+PLX_INLINE void update_gathered(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
+                                uint32_t tile) {
+    const GLOBAL plx_gpu_batch *batch = AT(plx_gpu_batch, job.batch);
+    uint32_t across = (op->n_to + PLX_SMALL_TILE - 1) / PLX_SMALL_TILE,
+             n_items = PLX_SMALL_TILE / 4;
+    uint32_t source = tile / across * PLX_SMALL_TILE + ITEM / n_items;
+    uint32_t target = tile % across * PLX_SMALL_TILE + 4 * (ITEM % n_items);
+    if (source >= op->n_from || target >= op->n_to) return;
+    matrix w = weights_matrix(arena + op->weights, op->n_from, op->n_to);
+    vec4 g = vec4_zero();
+    if (batch->n_rows)
+        g = sum_entries(arena, AT(uint32_t, batch->by_column) + source,
+                        arena + job.deltas + op->to + target, job.stride);
+    finish_weights(arena, job, op->weights + place_in(w, source, target), false, g);
+}
+
 KERNEL(update, plx_gpu_job) {
     LOCAL_ARRAY float a_slice[SLICE_FLOATS(PLX_SMALL_TILE, 32)];
     LOCAL_ARRAY float b_slice[SLICE_FLOATS(PLX_SMALL_TILE, 32)];
@@ -31,9 +48,27 @@ KERNEL(update, plx_gpu_job) {
 
     a_slice[ITEM] = listed_share(arena, job, op, first + ITEM % PLX_LISTED_TILE);
     BARRIER();
+    if (op->kind == PLX_OP_GATHER) update_gathered(arena, job, op, tile);
     if (op->kind != PLX_OP_SPARSE || 4 * ITEM >= PLX_LISTED_TILE) return;
     vec4 g = vec4_zero();
     for (int lane = 0; lane < LANES; lane++)
         g = vec4_sum(g, load_local_vec4(a_slice + lane * PLX_LISTED_TILE + 4 * ITEM));
     finish_weights(arena, job, op->weights + first + 4 * ITEM, op->from == PLX_NO_SLOT, g);
+}
+
+/* One group scales the whole gradient down to the batch's `clip`. */
+KERNEL(clip, plx_gpu_job) {
+    LOCAL_ARRAY float shares[PLX_GROUP];
+    GLOBAL float *gradient = arena + job.weights + job.plane;
+    float squares = 0;
+    for (uint32_t i = 4 * ITEM; i < job.plane; i += 4 * PLX_GROUP) {
+        vec4 g = load_vec4(gradient + i);
+        UNROLL for (int j = 0; j < 4; j++) squares += g.at[j] * g.at[j];
+    }
+    shares[ITEM] = squares;
+    BARRIER();
+    squares = 0;
+    for (int item = 0; item < PLX_GROUP; item++) squares += shares[item];
+    float factor = plx_clip_factor(AT(plx_gpu_batch, job.batch)->clip, squares);
+    for (uint32_t i = ITEM; factor != 1 && i < job.plane; i += PLX_GROUP) gradient[i] *= factor;
 }

@@ -60,15 +60,15 @@ static void store(plx_backend *backend) {
 }
 
 /* A block is sent while the one before it runs. */
-static void recall(plx_backend *backend, const float *inputs, size_t count, float *outputs) {
+static void recall(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
+                   size_t count, float *outputs) {
     plx_gpu_net *self = (plx_gpu_net *)backend;
     size_t n_inputs = self->plan.net->n_inputs, n_outputs = self->plan.net->n_outputs;
-    plx_rows all = {
-        .count = count, .n_inputs = n_inputs, .floats = inputs, .input_stride = n_inputs};
+    plx_rows all = plx_input_rows(inputs, sparse, count, n_inputs);
     plx_gpu_start_packet(self);
     for (size_t done = 0, running = 0; done < count;) {
         size_t next = done + running;
-        plx_rows rows = plx_rows_slice(&all, next, plx_min(self->most_rows, count - next));
+        plx_rows rows = plx_rows_slice(&all, next, plx_gpu_batch_rows(self, &all, next));
         if (rows.count) plx_gpu_add_batch(self, PLX_RECALL, &rows, (plx_gpu_batch){0});
         plx_gpu_send_packet(self);
         if (running)
@@ -83,20 +83,24 @@ static void recall(plx_backend *backend, const float *inputs, size_t count, floa
 static void add_rows(plx_gpu_net *self, plx_gpu_task task, const plx_rows *rows,
                      const plx_objective *objective, const plx_step *step) {
     plx_gpu_batch batch = {.measure = objective->measure,
+                           .parameter = objective->parameter,
+                           .dropout = objective->dropout,
+                           .dropout_key = objective->dropout_key,
                            .flat_spot = objective->flat_spot,
                            .tolerance = objective->tolerance};
     if (step) {
         batch.step = step->kind, batch.n_states = (uint32_t)plx_step_states(step->kind);
+        batch.clip = step->clip;
         memcpy(batch.links, step->links, sizeof batch.links);
         memcpy(batch.biases, step->biases, sizeof batch.biases);
     }
     size_t done = 0;
     do {
-        plx_rows some = plx_rows_slice(rows, done, plx_min(self->most_rows, rows->count - done));
+        plx_rows some = plx_rows_slice(rows, done, plx_gpu_batch_rows(self, rows, done));
         done += some.count;
         batch.adds = self->has_gradient, batch.steps = step && done == rows->count;
         plx_gpu_add_batch(self, task, &some, batch);
-        if (task == PLX_LEARN) self->has_gradient = !batch.steps;
+        if (task >= PLX_LEARN) self->has_gradient = !batch.steps;
     } while (done < rows->count);
 }
 
@@ -120,13 +124,15 @@ static bool learn(plx_backend *backend, const plx_rows *rows, const plx_objectiv
                   const plx_step *step) {
     plx_gpu_net *self = (plx_gpu_net *)backend;
     plx_rows left = *rows;
-    if (self->setup.peers) {
-        accumulate(backend, rows, objective);
-        fetch_gradient(self);
-        write_plane(self, GRADIENT, NULL);
+    if (self->setup.peers || step->clip) {
+        if (rows->count) accumulate(backend, rows, objective);
         left.count = 0;
     }
-    add_rows(self, PLX_LEARN, &left, objective, step);
+    if (self->setup.peers) {
+        fetch_gradient(self);
+        write_plane(self, GRADIENT, NULL);
+    }
+    add_rows(self, step->clip ? PLX_CLIP : PLX_LEARN, &left, objective, step);
     return true;
 }
 

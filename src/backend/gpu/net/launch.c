@@ -12,7 +12,7 @@ static size_t count_tiles(size_t n_rows, size_t n_columns, size_t tile_rows) {
 }
 
 size_t plx_gpu_update_groups(const plx_gpu_op *op) {
-    if (op->kind != PLX_OP_DENSE) return plx_ceil_div(op->n_to, PLX_LISTED_TILE);
+    if (op->kind == PLX_OP_SPARSE) return plx_ceil_div(op->n_to, PLX_LISTED_TILE);
     return plx_ceil_div(op->n_from, PLX_SMALL_TILE) * plx_ceil_div(op->n_to, PLX_SMALL_TILE);
 }
 
@@ -56,7 +56,9 @@ static void launch_pass(const plx_gpu_net *self, plx_gpu_job job, const plx_gpu_
 static void launch_updates(const plx_gpu_net *self, plx_gpu_job job) {
     const plx_gpu_ops *ops = &self->updates;
     size_t count = ops->count, least = self->base.variant ? 1 : LEAST_WIDE_UPDATE;
-    for (; count && (size_t)ops->at[count - 1].n_from * ops->at[count - 1].n_to >= least; count--)
+    for (; count && ops->at[count - 1].kind == PLX_OP_DENSE &&
+           (size_t)ops->at[count - 1].n_from * ops->at[count - 1].n_to >= least;
+         count--)
         launch_wide(self, job, ops, count - 1, ops->at[count - 1].n_from);
     if (count)
         launch(self, job, ops, 0, count, "update", "update",
@@ -68,5 +70,6 @@ void plx_gpu_launch_batch(plx_gpu_net *self, plx_offset batch, plx_gpu_task task
     const plx_gpu_ops *ops = task == PLX_RECALL ? &self->recall : &self->pass;
     job.batch = batch;
     launch_pass(self, job, ops, task == PLX_TEST ? self->n_tested : ops->count, n_rows);
-    if (task == PLX_LEARN) launch_updates(self, job);
+    if (task == PLX_CLIP) launch(self, job, ops, 0, 1, "update", "clip", 1);
+    if (task >= PLX_LEARN) launch_updates(self, job);
 }

@@ -12,7 +12,12 @@
 
 enum { PLX_PACKET_BATCHES = 64, PLX_MOST_HELD = 2 };
 
-typedef enum plx_gpu_task { PLX_RECALL, PLX_TEST, PLX_LEARN } plx_gpu_task;
+typedef enum plx_gpu_task {
+    PLX_RECALL,
+    PLX_TEST,
+    PLX_LEARN,
+    PLX_CLIP /* and then learn */
+} plx_gpu_task;
 
 typedef struct plx_gpu_ops {
     plx_gpu_op *at;
@@ -65,7 +70,9 @@ void plx_gpu_launch_batch(plx_gpu_net *self, plx_offset batch, plx_gpu_task task
 /* packets.c */
 size_t plx_gpu_packet_words(const plx_gpu_net *self, size_t n_rows);
 void plx_gpu_hold(plx_backend *backend, const plx_rows *set);
-/* Adds a batch of at most most_rows rows, and completes its record. */
+/* How many of the rows from `first` on make a batch. */
+size_t plx_gpu_batch_rows(const plx_gpu_net *self, const plx_rows *rows, size_t first);
+/* Adds such a batch, and completes its record. */
 void plx_gpu_add_batch(plx_gpu_net *self, plx_gpu_task task, const plx_rows *rows,
                        plx_gpu_batch batch);
 /* Starting a packet sends it first, unless that has been done. */

@@ -38,7 +38,7 @@ static plx_gpu_op encode(const compiler *self, const plx_op *op) {
     bool is_product = plx_op_rule(op) & PLX_IS_PRODUCT;
     bool is_reversed = is_product && op->pass == PLX_BACKWARD;
     plx_range from = is_reversed ? op->to : op->from, to = is_reversed ? op->from : op->to;
-    return (plx_gpu_op){.kind = op->kind,
+    return (plx_gpu_op){.kind = op->kind == PLX_OP_SCALE ? PLX_OP_SPARSE : op->kind,
                         .is_backward = op->pass == PLX_BACKWARD,
                         .from = (uint32_t)from.slot,
                         .n_from = (uint32_t)from.count,
@@ -147,10 +147,20 @@ static void add_list(compiler *self, plx_gpu_ops *ops, const plx_ops *list) {
         plx_gpu_op out = encode(self, op);
         switch (op->kind) {
         case PLX_OP_ACTIVATE: add_finish(self, ops, op, op > list->at && op[-1].fuses); continue;
+        case PLX_OP_DROPOUT:
+            out.by_strips = out.adds = true;
+            if (!op[-1].fuses) add(self, ops, out);
+            if (!self->has_failed) ops->at[ops->count - 1].drops = 1 + op->first_unit;
+            continue;
+        case PLX_OP_NORMALISE:
+            out.transfer = plx_layer_of(op->target->extra);
+            out.biases = self->net->segments[op->segment];
+            break;
         case PLX_OP_LOSS: continue; /* the loss puts each output's delta in place */
         case PLX_OP_SOFTMAX: out.biases = self->net->segments[op->segment]; break;
         case PLX_OP_CONSTANT:
         case PLX_OP_EMIT: out.list = list_units(self, op); break;
+        case PLX_OP_SCALE:
         case PLX_OP_SPARSE:
         case PLX_OP_JOIN:
             if (op->pass == PLX_BACKWARD)
@@ -169,7 +179,7 @@ static void add_list(compiler *self, plx_gpu_ops *ops, const plx_ops *list) {
 static void add_gradient(compiler *self, const plx_op *op) {
     plx_gpu_op out = encode(self, op);
     out.weights = self->net->segments[op->segment];
-    if (op->kind != PLX_OP_DENSE) {
+    if (op->kind != PLX_OP_DENSE && op->kind != PLX_OP_GATHER) {
         for (size_t t = 0; t < op->to.count; t++)
             for (size_t i = 0; i < (op->starts ? plx_op_fan_in(op, t) : 1); i++) {
                 put(self, op->starts ? plx_op_link_at(op, t, i).slot : PLX_NO_SLOT);
@@ -186,7 +196,8 @@ static void add_gradient(compiler *self, const plx_op *op) {
 
 static int by_size(const void *a, const void *b) {
     const plx_gpu_op *x = a, *y = b;
-    size_t first = (size_t)x->n_from * x->n_to, second = (size_t)y->n_from * y->n_to;
+    size_t first = x->kind == PLX_OP_DENSE ? (size_t)x->n_from * x->n_to : 0;
+    size_t second = y->kind == PLX_OP_DENSE ? (size_t)y->n_from * y->n_to : 0;
     return (first > second) - (first < second);
 }
 
