@@ -7,12 +7,11 @@
 
 /* What one distinct spelling of a column is. */
 typedef struct spelling {
-    size_t count;
     plx_mark_kind mark;
     double value; /* a number, a truth value, and in the end the cell */
 } spelling;
 
-/* How many of the spellings in use are of each sort. */
+/* How many of the spellings are of each sort. */
 typedef struct census {
     size_t numbers, digits, codes, long_codes, bits, booleans, words;
 } census;
@@ -36,13 +35,8 @@ static uint32_t spelling_at(const typist *t, size_t row) {
 static census take_census(const typist *t) {
     const plx_notation *notation = &t->data->notation;
     census n = {0};
-    for (size_t row = 0; row < t->data->n_rows; row++) {
-        uint32_t i = spelling_at(t, row);
-        if (i != PLX_NO_WORD) t->spellings[i].count++;
-    }
     for (size_t i = 0; i < t->found->count; i++) {
         spelling *s = &t->spellings[i];
-        s->count += !t->data->parts[PLX_MAIN_PART].lines; /* a program lists its words on purpose */
         plx_text_buffer buffer;
         const char *word = plx_normalize(t->found->words[i], PLX_COMPOSED, &buffer);
         size_t length = strlen(word);
@@ -50,7 +44,7 @@ static census take_census(const typist *t) {
         bool is_number =
             !s->mark && plx_decimal_parse(word, length, plx_table_point(t->data), &s->value);
         if (is_number && plx_is_mark_value(notation, s->value)) s->mark = PLX_MARK_ANYWHERE;
-        if (s->mark || !s->count) {
+        if (s->mark) {
             s->value = NAN;
         } else if (is_number) {
             n.numbers++;
@@ -85,7 +79,7 @@ static bool takes_na_as_label(const typist *t, census n) {
     size_t n_alike = 0;
     for (size_t i = 0; i < t->found->count; i++) {
         const char *word = t->found->words[i];
-        if (t->spellings[i].mark || !t->spellings[i].count) continue;
+        if (t->spellings[i].mark) continue;
         if (plx_mentions(word, regions)) return true;
         n_alike += strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == 2 && !word[2];
     }
@@ -121,7 +115,7 @@ static bool is_as_found(const typist *t) {
     for (size_t i = 0; i < t->found->count; i++) {
         plx_text_buffer buffer;
         const char *word = t->found->words[i];
-        if (t->spellings[i].mark == PLX_MARK_ANYWHERE || !t->spellings[i].count ||
+        if (t->spellings[i].mark == PLX_MARK_ANYWHERE ||
             strcmp(word, plx_normalize(word, PLX_COMPOSED, &buffer)) != 0)
             return false;
     }
@@ -138,7 +132,7 @@ static plx_status make_text(const typist *t, census n) {
     for (size_t i = 0; i < t->found->count && status == PLX_OK; i++) {
         spelling *s = &t->spellings[i];
         s->value = NAN;
-        if (s->mark == PLX_MARK_ANYWHERE || !s->count) continue;
+        if (s->mark == PLX_MARK_ANYWHERE) continue;
         plx_text_buffer buffer;
         const char *word = plx_normalize(t->found->words[i], PLX_COMPOSED, &buffer);
         uint32_t number = plx_dictionary_add(words, word, strlen(word));
@@ -174,7 +168,11 @@ static plx_status settle_spelled(plx_data *data, size_t c, plx_error *err) {
     census n = take_census(&t);
     column->type = type_of(&t, n);
     column->has_twins = column->type == PLX_TYPE_NUMBER && has_twins(&t);
-    plx_status status = column->type == PLX_TYPE_TEXT ? make_text(&t, n) : rewrite_cells(&t);
+    plx_status status = PLX_OK;
+    if (column->type == PLX_TYPE_TEXT)
+        status = make_text(&t, n);
+    else if (column->words || data->notation.n_mark_values)
+        status = rewrite_cells(&t);
     free(t.spellings);
     return status;
 }

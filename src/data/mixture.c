@@ -29,10 +29,12 @@ plx_status plx_table_judge_mixture(plx_data *data, size_t c, const plx_listener 
         has_true_words =
             has_true_words || (sorts[i] == WORD && !plx_decimal_parse_word(word, &value));
     }
-    for (size_t row = data->n_rows; row--;) {
+    bool is_mixed = n_distinct[NUMBER] || !has_true_words;
+    for (size_t row = 0; row < data->n_rows && (is_mixed || !n_cells[WORD]); row++) {
         double cell = plx_table_cell(data, row, c);
         if (isnan(cell)) continue;
-        if (sorts[(size_t)cell] == WORD || !n_cells[WORD]) column->first_word_row = row;
+        if (!n_cells[WORD] && (sorts[(size_t)cell] == WORD || !(n_cells[NUMBER] + n_cells[MARK])))
+            column->first_word_row = row;
         n_cells[sorts[(size_t)cell]]++;
     }
     free(sorts);

@@ -42,12 +42,18 @@ void plx_table_own_doubles(plx_data *data, double *cells) {
     part->storage = cells, part->release = free;
 }
 
+/* The cells, if plx_table_own_doubles has given them. */
+static const double *own_doubles(const plx_part *part) {
+    bool are_own = part->release == free && part->matrix.cells == part->storage &&
+                   part->matrix.type == PLX_F64 &&
+                   part->matrix.row_stride == part->matrix.n_columns * sizeof(double);
+    return are_own ? part->storage : NULL;
+}
+
 double *plx_table_writable_cells(plx_data *data) {
     plx_part *part = &data->parts[PLX_MAIN_PART];
     size_t width = part->matrix.n_columns;
-    if (part->release == free && part->matrix.type == PLX_F64 &&
-        part->matrix.cells == part->storage && part->matrix.row_stride == width * sizeof(double))
-        return part->storage;
+    if (own_doubles(part)) return part->storage;
     double *cells = plx_calloc(data->n_rows, width * sizeof *cells);
     if (!cells) return NULL;
     for (size_t row = 0; row < data->n_rows; row++)
@@ -99,15 +105,17 @@ static plx_status survey(plx_data *data, const plx_part *part, plx_error *err) {
     size_t count = part->matrix.n_columns;
     bool are_integers = plx_cell_is_integer(part->matrix.type);
     double bound = ldexp(1, 8 * (int)plx_cell_size(part->matrix.type));
-    double *cells = plx_calloc(count, 4 * sizeof *cells);
-    if (!cells) return plx_fail_memory(err);
-    double *least = cells + count, *most = least + count, *n_missing = most + count;
+    const double *own = own_doubles(part);
+    double *buffer = plx_calloc(count, 4 * sizeof *buffer);
+    if (!buffer) return plx_fail_memory(err);
+    double *least = buffer + count, *most = least + count, *n_missing = most + count;
     for (size_t c = 0; c < count; c++) {
         most[c] = are_integers ? bound - 1 : -INFINITY;
         least[c] = part->matrix.type == PLX_U8 ? 0 : -most[c];
     }
     for (size_t row = 0; row < data->n_rows && count && !are_integers; row++) {
-        plx_matrix_read(&part->matrix, row, 0, count, cells);
+        const double *cells = own ? own + row * count : buffer;
+        if (!own) plx_matrix_read(&part->matrix, row, 0, count, buffer);
         survey_row(count, cells, least, most, n_missing);
         size_t n_leading = 0;
         while (n_leading < count && isnan(cells[n_leading])) n_leading++;
@@ -120,7 +128,7 @@ static plx_status survey(plx_data *data, const plx_part *part, plx_error *err) {
         column->info.is_text = column->words != NULL;
         column->info.n_distinct = column->words ? column->words->count : 0;
     }
-    free(cells);
+    free(buffer);
     return PLX_OK;
 }
 

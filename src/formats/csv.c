@@ -1,4 +1,7 @@
 /* Reading the rows of a text table, whole or in batches, once its layout is known. */
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "core/error.h"
 #include "formats/csv_cells.h"
 #include "formats/csv_rows.h"
@@ -55,26 +58,40 @@ static plx_status begin_table(plx_csv_reader *r, plx_data **out, plx_error *err)
     return plx_csv_cells_start(&r->cells, &r->request, err);
 }
 
+/* Room for more rows: once some are read, for as many as the rest of the bytes may hold. */
+static plx_status grow(const plx_csv_reader *r, plx_data *data, size_t *capacity, plx_error *err) {
+    enum { HUGE_BYTES = 4 << 20 };
+    plx_part *part = &data->parts[PLX_MAIN_PART];
+    size_t n_rows = data->n_rows, width = r->layout.width, n_cells = 0;
+    double share =
+        (double)(r->csv.next.at - r->layout.body.at) / (double)(r->csv.end - r->layout.body.at);
+    size_t wanted = n_rows < 64 ? n_rows + 1
+                                : plx_min((size_t)(1.02 * (double)n_rows / share) + 1, 64 * n_rows);
+    double *cells = part->storage;
+    if (!plx_reserve(&part->lines, capacity, wanted) ||
+        !plx_reserve(&cells, &n_cells, *capacity * width))
+        return plx_fail_memory(err);
+    plx_table_own_doubles(data, cells);
+    /* Faults on small pages would take a sixth of the time. */
+    size_t offset = (uintptr_t)cells % (size_t)sysconf(_SC_PAGESIZE);
+    if (n_cells * sizeof *cells >= HUGE_BYTES)
+        madvise((char *)cells - offset, n_cells * sizeof *cells + offset, MADV_HUGEPAGE);
+    return PLX_OK;
+}
+
 /* Reads from layout.body on. Unless the input ends here, it stops well before the end of the bytes
  * at hand, so that no record is cut and none is taken for the last. */
 static plx_status read_rows(plx_csv_reader *r, plx_data *data, plx_error *err) {
     plx_csv *csv = &r->csv;
     plx_part *part = &data->parts[PLX_MAIN_PART];
     bool goes_on = r->request.input->source;
-    size_t width = r->layout.width, cell_capacity = 0, line_capacity = 0;
+    size_t width = r->layout.width, capacity = 0;
     csv->next = r->layout.body;
-    r->cells.must_reread = false;
+    plx_csv_cells_rewind(&r->cells);
     for (data->n_rows = 0; data->n_rows <= PLX_MOST_ROWS;) {
-        double *cells = part->storage;
         if (goes_on && !r->rows.held.at && csv->end - csv->next.at < PLX_BATCH_MARGIN) break;
-        if ((data->n_rows + 1) * width > cell_capacity &&
-            !plx_reserve(&cells, &cell_capacity, (data->n_rows + 1) * width))
-            return plx_fail_memory(err);
-        if (cells != part->storage) plx_table_own_doubles(data, cells);
-        if (data->n_rows == line_capacity &&
-            !plx_reserve(&part->lines, &line_capacity, data->n_rows + 1))
-            return plx_fail_memory(err);
-        double *row = cells + data->n_rows * width;
+        if (data->n_rows == capacity) PLX_TRY(grow(r, data, &capacity, err));
+        double *row = (double *)part->storage + data->n_rows * width;
         if (!plx_csv_cells_scan(&r->cells, row)) {
             bool has_record = plx_csv_rows_next(&r->rows);
             if (!has_record && goes_on && plx_csv_rows_release(&r->rows)) continue;

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "data/matching.h"
+#include "formats/csv_short.h"
 
 /* Numbers may be labels, as 3.1 and 3.10 are. So a column keeps their spelling while it has few
  * values and some have a fraction; in a wide table, only the first and the last column do. */
@@ -12,19 +13,32 @@ enum { FEW_SPELLINGS = 64, WIDE = 256 };
 typedef struct plx_csv_column {
     plx_column_need need;
     bool has_codes;
+    bool is_text;
     size_t capacity; /* of plx_column.spelled */
+    uint32_t key;    /* of its dictionary in the cache */
 } plx_csv_column;
+
+/* A word of up to 16 bytes that was looked up lately. */
+typedef struct plx_csv_cached {
+    uint64_t bytes[2];
+    uint32_t key, number;
+} plx_csv_cached;
+
+enum { CACHE_BITS = 10 };
 
 static void list_spelled(plx_csv_cells *cells) {
     cells->n_spelled = 0;
-    for (size_t c = 0; c < cells->layout->width; c++)
-        if (cells->data->columns[c].words || cells->data->columns[c].spellings)
-            cells->spelled[cells->n_spelled++] = c;
+    for (size_t c = 0; c < cells->layout->width; c++) {
+        const plx_column *column = &cells->data->columns[c];
+        cells->columns[c].is_text = column->words;
+        if (column->words || column->spellings) cells->spelled[cells->n_spelled++] = c;
+    }
 }
 
 static void forget_text(plx_csv_cells *cells, size_t c) {
     plx_column_free_text(&cells->data->columns[c]);
     cells->columns[c].capacity = 0;
+    cells->columns[c].key = ++cells->n_keys;
 }
 
 static plx_status start_column(plx_csv_cells *cells, size_t c, plx_error *err) {
@@ -47,8 +61,11 @@ plx_status plx_csv_cells_start(plx_csv_cells *cells, const plx_read_request *req
     plx_csv_cells_free(cells);
     cells->columns = plx_calloc(width, sizeof *cells->columns);
     cells->spelled = plx_calloc(width, sizeof *cells->spelled);
+    cells->cache = plx_calloc(1 << CACHE_BITS, sizeof *cells->cache);
+    cells->n_keys = 0;
     plx_column_need *needs = plx_calloc(width, sizeof *needs);
-    plx_status status = cells->columns && cells->spelled && needs ? PLX_OK : plx_fail_memory(err);
+    plx_status status =
+        cells->columns && cells->spelled && cells->cache && needs ? PLX_OK : plx_fail_memory(err);
     if (status == PLX_OK && request->pipeline && !request->n_rows_wanted)
         status = plx_pipeline_needs(request->pipeline, cells->data, request->use != PLX_BIND_INPUTS,
                                     request->skips_unused, needs, err);
@@ -64,55 +81,89 @@ plx_status plx_csv_cells_start(plx_csv_cells *cells, const plx_read_request *req
 void plx_csv_cells_free(plx_csv_cells *cells) {
     free(cells->columns);
     free(cells->spelled);
+    free(cells->cache);
+    cells->cache = NULL;
     cells->columns = NULL;
     cells->spelled = NULL;
 }
 
-/* The end of a cell without quotes or blanks around it; else NULL. */
-static const char *scan_word(const char *at, const char *stop, char separator) {
-    const char *first = at;
-    while (at < stop && *at != separator) at++;
-    if (at == first) return at;
-    bool is_bare = *first != '"' && *first != '\xc2' && !plx_is_space(*first) && at[-1] != '\xa0' &&
-                   !plx_is_space(at[-1]);
-    return is_bare ? at : NULL;
+void plx_csv_cells_rewind(plx_csv_cells *cells) {
+    const plx_csv *csv = cells->csv;
+    cells->may_scan = csv->capacity >= cells->layout->width && strchr("\t;|, ", csv->separator) &&
+                      csv->separator != cells->layout->point;
+    cells->must_reread = false;
+    for (size_t c = 0; c < cells->layout->width; c++) {
+        plx_column *column = &cells->data->columns[c];
+        if (column->words) plx_dictionary_free(column->words);
+        if (column->spellings) plx_dictionary_free(column->spellings);
+        cells->columns[c].key = ++cells->n_keys;
+        column->dash_row = 0;
+    }
+}
+
+/* Without quotes or blanks around it. */
+static bool is_bare(const char *first, const char *end) {
+    return first == end || (*first != '"' && *first != '\xc2' && !plx_is_space(*first) &&
+                            end[-1] != '\xa0' && !plx_is_space(end[-1]));
+}
+
+/* Any cell but a short number. Gives its end, or NULL if the line is not a common one. */
+static const char *scan_other(plx_csv_cells *cells, size_t c, const char *first, const char *stop,
+                              double *value) {
+    const plx_csv_column *column = &cells->columns[c];
+    char separator = cells->csv->separator;
+    while (*first == ' ') first++;
+    const char *end =
+        column->is_text ? NULL : plx_decimal_scan(first, stop, cells->layout->point, value);
+    if (end && (end == stop || *end == separator)) {
+        cells->is_plain &= *value < 0x1p53 && !(*first == '0' && plx_is_digit(first[1]));
+    } else {
+        end = plx_find_separator(first, stop, separator);
+        if (separator == PLX_BLANKS || !is_bare(first, end) ||
+            (end > first && !column->is_text && column->need != PLX_NEED_NOTHING))
+            return NULL;
+        *value = NAN;
+        cells->has_others = true;
+    }
+    cells->csv->cells[c] = (plx_cell){first, (size_t)(end - first)};
+    return end;
 }
 
 bool plx_csv_cells_scan(plx_csv_cells *cells, double *row) {
     plx_csv *csv = cells->csv;
     const plx_csv_layout *layout = cells->layout;
+    const plx_csv_column *columns = cells->columns;
+    plx_cell *found = csv->cells;
     const char *line = csv->next.at, *at = line;
     const char *end = memchr(line, csv->line_end, (size_t)(csv->end - line));
     char separator = csv->separator, point = layout->point;
-    size_t width = layout->width, last_number = 0, n_others = 0;
-    if (!end || *line == '#' || csv->capacity < width || separator == point ||
-        !strchr("\t;|, ", separator))
-        return false;
+    size_t width = layout->width;
+    if (!end || csv->end - end < PLX_SHORT_REACH || *line == '#' || !cells->may_scan) return false;
     const char *stop = end - (end > line && end[-1] == '\r');
-    bool is_plain = true;
-    for (size_t c = 0; c < width; c++) {
-        if (c && (at == stop || *at++ != separator)) return false;
-        while (at < stop && *at == ' ') at++;
+    bool has_zeros = false;
+    cells->is_plain = true;
+    cells->has_others = false;
+    for (size_t c = 0; c < width; c++, at++) {
         const char *first = at;
-        bool is_text = cells->n_spelled && cells->data->columns[c].words;
-        if (!is_text && (at = plx_decimal_scan(first, stop, point, &row[c])) &&
-            (at == stop || *at == separator)) {
-            is_plain &= !(*first == '0' && plx_is_digit(first[1])) & (row[c] < 0x1p53);
-            last_number = c;
-        } else {
-            if (separator == PLX_BLANKS || !(at = scan_word(first, stop, separator))) return false;
-            if (at > first && !is_text && cells->columns[c].need != PLX_NEED_NOTHING) return false;
-            row[c] = NAN;
-            n_others++;
+        if (first > stop) return false;
+        if (!columns[c].is_text && (at = plx_short_number(first, point, &row[c])) &&
+            (*at == separator || at == stop)) {
+            has_zeros |= (*first == '0') & ((unsigned char)(first[1] - '0') <= 9);
+            found[c] = (plx_cell){first, (size_t)(at - first)};
+        } else if (!(at = scan_other(cells, c, first, stop, &row[c]))) {
+            return false;
         }
-        csv->cells[c] = (plx_cell){first, (size_t)(at - first)};
     }
+    size_t last_number = width - 1;
+    while (last_number && isnan(row[last_number])) last_number--;
     /* Words alone, or a start like the header's, may be no row. */
     const char *header = layout->header.at;
-    if (at != stop || (n_others && (!last_number || *line == '\xef' ||
-                                    (header && !memcmp(header, line, csv->cells->length + 1)))))
+    if (at != stop + 1 ||
+        (cells->has_others && (!last_number || *line == '\xef' ||
+                               (header && !memcmp(header, line, csv->cells->length + 1)))))
         return false;
-    cells->is_plain = is_plain;
+    cells->is_plain &= !has_zeros;
+    cells->is_scanned = true;
     csv->start = csv->next;
     csv->n_cells = width;
     csv->next = (plx_csv_mark){end + 1, csv->next.line + 1};
@@ -120,7 +171,7 @@ bool plx_csv_cells_scan(plx_csv_cells *cells, double *row) {
 }
 
 void plx_csv_cells_parse(plx_csv_cells *cells, double *row) {
-    cells->is_plain = false;
+    cells->is_plain = cells->is_scanned = false;
     for (size_t c = 0; c < cells->layout->width; c++) {
         plx_cell cell = cells->csv->cells[c];
         if (cells->data->columns[c].words ||
@@ -159,13 +210,28 @@ static bool has_fractions(const plx_dictionary *spellings, char point) {
     return false;
 }
 
+/* Gives PLX_NO_WORD if memory runs out. */
+static uint32_t number_of(plx_csv_cells *cells, size_t c, plx_dictionary *found, plx_cell cell) {
+    if (!cells->is_scanned || cell.length > 16)
+        return plx_dictionary_add(found, cell.text, cell.length);
+    uint32_t key = cells->columns[c].key;
+    uint64_t word[2];
+    plx_short_word(cell.text, cell.length, word);
+    uint64_t hash = (word[0] + 31 * word[1] + ((uint64_t)key << 40)) * 0x9e3779b97f4a7c15u;
+    plx_csv_cached *slot = &cells->cache[hash >> (64 - CACHE_BITS)];
+    if (slot->key != key || slot->bytes[0] != word[0] || slot->bytes[1] != word[1])
+        *slot = (plx_csv_cached){
+            {word[0], word[1]}, key, plx_dictionary_add(found, cell.text, cell.length)};
+    return slot->number;
+}
+
 static plx_status keep_text(plx_csv_cells *cells, size_t c, double *value, bool *is_dropped,
                             plx_error *err) {
     plx_column *column = &cells->data->columns[c];
     plx_dictionary *found = column->words ? column->words : column->spellings;
     plx_cell cell = cells->csv->cells[c];
     size_t row = cells->data->n_rows, n_known = found->count;
-    uint32_t number = cell.length ? plx_dictionary_add(found, cell.text, cell.length) : PLX_NO_WORD;
+    uint32_t number = cell.length ? number_of(cells, c, found, cell) : PLX_NO_WORD;
     if (cell.length && number == PLX_NO_WORD) return plx_fail_memory(err);
     if (number == n_known && !plx_is_utf8(found->words[number]))
         return plx_fail(err, PLX_ERR_FORMAT,

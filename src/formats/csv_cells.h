@@ -11,14 +11,21 @@ typedef struct plx_csv_cells {
     plx_data *data;
     struct plx_csv_column *columns;
     size_t *spelled, n_spelled; /* the columns that keep their cells' text */
-    bool is_plain;              /* the record has nothing for the other columns to look at */
-    bool must_reread;           /* a column needs the text of rows that have passed */
+    struct plx_csv_cached *cache;
+    uint32_t n_keys;
+    bool may_scan;
+    bool is_scanned;  /* the record came through plx_csv_cells_scan */
+    bool has_others;  /* than numbers */
+    bool is_plain;    /* the record has nothing for the other columns to look at */
+    bool must_reread; /* a column needs the text of rows that have passed */
 } plx_csv_cells;
 
 /* Prepares a table that has its names and no rows, or starts it anew. Free it in any case. */
 plx_status plx_csv_cells_start(plx_csv_cells *cells, const plx_read_request *request,
                                plx_error *err);
 void plx_csv_cells_free(plx_csv_cells *cells);
+/* Before the first row: forgets any others, but not what the columns have turned out to need. */
+void plx_csv_cells_rewind(plx_csv_cells *cells);
 
 /* These fill `row` with the numbers, and NaN for each other cell. The first reads the common line
  * in one pass; if the line is not such, it gives false and leaves the cursor as it was. The second

@@ -60,11 +60,10 @@ static bool is_near_mean(double claim, double mean) {
 
 bool plx_totals_may_match(const plx_totals *totals, const double *restrict row) {
     const plx_row_sums *levels = totals->levels;
-    double n_near = 0;
     if (levels[1].n_rows || levels[2].n_rows) return true;
     for (size_t c = 0; c < totals->width; c++)
-        n_near += is_near(row[c], levels->sums[c] + totals->first.sums[c]) ? 1. : 0.;
-    return n_near > 0;
+        if (is_near(row[c], levels->sums[c] + totals->first.sums[c])) return true;
+    return false;
 }
 
 /* Without a label, a sum must stand out: in 1, 2, 3 and in 1, 1, 2, 4 the last is no total. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "data/decimal.h"
+#include "formats/csv_short.h"
 #include "support/tables.h"
 
 static void check_against_strtod(const char *text) {
@@ -160,10 +161,39 @@ static void spreadsheet_numbers_are_read_and_words_are_not(void **state) {
     }
 }
 
+static void short_numbers_convert_as_strtod_does(void **state) {
+    (void)state;
+    uint64_t seed = 5;
+    size_t n_read = 0;
+    for (int trial = 0; trial < 300000; trial++) {
+        char text[PLX_SHORT_REACH + 20] = "";
+        size_t length = 1 + table_draw(&seed, 17);
+        for (size_t i = 0; i < length; i++) text[i] = (char)('0' + table_draw(&seed, 10));
+        for (uint64_t n = table_draw(&seed, 3); n; n--)
+            text[table_draw(&seed, length)] = "....-e,\xb0"[table_draw(&seed, 8)];
+        if (table_draw(&seed, 2)) text[0] = '-';
+        double got = NAN;
+        const char *end = plx_short_number(text, '.', &got);
+        if (!end) continue;
+        text[end - text] = '\0';
+        char *rest;
+        double want = strtod(text, &rest);
+        if (rest != end || !(got == want) || signbit(got) != signbit(want))
+            fail_msg("%s gives %.17g", text, got);
+        n_read++;
+    }
+#ifdef __SSE2__
+    assert_true(n_read > 150000);
+#else
+    skip();
+#endif
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_digits_convert_as_strtod_does),
         cmocka_unit_test(ties_and_their_neighbours_round_rightly),
+        cmocka_unit_test(short_numbers_convert_as_strtod_does),
         cmocka_unit_test(edges_convert_as_strtod_does),
         cmocka_unit_test(formatted_numbers_read_back),
         cmocka_unit_test(spreadsheet_numbers_are_read_and_words_are_not),
