@@ -1,4 +1,4 @@
-"""The problem of apps/cli/bench/rbm.c. Run as a script, it compares the quality of Plexa's
+"""The problem of apps/bench/rbm.c. Run as a script, it compares the quality of Plexa's
 restricted Boltzmann machine with scikit-learn's on binarised Fashion-MNIST, at equal settings."""
 
 import json

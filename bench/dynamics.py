@@ -1,4 +1,4 @@
-"""The problems of apps/cli/bench/memories.c and graphs.c, and the checks of the peers' answers."""
+"""The problems of apps/bench/memories.c and graphs.c, and the checks of the peers' answers."""
 
 from functools import cached_property
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "backend/gibbs/gibbs.h"
-#include "cli/bench/timing.h"
+#include "bench/timing.h"
 #include "runtime/float_mode.h"
 
 enum { ROWS = 64, UP = 1, DOWN = 2, LEARN = 4, ALL = 7 };

@@ -1,7 +1,7 @@
 /* Prints how many float32 multiply-adds one core does in a second, in units of 10^9. */
 #include <stdio.h>
 
-#include "cli/bench/timing.h"
+#include "bench/timing.h"
 
 /* Enough independent chains to fill every multiply-add unit, and few enough for the registers. */
 #if defined(__AVX512F__)

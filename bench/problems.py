@@ -1,4 +1,4 @@
-"""The peers' data, which is the same as in apps/cli/bench, and the checks of their answers."""
+"""The peers' data, which is the same as in apps/bench, and the checks of their answers."""
 
 import gzip
 import os

@@ -1,4 +1,4 @@
-"""The problems of maps, resonance and radial basis functions, as in apps/cli/bench."""
+"""The problems of maps, resonance and radial basis functions, as in apps/bench."""
 
 from dataclasses import dataclass
 from functools import cached_property

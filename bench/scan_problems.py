@@ -1,4 +1,4 @@
-"""The problem of apps/cli/bench/scan.c: experts that score the patches of one frame."""
+"""The problem of apps/bench/scan.c: experts that score the patches of one frame."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Recurrent, time-delay and growing nets, as apps/cli/bench/sequences.c has them."""
+"""Recurrent, time-delay and growing nets, as apps/bench/sequences.c has them."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""The rule by which Plexa and its peers are timed, as in apps/cli/bench/timing.h."""
+"""The rule by which Plexa and its peers are timed, as in apps/bench/timing.h."""
 
 from collections.abc import Callable
 from time import perf_counter

@@ -18,7 +18,7 @@ endif()
 
 set(kernel_dir ${PROJECT_BINARY_DIR}/kernels)
 file(MAKE_DIRECTORY ${kernel_dir})
-file(GLOB gpu_sources CONFIGURE_DEPENDS src/backend/gpu/kernels/*.cl)
+file(GLOB gpu_sources CONFIGURE_DEPENDS src/kernels/gpu/*.cl)
 foreach(source ${gpu_sources})
   cmake_path(GET source STEM name)
   set(text ${kernel_dir}/${name}.opencl)

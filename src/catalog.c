@@ -2,12 +2,12 @@
 #include "backend/devices.h"
 #include "dynamics/simulation.h"
 #include "graph/interpreter.h"
-#include "learn/losses.h"
-#include "learn/pruning/pruner.h"
-#include "learn/rule.h"
-#include "learn/schedules.h"
-#include "learn/settings.h"
 #include "models/model.h"
+#include "train/losses.h"
+#include "train/pruning/pruner.h"
+#include "train/rule.h"
+#include "train/schedules.h"
+#include "train/settings.h"
 
 const plx_entry *plx_catalog_entry(plx_table table, size_t index) {
     switch (table) {

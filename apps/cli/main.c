@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "cli/bench/bench.h"
+#include "bench/bench.h"
 #include "cli/guard.h"
 #include "cli/ranks.h"
 #include "cli/report.h"

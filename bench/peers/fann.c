@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/bench/timing.h"
+#include "bench/timing.h"
 
 typedef struct job {
     struct fann *net;

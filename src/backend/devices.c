@@ -3,10 +3,10 @@
 
 #include <stdio.h>
 
-#include "backend/cpu/kernels.h"
 #include "backend/gpu/driver.h"
 #include "backend/time.h"
 #include "core/error.h"
+#include "kernels/cpu/net.h"
 
 const plx_device plx_device_auto = {
     {.name = "auto", .help = "the fastest device that can run the net"}, .has_other_kernels = true};
@@ -52,6 +52,16 @@ plx_status plx_device_find_for(const char *work, const char *name, const plx_dev
     if ((*device)->has_other_kernels) return PLX_OK;
     return plx_fail(err, PLX_ERR_UNSUPPORTED, "the %s device cannot run %s; the cpu can",
                     (*device)->entry.name, work);
+}
+
+plx_status plx_device_need_host(const char *work, const char *name, bool is_plain, plx_error *err) {
+    const plx_device *device;
+    PLX_TRY(plx_device_find(name, &device, err));
+    if (device == &plx_device_auto || device == &plx_device_cpu ||
+        (is_plain && device == &plx_device_reference))
+        return PLX_OK;
+    return plx_fail(err, PLX_ERR_UNSUPPORTED, "the %s device cannot %s; the cpu can",
+                    device->entry.name, work);
 }
 
 static plx_status ask_gpu(const plx_device *device, plx_gpu_info *info, plx_error *err) {

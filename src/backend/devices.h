@@ -28,5 +28,7 @@ plx_status plx_device_find(const char *name, const plx_device **device, plx_erro
 /* The same, but it refuses a device without other kernels. `work` is for the message. */
 plx_status plx_device_find_for(const char *work, const char *name, const plx_device **device,
                                plx_error *err);
+/* For work that only the host does. With `is_plain` the reference device will do too. */
+plx_status plx_device_need_host(const char *work, const char *name, bool is_plain, plx_error *err);
 
 #endif

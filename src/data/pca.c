@@ -1,10 +1,10 @@
 /* Principal components, as the eigenvectors of the sample covariance. */
 #include <math.h>
 
-#include "backend/cpu/kernels.h"
 #include "core/error.h"
 #include "data/projection.h"
-#include "data/scatter.h"
+#include "kernels/cpu/net.h"
+#include "kernels/cpu/scatter.h"
 #include "math/linear.h"
 
 /* The rows are floats, so a component with less of the largest one's variance is their rounding. */

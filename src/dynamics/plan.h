@@ -6,7 +6,7 @@
 #define PLX_DYNAMICS_PLAN_H
 
 #include "dynamics/simulation.h"
-#include "dynamics/slices.h"
+#include "kernels/cpu/slices.h"
 
 enum { PLX_GROUP_UNITS = 1024 };
 

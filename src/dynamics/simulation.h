@@ -2,12 +2,12 @@
 #ifndef PLX_DYNAMICS_SIMULATION_H
 #define PLX_DYNAMICS_SIMULATION_H
 
-#include "backend/cpu/kernels.h"
 #include "backend/gpu/device.h"
-#include "backend/gpu/kernels/stepping.h"
 #include "dynamics/runs.h"
 #include "graph/fan_in.h"
 #include "graph/head.h"
+#include "kernels/cpu/net.h"
+#include "kernels/gpu/stepping.h"
 #include "plexa/model.h"
 #include "plexa/simulation.h"
 #include "runtime/pool.h"

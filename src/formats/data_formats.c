@@ -4,8 +4,8 @@
 #include "core/options.h"
 #include "formats/batches.h"
 #include "formats/fann/fann.h"
-#include "formats/snns/set.h"
 #include "models/model.h"
+#include "snns/files/set.h"
 
 typedef struct data_format {
     const char *name;

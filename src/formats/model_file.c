@@ -6,9 +6,9 @@
 #include "formats/input.h"
 #include "formats/plx/container.h"
 #include "formats/plx/model.h"
-#include "formats/snns/net_file.h"
 #include "models/prototypes/adopt.h"
 #include "plexa/cluster.h"
+#include "snns/files/net_file.h"
 
 typedef struct model_format {
     const char *name;

@@ -5,9 +5,9 @@
 #include "data/pipeline.h"
 #include "formats/float_text.h"
 #include "formats/output.h"
-#include "formats/snns/set.h"
-#include "formats/snns/writing.h"
 #include "formats/writers.h"
+#include "snns/files/set.h"
+#include "snns/files/writing.h"
 
 typedef struct pattern_format {
     void (*write_counts)(FILE *stream, size_t n_patterns, size_t n_inputs, size_t n_outputs);

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "learn/cascade/cascade.h"
-#include "learn/rule.h"
 #include "models/model.h"
 #include "plexa/growing.h"
+#include "train/cascade/cascade.h"
+#include "train/rule.h"
 
 enum { LEAST_ROWS_TO_VALIDATE = 250 };
 

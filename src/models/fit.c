@@ -4,13 +4,13 @@
 
 #include "core/error.h"
 #include "core/options.h"
-#include "learn/trainer.h"
 #include "models/growth.h"
 #include "models/output_range.h"
 #include "models/recipe.h"
 #include "models/resume.h"
 #include "models/split.h"
 #include "models/stopping.h"
+#include "train/trainer.h"
 
 /* The model stays as it was until all of this is ready. */
 typedef struct fit {

@@ -4,8 +4,8 @@
 
 #include "data/pipeline.h"
 #include "graph/net.h"
-#include "learn/checkpoint.h"
 #include "models/kind.h"
+#include "train/checkpoint.h"
 
 enum { PLX_MOST_ARRAYS = 32 };
 

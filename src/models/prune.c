@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "core/options.h"
-#include "learn/pruning/pruner.h"
-#include "learn/rule.h"
 #include "models/resume.h"
 #include "models/split.h"
+#include "train/pruning/pruner.h"
+#include "train/rule.h"
 
 /* What is removed is judged on an even sample of the training rows. */
 enum { MOST_SAMPLED = 1000, ROUND_IS_ONE_IN = 5, FINEST_ROUND = 200 };

@@ -8,7 +8,7 @@
 
 #include "core/c_locale.h"
 #include "core/error.h"
-#include "learn/settings.h"
+#include "train/settings.h"
 
 enum { DEFAULT_PATIENCE = 20, CLASSIC_ROWS = 100000 };
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "learn/rule.h"
+#include "train/rule.h"
 
 void plx_checkpoint_release(plx_checkpoint *checkpoint) {
     for (size_t i = 0; i < PLX_MAX_SAVED_STATES; i++) plx_params_free(&checkpoint->states[i]);

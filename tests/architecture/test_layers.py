@@ -10,6 +10,16 @@ from sources import ROOT, compiled, includes_of
 TABLE = (ROOT / "docs/architecture.md").read_text().split("## Folders")[1].split("\n## ")[0]
 LAYERS = re.findall(r"^\| `([^`]+)` \|", TABLE, re.MULTILINE)
 PUBLIC = "include/plexa/"
+TABLES_WITH_SNNS_ROWS = [
+    ROOT / "src" / name
+    for name in (
+        "train/rule.c",
+        "formats/data_formats.c",
+        "formats/export.c",
+        "formats/model_file.c",
+        "formats/pattern_write.c",
+    )
+]
 SOURCES = [
     path
     for folder in ("include", "src", "apps", "python", "examples")
@@ -31,6 +41,8 @@ def is_library(layer):
 
 def may_include(user, used):
     ours, theirs = layer_of(user), layer_of(used)
+    if theirs == "src/snns/" and user in TABLES_WITH_SNNS_ROWS:
+        return True
     if is_library(ours):
         return LAYERS.index(theirs) <= LAYERS.index(ours)
     return theirs in (ours, PUBLIC)
@@ -84,7 +96,7 @@ def test_an_object_calls_only_what_lies_above_it():
 @pytest.mark.parametrize(
     "user, used",
     [
-        ("src/graph/net.c", "src/learn/rule.h"),
+        ("src/graph/net.c", "src/train/rule.h"),
         ("src/formats/dot.c", "apps/cli/verbs.h"),
         ("include/plexa/net.h", "src/core/error.h"),
         ("apps/cli/main.c", "src/core/error.h"),

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "backend/cpu/kernels.h"
 #include "backend/gibbs/gibbs.h"
+#include "kernels/cpu/net.h"
 #include "support/machines.h"
 
 static void every_instruction_set_matches_the_plain_loops(void **state) {

@@ -1,8 +1,8 @@
 /* Compiled plans against the reference device and the interpreter, on every instruction set. */
-#include "backend/cpu/kernels.h"
-#include "learn/selftest.h"
+#include "kernels/cpu/net.h"
 #include "plan/plan.h"
 #include "support/engine.h"
+#include "train/selftest.h"
 
 enum { N_NETS = 40 };
 

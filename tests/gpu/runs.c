@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "backend/gpu/driver.h"
-#include "learn/trainer.h"
 #include "support/engine.h"
 #include "support/gpu.h"
+#include "train/trainer.h"
 
 enum { COUNT = 3000 };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "backend/gpu/device.h"
-#include "backend/gpu/kernels/draws.h"
+#include "kernels/gpu/draws.h"
 #include "math/philox.h"
 #include "support/gpu.h"
 

@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "learn/random_net.h"
-#include "learn/trainer.h"
 #include "support/engine.h"
 #include "support/gpu.h"
 #include "support/gradients.h"
+#include "train/random_net.h"
+#include "train/trainer.h"
 
 /* Under Oclgrind, only the net with so many links takes the wide kernels. */
 enum { WIDE_LINKS = 3 * 18 + 18 * 2 };

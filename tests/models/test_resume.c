@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "learn/rule.h"
 #include "support/models.h"
+#include "train/rule.h"
 
 static void fit_to_file(const plx_data *data, plx_fit_options options, const char *path) {
     plx_model *model = sample_model(data, "side");

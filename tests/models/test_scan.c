@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/cpu/kernels.h"
+#include "kernels/cpu/net.h"
 #include "math/philox.h"
 #include "support/experts.h"
 

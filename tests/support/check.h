@@ -10,6 +10,7 @@
 
 #include <cmocka.h>
 
+#include "backend/backend.h" /* before `err` is global */
 #include "plexa/plexa.h"
 
 /* As cmocka's, but a program that skipped a test and failed none exits with 77, which CTest shows

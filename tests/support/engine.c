@@ -1,7 +1,7 @@
 #include "support/engine.h"
 
-#include "learn/random_net.h"
 #include "math/philox.h"
+#include "train/random_net.h"
 
 static float *uniform(plx_random *random, size_t count, float least) {
     float *values = plx_calloc(count, sizeof *values);

@@ -1,5 +1,5 @@
-#include "learn/trainer.h"
 #include "math/philox.h"
+#include "train/trainer.h"
 
 #include "support/gradients.h"
 

@@ -8,7 +8,7 @@
 #define PLX_BACKEND_CPU_CPU_H
 
 #include "backend/backend.h"
-#include "backend/cpu/kernels.h"
+#include "kernels/cpu/net.h"
 
 enum {
     PLX_MOST_PARTS = 32,

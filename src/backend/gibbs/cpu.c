@@ -2,8 +2,9 @@
  * Threads take strips of 32 units, so no sum depends on their number. */
 #include <stdatomic.h>
 
-#include "backend/cpu/kernels.h"
-#include "backend/gibbs/kernels.h"
+#include "backend/gibbs/gibbs.h"
+#include "kernels/cpu/gibbs.h"
+#include "kernels/cpu/net.h"
 
 enum { WIDTH = PLX_WORD_UNITS, BLOCK = 96, WORTH_SHARING = 1 << 20 };
 

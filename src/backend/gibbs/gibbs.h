@@ -4,19 +4,9 @@
 #define PLX_BACKEND_GIBBS_GIBBS_H
 
 #include "graph/params.h"
-#include "math/gibbs.h"
+#include "kernels/half_step.h"
 #include "runtime/collectives.h"
 #include "runtime/pool.h"
-
-typedef enum plx_layer {
-    PLX_DATA,
-    PLX_CHAIN,
-    PLX_DATA_HIDDEN,
-    PLX_CHAIN_HIDDEN,
-    PLX_N_LAYERS
-} plx_layer;
-
-static inline bool plx_is_hidden(plx_layer layer) { return layer >= PLX_DATA_HIDDEN; }
 
 /* Its arrays are borrowed, and padded with 0 to whole panels. */
 typedef struct plx_machine {
@@ -42,19 +32,6 @@ static inline size_t plx_machine_biases(const plx_machine *m) {
 static inline size_t plx_layer_width(const plx_machine *m, plx_layer layer) {
     return plx_is_hidden(layer) ? m->n_hidden : m->n_visible;
 }
-
-/* field = sum + bias, and mean = sigmoid(gain field), or for a visible unit of gain field +
- * (1 - gain) base. */
-typedef struct plx_half_step {
-    plx_layer from, to;
-    bool reads_states; /* of a hidden layer, and not its values */
-    bool draws;
-    bool clamps; /* a visible unit takes its value in PLX_DATA, unless that is NaN */
-    plx_kept kept;
-    float gain;
-    uint64_t round;
-    size_t n_rows, first_row; /* the first row's number, for its draws */
-} plx_half_step;
 
 /* A step along data_share DATA^T DATA_HIDDEN - chain_share CHAIN^T CHAIN_HIDDEN, of their values.
  */

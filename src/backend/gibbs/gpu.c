@@ -1,8 +1,8 @@
 /* The machine on a GPU, where the weights and the chains stay. */
 #include "backend/gibbs/gibbs.h"
 #include "backend/gpu/device.h"
-#include "backend/gpu/kernels/gibbs.h"
 #include "core/error.h"
+#include "kernels/gpu/gibbs.h"
 
 enum { WORD = sizeof(float), MOST_LATER = 1 << 20 };
 

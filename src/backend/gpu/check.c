@@ -1,7 +1,7 @@
 /* The self-test of what lies below the back ends: both allocators, copies, and Philox. */
 #include "backend/gpu/device.h"
-#include "backend/gpu/kernels/draws.h"
 #include "core/error.h"
+#include "kernels/gpu/draws.h"
 #include "math/philox.h"
 
 enum { COUNT = 1000 };

@@ -14,7 +14,7 @@
 #define PLX_BACKEND_GPU_DEVICE_H
 
 #include "backend/gpu/allocator.h"
-#include "backend/gpu/kernels/shared.h"
+#include "kernels/gpu/shared.h"
 
 typedef struct plx_gpu plx_gpu;
 

@@ -1,6 +1,6 @@
 #include "backend/nearest/codebook.h"
 
-#include "backend/cpu/kernels.h"
+#include "kernels/cpu/net.h"
 
 enum { PANELS_A_TASK = 3, LEAST_WORK_TO_SHARE = 2000000 };
 #define MOST_CELLS 2000000000u

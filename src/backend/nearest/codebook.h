@@ -2,7 +2,7 @@
 #ifndef PLX_BACKEND_NEAREST_CODEBOOK_H
 #define PLX_BACKEND_NEAREST_CODEBOOK_H
 
-#include "backend/nearest/kernels.h"
+#include "kernels/cpu/nearest.h"
 #include "runtime/pool.h"
 
 plx_status plx_nearest_kernels_pick(const plx_nearest_kernels **kernels, plx_error *err);

@@ -5,9 +5,9 @@
 
 #include "backend/devices.h"
 #include "backend/gpu/device.h"
-#include "backend/gpu/kernels/nearest.h"
 #include "core/error.h"
 #include "core/names.h"
+#include "kernels/gpu/nearest.h"
 
 /* A block's rows and scores stay in the second-level cache. */
 enum { BLOCK_FLOATS = 40000, BLOCK_STEP = 40, MOST_BLOCK_ROWS = 240, LEAST_WORK = 2000000 };

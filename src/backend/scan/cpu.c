@@ -1,7 +1,8 @@
 /* Response maps on the processor: each region is cut into tiles, which the threads share. */
-#include "backend/cpu/kernels.h"
-#include "backend/scan/kernels.h"
+#include "backend/scan/scan.h"
 #include "core/error.h"
+#include "kernels/cpu/net.h"
+#include "kernels/cpu/scan.h"
 #include "runtime/float_mode.h"
 #include "runtime/pool.h"
 

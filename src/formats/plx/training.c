@@ -5,9 +5,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "learn/losses.h"
-#include "learn/rule.h"
 #include "models/recipe.h"
+#include "train/losses.h"
+#include "train/rule.h"
 
 typedef enum member_type { COUNT, BITS, REAL } member_type;
 

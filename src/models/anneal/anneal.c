@@ -1,10 +1,10 @@
 /* Annealing: every problem becomes an Ising problem, and restarts run in groups of 16. */
 #include "plexa/anneal.h"
 
-#include "backend/cpu/kernels.h"
 #include "core/options.h"
+#include "kernels/cpu/anneal.h"
+#include "kernels/cpu/net.h"
 #include "math/philox.h"
-#include "models/anneal/sweep.h"
 #include "runtime/float_mode.h"
 #include "runtime/pool.h"
 

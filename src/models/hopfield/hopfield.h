@@ -3,7 +3,7 @@
 #define PLX_MODELS_HOPFIELD_H
 
 #include "core/memory.h"
-#include "models/hopfield/kernels.h"
+#include "kernels/cpu/hopfield.h"
 #include "plexa/dataflow.h"
 #include "plexa/hopfield.h"
 #include "runtime/pool.h"

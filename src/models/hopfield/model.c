@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "backend/devices.h"
 #include "core/error.h"
 #include "runtime/float_mode.h"
 
@@ -73,9 +74,7 @@ static plx_status name_answers(plx_model *model, plx_error *err) {
 }
 
 plx_status plx_hopfield_check_device(const char *device, plx_error *err) {
-    if (!device || plx_same_name(device, "auto") || plx_same_name(device, "cpu")) return PLX_OK;
-    return plx_fail(err, PLX_ERR_UNSUPPORTED,
-                    "a Hopfield model runs on the cpu device, not on %.80s", device);
+    return plx_device_need_host("run a Hopfield model", device, false, err);
 }
 
 void plx_hopfield_make_cues(const plx_model *model, float *cells, size_t count) {

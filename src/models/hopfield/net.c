@@ -1,8 +1,8 @@
 /* A Hopfield net's life. */
 #include <math.h>
 
-#include "backend/cpu/kernels.h"
 #include "core/options.h"
+#include "kernels/cpu/net.h"
 #include "models/hopfield/hopfield.h"
 #include "plexa/cluster.h"
 

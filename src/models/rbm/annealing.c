@@ -5,8 +5,8 @@
  *
  * and Gaussian units have -|v - m|^2 / 2 in place of m.v. A run adds up L_t(v) - L_t'(v) as it goes
  * from each gain t' to the next. */
-#include "backend/cpu/kernels.h"
-#include "backend/gibbs/kernels.h"
+#include "kernels/cpu/gibbs.h"
+#include "kernels/cpu/net.h"
 #include "models/rbm/rbm.h"
 
 typedef struct annealing {

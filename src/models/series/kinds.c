@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "learn/rule.h"
 #include "models/series/series.h"
+#include "train/rule.h"
 
 enum { MOST_STEPS = 10000, MOST_LAYERS = 100, USUAL_WINDOW = 32, USUAL_DELAY = 5 };
 enum { LEAST_ROWS_TO_VALIDATE = 100, ROWS_TO_LEARN = 3000000 };

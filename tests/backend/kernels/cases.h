@@ -2,7 +2,7 @@
 #ifndef TESTS_BACKEND_KERNELS_CASES_H
 #define TESTS_BACKEND_KERNELS_CASES_H
 
-#include "backend/cpu/kernels.h"
+#include "kernels/cpu/net.h"
 
 /* Random numbers in -1..1. They end at a page that cannot be touched, and so are oddly aligned.
  * They last until `forget`. */

@@ -8,7 +8,7 @@
 
 #include "backend/backend.h"
 #include "backend/gpu/device.h"
-#include "backend/gpu/kernels/net.h"
+#include "kernels/gpu/net.h"
 
 enum { PLX_PACKET_BATCHES = 64, PLX_MOST_HELD = 2 };
 

@@ -1,0 +1,28 @@
+/* A restricted Boltzmann machine on the device. Layers are rows of floats, padded to whole panels.
+ */
+#ifndef PLX_KERNELS_GPU_GIBBS_H
+#define PLX_KERNELS_GPU_GIBBS_H
+
+#include "kernels/gpu/shared.h"
+#include "math/gibbs.h"
+
+enum { PLX_GIBBS_TILE = 32 };
+
+/* Its round is the number at `clock`, low word first, plus `later`, so that launches repeat. */
+typedef struct plx_half_step_job {
+    plx_offset from, values, states, clamps, weights, biases, base, table, clock;
+    uint32_t n_rows, first_row, depth, width, is_up, sigmoid, kept;
+    uint32_t later, seed_low, seed_high;
+    float gain;
+} plx_half_step_job;
+
+/* Both arrays are for the data and then the chains. With a `gradient` it keeps that or, if it
+ * `spends`, takes it from there. */
+typedef struct plx_contrast_job {
+    plx_offset visible[2], hidden[2], weights, velocity, gradient;
+    uint32_t n_rows[2], n_visible, n_hidden, spends;
+    float shares[2];
+    plx_gibbs_rates weight_rates, bias_rates;
+} plx_contrast_job;
+
+#endif

@@ -1,0 +1,48 @@
+#include "train/losses.h"
+
+#include "core/error.h"
+#include "math/transfers.h"
+
+#define L(title, activation, parameter, text, loss, descent)                                       \
+    {{.name = #title, .help = (text)}, PLX_MEASURE_##title, (activation), (parameter)},
+
+static const plx_loss_row losses[] = {
+    {{.name = "squared", .help = "(target - output)^2; it predicts the mean"},
+     .measure = PLX_SQUARED},
+    {{.name = "cross-entropy", .help = "log loss, for softmax and logistic outputs"},
+     .measure = PLX_CROSS_ENTROPY},
+    {{.name = "multi-label", .help = "log loss for each of several targets of 0 or 1"},
+     .measure = PLX_CROSS_ENTROPY,
+     .outputs = "logistic"},
+    PLX_LOSS_FORMULAS(L)};
+
+const plx_loss_row *plx_loss_row_of(plx_loss loss) {
+    return (size_t)loss - 1 < PLX_COUNT_OF(losses) ? &losses[loss - 1] : NULL;
+}
+
+const plx_entry *plx_loss_entry(size_t index) {
+    return index < PLX_COUNT_OF(losses) ? &losses[index].entry : NULL;
+}
+
+static bool is_positive(plx_transfer transfer) {
+    return transfer == PLX_TRANSFER_exp || transfer == PLX_TRANSFER_softplus ||
+           transfer == PLX_TRANSFER_logistic || transfer == PLX_TRANSFER_negative_exp;
+}
+
+plx_status plx_loss_choose(plx_loss *loss, const plx_net *net, plx_error *err) {
+    if (*loss && !plx_loss_row_of(*loss))
+        return plx_fail(err, PLX_ERR_ARGUMENT, "%d is not a loss", (int)*loss);
+    for (const plx_unit_record *unit = net->units; unit < net->units + net->n_units; unit++) {
+        const plx_activation *function = plx_activation_at(unit->activation);
+        if (unit->role != PLX_OUTPUT || !function) continue;
+        if (!*loss && plx_is_softmax(unit)) *loss = PLX_LOSS_CROSS_ENTROPY;
+        if ((*loss == PLX_LOSS_MULTI_LABEL && function->transfer != PLX_TRANSFER_logistic) ||
+            (*loss == PLX_LOSS_POISSON && !is_positive(function->transfer)))
+            return plx_fail(err, PLX_ERR_ARGUMENT,
+                            "the %s loss needs outputs with an activation such as %s, not %s",
+                            plx_loss_row_of(*loss)->entry.name, plx_loss_row_of(*loss)->outputs,
+                            function->entry.name);
+    }
+    if (!*loss) *loss = PLX_LOSS_SQUARED;
+    return PLX_OK;
+}
