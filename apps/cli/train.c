@@ -82,13 +82,15 @@ static bool settle_output(training *job) {
 /* Whether a list names the model's targets. A column that is given by number is taken on trust. */
 static bool names_targets(const char *list, const plx_model *model) {
     const plx_model_column *target;
-    for (size_t i = 0; (target = plx_model_target(model, i)); i++) {
-        list += strspn(list, ", ");
-        size_t length = strlen(target->name);
-        if (strncasecmp(list, target->name, length) != 0 && !(length = strspn(list, "0123456789")))
-            return false;
-        list += length;
-    }
+    for (size_t i = 0; (target = plx_model_target(model, i)); i++)
+        for (size_t k = 0; k < (target->one_hot ? target->n_labels : 1); k++) {
+            const char *name = target->one_hot ? target->one_hot[k] : target->name;
+            size_t length = strlen(name);
+            list += strspn(list, ", ");
+            if (strncasecmp(list, name, length) != 0 && !(length = strspn(list, "0123456789")))
+                return false;
+            list += length;
+        }
     return !*list;
 }
 

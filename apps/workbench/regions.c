@@ -28,7 +28,11 @@ static double value_of(const plane *p, const plx_model_column *column, size_t ro
     const char *text = plx_data_text(p->data, row, at);
     double number = plx_data_number(p->data, row, at);
     if (!column->labels) return number;
-    for (size_t k = 0; k < column->n_labels; k++)
+    for (size_t k = 0; column->one_hot && k < column->n_labels; k++) {
+        plx_model_column own = {.name = column->one_hot[k]};
+        if (plx_data_number(p->data, row, column_for(p, &own, at + k)) == 1) return (double)k;
+    }
+    for (size_t k = 0; !column->one_hot && k < column->n_labels; k++)
         if (text ? !strcmp(text, column->labels[k]) : strtod(column->labels[k], NULL) == number)
             return (double)k;
     return NAN;

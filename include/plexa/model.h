@@ -123,6 +123,8 @@ typedef struct plx_model_column {
     const char *name;
     const char *const *labels; /* its categories or classes; NULL for a number */
     size_t n_labels;
+    /* For a target that came as a column of 0 and 1 for each label: their names. Else NULL. */
+    const char *const *one_hot;
 } plx_model_column;
 
 /* The columns that the model reads, learns and answers with, from 0 on, then NULL. The prediction

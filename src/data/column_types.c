@@ -41,8 +41,7 @@ static census take_census(const typist *t) {
         const char *word = plx_normalize(t->found->words[i], PLX_COMPOSED, &buffer);
         size_t length = strlen(word);
         s->mark = plx_mark_of(notation, word, length);
-        bool is_number =
-            !s->mark && plx_decimal_parse(word, length, plx_table_point(t->data), &s->value);
+        bool is_number = !s->mark && plx_number_of_word(word, plx_table_point(t->data), &s->value);
         if (is_number && plx_is_mark_value(notation, s->value)) s->mark = PLX_MARK_ANYWHERE;
         if (s->mark) {
             s->value = NAN;

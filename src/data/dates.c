@@ -14,12 +14,16 @@ static bool is_date(const char *word) {
            plx_date_parse(word, PLX_DATE_ORDER_YMD, &seconds);
 }
 
+/* Spreadsheets count days from 1899-12-30. These are the years 1954 to 2091. */
+static bool are_serial_days(double min, double max) { return min >= 20000 && max < 70000; }
+
 bool plx_column_holds_dates(const plx_data *data, size_t c) {
     static const char *const names[] = {"date", "datetime", "timestamp", NULL};
     const plx_column *column = &data->columns[c];
     if (column->is_declared || column->info.n_missing == data->n_rows) return false;
     if (!column->words)
-        return plx_table_part(data, c)->has_names && column->least >= 19000101 &&
+        return plx_table_part(data, c)->has_names &&
+               (column->least >= 19000101 || are_serial_days(column->least, column->most)) &&
                plx_mentions(column->info.name, names);
     size_t n_words = column->words->count, n_others = 0;
     for (size_t i = 0; i < n_words && n_others * 10 <= n_words; i++)
@@ -70,7 +74,7 @@ static plx_status refuse_date(const plx_data *data, size_t row, size_t column, c
                     is_date(text) ? " in the order of the others (see --date-order)" : "");
 }
 
-/* 20240131, or Unix time in the unit that puts it before the year 5138. */
+/* 20240131, a spreadsheet's days, or Unix time in the unit that puts it before the year 5138. */
 static plx_status times_of_numbers(const plx_data *data, size_t column, double *seconds,
                                    plx_error *err) {
     double max = 0, unit = 1;
@@ -80,6 +84,10 @@ static plx_status times_of_numbers(const plx_data *data, size_t column, double *
     for (size_t row = 0; row < data->n_rows; row++) {
         char text[32];
         if (isnan(seconds[row])) continue;
+        if (are_serial_days(seconds[row], max)) {
+            seconds[row] = round((seconds[row] - 25569) * 86400);
+            continue;
+        }
         if (isfinite(max) && max >= 1e8) {
             seconds[row] /= unit;
             continue;

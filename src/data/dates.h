@@ -10,7 +10,7 @@
 bool plx_date_parse(const char *text, plx_date_order order, double *seconds);
 
 /* Text of which nine words in ten are dates or times; or numbers under a name such as "date", as
- * 20240131 or as Unix time. */
+ * 20240131, as a spreadsheet's days or as Unix time. */
 bool plx_column_holds_dates(const plx_data *data, size_t column);
 
 /* The order of a column's dates: that of --date-order, or else the only one that fits them all.

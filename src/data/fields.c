@@ -99,7 +99,7 @@ static double category_of_text(const plx_notation *notation, const plx_field *fi
     int truth = plx_truth_of(word);
     if (truth >= 0 && index->truths[truth % 2] >= 0) return index->truths[truth % 2];
     if (mark) return index->missing;
-    if (!plx_decimal_parse(word, length, point, &number) && !plx_decimal_parse_word(word, &number))
+    if (!plx_number_of_word(word, point, &number) && !plx_decimal_parse_word(word, &number))
         return PLX_UNSEEN;
     if (plx_is_code(word, length, number) && number >= 0x1p53) return PLX_UNSEEN;
     value = plx_read_number(notation, field, number);
@@ -119,7 +119,7 @@ bool plx_read_text(const plx_notation *notation, const plx_field *field, const c
     size_t length = strlen(word);
     *value = NAN;
     if (plx_mark_of(notation, word, length)) return true;
-    if (plx_decimal_parse(word, length, point, value)) {
+    if (plx_number_of_word(word, point, value)) {
         *value = plx_read_number(notation, field, *value);
         return true;
     }

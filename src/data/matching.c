@@ -12,6 +12,13 @@ typedef struct name_index {
     size_t *columns[2]; /* by the name's number; PLX_NO_COLUMN where several share a spelling */
 } name_index;
 
+/* Without case, and with spaces as underscores. */
+static const char *fold_name(const char *name, plx_text_buffer *buffer) {
+    const char *folded = plx_normalize(name, PLX_FOLDED, buffer);
+    for (char *at = (char *)folded; folded != name && (at = strchr(at, ' '));) *at = '_';
+    return folded;
+}
+
 static bool index_names(name_index *index, const plx_data *data) {
     for (size_t way = 0; way < 2; way++) {
         plx_dictionary *names = &index->names[way];
@@ -20,7 +27,7 @@ static bool index_names(name_index *index, const plx_data *data) {
             const char *name = data->columns[c].info.name;
             size_t n_known = names->count;
             plx_text_buffer buffer;
-            if (way) name = plx_normalize(name, PLX_FOLDED, &buffer);
+            if (way) name = fold_name(name, &buffer);
             uint32_t number = plx_dictionary_add(names, name, strlen(name));
             if (number == PLX_NO_WORD) return false;
             if (number == n_known)
@@ -36,7 +43,7 @@ static size_t find_name(const name_index *index, const char *name) {
     uint32_t number = plx_dictionary_find(&index->names[0], name, strlen(name));
     if (number != PLX_NO_WORD) return index->columns[0][number];
     plx_text_buffer buffer;
-    const char *folded = plx_normalize(name, PLX_FOLDED, &buffer);
+    const char *folded = fold_name(name, &buffer);
     number = plx_dictionary_find(&index->names[1], folded, strlen(folded));
     return number == PLX_NO_WORD ? PLX_NO_COLUMN : index->columns[1][number];
 }

@@ -64,6 +64,12 @@ plx_mark_kind plx_mark_of(const plx_notation *notation, const char *text, size_t
     return is_among(dashes, PLX_COUNT_OF(dashes), text, length) ? PLX_MARK_DASH : PLX_NO_MARK;
 }
 
+bool plx_number_of_word(const char *word, char point, double *value) {
+    plx_text_buffer buffer;
+    if (strstr(word, "\xef\xbc")) word = plx_normalize(word, PLX_FOLDED, &buffer);
+    return plx_decimal_parse(word, strlen(word), point, value);
+}
+
 int plx_truth_of(const char *word) {
     static const char *const words[] = {PLX_TRUTH_WORDS};
     for (size_t i = 0; i < PLX_COUNT_OF(words); i++)

@@ -51,6 +51,9 @@ static inline bool plx_is_mark_value(const plx_notation *notation, double value)
     return false;
 }
 
+/* As plx_decimal_parse, for a string, whose digits may also be full-width ones. */
+bool plx_number_of_word(const char *word, char point, double *value);
+
 /* The word's place in PLX_TRUTH_WORDS, in any case, so odd for true; or -1. */
 int plx_truth_of(const char *word);
 

@@ -19,8 +19,10 @@ bool plx_is_utf8(const char *text) {
            utf8proc_decompose((const utf8proc_uint8_t *)text, 0, NULL, 0, UTF8PROC_NULLTERM) >= 0;
 }
 
-static utf8proc_int32_t plain_space(utf8proc_int32_t letter, void *context) {
-    (void)context;
+/* `context` points to the form. */
+static utf8proc_int32_t simplify(utf8proc_int32_t letter, void *context) {
+    if (*(const plx_text_form *)context == PLX_FOLDED && letter >= 0xff01 && letter <= 0xff5e)
+        return letter - 0xff01 + '!';
     return utf8proc_category(letter) == UTF8PROC_CATEGORY_ZS ? ' ' : letter;
 }
 
@@ -40,7 +42,7 @@ const char *plx_normalize(const char *text, plx_text_form form, plx_text_buffer 
             bytes[i] = (char)(form == PLX_FOLDED && is_upper(text[i]) ? text[i] | 32 : text[i]);
     } else {
         length = utf8proc_decompose_custom((const utf8proc_uint8_t *)text, 0, buffer->letters, room,
-                                           options, plain_space, NULL);
+                                           options, simplify, &form);
         if (length < 0 || length > room) return text;
         length = utf8proc_reencode(buffer->letters, length, options);
     }

@@ -15,7 +15,7 @@ bool plx_is_utf8(const char *text);
 typedef enum plx_text_form {
     PLX_COMPOSED,   /* Unicode's NFC */
     PLX_DECOMPOSED, /* NFD */
-    PLX_FOLDED      /* NFD, without case */
+    PLX_FOLDED      /* NFD, without case, and with ASCII for its full-width forms */
 } plx_text_form;
 
 typedef struct plx_text_buffer {

@@ -9,9 +9,18 @@
 static plx_model_column *list_columns(plx_model *model, const plx_field *fields, size_t count) {
     plx_model_column *columns = plx_arena_alloc(&model->owned, count, sizeof *columns);
     for (size_t i = 0; columns && i < count; i++)
-        columns[i] =
-            (plx_model_column){fields[i].name, fields[i].categories, fields[i].n_categories};
+        columns[i] = (plx_model_column){.name = fields[i].name,
+                                        .labels = fields[i].categories,
+                                        .n_labels = fields[i].n_categories};
     return columns;
+}
+
+static void name_one_hot(plx_model *model) {
+    const plx_pipeline *pipeline = model->pipeline;
+    const char **names =
+        (const char **)plx_arena_alloc(&model->owned, pipeline->n_outputs, sizeof *names);
+    for (size_t i = 0; names && i < pipeline->n_outputs; i++) names[i] = pipeline->one_hot[i].name;
+    model->targets->one_hot = names;
 }
 
 /* The label, then p_LABEL for each. */
@@ -56,6 +65,7 @@ plx_status plx_model_finish(plx_model *model, plx_error *err) {
     PLX_TRY(plx_model_check_widths(model, err));
     model->inputs = list_columns(model, pipeline->features, pipeline->n_features);
     model->answers = model->targets = list_columns(model, pipeline->targets, pipeline->n_targets);
+    if (model->targets && pipeline->one_hot) name_one_hot(model);
     if (model->targets && plx_is_classifier(model)) model->answers = list_class_answers(model);
     model->n_answers = pipeline->n_outputs + plx_is_classifier(model);
     if (!model->owned.failed && model->kind->name_answers)

@@ -156,6 +156,8 @@ def test_one_hot_targets_make_a_classifier(plexa, flags):
         chances = rows[:, 1:].astype(float)
         assert (chances >= 0).all() and chances.sum(1) == pytest.approx(1)
         assert json.loads(plexa(f"eval m.plx {data} --json").stdout)["accuracy"] == 1
+        plexa(f"train {data} {target} --from m.plx --epochs 1 -o more.plx")
+        plexa(f"plot m.plx {data} --show confusion")
     assert "regression" in plexa(f"train a.data --task regression {QUICK}").stderr
 
 
@@ -199,3 +201,22 @@ def test_a_first_row_of_the_models_names_is_the_header(plexa, names):
     assert plexa("predict m.plx -", input=",".join(names[::-1]) + "\n-1,1,0.5\n").stdout == want
     lacking = plexa("predict m.plx -", input=",".join([*names[:2], "7"]) + "\n1,1,1\n", status=1)
     assert f"lacks columns that the model needs: {names[2]}" in lacking.stderr
+
+
+def test_names_with_spaces_and_full_width_cells_match(plexa):
+    write("a.csv", floor_area=noise(30), city=["Lyon", "Nice"] * 15, y=noise(30, 1))
+    plexa(f"train a.csv --target y {QUICK}")
+    want = plexa("predict m.plx -", input="floor_area,city\n0.25,Lyon\n").stdout
+    number, city = ("".join(chr(ord(c) + 0xFEE0) for c in text) for text in ("0.25", "Lyon"))
+    done = plexa("predict m.plx -", input=f"Floor Area,City\n{number},{city}\n")
+    assert (done.stdout, done.stderr) == (want, "")
+
+
+def test_one_hot_rows_are_drawn_as_their_labels_are(plexa):
+    classes, inputs = np.arange(30) % 3, {"u": noise(30), "v": noise(30, 1)}
+    write("hot.csv", **inputs, **{name: (classes == k).astype(int) for k, name in enumerate("abc")})
+    write("words.csv", **inputs, label=np.array(list("abc"))[classes])
+    for data, target in [("hot", "a,b,c"), ("words", "label")]:
+        plexa(f"train {data}.csv --target {target} {QUICK}")
+        plexa(f"plot m.plx {data}.csv --show regions -o {data}.png")
+    assert Path("hot.png").read_bytes() == Path("words.png").read_bytes()

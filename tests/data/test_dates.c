@@ -106,6 +106,7 @@ static void a_column_settles_its_order_or_asks(void **state) {
                  {"date,x\n3/2/2024,1\n1/2/2024,2\n", PLX_DATE_ORDER_MDY, 0, 3, 2},
                  {"date,x\n3/2/2024,1\n1/2/2024,2\n", 0, PLX_DATE_ORDER_MDY, 3, 2},
                  {"date,x\n20240302,1\n20240303,2\n", 0, 0, 3, 2},
+                 {"date,x\n45353,1\n45354,2\n", 0, 0, 3, 2},
                  {"timestamp,x\n1709337600000,1\n1709337700000,2\n", 0, 0, 3, 2}};
     double first;
     for (size_t i = 0; i < PLX_COUNT_OF(cases); i++) {

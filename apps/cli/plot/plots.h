@@ -30,6 +30,7 @@ void *allocate(size_t count, size_t size);
 /* table.c */
 /* The table's column for one of the model's inputs or targets; SIZE_MAX if it has none. */
 size_t column_for(const subject *s, bool is_target, size_t index);
+size_t column_named(const plx_data *data, const char *name);
 /* The rows ahead that a model for sequences forecasts; NaN for any other. */
 double horizon_of(const subject *s);
 /* Plots show one row in so many, which makes MOST_POINTS at most. */

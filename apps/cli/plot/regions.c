@@ -45,7 +45,10 @@ const char *needs_plane(const subject *s) {
 static size_t label_of(const subject *s, const plx_model_column *column, size_t row, size_t at) {
     const char *text = plx_data_text(s->data, row, at);
     size_t k = 0;
-    while (k < column->n_labels &&
+    while (column->one_hot && k < column->n_labels &&
+           plx_data_number(s->data, row, column_named(s->data, column->one_hot[k])) != 1)
+        k++;
+    while (!column->one_hot && k < column->n_labels &&
            (text ? strcmp(text, column->labels[k]) != 0
                  : strtod(column->labels[k], NULL) != plx_data_number(s->data, row, at)))
         k++;

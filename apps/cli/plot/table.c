@@ -5,7 +5,7 @@
 
 #include "cli/plot/plots.h"
 
-static size_t column_named(const plx_data *data, const char *name) {
+size_t column_named(const plx_data *data, const char *name) {
     for (int is_lax = 0; is_lax < 2; is_lax++)
         for (size_t c = 0; c < plx_data_column_count(data); c++)
             if ((is_lax ? strcasecmp : strcmp)(plx_data_column(data, c)->name, name) == 0) return c;
@@ -13,7 +13,9 @@ static size_t column_named(const plx_data *data, const char *name) {
 }
 
 size_t column_for(const subject *s, bool is_target, size_t index) {
-    const char *name = (is_target ? plx_model_target : plx_model_input)(s->model, index)->name;
+    const plx_model_column *column =
+        (is_target ? plx_model_target : plx_model_input)(s->model, index);
+    const char *name = column->one_hot ? column->one_hot[0] : column->name;
     size_t count = plx_data_column_count(s->data), n_own = 0, named = column_named(s->data, name);
     if (named != SIZE_MAX) return named;
     while (n_own < count && plx_data_column(s->data, count - 1 - n_own)->is_target) n_own++;
