@@ -135,7 +135,7 @@ def _from_frame(title: str, frame: Any) -> Cells:
     dtypes = set([None] if is_arrow else getattr(frame, "dtypes", [None]))
     if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes):
         array = np.asarray(frame)
-        if all(dtype.kind == "f" for dtype in dtypes) or not (array >= EXACT).any():
+        if all(np.dtype(dtype).kind == "f" for dtype in dtypes) or not (array >= EXACT).any():
             return Cells(_numbers(array), [str(label) for label in labels])
     return _from_columns(title, labels, [frame[label] for label in labels])
 

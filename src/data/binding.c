@@ -202,7 +202,7 @@ static plx_status choose_rows(const binder *b) {
             continue;
         if (binding->classes) binding->classes[row] = PLX_MISSING_CLASS;
         if (!has_usable_targets(b, limits, row)) continue;
-        if (binding->classes) PLX_TRY(read_class(b, row));
+        if (binding->targets && binding->classes) PLX_TRY(read_class(b, row));
         if (binding->classes && binding->classes[row] == PLX_UNSEEN_CLASS)
             binding->n_unseen_labels++;
         else

@@ -248,7 +248,7 @@ const char *plx_data_text(const plx_data *data, size_t row, size_t c) {
     if (!column->words && !is_label) return NULL;
     double cell = plx_table_cell(data, row, c);
     if (isnan(cell)) return NULL;
-    return is_label ? plx_table_spelling(data, row, c) : column->words->words[(size_t)cell];
+    return column->words ? column->words->words[(size_t)cell] : plx_table_spelling(data, row, c);
 }
 
 const char *plx_table_spelling(const plx_data *data, size_t row, size_t c) {

@@ -10,7 +10,8 @@ enum {
     MAX_LISTED_CLASSES = 1000, /* in a labels file */
     RARE = 5,                  /* rows of a value, where a tail has died out */
     OUTLIER_FACTOR = 20,
-    MIN_ROWS_FOR_OUTLIERS = 50
+    SMALL_TABLE_FACTOR = 1000, /* below FEW_ROWS, a heavy tail may have wide gaps */
+    FEW_ROWS = 50
 };
 
 /* Whether the counts fall away to both sides of the largest, within 2.5 deviations of Poisson
@@ -37,13 +38,28 @@ static double unevenness(const double *counts, size_t n, double total) {
     return (chi2 - freedom) / sqrt(2 * freedom);
 }
 
+/* How much less the values' ranks vary than with equal counts, in standard errors. In a small
+ * table this sees a peak sooner. */
+static double narrowness(const double *counts, size_t n, double total) {
+    double mean = 0, variance = 0, square = (double)(n * n);
+    for (size_t i = 0; i < n; i++) mean += counts[i] * (double)i / total;
+    for (size_t i = 0; i < n; i++) variance += counts[i] * pow((double)i - mean, 2) / total;
+    return ((square - 1) / 12 - variance) / sqrt((square - 1) * (square - 4) / 180 / total);
+}
+
 /* Counts and ratings have one peak and falling tails. Class codes are about equally frequent, or
  * go up and down. With few values, classes numbered by frequency look like counts. */
 static plx_task task_of_shape(const double *values, const double *counts, size_t n, double total) {
-    double peak = 0, last = counts[n - 1], uneven = unevenness(counts, n, total);
+    double peak = 0, last = counts[n - 1],
+           uneven = fmax(unevenness(counts, n, total), narrowness(counts, n, total));
     for (size_t i = 0; i < n; i++) peak = fmax(peak, counts[i]);
     bool starts_at_zero = values[0] == 0, is_numbered = starts_at_zero || values[0] == 1;
-    if (uneven < 2 || peak < 3 * fmin(counts[0], last)) return PLX_TASK_CLASSIFICATION;
+    /* Codes seldom run 3, 4, 5 and so on. */
+    bool is_scale =
+        values[0] > 1 && values[n - 1] - values[0] <= (double)n && (n > 3 || counts[1] == peak);
+    if (uneven < 2.5 || peak < 3 * fmin(counts[0], last))
+        return is_scale && uneven > 0 ? PLX_TASK_DETECT : PLX_TASK_CLASSIFICATION;
+    if (is_scale && has_one_peak(counts, n)) return PLX_TASK_REGRESSION;
     if (!has_one_peak(counts, n)) {
         /* Counts with surplus zeros, or cut off at a top value; stars, where both ends are popular.
          */
@@ -111,12 +127,13 @@ static bool may_have_outliers(const plx_data *data, size_t c) {
         spread += step * (cell - mean);
     }
     const plx_column *column = &data->columns[c];
-    return count >= MIN_ROWS_FOR_OUTLIERS &&
+    return count < 3 * FEW_ROWS ||
            fmax(column->most - mean, mean - column->least) > 6 * sqrt(spread / count);
 }
 
-/* Outliers are OUTLIER_FACTOR times as far from the median as any other cell. They are one cell in
- * a thousand at most, or one in fifty if all are the same number. A heavy tail has no such gap. */
+/* Outliers are OUTLIER_FACTOR times as far from the median as any other cell. They are at most
+ * three cells, or one in a thousand, or one in fifty if all are the same number. A heavy tail has
+ * no such gap. */
 plx_status plx_target_limits(const plx_data *data, size_t c, plx_limits *limits, plx_error *err) {
     *limits = (plx_limits){-INFINITY, INFINITY};
     if (!may_have_outliers(data, c)) return PLX_OK;
@@ -130,12 +147,13 @@ plx_status plx_target_limits(const plx_data *data, size_t c, plx_limits *limits,
     qsort(cells, n, sizeof *cells, plx_compare_doubles);
     double median = cells[n / 2], farthest = NAN;
     size_t low = 0, high = n - 1;
-    for (size_t taken = 1; taken <= n / 50; taken++) {
+    for (size_t taken = 1; taken <= plx_max(n / 50, plx_min(n / 20, 3)); taken++) {
         double cell = cells[high] - median >= median - cells[low] ? cells[high--] : cells[low++];
         if (taken == 1) farthest = cell;
         if (cell != farthest && taken > plx_max(n / 1000, 3)) break;
         double reach = fmax(cells[high] - median, median - cells[low]);
-        if (reach > 0 && fabs(cell - median) > OUTLIER_FACTOR * reach)
+        if (reach > 0 &&
+            fabs(cell - median) > (n < FEW_ROWS ? SMALL_TABLE_FACTOR : OUTLIER_FACTOR) * reach)
             *limits = (plx_limits){cells[low], cells[high]};
     }
     free(cells);

@@ -93,9 +93,23 @@ static trial best_separator(plx_csv *csv, plx_csv_mark first, bool expects_one_c
     return blanks.width > 1 && blanks_are_better(blanks, best, expects_one_column) ? blanks : best;
 }
 
+/* The first line is nothing but the name of the model's only input. */
+static bool names_only_input(plx_csv *csv, plx_csv_mark first, const plx_read_request *request) {
+    const plx_pipeline *pipeline = request->pipeline;
+    char name[256] = "";
+    csv->separator = '\t', csv->next = first;
+    if (!pipeline || !pipeline->has_names || pipeline->n_features != 1 || request->n_rows_wanted ||
+        !plx_csv_next(csv) || csv->n_cells != 1 || csv->cells->length >= sizeof name)
+        return false;
+    return plx_same_words(memcpy(name, csv->cells->text, csv->cells->length),
+                          pipeline->features->name);
+}
+
 plx_status plx_csv_find_separator(plx_csv *csv, const plx_read_request *request,
                                   plx_csv_layout *layout, plx_error *err) {
     const plx_data_options *options = request->options;
+    layout->width = 1;
+    if (!options->separator && names_only_input(csv, layout->body, request)) return PLX_OK;
     /* Labels such as "class 1" are not two columns. */
     csv->separator = PLX_BLANKS, csv->next = layout->body;
     bool starts_with_words = request->n_rows_wanted > 0;

@@ -81,7 +81,7 @@ static plx_status read_whole(plx_data **out, plx_read_request request, plx_error
         input = NULL;
     }
     plx_input_close(input);
-    return status == PLX_OK ? finish(*out, &request, format->name, err) : status;
+    return part ? finish(*out, &request, format->name, err) : status;
 }
 
 static plx_status add_labels(plx_data *data, plx_read_request request, plx_error *err) {

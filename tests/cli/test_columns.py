@@ -157,7 +157,7 @@ def test_one_hot_targets_make_a_classifier(plexa, flags):
         assert (chances >= 0).all() and chances.sum(1) == pytest.approx(1)
         assert json.loads(plexa(f"eval m.plx {data} --json").stdout)["accuracy"] == 1
         plexa(f"train {data} {target} --from m.plx --epochs 1 -o more.plx")
-        plexa(f"plot m.plx {data} --show confusion")
+        plexa(f"plot m.plx {data} --show confusion -o m.png")
     assert "regression" in plexa(f"train a.data --task regression {QUICK}").stderr
 
 
@@ -183,6 +183,19 @@ def test_wild_targets_are_named_and_left_out(plexa, wild):
     assert json.loads(plexa("eval m.plx clean.csv --json").stdout)["r2"] > 0.97
     scored = plexa("eval m.plx a.csv --json")
     assert json.loads(scored.stdout)["rows"] == 1500 and "the scores include" in scored.stderr
+
+
+def test_a_wild_target_in_a_small_table_is_left_out(plexa):
+    write("a.csv", x=noise(30), y=[999999999, *noise(29, 1)])
+    assert "rows: 29 to learn from" in plexa(f"train a.csv --target y {QUICK}").stderr
+
+
+def test_one_column_under_the_name_of_the_only_input_is_not_split(plexa):
+    Path("a.csv").write_text("fee;y\n1,5;0,5\n2.000,5;1,5\n3,5;2,5\n")
+    plexa(f"train a.csv --target y {QUICK}")
+    want = plexa("predict m.plx -", input="fee\n2.5\n7.5\n").stdout
+    for text in ("fee\n2,5\n7,5\n", "Fee\nEUR 2,5\nEUR 7,5\n"):
+        assert plexa("predict m.plx -", input=text).stdout == want
 
 
 def test_a_heavy_tail_has_no_outliers(plexa):
