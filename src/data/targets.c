@@ -14,9 +14,9 @@ enum {
     FEW_ROWS = 50
 };
 
-/* Whether the counts fall away to both sides of the largest, within 2.5 deviations of Poisson
+/* Whether the counts fall away to both sides of the largest, within `noise` deviations of Poisson
  * noise. */
-static bool has_one_peak(const double *counts, size_t n) {
+static bool has_one_peak(const double *counts, size_t n, double noise) {
     size_t peak = 0;
     for (size_t i = 1; i < n; i++)
         if (counts[i] > counts[peak]) peak = i;
@@ -24,7 +24,7 @@ static bool has_one_peak(const double *counts, size_t n) {
         double low = counts[peak];
         for (size_t step = 1; step <= (side ? n - 1 - peak : peak); step++) {
             double count = counts[side ? peak + step : peak - step];
-            if (count - low > 2.5 * sqrt(count + low)) return false;
+            if (count - low > noise * sqrt(count + low)) return false;
             low = fmin(low, count);
         }
     }
@@ -59,26 +59,31 @@ static plx_task task_of_shape(const double *values, const double *counts, size_t
         values[0] > 1 && values[n - 1] - values[0] <= (double)n && (n > 3 || counts[1] == peak);
     if (uneven < 2.5 || peak < 3 * fmin(counts[0], last))
         return is_scale && uneven > 0 ? PLX_TASK_DETECT : PLX_TASK_CLASSIFICATION;
-    if (is_scale && has_one_peak(counts, n)) return PLX_TASK_REGRESSION;
-    if (!has_one_peak(counts, n)) {
+    if (is_scale && has_one_peak(counts, n, 2.5)) return PLX_TASK_REGRESSION;
+    if (!has_one_peak(counts, n, 2.5)) {
         /* Counts with surplus zeros, or cut off at a top value; stars, where both ends are popular.
          */
-        bool is_smooth =
-            (n >= 5 && (has_one_peak(counts + 1, n - 1) || has_one_peak(counts, n - 1))) ||
-            (n >= 6 && has_one_peak(counts + 1, n - 2));
+        bool is_smooth = (n >= 5 && (has_one_peak(counts + 1, n - 1, 2.5) ||
+                                     has_one_peak(counts, n - 1, 2.5))) ||
+                         (n >= 6 && has_one_peak(counts + 1, n - 2, 2.5));
         if (!is_smooth) return PLX_TASK_CLASSIFICATION;
         return starts_at_zero && (last <= RARE || (n >= 6 && 4 * last <= peak))
                    ? PLX_TASK_REGRESSION
                    : PLX_TASK_DETECT;
     }
-    if (n == 3)
-        return starts_at_zero && last <= RARE && last <= counts[1] && counts[1] < counts[0]
-                   ? PLX_TASK_DETECT
-                   : PLX_TASK_CLASSIFICATION;
+    if (n == 3) {
+        /* A Poisson count would have so many 2s, and a 3 may be absent by chance. */
+        double rate = counts[1] / counts[0], twos = counts[1] * rate / 2;
+        bool may_count = starts_at_zero && rate < 1 && last <= counts[1] &&
+                         last <= 1.5 * twos + RARE && last * rate / 3 <= RARE;
+        return may_count ? PLX_TASK_DETECT : PLX_TASK_CLASSIFICATION;
+    }
     bool has_two_tails = 3 * fmax(counts[0], last) <= peak;
     if (is_numbered && (uneven < 4 || (n == 4 && !has_two_tails && last > RARE)))
         return PLX_TASK_DETECT;
-    return PLX_TASK_REGRESSION;
+    /* Counts start at 0, and ratings have two tails. Anything else must fall cleanly. */
+    bool is_clear = starts_at_zero || has_two_tails || has_one_peak(counts, n, 0.5);
+    return is_clear ? PLX_TASK_REGRESSION : PLX_TASK_DETECT;
 }
 
 static plx_task task_of_name(const char *name) {

@@ -233,3 +233,8 @@ def test_one_hot_rows_are_drawn_as_their_labels_are(plexa):
         plexa(f"train {data}.csv --target {target} {QUICK}")
         plexa(f"plot m.plx {data}.csv --show regions -o {data}.png")
     assert Path("hot.png").read_bytes() == Path("words.png").read_bytes()
+
+
+def test_unequal_class_codes_stay_classes(plexa):
+    y = np.repeat([1, 2, 3, 5, 6, 7], [70, 76, 17, 13, 9, 29])
+    assert task_of(plexa, y).startswith("classification")

@@ -36,6 +36,9 @@ def gather_inputs(folder):
     for source in [ROOT / "examples", HERE / "inputs", tests / "formats/fixtures"]:
         shutil.copytree(source, folder, dirs_exist_ok=True)
     shutil.copytree(tests / "fuzz/seeds", folder / "seeds")
+    header, *rows = (folder / "v3-flats.csv").read_text("utf-8").splitlines()
+    padded = "".join(f"{row};{'x' * 2000}\n" for row in rows)
+    (folder / "batches.csv").write_text(f"{header};note\n" + padded * 250, "utf-8")
 
 
 @dataclass
