@@ -130,6 +130,11 @@ Wiring = sized(
 RunnerOptions = sized(
     "plx_runner_options", device=c_char_p, threads=c_int64, update=c_char_p, seed=c_uint64,
     keep_state=c_bool)
+Operation = struct(
+    "plx_operation", kind=c_char_p, function=c_char_p, **{"from": c_size_t}, n_from=c_size_t,
+    to=c_size_t, n_to=c_size_t, steps=c_size_t, advance=c_size_t, adds=c_bool, n_weights=c_size_t,
+    weights=POINTER(c_float), starts=POINTER(c_uint32), sources=POINTER(c_uint32),
+    ports=POINTER(c_uint32))
 
 HopfieldSpec = sized(
     "plx_hopfield_spec", n_units=c_size_t, patterns=c_void_p, n_patterns=c_size_t, storage=c_int,

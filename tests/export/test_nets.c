@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "math/transfers.h"
-#include "support/engine.h"
+#include "support/layers.h"
 
 enum { COUNT = 8 };
 
@@ -120,6 +120,13 @@ static void large_and_small_inputs_answer_the_same(void **state) {
     }
 }
 
+static void layer_normalisation_answers_the_same(void **state) {
+    static const char *const activations[] = {"silu", "gelu", "elu", "softplus", "exp"};
+    (void)state;
+    for (size_t i = 0; i < PLX_COUNT_OF(activations); i++)
+        check_export(normalised_net(5, 3 + 19 * i, activations[i]), i % 2 ? 1e4f : 1);
+}
+
 static void what_cannot_be_exported_leaves_no_file(void **state) {
     (void)state;
     plx_model *model;
@@ -136,6 +143,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_nets_answer_the_same),
                                        cmocka_unit_test(every_function_answers_the_same),
                                        cmocka_unit_test(large_and_small_inputs_answer_the_same),
+                                       cmocka_unit_test(layer_normalisation_answers_the_same),
                                        cmocka_unit_test(what_cannot_be_exported_leaves_no_file)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

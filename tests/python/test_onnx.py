@@ -13,7 +13,7 @@ import plexa
 
 pytestmark = pytest.mark.filterwarnings("ignore::plexa.PlexaWarning")
 STATEFUL = {"hysteresis", "bam", "rm"}
-ACTIVATIONS = [a for a in plexa.catalog("activations") if a not in STATEFUL and "delay" not in a]
+ACTIVATIONS = [a for a in plexa.catalog("activations") if a not in {*STATEFUL, "layer-norm"}]
 
 
 def assert_close(found, expected, atol=2e-5):
@@ -168,15 +168,84 @@ def test_each_function_of_large_and_small_values(activation, run):
     np.testing.assert_allclose(run(plexa.Model(start=net), x)[0], expected, rtol=1e-4, atol=2e-5)
 
 
+def add_layer(net, dice, count, activation, role="hidden"):
+    return net.add_units(count, role, activation, bias=dice.normal(0, 0.3, count))
+
+
+def assert_exports(net, run, dice):
+    x = dice.normal(size=(9, net.n_inputs))
+    expected, model = net.run(x, device="reference"), plexa.Model(start=net)
+    assert_close(run(model, x)[0], expected, atol=1e-4)
+    assert run(model, x[:0])[0].shape == (0, net.n_outputs)
+    return model
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_layers_with_every_kind_of_wiring(seed, run):
+    dice, net = np.random.default_rng(seed), plexa.Network()
+    layers = [net.add_units(dice.integers(1, 70), "input")]
+    names = ["layer-norm", "silu", "gelu", "elu", "softplus", "cosine", "wide-ramp", "product"]
+    for depth in range(6):
+        name = str(dice.choice(["identity", "softmax"] if depth == 5 else names))
+        count = len(layers[-1]) if dice.random() < 0.4 else int(dice.integers(3, 70))
+        layer = add_layer(net, dice, count, name, "output" if depth == 5 else "hidden")
+        for source in layers[-1], *(one for one in layers[:-1] if dice.random() < 0.3):
+            if len(source) == count:
+                net.wire(source, layer, "one-to-one", spread=1, seed=seed)
+            elif name == "product":
+                net.wire(source, layer, "random", fan_in=1, spread=1, seed=seed)
+            else:
+                density = dice.choice([0.03, 0.15, 0.5, 1])
+                net.wire(source, layer, "random", density=density, spread=0.4, seed=seed)
+        layers.append(layer)
+    assert_exports(net, run, dice)
+
+
+def test_block_sparse_members_stay_small(run, tmp_path):
+    dice, net = np.random.default_rng(0), plexa.Network()
+    inputs, ends = net.add_units(40, "input"), []
+    for _ in range(8):
+        waves, mixed = add_layer(net, dice, 320, "cosine"), add_layer(net, dice, 160, "identity")
+        for column in inputs:
+            own = waves[8 * column : 8 * column + 8]
+            net.connect(column, own, dice.normal(size=(1, 8)))
+            net.connect(own, mixed[4 * column : 4 * column + 4], dice.normal(size=(8, 4)))
+        ends.append(add_layer(net, dice, 160, "identity"))
+        net.wire(mixed, ends[-1], "one-to-one", spread=1)
+        for _ in range(2):
+            layer = add_layer(net, dice, 16, "silu")
+            net.wire(ends[-1], layer, spread=0.2, seed=layer[0])
+            ends[-1] = layer
+    for end in ends:
+        net.wire(end, add_layer(net, dice, 1, "identity", "output"), spread=1)
+    n_numbers = net.n_links + net.n_units
+    assert_exports(net, run, dice).save(tmp_path / "m.c")
+    assert (tmp_path / "m.onnx").stat().st_size < 8 * n_numbers
+    assert len(onnx.load(tmp_path / "m.onnx").graph.node) < 300
+    assert (tmp_path / "m.c").stat().st_size < 30 * n_numbers
+
+
+def test_a_dense_layer_is_three_nodes(tmp_path):
+    net = plexa.Network()
+    layers = [net.add_units(50, role, "relu") for role in ("input", "hidden", "output")]
+    net.wire(*layers[:2], spread=1), net.wire(*layers[1:], spread=1)
+    plexa.Model(start=net).save(path := tmp_path / "m.onnx")
+    nodes = " ".join(node.op_type for node in onnx.load(path).graph.node)
+    assert "MatMul Add Relu MatMul Add Relu" in nodes
+    shapes = [tuple(constant.dims) for constant in onnx.load(path).graph.initializer]
+    assert shapes == [(50,), (50, 50), (50,), (50, 50), (50,)]  # the first fills missing cells
+
+
 def test_what_is_not_feed_forward_is_refused(blobs, tmp_path):
     (path := tmp_path / "old.onnx").write_text("old")
-    loop, memory = plexa.Network(), plexa.Network()
-    for net, activation in (loop, "tanh"), (memory, "hysteresis"):
+    loop, memory, context = plexa.Network(), plexa.Network(), plexa.Network("bptt")
+    for net, activation in (loop, "tanh"), (memory, "hysteresis"), (context, "tanh"):
         net.add_units(1, "input"), net.add_units(1, "output", activation)
-    loop.add_link(1, 1, 1)
+    loop.add_link(1, 1, 1), context.add_link(1, 1, 1)
     for model, cause in [
         (plexa.train(blobs[0], kind="som"), "som is not feed-forward"),
         (plexa.Model(start=loop), "cycle"),
+        (plexa.Model(start=context), "recurrent"),
         (plexa.Model(start=memory), "hysteresis"),
     ]:
         with pytest.raises(plexa.UnsupportedError, match=cause):

@@ -12,12 +12,12 @@ import numpy as np
 from .._answers import typed_labels
 from .._arguments import Path
 from .._calls import warn_user
-from .._catalog import catalog
 from .._stored import Stored
 from ..errors import UnsupportedError
 from .onnx_categories import category_units
 from .onnx_graph import DOUBLE, FLOAT, INT64, STRING, Graph, Value
-from .onnx_net import DUAL, OUTPUT, Net
+from .onnx_net import Net
+from .operations import Operation, operations_of
 
 if TYPE_CHECKING:
     from ..model import Model
@@ -32,12 +32,15 @@ def _check(description: dict[str, Any]) -> None:
         raise UnsupportedError(f"{kind} is not feed-forward; ONNX takes {', '.join(KINDS)}")
     if kind == "rbm" and settings.get("answer"):
         raise UnsupportedError("ONNX takes an rbm that answers with its features")
-    update = description["net"]["attributes"].get("update", "topological")
-    orders = [catalog("updates")[name] for name in ("topological", "cascade")]
-    if update.lower() not in [str(name).lower() for order in orders for name in order[:2]]:
-        raise UnsupportedError(f"the net is updated by {update}, but ONNX gets feed-forward nets")
     if not description["pipeline"]["features"]:
         raise UnsupportedError("the net has no input unit")
+
+
+def _operations(model: "Model") -> list[Operation]:
+    try:
+        return operations_of(model._handle)
+    except ValueError as error:  # such as a cycle
+        raise UnsupportedError(str(error)) from None
 
 
 def _needs_doubles(fields: list[Field], tensor: str) -> bool:
@@ -121,10 +124,9 @@ def _classify(outputs: Value, words: list[str]) -> None:
     graph.add_output("probabilities", probabilities, FLOAT, len(words))
 
 
-def _decode(outputs: Value, stored: Stored) -> None:
+def _decode(outputs: Value, width: int, stored: Stored) -> None:
     pipeline = stored.description["pipeline"]
     targets = pipeline["targets"]
-    width = int(np.isin(stored["units"][:, 0], (OUTPUT, DUAL)).sum())
     if stored.description["kind"] == "ensemble":
         trained = stored["array.trained"]
         if not trained.any():
@@ -145,13 +147,14 @@ def save_onnx(model: "Model", path: Path, name: str | None) -> None:
     stored = model._stored()
     description, graph = stored.description, Graph()
     _check(description)
+    operations = _operations(model)
     features, targets = description["pipeline"]["features"], description["pipeline"]["targets"]
     inputs, width = _encode(graph, model, description["pipeline"])
     if "projection" in description:
         inputs = _project(inputs, width, stored)
     if description["kind"] == "rbm" and description["settings"]["threshold"]:
         inputs = inputs.test("Greater", description["settings"]["threshold"])
-    _decode(Net(stored, inputs).outputs(), stored)
+    _decode(Net(operations, inputs).outputs(), len(operations[-1].sources), stored)
     columns = {
         "numbers": [field["name"] for field in features if "categories" not in field],
         "texts": [field["name"] for field in features if "categories" in field],

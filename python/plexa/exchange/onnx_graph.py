@@ -83,9 +83,12 @@ class Value:
         return self.then(f"Reduce{how}", axes=[axis], keepdims=int(keep))
 
     def columns(self, places: Any, width: int | None = None) -> "Value":
-        if width is not None and np.array_equal(places, np.arange(width)):
+        places = np.array(places, np.int32)
+        if places.ndim != 1 or not places.size or (np.diff(places) != 1).any():
+            return self.then("Gather", places, axis=1)
+        if len(places) == width:
             return self
-        return self.then("Gather", np.array(places, np.int64), axis=1)
+        return self.then("Slice", *np.array([[places[0]], [places[-1] + 1], [1]], np.int64))
 
     def __add__(self, other: Any) -> "Value":
         return self.then("Add", other)

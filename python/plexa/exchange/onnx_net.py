@@ -1,241 +1,190 @@
-"""A feed-forward net of any wiring as ONNX nodes. Like units of one depth share their nodes."""
+"""A net's list of operations as ONNX nodes."""
 
-import graphlib
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._stored import Stored
+from .._arguments import Floats
+from .._catalog import catalog
 from ..errors import UnsupportedError
-from .onnx_functions import BIASED, MIXED, OUTPUTS, SITES, UNBIASED
+from .onnx_functions import BIASED, LAYERS, MIXED, OUTPUTS, SITES, UNBIASED
 from .onnx_graph import Value
+from .operations import Indices, Operation
 
-INPUT, OUTPUT, DUAL, CONSTANT = 1, 2, 3, 4
-ABSENT = 2
-RADIAL = ("rbf-gaussian", "rbf-multiquadratic", "rbf-thin-plate")
-NOT_SUMS = (*RADIAL, "euclid", "product", "min-plus", "component", "tacoma")
-LINK = np.dtype(
-    [(name, np.int64) for name in ("source", "target", "site")]
-    + [(name, np.float32) for name in ("weight", "centre", "radius")]
-)
+# As plexa/operations.h numbers them.
+JOINS = ("Sum", "Sum", "Prod", "Min", "distance", "distance", "last weight")
+DIRECT, IGNORED = 9, 10
 
-
-@dataclass
-class Unit:
-    number: int
-    role: int
-    activation: str
-    output: str
-    links: NDArray[Any]
-    ports: list[
-        tuple[str | None, NDArray[Any]]
-    ]  # the direct links, then each site's function and links
-
-    @property
-    def is_sum(self) -> bool:
-        return self.activation not in NOT_SUMS and len(self.ports) == 1
+# Sparse links become a matrix if that is small, or has at most this many cells for each link.
+SMALL_MATRIX, CELLS_A_LINK = 256, 4
 
 
-def _links(stored: Stored) -> NDArray[Any]:
-    """All of them, by rising target."""
-    parts = [np.zeros(0, LINK)]
-    for n in range(stored.description["net"]["bundles"]):
-        weights = stored[f"weights.bundle{n}"]
-        bundle = np.zeros(weights.shape, LINK)
-        bundle["source"] = stored[f"bundle{n}.sources"][:, None]
-        bundle["target"], bundle["weight"] = stored[f"bundle{n}.targets"], weights
-        exists = (bundle["source"] >= 0) & (bundle["target"] >= 0)
-        if f"bundle{n}.flags" in stored:
-            exists &= stored[f"bundle{n}.flags"] & ABSENT == 0
-        parts.append(bundle[exists])
-    if "links" in stored:
-        parts.append(singles := np.zeros(len(stored["links"]), LINK))
-        singles["source"], singles["target"] = stored["links"].T
-        singles["weight"] = stored["weights.links"]
-        if "links.sites" in stored:
-            singles["site"] = stored["links.sites"]
-        if "links.windows" in stored:
-            singles["centre"], singles["radius"] = stored["links.windows"].T
-    links = np.concatenate(parts)
-    return links[np.argsort(links["target"], kind="stable")]
+def _groups(keys: Iterable[Hashable]) -> list[Indices]:
+    """The positions of each distinct key."""
+    found = defaultdict(list)
+    for position, key in enumerate(keys):
+        found[key].append(position)
+    return [np.array(positions) for positions in found.values()]
 
 
-def _units(stored: Stored) -> list[Unit]:
-    net, links, rows = stored.description["net"], _links(stored), stored["units"]
-    sites = defaultdict(list)
-    for number, site in enumerate(net["sites"], 1):
-        sites[site["unit"]].append((number, site))
-    units = []
-    fan_ins = np.split(links, np.searchsorted(links["target"], np.arange(1, len(rows))))
-    for u, (row, own) in enumerate(zip(rows, fan_ins, strict=True)):
-        activation = net["activations"][row[2]]
-        own = own[:0] if row[0] in (INPUT, DUAL, CONSTANT) else own
-        ports: list[tuple[str | None, NDArray[Any]]] = [(None, own[own["site"] == 0])]
-        for number, site in sites[u] if activation not in RADIAL else ():
-            if activation != "uninhibited-logistic" or site["name"] != "Inhibit":
-                ports.append((site["function"], own[own["site"] == number]))
-        units.append(Unit(u, row[0], activation, net["outputs"][row[3]], own, ports))
-    return units
+def _links(op: Operation, units: Indices) -> Indices:
+    """units x links, for units that have equally many."""
+    return op.starts[units, None] + np.arange(op.starts[units[0] + 1] - op.starts[units[0]])
 
 
-def _depths(units: list[Unit]) -> NDArray[Any]:
-    sources = {unit.number: np.unique(unit.links["source"]).tolist() for unit in units}
-    depths = np.zeros(len(units), np.int64)
-    try:
-        for u in graphlib.TopologicalSorter(sources).static_order():
-            depths[u] = 1 + depths[sources[u]].max(initial=0)
-    except graphlib.CycleError as error:
-        raise UnsupportedError("the net has a cycle, but ONNX gets feed-forward nets") from error
-    return depths
+def _function(table: dict[str, Any], name: str) -> Any:
+    if name not in table:
+        raise UnsupportedError(f"ONNX cannot have the function {name}")
+    return table[name]
 
 
 class Net:
-    """Computes the stages in order, and remembers where each unit's output is."""
+    """Runs the list on tensors, and remembers which tensor and column holds each place of v."""
 
-    def __init__(self, stored: Stored, inputs: Value) -> None:
-        self.graph, self.stored, self.units = inputs.graph, stored, _units(stored)
-        self.biases = stored["weights.biases"]
-        self.stages: list[tuple[Value, int]] = []
-        self.stage_of, self.place = np.zeros((2, len(self.units)), np.int64)
-        self.inputs = inputs
-        self.input_units = [unit.number for unit in self.units if unit.role in (INPUT, DUAL)]
+    def __init__(self, operations: list[Operation], inputs: Value) -> None:
+        self.operations, self.inputs, self.graph = operations, inputs, inputs.graph
+        self.tensors: list[tuple[Value, int]] = []
+        self.tensor_of, self.column_of = np.zeros((2, len(operations[-1].reads)), np.int64)
         self.zeros: Value | None = None
 
     def outputs(self) -> Value:
-        depths, softmax_group = _depths(self.units), self.softmax_groups()
-        stages = defaultdict(list)
-        for unit in self.units:
-            if unit.role in (INPUT, DUAL, CONSTANT):
-                key: tuple[Any, ...] = (0, unit.role == CONSTANT, unit.output)
-            elif unit.number in softmax_group:
-                key = (len(self.units) + 1, softmax_group[unit.number])
-            else:
-                key = (depths[unit.number], unit.activation, unit.output, self.shape_of(unit))
-            stages[key].append(unit)
-        for key in sorted(stages, key=lambda key: key[0]):
-            self.add_stage(stages[key])
-        return self.read([unit.number for unit in self.units if unit.role in (OUTPUT, DUAL)])
+        rules: dict[str, Callable[[Operation], None]] = {
+            "input": lambda op: self.write(op.writes, self.inputs),
+            "constant": lambda op: self.write(op.writes, self.for_each_row(op.weights)),
+            "scale": lambda op: self.write(op.writes, self.read(op.reads) * op.weights),
+            "dense": self.dense,
+            "sparse": self.sparse,
+            "join": self.join,
+            "window": self.window,
+            **dict.fromkeys(["activate", "softmax", "normalise", "emit"], self.apply),
+        }
+        for op in self.operations[:-1]:
+            if op.kind not in rules:
+                raise UnsupportedError("the net is recurrent, but ONNX gets feed-forward nets")
+            places = op.writes[0] + np.arange(op.steps * len(op.writes))
+            before = self.read(places) if op.adds else None
+            rules[op.kind](op)
+            if before is not None:
+                self.write(places, before + self.read(places))
+        return self.read(self.operations[-1].sources)
 
-    def softmax_groups(self) -> dict[int, int]:
-        """Neighbouring softmax outputs of one group sum to 1."""
-        groups, numbers, last = {}, self.stored["units"][:, 4], None
-        for unit in (unit for unit in self.units if unit.role in (OUTPUT, DUAL)):
-            if unit.role == DUAL or unit.activation != "softmax":
-                last = None
-                continue
-            is_same = last is not None and numbers[last] == numbers[unit.number]
-            groups[unit.number] = groups[last] if is_same and last is not None else unit.number
-            last = unit.number
-        return groups
+    def read(self, places: Indices) -> Value:
+        """A tensor whose shape is the rows, and then that of `places`."""
+        used, which = np.unique(self.tensor_of[places], return_inverse=True)
+        starts = np.cumsum([0, *(self.tensors[tensor][1] for tensor in used)])
+        joined = self.graph.join([self.tensors[tensor][0] for tensor in used])
+        columns = starts[which.reshape(places.shape)] + self.column_of[places]
+        return joined.columns(columns, starts[-1])
 
-    @staticmethod
-    def shape_of(unit: Unit) -> object:
-        """Units that are more than sums share nodes only if they read the same sources alike."""
-        if unit.is_sum:
-            return None
-        ports = tuple((function, links["source"].tobytes()) for function, links in unit.ports)
-        return ports, unit.links["source"].tobytes()
-
-    def read(self, units: Any) -> Value:
-        """Those units' outputs, side by side."""
-        used, which = np.unique(self.stage_of[units], return_inverse=True)
-        starts = np.cumsum([0, *(self.stages[stage][1] for stage in used)])
-        joined = self.graph.join([self.stages[stage][0] for stage in used])
-        return joined.columns(starts[which] + self.place[units], starts[-1])
+    def write(self, places: Indices, value: Value) -> None:
+        self.tensor_of[places], self.column_of[places] = len(self.tensors), np.arange(len(places))
+        self.tensors.append((value, len(places)))
 
     def for_each_row(self, values: Any) -> Value:
         if self.zeros is None:
             self.zeros = self.inputs.columns([0]).then("Shape").then("ConstantOfShape")
         return self.zeros + np.asarray(values, np.float32)
 
-    def add_stage(self, units: list[Unit]) -> None:
-        first, numbers = units[0], [unit.number for unit in units]
-        if first.role in (INPUT, DUAL):
-            columns = np.searchsorted(self.input_units, numbers)
-            value = self.inputs.columns(columns, len(self.input_units))
-        elif first.role == CONSTANT:
-            value = self.for_each_row(self.stored["units.initial"][numbers])
+    def apply(self, op: Operation) -> None:
+        places = op.writes[0] + np.arange(op.steps * len(op.writes))
+        value, biases = self.read(places), np.tile(op.weights, op.steps)
+        if op.kind == "emit":
+            value = _function(OUTPUTS, op.function)(value)
+        elif op.kind != "activate":
+            value = _function(LAYERS, op.function or op.kind)(value + biases)
+        elif op.function in UNBIASED:
+            value = UNBIASED[op.function](value)
+        elif op.function in MIXED:
+            value = MIXED[op.function](value, biases)
         else:
-            value = self.activate(units, self.biases[numbers])
-        for output in dict.fromkeys(unit.output for unit in units):  # a softmax group may mix them
-            if output not in OUTPUTS:
-                raise UnsupportedError(f"ONNX cannot have the output function {output}")
-            places = [place for place, unit in enumerate(units) if unit.output == output]
-            own = np.take(numbers, places)
-            self.stage_of[own], self.place[own] = len(self.stages), np.arange(len(own))
-            self.stages.append((OUTPUTS[output](value.columns(places, len(units))), len(own)))
+            value = _function(BIASED, op.function)(value + biases)
+        self.write(places, value)
 
-    def activate(self, units: list[Unit], biases: NDArray[np.float32]) -> Value:
-        name = units[0].activation
-        if all(unit.is_sum for unit in units):
-            gathered = self.weighted_sums(units)
-        elif name == "softmax":
-            gathered = self.graph.join([self.gather([unit]) for unit in units])
-        else:
-            gathered = self.gather(units)
-        if name in UNBIASED:
-            return UNBIASED[name](gathered)
-        if name in MIXED:
-            return MIXED[name](gathered, biases)
-        if name not in BIASED:
-            raise UnsupportedError(f"ONNX cannot have unit {units[0].number}'s function {name}")
-        value = BIASED[name](gathered + biases)
-        if name == "tacoma" and len(units[0].links):
-            return value * self.windows(np.stack([unit.links for unit in units]))
-        return value.then("Softmax", axis=1) if name == "softmax" else value
+    def dense(self, op: Operation) -> None:
+        matrix = self.graph.constant(op.weights.reshape(len(op.reads), len(op.writes)))
+        for step in range(op.steps):
+            product = self.read(op.reads + step * op.advance).then("MatMul", matrix)
+            self.write(op.writes + step * len(op.writes), product)
 
-    def weighted_sums(self, units: list[Unit]) -> Value:
-        links = np.concatenate([unit.ports[0][1] for unit in units])
-        if not len(links):
-            return self.for_each_row(np.zeros(len(units)))
-        sources, rows = np.unique(links["source"], return_inverse=True)
-        columns = np.searchsorted([unit.number for unit in units], links["target"])
-        matrix = np.zeros((len(sources), len(units)), np.float32)
-        np.add.at(matrix, (rows, columns), links["weight"])
-        return self.read(sources).then("MatMul", matrix)
+    def sparse(self, op: Operation) -> None:
+        sources, rows = np.unique(op.sources, return_inverse=True)
+        limit = max(SMALL_MATRIX, CELLS_A_LINK * len(op.sources))
+        if not 0 < len(sources) * len(op.writes) <= limit:
+            return self.blocks(op)
+        matrix = np.zeros((len(sources), len(op.writes)), np.float32)
+        columns = np.repeat(np.arange(len(op.writes)), np.diff(op.starts))
+        np.add.at(matrix, (rows, columns), op.weights)
+        self.write(op.writes, self.read(sources).then("MatMul", matrix))
 
-    def sources_of(self, links: NDArray[Any]) -> Value:
-        """rows x 1 x links, to meet an array of units x links."""
-        return self.read(links["source"][0]).then("Unsqueeze", np.array([1], np.int64))
+    def blocks(self, op: Operation) -> None:
+        """Units with the same sources are a block, and blocks of one shape share a product."""
+        fan_ins = np.split(op.sources, op.starts[1:-1])
+        blocks = _groups(
+            fan_in.tobytes() if len(fan_in) > 1 else -len(fan_in) for fan_in in fan_ins
+        )
+        for alike in _groups((len(block), len(fan_ins[block[0]])) for block in blocks):
+            units = np.concatenate([blocks[b] for b in alike])
+            links = _links(op, units)
+            if links.shape[1] == 0:
+                value = self.for_each_row(np.zeros(len(units)))
+            elif links.shape[1] == 1:
+                value = self.read(op.sources[links[:, 0]]) * op.weights[links[:, 0]]
+            elif len(units) == len(alike):
+                value = (self.read(op.sources[links]) * op.weights[links]).reduce("Sum", 2)
+            else:
+                links = links.reshape(len(alike), -1, links.shape[1])
+                value = self.read(op.sources[links[:, 0]]).then("Transpose", perm=[1, 0, 2])
+                value = value.then("MatMul", op.weights[links].transpose(0, 2, 1))
+                value = value.then("Transpose", perm=[1, 0, 2]).then("Flatten")
+            self.write(op.writes[units], value)
 
-    def windows(self, links: NDArray[Any]) -> Value:
-        radii = np.where(links["radius"] > 0, links["radius"], np.float32(np.inf))
-        distance = ((self.sources_of(links) - links["centre"]) / radii).reduce("SumSquare", 2)
-        return (-distance).then("Exp")
+    def read_links(self, sources: Indices) -> Value:
+        """rows x units x links, with one unit for all if they have the same sources."""
+        return self.read(sources[:1] if (sources == sources[0]).all() else sources)
 
-    def gather(self, units: list[Unit]) -> Value:
-        name, parts = units[0].activation, []
-        if name == "component":
-            ends = [np.concatenate([links for _, links in unit.ports])[-1:] for unit in units]
-            return self.for_each_row([end["weight"].sum() for end in ends])
-        for port, (function, _) in enumerate(units[0].ports):
-            links = np.stack([unit.ports[port][1] for unit in units])
-            if function is not None:
-                parts.append(self.site(function, links))
-            elif links.size:
-                parts.append(self.direct(name, links))
-        if not parts:
-            return self.for_each_row(np.full(len(units), name == "product"))
-        for part in parts[1:]:
-            parts[0] = parts[0].then({"product": "Mul", "min-plus": "Min"}.get(name, "Add"), part)
-        return parts[0]
+    def window(self, op: Operation) -> None:
+        for units in _groups(np.diff(op.starts).tolist()):
+            if (links := _links(op, units)).size:
+                centres, radii = op.weights[2 * links], op.weights[2 * links + 1]
+                offsets = (self.read_links(op.sources[links]) - centres) / radii
+                window = (-offsets.reduce("SumSquare", 2)).then("Exp")
+                self.write(op.writes[units], self.read(op.writes[units]) * window)
 
-    def direct(self, activation: str, links: NDArray[Any]) -> Value:
-        sources, weights = self.sources_of(links), links["weight"]
-        if activation in (*RADIAL, "euclid"):
-            return (sources - weights).reduce("SumSquare", 2)
-        if activation == "min-plus":
-            return (sources + weights).reduce("Min", 2)
-        return (sources * weights).reduce("Prod" if activation == "product" else "Sum", 2)
+    def join(self, op: Operation) -> None:
+        for units in _groups(op.ports):
+            how, *ports = op.ports[units[0]]
+            links = _links(op, units)
+            value = self.join_alike(JOINS[how], ports, op.sources[links], op.weights[links])
+            self.write(op.writes[units], value)
 
-    def site(self, function: str, links: NDArray[Any]) -> Value:
-        if function not in SITES:
-            raise UnsupportedError(f"ONNX cannot have the site function {function}")
-        how, finish = SITES[function]
-        if not links.size:
-            return finish(self.for_each_row(np.zeros(len(links))))
-        weights = np.ones_like(links["weight"]) if function == "pi" else links["weight"]
-        return finish((self.sources_of(links) * weights).reduce(how, 2))
+    def join_alike(self, how: str, ports: list[int], sources: Indices, weights: Floats) -> Value:
+        if how == "last weight":
+            return self.for_each_row(weights[:, -1:].sum(axis=1))
+        terms, end = [], 0
+        for function, count in zip(ports[::2], ports[1::2], strict=True):
+            own = np.s_[:, end : (end := end + count)]
+            if function == DIRECT and count:
+                terms.append(self.direct(how, self.read_links(sources[own]), weights[own]))
+            elif function not in (DIRECT, IGNORED):
+                name = list(catalog("site-functions"))[function]
+                terms.append(self.site(name, sources[own], weights[own]))
+        if not terms:
+            return self.for_each_row(np.full(len(weights), how == "Prod"))
+        for term in terms[1:]:
+            terms[0] = terms[0].then({"Prod": "Mul", "Min": "Min"}.get(how, "Add"), term)
+        return terms[0]
+
+    @staticmethod
+    def direct(how: str, values: Value, weights: Floats) -> Value:
+        if how == "distance":
+            return (values - weights).reduce("SumSquare", 2)
+        return (values + weights if how == "Min" else values * weights).reduce(how, 2)
+
+    def site(self, function: str, sources: Indices, weights: Floats) -> Value:
+        how, finish = _function(SITES, function)
+        if not sources.size:
+            return finish(self.for_each_row(np.zeros(len(sources))))
+        factors = np.ones_like(weights) if function == "pi" else weights
+        return finish((self.read_links(sources) * factors).reduce(how, 2))

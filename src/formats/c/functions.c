@@ -14,7 +14,8 @@ static const formula outputs[] = {PLX_OUTPUTS(O)};
 #define L(name, centre, factor, delta)                                                             \
     {#name, "    float centre = " #centre ";\n" SPREAD "    float factor = " #factor ";\n"},
 #define SPREAD                                                                                     \
-    "    for (long i = 0; i < count; i++) spread += (x[i] - centre) * (x[i] - centre) / count;\n"
+    "    for (long i = 0; i < count; i++) spread += (x[i] - centre) * (x[i] - centre);\n"          \
+    "    spread /= (float)count;\n"
 static const formula layers[] = {PLX_LAYER_OPERATIONS(L)};
 
 /* What those words stand for. */
@@ -77,12 +78,13 @@ void plx_c_write_functions(FILE *out, const plx_operations *net) {
     find_used(net, "normalise", layers, uses_layer, PLX_N_LAYER_OPERATIONS);
     for (size_t i = 0; i < PLX_N_LAYER_OPERATIONS; i++)
         if (uses_layer[i])
-            fprintf(out,
-                    "\nstatic void plx_%s(float *x, long count) {\n"
-                    "    float mean = 0.0f, spread = 0.0f;\n"
-                    "    for (long i = 0; i < count; i++) mean += x[i];\n    mean /= count;\n%s"
-                    "    for (long i = 0; i < count; i++) x[i] = (x[i] - centre) * factor;\n}\n",
-                    layers[i].name, layers[i].text);
+            fprintf(
+                out,
+                "\nstatic void plx_%s(float *x, long count) {\n"
+                "    float mean = 0.0f, spread = 0.0f;\n"
+                "    for (long i = 0; i < count; i++) mean += x[i];\n    mean /= (float)count;\n%s"
+                "    for (long i = 0; i < count; i++) x[i] = (x[i] - centre) * factor;\n}\n",
+                layers[i].name, layers[i].text);
     if (plx_c_find(net, "softmax")) fputs(softmax, out);
     for (size_t i = 0; i < PLX_COUNT_OF(operations); i++)
         if (is_mentioned(operations[i].name, transfers, uses_transfer, PLX_N_TRANSFERS) ||
