@@ -233,7 +233,8 @@ def test_a_dense_layer_is_three_nodes(tmp_path):
     nodes = " ".join(node.op_type for node in onnx.load(path).graph.node)
     assert "MatMul Add Relu MatMul Add Relu" in nodes
     shapes = [tuple(constant.dims) for constant in onnx.load(path).graph.initializer]
-    assert shapes == [(50,), (50, 50), (50,), (50, 50), (50,)]  # the first fills missing cells
+    # Between the fill of missing cells, and the targets' scale and centre.
+    assert shapes[1:-2] == [(50, 50), (50,), (50, 50), (50,)]
 
 
 def test_what_is_not_feed_forward_is_refused(blobs, tmp_path):

@@ -29,8 +29,9 @@ class Operation(NamedTuple):
 
 
 def _array(pointer: Any, count: int, kind: Any = np.int64) -> NDArray[Any]:
-    cells = np.ctypeslib.as_array(pointer, (count,)) if pointer and count else []
-    return np.array(cells, kind)
+    if not pointer or not count:
+        return np.zeros(0, kind)
+    return np.ctypeslib.as_array(pointer, (count,)).astype(kind)
 
 
 def _copy(op: Any) -> Operation:
