@@ -6,5 +6,6 @@ trap 'rm -f "$log"' EXIT
 oclgrind --data-races --check-api --local-mem-size 49152 --max-errors 5 "$@" 2>"$log"
 status=$?
 cat "$log"
-((status == 0)) || exit "$status"
-! grep -qvE '^(\[.*|)$' "$log"
+# A report fails a program that skipped some of its tests too.
+grep -qvE '^(\[.*| [0-9]+ SKIPPED TEST\(S\)|)$' "$log" && exit 1
+exit "$status"

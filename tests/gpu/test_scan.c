@@ -29,7 +29,7 @@ static void every_variant_agrees_with_the_plain_pipeline(void **state) {
 static void an_expert_beyond_local_memory_runs_from_global_memory(void **state) {
     (void)state;
     plx_bank_options options = {sizeof options, gpu_under_test(), 0, PLX_VARIANT_BEST};
-    if (under_oclgrind()) return;
+    if (under_oclgrind()) skip();
     expert_shape large = {11, 11, 0, {100, 40}, PLX_NORMALISE_LENGTH};
     plx_image image = make_hard_image(40, 30, PLX_PIXEL_U8);
     check_bank(options, &large, 1, &image, 0);
@@ -51,7 +51,7 @@ static void an_expert_beyond_local_memory_runs_from_global_memory(void **state) 
 static void a_large_frame_travels_in_pieces(void **state) {
     (void)state;
     plx_bank_options options = {.device = gpu_under_test()};
-    if (under_oclgrind()) return;
+    if (under_oclgrind()) skip();
     expert_shape small[] = {{2, 1, 0, {0}, PLX_NORMALISE_NONE}, {1, 2, 0, {0}, PLX_NORMALISE_NONE}};
     plx_image image = make_hard_image(1500, 1410, PLX_PIXEL_F32);
     check_bank(options, small, 2, &image, 1030);
