@@ -18,5 +18,8 @@ def leaves(tree, path=()):
 
 def test_the_fixture_is_pytorchs():
     stored = json.loads(Path(__file__).with_name("numbers.json").read_text())
-    fresh = importlib.import_module("write_numbers").numbers()
-    assert leaves(stored) == pytest.approx(leaves(fresh), rel=2e-5, abs=1e-6)
+    fresh = leaves(importlib.import_module("write_numbers").numbers())
+    assert leaves(stored) == {
+        path: pytest.approx(value, rel=2e-5, abs=1e-6) if isinstance(value, float) else value
+        for path, value in fresh.items()
+    }
