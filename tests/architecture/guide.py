@@ -20,19 +20,25 @@ CC = os.environ["CC"]
 def patched(text, diff):
     for hunk in diff.split("@@\n"):
         lines = hunk.splitlines(keepends=True)
-        before = "".join(line[1:] for line in lines if not line.startswith("+"))
+        before, after = ("".join(line[1:] for line in lines if line[0] != mark) for mark in "+-")
         assert text.count(before) == 1, f"the guide's lines are not in the file once:\n{before}"
-        text = text.replace(before, "".join(line[1:] for line in lines))
+        text = text.replace(before, after)
     return text
 
 
+def edits(text):
+    """A block of code belongs to the last path that is named before it."""
+    for prose, language, code in re.findall(r"(.*?)```(\w+)\n(.*?)```", text, re.DOTALL):
+        yield re.findall(r"`((?:include|src|python)/[^`]+)`", prose)[-1], language, code
+
+
 def follow(copy):
-    """A block of code belongs to the last path that is named before it. Gives the changed files."""
+    """Gives the changed files."""
     for folder in ("include", "src", "examples", "python"):
         shutil.copytree(ROOT / folder, copy / folder)
     changed = set()
-    for prose, language, code in re.findall(r"(.*?)```(\w+)\n(.*?)```", PAGE, re.DOTALL):
-        path = copy / re.findall(r"`((?:src|python)/[^`]+)`", prose)[-1]
+    for name, language, code in edits(PAGE):
+        path = copy / name
         assert path.exists() == (language == "diff"), path
         path.write_text(patched(path.read_text(), code) if language == "diff" else code)
         changed.add(path)

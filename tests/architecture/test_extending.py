@@ -1,7 +1,9 @@
 """What docs/extending.md adds is checked against its formulas, in the command and in Python."""
 
+import ctypes
 import importlib
 import subprocess
+from pathlib import Path
 
 import guide
 import numpy as np
@@ -48,8 +50,24 @@ def assert_close(found, expected):
     np.testing.assert_allclose(found, expected, rtol=2e-5, equal_nan=False)
 
 
+def gradient_of(loss, at):
+    return np.array([(loss(at + h) - loss(at - h)) / 2e-6 for h in np.eye(len(at)) * 1e-6])
+
+
+def onnx_outputs(model, folder):
+    model.save(path := str(folder / "m.onnx"))
+    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    return session.run(None, {"numbers": X})[0].ravel()
+
+
+@pytest.mark.parametrize("title", ["An operation", "A loss", "An optimizer", "An activation"])
+def test_an_addition_changes_at_most_three_files(title):
+    section = guide.PAGE.split(f"\n## {title}\n")[1].split("\n## ")[0]
+    assert 1 <= len({name for name, _, _ in guide.edits(section)}) <= 3
+
+
 def test_the_commands_of_the_guide_work(copy):
-    assert len(guide.COMMANDS) == 3
+    assert len(guide.COMMANDS) == 4
     for command in guide.COMMANDS:
         done = subprocess.run(command.split(), cwd=copy, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
@@ -57,7 +75,7 @@ def test_the_commands_of_the_guide_work(copy):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_the_rule_follows_its_formula(plexa, device):
+def test_the_optimizer_follows_its_formula(plexa, device):
     net = one_unit(plexa, "identity", [0.5, -0.25])
     rows, expected, squares = np.c_[X, np.ones(len(X))], parameters_of(net), 0
     for _ in range(5):
@@ -70,7 +88,7 @@ def test_the_rule_follows_its_formula(plexa, device):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_the_function_has_its_value_and_its_slope(plexa, device):
+def test_the_activation_has_its_value_and_its_derivative(plexa, device):
     net = one_unit(plexa, "squareplus", [0.5, -0.25])
     before = parameters_of(net)
     assert_close(net.run(X, device=device)[:, 0], squareplus(before))
@@ -78,16 +96,70 @@ def test_the_function_has_its_value_and_its_slope(plexa, device):
     def loss(parameters):
         return np.mean((Y - squareplus(parameters)) ** 2) / 2
 
-    slope = np.array([(loss(before + h) - loss(before - h)) / 2e-6 for h in np.eye(3) * 1e-6])
     net.train(X, Y, 1, rule="batch", settings={"rate": 0.1}, device=device)
-    assert_close(parameters_of(net), before - 0.1 * slope)
+    assert_close(parameters_of(net), before - 0.1 * gradient_of(loss, before))
 
 
-def test_the_function_is_exported_to_onnx(plexa, tmp_path):
+def test_the_activation_is_exported_to_onnx(plexa, tmp_path):
     model = plexa.Model(start=one_unit(plexa, "squareplus", [0.5, -0.25]))
-    model.save(path := str(tmp_path / "m.onnx"))
-    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
-    assert_close(session.run(None, {"numbers": X})[0].ravel(), squareplus([0.5, -0.25, 0.1]))
+    assert_close(onnx_outputs(model, tmp_path), squareplus([0.5, -0.25, 0.1]))
+
+
+# Two rows of weights to three normalised units, their biases, and their weights to the output.
+RMS_START = np.array([0.5, -0.25, 1, 0.75, 2, -1.5, 0.3, -0.6, 0.9, 1.25, 0.5, -0.4])
+
+
+def rms_net(plexa):
+    net = plexa.Network()
+    inputs = net.add_units(2, "input")
+    hidden = net.add_units(3, "hidden", "rms-norm", bias=RMS_START[6:9])
+    net.connect(inputs, hidden, RMS_START[:6].reshape(2, 3))
+    net.connect(hidden, net.add_units(1, "output", "identity"), np.c_[RMS_START[9:]])
+    return net
+
+
+def rms_outputs(parameters):
+    x = np.c_[X, np.ones(len(X))] @ parameters[:9].reshape(3, 3)
+    return x / np.sqrt(np.mean(x * x, axis=1, keepdims=True) + 1e-5) @ parameters[9:]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_operation_has_its_value_and_its_gradient(plexa, device):
+    net = rms_net(plexa)
+    assert_close(net.run(X, device=device)[:, 0], rms_outputs(RMS_START))
+    gradient = gradient_of(lambda at: np.mean((Y - rms_outputs(at)) ** 2) / 2, RMS_START)
+    net.train(X, Y, 1, rule="batch", settings={"rate": 0.1}, device=device)
+    weights, biases = net.links().weights, [net.unit(unit).bias for unit in (2, 3, 4)]
+    assert_close(np.r_[weights[:6], biases, weights[6:]], RMS_START - 0.1 * gradient)
+
+
+def test_the_operation_is_exported(plexa, tmp_path):
+    model = plexa.Model(start=rms_net(plexa))
+    assert_close(onnx_outputs(model, tmp_path), rms_outputs(RMS_START))
+    model.save(tmp_path / "rms.c")
+    subprocess.run([guide.CC, "-shared", "-fPIC", "rms.c", "-lm"], cwd=tmp_path, check=True)
+    run, outputs = ctypes.CDLL(tmp_path / "a.out").rms_run, np.zeros((len(X), 1), np.float32)
+    for row, output in zip(X, outputs, strict=True):
+        run(row.ctypes, output.ctypes)
+    assert_close(outputs[:, 0], rms_outputs(RMS_START))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_loss_has_its_value_and_its_gradient(copy, device, tmp_path):
+    source, library = (
+        Path(__file__).with_name("logcosh.c"),
+        copy / "python/plexa/libplexa_python.so",
+    )
+    program = tmp_path / "logcosh"
+    subprocess.run([guide.CC, f"-I{copy}/include", source, library, "-o", program], check=True)
+    rows = np.append(X, Y).astype(np.float32).tobytes()
+    found = np.array(subprocess.check_output([program, device], input=rows).split(), float)
+
+    def loss(parameters):
+        return np.mean(np.log(np.cosh(Y - np.c_[X, np.ones(len(X))] @ parameters)))
+
+    before = np.array([0.5, -0.25, 0])
+    assert_close(found, [loss(before), loss(before - 0.1 * gradient_of(loss, before))])
 
 
 def test_the_device_does_the_work(plexa):
