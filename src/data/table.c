@@ -256,7 +256,8 @@ const char *plx_table_spelling(const plx_data *data, size_t row, size_t c) {
     if (column->spellings)
         return column->spelled[row] == PLX_NO_WORD ? NULL
                                                    : column->spellings->words[column->spelled[row]];
-    double cell = column->words ? plx_table_cell(data, row, c) : NAN;
+    if (!column->words) return NULL;
+    double cell = plx_table_cell(data, row, c);
     return isnan(cell) ? NULL : column->words->words[(size_t)cell];
 }
 

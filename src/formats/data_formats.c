@@ -74,14 +74,19 @@ static plx_status read_whole(plx_data **out, plx_read_request request, plx_error
     const data_format *format = status == PLX_OK ? format_of(&request) : formats;
     if (status == PLX_OK) status = refuse_strangers(input, err);
     if (status == PLX_OK) status = format->read(out, &request, err);
-    plx_part *part = status == PLX_OK ? &(*out)->parts[PLX_MAIN_PART] : NULL;
-    if (part && !part->storage) {
-        part->storage = input, part->release = plx_input_close;
-        part->is_mapped = input->is_mapped;
-        input = NULL;
+    if (status != PLX_OK) {
+        plx_input_close(input);
+        return status;
     }
-    plx_input_close(input);
-    return part ? finish(*out, &request, format->name, err) : status;
+    plx_part *part = &(*out)->parts[PLX_MAIN_PART];
+    if (part->storage) {
+        plx_input_close(input);
+    } else {
+        part->storage = input;
+        part->release = plx_input_close;
+        part->is_mapped = input->is_mapped;
+    }
+    return finish(*out, &request, format->name, err);
 }
 
 static plx_status add_labels(plx_data *data, plx_read_request request, plx_error *err) {
