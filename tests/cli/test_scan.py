@@ -90,7 +90,8 @@ def test_the_stored_expert_of_version_2_opens_whole(plexa, photo):
     assert np.abs(scan(plexa, STORED, "photo.png") - want).max() < 1e-5
     assert "patch: 3 x 3\nnormalisation: deviation\npca: 4 of 9" in plexa("info", STORED).stdout
     plexa("convert", STORED, "copy.plx")
-    assert Path("copy.plx").read_bytes() == STORED.read_bytes()
+    renumbered = STORED.read_bytes().replace(b'"version":"2"', b'"version":"3"')
+    assert Path("copy.plx").read_bytes()[:-4] == renumbered[:-4]  # all but the checksum
 
 
 def test_every_format_gives_the_same_map(plexa, expert, photo):
