@@ -115,9 +115,14 @@ class Network:
         initial: float = 0.0,
         frozen: bool = False,
         name: str | None = None,
+        group: int = 0,
     ) -> range:
-        """Adds like units, and returns their numbers. `bias` may have a number for each."""
+        """Adds like units, and returns their numbers. `bias` may have a number for each.
+
+        Neighbouring units of one `group` are one softmax, or one normalised layer.
+        """
         count, first, spec = whole("count", count, 1), ctypes.c_uint32(), c.UnitSpec()
+        spec.group = whole("group", group, 0, 2**32 - 1)
         biases = floats("bias", bias, count) if np.ndim(bias) else None
         unit = Unit(role, activation, output, bias if biases is None else 0, initial, frozen, name)
         self._edit(lib.plx_net_add_units, count, _fill(spec, unit), byref(first))

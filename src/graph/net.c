@@ -95,7 +95,11 @@ static plx_status add_layers(plx_net *net, const size_t *sizes, size_t n_layers,
         if (sizes[layer] == 0)
             return plx_fail(err, PLX_ERR_ARGUMENT, "layer %zu has no units", layer + 1);
         PLX_TRY(plx_net_add_units(net, sizes[layer], &spec, &first, err));
-        for (size_t i = 0; i < sizes[layer]; i++) net->units[first + i].y = (int32_t)i;
+        for (size_t i = 0; i < sizes[layer]; i++) {
+            plx_unit_record *unit = &net->units[first + i];
+            unit->y = (int32_t)i;
+            if (plx_is_normalised(unit)) unit->group = (uint32_t)layer;
+        }
         if (layer)
             PLX_TRY(plx_net_connect(net, below, sizes[layer - 1], first, sizes[layer], NULL, err));
     }

@@ -54,6 +54,7 @@ def run(tmp_path):
         {"kind": "rbf"},
         {"kind": "rbf", "settings": {"basis": "thin-plate", "centres": 8}},
         {"kind": "ensemble", "epochs": 5},
+        {"kind": "ensemble", "epochs": 5, "hidden": [9, 6], "activation": "layer-norm"},
     ],
 )
 def test_a_table_with_text_and_gaps(options, penguins, run):
@@ -169,7 +170,8 @@ def test_each_function_of_large_and_small_values(activation, run):
 
 
 def add_layer(net, dice, count, activation, role="hidden"):
-    return net.add_units(count, role, activation, bias=dice.normal(0, 0.3, count))
+    biases = dice.normal(0, 0.3, count)
+    return net.add_units(count, role, activation, bias=biases, group=net.n_units)
 
 
 def assert_exports(net, run, dice):
@@ -199,6 +201,29 @@ def test_layers_with_every_kind_of_wiring(seed, run):
                 net.wire(source, layer, "random", density=density, spread=0.4, seed=seed)
         layers.append(layer)
     assert_exports(net, run, dice)
+
+
+@pytest.mark.parametrize("kind", ["mlp", "ensemble"])
+def test_each_hidden_layer_is_normalised_on_its_own(kind, blobs, run):
+    x, y = blobs
+    options = {"hidden": [9, 6], "activation": "layer-norm", "scaling": "none", "epochs": 2}
+    model = plexa.train(x, y, kind=kind, **options)
+    model.net.run(x[0], keep_state=True)
+    members = model.net.activations()[4:].reshape(-1, 9 + 6 + 3)
+    for layer in members[:, :9], members[:, 9:15]:
+        assert_close(layer.mean(axis=1), np.zeros(len(members)))
+        assert_close(layer.std(axis=1), np.ones(len(members)), atol=1e-3)
+    assert_close(run(model, x)[1], model.predict_proba(x))
+
+
+def test_a_bare_time_delay_net(run, tmp_path):
+    dice = np.random.default_rng(0)
+    table = pd.DataFrame(dice.normal(size=(40, 2)), columns=["x", "y"])
+    options = {"hidden": [3, 2], "activation": "logistic", "settings": {"window": 7, "delay": 3}}
+    model = plexa.train(table, target="x", kind="tdnn", scaling="none", epochs=2, **options)
+    model.save(tmp_path / "m.net")
+    bare, windows = plexa.load(tmp_path / "m.net"), dice.normal(size=(9, 14))
+    assert_close(run(bare, windows)[0], bare.net.run(windows, device="reference"))
 
 
 def test_block_sparse_members_stay_small(run, tmp_path):

@@ -37,7 +37,8 @@ static plx_status add_member(plx_net *net, const plx_net *member, uint32_t numbe
          b++, below = first) {
         plx_unit_spec spec = {.struct_size = sizeof spec};
         PLX_TRY(plx_net_get_unit(member, b->targets[0], &spec, err));
-        spec.group = number, spec.y += (int32_t)(number * b->n_targets), spec.bias = 0;
+        if (!plx_is_normalised(&member->units[b->targets[0]])) spec.group = number;
+        spec.y += (int32_t)(number * b->n_targets), spec.bias = 0;
         PLX_TRY(plx_net_add_units(net, b->n_targets, &spec, &first, err));
         PLX_TRY(plx_net_connect(net, below, b->n_sources, first, b->n_targets, NULL, err));
     }
