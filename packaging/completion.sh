@@ -12,11 +12,13 @@ _plexa() {
     elif [[ $word == -* ]]; then
         words="--help $("$plexa" "$verb" --help 2>/dev/null |
             sed -nE 's/^  (-., )?(--[a-z0-9-]+).*/\2/p')"
-    elif [[ $verb == train && $last == --rule ]]; then
-        words=$(_plexa_names "$plexa" rules)
+    elif [[ $verb == train && ($last == --optimizer || $last == --rule) ]]; then
+        words=$(_plexa_names "$plexa" optimizers)
     else
         case $last in
         --model) words=$(_plexa_names "$plexa" models) ;;
+        --loss) words=$(_plexa_names "$plexa" losses) ;;
+        --schedule) words=$(_plexa_names "$plexa" schedules) ;;
         --device) words=$(_plexa_names "$plexa" devices) ;;
         --activation) words=$(_plexa_names "$plexa" functions) ;;
         *[!a-z-]*) ;;

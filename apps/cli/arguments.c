@@ -9,7 +9,7 @@
 
 #include "cli/guard.h"
 
-enum { MOST_OPTIONS = 96, HELP = 255, FIRST_LONG_ONLY = 256, MOST_THREADS = 1024 };
+enum { MOST_OPTIONS = 128, HELP = 255, FIRST_LONG_ONLY = 256, MOST_THREADS = 1024 };
 
 static void print_help(const char *name, const verb_spec *verb) {
     printf("usage: plexa %s%s%s%s\n\n%s\n", name, verb->n_operands ? " " : "", verb->operands,
@@ -64,13 +64,27 @@ static bool guard_files(char **operands, bool has_room, int *status) {
     return guarded == PLX_OK;
 }
 
+static void refuse_option(const verb_spec *verb, const char *verb_name, const char *typed) {
+    const char *names[MOST_OPTIONS] = {"help"};
+    char bare[80];
+    size_t count = 1;
+    for (const option_spec *option = verb->options; option->help; option++)
+        if (option->name) names[count++] = option->name;
+    const char *start = typed + strspn(typed, "-");
+    snprintf(bare, sizeof bare, "%.*s", (int)strcspn(start, "="), start);
+    const char *nearest = plx_nearest_name(bare, names, count);
+    if (nearest)
+        complain("%s has no option %s; did you mean --%s?", verb_name, typed, nearest);
+    else
+        complain("%s has no option %s; plexa %s --help lists them", verb_name, typed, verb_name);
+}
+
 static bool take_option(const verb_spec *verb, char **argv, int code, bool *has_room) {
     option_spec *option = verb->options;
     int wanted = code == ':' || code == '?' ? optopt : code;
     while (option->help && !(option->name && code_of(verb, option) == wanted)) option++;
     if (!option->help) {
-        complain("%s has no option %s; plexa %s --help lists them", argv[0],
-                 optopt ? (char[]){'-', (char)optopt, 0} : argv[optind - 1], argv[0]);
+        refuse_option(verb, argv[0], optopt ? (char[]){'-', (char)optopt, 0} : argv[optind - 1]);
         return false;
     }
     if (code != wanted) {
@@ -79,7 +93,8 @@ static bool take_option(const verb_spec *verb, char **argv, int code, bool *has_
     }
     if (names_file(option)) *has_room &= guard_file(optarg);
     const char *expected = option->parse(optarg, option->to);
-    if (expected) complain("--%s needs %s, not \"%s\"", option->name, expected, optarg);
+    if (expected && *expected)
+        complain("--%s needs %s, not \"%s\"", option->name, expected, optarg);
     option->given = true;
     return !expected;
 }

@@ -4,8 +4,10 @@
 
 #include "cli/report.h"
 
-/* Stores an option's value in `to`. It returns NULL, or else what it expected. */
+/* Stores an option's value in `to`. It returns NULL, or else what it expected, or HAS_COMPLAINED.
+ */
 typedef const char *(*parse_fn)(char *text, void *to);
+#define HAS_COMPLAINED ""
 
 typedef struct option_spec {
     const char *name;
@@ -94,8 +96,11 @@ const char *parse_decimal(char *text, void *to);    /* char */
 /* Rows for any options with a device and threads. */
 #define RUNNING_OPTIONS(options)                                                                   \
     HEADING("running"),                                                                            \
-        OPTION("threads", "N", parse_threads, &(options).threads, "the default is one a core"),    \
-        OPTION("device", "NAME", parse_text, &(options).device, "see plexa list devices"), {       \
+        OPTION("threads", "N", parse_threads, &(options).threads,                                  \
+               "number of threads (default: one per core)"),                                       \
+        OPTION("device", "NAME", parse_text, &(options).device,                                    \
+               "where to compute; see plexa list devices"),                                        \
+    {                                                                                              \
         .name = "quiet", .letter = 'q', .parse = parse_flag, .to = &quiet,                         \
         .help = "no notes or progress; warnings stay"                                              \
     }

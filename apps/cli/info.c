@@ -73,21 +73,25 @@ static void print_parameters(const plx_model_info *info) {
     if (info->n_settings) puts("parameters:");
     for (size_t i = 0; i < info->n_settings; i++) {
         char setting[80];
-        format_setting(setting, sizeof setting, kind, i, info->settings[i].value);
+        format_setting(setting, sizeof setting, kind, info->settings[i], '=');
         printf("  %s\n", setting);
     }
 }
 
 static void print_trainer(const plx_model_info *info) {
     const plx_trainer_options *trainer = info->trainer;
-    printf("  rule %s", trainer->rule);
-    for (size_t i = 0; i < trainer->n_settings; i++)
-        printf(", %s %g", trainer->settings[i].name, trainer->settings[i].value);
+    printf("  optimizer %s", trainer->rule);
+    for (size_t i = 0; i < trainer->n_settings; i++) {
+        char setting[80];
+        format_setting(setting, sizeof setting, entry_named(PLX_RULES, trainer->rule),
+                       trainer->settings[i], ' ');
+        printf(", %s", setting);
+    }
     if (trainer->batch == PLX_FULL_BATCH)
         printf("\n  batch all");
     else
         printf("\n  batch %zu", trainer->batch);
-    printf(", loss %s, seed %" PRIu64 ", validation %.3g\n", loss_words[trainer->loss],
+    printf(", loss %s, seed %" PRIu64 ", validation %.3g\n", loss_name(trainer->loss),
            trainer->seed, info->validation_share);
 }
 

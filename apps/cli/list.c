@@ -7,7 +7,12 @@ static const struct listing {
     const char *subject, *title;
     plx_table table;
 } listings[] = {
+    {"optimizers", NULL, PLX_RULES},
     {"rules", NULL, PLX_RULES},
+    {"losses", NULL, PLX_LOSSES},
+    {"schedules", NULL, PLX_SCHEDULES},
+    {"gradients", NULL, PLX_GRADIENTS},
+    {"settings", NULL, PLX_TRAINING_SETTINGS},
     {"functions", "activations", PLX_ACTIVATIONS},
     {"functions", "output functions", PLX_OUTPUT_FUNCTIONS},
     {"functions", "site functions", PLX_SITE_FUNCTIONS},
@@ -35,13 +40,15 @@ static void print_table(plx_table table) {
         if (text_width(entry->name) > width) width = text_width(entry->name);
     for (size_t i = 0; (entry = plx_catalog_entry(table, i)); i++) {
         printf("%-*s  %s", width, entry->name, entry->help);
+        if (entry->aliases) printf(" [%s]", entry->aliases);
         if (entry->snns_name) printf(" [%s]", entry->snns_name);
         putchar('\n');
         if (table == PLX_DEVICES) print_probe(entry->name, width);
         for (size_t p = 0; p < entry->n_parameters; p++) {
             const plx_parameter *parameter = &entry->parameters[p];
             char setting[64];
-            format_setting(setting, sizeof setting, entry, p, parameter->fallback);
+            format_setting(setting, sizeof setting, entry,
+                           (plx_setting){parameter->name, parameter->fallback}, '=');
             printf("    %-20s %s", setting, parameter->help);
             if (entry->words && entry->words[p]) printf(": %s", entry->words[p]);
             putchar('\n');
@@ -50,10 +57,12 @@ static void print_table(plx_table table) {
 }
 
 int list_main(int argc, char **argv) {
-    verb_spec verb = {"rules|functions|models|devices", 1,
-                      "Shows what can be named, with each parameter and its default. The names in\n"
-                      "brackets are SNNS's, and are accepted too.",
-                      "plexa list rules", &(option_spec){0}};
+    verb_spec verb = {
+        "optimizers|losses|schedules|gradients|settings|rules|functions|models|devices", 1,
+        "Shows what can be named, with each parameter and its default. The names in\n"
+        "brackets are SNNS's or other libraries', and are accepted too. The rules are\n"
+        "the optimizers, and the settings go with any of them.",
+        "plexa list optimizers", &(option_spec){0}};
     int status, n_shown = 0;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;

@@ -15,19 +15,19 @@ static const struct verb {
     const char *help;
 } verbs[] = {
     {"train", train_main, "learn a model from data"},
-    {"predict", predict_main, "answer for each row of data, as CSV"},
-    {"eval", eval_main, "score a model on data with known answers"},
+    {"predict", predict_main, "write a prediction for each row of data, as CSV"},
+    {"eval", eval_main, "score a model on data with known targets"},
     {"sample", sample_main, "draw rows from an rbm, or fill in gaps"},
     {"scan", scan_main, "score every patch of an image, and find the peaks"},
     {"info", info_main, "describe a model or a data file"},
     {"plot", plot_main, "draw a model, as PNG or SVG"},
     {"convert", convert_main, "write a model or data in another format"},
     {"batch", batch_main, "run a program in the language of SNNS's batchman"},
-    {"analyze", analyze_main, "rate the answers in an SNNS result file"},
+    {"analyze", analyze_main, "score the outputs in an SNNS result file"},
     {"shell", shell_main, "wire a net by hand, step it and watch it"},
     {"workbench", workbench_main, "build, train and watch a network in the browser"},
     {"anneal", anneal_main, "solve a max-cut, QUBO or Ising problem"},
-    {"list", list_main, "show the rules, functions, models or devices"},
+    {"list", list_main, "show the optimizers, losses, functions, models or devices"},
     {"selftest", selftest_main, "check a device against the reference interpreter"},
     {"bench", bench_main, "time standard workloads on this machine"},
     {0},
@@ -55,9 +55,17 @@ static void print_help(FILE *stream) {
 }
 
 static int run_verb(int argc, char **argv) {
-    for (const struct verb *verb = verbs; verb->name; verb++)
+    const char *names[sizeof verbs / sizeof *verbs];
+    size_t count = 0;
+    for (const struct verb *verb = verbs; verb->name; verb++) {
         if (strcmp(argv[0], verb->name) == 0) return verb->run(argc, argv);
-    complain("there is no verb \"%s\"; plexa --help lists them", argv[0]);
+        names[count++] = verb->name;
+    }
+    const char *nearest = plx_nearest_name(argv[0], names, count);
+    if (nearest)
+        complain("there is no verb \"%s\"; did you mean %s?", argv[0], nearest);
+    else
+        complain("there is no verb \"%s\"; plexa --help lists them", argv[0]);
     return EXIT_WRONG_CALL;
 }
 

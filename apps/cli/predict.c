@@ -1,7 +1,9 @@
 /* plexa predict */
+#include <string.h>
 
 #include "cli/answering.h"
 #include "cli/cells.h"
+#include "cli/redirection.h"
 
 typedef struct printer {
     const plx_model *model;
@@ -33,9 +35,12 @@ static int predict(answering *job, const char *path, uint64_t steps) {
 int predict_main(int argc, char **argv) {
     answering job = answering_defaults();
     uint64_t steps = 0;
-    option_spec options[] = {HEADING("answers"),
+    const char *output = NULL;
+    option_spec options[] = {HEADING("predictions"),
+                             LETTERED('o', "output", "FILE", parse_text, &output,
+                                      "write to FILE in place of standard output"),
                              OPTION("steps", "N", parse_positive, &steps,
-                                    "instead, forecast so many rows past the end of each sequence"),
+                                    "instead, forecast N rows past the end of each sequence"),
                              TUNING_OPTION(job),
                              DATA_OPTIONS(job.reading),
                              RUNNING_OPTIONS(job.running),
@@ -49,7 +54,11 @@ int predict_main(int argc, char **argv) {
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;
     status = exit_status(answering_open(&job, operands[0]), &job.err);
+    redirection file = {0};
+    if (status == EXIT_DONE && output && strcmp(output, "-") != 0)
+        status = exit_status(redirect_output(&file, output, ".csv .txt", &job.err), &job.err);
     if (status == EXIT_DONE) status = predict(&job, operands[1], steps);
+    status = finish_output(&file, status);
     answering_close(&job);
     return status;
 }

@@ -38,9 +38,11 @@ static const char *apply(train_request *request, char *text) {
         for (char *cross; (cross = strchr(value, 'x'));) *cross = ',';
         return parse_sizes(value, &request->hidden) ? "sizes such as 16,64,64x32" : NULL;
     }
-    if (!strncmp(text, "batch=", 6)) return parse_batch(value, &request->fit.batch);
+    if (!strncmp(text, "batch=", 6) || !strncmp(text, "batch-size=", 11))
+        return parse_batch(value, &request->fit.batch);
     if (!strncmp(text, "epochs=", 7)) return parse_positive(value, &request->fit.epochs);
-    if (!strncmp(text, "rule=", 5)) return parse_text(value, &request->fit.rule);
+    if (!strncmp(text, "rule=", 5) || !strncmp(text, "optimizer=", 10))
+        return parse_text(value, &request->fit.rule);
     if (!strncmp(text, "activation=", 11)) return parse_text(value, &request->model.activation);
     return parse_parameter(text, &request->settings);
 }

@@ -18,12 +18,6 @@ static const char *parse_scaling(char *text, void *to) {
     return place < 0 ? "none, standard, range, pooled or pooled-range" : NULL;
 }
 
-static const char *parse_loss(char *text, void *to) {
-    int place = place_of_word(text, loss_words);
-    if (place >= 0) *(plx_loss *)to = (plx_loss)place;
-    return place < 0 ? "squared or cross-entropy" : NULL;
-}
-
 const char *parse_batch(char *text, void *to) {
     uint64_t size = PLX_FULL_BATCH;
     if (strcmp(text, "all") != 0 && parse_positive(text, &size))
@@ -60,11 +54,9 @@ static const char *parse_class_weight(char *text, void *to) {
 }
 
 static const char *parse_pruning(char *text, void *to) {
-    const plx_entry *method;
-    for (size_t i = 0; (method = plx_catalog_entry(PLX_PRUNING_METHODS, i)); i++)
-        if (place_of_word(text, (const char *const[]){method->name, method->snns_name, NULL}) >= 0)
-            return parse_text(text, to);
-    return "magnitude, obd, obs, skeleton or noncontributing";
+    return entry_named(PLX_PRUNING_METHODS, text)
+               ? parse_text(text, to)
+               : "magnitude, obd, obs, skeleton or noncontributing";
 }
 
 static const char *parse_increase(char *text, void *to) {
@@ -76,13 +68,14 @@ static const char *parse_share(char *text, void *to) {
 }
 
 /* Repeating the first command with --from added is natural, so these are no error. */
-static const char *const settled[] = {"model",  "hidden", "activation",    "task",     "scaling",
-                                      "weight", "ignore", "keep",          "sequence", "pca",
-                                      "whiten", "matrix", "normalisation", NULL};
+static const char *const settled[] = {"model",  "hidden", "activation",    "task",       "scaling",
+                                      "weight", "ignore", "keep",          "sequence",   "pca",
+                                      "whiten", "matrix", "normalisation", "layer-norm", NULL};
 
 void point_at_lists(train_request *request) {
     request->model.hidden = request->hidden.given ? request->hidden.at : NULL;
     request->model.n_hidden = request->hidden.count;
+    request->model.loss = request->fit.loss;
     request->model.projection = &request->projection.options;
 
     request->fit.class_weights = request->class_weights.at;
@@ -112,6 +105,10 @@ bool sort_settings(train_request *request, const plx_model *from) {
     return true;
 }
 
+#define SETTING(option, value, text, ...)                                                          \
+    OPTION(option, value, parse_named_setting,                                                     \
+           (&(named_setting){.list = &request->settings, __VA_ARGS__}), text)
+
 bool parse_train_request(train_request *request, int argc, char **argv, int *status) {
     plx_model_options *model = &request->model;
     plx_fit_options *fit = &request->fit;
@@ -128,14 +125,16 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
          .to = &request->output,
          .help = "where to save it; the default is DATA's name with .plx"},
         OPTION("target", "COLUMNS", parse_text, &model->target,
-               "what to learn: names or numbers, parted by commas"),
-        OPTION("from", "MODEL", parse_text, &request->from, "go on training this model"),
+               "what to learn: names or numbers, separated by commas"),
+        OPTION("from", "MODEL", parse_text, &request->from, "resume training this model"),
         OPTION("model", "KIND", parse_text, &model->kind, "see plexa list models"),
         OPTION("task", "NAME", parse_task, &model->task, "classification or regression"),
         OPTION("hidden", "SIZES", parse_sizes, &request->hidden,
                "the hidden layers, such as 64,32; 0 for none"),
         OPTION("activation", "NAME", parse_text, &model->activation,
-               "of the hidden units; see plexa list functions"),
+               "of the hidden layers (default: relu); see plexa list functions"),
+        OPTION("layer-norm", NULL, parse_flag, &model->layer_norm,
+               "normalise each hidden layer before its activation"),
         OPTION("scaling", "NAME", parse_scaling, &model->scaling,
                "none, standard, range, pooled or pooled-range"),
         OPTION("ignore", "COLUMNS", parse_text, &model->ignore, "leave these out"),
@@ -146,15 +145,30 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         PROJECTION_OPTIONS(request->projection),
         PATCH_OPTIONS(request->images),
         HEADING("learning"),
-        OPTION("rule", "NAME", parse_text, &fit->rule, "see plexa list rules"),
+        OPTION("optimizer", "NAME", parse_text, &fit->rule,
+               "such as adamw or sgd; see plexa list optimizers"),
+        OPTION("rule", "NAME", parse_text, &fit->rule, "the same as --optimizer"),
+        SETTING("learning-rate", "RATE", "the optimizer's step size", .name = "rate"),
+        SETTING("lr", "RATE", "the same as --learning-rate", .name = "rate"),
+        SETTING("schedule", "NAME", "of the learning rate: constant, cosine, step or plateau",
+                .name = "schedule", .table = PLX_SCHEDULES),
+        SETTING("warmup", "EPOCHS", "raise the learning rate from 0 over the first EPOCHS",
+                .name = "warmup"),
+        SETTING("weight-decay", "FACTOR", "an L2 penalty; with adamw, decoupled decay",
+                .name = "weight-decay"),
+        SETTING("dropout", "FRACTION", "drop this fraction of the hidden units in training",
+                .name = "dropout"),
+        SETTING("clip", "NORM", "clip the gradient to this norm", .name = "clip"),
         OPTION("set", "NAME=VALUE", parse_parameter, &request->settings,
-               "a parameter of the model or rule, such as rate=0.01; repeatable"),
-        OPTION("batch", "N|all", parse_batch, &fit->batch, "rows a step"),
-        OPTION("loss", "NAME", parse_loss, &fit->loss, "squared or cross-entropy"),
+               "any setting of the model or optimizer; repeatable"),
+        OPTION("batch-size", "N|all", parse_batch, &fit->batch, "rows per step"),
+        OPTION("batch", "N|all", parse_batch, &fit->batch, "the same as --batch-size"),
+        OPTION("loss", "NAME", parse_loss, &fit->loss,
+               "such as mse, mae or poisson; see plexa list losses"),
         OPTION("epochs", "N", parse_positive, &fit->epochs,
-               "run so many; with --from, so many more"),
+               "train for N epochs; with --from, N more"),
         OPTION("patience", "N", parse_positive, &fit->patience,
-               "stop after so many epochs without progress"),
+               "stop after N epochs without improvement"),
         OPTION("validation", "FRACTION|FILE", parse_validation, request,
                "rows that pick the best weights; 0 for none"),
         OPTION("validation-labels", "FILE", parse_text, &request->validation_labels,
@@ -162,11 +176,12 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         OPTION("weight", "COLUMN", parse_text, &model->weight, "how much each row counts"),
         OPTION("class-weight", "LABEL=N", parse_class_weight, request,
                "how much a class counts; repeatable; or balanced"),
-        OPTION("seed", "N", parse_whole, &model->seed, "the same seed gives the same model file"),
+        OPTION("seed", "N", parse_whole, &model->seed,
+               "random seed; the model file is reproducible"),
         HEADING("many nets, and many processes"),
         OPTION("ensemble", "N", parse_positive, &request->members,
-               "so many mlps, which answer with a mean and a spread"),
-        OPTION("folds", "K", parse_positive, &request->folds, "cross-validate first"),
+               "train N mlps, which predict a mean and a spread"),
+        OPTION("folds", "K", parse_positive, &request->folds, "cross-validate on K folds first"),
         OPTION("sweep", "NAME=VALUES", parse_sweep, request,
                "rank these values, and train the best; repeatable"),
         OPTION("grid", "CxRxK", parse_grid, request->grid,
@@ -174,7 +189,7 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         OPTION("no-mpi", NULL, parse_flag, &request->no_mpi,
                "under mpirun: train alone, apart from the other ranks"),
         OPTION("checkpoint", "SECONDS", parse_positive, &request->checkpoint,
-               "save the model so often while it learns"),
+               "save every SECONDS seconds, so that a killed run can resume"),
         HEADING("pruning, after learning"),
         OPTION("prune", "METHOD", parse_pruning, &request->pruning.method,
                "magnitude, obd, obs, skeleton or noncontributing"),
@@ -189,7 +204,7 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         {0}};
     verb_spec verb = {"DATA", 1,
                       "Learns a model. It picks whatever you do not set, and says what it picked.\n"
-                      "Ctrl-C saves the model so far, and --from goes on from there.",
+                      "Ctrl-C saves the model so far, and --from resumes it.",
                       "plexa train penguins.csv --target species -o penguins.plx", options};
     char **operands = parse_arguments(&verb, argc, argv, status);
     if (!operands) return false;
@@ -198,7 +213,7 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         return false;
     }
     if (request->from && (request->members || request->folds || request->n_swept)) {
-        complain("--ensemble, --folds and --sweep start anew, and cannot go on --from a model");
+        complain("--ensemble, --folds and --sweep start anew, and cannot resume --from a model");
         return false;
     }
     if (request->members && model->kind && strcasecmp(model->kind, "mlp") != 0) {

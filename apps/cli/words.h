@@ -8,6 +8,5 @@ static const char *const task_words[] = {"auto", "classification", "regression",
                                          NULL};
 static const char *const scaling_words[] = {"auto",   "none",         "standard", "range",
                                             "pooled", "pooled-range", NULL};
-static const char *const loss_words[] = {"auto", "squared", "cross-entropy", NULL};
 
 #endif

@@ -38,7 +38,7 @@ const command commands[] = {
     {"seed", do_seed, "N", "for random orders, links and weights"},
     {"step", do_step, "[COUNT]", "make steps"},
     {"reset", do_reset, "", "go back to time 0 and the initial potentials"},
-    {"train", do_train, "FILE [EPOCHS] [rule=] [batch=] [PARAMETER=]", "learn from rows of inputs and targets"},
+    {"train", do_train, "FILE [EPOCHS] [optimizer=] [rule=] [batch=] [loss=] [PARAMETER=]", "learn from rows of inputs and targets"},
     {"show", do_show, "[UNITS]", "list units with their values"},
     {"grid", do_grid, "[UNITS]", "print outputs in the units' rows"},
     {"links", do_links, "UNITS", "list the links into units"},

@@ -122,23 +122,46 @@ static bool goes_on(void *context, const plx_progress *progress) {
     return !interrupted;
 }
 
+static const char *either_option(const line *l, const char *name, const char *synonym) {
+    return option_of(l, name) ? option_of(l, name) : option_of(l, synonym);
+}
+
+/* A schedule and a gradient source may be given by name. */
+static bool take_setting(shell *sh, const char *text, plx_setting *setting) {
+    static const plx_table tables[] = {PLX_SCHEDULES, PLX_GRADIENTS};
+    int table = place_of_word(setting->name, (const char *const[]){"schedule", "gradient", NULL});
+    size_t row;
+    if (table < 0 || read_number(text, &setting->value))
+        return take_number(sh, text, &setting->value);
+    if (plx_catalog_find(tables[table], text, &row, &sh->err) != PLX_OK) return false;
+    setting->value = (double)row;
+    return true;
+}
+
 static bool make_trainer(shell *sh, const line *l, plx_trainer **trainer) {
     plx_setting settings[MOST_OPTIONS] = {0};
     plx_trainer_options options = {.struct_size = sizeof options,
-                                   .rule = option_of(l, "rule"),
+                                   .rule = either_option(l, "optimizer", "rule"),
                                    .settings = settings,
                                    .seed = plx_simulation_get_schedule(sh->sim)->seed,
                                    .device = sh->running.device,
                                    .threads = sh->running.threads};
     uint64_t batch = 0;
-    if (!take_whole(sh, option_of(l, "batch"), UINT32_MAX, &batch)) return false;
+    if (!take_whole(sh, either_option(l, "batch-size", "batch"), UINT32_MAX, &batch)) return false;
     options.batch = batch;
+    size_t loss;
+    if (option_of(l, "loss")) {
+        if (plx_catalog_find(PLX_LOSSES, option_of(l, "loss"), &loss, &sh->err) != PLX_OK)
+            return false;
+        options.loss = (plx_loss)(loss + 1);
+    }
     for (size_t i = 0; i < l->n_options; i++) {
-        if (place_of_word(l->options[i].name, (const char *const[]){"rule", "batch", NULL}) >= 0)
+        if (place_of_word(l->options[i].name,
+                          (const char *const[]){"optimizer", "rule", "batch-size", "batch", "loss",
+                                                NULL}) >= 0)
             continue;
         settings[options.n_settings].name = l->options[i].name;
-        if (!take_number(sh, l->options[i].value, &settings[options.n_settings++].value))
-            return false;
+        if (!take_setting(sh, l->options[i].value, &settings[options.n_settings++])) return false;
     }
     return plx_trainer_create(trainer, net_of(sh), &options, &sh->err) == PLX_OK;
 }

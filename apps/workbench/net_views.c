@@ -123,10 +123,15 @@ static plx_status teach(session *s, call *c, const json_t *wish, json_t *view, p
     if (!row) return out_of_memory(&c->err);
     plx_patterns_spec spec = {
         sizeof spec, 1, n_inputs, n_outputs, .inputs = row, .targets = row + n_inputs};
+    plx_setting settings[2] = {{"rate", number_in(wish, "rate", 0.5)}};
+    for (size_t i = 0; last && i < last->n_settings; i++)
+        if (!strcmp(last->settings[i].name, "quantile") ||
+            !strcmp(last->settings[i].name, "huber-delta"))
+            settings[1] = last->settings[i];
     plx_trainer_options options = {.struct_size = sizeof options,
                                    .rule = "sgd",
-                                   .settings = &(plx_setting){"rate", number_in(wish, "rate", 0.5)},
-                                   .n_settings = 1,
+                                   .settings = settings,
+                                   .n_settings = settings[1].name ? 2 : 1,
                                    .loss = last ? last->loss : PLX_LOSS_DEFAULT,
                                    .device = "reference",
                                    .threads = 1};

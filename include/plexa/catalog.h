@@ -35,10 +35,16 @@ typedef struct plx_entry {
     size_t n_parameters;
     /* NULL, or for each parameter: NULL, or the names of its values 0, 1, 2..., as in "no|yes". */
     const char *const *words;
+    const char *aliases; /* NULL, or the names that other libraries use, as in "mse|l2" */
 } plx_entry;
 
 /* A table's rows from 0 on, then NULL. */
 PLX_API const plx_entry *plx_catalog_entry(plx_table table, size_t index);
+/* Finds a row by its name, SNNS name or alias, in any case. The error suggests the nearest name. */
+PLX_API plx_status plx_catalog_find(plx_table table, const char *name, size_t *index,
+                                    plx_error *err);
+/* The one of `names` that `name` is most likely a typo or an abbreviation of; NULL if none is. */
+PLX_API const char *plx_nearest_name(const char *name, const char *const *names, size_t count);
 
 /* Looks for a device from PLX_DEVICES, and describes what it found in a line of `size` bytes at
  * most. If the device cannot be used here, the error says why. */

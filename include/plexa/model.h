@@ -30,6 +30,10 @@ typedef struct plx_model_options {
     const char *sequence; /* for rows in time order: a column that tells sequences apart */
     const struct plx_projection_options *projection; /* PCA and its kin: plexa/projection.h */
     const plx_cluster *cluster;                      /* the ranks that fit and save it together */
+    /* The first fit's loss, unless that names its own. Any past cross-entropy is for numbers, and
+     * so makes regression the default task. */
+    plx_loss loss;
+    bool layer_norm; /* for an mlp: normalise each hidden layer before its activation */
 } plx_model_options;
 
 /* An untrained model that suits the data. The listener hears what was picked. */
@@ -54,7 +58,7 @@ typedef struct plx_fit_options {
     const plx_setting *settings; /* of the rule; for a kind that learns by no rule, of the kind */
     size_t n_settings;
     size_t batch;
-    plx_loss loss;
+    plx_loss loss; /* in a first fit it also sets the output activation and the targets' scaling */
     /* How many more. The default is to finish an interrupted fit, or else to pick when to stop. */
     uint64_t epochs;
     uint64_t patience; /* stop after so many epochs without progress; with `epochs`, never */

@@ -13,6 +13,7 @@ P, TEXT, SIZE, UNIT, LINK = c_void_p, c_char_p, c_size_t, ctypes.c_uint32, c_uin
 
 # These return a status, and take a plx_error after the arguments that are listed.
 FALLIBLE: dict[str, list[Any]] = {
+    "catalog_find": [c_int, TEXT, P],
     "data_open": [P, TEXT, P],
     "data_borrow": [P, P, P],
     "model_create": [P, P, P],
@@ -52,6 +53,7 @@ FALLIBLE: dict[str, list[Any]] = {
     "operations_create": [P, P],
     "runner_create": [P, P, P],
     "runner_run": [P, P, SIZE, P],
+    "runner_run_sparse": [P, P, P, SIZE, P],
     "runner_get_state": [P, P, P],
     "runner_set_state": [P, P, P],
     "patterns_create": [P, P],
@@ -72,6 +74,7 @@ FALLIBLE: dict[str, list[Any]] = {
 # The result, then the arguments.
 INFALLIBLE: dict[str, list[Any]] = {
     "version": [TEXT],
+    "nearest_name": [TEXT, TEXT, P, SIZE],
     "catalog_entry": [POINTER(c.Entry), c_int, SIZE],
     "data_row_count": [SIZE, P],
     "data_column_count": [SIZE, P],

@@ -1,5 +1,6 @@
 """The library's tables, and settings by their names."""
 
+import ctypes
 import itertools
 import math
 from collections.abc import Iterable, Mapping
@@ -9,11 +10,12 @@ from typing import Any, Literal, NamedTuple, get_args
 from . import _structs as c
 from ._api import lib
 from ._arguments import choice, real, text
+from ._calls import call
 
 # fmt: off
 Table = Literal[  # in the order of plx_table
     "rules", "activations", "output-functions", "site-functions", "models", "devices", "updates",
-    "link-functions", "pruning-methods",
+    "link-functions", "pruning-methods", "losses", "schedules", "gradients", "settings",
 ]
 # fmt: on
 Settings = Mapping[str, float | str]
@@ -76,6 +78,20 @@ def _by_name(table: Table) -> dict[str, dict[str, Parameter]]:
 def parameters_of(table: Table, name: object) -> dict[str, Parameter]:
     """Empty for an unknown name, which the library will refuse."""
     return _by_name(table).get(str(name).lower(), {})
+
+
+def trainer_parameters(rule: object) -> dict[str, Parameter]:
+    """An optimizer's own, and the settings that go with any."""
+    return parameters_of("settings", "training") | parameters_of("rules", rule)
+
+
+def row_of(table: Table, option: str, name: object) -> int:
+    """By any of the row's names. The error suggests the nearest."""
+    index = ctypes.c_size_t()
+    call(
+        lib.plx_catalog_find, get_args(Table).index(table), text(option, name), ctypes.byref(index)
+    )
+    return index.value
 
 
 def setting_array(pairs: Iterable[tuple[str, Any]]) -> Any:

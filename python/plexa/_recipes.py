@@ -9,12 +9,11 @@ from typing import Any, Literal
 from . import _structs as c
 from ._arguments import choice, floats, positive, real, whole
 from ._calls import Handle
-from ._catalog import setting_array
+from ._catalog import Settings, row_of, setting_array
 from .data import as_data
 
 TASKS = (None, "classification", "regression", "unsupervised")
 SCALINGS = (None, "none", "standard", "range", "pooled", "pooled-range")
-LOSSES = (None, "squared", "cross-entropy")
 NORMALISATIONS = (None, "length", "deviation", "sample-deviation")
 
 Batch = int | Literal["all"] | None
@@ -76,6 +75,30 @@ def set_hidden(options: Any, hidden: Any) -> None:
 def set_settings(options: Any, settings: Any) -> None:
     if len(settings):
         options.settings, options.n_settings = settings, len(settings)
+
+
+def loss_of(loss: str | None) -> int:
+    return 0 if loss is None else row_of("losses", "loss", loss) + 1
+
+
+def either(**synonyms: Any) -> Any:
+    """The value of two options that mean the same."""
+    given = [value for value in synonyms.values() if value is not None]
+    if len(given) > 1:
+        raise ValueError(f"give {' or '.join(synonyms)}, but not both")
+    return given[0] if given else None
+
+
+def with_shortcuts(settings: Settings | None, **shortcuts: float | str | None) -> Settings:
+    """Adds the keywords that are short for a setting."""
+    if not isinstance(settings, Mapping | None):
+        raise ValueError(f"settings is {settings!r}, but must be a dict")
+    given = {k.replace("_", "-"): value for k, value in shortcuts.items() if value is not None}
+    if twice := given.keys() & (settings or {}).keys():
+        raise ValueError(f"{min(twice)} is given both as a keyword and in settings")
+    if "schedule" in given:
+        given["schedule"] = row_of("schedules", "schedule", given["schedule"])
+    return {**(settings or {}), **given}
 
 
 def batch_of(batch: Batch) -> int:

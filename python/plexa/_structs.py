@@ -52,7 +52,7 @@ Parameter = struct(
     help=c_char_p)
 Entry = struct(
     "plx_entry", name=c_char_p, snns_name=c_char_p, help=c_char_p, parameters=POINTER(Parameter),
-    n_parameters=c_size_t, words=Texts)
+    n_parameters=c_size_t, words=Texts, aliases=c_char_p)
 
 DataOptions = sized(
     "plx_data_options", labels=c_char_p, encoding=c_char_p, categorical=c_char_p, header=c_int,
@@ -73,10 +73,12 @@ TrainerOptions = sized(
 RunOptions = sized(
     "plx_run_options", epochs=c_uint64, validation=c_void_p, patience=c_uint64,
     improvement=c_double, goal=c_double, progress=c_void_p, context=c_void_p)
+SparseRows = struct(
+    "plx_sparse_rows", n_columns=c_size_t, starts=c_void_p, columns=c_void_p, values=c_void_p)
 PatternsSpec = sized(
     "plx_patterns_spec", count=c_size_t, n_inputs=c_size_t, n_outputs=c_size_t, inputs=c_void_p,
     targets=c_void_p, classes=c_void_p, weights=c_void_p, class_weights=c_void_p, read=c_void_p,
-    context=c_void_p, starts=c_void_p)
+    context=c_void_p, starts=c_void_p, groups=c_void_p, sparse=POINTER(SparseRows))
 
 ProjectionOptions = sized(
     "plx_projection_options", n_components=c_size_t, variance=c_double, whiten=c_bool,
@@ -86,7 +88,8 @@ ModelOptions = sized(
     "plx_model_options", kind=c_char_p, target=c_char_p, weight=c_char_p, ignore=c_char_p,
     keep=c_char_p, task=c_int, scaling=c_int, hidden=POINTER(c_size_t), n_hidden=c_size_t,
     activation=c_char_p, seed=c_uint64, listener=Listener, settings=Settings, n_settings=c_size_t,
-    sequence=c_char_p, projection=POINTER(ProjectionOptions))
+    sequence=c_char_p, projection=POINTER(ProjectionOptions), cluster=c_void_p, loss=c_int,
+    layer_norm=c_bool)
 FitOptions = sized(
     "plx_fit_options", rule=c_char_p, settings=Settings, n_settings=c_size_t, batch=c_size_t,
     loss=c_int, epochs=c_uint64, patience=c_uint64, validation_share=c_double, validation=c_void_p,

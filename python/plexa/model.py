@@ -26,11 +26,12 @@ from ._arguments import (
     real,
     seed_of,
     text,
+    texts,
     threads_of,
     whole,
 )
 from ._calls import BUSY, Guard, Handle, Messages, call, exclusive
-from ._catalog import Settings, pack, parameters_of, unpack
+from ._catalog import Settings, pack, parameters_of, trainer_parameters, unpack
 from ._recipes import Batch, Projection
 from ._stored import Stored
 from .data import WEIGHT_COLUMN, Columns, Data, as_data, list_columns
@@ -59,6 +60,8 @@ class Model:
         task: Literal["classification", "regression", "unsupervised"] | None = None,
         hidden: int | Sequence[int] | None = None,
         activation: str | None = None,
+        layer_norm: bool = False,
+        loss: str | None = None,
         scaling: Literal["none", "standard", "range", "pooled", "pooled-range"] | None = None,
         projection: Projection | None = None,
         settings: Settings | None = None,
@@ -92,6 +95,8 @@ class Model:
                 task=choice("task", task, recipes.TASKS),
                 scaling=choice("scaling", scaling, recipes.SCALINGS),
                 activation=maybe_text("activation", activation),
+                layer_norm=bool(layer_norm),
+                loss=recipes.loss_of(loss),
                 seed=seed_of(seed),
                 listener=listener,
                 **{option: list_columns(option, given, names) for option, given in lists.items()},
@@ -113,7 +118,16 @@ class Model:
         rule: str | None = None,
         settings: Settings | None = None,
         batch: Batch = None,
-        loss: Literal["squared", "cross-entropy"] | None = None,
+        loss: str | None = None,
+        optimizer: str | None = None,
+        learning_rate: float | None = None,
+        lr: float | None = None,
+        batch_size: Batch = None,
+        weight_decay: float | None = None,
+        dropout: float | None = None,
+        schedule: str | None = None,
+        warmup: float | None = None,
+        clip: float | None = None,
         patience: int | None = None,
         validation: Any = None,
         class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
@@ -123,17 +137,29 @@ class Model:
         threads: int | None = None,
         callback: Callback | None = None,
     ) -> "Model":
-        """Trains, from wherever the last fit stopped. Ctrl-C leaves a model that can go on.
+        """Trains, from wherever the last fit stopped. Ctrl-C leaves a model that can resume.
 
-        `settings` has parameters of the rule. `validation` is a share of the rows, 0 for none, a
-        table, or a pair (x, y).
+        `settings` has any parameters of the optimizer; `learning_rate` to `clip` are short for the
+        common ones. `rule` is the same as `optimizer`, and `batch` as `batch_size`. `validation`
+        is a share of the rows, 0 for none, a table, or a pair (x, y).
         """
+        rule = recipes.either(optimizer=optimizer, rule=rule)
+        batch = recipes.either(batch_size=batch_size, batch=batch)
+        settings = recipes.with_shortcuts(
+            settings,
+            rate=recipes.either(learning_rate=learning_rate, lr=lr),
+            weight_decay=weight_decay,
+            dropout=dropout,
+            schedule=schedule,
+            warmup=warmup,
+            clip=clip,
+        )
         data, messages = self._training_data(x, y, sample_weight), Messages()
         with messages as listener:
             options = c.FitOptions(
                 rule=maybe_text("rule", rule),
                 batch=recipes.batch_of(batch),
-                loss=choice("loss", loss, recipes.LOSSES),
+                loss=recipes.loss_of(loss),
                 epochs=positive("epochs", epochs),
                 patience=positive("patience", patience),
                 seed=seed_of(seed),
@@ -141,7 +167,7 @@ class Model:
                 threads=threads_of(threads),
                 listener=listener,
             )
-            known = parameters_of("rules", rule or self.rule or self.kind)
+            known = trainer_parameters(rule or self.rule or self.kind)
             recipes.set_settings(
                 options, pack(settings, parameters_of("models", self.kind) | known)
             )
@@ -307,7 +333,7 @@ class Model:
             info = self._info()
             found = unpack(info, parameters_of("models", self.kind))
             if info.trainer:
-                found |= unpack(info.trainer.contents, parameters_of("rules", self.rule))
+                found |= unpack(info.trainer.contents, trainer_parameters(self.rule))
             return found
 
     @property
@@ -442,6 +468,13 @@ def train(
         raise ValueError(f"settings is {settings!r}, but must be a dict")
     data, own = as_data(x, y, sample_weight), parameters_of("models", kind)
     fitting = {name: options.pop(name) for name in _FIT_OPTIONS & set(options)}
+    known = {*inspect.signature(Model).parameters, *_FIT_OPTIONS}
+    for name in sorted(set(options) - known):
+        names = texts("option", sorted(known))
+        near = lib.plx_nearest_name(name.encode(), names, len(known))
+        hint = f"; did you mean {near.decode()}?" if near else ""
+        raise TypeError(f"train() got an unexpected keyword argument {name!r}{hint}")
+    options["loss"] = fitting.get("loss")
     of_rule = dict(settings or {})
     of_kind = {name: of_rule.pop(name) for name in list(of_rule) if name in own}
     return Model(data, kind=kind, settings=of_kind, **options).fit(

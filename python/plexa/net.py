@@ -24,7 +24,8 @@ from ._arguments import (
     whole,
 )
 from ._calls import Guard, Handle, Messages, call, exclusive
-from ._catalog import Settings, pack, parameters_of
+from ._catalog import Settings, pack, trainer_parameters
+from ._sparse import sparse_rows
 from .progress import Callback, Progress, progress_of, run_watched
 
 Role = Literal["hidden", "input", "output", "dual", "constant"]
@@ -245,12 +246,11 @@ class Network:
         threads: int | None = 1,
         seed: int = 0,
     ) -> Floats:
-        """The output units' values, for one row of inputs or for each of many.
+        """The output units' values, for one row of inputs or for each of many, dense or sparse.
 
         A recurrent net makes a step for each row, and goes on from the last call until `reset`.
         `keep_state` allows `activations`, at the price of being interpreted.
         """
-        rows = floats("inputs", np.atleast_2d(inputs), None, self.n_inputs)
         options = c.RunnerOptions(
             device=text("device", device),
             threads=threads_of(threads),
@@ -258,6 +258,18 @@ class Network:
             keep_state=bool(keep_state),
         )
         runner = self._worker("runner", (device, threads, seed, keep_state), options)
+        if sparse := sparse_rows(inputs, self.n_inputs):
+            outputs = np.empty((sparse.count, self.n_outputs), np.float32)
+            call(
+                lib.plx_runner_run_sparse,
+                runner,
+                None,
+                byref(sparse),
+                sparse.count,
+                outputs.ctypes.data,
+            )
+            return outputs
+        rows = floats("inputs", np.atleast_2d(inputs), None, self.n_inputs)
         outputs = np.empty((len(rows), self.n_outputs), np.float32)
         call(lib.plx_runner_run, runner, rows.ctypes.data, len(rows), outputs.ctypes.data)
         return outputs if np.ndim(inputs) == 2 else outputs[0]
@@ -286,7 +298,16 @@ class Network:
         rule: str = "adam",
         settings: Settings | None = None,
         batch: recipes.Batch = None,
-        loss: Literal["squared", "cross-entropy"] | None = None,
+        loss: str | None = None,
+        optimizer: str | None = None,
+        learning_rate: float | None = None,
+        lr: float | None = None,
+        batch_size: recipes.Batch = None,
+        weight_decay: float | None = None,
+        dropout: float | None = None,
+        schedule: str | None = None,
+        warmup: float | None = None,
+        clip: float | None = None,
         shuffle: bool = True,
         starts: Any = None,
         seed: int = 0,
@@ -298,31 +319,48 @@ class Network:
 
         For a recurrent rule, `starts` tells whether each pattern begins a new sequence.
         """
-        rows = floats("inputs", inputs, None, self.n_inputs)
+        rule = recipes.either(optimizer=optimizer, rule=None if rule == "adam" else rule) or rule
+        batch = recipes.either(batch_size=batch_size, batch=batch)
+        settings = recipes.with_shortcuts(
+            settings,
+            rate=recipes.either(learning_rate=learning_rate, lr=lr),
+            weight_decay=weight_decay,
+            dropout=dropout,
+            schedule=schedule,
+            warmup=warmup,
+            clip=clip,
+        )
+        sparse = sparse_rows(inputs, self.n_inputs)
+        rows = (
+            np.empty((sparse.count, 0), np.float32)
+            if sparse
+            else floats("inputs", inputs, None, self.n_inputs)
+        )
         targets = np.reshape(targets, (-1, 1)) if np.ndim(targets) == 1 else targets
         wanted = floats("targets", targets, len(rows), self.n_outputs)
         marks = None if starts is None else floats("starts", starts, len(rows)) != 0
         spec = c.PatternsSpec(
             count=len(rows),
-            n_inputs=rows.shape[1],
+            n_inputs=self.n_inputs,
             n_outputs=wanted.shape[1],
-            inputs=rows.ctypes.data,
+            inputs=None if sparse else rows.ctypes.data,
+            sparse=ctypes.pointer(sparse) if sparse else None,
             targets=wanted.ctypes.data,
             starts=None if marks is None else marks.ctypes.data,
         )
-        patterns = Handle("patterns", rows, wanted, marks).create(
+        patterns = Handle("patterns", rows, sparse, wanted, marks).create(
             lib.plx_patterns_create, byref(spec)
         )
         options = c.TrainerOptions(
             rule=text("rule", rule),
             batch=recipes.batch_of(batch),
-            loss=choice("loss", loss, recipes.LOSSES),
+            loss=recipes.loss_of(loss),
             in_order=not shuffle,
             seed=seed_of(seed),
             device=text("device", device),
             threads=threads_of(threads),
         )
-        recipes.set_settings(options, pack(settings, parameters_of("rules", rule)))
+        recipes.set_settings(options, pack(settings, trainer_parameters(rule)))
         key = rule, dict(settings or {}), batch, loss, shuffle, seed, device, threads
         trainer = self._worker("trainer", key, options)
         run = c.RunOptions(epochs=whole("epochs", epochs, 1))

@@ -5,19 +5,33 @@
 #include "core/error.h"
 #include "core/names.h"
 
+/* An alias means the first of an entry's parameters that has it. So weight decay is adam's l2 and
+ * adamw's decay, as in PyTorch. */
+static const char *aliases_of(const char *parameter) {
+    if (plx_same_name(parameter, "rate")) return "lr|learning-rate";
+    return plx_is_alias(parameter, "l2|decay") ? "weight-decay" : NULL;
+}
+
 plx_status plx_parameter_find(const plx_entry *entry, const char *what, const char *name,
                               size_t *index, plx_error *err) {
     if (!name && *index < entry->n_parameters) return PLX_OK;
     if (!name)
         return plx_fail(err, PLX_ERR_ARGUMENT, "the %s %s has only %zu parameters", what,
                         entry->name, entry->n_parameters);
-    char choices[300] = "";
+    char choices[280] = "";
+    plx_suggestion search = {.typed = name};
     for (*index = 0; *index < entry->n_parameters; ++*index) {
-        if (plx_same_name(name, entry->parameters[*index].name)) return PLX_OK;
-        plx_list_append(choices, sizeof choices, entry->parameters[*index].name);
+        const char *own = entry->parameters[*index].name;
+        if (plx_same_name(name, own) || plx_is_alias(name, aliases_of(own))) return PLX_OK;
     }
-    return plx_fail(err, PLX_ERR_ARGUMENT, "the %s %s has no parameter \"%.80s\"; it has %s", what,
-                    entry->name, name, *choices ? choices : "none");
+    for (size_t i = 0; i < entry->n_parameters; i++) {
+        const char *own = entry->parameters[i].name;
+        plx_list_append(choices, sizeof choices, own);
+        plx_suggest(&search, own, own);
+        plx_suggest(&search, aliases_of(own), own);
+    }
+    return plx_fail(err, PLX_ERR_ARGUMENT, "the %s %s has no parameter \"%.80s\"%s; it has %s",
+                    what, entry->name, name, search.text, *choices ? choices : "none");
 }
 
 static plx_status check_value(const plx_entry *entry, size_t index, double value, plx_error *err) {

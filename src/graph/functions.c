@@ -11,22 +11,28 @@
             PLX_GATHER_##how, PLX_EXTRA_##more                                                     \
     }
 #define PLAIN(title, snns, function, text) ROW(title, snns, function, text, SUM, NONE)
+#define ALIASED(title, snns, others, function, text)                                               \
+    {                                                                                              \
+        {.name = (title), .snns_name = (snns), .help = (text), .aliases = (others)},               \
+            PLX_TRANSFER_##function, PLX_GATHER_SUM, PLX_EXTRA_NONE                                \
+    }
 #define LAYER(title, operation, text)                                                              \
     ROW(title, NULL, identity, text, SUM, LAYER + PLX_LAYER_##operation)
 
 static const plx_activation activations[] = {
-    PLAIN("logistic", "Act_Logistic", logistic, "1 / (1 + exp(-x)), where x = sum + bias"),
+    ALIASED("logistic", "Act_Logistic", "sigmoid", logistic,
+            "1 / (1 + exp(-x)), where x = sum + bias"),
     PLAIN("tanh", "Act_TanH", tanh, "tanh x"),
     PLAIN("relu", NULL, relu, "max(x, 0)"),
     PLAIN("sine", NULL, sine, "sin x"),
-    PLAIN("identity", "Act_IdentityPlusBias", identity, "x"),
+    ALIASED("identity", "Act_IdentityPlusBias", "linear", identity, "x"),
     ROW("softmax", NULL, identity, "exp x as a share of its group; for outputs", SUM, SOFTMAX),
-    PLAIN("leaky-relu", NULL, leaky_relu, "x, or 0.01 x below 0"),
+    ALIASED("leaky-relu", NULL, "leaky_relu|leakyrelu", leaky_relu, "x, or 0.01 x below 0"),
     PLAIN("sum", "Act_Identity", sum, "the sum, without the bias"),
     PLAIN("logistic-table", "Act_LogisticTbl", logistic, "the logistic, computed exactly"),
     PLAIN("centred-logistic", "Act_LogSym", centred_logistic, "the logistic less 0.5"),
     PLAIN("half-tanh", "Act_TanH_Xdiv2", half_tanh, "tanh(x / 2), with x clipped to -9..9"),
-    PLAIN("elliott", "Act_Elliott", elliott, "x / (1 + |x|)"),
+    ALIASED("elliott", "Act_Elliott", "softsign", elliott, "x / (1 + |x|)"),
     PLAIN("raised-elliott", NULL, raised_elliott, "(elliott + 1) / 2"),
     PLAIN("stepwise-tanh", NULL, stepwise_tanh, "tanh x in five straight pieces"),
     PLAIN("stepwise-logistic", NULL, stepwise_logistic, "the logistic in five straight pieces"),
@@ -74,7 +80,7 @@ static const plx_activation activations[] = {
     PLAIN("delay-tanh", NULL, tanh, "tanh, on weights shared in time"),
     PLAIN("delay-relu", NULL, relu, "relu, on weights shared in time"),
     PLAIN("wide-ramp", NULL, wide_ramp, "x clipped to -300..300, as in FANN's linear neuron"),
-    PLAIN("silu", NULL, silu, "x logistic(x), also called swish"),
+    ALIASED("silu", NULL, "swish", silu, "x logistic(x)"),
     PLAIN("gelu", NULL, gelu, "x times the normal distribution function of x"),
     PLAIN("elu", NULL, elu, "x, or exp(x) - 1 below 0"),
     PLAIN("softplus", NULL, softplus, "ln(1 + exp x)"),

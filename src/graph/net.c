@@ -107,7 +107,7 @@ static plx_status add_layers(plx_net *net, const size_t *sizes, size_t n_layers,
 }
 
 /* Before any unit is made, so that an absurd size is refused at once. */
-static plx_status check_sizes(const size_t *sizes, size_t n_layers, plx_error *err) {
+plx_status plx_net_check_layers(const size_t *sizes, size_t n_layers, plx_error *err) {
     if (n_layers < 2)
         return plx_fail(err, PLX_ERR_ARGUMENT, "a layered net needs inputs and outputs");
     double units = (double)sizes[0], links = 0;
@@ -126,7 +126,7 @@ plx_status plx_net_create_layered(plx_net **out, const size_t *sizes, size_t n_l
                                   const char *hidden_activation, const char *output_activation,
                                   plx_error *err) {
     *out = NULL;
-    PLX_TRY(check_sizes(sizes, n_layers, err));
+    PLX_TRY(plx_net_check_layers(sizes, n_layers, err));
     plx_net *net;
     PLX_TRY(plx_net_create(&net, err));
     plx_status st = add_layers(net, sizes, n_layers, hidden_activation, output_activation, err);

@@ -140,4 +140,7 @@ static inline plx_window plx_net_window(const plx_net *net, plx_address address)
 /* Removes a unit's links, and renumbers the ends of the others as if the unit were gone. */
 void plx_net_unlink_unit(plx_net *net, plx_unit unit);
 
+/* Whether fully connected layers of these sizes are within the limits. */
+plx_status plx_net_check_layers(const size_t *sizes, size_t n_layers, plx_error *err);
+
 #endif

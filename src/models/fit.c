@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/options.h"
 #include "models/growth.h"
+#include "models/objective.h"
 #include "models/output_range.h"
 #include "models/recipe.h"
 #include "models/resume.h"
@@ -23,6 +24,7 @@ typedef struct fit {
     plx_split split;
     plx_patterns *training, *validation;
     plx_trainer *trainer;
+    bool has_set_outputs; /* which is undone if the rest fails */
 } fit;
 
 /* n / (k n_c), for n rows in k classes of which n_c are in class c. */
@@ -77,7 +79,18 @@ static plx_status weigh_classes(fit *job, plx_error *err) {
     return job->recipe.balanced ? balance(job, n_labels, err) : PLX_OK;
 }
 
+/* An untrained net that Plexa built gets the output activation of its loss. */
+static plx_status suit_outputs(fit *job, plx_error *err) {
+    const plx_model *model = job->model;
+    const char *wanted = plx_loss_outputs(job->recipe.loss);
+    job->has_set_outputs = !model->recipe.rule && model->kind->build &&
+                           strcmp(wanted, "identity") != 0 &&
+                           plx_outputs_are(model->net, "identity");
+    return job->has_set_outputs ? plx_set_outputs(model->net, wanted, err) : PLX_OK;
+}
+
 static plx_status make_trainer(fit *job, plx_error *err) {
+    const plx_model *model = job->model;
     plx_trainer_options options = {.struct_size = sizeof options,
                                    .rule = job->recipe.rule,
                                    .settings = job->recipe.settings,
@@ -89,6 +102,10 @@ static plx_status make_trainer(fit *job, plx_error *err) {
                                    .threads = job->options.threads,
                                    .cluster = job->model->cluster};
     PLX_TRY(plx_trainer_create(&job->trainer, job->model->net, &options, err));
+    /* A schedule counts the epochs since its optimizer's first step. */
+    bool is_resumed = model->recipe.rule && strcmp(model->recipe.rule, job->recipe.rule) == 0;
+    plx_trainer_expect(job->trainer,
+                       job->recipe.last_epoch - (is_resumed ? 0 : model->checkpoint.epoch));
     plx_recipe_record(&job->recipe, plx_trainer_get_options(job->trainer));
     return PLX_OK;
 }
@@ -121,9 +138,13 @@ static plx_status make_patterns(fit *job, plx_error *err) {
     if (job->options.validation)
         PLX_TRY(plx_binding_create(&job->validation_binding, model->pipeline,
                                    job->options.validation, true, listener, err));
-    if (model->awaits_scaling)
+    if (model->awaits_scaling) {
         PLX_TRY(plx_pipeline_fit(model->pipeline, job->binding, split->training, split->n_training,
                                  listener, err));
+        plx_scale_targets_for(model->pipeline, job->recipe.loss);
+    }
+    PLX_TRY(plx_check_targets_for(job->binding, job->recipe.loss, err));
+    PLX_TRY(plx_check_targets_for(job->validation_binding, job->recipe.loss, err));
     PLX_TRY(cut(job, &job->training, job->binding, split->training, split->n_training, err));
     if (job->validation_binding)
         return cut(job, &job->validation, job->validation_binding, NULL, 0, err);
@@ -144,6 +165,7 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
         plx_tell(listener, PLX_WARNING,
                  "a new seed holds out other rows, which the model has learned from; the "
                  "validation loss will look too good");
+    PLX_TRY(suit_outputs(job, err));
     PLX_TRY(make_trainer(job, err));
     PLX_TRY(split_rows(job, err));
     PLX_TRY(weigh_classes(job, err));
@@ -160,7 +182,7 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
         plx_tell(listener, PLX_NOTE, "grid: %zux%zux%zu ranks, as copies by rows by columns",
                  grid ? grid->copies.size : plx_cluster_size(model->cluster),
                  grid ? grid->rows.size : 1, grid ? grid->columns.size : 1);
-    if (!plx_can_shrink(model) ||
+    if (!plx_can_shrink(model, job->recipe.loss) ||
         (isnan(job->recipe.shrinkage) && !job->validation && !plx_can_cross_validate(job->binding)))
         job->recipe.shrinkage = 0;
     plx_recipe_tell(&job->recipe, job->validation != NULL, listener);
@@ -202,7 +224,8 @@ static plx_status finish(const fit *job, plx_error *err) {
     plx_model *model = job->model;
     double *constant;
     if (model->recipe.outcome == PLX_INTERRUPTED || model->kind != &plx_mlp_kind ||
-        !plx_can_shrink(model) || (!job->validation && model->recipe.shrinkage == 0))
+        !plx_can_shrink(model, model->recipe.loss) ||
+        (!job->validation && model->recipe.shrinkage == 0))
         return PLX_OK;
     plx_status status = plx_best_constant(&constant, model, job->training, err);
     if (status == PLX_OK) status = compare_with_constant(job, constant, err);
@@ -263,6 +286,7 @@ plx_status plx_fit_by_trainer(plx_model *model, const plx_data *data,
                               const plx_fit_options *options, plx_error *err) {
     fit job = {.model = model, .options = *options};
     plx_status status = plx_cluster_agree(model->cluster, prepare(&job, data, err), err);
+    if (status != PLX_OK && job.has_set_outputs) plx_set_outputs(model->net, "identity", NULL);
     if (status == PLX_OK) status = run(&job, err);
     plx_trainer_destroy(job.trainer);
     plx_patterns_destroy(job.training);
@@ -282,6 +306,7 @@ plx_status plx_model_fit(plx_model *model, const plx_data *data, const plx_fit_o
     PLX_TRY(plx_options_read(&options, given, err));
     PLX_TRY(plx_model_check_answers(model, err));
     PLX_TRY(plx_model_check_widths(model, err));
+    PLX_TRY(plx_model_choose_loss(model, &options.loss, err));
     PLX_TRY(plx_model_meet(model, data, err));
     options.threads = plx_cluster_threads(model->cluster, options.threads);
     model->is_fitting = true;

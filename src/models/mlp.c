@@ -2,11 +2,10 @@
  * with bench/accuracy.py. */
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "core/error.h"
 #include "graph/spread.h"
-#include "models/model.h"
+#include "models/objective.h"
 
 enum { MOST_HIDDEN_LAYERS = 1000, DEFAULT_WIDTH = 128 };
 enum { LEAST_ROWS_TO_VALIDATE = 5000, MOST_HELD_OUT = 5000 };
@@ -20,6 +19,43 @@ static void tell_shape(const plx_model *model, const plx_model_options *options,
                                  sizes[layer]);
     plx_tell(&options->listener, PLX_NOTE, "net: %s with %s hidden units and %s outputs, %zu links",
              shape, n_layers > 2 ? hidden : "no", output, model->net->n_links);
+}
+
+/* Each hidden layer becomes two: its sums, standardised; and their gain, bias and activation. */
+static plx_status build_normalised(plx_model *model, const size_t *sizes, size_t n_layers,
+                                   const char *hidden, const char *output, plx_error *err) {
+    plx_net *net;
+    PLX_TRY(plx_net_check_layers(sizes, n_layers, err));
+    PLX_TRY(plx_net_create(&net, err));
+    model->net = net;
+    plx_unit_spec spec = {.struct_size = sizeof spec, .role = PLX_INPUT};
+    plx_unit below, sums;
+    PLX_TRY(plx_net_add_units(net, sizes[0], &spec, &below, err));
+    for (size_t layer = 1; layer < n_layers; layer++) {
+        bool is_last = layer + 1 == n_layers;
+        spec.role = is_last ? PLX_OUTPUT : PLX_HIDDEN;
+        spec.activation = is_last ? output : "layer-norm";
+        spec.group = is_last ? 0 : (uint32_t)layer;
+        spec.x++;
+        PLX_TRY(plx_net_add_units(net, sizes[layer], &spec, &sums, err));
+        PLX_TRY(plx_net_connect(net, below, sizes[layer - 1], sums, sizes[layer], NULL, err));
+        if (is_last) break;
+        spec.activation = hidden;
+        spec.group = 0;
+        spec.x++;
+        PLX_TRY(plx_net_add_units(net, sizes[layer], &spec, &below, err));
+    }
+    for (plx_unit u = 1; u < net->n_units; u++)
+        if (net->units[u].x == net->units[u - 1].x) net->units[u].y = net->units[u - 1].y + 1;
+    PLX_TRY(plx_net_randomize(net, model->seed, 0, err));
+    sums = (plx_unit)sizes[0];
+    for (size_t layer = 1; layer + 1 < n_layers; sums += 2 * (plx_unit)sizes[layer++])
+        for (plx_unit u = sums; u < sums + sizes[layer]; u++) {
+            plx_unit gain = u + (plx_unit)sizes[layer];
+            PLX_TRY(plx_net_add_link(net, u, gain, 0, 1, NULL, err));
+            *plx_param(&net->weights, net->units[gain].bias) = 0;
+        }
+    return PLX_OK;
 }
 
 static plx_status build(plx_model *model, const plx_data *data, const plx_model_options *options,
@@ -36,8 +72,12 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
     for (size_t i = 0; options->hidden && i < options->n_hidden; i++)
         sizes[n_layers++] = options->hidden[i];
     sizes[n_layers++] = model->pipeline->n_outputs;
-    PLX_TRY(plx_net_create_layered(&model->net, sizes, n_layers, hidden, output, err));
-    tell_shape(model, options, sizes, n_layers, hidden, output);
+    PLX_TRY(options->layer_norm
+                ? build_normalised(model, sizes, n_layers, hidden, output, err)
+                : plx_net_create_layered(&model->net, sizes, n_layers, hidden, output, err));
+    tell_shape(model, options, sizes, n_layers, hidden,
+               plx_is_classifier(model) ? output : plx_loss_outputs(options->loss));
+    if (options->layer_norm) return PLX_OK;
     if (model->kind == &plx_mlp_kind) plx_net_spread(model->net, model->cluster);
     return plx_net_randomize(model->net, model->seed, 0, err);
 }
@@ -45,7 +85,8 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
 static bool has_only_relu(const plx_net *net) {
     for (const plx_unit_record *unit = net->units; unit < net->units + net->n_units; unit++)
         if (unit->role == PLX_HIDDEN &&
-            strcmp(plx_net_function_name(net, plx_activation_entry, unit->activation), "relu") != 0)
+            !plx_is_alias(plx_net_function_name(net, plx_activation_entry, unit->activation),
+                          "relu|layer-norm"))
             return false;
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "models/objective.h"
 #include "models/projection.h"
 #include "models/resume.h"
 
@@ -62,6 +63,7 @@ static plx_status make_pipeline(plx_model *model, const plx_data *data,
                                     .task = options->task,
                                     .scaling = options->scaling ? options->scaling : usual,
                                     .listener = options->listener};
+    if (!columns.task && plx_is_for_numbers(options->loss)) columns.task = PLX_TASK_REGRESSION;
     if (kind->target == PLX_TARGET_UNUSED ||
         (kind->target == PLX_TARGET_OPTIONAL && !options->target && !options->task &&
          !data->parts[PLX_TARGET_PART].matrix.n_columns))
@@ -89,6 +91,9 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
                         model->kind->entry.name);
     if (options->n_hidden && !options->hidden)
         return plx_fail(err, PLX_ERR_ARGUMENT, "n_hidden is set, but hidden is NULL");
+    if (options->layer_norm && model->kind != &plx_mlp_kind)
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "layer normalisation is for a model of the kind mlp");
     PLX_TRY(make_pipeline(model, data, options, err));
     PLX_TRY(model->kind->build(model, data, options, err));
     return plx_model_finish(model, err);
@@ -97,7 +102,7 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
 static plx_status surround(plx_model *model, const plx_data *data, const plx_model_options *options,
                            plx_error *err) {
     PLX_TRY(choose_kind(model, options->kind ? options->kind : "net", options, err));
-    if (options->hidden || options->activation)
+    if (options->hidden || options->activation || options->layer_norm)
         return plx_fail(err, PLX_ERR_ARGUMENT, "a wrapped net has its own layers and activations");
     if (!data && (options->target || options->weight || options->ignore || options->keep ||
                   options->task || options->scaling || options->projection))
@@ -114,12 +119,15 @@ static plx_status make(plx_model **out, plx_net *net, const plx_data *data,
     plx_model_options options;
     *out = NULL;
     PLX_TRY(plx_options_read(&options, given, err));
+    if (options.loss && !plx_loss_row_of(options.loss))
+        return plx_fail(err, PLX_ERR_ARGUMENT, "%d is not a loss", (int)options.loss);
     if (!net && !data) return plx_fail(err, PLX_ERR_ARGUMENT, "a model needs data or a net");
     plx_model *model = plx_calloc(1, sizeof *model);
     if (!model) return plx_fail_memory(err);
     model->net = net;
     model->seed = options.seed, model->cluster = options.cluster;
     plx_status status = (net ? surround : build)(model, data, &options, err);
+    if (status == PLX_OK) status = plx_remember_loss(model, options.loss, err);
     if (status == PLX_OK) {
         *out = model;
     } else {

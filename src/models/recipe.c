@@ -14,7 +14,7 @@ enum { DEFAULT_PATIENCE = 20, CLASSIC_ROWS = 100000 };
 
 static plx_status find_rule(const char *name, const plx_rule **rule, plx_error *err) {
     size_t index;
-    PLX_TRY(plx_entry_find(plx_rule_entry, "rule", name, &index, err));
+    PLX_TRY(plx_entry_find(plx_rule_entry, "optimizer", name, &index, err));
     *rule = plx_rule_at(index);
     assert((*rule)->entry.n_parameters <= PLX_MOST_SETTINGS);
     return PLX_OK;
@@ -58,6 +58,54 @@ static plx_status suit_rule(plx_recipe *recipe, const plx_rule *rule, const plx_
     return PLX_OK;
 }
 
+static double value_in(const plx_recipe *recipe, const char *name, double otherwise) {
+    for (size_t i = 0; i < recipe->n_settings; i++)
+        if (strcmp(recipe->settings[i].name, name) == 0) return recipe->settings[i].value;
+    return otherwise;
+}
+
+static void remove_setting(plx_recipe *recipe, const char *name) {
+    size_t count = 0;
+    for (size_t i = 0; i < recipe->n_settings; i++)
+        if (strcmp(recipe->settings[i].name, name) != 0)
+            recipe->settings[count++] = recipe->settings[i];
+    recipe->n_settings = count;
+}
+
+/* A plain optimizer learns a recurrent kind through time, in the windows that the advice has. */
+static plx_status unroll(plx_recipe *recipe, const plx_recipe *advice, const plx_rule *rule,
+                         plx_error *err) {
+    if (rule->recurrence || plx_rule_named(advice->rule)->recurrence != PLX_UNFOLDED) return PLX_OK;
+    double window = value_in(advice, "patterns", 0);
+    if (!rule->has_fixed_batch && rule->batch != PLX_FULL_BATCH) recipe->batch = (size_t)window;
+    PLX_TRY(plx_recipe_set(recipe, (plx_setting){"gradient", PLX_UNFOLDED}, 0, err));
+    return plx_recipe_set(recipe, (plx_setting){"depth", window}, 0, err);
+}
+
+/* The general settings of the last fit stay wherever they still apply. One that the new fit gives
+ * itself is always kept, so that the trainer refuses it if it does not. */
+static plx_status carry_settings(plx_recipe *recipe, const plx_recipe *last,
+                                 const plx_recipe *given, plx_error *err) {
+    const plx_entry *before = &plx_rule_named(last->rule)->entry;
+    const plx_rule *rule = plx_rule_named(recipe->rule);
+    double schedule = value_in(last, "schedule", 0);
+    bool is_rescheduled = value_in(given, "schedule", schedule) != schedule;
+    plx_settings trial;
+    plx_settings_open(&trial, rule);
+    for (size_t i = 0, place = 0; i < plx_training_settings.n_parameters; i++) {
+        const char *name = plx_training_settings.parameters[i].name;
+        if (plx_parameter_find(before, "", name, &place, NULL) == PLX_OK) continue;
+        plx_setting setting = {name, value_in(given, name, value_in(last, name, NAN))};
+        if (isnan(setting.value)) continue;
+        bool is_stale = is_rescheduled && strcmp(name, "schedule-epochs") == 0;
+        if (!is_stale && plx_settings_change(&trial, &setting, 1, recipe->loss, NULL) == PLX_OK)
+            PLX_TRY(plx_recipe_set(recipe, setting, 0, err));
+        else
+            remove_setting(recipe, name);
+    }
+    return PLX_OK;
+}
+
 /* Parameters and a batch that suit one rule mean nothing to another. */
 static plx_status settle_rule(plx_recipe *recipe, const plx_recipe *advice, const char *name,
                               const plx_model *model, size_t n_rows, const plx_fit_options *options,
@@ -71,12 +119,17 @@ static plx_status settle_rule(plx_recipe *recipe, const plx_recipe *advice, cons
         recipe->batch = advised ? advice->batch : 0;
         recipe->rule = rule->entry.name;
         PLX_TRY(suit_rule(recipe, rule, model->net, n_rows, err));
+        PLX_TRY(unroll(recipe, advice, rule, err));
     }
     if (options->loss) recipe->loss = options->loss;
     if (options->n_settings && !options->settings)
         return plx_fail(err, PLX_ERR_ARGUMENT, "n_settings is set, but settings is NULL");
+    plx_recipe given = {.rule = recipe->rule};
     for (size_t i = 0; i < options->n_settings; i++)
-        PLX_TRY(plx_recipe_set(recipe, options->settings[i], i, err));
+        PLX_TRY(plx_recipe_set(&given, options->settings[i], i, err));
+    if (model->recipe.rule) PLX_TRY(carry_settings(recipe, &model->recipe, &given, err));
+    for (size_t i = 0; i < given.n_settings; i++)
+        PLX_TRY(plx_recipe_set(recipe, given.settings[i], i, err));
     if (options->batch) recipe->batch = options->batch;
     return PLX_OK;
 }
@@ -163,12 +216,20 @@ void plx_recipe_tell(const plx_recipe *recipe, bool validates, const plx_listene
     char settings[400] = "", text[100];
     plx_c_locale scope = plx_c_locale_enter();
     for (size_t i = 0; i < recipe->n_settings; i++) {
-        snprintf(text, sizeof text, "%s %g", recipe->settings[i].name, recipe->settings[i].value);
+        plx_setting setting = recipe->settings[i];
+        const plx_entry *row =
+            !strcmp(setting.name, "schedule")   ? plx_schedule_entry((size_t)setting.value)
+            : !strcmp(setting.name, "gradient") ? plx_gradient_entry((size_t)setting.value)
+                                                : NULL;
+        if (row)
+            snprintf(text, sizeof text, "%s %s", setting.name, row->name);
+        else
+            snprintf(text, sizeof text, "%s %g", setting.name, setting.value);
         plx_list_append(settings, sizeof settings, text);
     }
     plx_c_locale_leave(scope);
     snprintf(text, sizeof text, "batches of %zu", recipe->batch);
-    plx_tell(listener, PLX_NOTE, "rule: %s (%s), %s", recipe->rule, settings,
+    plx_tell(listener, PLX_NOTE, "optimizer: %s (%s), %s", recipe->rule, settings,
              recipe->batch == PLX_FULL_BATCH ? "one step an epoch"
              : recipe->batch == 1            ? "a step after each row"
                                              : text);

@@ -2,10 +2,11 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "graph/fan_in.h"
-#include "graph/head.h"
+#include "models/objective.h"
 
 enum { MAX_SAMPLE = 100000, BLOCK = 64 };
 
@@ -16,15 +17,48 @@ enum { MAX_SAMPLE = 100000, BLOCK = 64 };
 #define LAST_STOP_LEAD 3.0
 #define CONSTANT_LEAD 1.5
 
-bool plx_can_shrink(const plx_model *model) {
+bool plx_can_shrink(const plx_model *model, plx_loss loss) {
     const plx_net *net = model->net;
-    for (const plx_unit_record *unit = net->units; unit < net->units + net->n_units; unit++) {
-        const char *name = plx_net_function_name(net, plx_activation_entry, unit->activation);
-        if (plx_is_output(unit) &&
-            (unit->frozen || strcmp(name, plx_is_classifier(model) ? "softmax" : "identity") != 0))
-            return false;
+    for (const plx_unit_record *unit = net->units; unit < net->units + net->n_units; unit++)
+        if (plx_is_output(unit) && unit->frozen) return false;
+    return !net->grid &&
+           plx_outputs_are(net, plx_is_classifier(model) ? "softmax" : plx_loss_outputs(loss));
+}
+
+/* The inverse of a regression's output activation, kept finite; and that activation. */
+static double link_of(plx_loss loss, double y) {
+    if (loss == PLX_LOSS_POISSON) return log(fmax(y, FLT_EPSILON));
+    return loss == PLX_LOSS_MULTI_LABEL ? log(fmax(y, FLT_EPSILON) / fmax(1 - y, FLT_EPSILON)) : y;
+}
+
+static double output_of(plx_loss loss, double x) {
+    if (loss == PLX_LOSS_POISSON) return exp(x);
+    return loss == PLX_LOSS_MULTI_LABEL ? 1 / (1 + exp(-x)) : x;
+}
+
+static bool predicts_mean(plx_loss loss) {
+    return !plx_is_for_numbers(loss) || strcmp(plx_loss_outputs(loss), "identity") != 0;
+}
+
+/* The losses are convex, so bisection finds where the gradient of their sum changes sign. A row of
+ * the sample has `width` targets, and then its weight. */
+static double minimise(plx_objective objective, const float *sample, size_t count, size_t width,
+                       size_t k) {
+    float low = INFINITY, high = -INFINITY, descent;
+    for (size_t i = 0; i < count; i++) {
+        low = fminf(low, sample[i * (width + 1) + k]);
+        high = fmaxf(high, sample[i * (width + 1) + k]);
     }
-    return !net->grid;
+    for (int halving = 0; halving < 40; halving++) {
+        float middle = low / 2 + high / 2;
+        double sum = 0;
+        for (const float *row = sample; row < sample + count * (width + 1); row += width + 1) {
+            plx_formula_loss(objective.measure, objective.parameter, middle, row[k], &descent);
+            sum += (double)row[width] * descent;
+        }
+        *(sum > 0 ? &low : &high) = middle;
+    }
+    return high;
 }
 
 /* A class that the rows lack gets half a row, so that its loss is finite. */
@@ -33,18 +67,28 @@ plx_status plx_best_constant(double **out, const plx_model *model, const plx_pat
     size_t width = training->rows.n_outputs, count = plx_min(training->rows.count, MAX_SAMPLE);
     double *sums = *out = plx_calloc(width, sizeof *sums), total = DBL_MIN;
     float *targets = plx_calloc(width + training->rows.n_inputs, sizeof *targets), weight;
-    plx_status status = sums && targets ? PLX_OK : plx_fail_memory(err);
+    plx_loss loss = model->recipe.loss;
+    float *sample = predicts_mean(loss) ? NULL : plx_calloc(count, (width + 1) * sizeof *sample);
+    plx_status status =
+        sums && targets && (sample || predicts_mean(loss)) ? PLX_OK : plx_fail_memory(err);
     for (size_t i = 0; status == PLX_OK && i < count; i++) {
         status = plx_patterns_fetch(training, i * training->rows.count / count, targets + width,
                                     targets, &weight, err);
         if (status != PLX_OK) break;
         for (size_t k = 0; k < width; k++) sums[k] += (double)weight * targets[k];
         total += weight;
+        if (!sample) continue;
+        memcpy(sample + i * (width + 1), targets, width * sizeof *sample);
+        sample[i * (width + 1) + width] = weight;
     }
     for (size_t k = 0; status == PLX_OK && k < width; k++) {
         double mean = sums[k] / total;
-        sums[k] = plx_is_classifier(model) ? log(mean > 0 ? mean : 0.5 / (double)count) : mean;
+        sums[k] = plx_is_classifier(model) ? log(mean > 0 ? mean : 0.5 / (double)count)
+                  : sample ? minimise(plx_recipe_objective(&model->recipe, false), sample, count,
+                                      width, k)
+                           : link_of(loss, mean);
     }
+    free(sample);
     free(targets);
     return status;
 }
@@ -78,13 +122,23 @@ static void add_class(plx_held_out *sums, size_t width, const double *constant, 
     }
 }
 
-static void add_errors(plx_held_out *sums, const plx_pipeline *pipeline, const double *constant,
+static void add_errors(plx_held_out *sums, const plx_model *model, const double *constant,
                        row one) {
+    const plx_pipeline *pipeline = model->pipeline;
+    plx_loss loss = model->recipe.loss;
+    plx_objective objective = plx_recipe_objective(&model->recipe, false);
     for (size_t step = 0; step <= PLX_SHRINKAGE_STEPS; step++)
         for (size_t k = 0; k < pipeline->n_outputs; k++) {
             double s = (double)step / PLX_SHRINKAGE_STEPS, scale = pipeline->targets[k].scale;
-            double error = s * constant[k] + (1 - s) * one.outputs[k] - one.targets[k];
-            sums->losses[step] += one.weight * error * error;
+            double output =
+                output_of(loss, s * constant[k] + (1 - s) * link_of(loss, one.outputs[k]));
+            double error = output - one.targets[k];
+            float delta;
+            sums->losses[step] +=
+                plx_is_for_numbers(loss)
+                    ? one.weight * plx_output_loss(objective.measure, objective.parameter, true,
+                                                   (float)output, one.targets[k], 1, 0, &delta)
+                    : one.weight * error * error;
             sums->scores[step] += one.weight * (error / scale) * (error / scale);
         }
 }
@@ -109,7 +163,7 @@ static plx_status add_rows(plx_held_out *sums, const plx_model *model, plx_runne
             if (plx_is_classifier(model))
                 add_class(sums, width, constant, one, logits);
             else
-                add_errors(sums, model->pipeline, constant, one);
+                add_errors(sums, model, constant, one);
             sums->weight += one.weight;
             sums->n_rows += one.weight > 0;
         }
@@ -130,10 +184,14 @@ plx_status plx_held_out_add(plx_held_out *sums, const plx_model *model, const pl
     return status;
 }
 
-/* The negative log-likelihood; for a regression, of normal errors with the variance found. */
+/* The negative log-likelihood. A regression's errors have the scale that was found: they are
+ * Laplacian under a piecewise linear loss, and otherwise normal. */
 static double cost_of(const plx_held_out *sums, size_t step, const plx_model *model) {
     double loss = sums->losses[step] / sums->weight;
-    return sums->n_rows * (plx_is_classifier(model) ? loss : log(loss + DBL_MIN) / 2);
+    plx_loss kind = model->recipe.loss;
+    if (plx_is_classifier(model) || kind == PLX_LOSS_MULTI_LABEL) return sums->n_rows * loss;
+    bool is_linear = kind == PLX_LOSS_ABSOLUTE || kind == PLX_LOSS_QUANTILE;
+    return sums->n_rows * (log(loss + DBL_MIN) / (is_linear ? 1 : 2));
 }
 
 /* The best step short of the constant. */
@@ -175,6 +233,10 @@ void plx_held_out_tell(const plx_held_out *sums, size_t step, const plx_model *m
             "%.4g",
             losses[step] / weight, scores[step] / weight, sums->n_rows, losses[last] / weight,
             scores[last] / weight);
+    else if (plx_is_for_numbers(model->recipe.loss))
+        plx_tell(listener, PLX_NOTE, "held out: %s loss %.4g on %.0f rows; a constant gives %.4g",
+                 plx_loss_row_of(model->recipe.loss)->entry.name, losses[step] / weight,
+                 sums->n_rows, losses[last] / weight);
     else
         plx_tell(listener, PLX_NOTE, "held out: RMSE %.4g on %.0f rows; a constant gives %.4g",
                  sqrt(scores[step] / cells), sums->n_rows, sqrt(scores[last] / cells));

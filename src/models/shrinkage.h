@@ -1,5 +1,5 @@
 /* Shrinking a net's predictions towards the best constant: y' = c + (1 - s) (y - c), for a
- * regression's outputs or a classifier's logits. At s = 1 the net is that constant, so an s that is
+ * net's outputs before their activation. At s = 1 the net is that constant, so an s that is
  * picked on held-out rows keeps it from being worse. */
 #ifndef PLX_MODELS_SHRINKAGE_H
 #define PLX_MODELS_SHRINKAGE_H
@@ -17,10 +17,10 @@ typedef struct plx_held_out {
     double scores[PLX_SHRINKAGE_STEPS + 1]; /* right rows, or squared errors in the user's units */
 } plx_held_out;
 
-/* Whether the outputs are softmax or linear, as the task needs, and all weights are here. */
-bool plx_can_shrink(const plx_model *model);
+/* Whether the outputs have the activation of the task and the loss, and all weights are here. */
+bool plx_can_shrink(const plx_model *model, plx_loss loss);
 
-/* The weighted mean of the targets, or the logarithm of each class's share. Free *out. */
+/* The constant with the least loss, before the output activation. Free *out. */
 plx_status plx_best_constant(double **out, const plx_model *model, const plx_patterns *training,
                              plx_error *err);
 /* Adds the rows to the sums, as `net` predicts them in place of the model's own. */

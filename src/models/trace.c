@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "core/options.h"
 #include "graph/interpreter.h"
-#include "models/model.h"
+#include "models/objective.h"
 
 typedef struct tracing {
     const plx_model *model;
@@ -36,10 +36,7 @@ static bool has_target(const plx_binding *binding, size_t row) {
 
 static void send_back(tracing *t) {
     plx_interpreter *it = &t->it;
-    plx_loss loss = t->model->recipe.loss;
-    bool is_entropy = loss ? loss == PLX_LOSS_CROSS_ENTROPY : it->head.has_softmax;
-    plx_objective objective = {.measure = is_entropy ? PLX_CROSS_ENTROPY : PLX_SQUARED,
-                               .tolerance = -1};
+    plx_objective objective = plx_recipe_objective(&t->model->recipe, it->head.has_softmax);
     plx_interpreter_loss(it, &objective, t->wanted, 1, t->exact_deltas);
     plx_interpreter_backward(it, NULL, t->errors, t->exact_deltas);
     for (size_t n = 0; n < it->n_ordered; n++)

@@ -20,5 +20,6 @@ const plx_entry *plx_rule_entry(size_t index) {
 
 const plx_rule *plx_rule_named(const char *name) {
     size_t row;
-    return plx_entry_find(plx_rule_entry, "rule", name, &row, NULL) == PLX_OK ? rules[row] : NULL;
+    return plx_entry_find(plx_rule_entry, "optimizer", name, &row, NULL) == PLX_OK ? rules[row]
+                                                                                   : NULL;
 }

@@ -77,7 +77,7 @@ static plx_entry entry_of(const plx_settings *settings) {
 plx_status plx_settings_find(const plx_settings *settings, const char *name, size_t *index,
                              plx_error *err) {
     plx_entry entry = name ? entry_of(settings) : settings->rule->entry;
-    return plx_parameter_find(&entry, "rule", name, index, err);
+    return plx_parameter_find(&entry, "optimizer", name, index, err);
 }
 
 double plx_settings_get(const plx_settings *settings, const char *name, double otherwise) {
@@ -128,7 +128,7 @@ plx_status plx_settings_change(plx_settings *settings, const plx_setting *change
     plx_entry entry = entry_of(&next);
     for (size_t i = 0; changes && i < count; i++)
         PLX_TRY(plx_settings_find(settings, changes[i].name, &(size_t){i}, err));
-    PLX_TRY(plx_settings_apply(&entry, "rule", changes, count, next.values, err));
+    PLX_TRY(plx_settings_apply(&entry, "optimizer", changes, count, next.values, err));
     PLX_TRY(check_combination(&next, loss, err));
     *settings = next;
     return PLX_OK;

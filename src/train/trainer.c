@@ -183,7 +183,8 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
     size_t rule = 0;
     const plx_device *device;
     PLX_TRY(plx_options_read(options, given, err));
-    if (options->rule) PLX_TRY(plx_entry_find(plx_rule_entry, "rule", options->rule, &rule, err));
+    if (options->rule)
+        PLX_TRY(plx_entry_find(plx_rule_entry, "optimizer", options->rule, &rule, err));
     PLX_TRY(plx_device_find(options->device, &device, err));
     PLX_TRY(plx_loss_choose(&options->loss, trainer->net, err));
     trainer->rule = plx_rule_at(rule);

@@ -86,7 +86,7 @@ def test_every_verb_takes_them_by_content(plexa):
     rmse = np.sqrt(np.mean((answers(plexa("predict net patterns"))[:, 0] - [0.5, -1]) ** 2))
     for data in ("bare.pat", "results", "patterns"):
         assert float(plexa("eval net", data).stdout.split()[1]) == pytest.approx(rmse, abs=1e-3)
-    assert "rule: rprop" in plexa("train bare.pat --from net -o on.plx --epochs 60").stderr
+    assert "optimizer: rprop" in plexa("train bare.pat --from net -o on.plx --epochs 60").stderr
     assert float(plexa("eval on.plx patterns").stdout.split()[1]) < rmse / 10
     plexa("train patterns -o new.plx --epochs 2")
     done = plexa("train patterns -o on.plx --epochs 1 --from", EVERY_SECTION)

@@ -26,7 +26,14 @@ def test_a_target_is_enough(plexa, write_table, target, task, score, least):
     write_table("a.csv")
     write_table("b.csv", seed=1)
     done = plexa(f"train a.csv --target {target}")
-    for words in (f"task: {task}", "net: ", "rule: adam", "stop: ", "of loading", "saved a.plx"):
+    for words in (
+        f"task: {task}",
+        "net: ",
+        "optimizer: adam",
+        "stop: ",
+        "of loading",
+        "saved a.plx",
+    ):
         assert words in done.stderr
     assert not done.stdout and "\r" not in done.stderr
     assert json.loads(plexa("eval a.plx b.csv --json").stdout)[score] > least

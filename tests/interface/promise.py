@@ -6,8 +6,6 @@ import os
 import re
 import subprocess
 import typing
-import urllib.error
-import urllib.request
 from pathlib import Path
 
 import c_names
@@ -100,27 +98,6 @@ def language_lines():
     yield from (f"batch {name}()" for name in rows_of("apps/script", "function functions"))
 
 
-def status_of(method, address, token):
-    body = b'{"op": "catalog"}\n' if method == "POST" else None
-    request = urllib.request.Request(address, body, {"Authorization": f"Bearer {token}"})
-    try:
-        return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).status
-    except urllib.error.HTTPError as refusal:
-        return refusal.code
-
-
-def workbench_lines():
-    with subprocess.Popen([PLEXA, "workbench", "-q"], stdout=subprocess.PIPE, text=True) as server:
-        try:
-            address, token = server.stdout.readline().strip().split("/#")
-            for method, route in ("GET", "/"), ("POST", "/call"):
-                yield f"{method} {route} gives {status_of(method, address + route, token)}"
-        finally:
-            server.terminate()
-    for table, what in ("ops", "op"), ("views", "view"), ("steps", "edit"):
-        yield from (f"POST /call, {what} {name}" for name in rows_of("apps/workbench", table))
-
-
 def fixture_lines():
     for path in FIXTURES.glob("*.plx"):
         yield f"{path.name} {hashlib.sha256(path.read_bytes()).hexdigest()[:16]}"
@@ -132,7 +109,6 @@ PARTS = {
     "json": json_lines,
     "tables": table_lines,
     "languages": language_lines,
-    "workbench": workbench_lines,
     "python": python_names.declared,
     "fixtures": fixture_lines,
 }

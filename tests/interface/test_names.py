@@ -1,4 +1,4 @@
-"""A program written against a release keeps working: promised/ only ever gains lines."""
+"""A program that follows the user docs keeps working: promised/ lists the names that they show."""
 
 import os
 import shutil
@@ -8,11 +8,10 @@ import pytest
 from promise import PARTS, ROOT, in_order, promised
 
 BROKEN = """\
-A program or a file from a release must keep working in every later one, but these were promised
-and are now gone or changed. Put them back, and add the new form beside them:"""
+These were promised, and are now gone or changed. Put them back; or, if users gain by the change,
+remove their lines and give the upgrade step in the changelog:"""
 NEW = """\
-These are new. Once released they can never change; if they are meant to be public, list them with
-`make promise`:"""
+These are new. If they are meant to be public, document them and list them with `make promise`:"""
 
 
 def complaints(before, now):

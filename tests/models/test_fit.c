@@ -134,7 +134,7 @@ static void a_refused_fit_changes_nothing(void **state) {
         plx_fit_options options;
         const char *words;
     } calls[] = {
-        {{.rule = "magic"}, "unknown rule"},
+        {{.rule = "magic"}, "unknown optimizer"},
         {{.settings = &(plx_setting){"speed", 1}, .n_settings = 1}, "no parameter \"speed\""},
         {{.settings = &(plx_setting){"rate", -1}, .n_settings = 1}, "rate"},
         {{.validation_share = 1}, "between 0 and 1"},

@@ -52,7 +52,7 @@ def test_bad_rows_name_their_cause(blobs, spoil, cause):
     [
         ({"epochs": -1}, "epochs is -1"),
         ({"hidden": [4, 2.5]}, "size is 2.5"),
-        ({"rule": "adma"}, 'unknown rule "adma"'),
+        ({"rule": "adma"}, 'unknown optimizer "adma"'),
         ({"settings": {"rate": np.nan}}, "rate is nan"),
         ({"settings": {"rat": 1}}, "rat"),
         ({"scaling": "big"}, "'standard'"),

@@ -174,7 +174,7 @@ static plx_status read_recipe(plx_recipe *recipe, bool needs_rule, const plx_con
     rule = json_string_value(named);
     if (!rule && (needs_rule || json_object_size(settings)))
         return plx_damaged(file, "its training has no rule");
-    if (rule && plx_entry_find(plx_rule_entry, "rule", rule, &row, NULL) != PLX_OK)
+    if (rule && plx_entry_find(plx_rule_entry, "optimizer", rule, &row, NULL) != PLX_OK)
         return plx_fail(file->err, PLX_ERR_UNSUPPORTED,
                         "%s was trained by the rule \"%.80s\", which Plexa " PLX_VERSION " lacks",
                         file->path, rule);

@@ -164,24 +164,40 @@ static plx_recipe advise(const plx_model *model, size_t n_rows) {
                         .improvement = 1e-3};
 }
 
+/* Where a plain optimizer's gradient comes from: recipe.c unrolls, unless a setting says otherwise.
+ */
+static plx_recurrence gradient_of(const plx_fit_options *options, plx_recurrence usual) {
+    for (size_t i = 0; options->settings && i < options->n_settings; i++) {
+        plx_setting setting = options->settings[i];
+        if (setting.name && plx_same_name(setting.name, "gradient") && setting.value >= 0 &&
+            setting.value <= PLX_UNFOLDED)
+            usual = (plx_recurrence)setting.value;
+    }
+    return usual;
+}
+
 /* A rule that steps the net in another way than its update order would learn another function. */
 static plx_status fit(plx_model *model, const plx_data *data, const plx_fit_options *options,
                       plx_error *err) {
-    static const char *const suitable[] = {[PLX_ELMAN] = "bptt-adam or a context rule",
-                                           [PLX_JORDAN] = "bptt-adam or a context rule",
-                                           [PLX_RNN] = "one of the bptt rules",
-                                           [PLX_TDNN] = "a feed-forward rule or time-delay"};
+    static const char *const suitable[] = {[PLX_ELMAN] = "an unrolled gradient or a context rule",
+                                           [PLX_JORDAN] = "an unrolled gradient or a context rule",
+                                           [PLX_RNN] =
+                                               "an unrolled gradient or one of the bptt rules",
+                                           [PLX_TDNN] = "a feed-forward optimizer or time-delay"};
     plx_sequence_shape shape = shape_of(model);
     const plx_rule *rule = options->rule ? plx_rule_named(options->rule) : NULL;
-    if (!rule) return plx_fit_by_trainer(model, data, options, err);
+    plx_recurrence gradient =
+        rule && rule->recurrence
+            ? rule->recurrence
+            : gradient_of(options, shape == PLX_TDNN ? (plx_recurrence)0 : PLX_UNFOLDED);
     bool suits = shape == PLX_TDNN
-                     ? !rule->recurrence
-                     : rule->recurrence == PLX_UNFOLDED ||
-                           rule->recurrence == (shape == PLX_RNN ? PLX_SLIDING : PLX_BY_CONTEXTS);
+                     ? !gradient
+                     : gradient == PLX_UNFOLDED ||
+                           gradient == (shape == PLX_RNN ? PLX_SLIDING : PLX_BY_CONTEXTS);
     if (suits) return plx_fit_by_trainer(model, data, options, err);
     return plx_fail(err, PLX_ERR_ARGUMENT, "%s; a model of the kind %s learns by %s",
-                    rule->recurrence ? "the rule is for another kind of recurrent net"
-                                     : "the net has a cycle, and the rule is for feed-forward nets",
+                    gradient ? "that gradient is for another kind of recurrent net"
+                             : "the net has a cycle, and that gradient is for feed-forward nets",
                     model->kind->entry.name, suitable[shape]);
 }
 
