@@ -52,7 +52,7 @@ plx_status plx_set_outputs(plx_net *net, const char *activation, plx_error *err)
     size_t row;
     PLX_TRY(plx_entry_find(plx_activation_entry, "activation", activation, &row, err));
     for (plx_unit_record *unit = net->units; unit < net->units + net->n_units; unit++)
-        if (plx_is_output(unit)) unit->activation = (uint16_t)row;
+        if (plx_is_output(unit)) unit->activation = (plx_function)row;
     net->structure_version++;
     return PLX_OK;
 }

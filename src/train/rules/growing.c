@@ -115,9 +115,9 @@ static plx_status run_epoch(plx_trainer *trainer, const plx_patterns *patterns, 
 
 #define GROWING(title, snns, text, list)                                                           \
     {                                                                                              \
-        PLX_RULE_ENTRY(title, snns, text, list), .batch = PLX_FULL_BATCH, .has_fixed_batch = true, \
-                                                 .overshoots = true, .run_epoch = run_epoch,       \
-                                                 .is_special = true, .grows = true, .epochs = 30   \
+        {(title), (snns), (text), (list), PLX_COUNT_OF(list), words, NULL},                        \
+            .batch = PLX_FULL_BATCH, .has_fixed_batch = true, .overshoots = true,                  \
+            .run_epoch = run_epoch, .is_special = true, .grows = true, .epochs = 30                \
     }
 
 const plx_rule plx_rule_cascade =
