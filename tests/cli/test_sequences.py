@@ -179,7 +179,7 @@ def test_a_net_for_snns_answers_the_same(plexa, kind):
     [
         ("--model tdnn --set window=30", 1, "shorter than the window of 30"),
         ("--model elman --set window=30", 1, "shorter than the window of 30"),
-        ("--model elman --rule rprop", 2, "has a cycle"),
+        ("--model elman --rule rprop --set gradient=backprop", 2, "has a cycle"),
         ("--model elman --rule bptt", 2, "another kind of recurrent net"),
         ("--model tdnn --set window=3 --set delay=4", 2, "delay of 4"),
         ("--model rnn --set horizon=1.5", 2, "whole number"),

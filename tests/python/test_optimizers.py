@@ -82,3 +82,10 @@ def test_sparse_rows_learn_as_dense_ones():
         net.train(rows, dense @ [1, 2, 3], 100, optimizer="sgd", lr=0.1, batch_size=8)
         outputs.append(net.run(rows)[:, 0])
     np.testing.assert_allclose(outputs, [dense @ [1, 2, 3]] * 2, atol=1e-3, equal_nan=False)
+
+
+def test_the_lbfgs_solver_finds_the_ridge_solution():
+    centred = X - X.mean(axis=0)
+    slopes = np.linalg.solve(centred.T @ centred + 20 * np.eye(3), centred.T @ Y)
+    model = plexa.MLPRegressor((), solver="lbfgs", alpha=20, random_state=0).fit(X, Y)
+    np.testing.assert_allclose(model.predict(X), centred @ slopes + Y.mean(), atol=0.01)

@@ -94,29 +94,30 @@ class _MLP(Estimator):
     def _fit_options(self, n_rows: int) -> dict[str, Any]:
         is_auto = self.batch_size == "auto"
         batch = min(200 if is_auto else whole("batch_size", self.batch_size, 1), n_rows)
-        rule, settings = self._rule(batch)
+        rule, settings = self._rule(batch, n_rows)
+        takes_own_batch = rule == "lbfgs" or (is_auto and self.solver not in ("adam", "sgd"))
         return {
             "rule": rule,
             "settings": settings,
-            "batch": None if is_auto and self.solver not in ("adam", "sgd") else batch,
+            "batch": None if takes_own_batch else batch,
             "epochs": whole("max_iter", self.max_iter, 1),
             "validation": self.validation_fraction if self.early_stopping else 0,
             "device": self.device,
             "threads": 1 if self.n_jobs is None else self.n_jobs,
         }
 
-    def _rule(self, batch: int) -> tuple[str, dict[str, float]]:
+    def _rule(self, batch: int, n_rows: int) -> tuple[str, dict[str, float]]:
         rate = self.learning_rate_init
         if self.solver == "adam":
             # scikit-learn adds alpha w to a batch's summed gradient, and Plexa l2 w to its mean.
             moments = {"beta1": self.beta_1, "beta2": self.beta_2, "epsilon": self.epsilon}
             return "adam", {"rate": rate, "l2": real("alpha", self.alpha) / batch, **moments}
         if self.solver == "lbfgs":
-            raise ValueError(
-                "there is no solver 'lbfgs'; 'scg' and 'rprop' also take all rows a step"
-            )
+            return "lbfgs", {"l2": real("alpha", self.alpha) / n_rows}
         if self.alpha not in (0, DEFAULT_ALPHA):
-            warn_user(f"alpha has no effect under the solver {self.solver!r}, only under 'adam'")
+            warn_user(
+                f"alpha has no effect under the solver {self.solver!r}, only 'adam' and 'lbfgs'"
+            )
         if self.solver == "sgd":
             return "momentum", {"rate": rate, "momentum": self.momentum}
         shared = {"rate": rate, "momentum": self.momentum}
