@@ -63,3 +63,19 @@ void progress_end(progress_display *display) {
     if (display->on_terminal && display->drawn) fputs("\r\033[K", stderr);
     display->drawn = false;
 }
+
+void progress_show_folds(progress_display *display, const plx_progress *progress) {
+    double now = seconds_now(), pause = display->on_terminal ? redraw_seconds : line_seconds;
+    if (quiet || (display->drawn && now - display->shown < pause) ||
+        (!display->on_terminal && progress->position))
+        return;
+    char text[80];
+    snprintf(text, sizeof text, "folds: %" PRIu64 "/%" PRIu64 " done", progress->epoch,
+             progress->last_epoch);
+    if (display->on_terminal)
+        draw_bar(text, (double)progress->epoch / (double)progress->last_epoch);
+    else
+        note("%s", text);
+    display->drawn = true;
+    display->shown = now;
+}

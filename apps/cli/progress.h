@@ -13,6 +13,8 @@ typedef struct progress_display {
 progress_display progress_start(plx_model *model);
 void progress_show(progress_display *display, const plx_progress *progress);
 /* Takes the bar off the screen. */
+/* For plx_cross_validate. The display needs no model. */
+void progress_show_folds(progress_display *display, const plx_progress *progress);
 void progress_end(progress_display *display);
 
 #endif

@@ -1,10 +1,15 @@
 #include "cli/sweep.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/cells.h"
+#include "cli/interruption.h"
+#include "cli/progress.h"
 #include "cli/settings.h"
 
 enum { MOST_TRIALS = 1000, LONGEST_TEXT = 120 };
@@ -87,6 +92,19 @@ static void print_ranking(const train_request *request, const variant *variants,
     fflush(stdout);
 }
 
+static bool on_progress(void *display, const plx_progress *progress) {
+    progress_show_folds(display, progress);
+    return !is_interrupted();
+}
+
+/* Beside the model, unless that goes to a device or a pipe, or its name leaves no room. */
+static const char *name_checkpoint(const char *output, char path[PATH_MAX]) {
+    struct stat about;
+    if (stat(output, &about) == 0 && !S_ISREG(about.st_mode)) return NULL;
+    bool fits = snprintf(path, PATH_MAX, "%s.folds", output) < PATH_MAX;
+    return fits && strlen(basename(path)) <= NAME_MAX ? path : NULL;
+}
+
 static int compare(train_request *request, const plx_data *data, variant *variants, size_t count) {
     static plx_trial trials[MOST_TRIALS];
     static plx_trial_score scores[MOST_TRIALS];
@@ -96,13 +114,31 @@ static int compare(train_request *request, const plx_data *data, variant *varian
         if (!make_variant(&variants[t], request, t)) return EXIT_WRONG_CALL;
         trials[t] = (plx_trial){&variants[t].request.model, &variants[t].request.fit};
     }
-    plx_trial_options options = {sizeof options, request->folds ? request->folds : 5,
-                                 request->model.seed, request->fit.threads, request->model.cluster};
+    char path[PATH_MAX];
+    progress_display display = progress_start(NULL);
+    plx_trial_options options = {.struct_size = sizeof options,
+                                 .folds = request->folds ? request->folds : 5,
+                                 .seed = request->model.seed,
+                                 .threads = request->fit.threads,
+                                 .cluster = request->model.cluster,
+                                 .progress = on_progress,
+                                 .context = &display,
+                                 .checkpoint = name_checkpoint(request->output, path)};
     note("cross-validating %zu %s on %zu folds", count,
          count == 1 ? "way to train" : "ways to train", options.folds);
-    int status = exit_status(plx_cross_validate(data, trials, count, &options, scores, &err), &err);
-    if (status != EXIT_DONE) return status;
+    catch_signals();
+    plx_status validated = plx_cross_validate(data, trials, count, &options, scores, &err);
+    progress_end(&display);
+    if (validated != PLX_OK) return exit_status(validated, &err);
+    if (!scores->place) {
+        if (options.checkpoint && access(path, F_OK) == 0)
+            complain("interrupted; %s has the finished folds, and the same command resumes", path);
+        else
+            complain("interrupted; nothing was saved");
+        return EXIT_FAILED;
+    }
     print_ranking(request, variants, scores, count);
+    if (options.checkpoint && plx_cluster_rank(options.cluster) == 0) unlink(path);
     size_t first = 0;
     while (scores[first].place != 1) first++;
     make_variant(&best, request, first);

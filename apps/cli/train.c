@@ -1,13 +1,12 @@
 /* plexa train */
 #include <inttypes.h>
 #include <limits.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/guard.h"
+#include "cli/interruption.h"
 #include "cli/progress.h"
 #include "cli/ranks.h"
 #include "cli/sweep.h"
@@ -24,23 +23,6 @@ typedef struct training {
     plx_error err;
 } training;
 
-static atomic_bool interrupted;
-
-static void interrupt(int number) {
-    (void)number;
-    interrupted = true;
-}
-
-/* A hang-up stays ignored under nohup, and a reader that leaves does not end the run. */
-static void catch_signals(void) {
-    struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART}, before;
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    if (sigaction(SIGHUP, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-        sigaction(SIGHUP, &action, NULL);
-    signal(SIGPIPE, SIG_IGN);
-}
-
 /* A checkpoint that fails is no reason to stop: the next may succeed. */
 static bool on_progress(void *context, const plx_progress *progress) {
     training *job = context;
@@ -53,7 +35,7 @@ static bool on_progress(void *context, const plx_progress *progress) {
             warn_user("%s", err.message);
         job->saved_at = seconds_now();
     }
-    return !interrupted;
+    return !is_interrupted();
 }
 
 /* Only a file that the user has named is ever replaced. */
@@ -139,7 +121,7 @@ static void note_result(const plx_model_info *info, bool validates) {
 
 static bool is_wanted(void *context, const plx_progress *progress) {
     (void)context, (void)progress;
-    return !interrupted;
+    return !is_interrupted();
 }
 
 /* So that a net which is too large for the method is refused before it is trained. */
@@ -158,7 +140,7 @@ static int prune_and_save(training *job) {
     plx_status status =
         plx_model_prune(job->model, job->data, &request->fit, &request->pruning, &job->err);
     if (status == PLX_OK) status = plx_model_save(job->model, request->output, &job->err);
-    if (status == PLX_OK && interrupted) {
+    if (status == PLX_OK && is_interrupted()) {
         complain("interrupted; saved the net as it was after the last whole round of pruning");
         return EXIT_FAILED;
     }

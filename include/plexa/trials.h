@@ -18,12 +18,19 @@ typedef struct plx_trial_options {
     uint64_t seed;   /* for dealing the rows, class by class, into folds */
     int64_t threads; /* the default is PLX_ALL_CORES */
     const plx_cluster *cluster;
+    /* Runs during and after each training, on any of the threads but on one at a time. `epoch`
+     * counts the finished trainings, of `last_epoch`. Returning false stops them all. */
+    plx_progress_fn progress;
+    void *context;
+    /* A file that gets each finished training's score. A later call skips those, and refuses a file
+     * from other data or options. Remove it when it has served. */
+    const char *checkpoint;
 } plx_trial_options;
 
 typedef struct plx_trial_score {
     const char *metric;     /* "rmse" or "log_loss"; "accuracy" for a lone classifier */
     double mean, deviation; /* over the folds; NaN if a training diverged */
-    size_t place;           /* 1 for the best trial */
+    size_t place;           /* 1 for the best trial; 0 for all if the run was stopped */
 } plx_trial_score;
 
 /* Fills in a score for each trial. */

@@ -2,6 +2,9 @@
 
 import csv
 import io
+import signal
+import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -91,3 +94,44 @@ def test_a_wrong_call_names_its_cause(plexa, write_table, options, words):
 def test_a_version_2_ensemble_answers(plexa):
     held_out = Path(__file__).parents[2] / "examples" / "penguins-held-out.csv"
     assert float(plexa("eval", FIXTURE, held_out).stdout.split()[1]) > 0.95
+
+
+def test_an_interrupted_sweep_resumes_to_the_same_ranking(plexa, write_table):
+    write_table("a.csv")
+    write_table("other.csv", seed=1)
+    line = "train a.csv --target side --epochs 400 --sweep lr=0.001,0.01,0.1 -o m.plx"
+    whole, scores = plexa(line), Path("m.plx.folds")
+    model = Path("m.plx").read_bytes()
+    assert "folds: 0/15 done" in whole.stderr and not scores.exists()
+    call = [plexa.path, *line.split(), "--threads", "1"]
+    with subprocess.Popen(call, stderr=subprocess.PIPE, text=True) as run:
+        while run.poll() is None and not (scores.exists() and scores.stat().st_size):
+            time.sleep(0.001)
+        run.send_signal(signal.SIGINT)
+        assert "the same command resumes" in run.stderr.read() and run.wait() == 1
+    kept = scores.read_bytes()
+    assert "other options" in plexa(f"{line} --seed 1", status=2).stderr
+    assert "other data" in plexa(line.replace("a.csv", "other.csv"), status=2).stderr
+    assert scores.read_bytes() == kept and Path("m.plx").read_bytes() == model
+    scores.write_bytes(kept + b"torn")
+    resumed = plexa(line)
+    assert f"folds: {len(kept) // 16 - 1}/15 done" in resumed.stderr
+    assert resumed.stdout == whole.stdout and Path("m.plx").read_bytes() == model
+    assert not scores.exists()
+
+
+def test_a_fold_under_way_stops_at_ctrl_c(plexa, write_table):
+    write_table("a.csv")
+    line = "train a.csv --target side --epochs 1000000000 --folds 3 -o m.plx"
+    with subprocess.Popen([plexa.path, *line.split()], stderr=subprocess.PIPE, text=True) as run:
+        assert any("folds: 0/3" in text for text in run.stderr)
+        run.send_signal(signal.SIGINT)
+        assert "nothing was saved" in run.stderr.read() and run.wait() == 1
+    assert [path.name for path in Path().iterdir()] == ["a.csv"]
+
+
+def test_another_file_is_not_taken_for_fold_scores(plexa, write_table):
+    write_table("a.csv", 20)
+    Path("m.plx.folds").write_text("my notes")
+    assert "no file of" in plexa("train a.csv --target side --folds 2 -o m.plx", status=2).stderr
+    assert Path("m.plx.folds").read_text() == "my notes"

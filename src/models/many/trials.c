@@ -1,9 +1,12 @@
 #include "plexa/trials.h"
 
 #include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
 
 #include "core/error.h"
 #include "core/options.h"
+#include "models/many/scores.h"
 #include "models/predictor.h"
 #include "models/split.h"
 #include "runtime/cluster.h"
@@ -15,12 +18,49 @@ typedef struct contest {
     const plx_data *data;
     const plx_trial *trials;
     plx_trial_options options;
-    uint16_t *folds;     /* of each row */
-    double *values;      /* by trial and fold */
-    plx_error *failures; /* by lane */
+    uint16_t *folds;      /* of each row */
+    double *values;       /* by trial and fold */
+    double *done, *known; /* likewise, 1 or 0: whether it has a score, and had one at the start */
+    plx_error *failures;  /* by lane */
     size_t n_tasks;
     const char *metric;
+    plx_score_file file;  /* on rank 0 */
+    pthread_mutex_t lock; /* on the file, n_done and the callback */
+    size_t n_done;
+    atomic_bool stops;
 } contest;
+
+static void report(contest *self, bool is_within_fit) {
+    plx_progress progress = {.epoch = self->n_done,
+                             .last_epoch = self->n_tasks,
+                             .position = is_within_fit,
+                             .loss = NAN,
+                             .validation_loss = NAN,
+                             .best_loss = NAN};
+    if (self->options.progress && !self->stops &&
+        !self->options.progress(self->options.context, &progress))
+        self->stops = true;
+}
+
+/* A worker does not wait for another's report. */
+static bool on_fit_progress(void *context, const plx_progress *progress) {
+    contest *self = context;
+    (void)progress;
+    if (self->options.progress && pthread_mutex_trylock(&self->lock) == 0) {
+        report(self, true);
+        pthread_mutex_unlock(&self->lock);
+    }
+    return !self->stops;
+}
+
+static void finish_task(contest *self, size_t task, plx_error *err) {
+    pthread_mutex_lock(&self->lock);
+    self->done[task] = 1;
+    self->n_done++;
+    if (plx_score_file_add(&self->file, task, self->values[task], err) == PLX_OK)
+        report(self, false);
+    pthread_mutex_unlock(&self->lock);
+}
 
 static plx_status make_model(plx_model **out, const plx_data *data, const plx_trial *trial,
                              plx_error *err) {
@@ -74,7 +114,7 @@ static void run_fold(void *context, size_t own_task, size_t lane) {
     size_t task = own_task * plx_cluster_size(self->options.cluster) +
                   plx_cluster_rank(self->options.cluster);
     plx_error *err = &self->failures[lane];
-    if (task >= self->n_tasks || err->status) return;
+    if (task >= self->n_tasks || self->known[task] || self->stops) return;
     const plx_trial *trial = &self->trials[task / self->options.folds];
     plx_data view = *self->data;
     plx_fit_options options;
@@ -83,11 +123,20 @@ static void run_fold(void *context, size_t own_task, size_t lane) {
     plx_status status = make_model(&model, self->data, trial, err);
     if (status == PLX_OK) status = plx_options_read(&options, trial->fit, err);
     options.threads = 1;
-    options.listener = (plx_listener){0}, options.progress = NULL;
+    options.listener = (plx_listener){0};
+    options.progress = on_fit_progress;
+    options.context = self;
     if (status == PLX_OK) status = plx_model_fit(model, &view, &options, err);
     view.is_fold_alone = true;
-    if (status == PLX_OK) status = score_fold(model, &view, self->metric, &self->values[task], err);
-    if (status == PLX_ERR_DIVERGED) self->values[task] = NAN, err->status = PLX_OK;
+    bool is_finished = status == PLX_OK && !self->stops; /* else the fit may be cut short */
+    if (is_finished) status = score_fold(model, &view, self->metric, &self->values[task], err);
+    if (status == PLX_ERR_DIVERGED) {
+        self->values[task] = NAN;
+        status = err->status = PLX_OK;
+        is_finished = true;
+    }
+    if (status == PLX_OK && is_finished) finish_task(self, task, err);
+    if (err->status) self->stops = true;
     plx_model_destroy(model);
 }
 
@@ -108,10 +157,37 @@ static void rank_trials(const contest *self, size_t count, plx_trial_score *scor
         }
 }
 
-static plx_status run_all(contest *self, plx_pool *pool, plx_arena *arena, plx_error *err) {
+static plx_status prepare(contest *self, plx_pool *pool, plx_arena *arena, plx_error *err) {
     self->values = plx_arena_alloc(arena, self->n_tasks, sizeof *self->values);
+    self->done = plx_arena_alloc(arena, self->n_tasks, sizeof *self->done);
+    self->known = plx_arena_alloc(arena, self->n_tasks, sizeof *self->known);
     self->failures = plx_arena_alloc(arena, plx_pool_lanes(pool), sizeof *self->failures);
     PLX_TRY(make_folds(self, arena, err));
+    if (!self->options.checkpoint || plx_cluster_rank(self->options.cluster)) return PLX_OK;
+    self->file.path = self->options.checkpoint;
+    PLX_TRY(plx_trials_fingerprint(&self->file.fingerprint, self->data, self->trials,
+                                   self->n_tasks / self->options.folds, &self->options, err));
+    return plx_score_file_read(&self->file, self->values, self->known, self->n_tasks, err);
+}
+
+/* Rank 0 now learns the other ranks' scores, and stores them. */
+static plx_status gather(contest *self, plx_error *err) {
+    const plx_cluster *cluster = self->options.cluster;
+    plx_sum_doubles(plx_cluster_sums(cluster), self->values, self->n_tasks);
+    plx_sum_doubles(plx_cluster_sums(cluster), self->done, self->n_tasks);
+    self->n_done = 0;
+    for (size_t task = 0; task < self->n_tasks; task++) {
+        self->n_done += self->done[task] || self->known[task];
+        if (self->done[task] && task % plx_cluster_size(cluster))
+            PLX_TRY(plx_score_file_add(&self->file, task, self->values[task], err));
+    }
+    return PLX_OK;
+}
+
+static plx_status run_all(contest *self, plx_pool *pool, plx_error *err) {
+    plx_sum_doubles(plx_cluster_sums(self->options.cluster), self->known, self->n_tasks);
+    for (size_t task = 0; task < self->n_tasks; task++) self->n_done += self->known[task] != 0;
+    report(self, false);
     plx_parallel_for(pool, plx_ceil_div(self->n_tasks, plx_cluster_size(self->options.cluster)),
                      run_fold, self);
     for (const plx_error *failure = self->failures; failure < self->failures + plx_pool_lanes(pool);
@@ -123,7 +199,8 @@ static plx_status run_all(contest *self, plx_pool *pool, plx_arena *arena, plx_e
 plx_status plx_cross_validate(const plx_data *data, const plx_trial *trials, size_t count,
                               const plx_trial_options *given, plx_trial_score *scores,
                               plx_error *err) {
-    contest self = {.data = data, .trials = trials, .metric = ""};
+    contest self = {
+        .data = data, .trials = trials, .metric = "", .lock = PTHREAD_MUTEX_INITIALIZER};
     plx_trial_options *options = &self.options;
     plx_arena arena = {0};
     plx_pool *pool;
@@ -135,11 +212,17 @@ plx_status plx_cross_validate(const plx_data *data, const plx_trial *trials, siz
                         MOST_TRIALS);
     self.n_tasks = count * options->folds;
     PLX_TRY(plx_pool_create(&pool, plx_cluster_threads(options->cluster, options->threads), err));
-    plx_status status = plx_cluster_agree(options->cluster, run_all(&self, pool, &arena, err), err);
-    if (status == PLX_OK) {
-        plx_sum_doubles(plx_cluster_sums(options->cluster), self.values, self.n_tasks);
+    const plx_cluster *cluster = options->cluster;
+    plx_status status = plx_cluster_agree(cluster, prepare(&self, pool, &arena, err), err);
+    if (status == PLX_OK) status = plx_cluster_agree(cluster, run_all(&self, pool, err), err);
+    if (status == PLX_OK) status = plx_cluster_agree(cluster, gather(&self, err), err);
+    if (status == PLX_OK && self.n_done == self.n_tasks)
         rank_trials(&self, count, scores);
-    }
+    else
+        for (size_t t = 0; t < count; t++) scores[t] = (plx_trial_score){self.metric, NAN, NAN, 0};
+    /* The call that corrects a wrong option has another fingerprint. */
+    plx_score_file_close(&self.file, status == PLX_ERR_ARGUMENT);
+    pthread_mutex_destroy(&self.lock);
     plx_pool_destroy(pool);
     plx_arena_free(&arena);
     return status;

@@ -1,0 +1,10 @@
+/* Ctrl-C, SIGTERM and a hang-up ask a training to stop. */
+#ifndef CLI_INTERRUPTION_H
+#define CLI_INTERRUPTION_H
+
+#include <stdbool.h>
+
+void catch_signals(void);
+bool is_interrupted(void);
+
+#endif
