@@ -1,16 +1,15 @@
-/* SNNS's functions for associative memories. */
+/* Hands the batch language's associative functions to plexa/snns.h. */
 #ifndef SCRIPT_ASSOCIATIVE_H
 #define SCRIPT_ASSOCIATIVE_H
 
 #include "script/sets.h"
 
-/* storing.c: initialisers that store the current patterns. */
+/* Initialisers that store the current patterns. */
 bool store_by_hebb(machine *m);
 bool store_by_clipped_hebb(machine *m);
 bool store_with_fixed_activity(machine *m);
 bool store_by_pseudo_inverse(machine *m);
 
-/* associator.c */
 bool is_associator_rule(const char *name);
 /* One epoch on *table, which it finds. */
 bool train_associator(machine *m, pattern_table **table, double *error);
@@ -30,6 +29,5 @@ static inline plx_link_info link_of(const plx_net *net, plx_link link) {
 }
 
 static inline bool takes_input(plx_role role) { return role == PLX_INPUT || role == PLX_DUAL; }
-static inline bool gives_output(plx_role role) { return role == PLX_OUTPUT || role == PLX_DUAL; }
 
 #endif

@@ -4,6 +4,7 @@
 #define PLEXA_SNNS_H
 
 #include "plexa/net.h"
+#include "plexa/patterns.h"
 
 /* Reads a .net file, also gzipped. A unit's `act` becomes its `initial`. The header goes into the
  * attributes "name", "rule" and "update" (absent in old files), and under PruningFeedForward also
@@ -39,6 +40,21 @@ typedef void (*plx_snns_visit_fn)(void *context, plx_unit unit, const plx_link *
                                   size_t count);
 PLX_API plx_status plx_snns_visit_links(const plx_net *net, plx_snns_visit_fn visit, void *context,
                                         plx_error *err);
+
+/* SNNS's associative memories. `function` is SNNS's name, and `parameters` has three numbers, in
+ * SNNS's order. Of `rows` they read the counts, `inputs` and `targets`.
+ *
+ * This stores the rows in the links that exist, by Hebb, ClippHebb, Hebb_Fixed_Act or PseudoInv. A
+ * unit that the rows give no value has its one of `activations`, or with NULL its initial one. */
+PLX_API plx_status plx_snns_store(plx_net *net, const char *function, const double *parameters,
+                                  const plx_patterns_spec *rows, const float *activations,
+                                  plx_error *err);
+/* Learns the rows in turn, by Hebbian or RM_delta, in a net of n inputs and then n memory units.
+ * `activations` and `outputs` have each unit's state, which runs on from row to row. The squared
+ * errors are added to *error. */
+PLX_API plx_status plx_snns_associate(plx_net *net, const char *function, const double *parameters,
+                                      const plx_patterns_spec *rows, float *activations,
+                                      float *outputs, double *error, plx_error *err);
 
 /* A pattern set: the *stored* patterns of a .pat file. Redistribution picks a *virtual* sequence
  * from them, and windows cut each into subpatterns. Threads may share a set that nobody changes. */
