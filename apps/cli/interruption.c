@@ -12,7 +12,7 @@ static void interrupt(int number) {
 }
 
 /* A hang-up stays ignored under nohup, and a reader that leaves does not end the run. */
-void catch_signals(void) {
+void catch_interruptions(void) {
     struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART}, before;
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);

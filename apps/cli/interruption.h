@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-void catch_signals(void);
+void catch_interruptions(void);
 bool is_interrupted(void);
 
 #endif

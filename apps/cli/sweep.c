@@ -126,7 +126,7 @@ static int compare(train_request *request, const plx_data *data, variant *varian
                                  .checkpoint = name_checkpoint(request->output, path)};
     note("cross-validating %zu %s on %zu folds", count,
          count == 1 ? "way to train" : "ways to train", options.folds);
-    catch_signals();
+    catch_interruptions();
     plx_status validated = plx_cross_validate(data, trials, count, &options, scores, &err);
     progress_end(&display);
     if (validated != PLX_OK) return exit_status(validated, &err);

@@ -166,7 +166,7 @@ static int fit_and_save(training *job, double started) {
     request->fit.progress = on_progress;
     request->fit.context = job;
     uint64_t first_epoch = plx_model_describe(job->model)->progress->epoch;
-    catch_signals();
+    catch_interruptions();
     plx_status fitted = plx_model_fit(job->model, job->data, &request->fit, &job->err);
     double seconds = seconds_now() - job->display.started;
     progress_end(&job->display);

@@ -28,7 +28,9 @@ typedef struct plx_trial_options {
 } plx_trial_options;
 
 typedef struct plx_trial_score {
-    const char *metric;     /* "rmse" or "log_loss"; "accuracy" for a lone classifier */
+    /* "rmse" or "log_loss"; "accuracy" for a lone classifier; "mae" or "pinball" if the first
+     * trial has the absolute or the quantile loss. */
+    const char *metric;
     double mean, deviation; /* over the folds; NaN if a training diverged */
     size_t place;           /* 1 for the best trial; 0 for all if the run was stopped */
 } plx_trial_score;

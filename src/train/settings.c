@@ -21,7 +21,8 @@ static const char *const words[PLX_MOST_SETTINGS] = {"constant" PLX_SCHEDULE_TAB
 
 static const plx_parameter general[] = {
     {"schedule", 0, 0, 0 PLX_SCHEDULE_TABLE(S), "how the learning rate changes"},
-    {"gradient", 0, 0, PLX_UNFOLDED, "where the gradient comes from, if the rule does not say"},
+    {"gradient", 0, 0, PLX_UNFOLDED,
+     "where the gradient comes from, if the optimizer does not say"},
     {"warmup", 0, 0, PLX_HUGE, "epochs over which the learning rate rises from 0"},
     {"schedule-epochs", 0, 0, PLX_HUGE, "the schedule's period; 0 picks one for the run's length"},
     {"schedule-factor", 0.1, 0, 1, "what the step and plateau schedules multiply the rate by"},

@@ -138,7 +138,15 @@ def test_layer_normalisation_learns(plexa, write_table):
 def test_plain_adam_on_a_series_is_bptt_adam(plexa, kind):
     save("a.csv", y=np.sin(np.arange(200) / 3))
     for name in "adam", "bptt-adam":
-        plexa(
-            f"train a.csv --target y --model {kind} --optimizer {name} --lr 0.01 --epochs 5 -o {name}.plx"
-        )
+        line = f"train a.csv --target y --model {kind} --lr 0.01 --epochs 5"
+        plexa(f"{line} --optimizer {name} -o {name}.plx")
     assert plexa("predict adam.plx a.csv").stdout == plexa("predict bptt-adam.plx a.csv").stdout
+
+
+def test_folds_score_a_quantile_by_its_own_loss(plexa):
+    """For a unit exponential, the least pinball loss is -(1 - q) ln(1 - q)."""
+    random = np.random.default_rng(4)
+    save("a.csv", x=random.uniform(size=4000), y=10 * random.exponential(size=4000))
+    done = plexa("train a.csv --target y --hidden 4 --loss quantile --set quantile=0.9 --folds 3")
+    _, metric, _, _, score, _ = done.stdout.split()
+    assert metric == "pinball" and float(score) == pytest.approx(-np.log(0.1), rel=0.07)

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/options.h"
 #include "models/many/scores.h"
+#include "models/objective.h"
 #include "models/predictor.h"
 #include "models/split.h"
 #include "runtime/cluster.h"
@@ -85,13 +86,53 @@ static plx_status make_folds(contest *self, plx_arena *arena, plx_error *err) {
     if (status == PLX_OK)
         status =
             plx_split_folds(self->folds, binding, self->options.folds, self->options.seed, err);
-    /* Accuracy moves in coarse steps, and with a rare class hardly at all, so it ranks badly. */
+    plx_fit_options fit = {0};
+    if (status == PLX_OK) status = plx_options_read(&fit, self->trials->fit, err);
+    if (status == PLX_OK) status = plx_model_choose_loss(model, &fit.loss, err);
+    /* The RMSE would favour whatever is nearest the mean, and so the worst quantile.
+     * Accuracy moves in coarse steps, and with a rare class hardly at all, so it ranks badly. */
     if (status == PLX_OK)
-        self->metric = !plx_is_classifier(model)             ? "rmse"
+        self->metric = fit.loss == PLX_LOSS_QUANTILE         ? "pinball"
+                       : fit.loss == PLX_LOSS_ABSOLUTE       ? "mae"
+                       : !plx_is_classifier(model)           ? "rmse"
                        : self->n_tasks > self->options.folds ? "log_loss"
                                                              : "accuracy";
     plx_binding_destroy(binding);
     plx_model_destroy(model);
+    return status;
+}
+
+/* The mean over the fold's rows and targets, in the user's units. */
+static plx_status score_pinball(plx_model *model, const plx_data *fold,
+                                const plx_fit_options *options, double *value, plx_error *err) {
+    plx_recipe recipe = {.loss = PLX_LOSS_QUANTILE};
+    for (size_t i = 0; i < options->n_settings; i++)
+        if (options->settings[i].name && plx_same_name(options->settings[i].name, "quantile")) {
+            recipe.settings[0] = (plx_setting){"quantile", options->settings[i].value};
+            recipe.n_settings = 1;
+        }
+    double q = plx_recipe_objective(&recipe, false).parameter;
+    size_t n_targets = model->pipeline->n_targets;
+    plx_predictor *predictor = NULL;
+    plx_binding *binding = NULL;
+    double *answers = plx_calloc(model->n_answers, sizeof *answers), sum = 0;
+    plx_status status =
+        answers ? plx_predictor_create(&predictor, model, NULL, err) : plx_fail_memory(err);
+    if (status == PLX_OK)
+        status = plx_binding_create(&binding, model->pipeline, fold, true, NULL, err);
+    if (status == PLX_OK) status = plx_predictor_bind(predictor, fold, err);
+    for (size_t i = 0; status == PLX_OK && i < binding->n_rows; i++) {
+        status = plx_predictor_run_bound(predictor, binding->rows[i], 1, answers, err);
+        for (size_t k = 0; k < n_targets; k++) {
+            double error =
+                plx_table_cell(fold, binding->rows[i], binding->targets[k].column) - answers[k];
+            sum += error * (error > 0 ? q : q - 1);
+        }
+    }
+    if (status == PLX_OK) *value = sum / (double)(binding->n_rows * n_targets);
+    plx_binding_destroy(binding);
+    plx_predictor_destroy(predictor);
+    free(answers);
     return status;
 }
 
@@ -129,7 +170,10 @@ static void run_fold(void *context, size_t own_task, size_t lane) {
     if (status == PLX_OK) status = plx_model_fit(model, &view, &options, err);
     view.is_fold_alone = true;
     bool is_finished = status == PLX_OK && !self->stops; /* else the fit may be cut short */
-    if (is_finished) status = score_fold(model, &view, self->metric, &self->values[task], err);
+    if (is_finished)
+        status = !strcmp(self->metric, "pinball")
+                     ? score_pinball(model, &view, &options, &self->values[task], err)
+                     : score_fold(model, &view, self->metric, &self->values[task], err);
     if (status == PLX_ERR_DIVERGED) {
         self->values[task] = NAN;
         status = err->status = PLX_OK;
