@@ -19,6 +19,7 @@ static plx_status tune(answering *job) {
 plx_status answering_open(answering *job, const char *model) {
     plx_status status = plx_model_load(&job->model, model, &job->err);
     if (status == PLX_OK && job->settings.count) status = tune(job);
+    if (status == PLX_OK) status = apply_threshold(job->model, job->threshold, &job->err);
     if (status == PLX_OK)
         status = plx_predictor_create(&job->predictor, job->model, &job->running, &job->err);
     return status;

@@ -3,11 +3,13 @@
 #define CLI_ANSWERING_H
 
 #include "cli/settings.h"
+#include "cli/threshold.h"
 
 typedef struct answering {
     plx_data_options reading;
     plx_predictor_options running;
     setting_list settings;
+    threshold_request threshold;
     plx_model *model;
     plx_data *data;
     plx_predictor *predictor;
@@ -16,7 +18,8 @@ typedef struct answering {
 
 #define TUNING_OPTION(job)                                                                         \
     OPTION("set", "NAME=VALUE", parse_parameter, &(job).settings,                                  \
-           "a parameter that governs the model's answers; repeatable")
+           "a parameter that governs the model's answers; repeatable"),                            \
+        THRESHOLD_OPTION((job).threshold)
 
 answering answering_defaults(void);
 /* Close it whatever the result. */

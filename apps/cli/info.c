@@ -107,12 +107,29 @@ static void print_training(const plx_model_info *info) {
                end->best_epoch);
 }
 
+static void print_decision(const plx_model_column *target, const double *weights) {
+    if (target->n_labels == 2) {
+        printf("threshold: %.6g for ", weights[0] / (weights[0] + weights[1]));
+        print_text(stdout, target->labels[1], 0);
+        putchar('\n');
+        return;
+    }
+    puts("decision weights:");
+    for (size_t i = 0; i < target->n_labels; i++) {
+        if (!is_shown(i, target->n_labels)) continue;
+        fputs("  ", stdout);
+        print_text(stdout, target->labels[i], NAME_WIDTH);
+        printf(" %.6g\n", weights[i]);
+    }
+}
+
 static void print_model(plx_model *model) {
     const plx_model_info *info = plx_model_describe(model);
     printf("format: %s\nkind: %s\ntask: %s\nscaling: %s\n", info->format, info->kind,
            task_words[info->task], scaling_words[info->scaling]);
     print_parameters(info);
     print_columns("targets", model, info->n_targets, plx_model_target);
+    if (info->decision_weights) print_decision(plx_model_target(model, 0), info->decision_weights);
     print_columns("inputs", model, info->n_inputs, plx_model_input);
     print_projection(model);
     print_net(plx_model_net(model), strcmp(info->kind, "mlp") == 0);

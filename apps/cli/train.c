@@ -181,7 +181,9 @@ static int fit_and_save(training *job, double started) {
                  fitted == PLX_OK ? "interrupted; " : "", request->output);
         return EXIT_FAILED;
     }
-    plx_status saved = plx_model_save(job->model, request->output, &job->err);
+    /* Again, as a fit may set decision weights of its own. */
+    plx_status saved = apply_threshold(job->model, request->threshold, &job->err);
+    if (saved == PLX_OK) saved = plx_model_save(job->model, request->output, &job->err);
     if (saved != PLX_OK) return exit_status(saved, &job->err);
 
     const plx_model_info *info = plx_model_describe(job->model);
@@ -241,6 +243,7 @@ static int train(training *job) {
     int swept = loaded == PLX_OK && sweeps ? run_sweep(request, job->data) : EXIT_DONE;
     if (swept != EXIT_DONE) return swept;
     if (loaded == PLX_OK) loaded = make_model(job);
+    if (loaded == PLX_OK) loaded = apply_threshold(job->model, request->threshold, &job->err);
     if (loaded == PLX_OK && !sweeps) loaded = open_validation(job);
     if (loaded == PLX_OK && request->pruning.method) loaded = try_pruner(job);
     if (loaded != PLX_OK) return exit_status(loaded, &job->err);

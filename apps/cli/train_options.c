@@ -176,6 +176,7 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         OPTION("weight", "COLUMN", parse_text, &model->weight, "how much each row counts"),
         OPTION("class-weight", "LABEL=N", parse_class_weight, request,
                "how much a class counts; repeatable; or balanced"),
+        THRESHOLD_OPTION(request->threshold),
         OPTION("seed", "N", parse_whole, &model->seed,
                "random seed; the model file is reproducible"),
         HEADING("many nets, and many processes"),

@@ -4,6 +4,7 @@
 
 #include "cli/patch_options.h"
 #include "cli/projection_options.h"
+#include "cli/threshold.h"
 
 enum { MOST_SWEPT = 8 };
 
@@ -16,6 +17,7 @@ typedef struct train_request {
     plx_prune_options pruning; /* without a method, none */
     projection_request projection;
     patch_request images;
+    threshold_request threshold;
     size_t grid[3];
     bool no_mpi;                         /* join_ranks acts on it, before the rest is parsed */
     uint64_t members, folds, checkpoint; /* the last in seconds */

@@ -86,6 +86,11 @@ PLX_API plx_status plx_model_fit(plx_model *model, const plx_data *data,
 PLX_API plx_status plx_model_tune(plx_model *model, const plx_setting *settings, size_t n_settings,
                                   plx_error *err);
 
+/* Makes a two-class model predict `label`, or with NULL its second label, where that label's
+ * probability is above `threshold`. The probabilities stay as they are, and the file keeps it. */
+PLX_API plx_status plx_model_set_threshold(plx_model *model, const char *label, double threshold,
+                                           plx_error *err);
+
 /* Gives an mlp or a net its scaling, in place of the one that the first fit measures: a column x
  * becomes (x - center) * scale, in double, and a missing one 0. There is a pair for each input, and
  * optionally then for each target; those of categories are ignored. Make predictors afterwards. */
@@ -118,6 +123,8 @@ typedef struct plx_model_info {
     const plx_curve_point *curve;          /* progress->epoch points */
     const plx_setting *settings;           /* the kind's parameters, in the order of its entry */
     size_t n_settings;
+    /* NULL, or one for each label: the prediction has the largest weight x probability. */
+    const double *decision_weights;
 } plx_model_info;
 
 /* It lasts until the next fit. */

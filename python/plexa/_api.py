@@ -21,6 +21,7 @@ FALLIBLE: dict[str, list[Any]] = {
     "model_fit": [P, P, P],
     "model_prune": [P, P, P, P],
     "model_tune": [P, P, SIZE],
+    "model_set_threshold": [P, TEXT, c_double],
     "model_set_scaling": [P, P, P, SIZE],
     "model_save": [P, TEXT],
     "model_load": [P, TEXT],

@@ -213,6 +213,14 @@ class Model:
         call(lib.plx_model_tune, self._handle, packed, len(packed))
         return self
 
+    @exclusive
+    def set_threshold(self, threshold: float, label: Any = None) -> "Model":
+        """Of two classes, predicts `label` (default: the second) where its probability is above
+        `threshold`. The probabilities stay as they are, and a saved model keeps it."""
+        name = None if label is None else text("label", str(label))
+        call(lib.plx_model_set_threshold, self._handle, name, real("threshold", threshold))
+        return self
+
     def predict(self, x: Any, *, device: str = "auto", threads: int | None = 1) -> Any:
         """A label, or the targets' values, for each row. One flat row gets one prediction.
 

@@ -119,7 +119,29 @@ void plx_pipeline_decode(const plx_pipeline *pipeline, const float *outputs, dou
     for (size_t i = 0; i < count; i++) answers[i] = sum == 0 ? 1 / (double)count : answers[i] / sum;
 }
 
+uint32_t plx_pipeline_decide(const plx_pipeline *pipeline, const double *probabilities) {
+    const double *weights = pipeline->decision_weights;
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < pipeline->n_outputs; i++)
+        if (weights ? weights[i] * probabilities[i] > weights[best] * probabilities[best]
+                    : probabilities[i] > probabilities[best])
+            best = i;
+    return best;
+}
+
+/* Where no output is positive the probabilities are equal, so the weights alone decide. */
+static uint32_t weighted_class(const plx_pipeline *pipeline, const float *outputs) {
+    const double *weights = pipeline->decision_weights;
+    uint32_t best = 0, heaviest = 0;
+    for (uint32_t i = 1; i < pipeline->n_outputs; i++) {
+        if (weights[i] * outputs[i] > weights[best] * outputs[best]) best = i;
+        if (weights[i] > weights[heaviest]) heaviest = i;
+    }
+    return outputs[best] > 0 ? best : heaviest;
+}
+
 uint32_t plx_pipeline_class(const plx_pipeline *pipeline, const float *outputs) {
+    if (pipeline->decision_weights) return weighted_class(pipeline, outputs);
     uint32_t best = 0;
     for (uint32_t i = 1; i < pipeline->n_outputs; i++)
         if (outputs[i] > outputs[best]) best = i;

@@ -25,6 +25,9 @@ typedef struct plx_pipeline {
     size_t n_features, n_targets;
     plx_field *one_hot; /* a target column for each class, if they came so; else NULL */
     plx_field *weight;  /* the column of sample weights, or NULL */
+    /* NULL, or a factor above 0 for each class, in `owned`: the label is that of the largest
+     * weight x probability. The probabilities stay as they are. */
+    double *decision_weights;
     size_t n_encoded, n_inputs, n_outputs;
     struct plx_projection *projection; /* data/projection.h; NULL for none */
     size_t n_columns; /* of the table that it was made from, less that table's own targets */
@@ -77,8 +80,11 @@ plx_status plx_pipeline_from_json(plx_pipeline **out, const json_t *json, const 
 /* One row of outputs to n_outputs answers: a regression's values in the user's units, or a
  * classifier's probabilities, which are its outputs made to sum to 1. */
 void plx_pipeline_decode(const plx_pipeline *pipeline, const float *outputs, double *answers);
-/* The first of the largest outputs; its label is targets[0].categories[class]. */
+/* The first of the largest outputs, after any decision weights; its label is
+ * targets[0].categories[class]. */
 uint32_t plx_pipeline_class(const plx_pipeline *pipeline, const float *outputs);
+/* The same from probabilities. */
+uint32_t plx_pipeline_decide(const plx_pipeline *pipeline, const double *probabilities);
 
 #define PLX_MISSING_CLASS UINT32_MAX
 #define PLX_UNSEEN_CLASS (UINT32_MAX - 1)

@@ -28,6 +28,12 @@ static json_t *texts_to_json(const char *const *texts, size_t count) {
     return array;
 }
 
+static json_t *reals_to_json(const double *values, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) array = appended(array, json_real(values[i]));
+    return array;
+}
+
 /* Likewise, for a member of an object. */
 static json_t *with(json_t *object, const char *key, json_t *value) {
     if (json_object_set_new(object, key, value) == 0) return object;
@@ -67,6 +73,9 @@ json_t *plx_pipeline_to_json(const plx_pipeline *pipeline) {
         pipeline->weight ? field_to_json(pipeline->weight) : json_null());
     if (pipeline->one_hot)
         json = with(json, "one_hot", fields_to_json(pipeline->one_hot, pipeline->n_outputs));
+    if (pipeline->decision_weights)
+        json = with(json, "decision_weights",
+                    reals_to_json(pipeline->decision_weights, pipeline->n_outputs));
     if (pipeline->date_order)
         json = with(json, "date_order", json_string(date_orders[pipeline->date_order]));
     if (notation->point) json = with(json, "decimal", json_stringn(&notation->point, 1));
@@ -204,18 +213,34 @@ static plx_status load_one_hot(const loader *l, const json_t *array) {
     return suits ? PLX_OK : damaged(l, "its one-hot columns do not suit its classes");
 }
 
+static plx_status load_decision_weights(const loader *l, const json_t *array) {
+    plx_pipeline *pipeline = l->pipeline;
+    size_t count = json_array_size(array);
+    if (pipeline->task != PLX_TASK_CLASSIFICATION || count != pipeline->targets->n_categories)
+        return damaged(l, "its decision weights do not suit its classes");
+    pipeline->decision_weights = plx_arena_alloc(&pipeline->owned, count, sizeof(double));
+    if (!pipeline->decision_weights) return plx_fail_memory(l->err);
+    for (size_t i = 0; i < count; i++) {
+        pipeline->decision_weights[i] = json_number_value(json_array_get(array, i));
+        if (!(pipeline->decision_weights[i] > 0))
+            return damaged(l, "a decision weight is not a number above 0");
+    }
+    return PLX_OK;
+}
+
 static plx_status load(const loader *l, json_t *json) {
     plx_pipeline *pipeline = l->pipeline;
     const char *task, *scaling, *date_order = NULL, *decimal = NULL;
     json_int_t n_columns;
     int has_names, has_thousands = 0;
-    json_t *features, *targets, *weight, *one_hot = NULL, *marks = NULL;
+    json_t *features, *targets, *weight, *one_hot = NULL, *marks = NULL, *decisions = NULL;
     json_error_t problem;
-    if (json_unpack_ex(json, &problem, JSON_STRICT, "{ss ss sI sb so so so s?o s?s s?s s?b s?o}",
-                       "task", &task, "scaling", &scaling, "columns", &n_columns, "has_names",
-                       &has_names, "features", &features, "targets", &targets, "weight", &weight,
-                       "one_hot", &one_hot, "date_order", &date_order, "decimal", &decimal,
-                       "thousands", &has_thousands, "missing", &marks))
+    if (json_unpack_ex(json, &problem, JSON_STRICT,
+                       "{ss ss sI sb so so so s?o s?s s?s s?b s?o s?o}", "task", &task, "scaling",
+                       &scaling, "columns", &n_columns, "has_names", &has_names, "features",
+                       &features, "targets", &targets, "weight", &weight, "one_hot", &one_hot,
+                       "date_order", &date_order, "decimal", &decimal, "thousands", &has_thousands,
+                       "missing", &marks, "decision_weights", &decisions))
         return damaged(l, problem.text);
     pipeline->task = (plx_task)number_of(task, task_names, PLX_COUNT_OF(task_names));
     pipeline->scaling = (plx_scaling)number_of(scaling, scaling_names, PLX_COUNT_OF(scaling_names));
@@ -241,6 +266,7 @@ static plx_status load(const loader *l, json_t *json) {
         return damaged(l, "its inputs are absent or out of order");
     if (!targets_suit_task(pipeline)) return damaged(l, "its targets do not suit its task");
     if (one_hot) PLX_TRY(load_one_hot(l, one_hot));
+    if (decisions) PLX_TRY(load_decision_weights(l, decisions));
     plx_pipeline_lay_out(pipeline);
     return pipeline->owned.failed ? plx_fail_memory(l->err) : PLX_OK;
 }

@@ -94,6 +94,10 @@ static plx_status export(const plx_model *model, const plx_data *data, const cha
                             ? plx_write_projected(row->model, row->name, model, path, &options, err)
                             : row->model(model, path, &options, err);
     plx_c_locale_leave(scope);
+    if (status == PLX_OK && has_nets_alone && model && model->pipeline->decision_weights)
+        plx_tell(&options.listener, PLX_WARNING,
+                 "the format %s has no place for the model's threshold or decision weights",
+                 row->name);
     const char *skipped = model ? plx_net_attribute(model->net, PLX_FANN_SKIPPED) : NULL;
     if (status == PLX_OK && skipped)
         plx_tell(&options.listener, PLX_WARNING, "these keys of the FANN file are lost: %s",

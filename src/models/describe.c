@@ -118,7 +118,8 @@ void plx_model_refresh(plx_model *model) {
                                    .progress = &model->progress,
                                    .curve = model->checkpoint.curve,
                                    .settings = model->settings,
-                                   .n_settings = kind->n_parameters};
+                                   .n_settings = kind->n_parameters,
+                                   .decision_weights = pipeline->decision_weights};
 }
 
 const plx_model_info *plx_model_describe(const plx_model *model) { return &model->info; }

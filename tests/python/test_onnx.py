@@ -277,3 +277,15 @@ def test_what_is_not_feed_forward_is_refused(blobs, tmp_path):
         with pytest.raises(plexa.UnsupportedError, match=cause):
             model.save(path)
     assert path.read_text() == "old"
+
+
+def test_the_threshold_decides_the_label(run):
+    x = np.random.default_rng(0).normal(size=(200, 3))
+    model = plexa.train(x, x[:, 0] + x[:, 1] * x[:, 2] > 0, hidden=4, epochs=10)
+    chances = model.predict_proba(x)[:, 1]
+    assert ((chances > 0.4) != (chances > 0.5)).any()
+    model.set_threshold(0.6, False)
+    assert (model.predict(x) == (chances > 0.4)).all()
+    labels, probabilities = run(model, x)
+    assert [label.lower() == "true" for label in labels] == list(chances > 0.4)
+    assert_close(probabilities[:, 1], chances)

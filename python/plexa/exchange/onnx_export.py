@@ -111,16 +111,17 @@ def _project(values: Value, width: int, stored: Stored) -> Value:
     return (values - stored["projection.mean"]).then("MatMul", stored["projection.matrix"].T)
 
 
-def _classify(outputs: Value, words: list[str]) -> None:
+def _classify(outputs: Value, words: list[str], weights: list[float] | None) -> None:
     graph, labels = outputs.graph, typed_labels(tuple(words))
-    winners = outputs.then("ArgMax", axis=1, keepdims=0)
+    shares = outputs.then("Relu")
+    total = shares.reduce("Sum", 1, keep=True)
+    probabilities = total.then("Equal", 0).then("Where", 1 / len(words), shares / total)
+    merits = probabilities.cast(DOUBLE) * np.array(weights, float) if weights else outputs
+    winners = merits.then("ArgMax", axis=1, keepdims=0)
     if labels.dtype.kind == "i":
         graph.add_output("label", graph.node("Gather", labels, winners), INT64)
     else:
         graph.add_output("label", graph.node("Gather", np.array(words, object), winners), STRING)
-    shares = outputs.then("Relu")
-    total = shares.reduce("Sum", 1, keep=True)
-    probabilities = total.then("Equal", 0).then("Where", 1 / len(words), shares / total)
     graph.add_output("probabilities", probabilities, FLOAT, len(words))
 
 
@@ -135,7 +136,7 @@ def _decode(outputs: Value, width: int, stored: Stored) -> None:
         means = np.kron(trained[:, None] / trained.sum(), np.eye(width, dtype=np.float32))
         outputs = outputs.then("MatMul", means)
     if pipeline["task"] == "classification":
-        return _classify(outputs, targets[0]["categories"])
+        return _classify(outputs, targets[0]["categories"], pipeline.get("decision_weights"))
     kind = DOUBLE if _needs_doubles(targets, "values") else FLOAT
     if targets:
         center, scale = (np.array([t[key] for t in targets], float) for key in ("center", "scale"))

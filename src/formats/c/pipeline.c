@@ -61,7 +61,7 @@ void plx_c_write_declarations(FILE *out, const plx_model *model, const char *nam
             "/* The bare net, from encoded inputs to one output for each answer. */\n"
             "void %s_run(%sconst float *inputs, float *outputs);\n",
             classifies
-                ? "It writes each class's probability, and returns the place of the likeliest."
+                ? "It writes each class's probability, and returns the place of the predicted one."
                 : "It writes each target in its own units, and returns 0.",
             name, memory ? "step" : "predict", state.text, name, state.text);
 }
@@ -117,7 +117,20 @@ static const char encoding[] =
     "    return units;\n"
     "}\n";
 
-static void write_classes(FILE *out, const char *name) {
+static void write_decision(FILE *out, const plx_pipeline *pipeline, const char *name) {
+    plx_c_list list = plx_c_list_open(out, "    static const double decision_weights[]");
+    for (size_t k = 0; k < pipeline->n_outputs; k++)
+        fputs(plx_c_double(pipeline->decision_weights[k]).text, plx_c_item(&list));
+    plx_c_list_close(&list);
+    fprintf(out,
+            "    best = 0;\n"
+            "    for (int k = 1; k < %s_ANSWERS; k++)\n"
+            "        if (decision_weights[k] * answers[k] > decision_weights[best] * "
+            "answers[best]) best = k;\n",
+            name);
+}
+
+static void write_classes(FILE *out, const plx_pipeline *pipeline, const char *name) {
     fprintf(out,
             "    int best = 0;\n"
             "    double total = 0.0;\n"
@@ -126,9 +139,10 @@ static void write_classes(FILE *out, const char *name) {
             "        if (outputs[k] > outputs[best]) best = k;\n"
             "    }\n"
             "    for (int k = 0; k < %s_ANSWERS; k++)\n"
-            "        answers[k] = total == 0.0 ? 1.0 / %s_ANSWERS : answers[k] / total;\n"
-            "    return best;\n",
+            "        answers[k] = total == 0.0 ? 1.0 / %s_ANSWERS : answers[k] / total;\n",
             name, name, name);
+    if (pipeline->decision_weights) write_decision(out, pipeline, name);
+    fputs("    return best;\n", out);
 }
 
 static void write_targets(FILE *out, const plx_model *model) {
@@ -176,7 +190,7 @@ void plx_c_write_pipeline(FILE *out, const plx_model *model, const char *name, s
             projects ? "row[plx_values_in] = {0.0f}, *units = row" : "*units = inputs", name, name,
             projects ? "    plx_project(row, inputs);\n" : "", name, memory ? "state, " : "");
     if (plx_is_classifier(model))
-        write_classes(out, name);
+        write_classes(out, model->pipeline, name);
     else
         write_targets(out, model);
     fputs("}\n", out);

@@ -323,7 +323,6 @@ static plx_status run(plx_predictor *predictor, size_t count, double *answers, p
     PLX_TRY(plx_runner_run(predictor->runner, predictor->inputs, count, predictor->outputs, err));
     for (size_t i = 0; i < count; i++, answers += model->n_answers) {
         double *means = answers + plx_is_classifier(model), n = 0;
-        size_t best = 0;
         memset(means, 0, width * sizeof *means), memset(squares, 0, width * sizeof *squares);
         for (size_t m = 0; m < count_members(model); m++, outputs += width) {
             if (!trained[m]) continue;
@@ -335,7 +334,7 @@ static plx_status run(plx_predictor *predictor, size_t count, double *answers, p
         }
         if (!n)
             return plx_fail(err, PLX_ERR_ARGUMENT, "no member of the ensemble has been trained");
-        for (size_t k = 0; k < width; k++) best = means[k] > means[best] ? k : best;
+        size_t best = plx_pipeline_decide(model->pipeline, means);
         if (plx_is_classifier(model)) answers[0] = (double)best, squares[0] = squares[best];
         for (size_t t = 0; t < model->pipeline->n_targets; t++)
             means[width + t] = sqrt(squares[t] / fmax(n - 1, 1));

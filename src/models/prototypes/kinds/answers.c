@@ -24,9 +24,10 @@ double *plx_answer_outputs(const plx_model *model, const float *outputs, double 
 
 double *plx_answer_class(const plx_model *model, size_t class, double *answers) {
     size_t count = model->pipeline->n_outputs;
-    *answers++ = class < count ? (double)class : 0;
-    for (size_t k = 0; k < count; k++) *answers++ = class < count ? k == class : 1 / (double)count;
-    return answers;
+    for (size_t k = 0; k < count; k++)
+        answers[1 + k] = class < count ? k == class : 1 / (double)count;
+    answers[0] = plx_pipeline_decide(model->pipeline, answers + 1);
+    return answers + 1 + count;
 }
 
 plx_status plx_add_metrics(plx_predictor *predictor, const plx_metric *more, size_t count,
