@@ -47,6 +47,7 @@ def test_exports_keep_the_threshold_or_warn(plexa, write_table):
     found = [predict(pair(x, y), None, pair()) for x, y in zip(table["x"], table["y"], strict=True)]
     chances = predicted(plexa, "a.plx a.csv")[1][:, 1]
     assert found == list(chances > 0.65) != list(chances > 0.5)
+    plexa(f"{TRAIN} --threshold 0.65 --activation logistic")
     assert "threshold" in plexa("convert a.plx m.net").stderr
 
 
