@@ -82,7 +82,7 @@ static size_t place_in(const plx_entry *entry, const char *name) {
 static const char *words_of(const plx_entry *entry, const char *name) {
     if (place_in(entry, name) == SIZE_MAX) entry = plx_catalog_entry(PLX_TRAINING_SETTINGS, 0);
     size_t place = place_in(entry, name);
-    return place != SIZE_MAX && entry->words ? entry->words[place] : NULL;
+    return entry && place != SIZE_MAX && entry->words ? entry->words[place] : NULL;
 }
 
 bool take_settings(const plx_entry *entry, bool takes_all, setting_list *from, setting_list *to) {
