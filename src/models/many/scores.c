@@ -162,13 +162,15 @@ plx_status plx_score_file_add(plx_score_file *file, size_t task, double value, p
     one.checksum = checksum_of(&one);
     if (!file->path ||
         ((file->stream || start_writing(file)) && fwrite(&one, sizeof one, 1, file->stream) == 1 &&
-         fflush(file->stream) == 0))
+         fflush(file->stream) == 0)) {
+        file->n_added++;
         return PLX_OK;
+    }
     return plx_fail(err, PLX_ERR_IO, "cannot write %.300s: %s", file->path, strerror(errno));
 }
 
 void plx_score_file_close(plx_score_file *file, bool discards) {
     if (!file->stream) return;
     fclose(file->stream);
-    if (discards && !file->size) unlink(file->path);
+    if ((discards || !file->n_added) && !file->size) unlink(file->path);
 }

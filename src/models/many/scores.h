@@ -12,6 +12,7 @@ typedef struct plx_score_file {
     uint64_t fingerprint;
     FILE *stream; /* open from the first new score on */
     size_t size;  /* of the whole records that it had, with the header; 0 for a new file */
+    size_t n_added;
 } plx_score_file;
 
 /* Of everything that a score depends on. */
@@ -22,7 +23,7 @@ plx_status plx_trials_fingerprint(uint64_t *out, const plx_data *data, const plx
 plx_status plx_score_file_read(plx_score_file *file, double *values, double *done, size_t n_tasks,
                                plx_error *err);
 plx_status plx_score_file_add(plx_score_file *file, size_t task, double value, plx_error *err);
-/* With `discards`, a file that this run began is removed. */
+/* A file that this run began is removed if it got no score, or with `discards`. */
 void plx_score_file_close(plx_score_file *file, bool discards);
 
 #endif
