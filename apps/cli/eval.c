@@ -20,20 +20,22 @@ static void print_value(double value, int width) {
         printf("%*.*g", width, fabs(value) < 1 ? 4 : 7, value);
 }
 
+static int value_width(plx_metric metric) { return larger(VALUE_WIDTH, text_width(metric.name)); }
+
 /* A row for each subject, whose metrics lie side by side. */
 static void print_subjects(const plx_metric *metrics, size_t count) {
     int width = 0;
     for (size_t i = 0; i < count; i++) width = larger(width, text_width(metrics[i].subject));
     printf("\n%*s", width, "");
     for (size_t i = 0; i < count && metrics[i].subject == metrics[0].subject; i++)
-        printf(" %*s", VALUE_WIDTH, metrics[i].name);
+        printf(" %*s", value_width(metrics[i]), metrics[i].name);
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || metrics[i].subject != metrics[i - 1].subject) {
             putchar('\n');
             print_text(stdout, metrics[i].subject, width);
         }
         putchar(' ');
-        print_value(metrics[i].value, VALUE_WIDTH);
+        print_value(metrics[i].value, value_width(metrics[i]));
     }
     putchar('\n');
 }
@@ -135,14 +137,16 @@ int eval_main(int argc, char **argv) {
     bool as_json = false;
     option_spec options[] = {HEADING("output"),
                              OPTION("json", NULL, parse_flag, &as_json, "one JSON object"),
+                             OPTION("weighted", NULL, parse_flag, &job.running.weighted,
+                                    "count each row by the model's weight column"),
                              TUNING_OPTION(job),
                              DATA_OPTIONS(job.reading),
                              RUNNING_OPTIONS(job.running),
                              {0}};
     verb_spec verb = {
         "MODEL DATA", 2,
-        "Scores a model on rows with known answers: accuracy and a confusion matrix for\n"
-        "a classifier, rmse and other errors for a regression.",
+        "Scores a model on rows with known answers: accuracy, AUC and a confusion matrix\n"
+        "for a classifier, rmse and other errors for a regression.",
         "plexa eval penguins.plx penguins-held-out.csv", options};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);

@@ -13,6 +13,7 @@ typedef struct plx_predictor_options {
     const char *device; /* from PLX_DEVICES; the default is "auto" */
     int64_t threads;    /* the default is the calling thread alone */
     plx_listener listener;
+    bool weighted; /* in scores, rows count by the model's weight column, which tables must have */
 } plx_predictor_options;
 
 PLX_API plx_status plx_predictor_create(plx_predictor **out, const plx_model *model,
@@ -51,6 +52,24 @@ typedef struct plx_metric {
     double value;        /* NaN where it is undefined */
 } plx_metric;
 
+/* One label against the rest, at one threshold of its probability. */
+typedef struct plx_threshold_point {
+    double false_positive_rate, recall, precision;
+} plx_threshold_point;
+
+/* The rows whose probability lies in one tenth of 0..1: its mean, and the label's share of them. */
+typedef struct plx_calibration_point {
+    double predicted, observed, weight;
+} plx_calibration_point;
+
+/* Both are empty unless the label has rows for and against it. */
+typedef struct plx_curves {
+    const plx_threshold_point *points; /* by falling threshold, thinned to about 400 */
+    size_t n_points;
+    const plx_calibration_point *calibration;
+    size_t n_calibration;
+} plx_curves;
+
 typedef struct plx_scores {
     size_t n_rows;             /* those that have a target */
     const plx_metric *metrics; /* the main one first, and those of a subject side by side */
@@ -59,9 +78,11 @@ typedef struct plx_scores {
     const uint64_t *confusion;
     size_t n_labels;
     double reading_seconds; /* spent on the file, by plx_predictor_evaluate_file */
+    /* For each of up to 100 labels, or targets of a multi-label model; else NULL. */
+    const plx_curves *curves;
 } plx_scores;
 
-/* Compares the answers with a table's targets; every row counts the same. The scores last until the
+/* Compares the answers with a table's targets. The scores last until the
  * predictor evaluates again. */
 PLX_API plx_status plx_predictor_evaluate(plx_predictor *predictor, const plx_data *data,
                                           const plx_scores **scores, plx_error *err);

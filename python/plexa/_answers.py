@@ -88,13 +88,16 @@ class Meaning:
 class Predictor:
     """Its user holds the model's lock."""
 
-    def __init__(self, model: Handle, device: str, threads: int | None) -> None:
+    def __init__(
+        self, model: Handle, device: str, threads: int | None, weighted: bool = False
+    ) -> None:
         self.model, self.meaning = model, Meaning(model)
         self.messages = Messages()
         options = c.PredictorOptions(
             device=text("device", device),
             threads=threads_of(threads),
             listener=self.messages.listener,
+            weighted=weighted,
         )
         with self.messages:
             self.handle = Handle("predictor", model, self.messages).create(

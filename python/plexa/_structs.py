@@ -108,7 +108,7 @@ ModelInfo = struct(
 ModelColumn = struct("plx_model_column", name=c_char_p, labels=Texts, n_labels=c_size_t)
 
 PredictorOptions = sized(
-    "plx_predictor_options", device=c_char_p, threads=c_int64, listener=Listener)
+    "plx_predictor_options", device=c_char_p, threads=c_int64, listener=Listener, weighted=c_bool)
 Metric = struct("plx_metric", name=c_char_p, subject=c_char_p, value=c_double)
 Scores = struct(
     "plx_scores", n_rows=c_size_t, metrics=POINTER(Metric), n_metrics=c_size_t,

@@ -237,10 +237,24 @@ class Model:
         return self._ask(Predictor.answer, x, device, threads)
 
     def evaluate(
-        self, x: Any, y: Any = None, *, device: str = "auto", threads: int | None = None
+        self,
+        x: Any,
+        y: Any = None,
+        *,
+        weighted: bool = False,
+        device: str = "auto",
+        threads: int | None = None,
     ) -> dict[str, Any]:
-        """The scores of `plexa eval` by name. Those of one label or target are under "each"."""
-        return self._ask(Predictor.evaluate, as_data(x, y, model=self._handle), device, threads)
+        """The scores of `plexa eval` by name. Those of one label or target are under "each".
+
+        With `weighted`, each row counts by the model's weight column.
+        """
+
+        def score(predictor: Predictor, data: Data) -> dict[str, Any]:
+            chosen = Predictor(predictor.model, device, threads, True) if weighted else predictor
+            return chosen.evaluate(data)
+
+        return self._ask(score, as_data(x, y, model=self._handle), device, threads)
 
     def stream(self) -> Stream:
         """Answers one sample at a time, and remembers them. It works on a copy of the model."""

@@ -4,11 +4,13 @@
 
 #include "core/error.h"
 #include "models/predictor.h"
+#include "models/ranking.h"
 
-enum { MOST_CONFUSED = 1000, MOST_METRICS_EACH = 4 };
+enum { MOST_CONFUSED = 1000, MOST_METRICS_EACH = 7 };
 
 typedef struct label_tally {
     double actual, predicted, right;
+    plx_areas areas;
 } label_tally;
 
 typedef struct target_tally {
@@ -19,10 +21,14 @@ typedef struct target_tally {
 typedef struct plx_tally {
     const plx_model *model;
     const plx_binding *binding;
-    double count, log_loss;
-    size_t n_unseen_labels;
-    double n_one_hot, n_won; /* rows whose targets are one 1 among 0s; and of those, with the
-                                largest answer there */
+    size_t n_rows, n_unseen_labels;
+    double weight;        /* of the row at hand */
+    double count, unseen; /* these and all other sums are weighted */
+    double log_loss, brier;
+    plx_ranking *ranking;        /* of a classifier, or while targets are all 0 or 1; else NULL */
+    double n_wrong, n_all_right; /* of a multi-label model: cells, and rows */
+    double n_one_hot, n_won;     /* rows whose targets are one 1 among 0s; and of those, with the
+                                    largest answer there */
     label_tally *labels;
     uint64_t *confusion;
     target_tally *targets;
@@ -36,13 +42,46 @@ static void add_metric(tally *sums, const char *name, const char *subject, doubl
 
 static double ratio(double part, double whole) { return whole > 0 ? part / whole : NAN; }
 
+static void count_log_loss(tally *sums, double chance) {
+    sums->log_loss -= sums->weight * log(chance < FLT_MIN ? FLT_MIN : chance);
+}
+
+static void count_probability(tally *sums, size_t label, double chance, bool is_positive) {
+    sums->brier += sums->weight * (chance - is_positive) * (chance - is_positive);
+    plx_ranking_add(sums->ranking, label, chance, is_positive, sums->weight);
+}
+
+static double f1_of(label_tally label) {
+    return ratio(2 * label.right, label.predicted + label.actual);
+}
+
+static void add_areas(tally *sums, const char *subject, plx_areas areas) {
+    add_metric(sums, "auc", subject, areas.auc);
+    add_metric(sums, "average_precision", subject, areas.average_precision);
+}
+
+/* Gives the mean over the labels that have rows both for and against them. */
+static plx_areas rank_labels(tally *sums, size_t count) {
+    plx_areas sum = {0};
+    double n_ranked = 0;
+    for (size_t c = 0; c < count; c++) {
+        plx_areas areas = sums->labels[c].areas = plx_ranking_finish(sums->ranking, c);
+        if (isnan(areas.auc)) continue;
+        sum.auc += areas.auc;
+        sum.average_precision += areas.average_precision;
+        n_ranked++;
+    }
+    return (plx_areas){ratio(sum.auc, n_ranked), ratio(sum.average_precision, n_ranked)};
+}
+
 static void count_class(tally *sums, size_t row, const double *answers) {
     size_t actual = sums->binding->classes[row], predicted = (size_t)answers[0];
-    double chance = answers[1 + actual];
-    sums->labels[actual].actual++;
-    sums->labels[predicted].predicted++;
-    sums->labels[actual].right += actual == predicted;
-    sums->log_loss -= log(chance < FLT_MIN ? FLT_MIN : chance);
+    sums->labels[actual].actual += sums->weight;
+    sums->labels[predicted].predicted += sums->weight;
+    if (actual == predicted) sums->labels[actual].right += sums->weight;
+    count_log_loss(sums, answers[1 + actual]);
+    for (size_t c = 0; c < sums->model->targets->n_labels; c++)
+        count_probability(sums, c, answers[1 + c], c == actual);
     if (sums->confusion) sums->confusion[actual * sums->model->targets->n_labels + predicted]++;
 }
 
@@ -54,17 +93,58 @@ static void score_classes(tally *sums) {
         right += label.right;
         if (label.actual > 0) recalls += label.right / label.actual, n_present++;
     }
-    double n_rows = sums->count + (double)sums->n_unseen_labels;
+    double n_rows = sums->count + sums->unseen;
     add_metric(sums, "accuracy", NULL, ratio(right, n_rows));
     add_metric(sums, "balanced_accuracy", NULL, ratio(recalls, n_present));
     add_metric(sums, "log_loss", NULL, ratio(sums->log_loss, sums->count));
+    bool is_binary = target->n_labels == 2;
+    plx_areas mean = rank_labels(sums, target->n_labels);
+    add_areas(sums, NULL, is_binary ? sums->labels[1].areas : mean);
+    add_metric(sums, "brier", NULL, ratio(sums->brier, sums->count) / (is_binary ? 2 : 1));
     for (size_t c = 0; c < target->n_labels; c++) {
         label_tally label = sums->labels[c];
         add_metric(sums, "precision", target->labels[c], ratio(label.right, label.predicted));
         add_metric(sums, "recall", target->labels[c], ratio(label.right, label.actual));
-        add_metric(sums, "f1", target->labels[c],
-                   ratio(2 * label.right, label.predicted + label.actual));
+        add_metric(sums, "f1", target->labels[c], f1_of(label));
+        add_areas(sums, target->labels[c], label.areas);
     }
+}
+
+/* Each target is a label, which is predicted above a probability of a half. */
+static void count_labels(tally *sums, size_t row, const double *answers) {
+    size_t n_wrong = 0;
+    for (size_t t = 0; t < sums->model->info.n_targets; t++) {
+        double actual = plx_table_cell(sums->binding->data, row, sums->binding->targets[t].column);
+        if ((actual != 0 && actual != 1) || !(answers[t] >= 0 && answers[t] <= 1)) {
+            sums->ranking = NULL;
+            return;
+        }
+        bool is_positive = actual == 1, is_predicted = answers[t] > 0.5;
+        sums->labels[t].actual += sums->weight * is_positive;
+        sums->labels[t].predicted += sums->weight * is_predicted;
+        sums->labels[t].right += sums->weight * (is_positive && is_predicted);
+        n_wrong += is_positive != is_predicted;
+        count_log_loss(sums, is_positive ? answers[t] : 1 - answers[t]);
+        count_probability(sums, t, answers[t], is_positive);
+    }
+    sums->n_wrong += sums->weight * (double)n_wrong;
+    if (!n_wrong) sums->n_all_right += sums->weight;
+}
+
+static void score_labels(tally *sums) {
+    size_t n_targets = sums->model->info.n_targets;
+    double n_cells = sums->count * (double)n_targets, f1 = 0, n_defined = 0;
+    for (size_t t = 0; t < n_targets; t++) {
+        if (isnan(f1_of(sums->labels[t]))) continue;
+        f1 += f1_of(sums->labels[t]);
+        n_defined++;
+    }
+    add_metric(sums, "subset_accuracy", NULL, ratio(sums->n_all_right, sums->count));
+    add_metric(sums, "hamming_loss", NULL, ratio(sums->n_wrong, n_cells));
+    add_metric(sums, "f1", NULL, ratio(f1, n_defined));
+    add_metric(sums, "log_loss", NULL, ratio(sums->log_loss, n_cells));
+    add_areas(sums, NULL, rank_labels(sums, n_targets));
+    add_metric(sums, "brier", NULL, ratio(sums->brier, n_cells));
 }
 
 static void count_winner(tally *sums, size_t row, const double *answers) {
@@ -75,21 +155,23 @@ static void count_winner(tally *sums, size_t row, const double *answers) {
         if (actual == 1) n_ones++, one = t;
         if (answers[t] > answers[largest]) largest = t;
     }
-    sums->n_one_hot += n_ones == 1;
-    sums->n_won += n_ones == 1 && largest == one && !isnan(answers[one]);
+    sums->n_one_hot += sums->weight * (n_ones == 1);
+    sums->n_won += sums->weight * (n_ones == 1 && largest == one && !isnan(answers[one]));
 }
 
 static void count_errors(tally *sums, size_t row, const double *answers) {
+    if (sums->weight == 0) return;
     count_winner(sums, row, answers);
+    if (sums->ranking) count_labels(sums, row, answers);
     for (size_t t = 0; t < sums->model->info.n_targets; t++) {
         target_tally *target = &sums->targets[t];
         double actual = plx_table_cell(sums->binding->data, row, sums->binding->targets[t].column);
         double error = fabs(answers[t] - actual), step = actual - target->mean;
-        target->squared += error * error;
-        target->absolute += error;
+        target->squared += sums->weight * error * error;
+        target->absolute += sums->weight * error;
         if (error > target->largest || isnan(error)) target->largest = error;
-        target->mean += step / sums->count;
-        target->spread += step * (actual - target->mean);
+        target->mean += sums->weight * step / sums->count;
+        target->spread += sums->weight * step * (actual - target->mean);
     }
 }
 
@@ -118,9 +200,23 @@ static void score_errors(tally *sums) {
     add_errors(sums, NULL, all, sums->count * (double)n_targets, r2);
     if (n_targets > 1 && sums->n_one_hot == sums->count)
         add_metric(sums, "accuracy", NULL, ratio(sums->n_won, sums->count));
-    for (size_t t = 0; n_targets > 1 && t < n_targets; t++)
-        add_errors(sums, sums->model->targets[t].name, sums->targets[t], sums->count,
-                   r2_of(sums->targets[t]));
+    if (sums->ranking) score_labels(sums);
+    for (size_t t = 0; n_targets > 1 && t < n_targets; t++) {
+        const char *name = sums->model->targets[t].name;
+        add_errors(sums, name, sums->targets[t], sums->count, r2_of(sums->targets[t]));
+        if (!sums->ranking) continue;
+        add_metric(sums, "f1", name, f1_of(sums->labels[t]));
+        add_areas(sums, name, sums->labels[t].areas);
+    }
+}
+
+static bool is_multi_label(const plx_model *model) {
+    plx_unit_spec unit = {.struct_size = sizeof unit};
+    for (size_t u = plx_net_unit_count(model->net); u && model->info.n_targets > 1; u--)
+        if (plx_net_get_unit(model->net, (plx_unit)u, &unit, NULL) == PLX_OK &&
+            unit.role == PLX_OUTPUT)
+            return strcmp(unit.activation, "logistic") == 0;
+    return false;
 }
 
 bool plx_scores_by_row(const plx_model *model) {
@@ -132,16 +228,34 @@ plx_status plx_tally_begin(plx_tally **out, plx_predictor *predictor, plx_error 
     plx_arena *arena = &predictor->scores_owned;
     size_t n_labels = model->targets->n_labels, n_targets = model->info.n_targets;
     tally sums = {.model = model,
-                  .labels = plx_arena_alloc(arena, n_labels, sizeof(label_tally)),
+                  .labels = plx_arena_alloc(arena, n_labels + n_targets, sizeof(label_tally)),
                   .targets = plx_arena_alloc(arena, n_targets, sizeof(target_tally)),
                   .metrics = plx_arena_alloc(arena, (2 + n_labels + n_targets) * MOST_METRICS_EACH,
                                              sizeof(plx_metric))};
     if (n_labels && n_labels <= MOST_CONFUSED)
         sums.confusion = plx_arena_alloc(arena, n_labels * n_labels, sizeof(uint64_t));
+    if (n_labels || is_multi_label(model))
+        sums.ranking = plx_ranking_create(n_labels ? n_labels : n_targets, arena);
     *out = plx_arena_alloc(arena, 1, sizeof sums);
     if (!*out || arena->failed) return plx_fail_memory(err);
     **out = sums;
     return PLX_OK;
+}
+
+static plx_status weigh_row(tally *sums, const plx_predictor *predictor, size_t row,
+                            plx_error *err) {
+    const plx_data *data = sums->binding->data;
+    size_t column = sums->binding->weight_column;
+    sums->weight = 1;
+    if (!predictor->is_weighted) return PLX_OK;
+    if (column == PLX_NO_COLUMN)
+        return plx_fail(err, PLX_ERR_DATA, "%s lacks the weight column \"%.60s\"",
+                        data->parts[PLX_MAIN_PART].path, sums->model->pipeline->weight->name);
+    if (data->columns[column].words) return plx_table_refuse_word(data, column, "", err);
+    sums->weight = plx_table_cell(data, row, column);
+    if (sums->weight >= 0 && sums->weight <= FLT_MAX) return PLX_OK;
+    return plx_fail(err, PLX_ERR_DATA, "%s: expected a weight of 0 or more",
+                    plx_table_place(data, row, column).text);
 }
 
 plx_status plx_tally_add(plx_tally *sums, plx_predictor *predictor, const plx_binding *binding,
@@ -149,12 +263,21 @@ plx_status plx_tally_add(plx_tally *sums, plx_predictor *predictor, const plx_bi
     const plx_model *model = predictor->model;
     sums->binding = binding;
     sums->n_unseen_labels += binding->n_unseen_labels;
+    sums->n_rows += binding->n_rows;
+    if (sums->ranking && !plx_ranking_reserve(sums->ranking, binding->n_rows))
+        return plx_fail_memory(err);
+    for (size_t row = 0; binding->n_unseen_labels && row < binding->data->n_rows; row++) {
+        if (binding->classes[row] != PLX_UNSEEN_CLASS) continue;
+        PLX_TRY(weigh_row(sums, predictor, row, err));
+        sums->unseen += sums->weight;
+    }
     for (size_t done = 0; done < binding->n_rows; done += predictor->block) {
         size_t count = plx_min(predictor->block, binding->n_rows - done);
         const uint32_t *rows = binding->rows + done;
         PLX_TRY(plx_predict_block(predictor, binding, rows, 0, count, predictor->answers, err));
         for (size_t i = 0; i < count; i++) {
-            sums->count++;
+            PLX_TRY(weigh_row(sums, predictor, rows[i], err));
+            sums->count += sums->weight;
             (model->targets->n_labels ? count_class : count_errors)(
                 sums, rows[i], predictor->answers + i * model->info.n_answers);
         }
@@ -165,12 +288,14 @@ plx_status plx_tally_add(plx_tally *sums, plx_predictor *predictor, const plx_bi
 bool plx_tally_end(plx_tally *sums, plx_predictor *predictor) {
     size_t n_labels = sums->model->targets->n_labels;
     (n_labels ? score_classes : score_errors)(sums);
-    predictor->scores = (plx_scores){.n_rows = (size_t)sums->count + sums->n_unseen_labels,
-                                     .metrics = sums->metrics,
-                                     .n_metrics = sums->n_metrics,
-                                     .confusion = sums->confusion,
-                                     .n_labels = n_labels};
-    return sums->count > 0;
+    predictor->scores =
+        (plx_scores){.n_rows = sums->n_rows + sums->n_unseen_labels,
+                     .metrics = sums->metrics,
+                     .n_metrics = sums->n_metrics,
+                     .confusion = sums->confusion,
+                     .n_labels = n_labels,
+                     .curves = sums->ranking ? plx_ranking_curves(sums->ranking) : NULL};
+    return sums->n_rows > 0;
 }
 
 plx_status plx_score_binding(plx_predictor *predictor, const plx_binding *binding, plx_error *err) {

@@ -35,10 +35,17 @@ plx_status plx_predictor_create(plx_predictor **out, const plx_model *model,
     PLX_TRY(plx_options_read(&options, given, err));
     PLX_TRY(plx_model_check_widths(model, err));
     PLX_TRY(plx_model_check_answers(model, err));
+    if (options.weighted && !model->pipeline->weight)
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "weighted scores need a model that was trained with a weight column");
+    if (options.weighted && !plx_scores_by_row(model))
+        return plx_fail(err, PLX_ERR_UNSUPPORTED, "the kind %s has no weighted scores",
+                        model->kind->entry.name);
     plx_predictor *predictor = plx_calloc(1, sizeof *predictor);
     if (!predictor) return plx_fail_memory(err);
     predictor->model = model;
     predictor->listener = options.listener;
+    predictor->is_weighted = options.weighted;
     plx_status status = set_up(predictor, &options, err);
     if (status == PLX_OK)
         *out = predictor;

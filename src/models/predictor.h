@@ -12,6 +12,7 @@ struct plx_predictor {
     plx_runner *runner; /* NULL if the kind has an answerer, */
     void *own;          /* which keeps its state here */
     plx_binding *binding;
+    bool is_weighted;
     bool starts_afresh; /* a net with a memory forgets before the next row */
     bool is_streaming;  /* it does not do so at each call */
     plx_findings findings;
