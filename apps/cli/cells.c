@@ -13,10 +13,10 @@ static bool starts_formula(const char *text) {
     return *first && strchr("=+-@\t\r\n", *first) && !is_number;
 }
 
-void print_cell(FILE *stream, const char *text) {
+void print_prefixed_cell(FILE *stream, const char *prefix, const char *text) {
     bool quoted = strpbrk(text, ",;\"\t\r\n");
     if (quoted) putc('"', stream);
-    if (starts_formula(text)) putc('\'', stream);
+    fputs(*prefix ? prefix : starts_formula(text) ? "'" : "", stream);
     for (; *text; text++) {
         if (*text == '"') putc('"', stream);
         putc(*text, stream);
@@ -24,7 +24,11 @@ void print_cell(FILE *stream, const char *text) {
     if (quoted) putc('"', stream);
 }
 
+void print_cell(FILE *stream, const char *text) { print_prefixed_cell(stream, "", text); }
+
 /* Nine digits hold a float. A large value may be a large offset plus a float, so it gets more. */
+void print_number_cell(double value) { printf("%.*g", fabs(value) < 1e6 ? 9 : 15, value); }
+
 void print_cells(const plx_model *model, column_fn columns, const double *cells) {
     const plx_model_column *column;
     for (size_t i = 0; (column = columns(model, i)); i++) {
@@ -32,9 +36,8 @@ void print_cells(const plx_model *model, column_fn columns, const double *cells)
         if (column->labels)
             print_cell(stdout, column->labels[(size_t)cells[i]]);
         else
-            printf("%.*g", fabs(cells[i]) < 1e6 ? 9 : 15, cells[i]);
+            print_number_cell(cells[i]);
     }
-    putchar('\n');
 }
 
 void print_names(const plx_model *model, column_fn columns) {
@@ -43,5 +46,4 @@ void print_names(const plx_model *model, column_fn columns) {
         if (i) putchar(',');
         print_cell(stdout, column->name);
     }
-    putchar('\n');
 }

@@ -7,8 +7,11 @@
 #include "plexa/model.h"
 
 void print_cell(FILE *stream, const char *text);
+/* The prefix is a plain word. */
+void print_prefixed_cell(FILE *stream, const char *prefix, const char *text);
+void print_number_cell(double value);
 
-/* A line on standard output, for columns such as those of plx_model_answer. */
+/* A line on standard output, without its end, for columns such as those of plx_model_answer. */
 typedef const plx_model_column *(*column_fn)(const plx_model *model, size_t index);
 void print_names(const plx_model *model, column_fn columns);
 void print_cells(const plx_model *model, column_fn columns, const double *cells);

@@ -38,7 +38,7 @@ static void print_forecast(void *context, const char *sequence, size_t steps,
             if (target->labels)
                 print_cell(stdout, target->labels[(size_t)*values]);
             else
-                printf("%.*g", fabs(*values) < 1e6 ? 9 : 15, *values);
+                print_number_cell(*values);
         }
         putchar('\n');
     }

@@ -7,16 +7,42 @@
 
 typedef struct printer {
     const plx_model *model;
+    const plx_predictor *predictor;
     bool has_header;
 } printer;
+
+static bool is_answer(const plx_model *model, const char *name) {
+    const plx_model_column *answer;
+    for (size_t i = 0; (answer = plx_model_answer(model, i)); i++)
+        if (strcmp(answer->name, name) == 0) return true;
+    return false;
+}
+
+/* A copy of the target must not pass for the prediction. */
+static void print_header(const printer *self) {
+    const char *name;
+    print_names(self->model, plx_model_answer);
+    for (size_t i = 0; (name = plx_predictor_copied(self->predictor, PLX_COPIED_NAMES, i)); i++) {
+        putchar(',');
+        print_prefixed_cell(stdout, is_answer(self->model, name) ? "actual_" : "", name);
+    }
+    putchar('\n');
+}
 
 static bool print_rows(void *context, size_t count, const double *answers) {
     printer *self = context;
     size_t width = plx_model_describe(self->model)->n_answers;
-    if (!self->has_header) print_names(self->model, plx_model_answer);
+    const char *cell;
+    if (!self->has_header) print_header(self);
     self->has_header = true;
-    for (size_t i = 0; i < count; i++)
-        print_cells(self->model, plx_model_answer, answers + i * width);
+    for (size_t row = 0; row < count; row++) {
+        print_cells(self->model, plx_model_answer, answers + row * width);
+        for (size_t i = 0; (cell = plx_predictor_copied(self->predictor, row, i)); i++) {
+            putchar(',');
+            print_cell(stdout, cell);
+        }
+        putchar('\n');
+    }
     return !ferror(stdout);
 }
 
@@ -26,7 +52,7 @@ static int predict(answering *job, const char *path, uint64_t steps) {
         int status = exit_status(open_data(&job->data, path, &job->reading, &job->err), &job->err);
         return status == EXIT_DONE ? forecast(job, steps) : status;
     }
-    printer out = {.model = job->model};
+    printer out = {.model = job->model, .predictor = job->predictor};
     plx_status status =
         plx_predictor_run_file(job->predictor, path, &job->reading, print_rows, &out, &job->err);
     return exit_status(blame_model(status, path, &job->err), &job->err);
@@ -39,6 +65,8 @@ int predict_main(int argc, char **argv) {
     option_spec options[] = {HEADING("predictions"),
                              LETTERED('o', "output", "FILE", parse_text, &output,
                                       "write to FILE in place of standard output"),
+                             OPTION("copy", "COLUMNS", parse_text, &job.reading.copy,
+                                    "add these columns of DATA, such as ids, as they are spelled"),
                              OPTION("steps", "N", parse_positive, &steps,
                                     "instead, forecast N rows past the end of each sequence"),
                              TUNING_OPTION(job),
@@ -53,6 +81,10 @@ int predict_main(int argc, char **argv) {
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;
+    if (steps && job.reading.copy) {
+        complain("the rows of --steps are not in DATA, so they have nothing for --copy");
+        return EXIT_WRONG_CALL;
+    }
     status = exit_status(answering_open(&job, operands[0]), &job.err);
     redirection file = {0};
     if (status == EXIT_DONE && output && strcmp(output, "-") != 0)

@@ -7,6 +7,7 @@ enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_WRONG_CALL = 2 };
 int train_main(int argc, char **argv);
 int predict_main(int argc, char **argv);
 int eval_main(int argc, char **argv);
+int explain_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 int plot_main(int argc, char **argv);
 int convert_main(int argc, char **argv);

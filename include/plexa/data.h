@@ -39,6 +39,7 @@ typedef struct plx_data_options {
     /* The model that the rows are for. Its names tell the header and its net the widths, and its
      * table's number format and marks hold where the file does not settle them. */
     const struct plx_model *model;
+    const char *copy; /* columns whose spelling plx_predictor_copied is to give */
 } plx_data_options;
 
 /* Reads CSV and its kin, npy, IDX, or SNNS's patterns and results, each also gzipped; the content

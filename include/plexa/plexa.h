@@ -10,6 +10,7 @@
 #include "plexa/data.h"
 #include "plexa/dataflow.h"
 #include "plexa/edges.h"
+#include "plexa/explain.h"
 #include "plexa/export.h"
 #include "plexa/growing.h"
 #include "plexa/hopfield.h"

@@ -46,6 +46,12 @@ PLX_API plx_status plx_predictor_run_file(plx_predictor *predictor, const char *
                                           const plx_data_options *options, plx_predictions_fn take,
                                           void *context, plx_error *err);
 
+#define PLX_COPIED_NAMES SIZE_MAX
+
+/* Within `take`, for its rows from 0 on: the cell of each column of options->copy as the file
+ * spells it, then NULL. The row PLX_COPIED_NAMES has their names. */
+PLX_API const char *plx_predictor_copied(const plx_predictor *predictor, size_t row, size_t index);
+
 typedef struct plx_metric {
     const char *name;    /* such as "accuracy" or "rmse" */
     const char *subject; /* the label or target that it is about; NULL for the whole model */

@@ -25,11 +25,12 @@ typedef struct plx_trial_options {
     /* A file that gets each finished training's score. A later call skips those, and refuses a file
      * from other data or options. Remove it when it has served. */
     const char *checkpoint;
+    const char *metric; /* a score of plx_predictor_evaluate to rank by, such as "auc" */
 } plx_trial_options;
 
 typedef struct plx_trial_score {
-    /* "rmse" or "log_loss"; "accuracy" for a lone classifier; "mae" or "pinball" if the first
-     * trial has the absolute or the quantile loss. */
+    /* By default "rmse" or "log_loss"; "accuracy" for a lone classifier; "mae" or "pinball" if the
+     * first trial has the absolute or the quantile loss. */
     const char *metric;
     double mean, deviation; /* over the folds; NaN if a training diverged */
     size_t place;           /* 1 for the best trial; 0 for all if the run was stopped */

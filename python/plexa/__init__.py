@@ -16,6 +16,7 @@ from .data import Data
 from .errors import DeviceError, DivergedError, PlexaWarning, UnsupportedError
 from .exchange.sklearn_import import from_sklearn
 from .exchange.torch_import import from_torch
+from .explain import Explainer, Explanation
 from .hopfield import Hopfield
 from .maps import Map
 from .model import Model, load, train
@@ -28,7 +29,8 @@ __version__: str = _lib.plx_version().decode()
 
 # fmt: off
 __all__ = [
-    "Bank", "Column", "Data", "DeviceError", "DivergedError", "Entry", "Hopfield", "Links", "Map",
+    "Bank", "Column", "Data", "DeviceError", "DivergedError", "Entry", "Explainer",
+    "Explanation", "Hopfield", "Links", "Map",
     "Model", "Network", "Parameter", "Peak", "PlexaWarning", "Progress", "Projection", "Region",
     "Stream", "Unit", "UnsupportedError", "catalog", "find_peaks", "from_sklearn", "from_torch",
     "load", "patches", "train",

@@ -113,6 +113,11 @@ Metric = struct("plx_metric", name=c_char_p, subject=c_char_p, value=c_double)
 Scores = struct(
     "plx_scores", n_rows=c_size_t, metrics=POINTER(Metric), n_metrics=c_size_t,
     confusion=POINTER(c_uint64), n_labels=c_size_t)
+ExplainerOptions = sized(
+    "plx_explainer_options", subject=c_char_p, background=c_void_p, samples=c_size_t, seed=c_uint64,
+    threads=c_int64, listener=Listener)
+Importance = struct("plx_importance", input=c_size_t, importance=c_double)
+Explained = struct("plx_explained", subject=c_size_t, prediction=c_double, base=c_double)
 SampleOptions = sized(
     "plx_sample_options", steps=c_uint64, seed=c_uint64, means=c_bool, clamps=c_void_p,
     device=c_char_p, threads=c_int64, listener=Listener)

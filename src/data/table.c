@@ -222,6 +222,7 @@ void plx_data_destroy(plx_data *data) {
         if (data->parts[p].storage) data->parts[p].release(data->parts[p].storage);
         free(data->parts[p].lines);
     }
+    plx_copies_free(&data->copies);
     free(data->columns);
     plx_arena_free(&data->owned);
     plx_arena_free(&data->labels_owned);

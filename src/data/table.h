@@ -3,6 +3,7 @@
 #define PLX_DATA_TABLE_H
 
 #include "core/memory.h"
+#include "data/copies.h"
 #include "data/dictionary.h"
 #include "data/matrix.h"
 #include "data/notation.h"
@@ -62,6 +63,7 @@ struct plx_data {
     bool has_index;            /* the first column holds row names, as R and pandas write them */
     plx_date_order date_order; /* as the user gave it */
     plx_notation notation;
+    plx_copies copies;
     bool is_for_model;      /* it was read for one, whose binding warns of its columns */
     bool is_header_guessed; /* without a model to tell it */
     bool is_point_guessed;  /* the cells are numbers under either decimal mark */

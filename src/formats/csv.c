@@ -55,6 +55,7 @@ static plx_status begin_table(plx_csv_reader *r, plx_data **out, plx_error *err)
     PLX_TRY(plx_table_name_columns(data, err));
     if (plx_table_declare(data, r->request.options->categorical, NULL) == PLX_ERR_MEMORY)
         return plx_fail_memory(err);
+    PLX_TRY(plx_select_copies(data, &r->request, err));
     return plx_csv_cells_start(&r->cells, &r->request, err);
 }
 

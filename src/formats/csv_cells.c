@@ -92,6 +92,7 @@ void plx_csv_cells_rewind(plx_csv_cells *cells) {
     cells->may_scan = csv->capacity >= cells->layout->width && strchr("\t;|, ", csv->separator) &&
                       csv->separator != cells->layout->point;
     cells->must_reread = false;
+    cells->data->copies.size = cells->data->copies.n_cells = 0;
     for (size_t c = 0; c < cells->layout->width; c++) {
         plx_column *column = &cells->data->columns[c];
         if (column->words) plx_dictionary_free(column->words);
@@ -257,6 +258,11 @@ static plx_status keep_text(plx_csv_cells *cells, size_t c, double *value, bool 
 
 plx_status plx_csv_cells_take(plx_csv_cells *cells, double *row, plx_error *err) {
     bool is_dropped = false;
+    plx_copies *copies = &cells->data->copies;
+    for (size_t i = 0; i < copies->n_columns; i++) {
+        plx_cell cell = cells->csv->cells[copies->columns[i]];
+        if (!plx_copies_add(copies, cell.text, cell.length)) return plx_fail_memory(err);
+    }
     for (size_t c = 0; !cells->is_plain && c < cells->layout->width; c++)
         if (!cells->data->columns[c].words && cells->columns[c].need != PLX_NEED_NOTHING)
             PLX_TRY(look_at(cells, c, row[c], err));

@@ -52,6 +52,12 @@ plx_status plx_take_request(plx_data *data, const plx_read_request *request, plx
                                      err);
 }
 
+plx_status plx_select_copies(plx_data *data, const plx_read_request *request, plx_error *err) {
+    if (!request->options->copy) return PLX_OK;
+    return plx_table_select(data, request->options->copy, &data->copies.columns,
+                            &data->copies.n_columns, err);
+}
+
 static const data_format *format_of(const plx_read_request *request) {
     const data_format *format = formats;
     while (!format->recognises(request->input)) format++;
@@ -86,7 +92,10 @@ static plx_status read_whole(plx_data **out, plx_read_request request, plx_error
         part->release = plx_input_close;
         part->is_mapped = input->is_mapped;
     }
-    return finish(*out, &request, format->name, err);
+    PLX_TRY(finish(*out, &request, format->name, err));
+    if (format->read == plx_read_csv) return PLX_OK;
+    PLX_TRY(plx_select_copies(*out, &request, err));
+    return plx_copies_format(*out) ? PLX_OK : plx_fail_memory(err);
 }
 
 static plx_status add_labels(plx_data *data, plx_read_request request, plx_error *err) {

@@ -17,6 +17,8 @@ typedef struct plx_read_request {
 
 /* Gives a table that has just been begun the request's marks and order of dates. */
 plx_status plx_take_request(plx_data *data, const plx_read_request *request, plx_error *err);
+/* Finds the columns that are to be copied, in a table that has its names. */
+plx_status plx_select_copies(plx_data *data, const plx_read_request *request, plx_error *err);
 
 /* Starts *out with plx_table_begin and fills it in; the caller finishes it, or destroys it after a
  * failure. Cells may point into the input, if the main part is left without storage of its own. */

@@ -45,6 +45,7 @@ static plx_status predict_batch(void *context, const plx_data *batch, bool is_on
          first += predictor->block) {
         size_t count = plx_min(predictor->block, batch->n_rows - first);
         status = plx_predictor_run_bound(predictor, first, count, predictor->answers, err);
+        predictor->first_taken = first;
         if (status == PLX_OK) *stops = !job->take(job->context, count, predictor->answers);
     }
     plx_binding_destroy(predictor->binding);
@@ -61,6 +62,14 @@ plx_status plx_predictor_run_file(plx_predictor *predictor, const char *path,
         read_file(&job, path, options, !plx_has_memory(predictor->model), predict_batch, err);
     plx_findings_tell(&predictor->findings, &predictor->listener);
     return status;
+}
+
+const char *plx_predictor_copied(const plx_predictor *predictor, size_t row, size_t index) {
+    const plx_data *data = predictor->binding ? predictor->binding->data : NULL;
+    if (!data || index >= data->copies.n_columns) return NULL;
+    if (row == PLX_COPIED_NAMES) return data->columns[data->copies.columns[index]].info.name;
+    row += predictor->first_taken;
+    return row < data->n_rows ? plx_copies_cell(&data->copies, row, index) : NULL;
 }
 
 static plx_status score_batch(void *context, const plx_data *batch, bool is_only, bool *stops,

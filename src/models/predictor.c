@@ -73,8 +73,8 @@ bool plx_has_memory(const plx_model *model) {
     return model->kind->serial || is_recurrent(model->net);
 }
 
-static plx_status answer_inputs(plx_predictor *predictor, size_t count, double *answers,
-                                plx_error *err) {
+plx_status plx_predict_inputs(plx_predictor *predictor, size_t count, double *answers,
+                              plx_error *err) {
     const plx_model *model = predictor->model;
     PLX_TRY(plx_model_check_widths(model, err));
     if (model->kind->answerer) return model->kind->answerer->run(predictor, count, answers, err);
@@ -102,7 +102,7 @@ plx_status plx_predict_block(plx_predictor *predictor, const plx_binding *bindin
     for (size_t i = 0; i < count; i++)
         plx_binding_inputs(binding, rows ? rows[i] : first + i,
                            predictor->inputs + i * binding->pipeline->n_inputs);
-    return answer_inputs(predictor, count, answers, err);
+    return plx_predict_inputs(predictor, count, answers, err);
 }
 
 plx_status plx_predictor_bind_batch(plx_predictor *predictor, const plx_data *data,
@@ -147,8 +147,8 @@ static plx_status run_raw(plx_predictor *predictor, const double *numbers, const
             PLX_TRY(plx_encode_row(
                 pipeline, numbers ? numbers + cell : NULL, texts ? texts + cell : NULL, done + i,
                 predictor->inputs + i * pipeline->n_inputs, &predictor->findings, err));
-        PLX_TRY(answer_inputs(predictor, n_rows, answers + done * predictor->model->info.n_answers,
-                              err));
+        PLX_TRY(plx_predict_inputs(predictor, n_rows,
+                                   answers + done * predictor->model->info.n_answers, err));
         predictor->starts_afresh = false;
     }
     return PLX_OK;

@@ -12,6 +12,7 @@ struct plx_predictor {
     plx_runner *runner; /* NULL if the kind has an answerer, */
     void *own;          /* which keeps its state here */
     plx_binding *binding;
+    size_t first_taken; /* the bound row that a plx_predictions_fn's answers start at */
     bool is_weighted;
     bool starts_afresh; /* a net with a memory forgets before the next row */
     bool is_streaming;  /* it does not do so at each call */
@@ -26,6 +27,9 @@ struct plx_predictor {
     plx_arena scores_owned;
 };
 
+/* Answers the first `count` rows of predictor->inputs. */
+plx_status plx_predict_inputs(plx_predictor *predictor, size_t count, double *answers,
+                              plx_error *err);
 /* Answers rows[0..count) of a table, or without `rows` those from `first` on: at most a block. */
 plx_status plx_predict_block(plx_predictor *predictor, const plx_binding *binding,
                              const uint32_t *rows, size_t first, size_t count, double *answers,

@@ -135,3 +135,29 @@ def test_another_file_is_not_taken_for_fold_scores(plexa, write_table):
     Path("m.plx.folds").write_text("my notes")
     assert "no file of" in plexa("train a.csv --target side --folds 2 -o m.plx", status=2).stderr
     assert Path("m.plx.folds").read_text() == "my notes"
+
+
+@pytest.mark.parametrize(
+    ("target", "metric", "is_loss"),
+    [
+        ("side", "auc", False),
+        ("side", "brier", True),
+        ("height", "r2", False),
+        ("height", "mae", True),
+    ],
+)
+def test_a_metric_ranks_in_its_own_direction(plexa, write_table, target, metric, is_loss):
+    write_table("a.csv")
+    call = (
+        f"train a.csv --target {target} --hidden 16 --lr 0.02 --folds 2 -o a.plx --metric {metric}"
+    )
+    header, first, second = map(str.split, plexa(f"{call} --sweep epochs=1,80").stdout.splitlines())
+    assert header[1] == metric and first[3] == "80"
+    assert float(first[1]) < float(second[1]) if is_loss else float(first[1]) > float(second[1])
+
+
+def test_a_metric_must_suit_the_model(plexa, write_table):
+    write_table("a.csv")
+    call = "train a.csv --target height --metric auc"
+    assert "it has rmse, mae" in plexa(f"{call} --folds 2", status=2).stderr
+    assert "needs --folds" in plexa(call, status=2).stderr

@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[2]
 COMPILER = [os.environ.get("CC", "cc"), f"-I{ROOT}/include", f"-I{ROOT}/python", "-x", "c"]
 HEAD = '#include <plexa/plexa.h>\n#include "glue.h"\n'
 IN_ARRAYS = ["plx_setting", "plx_parameter", "plx_metric", "plx_region", "plx_peak"]
+IN_ARRAYS += ["plx_importance", "plx_explained"]
 IN_FULL = [*IN_ARRAYS, "plx_error", "plx_python_inbox", "plx_python_watch"]
 
 

@@ -100,6 +100,7 @@ plx_status plx_trials_fingerprint(uint64_t *out, const plx_data *data, const plx
     const plx_data *validation = NULL;
     add_table(&of_data, data);
     add_text(&of_options, PLX_VERSION);
+    if (options->metric) add_text(&of_options, options->metric);
     add_bytes(&of_options, &options->seed, sizeof options->seed);
     ADD_NUMBERS(&of_options, (double)options->folds, (double)count);
     for (size_t t = 0; t < count; t++) {

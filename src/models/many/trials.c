@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "models/many/metrics.h"
 #include "models/many/scores.h"
 #include "models/objective.h"
 #include "models/predictor.h"
@@ -97,6 +98,8 @@ static plx_status make_folds(contest *self, plx_arena *arena, plx_error *err) {
                        : !plx_is_classifier(model)           ? "rmse"
                        : self->n_tasks > self->options.folds ? "log_loss"
                                                              : "accuracy";
+    if (status == PLX_OK && self->options.metric)
+        status = plx_metric_find(&self->metric, self->options.metric, model, fit.loss, err);
     plx_binding_destroy(binding);
     plx_model_destroy(model);
     return status;
@@ -142,10 +145,12 @@ static plx_status score_fold(plx_model *model, const plx_data *fold, const char 
     PLX_TRY(plx_predictor_create(&predictor, model, NULL, err));
     plx_status status = plx_score_targets(predictor, fold, err);
     const plx_scores *scores = &predictor->scores;
+    *value = NAN;
     for (size_t i = 0; status == PLX_OK && i < scores->n_metrics; i++)
         if (!scores->metrics[i].subject && !strcmp(scores->metrics[i].name, metric))
             *value = scores->metrics[i].value;
     plx_predictor_destroy(predictor);
+    if (status == PLX_OK && isnan(*value)) return plx_metric_check_defined(metric, err);
     return status;
 }
 
@@ -185,7 +190,7 @@ static void run_fold(void *context, size_t own_task, size_t lane) {
 }
 
 static void rank_trials(const contest *self, size_t count, plx_trial_score *scores) {
-    double n = (double)self->options.folds, sign = strcmp(self->metric, "accuracy") ? 1 : -1;
+    double n = (double)self->options.folds, sign = plx_metric_is_loss(self->metric) ? 1 : -1;
     for (size_t t = 0; t < count; t++) {
         const double *values = self->values + t * self->options.folds;
         double mean = 0, squares = 0;
