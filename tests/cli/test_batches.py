@@ -79,3 +79,21 @@ def test_memory_does_not_grow_with_the_file(plexa, block, verb):
     with Path("long").open() as file:
         done = plexa(f"{verb} m.plx - --threads 1", stdin=file, preexec_fn=limit)
     assert "2500 cells" in done.stderr
+
+
+@pytest.mark.skipif(bool(os.environ.get("PLEXA_SANITIZE")), reason="sanitizers need much memory")
+def test_ranking_takes_bounded_memory(plexa, write_table):
+    """Keeping all five million rows' probabilities would take 120 MB."""
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (90 << 20, 90 << 20))
+
+    write_table("a.csv", 500)
+    plexa("train a.csv --target side --ignore height,colour --hidden 4 --epochs 5 -o m.plx")
+    rows = [row.split(",") for row in Path("a.csv").read_text().split()]
+    header, *lines = (f"{x},{y},{side}\n" for x, y, _, side, _ in rows)
+    Path("long").write_text(header + "".join(lines) * 10_000)
+    with Path("long").open() as file:
+        done = plexa("eval m.plx - --json --threads 1", stdin=file, preexec_fn=limit)
+    once = json.loads(plexa("eval m.plx a.csv --json").stdout)
+    assert json.loads(done.stdout)["auc"] == pytest.approx(once["auc"], abs=1e-3)

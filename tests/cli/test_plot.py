@@ -127,3 +127,48 @@ def test_labels_stay_text_in_an_svg(plexa):
 def test_a_message_names_the_cause(plexa, split, flags, status, words):
     assert words in plexa(f"plot m.plx {flags}", status=status).stderr
     assert sorted(path.name for path in Path().iterdir()) == ["m.plx", "x.csv"]
+
+
+def curve_in(path):
+    """The blue line's pixels, as shares of their extent, with y upward. The key is cut off."""
+    blue = where(path, BLUE)
+    y, x = np.nonzero(blue[:, : int(0.75 * blue.shape[1])])
+    return (x - x.min()) / np.ptp(x), (y.max() - y) / np.ptp(y)
+
+
+def test_curves_of_probabilities_follow_their_formulas(plexa):
+    """With P(y = 1) = x uniform, recall r = 1 - t^2 has a false positive rate of (1 - t)^2 and a
+    precision of (1 + t) / 2."""
+    random = np.random.default_rng(0)
+    x = random.random((20_000, 1))
+    write("x.csv", x, random.random(20_000) < x[:, 0])
+    plexa("train x.csv --target y --hidden 8 --activation tanh --epochs 20 --lr 0.01 -o m.plx")
+    for name, formula in [
+        ("roc", lambda rate: 1 - (1 - np.sqrt(rate)) ** 2),
+        ("precision-recall", lambda recall: np.sqrt(1 - recall)),
+        ("calibration", lambda predicted: predicted),
+    ]:
+        plexa(f"plot m.plx x.csv --show {name} -o p.png")
+        across, up = curve_in("p.png")
+        assert np.median(abs(up - formula(across))) < 0.03, name
+
+
+def test_residuals_importances_and_dependence_show_what_was_learned(plexa):
+    x = np.random.default_rng(0).uniform(-1, 1, (1000, 2))
+    write("x.csv", x, 3 * x[:, 1] + x[:, 1] ** 2 + 1.5 * x[:, 0])
+    write("less.csv", x, 3 * x[:, 1] + x[:, 1] ** 2)
+    plexa("train less.csv --target y --ignore x0 --hidden 0 --epochs 50 --lr 0.02 -o m.plx")
+    plexa("plot m.plx less.csv --show residuals -o p.png")
+    across, up = curve_in("p.png")
+    assert np.corrcoef(up, (across - 0.5) ** 2)[0, 1] > 0.95
+    plexa("train x.csv --target y --hidden 16 --activation tanh --epochs 100 --lr 0.02 -o m.plx")
+    plexa("plot m.plx x.csv --show dependence --axes x1 -o p.png")
+    across, up = curve_in("p.png")
+    assert np.median(abs(up - np.polyval(np.polyfit(across, up, 2), across))) < 0.01
+    assert np.polyfit(across, up, 2)[0] > 0.3
+    plexa("plot m.plx x.csv --show importances -o p.png")
+    lengths = [n for n in where("p.png", BLUE).sum(axis=1) if n]
+    assert lengths[-2] / lengths[1] == pytest.approx(1.5 / np.sqrt(9 + 4 / 15), abs=0.05)
+    assert (
+        "--axes" in plexa("plot m.plx x.csv --show dependence --axes z -o p.png", status=2).stderr
+    )

@@ -22,8 +22,9 @@ range padded(range r, double share) {
 double share_of(range r, double value) { return (value - r.least) / (r.most - r.least); }
 
 /* Multiples of 1, 2 or 5 times a power of ten, as places on the axis. */
-static int find_ticks(axis a, double at[MOST_TICKS]) {
-    double rough = (a.span.most - a.span.least) / 6, power = pow(10, floor(log10(rough)));
+static int find_ticks(axis a, double max_steps, double at[MOST_TICKS]) {
+    if (a.is_bare) return 0;
+    double rough = (a.span.most - a.span.least) / max_steps, power = pow(10, floor(log10(rough)));
     double step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : rough > power ? 2 : 1);
     int count = 0;
     if (a.is_log || a.is_whole) step = fmax(step, 1);
@@ -52,17 +53,17 @@ box chart_area(box panel, bool has_key) {
 void draw_axes(cairo_t *cr, const chart *c, bool has_grid) {
     box b = c->area;
     double at[MOST_TICKS], bottom = b.y + b.height;
-    for (int i = find_ticks(c->x, at); i--;) {
+    for (int i = find_ticks(c->x, b.width < 200 ? 4 : 6, at); i--;) {
         double value = value_at(c->x, at[i]), x = chart_x(c, value);
         if (has_grid) fill_box(cr, (box){x - 0.3, b.y, 0.6, b.height}, faint);
         fill_box(cr, (box){x - 0.4, bottom, 0.8, 4}, ink);
         draw_number(cr, x, bottom + 13, (text_style){10, .align = 0.5}, value);
     }
-    for (int i = find_ticks(c->y, at); i--;) {
+    for (int i = find_ticks(c->y, 6, at); i--;) {
         double value = value_at(c->y, at[i]), y = chart_y(c, value);
         if (has_grid) fill_box(cr, (box){b.x, y - 0.3, b.width, 0.6}, faint);
         fill_box(cr, (box){b.x - 4, y - 0.4, 4, 0.8}, ink);
-        draw_number(cr, b.x - 7, y, (text_style){10, .align = 1}, value);
+        if (!c->y.is_shared) draw_number(cr, b.x - 7, y, (text_style){10, .align = 1}, value);
     }
     use(cr, ink);
     cairo_set_line_width(cr, 0.8);
@@ -72,6 +73,24 @@ void draw_axes(cairo_t *cr, const chart *c, bool has_grid) {
               c->x.title);
     draw_text(cr, b.x - 54, b.y + b.height / 2,
               (text_style){.align = 0.5, .room = b.height, .is_upright = true}, c->y.title);
+}
+
+void draw_guide(cairo_t *cr, const chart *c, double x0, double y0, double x1, double y1) {
+    cairo_save(cr);
+    use(cr, ink);
+    cairo_set_line_width(cr, 0.8);
+    cairo_set_dash(cr, (const double[]){4}, 1, 0);
+    cairo_move_to(cr, chart_x(c, x0), chart_y(c, y0));
+    cairo_line_to(cr, chart_x(c, x1), chart_y(c, y1));
+    cairo_stroke(cr);
+    cairo_restore(cr);
+}
+
+void stroke_line(cairo_t *cr, size_t index) {
+    use(cr, hue(index));
+    cairo_set_line_width(cr, 1.8);
+    cairo_set_line_join(cr, CAIRO_LINE_JOIN_ROUND);
+    cairo_stroke(cr);
 }
 
 void draw_scale(cairo_t *cr, box area, range span, const char *title) {
@@ -86,7 +105,7 @@ void draw_scale(cairo_t *cr, box area, range span, const char *title) {
     cairo_rectangle(cr, bar.x, bar.y, bar.width, bar.height);
     cairo_fill(cr);
     cairo_pattern_destroy(ramp);
-    int count = find_ticks((axis){.span = span}, at),
+    int count = find_ticks((axis){.span = span}, 6, at),
         skip = area.height < 70 && count > 2 ? count - 1 : 1;
     for (int i = 0; i < count; i += skip) {
         double y = bar.y + bar.height * (1 - share_of(span, at[i]));

@@ -58,6 +58,8 @@ typedef struct axis {
     range span; /* in powers of ten if it is logarithmic */
     const char *title;
     bool is_log, is_whole;
+    bool is_bare;   /* it has no ticks */
+    bool is_shared; /* of y: a neighbour shows its numbers */
 } axis;
 
 typedef struct chart {
@@ -70,6 +72,10 @@ box chart_area(box panel, bool has_key);
 void draw_axes(cairo_t *cr, const chart *c, bool has_grid);
 double chart_x(const chart *c, double value);
 double chart_y(const chart *c, double value);
+/* A dashed line to compare with, between two points in the axes' units. */
+void draw_guide(cairo_t *cr, const chart *c, double x0, double y0, double x1, double y1);
+/* Strokes the path in a class's colour. */
+void stroke_line(cairo_t *cr, size_t index);
 
 /* Keys go to the right of an area, in KEY_WIDTH. */
 enum { KEY_WIDTH = 96 };

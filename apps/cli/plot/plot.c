@@ -13,11 +13,13 @@ enum {
     PANEL_HEIGHT = 400,
     MARGIN = 16,
     TITLE = 28,
+    HELP_WIDTH = 80,
     MOST_PANELS = 16,
     MOST_BY_DEFAULT = 3
 };
 
 static bool always(const subject *s) { return s; }
+static bool never(const subject *s) { return !s; }
 static bool has_two_inputs(const subject *s) { return s->info->n_inputs == 2; }
 static bool is_no_map(const subject *s) { return needs_map(s); }
 static bool is_alone(const subject *s) { return !s->data && is_no_map(s); }
@@ -38,6 +40,12 @@ static const struct plot {
     {"curve", "Learning curve", needs_curve, draw_curve, always},
     {"confusion", "Confusion matrix", needs_classes, draw_confusion, always},
     {"predicted", "Predicted against actual", needs_numbers, draw_predicted, always},
+    {"residuals", "Residuals", needs_numbers, draw_residuals, never},
+    {"roc", "ROC curve", needs_probabilities, draw_roc, never},
+    {"precision-recall", "Precision and recall", needs_probabilities, draw_precision_recall, never},
+    {"calibration", "Calibration", needs_probabilities, draw_calibration, never},
+    {"importances", "Permutation importance", needs_importances, draw_importances, never},
+    {"dependence", "Partial dependence", needs_dependence, draw_dependence, never},
     {"regions", "Decision regions", needs_plane, draw_regions, has_two_inputs},
     {"net", "Net", needs_links, draw_net, is_alone},
     {"hinton", "Hinton diagram", needs_links, draw_hinton, is_untrained},
@@ -52,11 +60,25 @@ typedef struct sheet {
 
 bool succeeded(subject *s, plx_status status) { return exit_status(status, &s->err) == EXIT_DONE; }
 
+void tell_once(void *context, plx_severity severity, const char *message) {
+    subject *s = context;
+    for (size_t i = 0; i < s->n_told; i++)
+        if (strncmp(s->told[i], message, sizeof *s->told - 1) == 0) return;
+    if (s->n_told < MAX_TOLD) snprintf(s->told[s->n_told++], sizeof *s->told, "%s", message);
+    console.hear(console.context, severity, message);
+}
+
 bool need_predictor(subject *s) {
     plx_predictor_options options = {
-        .struct_size = sizeof options, .threads = PLX_ALL_CORES, .listener = console};
+        .struct_size = sizeof options, .threads = PLX_ALL_CORES, .listener = {tell_once, s}};
     return s->predictor ||
            succeeded(s, plx_predictor_create(&s->predictor, s->model, &options, &s->err));
+}
+
+bool need_scores(subject *s) {
+    return s->scores ||
+           (need_predictor(s) &&
+            succeeded(s, plx_predictor_evaluate(s->predictor, s->data, &s->scores, &s->err)));
 }
 
 void *allocate(size_t count, size_t size) {
@@ -154,7 +176,7 @@ int plot_main(int argc, char **argv) {
                  "a .png or .svg; the default is MODEL's name with .png"),
         OPTION("show", "PLOTS", parse_plots, &page, "which to draw, parted by commas"),
         OPTION("axes", "X,Y", parse_text, &page.subject.axes,
-               "for regions: two number columns; the default is the first"),
+               "the columns of regions (two numbers) or dependence (up to 4)"),
         LETTERED('q', "quiet", NULL, parse_flag, &quiet, "no notes; warnings stay"),
         DATA_OPTIONS(reading),
         {0}};
@@ -163,6 +185,8 @@ int plot_main(int argc, char **argv) {
         summary, sizeof summary,
         "Draws what suits a model, and with DATA how it does on those rows. The plots are\n%s.",
         plot_names());
+    for (char *line = strchr(summary, '\n'); line && strlen(line) > HELP_WIDTH;)
+        if ((line = memrchr(line, ' ', HELP_WIDTH))) *line = '\n';
     verb_spec verb = {"MODEL [DATA]", 2, summary,
                       "plexa plot penguins.plx penguins-held-out.csv -o penguins.png", options};
     int status;
@@ -177,6 +201,8 @@ int plot_main(int argc, char **argv) {
         }
     }
     status = plot(&page, operands, output, &reading);
+    free(page.subject.importances);
+    plx_explainer_destroy(page.subject.explainer);
     plx_map_destroy(page.subject.map);
     plx_predictor_destroy(page.subject.predictor);
     plx_data_destroy(page.subject.data);

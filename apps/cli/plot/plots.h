@@ -5,15 +5,20 @@
 #include "cli/plot/canvas.h"
 #include "cli/report.h"
 
-enum { MOST_POINTS = 4000 };
+enum { MOST_POINTS = 4000, MAX_TOLD = 32 };
 
 typedef struct subject {
     plx_model *model;
     const plx_model_info *info;
     plx_data *data;           /* NULL if none was given */
-    const char *axes;         /* two columns, parted by a comma; or NULL */
+    const char *axes;         /* columns, separated by commas; or NULL */
     plx_predictor *predictor; /* made by need_predictor */
     plx_map *map;             /* made by the first plot of a map */
+    const plx_scores *scores; /* made by need_scores */
+    plx_explainer *explainer; /* these two by the first plot that needs them */
+    plx_importance *importances;
+    char told[MAX_TOLD][200]; /* the starts of the messages so far */
+    size_t n_told;
     plx_error err;
 } subject;
 
@@ -22,9 +27,13 @@ typedef const char *needs_fn(const subject *s);
 /* False means that it has complained. */
 typedef bool draw_fn(subject *s, cairo_t *cr, box panel);
 
+/* A listener for a subject. Each plot reads the same rows, and would repeat the warnings. */
+void tell_once(void *context, plx_severity severity, const char *message);
+
 /* Each complains of a failure. */
 bool succeeded(subject *s, plx_status status);
 bool need_predictor(subject *s);
+bool need_scores(subject *s);
 void *allocate(size_t count, size_t size);
 
 /* table.c */
@@ -41,7 +50,13 @@ bool find_answered_rows(const subject *s, size_t *answered, size_t count);
 
 /* scores.c */
 needs_fn needs_curve, needs_classes, needs_numbers;
-draw_fn draw_curve, draw_confusion, draw_predicted;
+draw_fn draw_curve, draw_confusion, draw_predicted, draw_residuals;
+/* probabilities.c */
+needs_fn needs_probabilities;
+draw_fn draw_roc, draw_precision_recall, draw_calibration;
+/* explanations.c */
+needs_fn needs_importances, needs_dependence;
+draw_fn draw_importances, draw_dependence;
 /* regions.c */
 needs_fn needs_plane;
 draw_fn draw_regions;

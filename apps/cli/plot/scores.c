@@ -4,7 +4,7 @@
 
 #include "cli/plot/plots.h"
 
-enum { MOST_LABELS = 100 };
+enum { MOST_LABELS = 100, MAX_TARGETS = 8 };
 
 const char *needs_curve(const subject *s) {
     return s->info->progress->epoch ? NULL : "a model that Plexa has trained";
@@ -31,10 +31,7 @@ bool draw_curve(subject *s, cairo_t *cr, box panel) {
         for (size_t e = 0; e < count; e++)
             if (isfinite(loss_at(s, e, line)))
                 cairo_line_to(cr, chart_x(&c, (double)e + 1), chart_y(&c, loss_at(s, e, line)));
-        use(cr, hue(line));
-        cairo_set_line_width(cr, 1.8);
-        cairo_set_line_join(cr, CAIRO_LINE_JOIN_ROUND);
-        cairo_stroke(cr);
+        stroke_line(cr, line);
         for (size_t e = count > 30 ? count - 1 : 0; e < count; e++)
             if (isfinite(loss_at(s, e, line)))
                 draw_marker(cr, chart_x(&c, (double)e + 1), chart_y(&c, loss_at(s, e, line)), 3.5,
@@ -51,10 +48,8 @@ const char *needs_classes(const subject *s) {
 }
 
 bool draw_confusion(subject *s, cairo_t *cr, box panel) {
-    const plx_scores *scores;
-    if (!need_predictor(s) ||
-        !succeeded(s, plx_predictor_evaluate(s->predictor, s->data, &scores, &s->err)))
-        return false;
+    if (!need_scores(s)) return false;
+    const plx_scores *scores = s->scores;
     if (!scores->confusion) return complain("the data has no target that the model knows"), false;
     const char *const *labels = plx_model_target(s->model, 0)->labels;
     size_t n = scores->n_labels;
@@ -98,39 +93,52 @@ const char *needs_numbers(const subject *s) {
     return NULL;
 }
 
+typedef struct point {
+    double x, y;
+} point;
+
+/* Actual and predicted; or predicted and residual. */
+static point point_of(const subject *s, size_t row, size_t column, double answer,
+                      bool is_residual) {
+    double actual = row < plx_data_row_count(s->data) ? plx_data_number(s->data, row, column) : NAN;
+    return is_residual ? (point){answer, actual - answer} : (point){actual, answer};
+}
+
 static bool draw_pairs(const subject *s, cairo_t *cr, box panel, const double *answers,
-                       size_t count, size_t n_targets) {
-    const char *names[8];
-    size_t columns[8], rows[MOST_POINTS + 1];
-    range span = no_range;
+                       size_t count, bool is_residual) {
+    const char *names[MAX_TARGETS];
+    size_t columns[MAX_TARGETS], rows[MOST_POINTS + 1], width = s->info->n_answers;
+    size_t n_targets = s->info->n_targets < MAX_TARGETS ? s->info->n_targets : MAX_TARGETS;
+    range x = no_range, y = {0, 0};
     if (!find_answered_rows(s, rows, count)) return false;
     for (size_t t = 0; t < n_targets; t++) {
         names[t] = plx_model_target(s->model, t)->name, columns[t] = column_for(s, true, t);
         for (size_t i = 0; i < count; i++) {
-            if (rows[i] >= plx_data_row_count(s->data)) continue;
-            widen(&span, plx_data_number(s->data, rows[i], columns[t]));
-            widen(&span, answers[i * s->info->n_answers + t]);
+            point p = point_of(s, rows[i], columns[t], answers[i * width + t], is_residual);
+            if (!isfinite(p.x + p.y)) continue;
+            widen(&x, p.x);
+            widen(is_residual ? &y : &x, p.y);
         }
     }
-    span = padded(span, 0.04);
-    chart c = {chart_area(panel, true), {span, .title = "actual"}, {span, .title = "predicted"}};
+    x = padded(x, 0.04);
+    y = is_residual ? padded(y, 0.04) : x;
+    chart c = {chart_area(panel, true),
+               {x, .title = is_residual ? "predicted" : "actual"},
+               {y, .title = is_residual ? "actual - predicted" : "predicted"}};
     draw_axes(cr, &c, true);
-    cairo_move_to(cr, c.area.x, c.area.y + c.area.height);
-    cairo_rel_line_to(cr, c.area.width, -c.area.height);
-    cairo_stroke(cr);
     for (size_t i = 0; i < count; i++)
-        for (size_t t = 0; t < n_targets && rows[i] < plx_data_row_count(s->data); t++) {
-            double actual = plx_data_number(s->data, rows[i], columns[t]),
-                   answer = answers[i * s->info->n_answers + t];
-            if (isfinite(actual + answer))
-                draw_marker(cr, chart_x(&c, actual), chart_y(&c, answer), count > 500 ? 2 : 3, t);
+        for (size_t t = 0; t < n_targets; t++) {
+            point p = point_of(s, rows[i], columns[t], answers[i * width + t], is_residual);
+            if (isfinite(p.x + p.y))
+                draw_marker(cr, chart_x(&c, p.x), chart_y(&c, p.y), count > 500 ? 2 : 3, t);
         }
+    draw_guide(cr, &c, x.least, is_residual ? 0 : x.least, x.most, is_residual ? 0 : x.most);
     draw_legend(cr, c.area, names, n_targets);
     return true;
 }
 
 /* The rows go in order, since a recurrent net's answer depends on those before. */
-bool draw_predicted(subject *s, cairo_t *cr, box panel) {
+static bool draw_answers(subject *s, cairo_t *cr, box panel, bool is_residual) {
     size_t n_rows = plx_data_row_count(s->data), step = row_step(s), width = s->info->n_answers,
            count = 0;
     if (!need_predictor(s) || !succeeded(s, plx_predictor_bind(s->predictor, s->data, &s->err)))
@@ -141,9 +149,14 @@ bool draw_predicted(subject *s, cairo_t *cr, box panel) {
         ok = succeeded(s, plx_predictor_run_bound(s->predictor, row,
                                                   n_rows - row < step ? n_rows - row : step,
                                                   answers + width * count++, &s->err));
-    if (ok && s->info->n_targets > 8) note("only the first 8 targets are drawn");
-    ok = ok &&
-         draw_pairs(s, cr, panel, answers, count, s->info->n_targets < 8 ? s->info->n_targets : 8);
+    if (ok && s->info->n_targets > MAX_TARGETS)
+        note("only the first %d targets are drawn", MAX_TARGETS);
+    ok = ok && draw_pairs(s, cr, panel, answers, count, is_residual);
     free(answers);
     return ok;
 }
+
+bool draw_predicted(subject *s, cairo_t *cr, box panel) {
+    return draw_answers(s, cr, panel, false);
+}
+bool draw_residuals(subject *s, cairo_t *cr, box panel) { return draw_answers(s, cr, panel, true); }
