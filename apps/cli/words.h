@@ -7,6 +7,6 @@
 static const char *const task_words[] = {"auto", "classification", "regression", "unsupervised",
                                          NULL};
 static const char *const scaling_words[] = {"auto",   "none",         "standard", "range",
-                                            "pooled", "pooled-range", NULL};
+                                            "pooled", "pooled-range", "ranked",   NULL};
 
 #endif

@@ -93,10 +93,11 @@ typedef enum plx_task {
 typedef enum plx_scaling {
     PLX_SCALING_DEFAULT = 0, /* POOLED for an array of bytes, such as images; else STANDARD */
     PLX_SCALING_NONE = 1,
-    PLX_SCALING_STANDARD = 2,    /* each column to mean 0 and deviation 1 */
-    PLX_SCALING_RANGE = 3,       /* each column to 0..1 */
-    PLX_SCALING_POOLED = 4,      /* each column to mean 0; one factor makes the mean variance 1 */
-    PLX_SCALING_POOLED_RANGE = 5 /* the least and the greatest of all cells to 0 and 1 */
+    PLX_SCALING_STANDARD = 2,     /* each column to mean 0 and deviation 1 */
+    PLX_SCALING_RANGE = 3,        /* each column to 0..1 */
+    PLX_SCALING_POOLED = 4,       /* each column to mean 0; one factor makes the mean variance 1 */
+    PLX_SCALING_POOLED_RANGE = 5, /* the least and the greatest of all cells to 0 and 1 */
+    PLX_SCALING_RANKED = 6 /* STANDARD, held within 3, and a rank; rare categories are pooled */
 } plx_scaling;
 
 #endif

@@ -74,6 +74,7 @@ typedef struct plx_fit_options {
     plx_progress_fn progress; /* it may save the model */
     void *context;
     plx_listener listener;
+    double seconds; /* for a tabular model: the best that so much time allows; 0 for no limit */
 } plx_fit_options;
 
 /* Trains, from wherever the last fit stopped: on the same data, two fits give the same bytes as one
@@ -125,6 +126,10 @@ typedef struct plx_model_info {
     size_t n_settings;
     /* NULL, or one for each label: the prediction has the largest weight x probability. */
     const double *decision_weights;
+    /* A tabular model's score on rows that its members did not learn from, beside the best
+     * constant's. The metric is "log_loss" or "rmse"; or NULL if there is no score. */
+    const char *metric;
+    double held_out_score, constant_score;
 } plx_model_info;
 
 /* It lasts until the next fit. */

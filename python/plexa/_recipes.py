@@ -13,7 +13,7 @@ from ._catalog import Settings, row_of, setting_array
 from .data import as_data
 
 TASKS = (None, "classification", "regression", "unsupervised")
-SCALINGS = (None, "none", "standard", "range", "pooled", "pooled-range")
+SCALINGS = (None, "none", "standard", "range", "pooled", "pooled-range", "ranked")
 NORMALISATIONS = (None, "length", "deviation", "sample-deviation")
 
 Batch = int | Literal["all"] | None

@@ -14,6 +14,17 @@ typedef struct plx_timing {
     bool averages_shared; /* a shared weight takes the mean of its uses' gradients, not their sum */
 } plx_timing;
 
+/* How the units of one group learn: factors on Adam's rate and decay, and whether they drop out. */
+typedef struct plx_unit_group_settings {
+    float rate, bias_rate, decay;
+    bool drops;
+} plx_unit_group_settings;
+
+typedef struct plx_unit_groups {
+    const plx_unit_group_settings *at; /* by group; any further ones learn as usual */
+    size_t count;                      /* at most 32 */
+} plx_unit_groups;
+
 typedef struct plx_backend_setup {
     const plx_net *net;
     plx_pool *pool;
@@ -26,8 +37,17 @@ typedef struct plx_backend_setup {
     /* As in plx_plan_options. With n_sparse, all rows must have so many sparse inputs. */
     size_t n_sparse;
     bool drops, percolates, learns_as_sums;
-    size_t gpu_batch; /* rows in a step, if `auto` should try a GPU: see plx_suits_gpu */
+    plx_unit_groups groups;
+    plx_plan *shared_plan; /* for nets of one shape: the first back end fills it in; may be NULL */
+    size_t gpu_batch;      /* rows in a step, if `auto` should try a GPU: see plx_suits_gpu */
 } plx_backend_setup;
+
+static inline plx_tuning plx_tuning_of(const plx_backend_setup *setup, const plx_op *op) {
+    if (op->target->group >= setup->groups.count) return (plx_tuning){0};
+    const plx_unit_group_settings *group = &setup->groups.at[op->target->group];
+    bool is_bias = op->segment == op->target->biases;
+    return (plx_tuning){(is_bias ? group->bias_rate : group->rate) - 1, group->decay - 1};
+}
 
 /* Weighted sums over patterns: of the loss, and while percolating of the outputs' |errors|. */
 typedef struct plx_tally {

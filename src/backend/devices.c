@@ -107,6 +107,13 @@ static void try_gpus(plx_backend **best, const plx_backend_setup *setup) {
     }
 }
 
+static bool are_alike(const plx_plan_options *a, const plx_plan_options *b) {
+    return a->recurrence == b->recurrence && a->n_sparse == b->n_sparse && a->learns == b->learns &&
+           a->drops == b->drops && a->undropped == b->undropped && a->percolates == b->percolates &&
+           a->learns_as_sums == b->learns_as_sums && a->has_thin == b->has_thin &&
+           a->has_convolutions == b->has_convolutions;
+}
+
 plx_status plx_backend_plan(plx_plan *plan, const plx_backend_setup *setup,
                             plx_plan_options options, plx_error *err) {
     options.recurrence = setup->timing.recurrence;
@@ -115,7 +122,15 @@ plx_status plx_backend_plan(plx_plan *plan, const plx_backend_setup *setup,
     options.drops = setup->drops;
     options.percolates = setup->percolates;
     options.learns_as_sums = setup->learns_as_sums;
-    return plx_plan_build(plan, setup->net, &options, err);
+    for (size_t g = 0; g < setup->groups.count; g++)
+        options.undropped |= (uint32_t)!setup->groups.at[g].drops << g;
+    plx_plan *shared = setup->shared_plan;
+    if (shared && !shared->net) PLX_TRY(plx_plan_build(shared, setup->net, &options, err));
+    if (!shared || !are_alike(&shared->options, &options))
+        return plx_plan_build(plan, setup->net, &options, err);
+    *plan = *shared;
+    plan->is_borrowed = true;
+    return PLX_OK;
 }
 
 static plx_status create_on(plx_backend **out, const plx_device *device,

@@ -227,8 +227,10 @@ static void step_one(reference *self, const plx_step *step, const plx_op *op, si
     float state[PLX_MOST_STATES] = {0}, *weight = plx_param(self->setup.weights, address);
     size_t n_states = plx_step_states(step->kind);
     for (size_t s = 0; s < n_states; s++) state[s] = *plx_param(&self->setup.states[s], address);
-    *weight = plx_step_apply(step->kind, *weight, *plx_param(&self->gradient, address), state,
-                             segment->is_bias ? step->biases : step->links);
+    float k[PLX_MOST_COEFFICIENTS];
+    memcpy(k, segment->is_bias ? step->biases : step->links, sizeof k);
+    plx_tune_step(step->kind, plx_tuning_of(&self->setup, op), k);
+    *weight = plx_step_apply(step->kind, *weight, *plx_param(&self->gradient, address), state, k);
     for (size_t s = 0; s < n_states; s++) *plx_param(&self->setup.states[s], address) = state[s];
 }
 

@@ -85,20 +85,44 @@ static void view_inputs(plx_patterns *set, const plx_binding *binding) {
     set->rows.scale = scale, set->rows.offset = offset;
 }
 
+/* A field has at most one sparse unit that is not 0, and that one is 1. */
+static void copy_inputs(plx_patterns *set, const picked_rows *picked) {
+    const plx_pipeline *pipeline = picked->binding->pipeline;
+    size_t count = set->rows.count, n_dense = pipeline->n_inputs - pipeline->n_sparse, n_fields = 0;
+    for (size_t f = 0; pipeline->n_sparse && f < pipeline->n_features; f++)
+        n_fields += pipeline->features[f].first >= n_dense;
+    /* Each row's sparse units are written over the next rows' room, and then listed. */
+    float *inputs =
+        plx_arena_alloc(&set->owned, count * n_dense + pipeline->n_sparse, sizeof *inputs);
+    uint64_t *starts = n_fields ? plx_arena_alloc(&set->owned, count + 1, sizeof *starts) : NULL;
+    uint32_t *columns =
+        n_fields ? plx_arena_alloc(&set->owned, count, n_fields * sizeof *columns) : NULL;
+    for (size_t i = 0; i < count && !set->owned.failed; i++) {
+        float *row = inputs + i * n_dense;
+        plx_binding_inputs(picked->binding, picked->rows[i], row);
+        if (starts)
+            starts[i + 1] =
+                starts[i] + plx_list_ones(row + n_dense, pipeline->n_sparse, columns + starts[i]);
+    }
+    set->rows.floats = inputs;
+    set->rows.input_stride = n_dense;
+    set->sparse = (plx_sparse_rows){pipeline->n_sparse, starts, columns, NULL};
+    if (n_fields) set->rows.sparse = &set->sparse;
+}
+
 /* In place, the arrays have a row for each of the table's; in a copy, one for each pattern. */
 static void fill_arrays(plx_patterns *set, const picked_rows *picked, bool in_place) {
     const plx_binding *binding = picked->binding;
     plx_rows *view = &set->rows;
     plx_arena *arena = &set->owned;
     size_t n_rows = in_place ? binding->data->n_rows : view->count;
-    float *inputs = NULL, *targets = NULL, *weights = NULL;
+    float *targets = NULL, *weights = NULL;
     uint32_t *classes = NULL;
     if (in_place) {
         view_inputs(set, binding);
         view->order = picked->rows;
     } else {
-        view->floats = inputs = plx_arena_alloc(arena, n_rows, view->n_inputs * sizeof *inputs);
-        view->input_stride = view->n_inputs;
+        copy_inputs(set, picked);
     }
     if (binding->classes)
         view->classes = classes = plx_arena_alloc(arena, n_rows, sizeof *classes);
@@ -108,7 +132,6 @@ static void fill_arrays(plx_patterns *set, const picked_rows *picked, bool in_pl
         view->weights = weights = plx_arena_alloc(arena, n_rows, sizeof *weights);
     for (size_t i = 0; i < view->count && !arena->failed; i++) {
         size_t row = picked->rows[i], at = in_place ? row : i;
-        if (inputs) plx_binding_inputs(binding, row, inputs + at * view->n_inputs);
         if (targets) plx_binding_targets(binding, row, targets + at * view->n_outputs);
         if (classes) classes[at] = binding->classes[row];
         if (weights) weights[at] = weight_of(picked, row);
@@ -148,7 +171,7 @@ plx_status plx_binding_patterns(plx_patterns **out, const plx_binding *binding,
 
     size_t most_floats = binding->most_copied / sizeof(float);
     size_t target_width = binding->classes ? 0 : n_outputs;
-    bool in_place = is_readable_in_place(binding) &&
+    bool in_place = !binding->needs_copy && is_readable_in_place(binding) &&
                     target_width <= plx_max(1, most_floats / binding->data->n_rows);
     if (picked.rows && (in_place || n_inputs + target_width <= most_floats / count)) {
         fill_arrays(set, &picked, in_place);

@@ -127,3 +127,21 @@ bool plx_read_text(const plx_notation *notation, const plx_field *field, const c
     *value = truth % 2;
     return truth >= 0 && field->min >= 0 && field->max <= 1;
 }
+
+double plx_rank_of(const plx_field *field, double value) {
+    const plx_knot *knot = field->knots;
+    if (!field->n_knots) return 0;
+    for (size_t left = field->n_knots; left > 1; left -= left / 2)
+        knot += knot[left / 2].value <= value ? left / 2 : 0;
+    if (value <= knot->value || knot == field->knots + field->n_knots - 1) return knot->rank;
+    return knot->rank +
+           (knot[1].rank - knot->rank) * (value - knot->value) / (knot[1].value - knot->value);
+}
+
+void plx_encode_squashed(const plx_field *field, double value, float *units) {
+    if (isnan(value)) value = field->fill;
+    double z =
+        field->scale == 0 ? 0 : fmin(fmax((value - field->center) * field->scale, -1e9), 1e9);
+    units[0] = (float)(z / sqrt(1 + z * z / 9));
+    if (field->has_rank) units[1] = (float)plx_rank_of(field, value);
+}

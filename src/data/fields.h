@@ -15,10 +15,17 @@
 #define PLX_UNSEEN (-1.0)    /* the value of a category that the field lacks */
 #define PLX_AMBIGUOUS (-2.0) /* and of a number that two of them spell, as 3.1 and 3.10 do */
 
+enum { PLX_MAX_KNOTS = 33 };
+
+typedef struct plx_knot {
+    double value, rank;
+} plx_knot;
+
 /* The `width` neighbouring units from `first` on stand for the column.
  *
  * A number x gives (float)((x - center) * scale), in double; a missing one is taken to be `fill`.
  * A category gives 1 at its own unit and 0 at the others; an unseen or missing one gives all 0.
+ * If it is squashed, that z becomes z / sqrt(1 + (z / 3)^2); a rank follows in a second unit.
  * With flags_missing one more unit follows, which is 1 for a missing cell and otherwise 0. */
 typedef struct plx_field {
     const char *name;
@@ -28,6 +35,11 @@ typedef struct plx_field {
     double min, max, deviation; /* of an input in that table; all 0 if they were not measured */
     const char **categories;    /* sorted, numbers by value; NULL for a number */
     size_t n_categories;
+    const uint32_t *units; /* each category's, where some share one; else NULL */
+    size_t n_units;        /* of the categories */
+    plx_knot *knots;       /* rising; the rank is linear between them, and flat beyond */
+    size_t n_knots;
+    bool is_squashed, has_rank;
     bool is_clipped; /* the model cuts its encoded value to 0..1; not stored */
     bool flags_missing;
     /* The category that a missing cell counts as, or NULL. pandas reads NA and None as missing. */
@@ -55,16 +67,30 @@ static inline float plx_encode_number(const plx_field *field, double value) {
     return (float)(((isnan(value) ? field->fill : value) - field->center) * field->scale);
 }
 
+double plx_rank_of(const plx_field *field, double value);
+/* The one or two units of a squashed number. */
+void plx_encode_squashed(const plx_field *field, double value, float *units);
+
 /* Writes units[first] to units[first + width - 1]. */
 static inline void plx_encode_value(const plx_field *field, double value, float *units) {
     units += field->first;
     if (field->categories) {
-        memset(units, 0, field->n_categories * sizeof *units);
-        if (value >= 0) units[(size_t)value] = 1;
+        memset(units, 0, field->n_units * sizeof *units);
+        if (value >= 0) units[field->units ? field->units[(size_t)value] : (size_t)value] = 1;
+    } else if (field->is_squashed) {
+        plx_encode_squashed(field, value, units);
     } else {
         units[0] = plx_encode_number(field, value);
     }
     if (field->flags_missing) units[field->width - 1] = isnan(value) ? 1 : 0;
+}
+
+/* Lists the places of the units that are not 0, and counts them. */
+static inline size_t plx_list_ones(const float *units, size_t count, uint32_t *places) {
+    size_t n_ones = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (units[i] != 0) places[n_ones++] = i;
+    return n_ones;
 }
 
 #define PLX_CLIP_SLACK 1e-4f /* for the rounding of the scaling */

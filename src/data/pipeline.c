@@ -9,10 +9,12 @@
 #include "data/column_kinds.h"
 #include "data/dates.h"
 #include "data/decimal.h"
+#include "data/ranks.h"
 #include "data/targets.h"
 
 typedef enum column_use { FREE, TARGET, WEIGHT, IGNORED, KEPT } column_use;
 
+enum { MAX_DENSE_CATEGORIES = 3 };
 enum { MIN_ROWS_OF_A_COPY = 20 }; /* fewer may equal the target by chance */
 
 typedef struct builder {
@@ -25,11 +27,21 @@ typedef struct builder {
     plx_error *err;
 } builder;
 
-static size_t lay_out(plx_field *fields, size_t count, plx_arena *arena) {
-    size_t next = 0;
+static size_t measure(plx_field *field) {
+    field->n_units = field->units ? 0 : field->n_categories;
+    for (size_t i = 0; field->units && i < field->n_categories; i++)
+        field->n_units = plx_max(field->n_units, (size_t)field->units[i] + 1);
+    return (field->categories ? field->n_units : 1u + field->has_rank) + field->flags_missing;
+}
+
+/* Only the fields that come last, or only the others. */
+static size_t lay_out(plx_field *fields, size_t count, size_t next, bool last, bool has_last,
+                      plx_arena *arena) {
     for (plx_field *field = fields; field < fields + count; field++) {
+        field->width = measure(field);
+        if (last != (has_last && field->categories && field->width > MAX_DENSE_CATEGORIES))
+            continue;
         field->first = next;
-        field->width = (field->categories ? field->n_categories : 1) + field->flags_missing;
         next += field->width;
         if (!field->index && !arena->failed) plx_field_index(field, arena);
     }
@@ -37,9 +49,13 @@ static size_t lay_out(plx_field *fields, size_t count, plx_arena *arena) {
 }
 
 void plx_pipeline_lay_out(plx_pipeline *pipeline) {
+    plx_arena *arena = &pipeline->owned;
+    bool is_ranked = pipeline->scaling == PLX_SCALING_RANKED;
+    size_t n_dense = lay_out(pipeline->features, pipeline->n_features, 0, false, is_ranked, arena);
     pipeline->n_inputs = pipeline->n_encoded =
-        lay_out(pipeline->features, pipeline->n_features, &pipeline->owned);
-    pipeline->n_outputs = lay_out(pipeline->targets, pipeline->n_targets, &pipeline->owned);
+        lay_out(pipeline->features, pipeline->n_features, n_dense, true, is_ranked, arena);
+    pipeline->n_sparse = pipeline->n_inputs - n_dense;
+    pipeline->n_outputs = lay_out(pipeline->targets, pipeline->n_targets, 0, false, false, arena);
 }
 
 static plx_field number_field(const builder *b, size_t column) {
@@ -257,6 +273,8 @@ static plx_status add_feature(const builder *b, size_t c, plx_column_kind kind) 
     bool has_codes = column->type == PLX_TYPE_CODE && kind != PLX_COLUMN_IDS;
     if (column->words || column->is_declared || has_codes) PLX_TRY(set_categories(b, field));
     field->missing_category = find_missing_category(field);
+    field->is_squashed = !field->categories && b->pipeline->scaling == PLX_SCALING_RANKED;
+    field->has_rank = field->is_squashed && plx_column_distinct(b->data, c, b->values, 2) > 2;
     return PLX_OK;
 }
 
@@ -310,7 +328,7 @@ static plx_status build(const builder *b) {
     plx_pipeline *pipeline = b->pipeline;
     const plx_part *part = &b->data->parts[PLX_MAIN_PART];
     if ((unsigned)b->options->task > PLX_TASK_UNSUPERVISED ||
-        (unsigned)b->options->scaling > PLX_SCALING_POOLED_RANGE)
+        (unsigned)b->options->scaling > PLX_SCALING_RANKED)
         return plx_fail(b->err, PLX_ERR_ARGUMENT, "unknown task or scaling");
     pipeline->n_columns = part->matrix.n_columns;
     pipeline->has_names = part->has_names;
@@ -330,6 +348,10 @@ static plx_status build(const builder *b) {
     PLX_TRY(choose_task(b));
     PLX_TRY(choose_features(b));
     plx_pipeline_lay_out(pipeline);
+    if (pipeline->scaling == PLX_SCALING_RANKED && !pipeline->owned.failed) {
+        PLX_TRY(plx_pool_categories(pipeline, b->data, b->err));
+        plx_pipeline_lay_out(pipeline);
+    }
     return pipeline->owned.failed ? plx_fail_memory(b->err) : PLX_OK;
 }
 

@@ -29,6 +29,7 @@ typedef struct plx_pipeline {
      * weight x probability. The probabilities stay as they are. */
     double *decision_weights;
     size_t n_encoded, n_inputs, n_outputs;
+    size_t n_sparse; /* the last inputs, which are mostly 0: under ranked scaling, the categories */
     struct plx_projection *projection; /* data/projection.h; NULL for none */
     size_t n_columns; /* of the table that it was made from, less that table's own targets */
     bool has_names;   /* that table had a header */
@@ -109,6 +110,7 @@ typedef struct plx_binding {
     uint32_t *classes;      /* for a classifier with targets: one for each row of the table */
     size_t n_unseen_labels; /* rows left out for PLX_UNSEEN_CLASS; a score counts them as wrong */
     size_t most_copied;     /* bytes; patterns that need more are encoded as they are read */
+    bool needs_copy;        /* the patterns' arrays have a row for each pattern, and no others */
     plx_arena owned;
 } plx_binding;
 

@@ -11,7 +11,8 @@ static const char *const scaling_names[] = {[PLX_SCALING_NONE] = "none",
                                             [PLX_SCALING_STANDARD] = "standard",
                                             [PLX_SCALING_RANGE] = "range",
                                             [PLX_SCALING_POOLED] = "pooled",
-                                            [PLX_SCALING_POOLED_RANGE] = "pooled-range"};
+                                            [PLX_SCALING_POOLED_RANGE] = "pooled-range",
+                                            [PLX_SCALING_RANKED] = "ranked"};
 static const char *const date_orders[] = {
     [PLX_DATE_ORDER_DMY] = "dmy", [PLX_DATE_ORDER_MDY] = "mdy", [PLX_DATE_ORDER_YMD] = "ymd"};
 
@@ -41,11 +42,26 @@ static json_t *with(json_t *object, const char *key, json_t *value) {
     return NULL;
 }
 
+static json_t *units_to_json(const plx_field *field) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < field->n_categories; i++)
+        array = appended(array, json_integer(field->units[i]));
+    return array;
+}
+
+static json_t *knots_to_json(const plx_field *field) {
+    json_t *array = json_array();
+    for (const plx_knot *knot = field->knots; knot < field->knots + field->n_knots; knot++)
+        array = appended(array, json_pack("[ff]", knot->value, knot->rank));
+    return array;
+}
+
 static json_t *field_to_json(const plx_field *field) {
     json_t *json = json_pack("{ss sI sb}", "name", field->name, "column", (json_int_t)field->column,
                              "flags_missing", field->flags_missing);
     if (field->categories) {
         json = with(json, "categories", texts_to_json(field->categories, field->n_categories));
+        if (field->units) json = with(json, "units", units_to_json(field));
         return field->missing_category
                    ? with(json, "missing_category", json_string(field->missing_category))
                    : json;
@@ -53,6 +69,7 @@ static json_t *field_to_json(const plx_field *field) {
     json = with(json, "center", json_real(field->center));
     json = with(json, "scale", json_real(field->scale));
     json = with(json, "fill", json_real(field->fill));
+    if (field->has_rank) json = with(json, "knots", knots_to_json(field));
     if (field->min == 0 && field->max == 0) return json;
     return with(json, "range", json_pack("[fff]", field->min, field->max, field->deviation));
 }
@@ -117,21 +134,48 @@ static plx_status load_categories(const loader *l, const json_t *array, plx_fiel
     return status;
 }
 
+static plx_status load_units(const loader *l, const json_t *array, plx_field *field) {
+    uint32_t *units = plx_arena_alloc(&l->pipeline->owned, field->n_categories, sizeof *units);
+    if (!(field->units = units)) return plx_fail_memory(l->err);
+    for (size_t i = 0; i < field->n_categories; i++) {
+        const json_t *unit = json_array_get(array, i);
+        if (!json_is_integer(unit) || (uint64_t)json_integer_value(unit) >= field->n_categories)
+            return damaged(l, "a category has no proper unit");
+        units[i] = (uint32_t)json_integer_value(unit);
+    }
+    return PLX_OK;
+}
+
+static plx_status load_knots(const loader *l, json_t *array, plx_field *field) {
+    field->has_rank = true;
+    field->n_knots = json_array_size(array);
+    if (!json_is_array(array) || field->n_knots > PLX_MAX_KNOTS)
+        return damaged(l, "a column has too many knots");
+    plx_knot *knots = field->knots =
+        plx_arena_alloc(&l->pipeline->owned, PLX_MAX_KNOTS, sizeof *knots);
+    if (!knots) return plx_fail_memory(l->err);
+    for (size_t i = 0; i < field->n_knots; i++)
+        if (json_unpack(json_array_get(array, i), "[FF!]", &knots[i].value, &knots[i].rank) ||
+            (i && knots[i].value <= knots[i - 1].value) || fabs(knots[i].rank) > 1e9)
+            return damaged(l, "a column's knots do not rise");
+    return PLX_OK;
+}
+
 static plx_status load_field(const loader *l, json_t *json, plx_field *field) {
     const char *name, *missing = NULL;
     json_int_t column;
     int flags_missing;
     json_error_t problem;
-    json_t *categories = json_object_get(json, "categories");
+    json_t *categories = json_object_get(json, "categories"), *units = NULL, *knots = NULL;
     field->scale = 1;
     if (categories
-            ? json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb so s?s}", "name", &name,
+            ? json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb so s?s s?o}", "name", &name,
                              "column", &column, "flags_missing", &flags_missing, "categories",
-                             &categories, "missing_category", &missing)
-            : json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb sF sF sF s?[FFF]}", "name",
+                             &categories, "missing_category", &missing, "units", &units)
+            : json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb sF sF sF s?[FFF] s?o}", "name",
                              &name, "column", &column, "flags_missing", &flags_missing, "center",
                              &field->center, "scale", &field->scale, "fill", &field->fill, "range",
-                             &field->min, &field->max, &field->deviation))
+                             &field->min, &field->max, &field->deviation, "knots", &knots))
         return damaged(l, problem.text);
     if (column < 0 || column >= 2 * (json_int_t)PLX_MOST_COLUMNS)
         return damaged(l, "a column's number is out of range");
@@ -141,6 +185,8 @@ static plx_status load_field(const loader *l, json_t *json, plx_field *field) {
     field->column = (size_t)column;
     field->flags_missing = flags_missing;
     if (categories) PLX_TRY(load_categories(l, categories, field));
+    if (units) PLX_TRY(load_units(l, units, field));
+    if (knots) PLX_TRY(load_knots(l, knots, field));
     if (l->pipeline->owned.failed) return plx_fail_memory(l->err);
     for (size_t i = 0; missing && i < field->n_categories; i++)
         if (strcmp(missing, field->categories[i]) == 0)
@@ -172,7 +218,7 @@ static bool targets_suit_task(const plx_pipeline *pipeline) {
     bool classifies = pipeline->task == PLX_TASK_CLASSIFICATION;
     for (size_t i = 0; i < pipeline->n_targets; i++) {
         const plx_field *target = &pipeline->targets[i];
-        if (target->flags_missing || target->scale == 0 ||
+        if (target->flags_missing || target->units || target->has_rank || target->scale == 0 ||
             classifies != (target->categories != NULL))
             return false;
     }
@@ -255,6 +301,11 @@ static plx_status load(const loader *l, json_t *json) {
     pipeline->notation.has_thousands = has_thousands;
     PLX_TRY(load_notation(l, decimal, marks));
     PLX_TRY(load_fields(l, features, &pipeline->features, &pipeline->n_features));
+    for (plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features; f++) {
+        f->is_squashed = !f->categories && pipeline->scaling == PLX_SCALING_RANKED;
+        if ((f->has_rank || f->units) && pipeline->scaling != PLX_SCALING_RANKED)
+            return damaged(l, "a column has ranks or shared units, but no ranked scaling");
+    }
     PLX_TRY(load_fields(l, targets, &pipeline->targets, &pipeline->n_targets));
     if (!json_is_null(weight)) {
         pipeline->weight = plx_arena_alloc(&pipeline->owned, 1, sizeof *pipeline->weight);

@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/names.h"
 #include "data/projection.h"
+#include "data/ranks.h"
 
 /* An array over the table's columns for each figure, so that the pass over the cells vectorises.
  * Sums are of cell - origin, which keeps the variance exact where the mean dwarfs it. */
@@ -88,6 +89,7 @@ static void set_scaling(plx_field *field, plx_scaling scaling, summary own, summ
     double spread = 1;
     field->fill = field->center = own.mean;
     switch (scaling) {
+    case PLX_SCALING_RANKED:
     case PLX_SCALING_STANDARD: spread = sqrt(own.variance); break;
     case PLX_SCALING_POOLED: spread = sqrt(all.variance); break;
     case PLX_SCALING_RANGE: field->center = own.least, spread = own.most - own.least; break;
@@ -139,6 +141,8 @@ plx_status plx_pipeline_fit(plx_pipeline *pipeline, const plx_binding *binding,
     add_rows(binding->data, rows, count, cells, &sums);
     scale_fields(pipeline, binding, &sums, listener);
     free(cells);
+    if (pipeline->scaling == PLX_SCALING_RANKED)
+        PLX_TRY(plx_fit_ranks(pipeline, binding, rows, count, err));
     if (!pipeline->projection || !pipeline->projection->info.is_pca) return PLX_OK;
     return plx_pca_fit(pipeline, binding, rows, count, listener, err);
 }

@@ -35,6 +35,7 @@ typedef enum plx_purpose {
     PLX_DRAW_UPDATES = 4,
     PLX_DRAW_CHECKS = 5,
     PLX_DRAW_DROPOUT = 6,
+    PLX_DRAW_MEMBERS = 7,
     PLX_DRAW_PROTOTYPES = 20,
     PLX_DRAW_STEPS = 30,
     PLX_DRAW_RECALL = 31,

@@ -106,6 +106,18 @@ PLX_STEP_FUNCTION(adam) {
     return vf_fma(k[ADAM_RATE] * state[0], scale, k[ADAM_KEPT] * w);
 }
 
+/* For some of a net's weights under Adam: their rate and their decay, less 1, as factors. */
+typedef struct plx_tuning {
+    float rate, decay;
+} plx_tuning;
+
+PLX_INLINE void plx_tune_step(plx_step_kind kind, plx_tuning tuning, float *k) {
+    if (kind != PLX_STEP_adam) return;
+    k[ADAM_RATE] += tuning.rate * k[ADAM_RATE];
+    k[ADAM_L2] += tuning.decay * k[ADAM_L2];
+    k[ADAM_KEPT] -= tuning.decay * (1.0f - k[ADAM_KEPT]);
+}
+
 /* Momentum in its general form, which has Nesterov's (Sutskever and others, 2013):
  * h = gain g - l2 w; v = kept v + h; w += now h + ahead v. State: v. */
 enum { BALL_GAIN, BALL_L2, BALL_KEPT, BALL_NOW, BALL_AHEAD };

@@ -62,6 +62,10 @@ plx_status plx_model_check_answers(const plx_model *model, plx_error *err) {
 
 plx_status plx_model_finish(plx_model *model, plx_error *err) {
     const plx_pipeline *pipeline = model->pipeline;
+    if (pipeline->scaling == PLX_SCALING_RANKED &&
+        (model->kind != &plx_tabular_kind || pipeline->projection))
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "ranked scaling is for a tabular model without a projection");
     PLX_TRY(plx_model_check_widths(model, err));
     model->inputs = list_columns(model, pipeline->features, pipeline->n_features);
     model->answers = model->targets = list_columns(model, pipeline->targets, pipeline->n_targets);
@@ -89,7 +93,8 @@ static plx_progress progress_of(const plx_model *model) {
                           .loss = state->position ? state->loss_sum / state->weight_sum : last.loss,
                           .validation_loss = last.validation_loss,
                           .best_epoch = state->best_epoch,
-                          .best_loss = model->recipe.rule ? state->best_loss : NAN};
+                          .best_loss =
+                              model->recipe.rule || state->best_epoch ? state->best_loss : NAN};
 }
 
 void plx_model_refresh(plx_model *model) {
@@ -120,6 +125,7 @@ void plx_model_refresh(plx_model *model) {
                                    .settings = model->settings,
                                    .n_settings = kind->n_parameters,
                                    .decision_weights = pipeline->decision_weights};
+    if (model->kind->describe) model->kind->describe(model, &model->info);
 }
 
 const plx_model_info *plx_model_describe(const plx_model *model) { return &model->info; }

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "models/class_weights.h"
 #include "models/growth.h"
 #include "models/objective.h"
 #include "models/output_range.h"
@@ -26,58 +27,6 @@ typedef struct fit {
     plx_trainer *trainer;
     bool has_set_outputs; /* which is undone if the rest fails */
 } fit;
-
-/* n / (k n_c), for n rows in k classes of which n_c are in class c. */
-static plx_status balance(const fit *job, size_t n_labels, plx_error *err) {
-    size_t *counts = plx_calloc(n_labels, sizeof *counts), n_present = 0;
-    if (!counts) return plx_fail_memory(err);
-    for (size_t i = 0; i < job->split.n_training; i++)
-        n_present += counts[job->binding->classes[job->split.training[i]]]++ == 0;
-    for (size_t c = 0; c < n_labels; c++)
-        if (counts[c])
-            job->class_weights[c] =
-                (float)((double)job->split.n_training / (double)(n_present * counts[c]));
-    free(counts);
-    return PLX_OK;
-}
-
-static plx_status weigh_class(const fit *job, plx_setting weight, plx_error *err) {
-    const plx_model_column *target = job->model->targets;
-    const char *label = weight.name ? weight.name : "";
-    char choices[200] = "";
-    if (!(weight.value >= 0 && isfinite((float)weight.value)))
-        return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "the weight of the class \"%.80s\" is %g; it must be 0 or more", label,
-                        weight.value);
-    const plx_pipeline *pipeline = job->model->pipeline;
-    double place;
-    if (plx_read_text(&pipeline->notation, pipeline->targets, label, '.', &place) && place >= 0) {
-        job->class_weights[(size_t)place] = (float)weight.value;
-        return PLX_OK;
-    }
-    for (size_t c = 0; c < target->n_labels; c++)
-        plx_list_append(choices, sizeof choices, target->labels[c]);
-    return plx_fail(err, PLX_ERR_ARGUMENT, "there is no class \"%.80s\"; the classes are %s", label,
-                    choices);
-}
-
-static plx_status weigh_classes(fit *job, plx_error *err) {
-    const plx_model *model = job->model;
-    const plx_fit_options *options = &job->options;
-    size_t n_labels = model->targets->n_labels;
-    if (!job->recipe.balanced && !options->n_class_weights && !model->class_weights) return PLX_OK;
-    if (!plx_is_classifier(model))
-        return plx_fail(err, PLX_ERR_ARGUMENT, "class weights need a classification");
-    if (options->n_class_weights && (options->balanced || !options->class_weights))
-        return plx_fail(err, PLX_ERR_ARGUMENT, "give either balanced classes or their weights");
-    if (!(job->class_weights = plx_calloc(n_labels, sizeof(float)))) return plx_fail_memory(err);
-    bool anew = job->recipe.balanced || options->n_class_weights;
-    for (size_t c = 0; c < n_labels; c++)
-        job->class_weights[c] = anew ? 1 : model->class_weights[c];
-    for (size_t i = 0; i < options->n_class_weights; i++)
-        PLX_TRY(weigh_class(job, options->class_weights[i], err));
-    return job->recipe.balanced ? balance(job, n_labels, err) : PLX_OK;
-}
 
 /* An untrained net that Plexa built gets the output activation of its loss. */
 static plx_status suit_outputs(fit *job, plx_error *err) {
@@ -168,7 +117,8 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
     PLX_TRY(suit_outputs(job, err));
     PLX_TRY(make_trainer(job, err));
     PLX_TRY(split_rows(job, err));
-    PLX_TRY(weigh_classes(job, err));
+    PLX_TRY(plx_weigh_classes(&job->class_weights, model, &job->options, job->recipe.balanced,
+                              job->binding, job->split.training, job->split.n_training, err));
     PLX_TRY(make_patterns(job, err));
     PLX_TRY(plx_check_output_range(model, job->binding, listener, err));
     if (job->validation)
@@ -308,6 +258,10 @@ plx_status plx_model_fit(plx_model *model, const plx_data *data, const plx_fit_o
     PLX_TRY(plx_model_check_widths(model, err));
     PLX_TRY(plx_model_choose_loss(model, &options.loss, err));
     PLX_TRY(plx_model_meet(model, data, err));
+    if (options.seconds && model->kind != &plx_tabular_kind)
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "only a tabular model takes a time limit, and this is of the kind %s",
+                        model->kind->entry.name);
     options.threads = plx_cluster_threads(model->cluster, options.threads);
     model->is_fitting = true;
     plx_status status =

@@ -76,6 +76,9 @@ typedef struct plx_kind {
     /* Sets model->answers and n_answers, which arrive as the targets give them. */
     plx_status (*name_answers)(plx_model *model, plx_error *err);
 
+    /* Adds to what plx_model_describe tells. */
+    void (*describe)(const plx_model *model, plx_model_info *info);
+
     /* The recipe for a first fit on so many rows; last_epoch is a count of epochs. */
     plx_recipe (*advise)(const plx_model *model, size_t n_rows);
     /* In place of plx_fit_by_trainer, which it may call. A fit without a trainer records its course

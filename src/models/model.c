@@ -54,6 +54,9 @@ static plx_status make_pipeline(plx_model *model, const plx_data *data,
                         "a model of the kind %s takes each row by itself, and has no sequences",
                         kind->entry.name);
     plx_scaling usual = plx_projection_scaling(options->projection, kind->scaling);
+    if (options->scaling == PLX_SCALING_RANKED && usual != PLX_SCALING_RANKED)
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "ranked scaling is for a tabular model without a projection");
     plx_pipeline_options columns = {.target = options->target,
                                     .weight = options->weight,
                                     .ignore = options->ignore,
@@ -145,6 +148,19 @@ plx_status plx_model_create(plx_model **out, const plx_data *data, const plx_mod
 plx_status plx_model_wrap(plx_model **out, plx_net *net, const plx_data *data,
                           const plx_model_options *options, plx_error *err) {
     return make(out, net, net ? data : NULL, options, err);
+}
+
+plx_loop plx_model_loop(plx_model *model, const plx_learner *learner, void *self,
+                        const plx_fit_options *options) {
+    return (plx_loop){.learner = learner,
+                      .self = self,
+                      .at = &model->checkpoint,
+                      .outcome = &model->recipe.outcome,
+                      .progress = &model->progress,
+                      .last_epoch = model->recipe.last_epoch,
+                      .run = {.progress = options->progress, .context = options->context},
+                      .cluster = model->cluster,
+                      .callers_mode = plx_flush_denormals()};
 }
 
 plx_net *plx_model_net(plx_model *model) { return model->net; }

@@ -5,7 +5,7 @@
 #include "data/pipeline.h"
 #include "graph/net.h"
 #include "models/kind.h"
-#include "train/checkpoint.h"
+#include "train/loop.h"
 
 enum { PLX_MOST_ARRAYS = 32 };
 
@@ -82,6 +82,11 @@ plx_status plx_model_check_widths(const plx_model *model, plx_error *err);
 plx_status plx_model_check_answers(const plx_model *model, plx_error *err);
 /* Brings `info` up to date with the recipe and the checkpoint. */
 void plx_model_refresh(plx_model *model);
+
+/* For a kind that has no trainer: a loop up to recipe.last_epoch. It flushes denormals, and the
+ * caller restores loop.callers_mode. */
+plx_loop plx_model_loop(plx_model *model, const plx_learner *learner, void *self,
+                        const plx_fit_options *options);
 
 static inline bool plx_is_classifier(const plx_model *model) {
     return model->pipeline->task == PLX_TASK_CLASSIFICATION;

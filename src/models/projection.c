@@ -12,7 +12,10 @@ const plx_projection_info *plx_model_projection(const plx_model *model) {
 plx_scaling plx_projection_scaling(const plx_projection_options *options, plx_scaling otherwise) {
     plx_projection_options known;
     if (plx_options_read(&known, options, NULL) != PLX_OK) return otherwise;
-    return known.matrix || known.normalisation ? PLX_SCALING_NONE : otherwise;
+    if (known.matrix || known.normalisation) return PLX_SCALING_NONE;
+    bool projects =
+        known.n_components || known.variance > 0 || known.patch_width || known.patch_height;
+    return projects && otherwise == PLX_SCALING_RANKED ? PLX_SCALING_STANDARD : otherwise;
 }
 
 plx_status plx_kind_check_projection(const plx_kind *kind, plx_error *err) {

@@ -51,5 +51,7 @@ void plx_segment_put(plx_segment *segment, size_t place, plx_address address, bo
 
 /* Drops the mask if all of its `count` weights are trainable. */
 void plx_segment_finish(plx_segment *segment, size_t count);
+/* patterns.c: may turn a sparse product into a scale, a pool or a broadcast. */
+void plx_match_pattern(const plx_plan *plan, plx_op *op);
 
 #endif

@@ -37,7 +37,8 @@ void plx_list_forward(plx_plan *plan) {
             emits |= stage->emitters[function] != NULL;
         if (emits) plx_add_op(plan, &plan->forward, plx_op_into(PLX_OP_EMIT, stage));
         if (!plan->options.drops || stage->role != PLX_STAGE_COMPUTED || stage->columns ||
-            stage->extra >= PLX_EXTRA_LAYER)
+            stage->extra >= PLX_EXTRA_LAYER ||
+            (stage->group < 32 && plan->options.undropped >> stage->group & 1))
             continue;
         plx_op dropout = plx_op_into(PLX_OP_DROPOUT, stage);
         dropout.first_unit = n_dropped;

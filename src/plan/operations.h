@@ -27,6 +27,9 @@ enum {
     O(SPARSE, PLX_IS_PRODUCT | PLX_LEARNS) \
     /* CSR in which each unit of `from` feeds the one at its place in `to` */ \
     O(SCALE, PLX_IS_PRODUCT | PLX_COVERS | PLX_LEARNS) \
+    /* CSR in which each panel of `to` has one source; and each panel of `from` its own targets */ \
+    O(BROADCAST, PLX_IS_PRODUCT | PLX_LEARNS) \
+    O(POOL, PLX_IS_PRODUCT | PLX_COVERS | PLX_LEARNS) \
     /* dense, from the inputs that the rows give as CSR; they take no slots */ \
     O(GATHER, PLX_IS_PRODUCT | PLX_LEARNS) \
     /* CSR, into units that are more than weighted sums: see math/joins.h */ \

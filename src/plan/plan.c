@@ -91,6 +91,7 @@ plx_status plx_plan_build(plx_plan *plan, const plx_net *net, const plx_plan_opt
 }
 
 void plx_plan_free(plx_plan *plan) {
+    if (plan->is_borrowed) *plan = (plx_plan){0};
     free(plan->forward.at);
     free(plan->backward.at);
     free(plan->deltas.at);

@@ -1,8 +1,9 @@
 /* A plan is a net as a list of typed operations. It holds no weights, only where they come from,
  * and lasts until the net's structure changes.
  *
- * Units of one depth and function form a stage. For each row of data a back end keeps three rows of
- * slots: values, derivatives and deltas. A stage is a run in them that starts on a multiple of 16.
+ * Units of one depth, function and group form a stage. For each row of data a back end keeps three
+ * rows of slots: values, derivatives and deltas. A stage is a run in them that starts on a multiple
+ * of 16.
  *
  * The passes, in order: unroll.c makes one time step of a recurrent net; stages.c and products.c,
  * or delays.c, lower the graph; forward.c lists the operations; backward.c derives the backward
@@ -42,6 +43,7 @@ typedef struct plx_stage {
     size_t slot, count;
     size_t steps; /* in a time-delay net: so many times `count` units, each step padded; else 1 */
     const plx_unit *units;
+    uint32_t group; /* of its first unit */
     plx_stage_role role;
     plx_transfer transfer;
     plx_extra extra;
@@ -116,7 +118,8 @@ typedef struct plx_plan_options {
     plx_recurrence recurrence;
     size_t n_sparse; /* of the last inputs; the plan has 0 unless it gathers them all */
     bool learns;
-    bool drops; /* the hidden units */
+    bool drops;         /* the hidden units, */
+    uint32_t undropped; /* but for the groups that have a bit here */
     bool percolates;
     bool learns_as_sums; /* as SNNS does, in place of the true gradient of products and sites */
     /* What the device has: */
@@ -143,6 +146,7 @@ typedef struct plx_plan {
     uint32_t *output_slots;
     bool has_plain_head; /* the last stage is all the outputs, and takes no other deltas */
     bool has_tied_weights;
+    bool is_borrowed;               /* a copy of a plan that someone else frees */
     const plx_collectives *sharers; /* of a split net: the ranks that have its other parts */
     plx_arena arena;
 } plx_plan;

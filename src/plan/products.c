@@ -216,8 +216,7 @@ static void fill_csr(sorter *self, plx_op *first, plx_op *rest) {
         plx_segment_finish(&compiler->plan->segments[op->segment], op->starts[self->stage->count]);
 }
 
-/* From the first slot that it reads to the end of the last stage. One-to-one links become a scale.
- */
+/* From the first slot that it reads to the end of the last stage. */
 static void find_sources(const plx_plan *plan, plx_op *op) {
     size_t first = op->to.slot, last = 0;
     for (size_t n = 0; n < op->starts[op->to.count]; n++) {
@@ -228,13 +227,6 @@ static void find_sources(const plx_plan *plan, plx_op *op) {
     plx_range end = plx_stage_range(plx_stage_at(plan, last));
     op->from.slot = plx_stage_at(plan, first)->slot;
     op->from.count = end.slot + end.count - op->from.slot;
-    const plx_stage *source = plx_stage_at(plan, first);
-    bool is_one_to_one = op->kind == PLX_OP_SPARSE && source->count == op->to.count;
-    for (size_t t = 0; is_one_to_one && t < op->to.count; t++)
-        is_one_to_one = op->starts[t + 1] == t + 1 && op->slots[t] == source->slot + t;
-    if (!is_one_to_one) return;
-    op->kind = PLX_OP_SCALE;
-    op->source = source;
 }
 
 /* Writes a unit's ports, as plx_join_unit reads them, and gives the end. */
@@ -303,6 +295,8 @@ static bool add_sparse(sorter *self) {
     if ((n_rest || !stage->n_products) && !(rest = add_csr(self, NULL, n_rest))) return false;
     if (first < stage->products + stage->n_products) fill_csr(self, first, rest);
     if (rest) find_sources(self->compiler->plan, rest);
+    for (plx_op *op = first; op < stage->products + stage->n_products; op++)
+        plx_match_pattern(self->compiler->plan, op);
     return !rest || !stage->is_irregular || describe_join(self, rest);
 }
 

@@ -8,11 +8,12 @@
 enum { INPUT_DEPTH, CONSTANT_DEPTH };
 #define SINK_DEPTH UINT32_MAX
 
-/* Units of equal depth and kind share a stage. */
+/* Units of equal depth, kind and group share a stage. */
 typedef struct sorted_unit {
     uint32_t depth;
     uint64_t kind;
     plx_unit unit;
+    uint32_t group; /* of a hidden unit */
 } sorted_unit;
 
 enum {
@@ -39,6 +40,7 @@ static plx_stage_role role_of(const plx_compiler *compiler, plx_unit u) {
 static int by_stage(const void *left, const void *right) {
     const sorted_unit *a = left, *b = right;
     if (a->depth != b->depth) return a->depth < b->depth ? -1 : 1;
+    if (a->group != b->group) return a->group < b->group ? -1 : 1;
     if (a->kind != b->kind) return a->kind < b->kind ? -1 : 1;
     return (a->unit > b->unit) - (a->unit < b->unit);
 }
@@ -99,13 +101,14 @@ static plx_status sort_units(plx_compiler *compiler, sorted_unit *sorted, size_t
     find_kinds(compiler->plan, order, count, kinds);
     for (size_t n = 0; n < count; n++) {
         plx_unit u = order[n];
-        sorted[n] = (sorted_unit){is_read[u] ? depths[u] : SINK_DEPTH, kinds[u], u};
+        sorted[n] = (sorted_unit){is_read[u] ? depths[u] : SINK_DEPTH, kinds[u], u,
+                                  net->units[u].role == PLX_HIDDEN ? net->units[u].group : 0};
     }
     for (plx_unit u = 0; u < net->n_units; u++)
         if (!plx_is_computed(&net->units[u]))
             sorted[count++] =
                 (sorted_unit){plx_is_input(&net->units[u]) ? INPUT_DEPTH : CONSTANT_DEPTH,
-                              role_of(compiler, u), u};
+                              role_of(compiler, u), u, 0};
     qsort(sorted, count, sizeof *sorted, by_stage);
     *n_sorted = count;
     return PLX_OK;
@@ -148,6 +151,7 @@ plx_stage *plx_add_stage(plx_compiler *compiler, const plx_unit *units, size_t c
                          .count = count,
                          .steps = steps,
                          .units = units,
+                         .group = plan->net->units[*units].group,
                          .role = role_of(compiler, *units)};
     stage->takes_deltas = stage->role == PLX_STAGE_COMPUTED ||
                           (stage->role == PLX_STAGE_STATE && plan->carry.takes_deltas);
@@ -172,7 +176,8 @@ plx_stage *plx_add_stage(plx_compiler *compiler, const plx_unit *units, size_t c
 }
 
 static bool starts_stage(const sorted_unit *sorted, size_t i) {
-    return !i || sorted[i].depth != sorted[i - 1].depth || sorted[i].kind != sorted[i - 1].kind;
+    return !i || sorted[i].depth != sorted[i - 1].depth || sorted[i].kind != sorted[i - 1].kind ||
+           sorted[i].group != sorted[i - 1].group;
 }
 
 plx_status plx_lower_stages(plx_compiler *compiler, plx_error *err) {

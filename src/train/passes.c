@@ -166,8 +166,8 @@ static plx_status learn_batches(plx_trainer *trainer, const plx_rows *rows, size
     return PLX_OK;
 }
 
-static plx_status learn_windows(plx_trainer *trainer, const plx_run_options *run, size_t batch,
-                                bool is_online, plx_pause_fn pause, plx_error *err) {
+static plx_status learn_windows(plx_trainer *trainer, size_t batch, bool is_online,
+                                plx_error *err) {
     plx_checkpoint *at = &trainer->at;
     double loss = 0, weight = 0;
     for (size_t pending = 0;
@@ -185,15 +185,18 @@ static plx_status learn_windows(plx_trainer *trainer, const plx_run_options *run
         at->position += pending + rows.count;
         trainer->progress.learned += pending + rows.count;
         loss = weight = 0, pending = 0;
-        if (at->position < at->count) PLX_TRY(pause(trainer, run, err));
+        if (at->position == at->count || trainer->method.timing.recurrence) continue;
+        if (!trainer->options.unguarded && !isfinite(at->loss_sum))
+            return plx_diverge(trainer, err);
+        PLX_TRY(plx_loop_report(&trainer->loop, err));
     }
     return PLX_OK;
 }
 
 plx_status plx_trainer_pass(plx_trainer *trainer, const plx_patterns *patterns,
-                            const plx_run_options *run, plx_pause_fn pause, plx_error *err) {
+                            const uint32_t *order, plx_error *err) {
     plx_rows rows = patterns->rows;
-    PLX_TRY(plx_trainer_arrange(trainer, run->order, &rows, err));
+    PLX_TRY(plx_trainer_arrange(trainer, order, &rows, err));
     size_t batch = plx_max(plx_min(trainer->options.batch, rows.count), 1),
            room = plx_feed_room(patterns);
     size_t window = WINDOW_WORK * plx_max(trainer->backend->pace, 1) /
@@ -204,7 +207,7 @@ plx_status plx_trainer_pass(plx_trainer *trainer, const plx_patterns *patterns,
                            plx_min(window, room), window, trainer->pool, err));
     bool is_online =
         trainer->options.batch == 1 && !trainer->rule->before_batch && !trainer->method.clip;
-    plx_status st = learn_windows(trainer, run, batch, is_online, pause, err);
+    plx_status st = learn_windows(trainer, batch, is_online, err);
     plx_feed_stop(&trainer->feed);
     if (st != PLX_OK && trainer->backend) {
         trainer->backend->ops->take_gradient(trainer->backend, NULL);

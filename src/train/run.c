@@ -1,4 +1,4 @@
-/* A run of epochs: progress, validation and stopping. */
+/* A trainer as the learner of a training loop. */
 #include "core/error.h"
 #include "core/options.h"
 #include "train/trainer.h"
@@ -26,19 +26,17 @@ const plx_progress *plx_trainer_progress(const plx_trainer *trainer) {
     return &trainer->progress;
 }
 
-static plx_status report(plx_trainer *trainer, const plx_run_options *run, plx_error *err) {
-    if (!run->progress) return PLX_OK;
+static plx_status publish(void *self, plx_error *err) {
+    plx_trainer *trainer = self;
     plx_trainer_store(trainer);
-    PLX_TRY(plx_backend_status(trainer->backend, err));
     update_progress(trainer);
-    size_t n_inputs = trainer->net->n_inputs, n_outputs = trainer->net->n_outputs;
-    plx_float_mode_set(trainer->callers_mode);
-    bool goes_on = run->progress(run->context, &trainer->progress);
-    plx_flush_denormals();
-    if (plx_cluster_any(trainer->options.cluster, !goes_on) &&
-        trainer->progress.outcome == PLX_RUNNING)
-        trainer->progress.outcome = PLX_INTERRUPTED;
-    if (n_inputs != trainer->net->n_inputs || n_outputs != trainer->net->n_outputs)
+    return plx_backend_status(trainer->backend, err);
+}
+
+static plx_status follow(void *self, plx_error *err) {
+    plx_trainer *trainer = self;
+    const plx_rows *rows = &trainer->patterns->rows;
+    if (rows->n_inputs != trainer->net->n_inputs || rows->n_outputs != trainer->net->n_outputs)
         return plx_fail(err, PLX_ERR_DATA, "the net's inputs or outputs changed during the run");
     PLX_TRY(plx_trainer_follow(trainer, err));
     /* After an edit, these are the only weights to fall back on. */
@@ -46,15 +44,9 @@ static plx_status report(plx_trainer *trainer, const plx_run_options *run, plx_e
     return plx_keep_best(trainer, &trainer->net->weights, NAN, err);
 }
 
-static plx_status pause(plx_trainer *trainer, const plx_run_options *run, plx_error *err) {
-    if (!trainer->options.unguarded && !isfinite(trainer->at.loss_sum))
-        return plx_diverge(trainer, err);
-    return report(trainer, run, err);
-}
-
 plx_status plx_trainer_pause(plx_trainer *trainer, plx_error *err) {
     trainer->at.position = trainer->at.count > 1; /* 0 would mark the end of an epoch */
-    plx_status status = trainer->at.position ? report(trainer, trainer->run, err) : PLX_OK;
+    plx_status status = trainer->at.position ? plx_loop_report(&trainer->loop, err) : PLX_OK;
     trainer->at.position = 0;
     return status;
 }
@@ -75,8 +67,7 @@ static plx_status learn_epoch(plx_trainer *trainer, const plx_patterns *patterns
         plx_params_copy(&trainer->scratch[0], &trainer->net->weights);
     }
     if (!trainer->rule->run_epoch && !trainer->method.timing.recurrence)
-        return plx_trainer_pass(trainer, patterns, run, pause, err);
-    trainer->run = run;
+        return plx_trainer_pass(trainer, patterns, run->order, err);
     PLX_TRY((trainer->rule->run_epoch ? trainer->rule->run_epoch
                                       : plx_sequence_epoch)(trainer, patterns, &at->loss_sum, err));
     if (trainer->progress.outcome == PLX_INTERRUPTED) {
@@ -88,60 +79,55 @@ static plx_status learn_epoch(plx_trainer *trainer, const plx_patterns *patterns
     return PLX_OK;
 }
 
-static void decide(plx_trainer *trainer, const plx_run_options *run, double loss) {
+static plx_status end_epoch(plx_trainer *trainer, plx_epoch_end *end, plx_error *err) {
     plx_checkpoint *at = &trainer->at;
-    if (loss < at->mark - run->improvement * fabs(at->mark) || isnan(at->mark))
-        at->mark = loss, at->mark_epoch = at->epoch;
-    if ((run->goal > 0 && loss < run->goal) ||
-        (run->patience && at->epoch - at->mark_epoch >= run->patience))
-        trainer->progress.outcome = PLX_STOPPED_EARLY;
-    else if (at->epoch == trainer->progress.last_epoch)
-        trainer->progress.outcome = PLX_FINISHED;
-}
-
-static plx_status end_epoch(plx_trainer *trainer, const plx_patterns *patterns,
-                            const plx_run_options *run, plx_error *err) {
-    plx_checkpoint *at = &trainer->at;
-    double loss = mean_loss(at), validation_loss = NAN;
-    PLX_TRY(plx_check_epoch(trainer, patterns, loss, err));
+    const plx_patterns *validation = trainer->loop.run.validation;
+    end->loss = mean_loss(at);
+    PLX_TRY(plx_check_epoch(trainer, trainer->patterns, end->loss, err));
     PLX_TRY(plx_backend_status(trainer->backend, err));
     if (trainer->rule->end_epoch) PLX_TRY(trainer->rule->end_epoch(trainer, err));
     PLX_TRY(plx_trainer_follow(trainer, err));
-    if (run->validation)
-        PLX_TRY(plx_trainer_measure(trainer, run->validation, false, &validation_loss, err));
-    at->curve[at->epoch++] = (plx_curve_point){(float)loss, (float)validation_loss};
-    at->position = 0, at->loss_sum = at->weight_sum = 0;
-    trainer->progress.loss = loss, trainer->progress.validation_loss = validation_loss;
-    if (run->validation) loss = validation_loss;
-    const plx_params *judged =
-        judges_start(trainer, run) ? &trainer->scratch[0] : &trainer->net->weights;
-    if (loss < at->best_loss || isnan(at->best_loss))
-        PLX_TRY(plx_keep_best(trainer, judged, loss, err));
-    plx_schedule_end_epoch(&trainer->method.schedule, loss, at->scalars);
-    decide(trainer, run, loss);
-    return report(trainer, run, err);
+    if (validation)
+        PLX_TRY(plx_trainer_measure(trainer, validation, false, &end->validation_loss, err));
+    at->loss_sum = at->weight_sum = 0;
+    trainer->progress.loss = end->loss;
+    trainer->progress.validation_loss = end->validation_loss;
+    plx_schedule_end_epoch(&trainer->method.schedule, validation ? end->validation_loss : end->loss,
+                           at->scalars);
+    end->is_reached = true;
+    return PLX_OK;
 }
 
-static plx_status run_epochs(plx_trainer *trainer, const plx_patterns *patterns,
-                             const plx_run_options *run, plx_error *err) {
-    plx_checkpoint *at = &trainer->at;
+static plx_status learn(void *self, plx_epoch_end *end, plx_error *err) {
+    plx_trainer *trainer = self;
+    const plx_patterns *patterns = trainer->patterns;
+    const plx_run_options *run = &trainer->loop.run;
+    if (!patterns->read) plx_backend_hold(trainer->backend, &patterns->rows);
+    if (run->validation && !run->validation->read)
+        plx_backend_hold(trainer->backend, &run->validation->rows);
+    if (!trainer->at.judge) PLX_TRY(plx_take_stock(trainer, patterns, run, err));
+    PLX_TRY(learn_epoch(trainer, patterns, run, err));
+    return trainer->at.position == trainer->at.count ? end_epoch(trainer, end, err) : PLX_OK;
+}
 
-    if (at->count != patterns->rows.count || at->position >= at->count)
+static plx_status keep_best(void *self, double loss, plx_error *err) {
+    plx_trainer *trainer = self;
+    bool is_start = judges_start(trainer, &trainer->loop.run);
+    return plx_keep_best(trainer, is_start ? &trainer->scratch[0] : &trainer->net->weights, loss,
+                         err);
+}
+
+static const plx_learner learner = {learn, keep_best, publish, follow, .needs_callback = true};
+
+static plx_status run_epochs(plx_trainer *trainer, plx_error *err) {
+    plx_checkpoint *at = &trainer->at;
+    size_t count = trainer->patterns->rows.count;
+    if (at->count != count || at->position >= at->count)
         at->position = 0, at->loss_sum = at->weight_sum = 0;
-    at->count = patterns->rows.count;
+    at->count = count;
     PLX_TRY(plx_trainer_follow(trainer, err));
-    PLX_TRY(plx_resume_stock(trainer, patterns, run, err));
-    while (trainer->progress.outcome == PLX_RUNNING) {
-        if (!patterns->read) plx_backend_hold(trainer->backend, &patterns->rows);
-        if (run->validation && !run->validation->read)
-            plx_backend_hold(trainer->backend, &run->validation->rows);
-        if (!at->judge) PLX_TRY(plx_take_stock(trainer, patterns, run, err));
-        if (!plx_reserve(&at->curve, &at->curve_capacity, at->epoch + 1))
-            return plx_fail_memory(err);
-        PLX_TRY(learn_epoch(trainer, patterns, run, err));
-        if (at->position == at->count) PLX_TRY(end_epoch(trainer, patterns, run, err));
-    }
-    return PLX_OK;
+    PLX_TRY(plx_resume_stock(trainer, trainer->patterns, &trainer->loop.run, err));
+    return plx_loop_run(&trainer->loop, err);
 }
 
 plx_status plx_trainer_run(plx_trainer *trainer, const plx_patterns *patterns,
@@ -157,14 +143,23 @@ plx_status plx_trainer_run(plx_trainer *trainer, const plx_patterns *patterns,
         (plx_progress){.last_epoch = epochs > UINT64_MAX - epoch ? UINT64_MAX : epoch + epochs};
     update_progress(trainer);
     trainer->is_running = true;
-    trainer->callers_mode = plx_flush_denormals();
-    plx_status st = run_epochs(trainer, patterns, &run, err);
+    trainer->patterns = patterns;
+    trainer->loop = (plx_loop){.learner = &learner,
+                               .self = trainer,
+                               .at = &trainer->at,
+                               .outcome = &trainer->progress.outcome,
+                               .progress = &trainer->progress,
+                               .last_epoch = trainer->progress.last_epoch,
+                               .run = run,
+                               .cluster = trainer->options.cluster,
+                               .callers_mode = plx_flush_denormals()};
+    plx_status st = run_epochs(trainer, err);
     plx_trainer_store(trainer);
     if (trainer->backend) plx_backend_hold(trainer->backend, NULL);
     st = plx_trainer_vet(trainer, st, err);
     if (st == PLX_OK && run.validation && trainer->at.spare_holds == PLX_SPARE_BEST)
         plx_swap_spare(trainer);
     trainer->is_running = false;
-    plx_float_mode_set(trainer->callers_mode);
+    plx_float_mode_set(trainer->loop.callers_mode);
     return st;
 }

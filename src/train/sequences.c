@@ -31,11 +31,6 @@ static plx_status arrange(const plx_trainer *trainer, const plx_rows *rows, uint
     return PLX_OK;
 }
 
-static plx_status go_on(plx_trainer *trainer, const plx_run_options *run, plx_error *err) {
-    (void)trainer, (void)run, (void)err;
-    return PLX_OK;
-}
-
 /* An epoch is never interrupted, as no file holds the net's memory. */
 plx_status plx_sequence_epoch(plx_trainer *trainer, const plx_patterns *patterns, double *loss,
                               plx_error *err) {
@@ -52,8 +47,7 @@ plx_status plx_sequence_epoch(plx_trainer *trainer, const plx_patterns *patterns
     bool was_in_order = trainer->options.in_order;
     uint64_t learned = trainer->progress.learned;
     trainer->options.in_order = true;
-    if (st == PLX_OK)
-        st = plx_trainer_pass(trainer, patterns, &(plx_run_options){.order = order}, go_on, err);
+    if (st == PLX_OK) st = plx_trainer_pass(trainer, patterns, order, err);
     trainer->options.in_order = was_in_order, trainer->progress.learned = learned;
     free(order);
     return st;

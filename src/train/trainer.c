@@ -40,7 +40,8 @@ static plx_backend_setup setup_for(plx_trainer *trainer) {
     size_t batch = trainer->options.batch, count = trainer->at.count;
     bool may_take_gpu = trainer->options.device == plx_device_auto.entry.name &&
                         !trainer->rule->is_special && !method->timing.recurrence &&
-                        !trainer->n_sparse && plx_suits_gpu(trainer->net, batch, count);
+                        !trainer->n_sparse && !trainer->extras.shared_plan &&
+                        plx_suits_gpu(trainer->net, batch, count);
     return (plx_backend_setup){.net = trainer->net,
                                .pool = trainer->pool,
                                .weights = &trainer->net->weights,
@@ -51,6 +52,8 @@ static plx_backend_setup setup_for(plx_trainer *trainer) {
                                .drops = method->objective.dropout > 0,
                                .percolates = method->objective.percolates,
                                .learns_as_sums = trainer->rule->entry.snns_name,
+                               .groups = trainer->extras.groups,
+                               .shared_plan = trainer->extras.shared_plan,
                                .gpu_batch = may_take_gpu ? plx_min(batch, count) : 0};
 }
 
@@ -209,13 +212,22 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
 
 plx_status plx_trainer_create(plx_trainer **out, plx_net *net, const plx_trainer_options *options,
                               plx_error *err) {
+    return plx_trainer_create_with(out, net, options, &(plx_trainer_extras){0}, err);
+}
+
+plx_status plx_trainer_create_with(plx_trainer **out, plx_net *net,
+                                   const plx_trainer_options *options,
+                                   const plx_trainer_extras *extras, plx_error *err) {
     *out = NULL;
     plx_trainer *trainer = plx_calloc(1, sizeof *trainer);
     if (!trainer) return plx_fail_memory(err);
     trainer->net = net;
+    trainer->extras = *extras;
     trainer->at.untrained_loss = trainer->at.best_loss = trainer->at.mark = NAN;
     plx_status st = configure(trainer, options, err);
-    if (st == PLX_OK) st = plx_trainer_follow(trainer, err);
+    if (st == PLX_OK)
+        st = extras->patterns ? plx_trainer_bind(trainer, extras->patterns, NULL, err)
+                              : plx_trainer_follow(trainer, err);
     if (st == PLX_OK)
         *out = trainer;
     else

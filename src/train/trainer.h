@@ -7,10 +7,18 @@
 #include "runtime/float_mode.h"
 #include "train/checkpoint.h"
 #include "train/feed.h"
+#include "train/loop.h"
 #include "train/settings.h"
 
 /* The scalar that gathers the tally's deviation, for a rule that wants it. */
 enum { PLX_DEVIATION = PLX_MOST_SCALARS - 1 };
+
+/* For a member: see members.h. */
+typedef struct plx_trainer_extras {
+    plx_plan *shared_plan;
+    plx_unit_groups groups;
+    const plx_patterns *patterns; /* that it will learn from */
+} plx_trainer_extras;
 
 struct plx_trainer {
     plx_net *net;
@@ -19,9 +27,11 @@ struct plx_trainer {
     plx_setting listed[PLX_MOST_SETTINGS]; /* for `options` */
     plx_method method;
     plx_trainer_options options;
-    bool has_own_batch;         /* the caller gave one */
-    size_t n_sparse;            /* in all the rows at hand */
-    const plx_run_options *run; /* the one under way */
+    bool has_own_batch; /* the caller gave one */
+    size_t n_sparse;    /* in all the rows at hand */
+    plx_trainer_extras extras;
+    plx_loop loop;                /* of the run under way, */
+    const plx_patterns *patterns; /* and its rows */
 
     plx_pool *pool;
 
@@ -37,8 +47,11 @@ struct plx_trainer {
     uint32_t *order;
     size_t order_capacity;
     bool is_running;
-    plx_float_mode callers_mode;
 };
+
+plx_status plx_trainer_create_with(plx_trainer **out, plx_net *net,
+                                   const plx_trainer_options *options,
+                                   const plx_trainer_extras *extras, plx_error *err);
 
 /* Catches up with edits to the net and to the settings. */
 plx_status plx_trainer_follow(plx_trainer *trainer, plx_error *err);
@@ -97,11 +110,9 @@ plx_status plx_trainer_measure(plx_trainer *trainer, const plx_patterns *pattern
 /* Puts the rows in the order of the epoch under way: `given`, or else the trainer's own. */
 plx_status plx_trainer_arrange(plx_trainer *trainer, const uint32_t *given, plx_rows *rows,
                                plx_error *err);
-/* Learns from at.position on. After each window but the last it calls `pause`, which may end the
- * pass by setting progress.outcome. */
-typedef plx_status (*plx_pause_fn)(plx_trainer *trainer, const plx_run_options *run,
-                                   plx_error *err);
+/* Learns from at.position on, and reports after each window but the last, unless the net is
+ * recurrent. `order` may be NULL. */
 plx_status plx_trainer_pass(plx_trainer *trainer, const plx_patterns *patterns,
-                            const plx_run_options *run, plx_pause_fn pause, plx_error *err);
+                            const uint32_t *order, plx_error *err);
 
 #endif

@@ -89,6 +89,9 @@ static bool allocate_planes(plx_cpu *cpu) {
     for (const plx_op *op = plan->deltas.at; op < plan->deltas.at + plan->deltas.count; op++)
         if (op->kind == PLX_OP_CONVOLUTION || (op->kind == PLX_OP_DENSE && !cpu->is_large))
             cpu->planes[op->segment].transposed = floats(cpu, 1, plan->segments[op->segment].size);
+    for (size_t i = 0; i < plan->gradients.count; i++)
+        cpu->planes[plan->gradients.at[i].segment].tuning =
+            plx_tuning_of(&cpu->setup, &plan->gradients.at[i]);
     place_gradients(cpu, false);
     cpu->small_size = cpu->gradient_size;
     place_gradients(cpu, true);

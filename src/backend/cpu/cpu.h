@@ -27,7 +27,8 @@ typedef struct plx_planes {
     float *weights, *states[PLX_MOST_STATES];
     size_t gradient;   /* its offset in a gradient */
     float *transposed; /* in a small net: room for W^T, where deltas go back through it */
-    bool is_deferred;  /* by online.c, in the call under way */
+    plx_tuning tuning;
+    bool is_deferred; /* by online.c, in the call under way */
 } plx_planes;
 
 /* One thread's memory. */
@@ -187,7 +188,8 @@ static inline plx_step_job plx_segment_step(const plx_cpu *cpu, size_t index, si
                         .gradient = gradient,
                         .live = segment->trainable ? segment->trainable + first : NULL,
                         .columns = PLX_ALL_COLUMNS,
-                        .coefficients = segment->is_bias ? step->biases : step->links};
+                        .coefficients = segment->is_bias ? step->biases : step->links,
+                        .tuning = planes->tuning};
     for (size_t s = 0; s < cpu->setup.n_states; s++)
         job.states[s] = planes->states[s] + first * PLX_PANEL;
     return job;
@@ -231,7 +233,7 @@ void plx_transpose_panels(const plx_cpu *cpu, const plx_op *op, size_t first, si
                           float *to);
 void plx_transpose_weights(const plx_cpu *cpu);
 
-/* thin.c, sparse.c, gather.c, convolution.c */
+/* thin.c, sparse.c, blocks.c, gather.c, convolution.c */
 PLX_CPU_OP(thin);
 PLX_CPU_OP(thin_backward);
 PLX_CPU_OP(thin_gradient);
@@ -243,6 +245,11 @@ PLX_CPU_OP(join_backward);
 PLX_CPU_OP(scale);
 PLX_CPU_OP(scale_backward);
 PLX_CPU_OP(scale_gradient);
+PLX_CPU_OP(broadcast);
+PLX_CPU_OP(broadcast_gradient);
+PLX_CPU_OP(pool);
+PLX_CPU_OP(pool_backward);
+PLX_CPU_OP(pool_gradient);
 PLX_CPU_OP(gather);
 PLX_CPU_OP(gather_gradient);
 PLX_CPU_OP(convolution);

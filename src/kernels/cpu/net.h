@@ -67,6 +67,7 @@ typedef struct plx_step_job {
     const uint16_t *live; /* for each row, the weights to change; NULL for all */
     unsigned columns;     /* a further mask for every row */
     const float *coefficients;
+    plx_tuning tuning;
 } plx_step_job;
 
 /* Plain descent on one pattern in a dense block: W(s, t) += rate values[s] deltas[t]. */
@@ -114,6 +115,13 @@ typedef struct plx_dropout_job {
 } plx_dropout_job;
 
 /* The rows' sparse inputs, with the weights' panels `pitch` apart and slots `stride` apart. */
+typedef struct plx_blocks_job {
+    plx_area area;         /* with the panels of the wider side */
+    const uint32_t *slots; /* each link's source in a row */
+    size_t to;             /* the first target there */
+    size_t share;          /* of a pool: the targets of each panel */
+} plx_blocks_job;
+
 typedef struct plx_gather_job {
     const plx_rows *rows;
     size_t n_panels, pitch, stride;
@@ -176,6 +184,14 @@ typedef struct plx_kernels {
     /* to(i, j) = or += a(i, j) b(i, j). A stride of 0 repeats a row. */
     void (*multiply_each)(plx_area area, const float *a, const float *b, size_t b_stride, float *to,
                           size_t to_stride, bool adds);
+    /* PLX_OP_BROADCAST and PLX_OP_POOL, on whole rows of slots. Gradients are added to. */
+    void (*broadcast)(const plx_blocks_job *job, const float *weights, float *values, bool adds);
+    void (*pool)(const plx_blocks_job *job, const float *weights, float *values, bool adds);
+    void (*pool_back)(const plx_blocks_job *job, const float *weights, float *deltas, bool adds);
+    void (*broadcast_gradient)(const plx_blocks_job *job, const float *values, const float *deltas,
+                               float *gradient);
+    void (*pool_gradient)(const plx_blocks_job *job, const float *values, const float *deltas,
+                          float *gradient);
     /* sums(i, .) = or += x(i, s) W(s, .); and W(s, .) += scale x(i, s) deltas(i, .) */
     void (*gather)(const plx_gather_job *job, const float *weights, float *sums, bool adds);
     void (*scatter)(const plx_gather_job *job, const float *deltas, float scale, float *weights);

@@ -12,6 +12,7 @@ PLX_INLINE vmask mask_before(size_t count, size_t at) {
     return vf_mask((1u << lanes_before(count, at)) - 1);
 }
 
+#include "kernels/cpu/net/blocks.h"
 #include "kernels/cpu/net/copy.h"
 #include "kernels/cpu/net/descend.h"
 #include "kernels/cpu/net/layers.h"
@@ -47,6 +48,11 @@ const plx_kernels PLX_ISA_NAME(plx_kernels) = {
     .normalise_back = normalise_back,
     .drop = drop,
     .multiply_each = multiply_each,
+    .broadcast = broadcast,
+    .pool = pool,
+    .pool_back = pool_back,
+    .broadcast_gradient = broadcast_gradient,
+    .pool_gradient = pool_gradient,
     .gather = gather,
     .scatter = scatter,
     .sum_squares = sum_squares,

@@ -71,9 +71,9 @@ PLX_INLINE vec4 sum_entries(GLOBAL float *arena, const GLOBAL uint32_t *starts,
     return sums;
 }
 
-/* Makes the step of the weights from the offset `place` on, or keeps their gradient. */
-PLX_INLINE void finish_weights(GLOBAL float *arena, plx_gpu_job job, plx_offset place, bool is_bias,
-                               vec4 g) {
+/* Makes the step of the weights from `place` on, or keeps their gradient. */
+PLX_INLINE void finish_weights(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
+                               plx_offset place, bool is_bias, vec4 g) {
     const GLOBAL plx_gpu_batch *batch = AT(plx_gpu_batch, job.batch);
     GLOBAL float *weights = arena + place, *gradient = weights + job.plane;
     GLOBAL float *first = gradient + job.plane, *second = first + job.plane;
@@ -87,6 +87,7 @@ PLX_INLINE void finish_weights(GLOBAL float *arena, plx_gpu_job job, plx_offset 
     float k[PLX_MOST_COEFFICIENTS];
     UNROLL for (int i = 0; i < PLX_MOST_COEFFICIENTS; i++) k[i] =
         is_bias ? batch->biases[i] : batch->links[i];
+    plx_tune_step((plx_step_kind)batch->step, op->tuning, k);
     vec4 w = load_vec4(weights), a = vec4_zero(), b = vec4_zero();
     if (batch->n_states > 0) a = load_vec4(first);
     if (batch->n_states > 1) b = load_vec4(second);

@@ -21,7 +21,7 @@ PLX_INLINE void update_tile(GLOBAL float *arena, plx_gpu_job job, const GLOBAL p
         vec4 g = take_sums(t, sums);
         uint32_t s = source + row_of(t, n), c = target + column_of(t, n);
         if (is_dense && s < op->n_from && c < op->n_to)
-            finish_weights(arena, job, op->weights + place_in(weights, s, c), false, g);
+            finish_weights(arena, job, op, op->weights + place_in(weights, s, c), false, g);
     }
 }
 

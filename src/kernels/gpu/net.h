@@ -66,6 +66,7 @@ typedef struct plx_gpu_op {
     uint32_t partials; /* a join's first slot for them, or 0 */
     plx_offset biases;
     uint32_t first_group; /* of a gradient */
+    plx_tuning tuning;
 } plx_gpu_op;
 
 /* The weights are followed by their gradient and their states, each `plane` words long. */

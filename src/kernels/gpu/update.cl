@@ -33,7 +33,7 @@ PLX_INLINE void update_gathered(GLOBAL float *arena, plx_gpu_job job, const GLOB
     if (batch->n_rows)
         g = sum_entries(arena, AT(uint32_t, batch->by_column) + source,
                         arena + job.deltas + op->to + target, job.stride);
-    finish_weights(arena, job, op->weights + place_in(w, source, target), false, g);
+    finish_weights(arena, job, op, op->weights + place_in(w, source, target), false, g);
 }
 
 KERNEL(update, plx_gpu_job) {
@@ -53,7 +53,7 @@ KERNEL(update, plx_gpu_job) {
     vec4 g = vec4_zero();
     for (int lane = 0; lane < LANES; lane++)
         g = vec4_sum(g, load_local_vec4(a_slice + lane * PLX_LISTED_TILE + 4 * ITEM));
-    finish_weights(arena, job, op->weights + first + 4 * ITEM, op->from == PLX_NO_SLOT, g);
+    finish_weights(arena, job, op, op->weights + first + 4 * ITEM, op->from == PLX_NO_SLOT, g);
 }
 
 /* One group scales the whole gradient down to the batch's `clip`. */

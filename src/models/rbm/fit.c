@@ -20,7 +20,8 @@ typedef struct fit {
     size_t batch, index; /* of the machine that is learning */
     plx_stack stack;
     plx_model_array *chains;
-    plx_float_mode callers;
+    plx_loop loop;
+    uint64_t version; /* the net's, when it was last published */
 } fit;
 
 static plx_status settle_parameters(const fit *job, plx_error *err) {
@@ -252,7 +253,8 @@ static plx_status measure(fit *job, double *loss, plx_error *err) {
     return PLX_OK;
 }
 
-static plx_status report(fit *job, plx_error *err) {
+static plx_status publish(void *self, plx_error *err) {
+    fit *job = self;
     plx_model *model = job->model;
     plx_gibbs *gibbs = job->stack.machines[job->index];
     PLX_TRY(plx_stack_store(&job->stack, model, job->index, err));
@@ -264,20 +266,19 @@ static plx_status report(fit *job, plx_error *err) {
                                 all->at + own.first * gibbs->machine.n_hidden, own.count, err));
         plx_sum_floats(job->stack.peers, all->at, all->count);
     }
-    uint64_t version = plx_net_version(model->net);
+    job->version = plx_net_version(model->net);
     plx_model_refresh(model);
-    plx_float_mode_set(job->callers);
-    bool goes_on =
-        !job->options->progress || job->options->progress(job->options->context, &model->progress);
-    plx_flush_denormals();
-    if (plx_cluster_any(model->cluster, !goes_on) && model->recipe.outcome == PLX_RUNNING)
-        model->recipe.outcome = PLX_INTERRUPTED;
-    if (version == plx_net_version(model->net)) return PLX_OK;
-    PLX_TRY(plx_model_check_widths(model, err));
+    return PLX_OK;
+}
+
+static plx_status follow(void *self, plx_error *err) {
+    fit *job = self;
+    if (job->version == plx_net_version(job->model->net)) return PLX_OK;
+    PLX_TRY(plx_model_check_widths(job->model, err));
     return turn_to(job, job->index, err);
 }
 
-static plx_status end_epoch(fit *job, plx_error *err) {
+static plx_status end_epoch(fit *job, plx_epoch_end *end, plx_error *err) {
     plx_model *model = job->model;
     plx_checkpoint *at = &model->checkpoint;
     double loss;
@@ -287,14 +288,13 @@ static plx_status end_epoch(fit *job, plx_error *err) {
                         "training diverged in epoch %" PRIu64
                         "; try a lower rate, or scaled inputs",
                         at->epoch + 1);
-    if (!plx_reserve(&at->curve, &at->curve_capacity, at->epoch + 1)) return plx_fail_memory(err);
-    at->curve[at->epoch++] = (plx_curve_point){(float)loss, NAN};
-    at->position = 0, at->loss_sum = loss, at->weight_sum = 1;
-    if (at->epoch == model->recipe.last_epoch) model->recipe.outcome = PLX_FINISHED;
-    return report(job, err);
+    at->loss_sum = loss;
+    at->weight_sum = 1;
+    *end = (plx_epoch_end){.is_reached = true, .loss = loss, .validation_loss = NAN};
+    return PLX_OK;
 }
 
-static plx_status learn_epoch(fit *job, plx_error *err) {
+static plx_status learn_epoch(fit *job, plx_epoch_end *end, plx_error *err) {
     plx_model *model = job->model;
     plx_checkpoint *at = &model->checkpoint;
     if (!at->weight_sum) PLX_TRY(measure(job, &at->loss_sum, err));
@@ -308,26 +308,34 @@ static plx_status learn_epoch(fit *job, plx_error *err) {
         PLX_TRY(fetch(job, at->position + own.first, own.count, err));
         learn_batch(job, n_rows);
         model->progress.learned += n_rows;
-        if ((at->position += n_rows) == count) return end_epoch(job, err);
+        if ((at->position += n_rows) == count) return end_epoch(job, end, err);
         work += n_rows * (model->net->n_links + 10000) * (size_t)model->parameters[RBM_STEPS];
         if (work < REPORT_WORK) continue;
-        PLX_TRY(report(job, err));
+        PLX_TRY(plx_loop_report(&job->loop, err));
         work = 0;
     }
     return PLX_OK;
 }
 
-static plx_status run(fit *job, plx_error *err) {
-    plx_model *model = job->model;
+static plx_status learn(void *self, plx_epoch_end *end, plx_error *err) {
+    fit *job = self;
+    const plx_model *model = job->model;
     const plx_checkpoint *at = &model->checkpoint;
+    double top = (double)model->net->n_bundles - 1;
+    double due = top ? floor((double)at->epoch / model->parameters[RBM_LAYER_EPOCHS]) : 0;
+    size_t index = (size_t)fmin(fmax(fmin(due, at->scalars[0]), fmax(at->scalars[0] - 1, 0)), top);
+    if (!job->chains || index != job->index) PLX_TRY(turn_to(job, index, err));
+    return learn_epoch(job, end, err);
+}
+
+static plx_status run(fit *job, plx_error *err) {
+    static const plx_learner learner = {.learn = learn, .publish = publish, .follow = follow};
+    plx_model *model = job->model;
     size_t top = model->net->n_bundles - 1;
-    while (model->recipe.outcome == PLX_RUNNING) {
-        double due = top ? floor((double)at->epoch / model->parameters[RBM_LAYER_EPOCHS]) : 0;
-        size_t index =
-            (size_t)fmin(fmax(fmin(due, at->scalars[0]), fmax(at->scalars[0] - 1, 0)), (double)top);
-        if (!job->chains || index != job->index) PLX_TRY(turn_to(job, index, err));
-        PLX_TRY(learn_epoch(job, err));
-    }
+    job->loop = plx_model_loop(model, &learner, job, job->options);
+    plx_status status = plx_loop_run(&job->loop, err);
+    plx_float_mode_set(job->loop.callers_mode);
+    PLX_TRY(status);
     if (job->index < top && model->recipe.outcome == PLX_FINISHED)
         plx_tell(&job->options->listener, PLX_WARNING,
                  "only %zu of the %zu machines have learned so far", job->index + 1, top + 1);
@@ -354,9 +362,7 @@ plx_status plx_rbm_fit(plx_model *model, const plx_data *data, const plx_fit_opt
                        plx_error *err) {
     fit job = {.model = model, .options = options};
     plx_status own = prepare(&job, data, err), status = plx_cluster_agree(model->cluster, own, err);
-    job.callers = plx_flush_denormals();
     if (own == PLX_OK && status == PLX_OK) status = run(&job, err);
-    plx_float_mode_set(job.callers);
     if (model->checkpoint.position >= model->checkpoint.count) model->checkpoint.position = 0;
     plx_stack_close(&job.stack);
     plx_patterns_destroy(job.patterns);

@@ -101,7 +101,7 @@ static plx_status learn_chunks(chunk *self, const plx_patterns *patterns, double
     if (self->walk.it.arena.failed || !plx_params_fit(self->gradient, &net->weights))
         return plx_fail_memory(err);
     plx_patterns ordered = *patterns;
-    PLX_TRY(plx_trainer_arrange(trainer, trainer->run->order, &ordered.rows, err));
+    PLX_TRY(plx_trainer_arrange(trainer, trainer->loop.run.order, &ordered.rows, err));
     size_t count = ordered.rows.count, batch = plx_min(trainer->options.batch, count);
     *loss = trainer->at.weight_sum = 0;
     for (size_t first = 0; first < count; first += batch) {

@@ -102,7 +102,8 @@ static void check_step(const plx_kernels *kernels, plx_step_kind kind, bool is_o
                         is_outer ? draw(ROWS) : NULL,
                         is_masked ? live : NULL,
                         is_masked ? 0xfe7f : PLX_ALL_COLUMNS,
-                        k};
+                        k,
+                        {0, 0}};
     float *squares = job.states[kind != PLX_STEP_rmsprop];
     for (size_t i = 0; i < COUNT; i++) squares[i] = fabsf(squares[i]);
     job.weights[0] = job.states[0][0] = job.states[1][0] = gradient[0] = 0;

@@ -38,7 +38,8 @@ static plx_gpu_op encode(const compiler *self, const plx_op *op) {
     bool is_product = plx_op_rule(op) & PLX_IS_PRODUCT;
     bool is_reversed = is_product && op->pass == PLX_BACKWARD;
     plx_range from = is_reversed ? op->to : op->from, to = is_reversed ? op->from : op->to;
-    return (plx_gpu_op){.kind = op->kind == PLX_OP_SCALE ? PLX_OP_SPARSE : op->kind,
+    bool is_listed = op->starts && op->kind != PLX_OP_JOIN;
+    return (plx_gpu_op){.kind = is_listed ? PLX_OP_SPARSE : op->kind,
                         .is_backward = op->pass == PLX_BACKWARD,
                         .from = (uint32_t)from.slot,
                         .n_from = (uint32_t)from.count,
@@ -145,7 +146,7 @@ static void add_finish(compiler *self, plx_gpu_ops *ops, const plx_op *op, bool 
 static void add_list(compiler *self, plx_gpu_ops *ops, const plx_ops *list) {
     for (const plx_op *op = list->at; op < list->at + list->count; op++) {
         plx_gpu_op out = encode(self, op);
-        switch (op->kind) {
+        switch (out.kind) {
         case PLX_OP_ACTIVATE: add_finish(self, ops, op, op > list->at && op[-1].fuses); continue;
         case PLX_OP_DROPOUT:
             out.by_strips = out.adds = true;
@@ -160,7 +161,6 @@ static void add_list(compiler *self, plx_gpu_ops *ops, const plx_ops *list) {
         case PLX_OP_SOFTMAX: out.biases = self->net->segments[op->segment]; break;
         case PLX_OP_CONSTANT:
         case PLX_OP_EMIT: out.list = list_units(self, op); break;
-        case PLX_OP_SCALE:
         case PLX_OP_SPARSE:
         case PLX_OP_JOIN:
             if (op->pass == PLX_BACKWARD)
@@ -179,6 +179,7 @@ static void add_list(compiler *self, plx_gpu_ops *ops, const plx_ops *list) {
 static void add_gradient(compiler *self, const plx_op *op) {
     plx_gpu_op out = encode(self, op);
     out.weights = self->net->segments[op->segment];
+    out.tuning = plx_tuning_of(&self->net->setup, op);
     if (op->kind != PLX_OP_DENSE && op->kind != PLX_OP_GATHER) {
         for (size_t t = 0; t < op->to.count; t++)
             for (size_t i = 0; i < (op->starts ? plx_op_fan_in(op, t) : 1); i++) {

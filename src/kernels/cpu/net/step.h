@@ -7,6 +7,7 @@ PLX_INLINE void step_rows(const plx_step_job *given, step_fn step, const int n_s
     const plx_step_job job = *given;
     float k[PLX_MOST_COEFFICIENTS];
     memcpy(k, job.coefficients, sizeof k);
+    if (step == plx_step_adam) plx_tune_step(PLX_STEP_adam, job.tuning, k);
     vf row[VECTORS];
     PLX_UNROLL for (int j = 0; j < VECTORS; j++) row[j] = vf_load(job.gradient + j * VF_LANES);
     for (size_t i = 0; i < job.n_rows; i++) {

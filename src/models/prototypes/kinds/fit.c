@@ -1,4 +1,4 @@
-/* Fitting a prototype model, epoch by epoch. */
+/* A prototype model as the learner of a training loop. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -56,30 +56,35 @@ static void tell_parameters(const plx_work *w) {
 typedef struct fit_job {
     plx_work work;
     const plx_fit_options *options;
-    plx_float_mode callers_mode;
+    plx_loop loop;
     uint64_t epochs;
+    bool has_started;
     bool is_edited; /* the callback changed the net */
 } fit_job;
 
-static void report(fit_job *job, bool within_epoch) {
+static plx_status publish(void *self, plx_error *err) {
+    fit_job *job = self;
     plx_model *model = job->work.model;
-    const plx_fit_options *options = job->options;
+    (void)err;
     plx_model_refresh(model);
-    model->progress.position = within_epoch;
+    model->progress.position = !job->loop.is_between_epochs;
     job->work.version = plx_net_version(model->net);
-    plx_float_mode_set(job->callers_mode);
-    bool keeps_running =
-        !options->progress || options->progress(options->context, &model->progress);
-    plx_flush_denormals();
-    job->is_edited = job->work.version != plx_net_version(model->net);
-    if (plx_cluster_any(model->cluster, !keeps_running) && model->recipe.outcome == PLX_RUNNING)
-        model->recipe.outcome = PLX_INTERRUPTED;
+    return PLX_OK;
+}
+
+/* Within an epoch, an edit stops it first. */
+static plx_status follow(void *self, plx_error *err) {
+    fit_job *job = self;
+    plx_work *w = &job->work;
+    job->is_edited = w->version != plx_net_version(w->model->net);
+    if (!job->is_edited || !job->loop.is_between_epochs) return PLX_OK;
+    return plx_family_of(w->model)->read(w, err);
 }
 
 static bool is_wanted(void *context) {
     fit_job *job = context;
-    report(job, true);
-    return !job->is_edited && job->work.model->recipe.outcome == PLX_RUNNING;
+    return plx_loop_report(&job->loop, NULL) == PLX_OK && !job->is_edited &&
+           job->work.model->recipe.outcome == PLX_RUNNING;
 }
 
 /* The model awaits its scaling until its first epoch is whole, so a fit that is stopped before
@@ -98,36 +103,36 @@ static plx_status learn_epoch(fit_job *job, bool starts, plx_epoch *result, plx_
     return family->epoch(w, result, err);
 }
 
-static plx_status run_epochs(fit_job *job, plx_error *err) {
+static plx_status learn(void *self, plx_epoch_end *end, plx_error *err) {
+    fit_job *job = self;
     plx_work *w = &job->work;
     plx_model *model = w->model;
+    plx_epoch result = {0};
+    /* An epoch that an edit has spoiled is run again unpolled, or it might never end. */
+    bool polls = !w->poll.stopped && plx_cluster_size(model->cluster) == 1;
+    w->poll = (plx_poll){.is_wanted = polls ? is_wanted : NULL, .context = job};
+    w->samples.poll = &w->poll;
+    PLX_TRY(learn_epoch(job, !job->has_started, &result, err));
+    w->samples.poll = NULL;
+    w->samples.order = NULL;
+    if (w->poll.stopped) return plx_family_of(model)->read(w, err);
+    job->has_started = true;
+    model->awaits_scaling = false;
+    model->progress.learned += w->samples.count;
+    *end = (plx_epoch_end){true, result.is_final && !job->options->epochs, result.loss, NAN};
+    return PLX_OK;
+}
+
+static plx_status run_epochs(fit_job *job, plx_error *err) {
+    static const plx_learner learner = {.learn = learn, .publish = publish, .follow = follow};
+    plx_model *model = job->work.model;
     const plx_family *family = plx_family_of(model);
-    plx_checkpoint *at = &model->checkpoint;
-    plx_outcome *outcome = &model->recipe.outcome;
-    for (bool starts = true; *outcome == PLX_RUNNING;) {
-        plx_epoch result = {0};
-        if (!plx_reserve(&at->curve, &at->curve_capacity, at->epoch + 1))
-            return plx_fail_memory(err);
-        /* An epoch that an edit has spoiled is run again unpolled, or it might never end. */
-        bool polls = !w->poll.stopped && plx_cluster_size(model->cluster) == 1;
-        w->poll = (plx_poll){.is_wanted = polls ? is_wanted : NULL, .context = job};
-        w->samples.poll = &w->poll;
-        PLX_TRY(learn_epoch(job, starts, &result, err));
-        w->samples.poll = NULL;
-        w->samples.order = NULL;
-        if (!w->poll.stopped) {
-            starts = model->awaits_scaling = false;
-            at->curve[at->epoch++] = (plx_curve_point){(float)result.loss, NAN};
-            model->progress.learned += w->samples.count;
-            if (at->epoch == model->recipe.last_epoch)
-                *outcome = PLX_FINISHED;
-            else if (result.is_final && !job->options->epochs)
-                *outcome = PLX_STOPPED_EARLY;
-            report(job, false);
-        }
-        if (w->poll.stopped || job->is_edited) PLX_TRY(family->read(w, err));
-    }
-    return family->finish && !model->awaits_scaling ? family->finish(w, err) : PLX_OK;
+    job->loop = plx_model_loop(model, &learner, job, job->options);
+    plx_status status = plx_loop_run(&job->loop, err);
+    if (status == PLX_OK && family->finish && !model->awaits_scaling)
+        status = family->finish(&job->work, err);
+    plx_float_mode_set(job->loop.callers_mode);
+    return status;
 }
 
 static plx_status fit(fit_job *job, plx_error *err) {
@@ -174,11 +179,7 @@ plx_status plx_family_fit(plx_model *model, const plx_data *data, const plx_fit_
     fit_job job = {.work.listener = options->listener, .options = options};
     plx_status own = prepare(&job.work, model, data, options, err);
     plx_status status = plx_cluster_agree(model->cluster, own, err);
-    if (own == PLX_OK && status == PLX_OK) {
-        job.callers_mode = plx_flush_denormals();
-        status = fit(&job, err);
-        plx_float_mode_set(job.callers_mode);
-    }
+    if (own == PLX_OK && status == PLX_OK) status = fit(&job, err);
     plx_family_mark_clipping(model);
     plx_work_close(&job.work);
     return status;

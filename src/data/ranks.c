@@ -1,0 +1,97 @@
+#include "data/ranks.h"
+
+#include "core/error.h"
+#include "data/column_kinds.h"
+#include "data/encoding.h"
+
+enum { MIN_ROWS_A_CATEGORY = 3, MIN_POOLED_CATEGORIES = 12, MAX_UNITS = 4096, MAX_SAMPLE = 50000 };
+
+static plx_status pool(plx_field *field, const plx_binding *binding, const plx_source *source,
+                       plx_arena *arena, plx_error *err) {
+    uint32_t *counts = plx_arena_alloc(arena, field->n_categories, sizeof *counts);
+    if (!counts) return plx_fail_memory(err);
+    for (size_t row = 0; row < binding->data->n_rows; row++) {
+        double value = plx_source_value(binding, field, source, row);
+        if (value >= 0) counts[(size_t)value]++;
+    }
+    uint32_t least = MIN_ROWS_A_CATEGORY, n_kept;
+    for (;; least += least / 2) {
+        n_kept = 0;
+        for (size_t i = 0; i < field->n_categories; i++) n_kept += counts[i] >= least;
+        if (n_kept < MAX_UNITS) break;
+    }
+    if (!n_kept || n_kept + 2 > field->n_categories) return PLX_OK;
+    for (uint32_t i = 0, next = 0; i < field->n_categories; i++)
+        counts[i] = counts[i] >= least ? next++ : n_kept;
+    field->units = counts;
+    return PLX_OK;
+}
+
+plx_status plx_pool_categories(plx_pipeline *pipeline, const plx_data *data, plx_error *err) {
+    plx_binding *binding = NULL;
+    plx_status status = PLX_OK;
+    for (size_t i = 0; i < pipeline->n_features && status == PLX_OK; i++) {
+        if (pipeline->features[i].n_categories < MIN_POOLED_CATEGORIES) continue;
+        if (!binding) PLX_TRY(plx_binding_create(&binding, pipeline, data, false, NULL, err));
+        status =
+            pool(&pipeline->features[i], binding, &binding->features[i], &pipeline->owned, err);
+    }
+    plx_binding_destroy(binding);
+    return status;
+}
+
+/* A value's rank is the mean of its rank among the rows and its rank among the distinct values. The
+ * second spreads out a column that is mostly 0. The knots lie about evenly along it. */
+static void place_knots(plx_field *field, const double *sorted, size_t count) {
+    size_t n_distinct = 1;
+    for (size_t i = 1; i < count; i++) n_distinct += sorted[i] != sorted[i - 1];
+    field->n_knots = 0;
+    for (size_t first = 0, end, place = 0; first < count; first = end, place++) {
+        for (end = first + 1; end < count && sorted[end] == sorted[first];) end++;
+        double rank = (double)(first + end) / 4 / (double)count +
+                      (double)place / 2 / (double)plx_max(n_distinct - 1, 1);
+        bool is_due = n_distinct <= PLX_MAX_KNOTS || !place ||
+                      (floor(rank * (PLX_MAX_KNOTS - 1)) >
+                           floor(field->knots[field->n_knots - 1].rank * (PLX_MAX_KNOTS - 1)) &&
+                       field->n_knots < PLX_MAX_KNOTS - 1);
+        if (is_due || end == count)
+            field->knots[field->n_knots++] = (plx_knot){sorted[first], rank};
+    }
+}
+
+static void standardise_knots(plx_field *field, const double *values, size_t count) {
+    double sum = 0, squares = 0;
+    for (size_t i = 0; i < count; i++) {
+        double rank = plx_rank_of(field, values[i]);
+        sum += rank;
+        squares += rank * rank;
+    }
+    double mean = sum / (double)count, variance = squares / (double)count - mean * mean;
+    for (plx_knot *knot = field->knots; knot < field->knots + field->n_knots; knot++)
+        knot->rank = variance > 1e-12 ? (knot->rank - mean) / sqrt(variance) : 0;
+}
+
+plx_status plx_fit_ranks(plx_pipeline *pipeline, const plx_binding *binding, const uint32_t *rows,
+                         size_t count, plx_error *err) {
+    size_t n_sampled = plx_min(count, MAX_SAMPLE);
+    double *values = plx_calloc(n_sampled, sizeof *values);
+    for (size_t f = 0; values && f < pipeline->n_features; f++) {
+        plx_field *field = &pipeline->features[f];
+        size_t n_values = 0;
+        for (size_t i = 0; field->has_rank && i < n_sampled; i++) {
+            values[n_values] = plx_source_value(binding, field, &binding->features[f],
+                                                rows[i * count / n_sampled]);
+            n_values += isfinite(values[n_values]) != 0;
+        }
+        if (!n_values) continue;
+        if (!(field->knots = plx_arena_alloc(&pipeline->owned, PLX_MAX_KNOTS, sizeof(plx_knot))))
+            break;
+        qsort(values, n_values, sizeof *values, plx_compare_doubles);
+        place_knots(field, values, n_values);
+        standardise_knots(field, values, n_values);
+        field->fill = values[n_values / 2];
+    }
+    bool has_failed = !values || pipeline->owned.failed;
+    free(values);
+    return has_failed ? plx_fail_memory(err) : PLX_OK;
+}

@@ -1,0 +1,142 @@
+/* One design's members: their rows, their settings, and their way into one net. */
+#include "core/error.h"
+#include "math/philox.h"
+#include "models/split.h"
+#include "models/tabular/tabular.h"
+#include "train/schedules.h"
+
+enum { MIN_FOLDS = 8 };
+
+/* The fold of each row of the table, of which there are *n_folds. */
+static plx_status deal_rows(plx_bag *bag, uint16_t *folds, size_t *n_folds, plx_error *err) {
+    const plx_bag_table *table = bag->table;
+    const plx_binding *binding = table->binding;
+    *n_folds = 1;
+    for (size_t i = 0; i < binding->n_rows; i++) folds[binding->rows[i]] = UINT16_MAX;
+    if (table->validation || table->share < 0) return PLX_OK;
+    if (!table->share) {
+        *n_folds = plx_min(plx_max(bag->members.count, MIN_FOLDS), binding->n_rows);
+        return plx_split_folds(folds, binding, *n_folds, bag->model->seed, err);
+    }
+    plx_split split;
+    plx_status status = plx_split_rows(&split, binding, table->share, bag->model->seed, err);
+    for (size_t i = 0; status == PLX_OK && i < split.n_held_out; i++) folds[split.held_out[i]] = 0;
+    free(split.training);
+    return status;
+}
+
+static plx_member_rows rows_of(plx_bag *bag, const uint16_t *folds, size_t fold) {
+    const plx_binding *binding = bag->table->binding;
+    size_t count = binding->n_rows, n_training = 0;
+    uint32_t *places = plx_arena_alloc(&bag->owned, count, sizeof *places);
+    if (!places) return (plx_member_rows){0};
+    for (uint32_t i = 0, end = (uint32_t)count; i < count; i++)
+        places[folds[binding->rows[i]] == fold ? --end : n_training++] = i;
+    return (plx_member_rows){places, places + n_training, n_training, count - n_training,
+                             bag->table->validation};
+}
+
+static plx_status start_member(plx_bag *bag, size_t index, plx_member_rows rows, const char *device,
+                               plx_error *err) {
+    const plx_design *design = &bag->design;
+    const double *p = design->p;
+    double epochs = (double)design->epochs;
+    plx_setting settings[] = {{"rate", p[TABULAR_RATE]},         {"beta2", 0.95},
+                              {"decay", p[TABULAR_DECAY]},       {"dropout", p[TABULAR_DROPOUT]},
+                              {"schedule", PLX_SCHEDULE_cosine}, {"schedule-epochs", epochs},
+                              {"warmup", epochs / 20},           {"clip", 0}};
+    plx_setting *last = &settings[PLX_COUNT_OF(settings) - 1];
+    if (design->loss == PLX_LOSS_HUBER)
+        *last = (plx_setting){"huber-delta", p[TABULAR_HUBER_DELTA]};
+    if (design->loss == PLX_LOSS_QUANTILE) *last = (plx_setting){"quantile", p[TABULAR_QUANTILE]};
+    plx_random random = plx_random_start(bag->model->seed, PLX_DRAW_MEMBERS, index);
+    plx_trainer_options options = {.struct_size = sizeof options,
+                                   .rule = "adamw",
+                                   .settings = settings,
+                                   .n_settings = PLX_COUNT_OF(settings),
+                                   .batch = design->batch,
+                                   .loss = design->loss,
+                                   .seed = plx_random_bits(&random),
+                                   .device = device};
+    plx_member *member = &bag->members.at[index];
+    plx_draw_member(&member->net, design, bag->model->pipeline, bag->table->constant, options.seed);
+    plx_member_keep(member, NAN);
+    return plx_member_start(&bag->members, index, &options,
+                            (plx_unit_groups){bag->groups, TABULAR_GROUPS}, bag->table->set, rows,
+                            err);
+}
+
+plx_status plx_bag_open(plx_bag *bag, const plx_design *design, const plx_model *model,
+                        const plx_bag_table *table, const plx_fit_options *options,
+                        plx_error *err) {
+    *bag = (plx_bag){.design = *design, .model = model, .table = table};
+    size_t count = plx_design_members(design), n_folds;
+    uint16_t *folds = plx_arena_alloc(&bag->owned, table->binding->data->n_rows, sizeof *folds);
+    bag->head = plx_arena_alloc(&bag->owned, 2 * model->pipeline->n_outputs, sizeof *bag->head);
+    if (bag->owned.failed) return plx_fail_memory(err);
+    plx_list_groups(bag->groups, design, model->pipeline);
+    PLX_TRY(plx_member_net(&bag->shape, design, model->pipeline, err));
+    PLX_TRY(plx_bag_net(&bag->net, design, model->pipeline, err));
+    PLX_TRY(
+        plx_members_open(&bag->members, bag->shape, count, options->threads, model->cluster, err));
+    PLX_TRY(deal_rows(bag, folds, &n_folds, err));
+    for (size_t m = 0; m < count; m++) {
+        plx_member_rows rows = rows_of(bag, folds, m % n_folds);
+        if (bag->owned.failed) return plx_fail_memory(err);
+        PLX_TRY(start_member(bag, m, rows, options->device, err));
+    }
+    return PLX_OK;
+}
+
+void plx_bag_close(plx_bag *bag) {
+    plx_members_close(&bag->members);
+    plx_net_destroy(bag->shape);
+    plx_net_destroy(bag->net);
+    plx_arena_free(&bag->owned);
+    *bag = (plx_bag){0};
+}
+
+plx_status plx_bag_warm_up(plx_bag *bag, plx_net *net, plx_error *err) {
+    bool is_alike = net->n_links == bag->net->n_links && net->n_units == bag->net->n_units;
+    for (int part = 0; part < PLX_N_PARTS; part++)
+        is_alike &= net->weights.part[part].count == bag->net->weights.part[part].count;
+    if (!is_alike)
+        return plx_fail(err, PLX_ERR_GRAPH,
+                        "the net of this tabular model has been rewired, so it cannot learn on");
+    for (size_t m = 0; m < bag->members.count; m++) {
+        plx_member *member = &bag->members.at[m];
+        plx_copy_member(net, &member->net.weights, m, false);
+        member->net.weights_version++;
+        if (member->held_out.rows.count)
+            PLX_TRY(
+                plx_trainer_test(member->trainer, &member->held_out, &member->held_out_loss, err));
+        plx_member_keep(member, member->held_out_loss);
+    }
+    return PLX_OK;
+}
+
+plx_curve_point plx_bag_losses(const plx_bag *bag) {
+    double loss = 0, held_out = 0, n_held_out = 0;
+    for (const plx_member *m = bag->members.at; m < bag->members.at + bag->members.count; m++) {
+        loss += m->loss / (double)bag->members.count;
+        held_out += m->held_out_loss * (double)m->held_out.rows.count;
+        n_held_out += (double)m->held_out.rows.count;
+    }
+    return (plx_curve_point){(float)loss, n_held_out ? (float)(held_out / n_held_out) : NAN};
+}
+
+/* A class's weight has multiplied its odds, which the head undoes. */
+void plx_bag_publish(plx_bag *bag, double sharpness) {
+    size_t width = bag->net->n_outputs;
+    const float *pairs = plx_model_find_array(bag->model, "targets")->values.at;
+    const float *weights = bag->table->class_weights;
+    double *offsets = bag->head, *factors = offsets + width;
+    for (size_t m = 0; m < bag->members.count; m++)
+        plx_copy_member(bag->net, &bag->members.at[m].best, m, true);
+    for (size_t k = 0; k < width; k++) {
+        offsets[k] = pairs[2 * k] + pairs[2 * k + 1] * (1 - sharpness) * bag->table->constant[k];
+        if (weights && weights[k] > 0) offsets[k] -= log((double)weights[k]);
+        factors[k] = pairs[2 * k + 1] * sharpness;
+    }
+    plx_set_head(bag->net, bag->members.count, offsets, factors);
+}

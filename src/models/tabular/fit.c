@@ -1,0 +1,389 @@
+/* A fit is a race of one or more bags, one after another in one training loop. The model's net is
+ * the best bag that has finished, or until then the one under way. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/c_locale.h"
+#include "core/error.h"
+#include "core/names.h"
+#include "graph/snapshot.h"
+#include "models/tabular/tabular.h"
+
+enum { MAX_EPOCHS = 1000000 };
+
+typedef struct race {
+    plx_model *model;
+    const plx_fit_options *options;
+    plx_bag_table table;
+    plx_design given; /* what the caller has settled */
+    plx_bag bag;      /* the one under way; closed between two */
+    plx_loop loop;
+    plx_pace pace;
+    double *course; /* the checkpoint's scalars */
+    bool is_late;
+    plx_design winner;  /* without epochs, unless it won in this very call */
+    bool is_winner_cut; /* by the time limit */
+} race;
+
+static size_t count_rows(const race *self) { return self->table.set->rows.count; }
+
+static plx_design design_of(const race *self, unsigned effort, unsigned variant) {
+    plx_design given = self->given;
+    given.epochs = (uint64_t)self->course[TABULAR_EPOCHS];
+    plx_design design =
+        plx_design_for(self->model, &given, count_rows(self), (plx_design_choice){effort, variant});
+    if (!self->course[TABULAR_IS_WARM]) return design;
+    plx_read_shape(&design, self->model->net);
+    design.p[TABULAR_RATE] /= 4; /* a full rate would undo what has been learned */
+    return design;
+}
+
+static plx_design current_design(const race *self) {
+    return design_of(self, (unsigned)self->course[TABULAR_EFFORT],
+                     (unsigned)self->course[TABULAR_VARIANT]);
+}
+
+/* `left` epochs of this bag are still to come, after `done` in all. */
+static void plan_epochs(race *self, uint64_t done, uint64_t left) {
+    double n_later = self->course[TABULAR_N_VARIANTS] - self->course[TABULAR_VARIANT] - 1;
+    self->model->recipe.last_epoch = self->loop.last_epoch =
+        done + left + (uint64_t)fmax(n_later, 0) * current_design(self).epochs;
+}
+
+static plx_status take_net(race *self, double sharpness, plx_error *err) {
+    plx_net *copy = NULL;
+    plx_bag_publish(&self->bag, sharpness);
+    PLX_TRY(plx_snapshot_take(&copy, self->bag.net, err));
+    plx_snapshot_restore(&copy, self->model->net);
+    return PLX_OK;
+}
+
+static plx_status save_members(race *self, plx_error *err) {
+    plx_members *members = &self->bag.members;
+    plx_model_array *state;
+    size_t n_words = members->count ? plx_member_words(members->at) : 0;
+    PLX_TRY(
+        plx_model_size_array(self->model, "state", true, members->count * n_words, &state, err));
+    for (size_t m = 0; m < members->count; m++)
+        PLX_TRY(plx_member_save(&members->at[m], plx_array_wholes(state) + m * n_words, err));
+    return PLX_OK;
+}
+
+static plx_status load_members(race *self, const plx_model_array *state, plx_error *err) {
+    plx_members *members = &self->bag.members;
+    size_t n_words = plx_member_words(members->at);
+    members->epoch = (uint64_t)self->course[TABULAR_EPOCH];
+    if (!state->is_whole || state->values.count != members->count * n_words ||
+        members->epoch >= self->bag.design.epochs)
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "the unfinished fit had other settings; give --epochs to learn on anew");
+    for (size_t m = 0; m < members->count; m++)
+        PLX_TRY(plx_member_load(&members->at[m], plx_array_wholes(state) + m * n_words,
+                                members->epoch, err));
+    return PLX_OK;
+}
+
+static void tell_design(const race *self, const plx_design *design, const char *lead) {
+    const plx_entry *entry = &self->model->kind->entry;
+    char text[400];
+    plx_c_locale scope = plx_c_locale_enter();
+    int used =
+        snprintf(text, sizeof text, "--model tabular --hidden %s", design->n_hidden ? "" : "0");
+    for (size_t i = 0; i < design->n_hidden; i++)
+        used += snprintf(text + used, sizeof text - (size_t)used, "%s%zu", i ? "," : "",
+                         design->hidden[i]);
+    used += snprintf(text + used, sizeof text - (size_t)used, " --epochs %" PRIu64 " --batch %zu",
+                     design->epochs, design->batch);
+    for (size_t i = 0; i <= TABULAR_DROPOUT; i++)
+        used += snprintf(text + used, sizeof text - (size_t)used, " --set %s=%g",
+                         entry->parameters[i].name, design->p[i]);
+    plx_c_locale_leave(scope);
+    plx_tell(&self->options->listener, PLX_NOTE, "%s: %s", lead, text);
+}
+
+static plx_status start_bag(race *self, plx_error *err) {
+    plx_model *model = self->model;
+    const plx_model_array *state = plx_model_find_array(model, "state");
+    plx_design design = current_design(self);
+    plx_pace_start(&self->pace);
+    PLX_TRY(plx_bag_open(&self->bag, &design, model, &self->table, self->options, err));
+    if (state && !isnan(self->course[TABULAR_EPOCH])) {
+        PLX_TRY(load_members(self, state, err));
+    } else {
+        if (self->course[TABULAR_IS_WARM]) PLX_TRY(plx_bag_warm_up(&self->bag, model->net, err));
+        self->course[TABULAR_EPOCH] = self->course[TABULAR_BEST_EPOCH] = 0;
+        self->course[TABULAR_BEST_LOSS] = plx_bag_losses(&self->bag).validation_loss;
+    }
+    plan_epochs(self, model->checkpoint.epoch, design.epochs - self->bag.members.epoch);
+    self->pace.n_lanes = plx_pool_lanes(self->bag.members.pool);
+    return PLX_OK;
+}
+
+static plx_status publish(void *context, plx_error *err) {
+    race *self = context;
+    plx_model *model = self->model;
+    plx_status status =
+        self->bag.members.count ? plx_members_gather(&self->bag.members, err) : PLX_OK;
+    if (status == PLX_OK) status = save_members(self, err);
+    if (status == PLX_OK && self->bag.members.count && !self->course[TABULAR_WINNER])
+        status = take_net(self, 1, err);
+    plx_model_refresh(model);
+    return plx_cluster_agree(model->cluster, status, err);
+}
+
+/* All members stop at one epoch, the best for their held-out rows together. A choice for each by
+ * its own few rows would flatter the score. */
+static bool note_epoch(race *self, double held_out_loss) {
+    plx_members *members = &self->bag.members;
+    double *course = self->course;
+    bool holds_out = members->at->held_out.rows.count;
+    course[TABULAR_EPOCH] = (double)members->epoch;
+    if (!holds_out || held_out_loss < course[TABULAR_BEST_LOSS] ||
+        (isnan(course[TABULAR_BEST_LOSS]) && isfinite(held_out_loss))) {
+        for (size_t m = 0; m < members->count; m++)
+            plx_member_keep(&members->at[m], members->at[m].held_out_loss);
+        course[TABULAR_BEST_LOSS] = held_out_loss;
+        course[TABULAR_BEST_EPOCH] = (double)members->epoch;
+    }
+    uint64_t patience = self->model->recipe.patience;
+    return members->epoch == self->bag.design.epochs ||
+           (patience && course[TABULAR_EPOCH] - course[TABULAR_BEST_EPOCH] >= (double)patience);
+}
+
+static plx_status crown(race *self, const plx_bag_verdict *verdict, plx_error *err) {
+    plx_model *model = self->model;
+    plx_model_array *scores;
+    size_t n_scores = isnan(verdict->loss) ? 0 : TABULAR_N_SCORES;
+    PLX_TRY(plx_model_size_array(model, "scores", false, n_scores, &scores, err));
+    PLX_TRY(take_net(self, verdict->sharpness, err));
+    for (size_t i = 0; i < n_scores; i++) scores->values.at[i] = (float)verdict->scores[i];
+    self->course[TABULAR_WINNER] =
+        1 + self->course[TABULAR_EFFORT] * PLX_N_VARIANTS + self->course[TABULAR_VARIANT];
+    self->course[TABULAR_WINNING_LOSS] = verdict->loss;
+    model->checkpoint.best_loss = self->course[TABULAR_BEST_LOSS];
+    model->checkpoint.best_epoch =
+        model->checkpoint.epoch + 1 -
+        plx_min(self->bag.members.epoch -
+                    plx_min((uint64_t)self->course[TABULAR_BEST_EPOCH], self->bag.members.epoch),
+                model->checkpoint.epoch + 1);
+    self->winner = self->bag.design;
+    self->is_winner_cut = self->is_late && self->bag.members.epoch < self->bag.design.epochs;
+    return PLX_OK;
+}
+
+/* Rows that the members met in an earlier fit would ask for too sharp a model. */
+static plx_status end_bag(race *self, plx_error *err) {
+    plx_bag_verdict verdict;
+    double *course = self->course;
+    bool may_sharpen = plx_is_log_loss(self->table.loss) && !course[TABULAR_IS_WARM];
+    PLX_TRY(plx_members_gather(&self->bag.members, err));
+    for (size_t m = 0; m < self->bag.members.count; m++)
+        if (!plx_params_finite(&self->bag.members.at[m].best) ||
+            (!course[TABULAR_BEST_EPOCH] && !course[TABULAR_IS_WARM]))
+            return plx_fail(err, PLX_ERR_DATA, "training diverged; try a lower rate");
+    PLX_TRY(plx_bag_calibrate(&self->bag, may_sharpen ? 1.5 : 1, &verdict, err));
+    if (!course[TABULAR_WINNER] || verdict.loss < course[TABULAR_WINNING_LOSS])
+        PLX_TRY(crown(self, &verdict, err));
+    return PLX_OK;
+}
+
+static bool has_next_bag(race *self) {
+    double *course = self->course;
+    if (course[TABULAR_VARIANT] + 1 < course[TABULAR_N_VARIANTS] && !self->is_late) {
+        course[TABULAR_VARIANT]++;
+        return true;
+    }
+    plx_pace_choice next;
+    unsigned winner = (unsigned)course[TABULAR_WINNER] - 1;
+    if (!self->pace.limit || self->is_late ||
+        !plx_pace_choose(&self->pace, self->model, &self->given, count_rows(self),
+                         (plx_design_choice){winner / PLX_N_VARIANTS, winner % PLX_N_VARIANTS},
+                         &next))
+        return false;
+    course[TABULAR_EFFORT] = next.design.effort;
+    course[TABULAR_VARIANT] = next.design.variant;
+    course[TABULAR_N_VARIANTS] = next.n_variants;
+    course[TABULAR_EPOCHS] = (double)next.epochs;
+    course[TABULAR_WINNING_LOSS] = INFINITY; /* a greater effort needs no proof */
+    return true;
+}
+
+static plx_status end_race(race *self, plx_error *err) {
+    plx_model *model = self->model;
+    unsigned winner = (unsigned)self->course[TABULAR_WINNER] - 1;
+    plx_design design = design_of(self, winner / PLX_N_VARIANTS, winner % PLX_N_VARIANTS);
+    if (self->winner.epochs) design = self->winner;
+    if (self->pace.limit)
+        tell_design(self, &design,
+                    self->is_winner_cut ? "the time ran out within"
+                                        : "to repeat it without a clock");
+    if (!self->course[TABULAR_IS_WARM]) memcpy(model->parameters, design.p, sizeof design.p);
+    self->course[TABULAR_N_VARIANTS] = 0;
+    return save_members(self, err);
+}
+
+/* With a time limit, a bag that has not come far is dropped for the winner. */
+static plx_status turn_over(race *self, plx_error *err) {
+    plx_bag *bag = &self->bag;
+    uint64_t done = self->model->checkpoint.epoch + 1;
+    plx_pace_stop(&self->pace, &bag->design, self->model, count_rows(self), bag->members.epoch);
+    if (!self->is_late || !self->course[TABULAR_WINNER] ||
+        2 * bag->members.epoch > bag->design.epochs)
+        PLX_TRY(end_bag(self, err));
+    plx_bag_close(bag);
+    self->course[TABULAR_EPOCH] = NAN;
+    bool goes_on = has_next_bag(self);
+    if (!goes_on) PLX_TRY(end_race(self, err));
+    plan_epochs(self, done, goes_on ? current_design(self).epochs : 0);
+    return PLX_OK;
+}
+
+static plx_status learn(void *context, plx_epoch_end *end, plx_error *err) {
+    race *self = context;
+    plx_model *model = self->model;
+    plx_members *members = &self->bag.members;
+    plx_checkpoint *at = &model->checkpoint;
+    double share;
+    if (!members->count) PLX_TRY(plx_cluster_agree(model->cluster, start_bag(self, err), err));
+    PLX_TRY(plx_members_learn(members, &share, err));
+    plx_curve_point losses = plx_bag_losses(&self->bag);
+    at->count = members->at->training.rows.count;
+    uint64_t position = (uint64_t)(share * (double)at->count);
+    model->progress.learned += position > at->position ? position - at->position : 0;
+    at->position = position;
+    at->loss_sum = losses.loss;
+    at->weight_sum = 1;
+    self->is_late = plx_pace_is_late(&self->pace, model->cluster);
+    if (share < 1 && !self->is_late) return plx_loop_report(&self->loop, err);
+    *end = (plx_epoch_end){
+        .is_reached = true, .loss = losses.loss, .validation_loss = losses.validation_loss};
+    if (share < 1 && !self->course[TABULAR_BEST_EPOCH]) {
+        for (size_t m = 0; m < members->count; m++) plx_member_keep(&members->at[m], NAN);
+        self->course[TABULAR_BEST_EPOCH] = 1;
+    }
+    bool is_over = share == 1 && note_epoch(self, losses.validation_loss);
+    return is_over || self->is_late ? turn_over(self, err) : PLX_OK;
+}
+
+static plx_status apply_settings(plx_model *model, const plx_fit_options *options, plx_error *err) {
+    double values[PLX_MOST_SETTINGS];
+    if (options->rule && !plx_same_name(options->rule, "adamw") &&
+        !plx_same_name(options->rule, "adam"))
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "a tabular model learns by adamw; --model mlp takes %.80s", options->rule);
+    if (!(options->seconds >= 0))
+        return plx_fail(err, PLX_ERR_ARGUMENT, "the time limit must be 0 or more seconds");
+    memcpy(values, model->parameters, sizeof values);
+    PLX_TRY(plx_settings_apply(&model->kind->entry, "model", options->settings, options->n_settings,
+                               values, err));
+    for (size_t i = 0; i <= TABULAR_FREQUENCY && !model->awaits_scaling; i++)
+        if (!isnan(values[i]) && values[i] != model->parameters[i])
+            return plx_fail(err, PLX_ERR_ARGUMENT,
+                            "the %s of this model was settled by its first fit",
+                            model->kind->entry.parameters[i].name);
+    memcpy(model->parameters, values, sizeof values);
+    return plx_model_check_widths(model, err);
+}
+
+/* The scalars may come from a file. */
+static bool can_resume(const race *self) {
+    const plx_model *model = self->model;
+    const plx_fit_options *options = self->options;
+    const double *course = self->course;
+    bool is_sound = course[TABULAR_EFFORT] >= 0 && course[TABULAR_EFFORT] < PLX_N_EFFORTS &&
+                    course[TABULAR_VARIANT] >= 0 && course[TABULAR_VARIANT] < PLX_N_VARIANTS &&
+                    course[TABULAR_N_VARIANTS] >= 1 &&
+                    course[TABULAR_N_VARIANTS] <= PLX_N_VARIANTS && course[TABULAR_WINNER] >= 0 &&
+                    course[TABULAR_WINNER] <= PLX_N_EFFORTS * PLX_N_VARIANTS &&
+                    course[TABULAR_EPOCHS] >= 0 && course[TABULAR_EPOCHS] <= MAX_EPOCHS &&
+                    !(course[TABULAR_EPOCH] < 0 || course[TABULAR_EPOCH] > MAX_EPOCHS) &&
+                    course[TABULAR_BEST_EPOCH] >= 0 && course[TABULAR_BEST_EPOCH] <= MAX_EPOCHS;
+    return is_sound && !options->epochs && course[TABULAR_ROWS] == (double)count_rows(self) &&
+           (!options->seed || options->seed == model->seed) &&
+           self->table.loss == model->recipe.loss;
+}
+
+static void settle_course(race *self) {
+    plx_model *model = self->model;
+    const plx_fit_options *options = self->options;
+    double *course = self->course;
+    bool is_warm = !model->awaits_scaling;
+    if (is_warm && self->table.share >= 0 && !options->validation &&
+        (course[TABULAR_ROWS] != (double)count_rows(self) ||
+         (options->seed && options->seed != model->seed)))
+        plx_tell(&options->listener, PLX_WARNING,
+                 "the folds are not those of the last fit; rows that the model has learned from "
+                 "will make its score look too good");
+    memset(model->checkpoint.scalars, 0, sizeof model->checkpoint.scalars);
+    model->checkpoint.position = 0;
+    model->recipe.patience = options->patience;
+    course[TABULAR_IS_WARM] = is_warm;
+    course[TABULAR_ROWS] = (double)count_rows(self);
+    course[TABULAR_EPOCH] = NAN;
+    course[TABULAR_EFFORT] = options->seconds && !is_warm ? 0 : PLX_USUAL_EFFORT;
+    course[TABULAR_EPOCHS] = (double)plx_min(options->epochs, MAX_EPOCHS);
+    plx_design design = current_design(self);
+    bool races = !is_warm && !options->seconds && self->table.share >= 0;
+    course[TABULAR_N_VARIANTS] = races ? plx_usual_variants(model, &design, count_rows(self)) : 1;
+}
+
+static void take_over(race *self) {
+    plx_model *model = self->model;
+    const plx_fit_options *options = self->options;
+    plx_recipe *recipe = &model->recipe;
+    plx_read_shape(&self->given, model->net);
+    self->given.loss = self->table.loss;
+    self->given.batch = options->batch || model->awaits_scaling ? options->batch : recipe->batch;
+    if (!self->given.activation) self->given.activation = "silu";
+    if (!can_resume(self)) settle_course(self);
+    if (self->course[TABULAR_IS_WARM]) self->pace.only_stops = true;
+    if (options->seed) model->seed = options->seed;
+    recipe->batch = self->given.batch = current_design(self).batch;
+    recipe->loss = self->table.loss;
+    recipe->balanced = self->table.balances;
+    recipe->validation_share = fmax(self->table.share, 0);
+    recipe->outcome = PLX_RUNNING;
+    self->course[TABULAR_HOLDS_NONE] = self->table.share < 0;
+    model->awaits_scaling = false;
+    model->progress.learned = 0;
+    free(model->class_weights);
+    model->class_weights = self->table.class_weights;
+    self->table.has_lent_weights = true;
+}
+
+static plx_status prepare(race *self, const plx_data *data, plx_error *err) {
+    PLX_TRY(apply_settings(self->model, self->options, err));
+    PLX_TRY(plx_bag_table_open(&self->table, self->model, data, self->options, err));
+    take_over(self);
+    plx_design design = current_design(self);
+    const char *holding = self->table.validation || self->table.share > 0
+                              ? "all hold out the validation rows"
+                          : self->table.share < 0 ? "none holds rows out"
+                                                  : "each holds out a fold";
+    if (!self->options->seconds)
+        plx_tell(&self->options->listener, PLX_NOTE, "model: tabular, %zu nets on %zu rows; %s",
+                 plx_design_members(&design), count_rows(self), holding);
+    return PLX_OK;
+}
+
+plx_status plx_tabular_fit(plx_model *model, const plx_data *data, const plx_fit_options *options,
+                           plx_error *err) {
+    static const plx_learner learner = {.learn = learn, .publish = publish, .needs_callback = true};
+    race self = {.model = model,
+                 .options = options,
+                 .pace = plx_pace_for(options),
+                 .course = model->checkpoint.scalars};
+    plx_status own = prepare(&self, data, err),
+               status = plx_cluster_agree(model->cluster, own, err);
+    if (own == PLX_OK && status == PLX_OK) {
+        self.loop = plx_model_loop(model, &learner, &self, options);
+        status = plx_loop_run(&self.loop, err);
+        plx_float_mode_set(self.loop.callers_mode);
+        /* The members' state may be older than the course, so this bag will start again. */
+        if (status != PLX_OK) self.course[TABULAR_EPOCH] = NAN;
+        if (status != PLX_OK) model->recipe.outcome = PLX_INTERRUPTED;
+    }
+    plx_bag_close(&self.bag);
+    plx_bag_table_close(&self.table);
+    return status;
+}

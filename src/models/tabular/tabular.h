@@ -1,0 +1,201 @@
+/* The kind "tabular": a bag of small nets with periodic embeddings of the numbers (Gorishniy and
+ * others, 2022; Holzmüller and others, 2024). docs/tabular.md has the method.
+ *
+ * The model's net has the members side by side, under a head that averages and calibrates their
+ * logits, so whatever runs or exports a net runs and exports this. Its arrays:
+ *
+ *   hidden   the layers' sizes, if the user gave them
+ *   targets  for each output, the offset and the factor from a member's target to the head's
+ *   scores   see below; once a fit with held-out rows has finished
+ *   state    the members of an unfinished fit, as plx_member_save writes them */
+#ifndef PLX_MODELS_TABULAR_TABULAR_H
+#define PLX_MODELS_TABULAR_TABULAR_H
+
+#include "models/model.h"
+#include "train/members.h"
+
+typedef enum plx_tabular_parameter {
+    TABULAR_MEMBERS,
+    TABULAR_FREQUENCY,
+    TABULAR_RATE,
+    TABULAR_EMBEDDING_RATE,
+    TABULAR_DECAY,
+    TABULAR_DROPOUT,
+    TABULAR_HUBER_DELTA,
+    TABULAR_QUANTILE,
+    TABULAR_N_PARAMETERS
+} plx_tabular_parameter;
+
+enum { TABULAR_SCORE, TABULAR_CONSTANT_SCORE, TABULAR_N_SCORES };
+
+/* Where a fit stands, in the checkpoint's scalars. */
+enum {
+    TABULAR_ROWS,
+    TABULAR_IS_WARM, /* it goes on from a finished one */
+    TABULAR_EFFORT,
+    TABULAR_VARIANT,
+    TABULAR_N_VARIANTS, /* that race; 0 once the fit has finished */
+    TABULAR_EPOCHS,     /* of each bag; 0 for the design's own */
+    TABULAR_EPOCH,      /* of the bag under way; NaN between two */
+    TABULAR_BEST_EPOCH,
+    TABULAR_BEST_LOSS,
+    TABULAR_WINNER, /* 1 + effort x PLX_N_VARIANTS + variant, or 0 */
+    TABULAR_WINNING_LOSS,
+    TABULAR_HOLDS_NONE
+};
+
+/* A member's units by their group. In the model's net, member m adds m TABULAR_GROUPS. */
+enum {
+    TABULAR_GATES = 1,
+    TABULAR_WAVES,
+    TABULAR_EMBEDDINGS,
+    TABULAR_EMBEDDING_GATES,
+    TABULAR_OUTPUTS,
+    TABULAR_HIDDEN,
+    TABULAR_GROUPS = 16,
+    TABULAR_MAX_LAYERS = TABULAR_GROUPS - TABULAR_HIDDEN,
+    TABULAR_MAX_WIDTH = 16384
+};
+
+/* All that settles a bag, but for its rows and its seed. */
+typedef struct plx_design {
+    double p[TABULAR_N_PARAMETERS];
+    size_t hidden[TABULAR_MAX_LAYERS], n_hidden;
+    const char *activation;
+    plx_loss loss;
+    size_t batch;
+    uint64_t epochs;
+} plx_design;
+
+static inline size_t plx_design_members(const plx_design *design) {
+    return (size_t)design->p[TABULAR_MEMBERS];
+}
+
+/* designs.c */
+typedef struct plx_design_choice {
+    unsigned effort;  /* from 0, the least; PLX_USUAL_EFFORT unless there is a time limit */
+    unsigned variant; /* 0 is the usual one */
+} plx_design_choice;
+
+enum { PLX_USUAL_EFFORT = 6, PLX_N_EFFORTS = 9, PLX_N_VARIANTS = 4 };
+
+/* What the model's parameters, its array "hidden" and `given` leave open is picked for the rows. */
+plx_design plx_design_for(const plx_model *model, const plx_design *given, size_t n_rows,
+                          plx_design_choice choice);
+/* The multiply-adds of learning, roughly. */
+double plx_design_work(const plx_design *design, const plx_pipeline *pipeline, size_t n_rows);
+/* How many variants are raced without a time limit. */
+unsigned plx_usual_variants(const plx_model *model, const plx_design *design, size_t n_rows);
+
+/* net.c */
+size_t plx_count_embedded(const plx_design *design, const plx_pipeline *pipeline);
+plx_status plx_member_net(plx_net **out, const plx_design *design, const plx_pipeline *pipeline,
+                          plx_error *err);
+plx_status plx_bag_net(plx_net **out, const plx_design *design, const plx_pipeline *pipeline,
+                       plx_error *err);
+/* Sets the members, the layers and the activation to those of a model's net. */
+void plx_read_shape(plx_design *design, const plx_net *net);
+/* The outputs start as the constant `logits`. */
+void plx_draw_member(plx_net *member, const plx_design *design, const plx_pipeline *pipeline,
+                     const float *logits, uint64_t seed);
+void plx_list_groups(plx_unit_group_settings *groups, const plx_design *design,
+                     const plx_pipeline *pipeline);
+/* Copies member `index` into the bag's net, or out of it. */
+void plx_copy_member(plx_net *bag, plx_params *member, size_t index, bool into_bag);
+/* Output k's logit = offsets[k] + factors[k] times the mean of the members' logits. */
+void plx_set_head(plx_net *bag, size_t n_members, const double *offsets, const double *factors);
+
+/* table.c: the rows as every bag takes them, encoded once. */
+typedef struct plx_bag_table {
+    plx_binding *binding, *validation_binding;
+    plx_patterns *set, *validation; /* the second is NULL unless its rows came apart */
+    float *class_weights;           /* or NULL */
+    float *constant;                /* the best constant's logits, as the members learn them */
+    bool balances;
+    bool has_lent_weights; /* the model owns the class weights */
+    plx_loss loss;
+    double share; /* that all members hold out; 0 for folds; negative for none */
+    plx_arena owned;
+} plx_bag_table;
+
+/* It measures the scaling, if the model awaits that. Close it also after a failure. */
+plx_status plx_bag_table_open(plx_bag_table *table, plx_model *model, const plx_data *data,
+                              const plx_fit_options *options, plx_error *err);
+void plx_bag_table_close(plx_bag_table *table);
+
+/* bag.c */
+typedef struct plx_bag {
+    plx_design design;
+    const plx_model *model;
+    const plx_bag_table *table;
+    plx_net *shape, *net; /* of a member, and of them all */
+    plx_unit_group_settings groups[TABULAR_GROUPS];
+    plx_members members;
+    double *head; /* room for plx_set_head's offsets and factors */
+    plx_arena owned;
+} plx_bag;
+
+/* Close it also after a failure. */
+plx_status plx_bag_open(plx_bag *bag, const plx_design *design, const plx_model *model,
+                        const plx_bag_table *table, const plx_fit_options *options, plx_error *err);
+void plx_bag_close(plx_bag *bag);
+/* Starts from a model's net of the same shape. */
+plx_status plx_bag_warm_up(plx_bag *bag, plx_net *net, plx_error *err);
+/* Means over the members' rows. Without held-out rows the second is NaN. */
+plx_curve_point plx_bag_losses(const plx_bag *bag);
+/* Puts the best weights into bag->net. Their logits are scaled by `sharpness`, about the
+ * constant's.
+ */
+void plx_bag_publish(plx_bag *bag, double sharpness);
+
+/* calibrate.c */
+typedef struct plx_bag_verdict {
+    double sharpness;
+    double loss;                     /* of the held-out rows, as the members learn */
+    double scores[TABULAR_N_SCORES]; /* by plx_tabular_metric */
+} plx_bag_verdict;
+
+plx_status plx_bag_calibrate(plx_bag *bag, double max_sharpness, plx_bag_verdict *verdict,
+                             plx_error *err);
+const char *plx_tabular_metric(const plx_model *model);
+
+/* pace.c */
+typedef struct plx_pace {
+    double limit;    /* in seconds; 0 for none */
+    uint64_t epochs; /* if the caller has settled them */
+    bool only_stops; /* at the limit, and picks no other bag */
+    double began, bag_began;
+    double speed; /* of a lane, in plx_design_work a second */
+    size_t n_lanes, n_bags;
+} plx_pace;
+
+typedef struct plx_pace_choice {
+    plx_design_choice design;
+    unsigned n_variants;
+    uint64_t epochs;
+} plx_pace_choice;
+
+plx_pace plx_pace_for(const plx_fit_options *options);
+bool plx_pace_is_late(const plx_pace *pace, const plx_cluster *cluster);
+/* Around each bag. */
+void plx_pace_start(plx_pace *pace);
+void plx_pace_stop(plx_pace *pace, const plx_design *design, const plx_model *model, size_t n_rows,
+                   uint64_t epochs);
+/* False if nothing better than the winner fits into the time that is left. */
+bool plx_pace_choose(const plx_pace *pace, const plx_model *model, const plx_design *given,
+                     size_t n_rows, plx_design_choice winner, plx_pace_choice *next);
+
+/* fit.c */
+plx_status plx_tabular_fit(plx_model *model, const plx_data *data, const plx_fit_options *options,
+                           plx_error *err);
+
+static inline bool plx_is_log_loss(plx_loss loss) {
+    return loss == PLX_LOSS_CROSS_ENTROPY || loss == PLX_LOSS_MULTI_LABEL;
+}
+
+/* Whether the outputs are their own logits. */
+static inline bool plx_has_linear_link(plx_loss loss) {
+    return !plx_is_log_loss(loss) && loss != PLX_LOSS_POISSON;
+}
+
+#endif
