@@ -205,7 +205,8 @@ static void claims_are_checked(void **state) {
         {"bundles\":2", "bundles\":3", PLX_ERR_FORMAT, "bundle2.sources is missing"},
         {"bundles\":2", "bundles\":1", PLX_ERR_FORMAT, "belong to nothing"},
         {"\"epoch\":2", "\"epoch\":9", PLX_ERR_FORMAT, "curve has the wrong type or shape"},
-        {"states\":2", "states\":9", PLX_ERR_FORMAT, "trainer's state"},
+        {"states\":2", "states\":9", PLX_ERR_FORMAT, "state2.biases is missing"},
+        {"\"states\":2,\"spare\"", "\"states\":99,\"spar\"", PLX_ERR_FORMAT, "trainer's state"},
         {",8],", ",9],", PLX_ERR_FORMAT, "units has the wrong type or shape"},
         {"[0,", "[4,", PLX_ERR_FORMAT, "does not fit its place"},
     };

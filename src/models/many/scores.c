@@ -83,6 +83,7 @@ static plx_status add_fit(uLong *sum, const plx_fit_options *given, const plx_da
     plx_fit_options f;
     PLX_TRY(plx_options_read(&f, given, err));
     add_text(sum, f.rule);
+    ADD_NUMBERS(sum, f.seconds);
     add_text(sum, f.device);
     add_bytes(sum, &f.seed, sizeof f.seed);
     add_settings(sum, f.settings, f.n_settings);

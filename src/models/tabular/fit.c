@@ -351,10 +351,25 @@ static void take_over(race *self) {
     self->table.has_lent_weights = true;
 }
 
+/* The probabilities are those of the rows as they come, so the class weights go into the decision.
+ */
+static plx_status weigh_decisions(plx_model *model, plx_error *err) {
+    plx_pipeline *pipeline = model->pipeline;
+    if (!pipeline->decision_weights)
+        pipeline->decision_weights =
+            plx_arena_alloc(&pipeline->owned, pipeline->n_outputs, sizeof(double));
+    if (!pipeline->decision_weights) return plx_fail_memory(err);
+    for (size_t k = 0; k < pipeline->n_outputs; k++)
+        pipeline->decision_weights[k] = model->class_weights[k] > 0 ? model->class_weights[k] : 1;
+    return PLX_OK;
+}
+
 static plx_status prepare(race *self, const plx_data *data, plx_error *err) {
     PLX_TRY(apply_settings(self->model, self->options, err));
     PLX_TRY(plx_bag_table_open(&self->table, self->model, data, self->options, err));
     take_over(self);
+    if (self->options->balanced || self->options->n_class_weights)
+        PLX_TRY(weigh_decisions(self->model, err));
     plx_design design = current_design(self);
     const char *holding = self->table.validation || self->table.share > 0
                               ? "all hold out the validation rows"

@@ -135,7 +135,6 @@ static plx_status iterate(search *self, plx_error *err) {
         PLX_TRY(search_line(self, &has_moved, err));
     }
     /* A direction from stale pairs may fail where the steepest descent does not. */
-    if (!has_moved && !at->n_pairs) self->trainer->progress.outcome = PLX_STOPPED_EARLY;
     if (!has_moved) at->n_pairs = 0;
     return PLX_OK;
 }
