@@ -14,8 +14,10 @@ static json_t *describe_columns(const plx_model *model,
         json_t *labels = column->labels ? json_array() : json_null();
         for (size_t k = 0; column->labels && k < column->n_labels; k++)
             json_array_append_new(labels, json_text(column->labels[k]));
-        json_array_append_new(
-            columns, json_pack("{so so}", "name", json_text(column->name), "labels", labels));
+        json_array_append_new(columns,
+                              json_pack("{so so sI sI}", "name", json_text(column->name), "labels",
+                                        labels, "first", (json_int_t)column->first_unit, "width",
+                                        (json_int_t)column->n_units));
     }
     return columns;
 }

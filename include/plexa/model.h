@@ -141,6 +141,9 @@ typedef struct plx_model_column {
     size_t n_labels;
     /* For a target that came as a column of 0 and 1 for each label: their names. Else NULL. */
     const char *const *one_hot;
+    /* For an input or a target: its neighbouring values among those that encode a row. Without a
+     * projection they are the net's inputs, or its outputs. Columns may come in any order there. */
+    size_t first_unit, n_units;
 } plx_model_column;
 
 /* The columns that the model reads, learns and answers with, from 0 on, then NULL. The prediction

@@ -105,7 +105,9 @@ ModelInfo = struct(
     n_targets=c_size_t, n_answers=c_size_t, trainer=POINTER(TrainerOptions),
     validation_share=c_double, progress=POINTER(Progress), curve=POINTER(c_float),
     settings=Settings, n_settings=c_size_t)
-ModelColumn = struct("plx_model_column", name=c_char_p, labels=Texts, n_labels=c_size_t)
+ModelColumn = struct(
+    "plx_model_column", name=c_char_p, labels=Texts, n_labels=c_size_t, one_hot=Texts,
+    first_unit=c_size_t, n_units=c_size_t)
 
 PredictorOptions = sized(
     "plx_predictor_options", device=c_char_p, threads=c_int64, listener=Listener, weighted=c_bool)

@@ -145,3 +145,17 @@ void plx_encode_squashed(const plx_field *field, double value, float *units) {
     units[0] = (float)(z / sqrt(1 + z * z / 9));
     if (field->has_rank) units[1] = (float)plx_rank_of(field, value);
 }
+
+plx_unit_name plx_name_unit(const plx_field *field, size_t within) {
+    if (field->flags_missing && within + 1 == field->width)
+        return (plx_unit_name){" is missing", ""};
+    if (!field->categories) return (plx_unit_name){within ? ", rank" : "", ""};
+    if (!field->units) return (plx_unit_name){" = ", field->categories[within]};
+    plx_unit_name name = {" is rare", ""};
+    for (size_t i = 0, count = 0; i < field->n_categories; i++) {
+        if (field->units[i] != within) continue;
+        if (count++) return (plx_unit_name){" is rare", ""};
+        name = (plx_unit_name){" = ", field->categories[i]};
+    }
+    return name;
+}

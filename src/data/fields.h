@@ -71,12 +71,16 @@ double plx_rank_of(const plx_field *field, double value);
 /* The one or two units of a squashed number. */
 void plx_encode_squashed(const plx_field *field, double value, float *units);
 
+static inline size_t plx_unit_of_category(const plx_field *field, size_t place) {
+    return field->units ? field->units[place] : place;
+}
+
 /* Writes units[first] to units[first + width - 1]. */
 static inline void plx_encode_value(const plx_field *field, double value, float *units) {
     units += field->first;
     if (field->categories) {
         memset(units, 0, field->n_units * sizeof *units);
-        if (value >= 0) units[field->units ? field->units[(size_t)value] : (size_t)value] = 1;
+        if (value >= 0) units[plx_unit_of_category(field, (size_t)value)] = 1;
     } else if (field->is_squashed) {
         plx_encode_squashed(field, value, units);
     } else {
@@ -84,6 +88,14 @@ static inline void plx_encode_value(const plx_field *field, double value, float 
     }
     if (field->flags_missing) units[field->width - 1] = isnan(value) ? 1 : 0;
 }
+
+/* What sets one of a field's units apart, to follow the field's name: " = " and a category, or
+ * " is missing" and "", and so on. */
+typedef struct plx_unit_name {
+    const char *link, *category;
+} plx_unit_name;
+
+plx_unit_name plx_name_unit(const plx_field *field, size_t within);
 
 /* Lists the places of the units that are not 0, and counts them. */
 static inline size_t plx_list_ones(const float *units, size_t count, uint32_t *places) {

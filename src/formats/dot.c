@@ -18,40 +18,34 @@ static void write_text(FILE *out, const char *text) {
     }
 }
 
-/* Walks along the columns that the input units, or the output units, stand for. */
-typedef struct columns {
-    const plx_field *field;
-    size_t within;
-} columns;
-
-static void write_column(FILE *out, const columns *at) {
-    const plx_field *field = at->field;
-    write_text(out, field->name);
-    if (at->within < field->n_categories) {
-        fputs(" = ", out);
-        write_text(out, field->categories[at->within]);
-    } else if (field->flags_missing && at->within + 1 == field->width) {
-        fputs(" is missing", out);
+/* The column that an input unit, or an output unit, stands for. */
+static void write_column(FILE *out, const plx_field *fields, size_t count, size_t place) {
+    for (const plx_field *field = fields; field < fields + count; field++) {
+        if (place < field->first || place >= field->first + field->width) continue;
+        plx_unit_name name = plx_name_unit(field, place - field->first);
+        write_text(out, field->name);
+        write_text(out, name.link);
+        write_text(out, name.category);
+        return;
     }
-}
-
-static void advance(columns *at) {
-    if (++at->within == at->field->width) at->field++, at->within = 0;
 }
 
 static void write_units(FILE *out, const plx_model *model) {
     const plx_net *net = model->net;
-    columns inputs = {model->pipeline->features, 0}, outputs = {model->pipeline->targets, 0};
-    bool is_mapped = model->pipeline->projection && model->pipeline->projection->matrix;
-    for (size_t u = 0, component = 0; u < net->n_units; u++) {
+    const plx_pipeline *pipeline = model->pipeline;
+    size_t n_inputs = 0, n_outputs = 0;
+    bool is_mapped = pipeline->projection && pipeline->projection->matrix;
+    for (size_t u = 0; u < net->n_units; u++) {
         const plx_unit_record *unit = &net->units[u];
         fprintf(out, "    u%zu [label=\"", u);
         if (unit->name)
             write_text(out, unit->name);
         else if (plx_is_input(unit) && is_mapped)
-            fprintf(out, "component %zu", ++component);
-        else if (plx_is_input(unit) || plx_is_output(unit))
-            write_column(out, plx_is_input(unit) ? &inputs : &outputs);
+            fprintf(out, "component %zu", n_inputs + 1);
+        else if (plx_is_input(unit))
+            write_column(out, pipeline->features, pipeline->n_features, n_inputs);
+        else if (plx_is_output(unit))
+            write_column(out, pipeline->targets, pipeline->n_targets, n_outputs);
         else
             fprintf(out, "%zu", u);
         if (plx_is_computed(unit)) {
@@ -61,8 +55,8 @@ static void write_units(FILE *out, const plx_model *model) {
         }
         fprintf(out, "\"%s%s];\n", plx_is_input(unit) ? ", shape=box" : "",
                 plx_is_output(unit) ? ", peripheries=2" : "");
-        if (plx_is_input(unit) && !is_mapped) advance(&inputs);
-        if (plx_is_output(unit)) advance(&outputs);
+        n_inputs += plx_is_input(unit);
+        n_outputs += plx_is_output(unit);
     }
 }
 

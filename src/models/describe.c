@@ -11,7 +11,9 @@ static plx_model_column *list_columns(plx_model *model, const plx_field *fields,
     for (size_t i = 0; columns && i < count; i++)
         columns[i] = (plx_model_column){.name = fields[i].name,
                                         .labels = fields[i].categories,
-                                        .n_labels = fields[i].n_categories};
+                                        .n_labels = fields[i].n_categories,
+                                        .first_unit = fields[i].first,
+                                        .n_units = fields[i].width};
     return columns;
 }
 

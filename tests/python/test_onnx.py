@@ -289,3 +289,43 @@ def test_the_threshold_decides_the_label(run):
     labels, probabilities = run(model, x)
     assert [label.lower() == "true" for label in labels] == list(chances > 0.4)
     assert_close(probabilities[:, 1], chances)
+
+
+def messy_table(count, seed):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "town": [f"t{k}" for k in random.zipf(1.5, count) % 60],
+            "income": np.where(random.random(count) < 0.1, np.nan, random.lognormal(size=count)),
+            "owns": random.integers(0, 2, count),
+            "side": random.choice(["left", "right"], count),
+            "age": random.integers(18, 90, count),
+            "same": 7.0,
+        }
+    )
+    signal = (table.town == "t1") + table.age / 50 + table.income.fillna(2).clip(0, 3) * table.owns
+    return table.assign(y=random.poisson(signal), a=(signal > 1.5) * 1, b=(table.age > 40) * 1)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"target": "y", "task": "regression"},
+        {"target": "y", "loss": "poisson"},
+        {"target": ["a", "b"]},
+        {"target": "side", "class_weight": {"left": 3}},
+    ],
+)
+def test_a_tabular_model(options, run):
+    new = messy_table(50, 2)
+    new.loc[0, "town"], new.loc[1, "town"], new.loc[2, "age"] = "Atlantis", None, np.nan
+    new.loc[3, "income"], new.loc[4, "income"], new.loc[5, "same"] = 1e30, -1e30, 1e30
+    model = plexa.train(
+        messy_table(400, 1), kind="tabular", settings={"members": 2}, epochs=8, **options
+    )
+    found = run(model, new)
+    expected = model.predict_proba(new) if len(found) == 2 else model.predict(new)
+    assert np.ptp(expected, axis=0).min() > 1e-3
+    assert_close(found[-1].reshape(np.shape(expected)), expected)
+    if len(found) == 2:
+        assert list(found[0]) == list(model.predict(new))

@@ -101,8 +101,10 @@ export class Graph {
    */
   nameUnits(columnsWithGaps) {
     const names = this.units.map((unit) => unit.name || "");
-    const inputs = this.inputColumns.flatMap(({ name, labels }) =>
-      (labels ? labels.map((label) => `${name}: ${label}`) : [name]).concat(columnsWithGaps.includes(name) ? ["(missing)"] : []));
+    const inputs = [...this.inputColumns].sort((a, b) => a.first - b.first).flatMap(({ name, labels, width }) => {
+      const own = (labels ? labels.map((label) => `${name}: ${label}`) : [name]).concat(columnsWithGaps.includes(name) ? ["(missing)"] : []);
+      return own.length === width ? own : Array(width).fill(name);
+    });
     const targets = this.targetColumns.flatMap(({ name, labels }) => labels || [name]);
     if (inputs.length === this.inputs.length) this.inputs.forEach((u, i) => (names[u] = names[u] || inputs[i]));
     if (targets.length === this.outputs.length) this.outputs.forEach((u, i) => (names[u] = names[u] || targets[i]));

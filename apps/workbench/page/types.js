@@ -52,7 +52,7 @@
 /**
  * @typedef {{role: number, frozen: boolean, activation: string, output: string, name: ?string,
  *   initial: number, x: number, y: number, z: number}} Unit
- * @typedef {{name: string, labels: ?string[]}} Column
+ * @typedef {{name: string, labels: ?string[], first: number, width: number}} Column
  * @typedef {{units: Unit[], links: Float32Array, inputs: Column[], targets: Column[]}} Wiring
  * @typedef {{links: Float32Array, biases: Float32Array}} Weights
  * @typedef {Record<"sums"|"activations"|"outputs"|"targets"|"deltas", Float32Array>} Trace

@@ -57,11 +57,12 @@ def _lower(cells: Value) -> Value:
 
 
 def category_units(cells: Value, field: dict[str, Any], marks: list[str], read: Reader) -> Value:
-    """A unit for each category, and perhaps one for a missing cell."""
+    """A unit for each category, which rare ones may share, and perhaps one for a missing cell."""
+    unit_of = field.get("units", range(len(field["categories"])))
 
     def lookup(text: str) -> int:
         place = read(text)
-        return MISSING if math.isnan(place) else max(int(place), UNSEEN)
+        return MISSING if math.isnan(place) else UNSEEN if place < 0 else unit_of[int(place)]
 
     words = [*field["categories"], *marks, *MARKS, *TRUTHS]
     texts = sorted({text for word in words for text in _spellings(word)})
@@ -81,5 +82,5 @@ def category_units(cells: Value, field: dict[str, Any], marks: list[str], read: 
         # Some runtimes' StringNormalizer drops empty texts.
         others = _lower(is_unlisted.then("Where", cells, np.array("x", object)))
         codes = is_unlisted.then("Where", _encode(others, in_any_case, UNSEEN), codes)
-    units = [*range(len(field["categories"])), *[MISSING] * field["flags_missing"]]
+    units = [*range(max(unit_of) + 1), *[MISSING] * field["flags_missing"]]
     return codes.test("Equal", np.array(units, np.int64))

@@ -1,6 +1,5 @@
 """A whole model as ONNX: its columns, scaling and projection, its net, and its labels."""
 
-import contextlib
 import json
 import os
 import uuid
@@ -10,20 +9,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._answers import typed_labels
+from .._api import lib
 from .._arguments import Path
-from .._calls import warn_user
 from .._stored import Stored
 from ..errors import UnsupportedError
 from .onnx_categories import category_units
 from .onnx_graph import DOUBLE, FLOAT, INT64, STRING, Graph, Value
 from .onnx_net import Net
+from .onnx_numbers import needs_doubles, number_units
 from .operations import Operation, operations_of
 
 if TYPE_CHECKING:
     from ..model import Model
 
-KINDS = ("mlp", "net", "ensemble", "cascade", "tacoma", "rbf", "rbf-dda", "rbm")
-Field = dict[str, Any]
+KINDS = ("tabular", "mlp", "net", "ensemble", "cascade", "tacoma", "rbf", "rbf-dda", "rbm")
 
 
 def _check(description: dict[str, Any]) -> None:
@@ -43,56 +42,28 @@ def _operations(model: "Model") -> list[Operation]:
         raise UnsupportedError(str(error)) from None
 
 
-def _needs_doubles(fields: list[Field], tensor: str) -> bool:
-    """Whether float32 would round some column by over a thousandth of its spread."""
-    names = [field["name"] for field in fields if abs(field["center"] * field["scale"]) > 2**14]
-    if names:
-        warn_user(f'"{tensor}" is float64, as float32 would blur the values of {", ".join(names)}')
-    return bool(names)
-
-
-def _numbers(graph: Graph, fields: list[Field], marks: list[str]) -> list[Value]:
-    """The scaled cells, and then a flag for each that is missing. As in C, scaling is in double."""
-    is_double = _needs_doubles(fields, "numbers")
-    cells = graph.add_input("numbers", DOUBLE if is_double else FLOAT, len(fields))
-    fill, center, scale = (
-        np.array([f[k] for f in fields], float) for k in ("fill", "center", "scale")
-    )
-    missing = cells.then("IsNaN")
-    for mark in marks:
-        with contextlib.suppress(ValueError):
-            value = np.array(float(mark), np.float64 if is_double else np.float32)
-            missing = missing.then("Or", cells.then("Equal", value))
-    scaled = missing.then(
-        "Where", ((fill - center) * scale).astype(np.float32), _scaled(cells, center, scale)
-    )
-    return [scaled, missing.cast(FLOAT)] if any(f["flags_missing"] for f in fields) else [scaled]
-
-
-def _scaled(cells: Value, center: Any, scale: Any) -> Value:
-    is_plain = not center.any() and (scale == 1).all()
-    return cells if is_plain else ((cells.cast(DOUBLE) - center) * scale).cast(FLOAT)
-
-
 def _encode(graph: Graph, model: "Model", pipeline: dict[str, Any]) -> tuple[Value, int]:
-    fields, marks = pipeline["features"], pipeline.get("missing", [])
-    numbers = [field for field in fields if "categories" not in field]
-    parts = _numbers(graph, numbers, marks) if numbers else []
-    n_texts, width = len(fields) - len(numbers), len(parts) * len(numbers)
-    texts = graph.add_input("texts", STRING, n_texts) if n_texts else None
-    order: list[int] = []
-    n_numbers = 0
-    for place, field in enumerate(fields):
-        if texts is not None and "categories" in field:
-            cells, read = texts.columns([place - n_numbers]), partial(model._category, place)
-            parts.append(category_units(cells, field, marks, read))
-            order += range(
-                width, width := width + len(field["categories"]) + field["flags_missing"]
-            )
-        else:
-            order += [n_numbers, len(numbers) + n_numbers][: 1 + field["flags_missing"]]
-            n_numbers += 1
-    return graph.join(parts).columns(order, width), len(order)
+    fields = pipeline["features"]
+    columns = [lib.plx_model_input(model._handle, i).contents for i in range(len(fields))]
+    numbers = [i for i, field in enumerate(fields) if "categories" not in field]
+    words = [i for i, field in enumerate(fields) if "categories" in field]
+    parts: list[Value] = []
+    units: list[int] = []  # for each column of the parts, the one that it feeds, or else past all
+    next_unit, width = [c.first_unit for c in columns], sum(c.n_units for c in columns)
+    encoded = number_units(graph, [fields[i] for i in numbers], pipeline) if numbers else []
+    for part, owners in encoded:
+        parts.append(part)
+        for owner in owners:
+            units.append(width if owner is None else next_unit[numbers[owner]])
+            if owner is not None:
+                next_unit[numbers[owner]] += 1
+    if words:
+        texts = graph.add_input("texts", STRING, len(words))
+    for place, i in enumerate(words):
+        cells, read = texts.columns([place]), partial(model._category, i)
+        parts.append(category_units(cells, fields[i], pipeline.get("missing", []), read))
+        units += range(columns[i].first_unit, columns[i].first_unit + columns[i].n_units)
+    return graph.join(parts).columns(np.argsort(units)[:width], len(units)), width
 
 
 def _project(values: Value, width: int, stored: Stored) -> Value:
@@ -137,7 +108,7 @@ def _decode(outputs: Value, width: int, stored: Stored) -> None:
         outputs = outputs.then("MatMul", means)
     if pipeline["task"] == "classification":
         return _classify(outputs, targets[0]["categories"], pipeline.get("decision_weights"))
-    kind = DOUBLE if _needs_doubles(targets, "values") else FLOAT
+    kind = DOUBLE if needs_doubles(targets, "values") else FLOAT
     if targets:
         center, scale = (np.array([t[key] for t in targets], float) for key in ("center", "scale"))
         outputs = (outputs.cast(DOUBLE) / scale + center).cast(kind)

@@ -63,7 +63,8 @@ static void write_letters(FILE *out, unsigned char *used, bool has_text) {
     fputs("    {0, 0, 0}};\n", out);
 }
 
-static void write_category(FILE *out, const plx_field *field, const char *word) {
+static void write_category(FILE *out, const plx_field *field, size_t place) {
+    const char *word = field->categories[place];
     double value = 0;
     int truth = plx_truth_of(word);
     bool is_number = plx_decimal_parse_word(word, &value) && isfinite(value);
@@ -72,8 +73,8 @@ static void write_category(FILE *out, const plx_field *field, const char *word) 
                       (plx_truth_of(field->categories[0]) + plx_truth_of(field->categories[1])) % 2;
     fputs("    {", out);
     write_forms(out, word, "");
-    fprintf(out, ", %d, %d, %s},\n", is_boolean ? truth % 2 : -1, is_number,
-            plx_c_double(is_number ? value : 0).text);
+    fprintf(out, ", %d, %d, %s, %zu},\n", is_boolean ? truth % 2 : -1, is_number,
+            plx_c_double(is_number ? value : 0).text, plx_unit_of_category(field, place));
 }
 
 static void write_words(FILE *out, const char *name, const char *const *words, size_t count,
@@ -163,7 +164,7 @@ void plx_c_write_categories(FILE *out, const plx_pipeline *pipeline) {
     unsigned char used[N_LETTERS / 8] = {0};
     bool has_text = false;
     fputs("static const struct plx_word {\n    const char *forms[3];\n    int truth, is_number;\n"
-          "    double number;\n} plx_words[] = {\n",
+          "    double number;\n    long unit;\n} plx_words[] = {\n",
           out);
     for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
          f++) {
@@ -171,10 +172,10 @@ void plx_c_write_categories(FILE *out, const plx_pipeline *pipeline) {
         for (size_t i = 0; i < f->n_categories; i++) {
             plx_text_buffer buffer;
             use_letters(plx_normalize(f->categories[i], PLX_FOLDED, &buffer), used, false);
-            write_category(out, f, f->categories[i]);
+            write_category(out, f, i);
         }
     }
-    fputs("    {{0, 0, 0}, -1, 0, 0.0}};\n", out);
+    fputs("    {{0, 0, 0}, -1, 0, 0.0, 0}};\n", out);
     write_letters(out, used, has_text);
     write_words(out, "plx_missing", marks, PLX_COUNT_OF(marks), notation);
     write_words(out, "plx_number_marks", number_marks, PLX_COUNT_OF(number_marks), NULL);

@@ -84,39 +84,6 @@ static void write_names(FILE *out, const plx_model *model, const char *name) {
     plx_c_list_close(&list);
 }
 
-static void write_fields(FILE *out, const plx_pipeline *pipeline) {
-    size_t start = 0;
-    fputs("\nstatic const struct plx_column {\n    double center, scale, fill;\n"
-          "    long first_category, n_categories, missing_category, flags_missing;\n"
-          "} plx_columns[] = {\n",
-          out);
-    for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
-         f++) {
-        fprintf(out, "    {%s, %s, %s, %zu, %zu, %ld, %d},\n", plx_c_double(f->center).text,
-                plx_c_double(f->scale).text, plx_c_double(f->fill).text, start, f->n_categories,
-                f->missing_category ? (long)plx_category_of_number(f, NAN) : -2, f->flags_missing);
-        start += f->n_categories;
-    }
-    fputs("};\n", out);
-    plx_c_write_categories(out, pipeline);
-}
-
-static const char encoding[] =
-    "\nstatic float *plx_encode(const struct plx_column *column, double number, const char *text,\n"
-    "                         int is_text, float *units) {\n"
-    "    const struct plx_word *words = plx_words + column->first_category;\n"
-    "    long count = column->n_categories;\n"
-    "    long word = is_text ? plx_find_text(words, count, text) : plx_find_number(words, count, "
-    "number);\n"
-    "    if (word == -2) word = column->missing_category;\n"
-    "    for (long i = 0; i < count; i++) *units++ = i == word ? 1.0f : 0.0f;\n"
-    "    if (!count)\n"
-    "        *units++ = (float)(((word == -2 ? column->fill : number) - column->center) * "
-    "column->scale);\n"
-    "    if (column->flags_missing) *units++ = word == -2 ? 1.0f : 0.0f;\n"
-    "    return units;\n"
-    "}\n";
-
 static void write_decision(FILE *out, const plx_pipeline *pipeline, const char *name) {
     plx_c_list list = plx_c_list_open(out, "    static const double decision_weights[]");
     for (size_t k = 0; k < pipeline->n_outputs; k++)
@@ -172,8 +139,7 @@ static void write_run(FILE *out, const char *name, size_t memory) {
 
 void plx_c_write_pipeline(FILE *out, const plx_model *model, const char *name, size_t memory) {
     write_names(out, model, name);
-    write_fields(out, model->pipeline);
-    fputs(encoding, out);
+    plx_c_write_encoding(out, model->pipeline);
     bool projects = model->pipeline->projection != NULL;
     if (projects) plx_c_write_projection(out, model->pipeline);
     write_run(out, name, memory);
@@ -182,8 +148,8 @@ void plx_c_write_pipeline(FILE *out, const plx_model *model, const char *name, s
             "    float inputs[%s_INPUTS] = {0.0f}, outputs[%s_ANSWERS], %s;\n"
             "    for (long c = 0; c < %s_COLUMNS; c++) {\n"
             "        int is_text = %s_is_text[c];\n"
-            "        units = plx_encode(&plx_columns[c], is_text ? 0.0 : numbers[c],\n"
-            "                           is_text ? texts[c] : 0, is_text, units);\n"
+            "        plx_encode(&plx_columns[c], is_text ? 0.0 : numbers[c],\n"
+            "                   is_text ? texts[c] : 0, is_text, units);\n"
             "    }\n"
             "%s    %s_run(%sinputs, outputs);\n",
             name, memory ? "step" : "predict", state_of(name, memory).text, name, name,

@@ -33,6 +33,9 @@ void plx_c_write_pipeline(FILE *out, const plx_model *model, const char *name, s
 /* projection.c: `static void plx_project(float *x, float *inputs)`, which spends x. */
 void plx_c_write_projection(FILE *out, const plx_pipeline *pipeline);
 
+/* encoding.c: the table plx_columns, and plx_encode, which sets a cell's units among zeros. */
+void plx_c_write_encoding(FILE *out, const plx_pipeline *pipeline);
+
 /* categories.c: the tables and the functions that find a cell's category. */
 bool plx_c_takes_text(const plx_field *field);
 void plx_c_write_categories(FILE *out, const plx_pipeline *pipeline);

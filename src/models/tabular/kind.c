@@ -73,10 +73,12 @@ static void describe(const plx_model *model, plx_model_info *info) {
 }
 
 static plx_status check_export(const plx_model *model, const char *format, plx_error *err) {
-    if (model->pipeline->scaling != PLX_SCALING_RANKED || !strcmp(format, "plexa")) return PLX_OK;
+    if (model->pipeline->scaling != PLX_SCALING_RANKED || !strcmp(format, "plexa") ||
+        !strcmp(format, "c") || !strcmp(format, "dot"))
+        return PLX_OK;
     return plx_fail(err, PLX_ERR_UNSUPPORTED,
                     "the format %s cannot hold a tabular model; train one net for it, with plexa "
-                    "train DATA --target %.80s --model mlp",
+                    "train DATA --target %.80s --model mlp --activation logistic",
                     format, model->targets->name);
 }
 
