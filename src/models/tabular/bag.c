@@ -38,8 +38,11 @@ static plx_member_rows rows_of(plx_bag *bag, const uint16_t *folds, size_t fold)
 
 static plx_status start_member(plx_bag *bag, size_t index, plx_member_rows rows, const char *device,
                                plx_error *err) {
-    const plx_design *design = &bag->design;
+    const plx_design own = plx_member_design(&bag->design, index), *design = &own;
     const double *p = design->p;
+    plx_unit_group_settings *groups = plx_arena_alloc(&bag->owned, TABULAR_GROUPS, sizeof *groups);
+    if (!groups) return plx_fail_memory(err);
+    plx_list_groups(groups, design, bag->model->pipeline);
     double epochs = (double)design->epochs;
     plx_setting settings[] = {{"rate", p[TABULAR_RATE]},         {"beta2", 0.95},
                               {"decay", p[TABULAR_DECAY]},       {"dropout", p[TABULAR_DROPOUT]},
@@ -62,8 +65,7 @@ static plx_status start_member(plx_bag *bag, size_t index, plx_member_rows rows,
     plx_draw_member(&member->net, design, bag->model->pipeline, bag->table->constant, options.seed);
     plx_member_keep(member, NAN);
     return plx_member_start(&bag->members, index, &options,
-                            (plx_unit_groups){bag->groups, TABULAR_GROUPS}, bag->table->set, rows,
-                            err);
+                            (plx_unit_groups){groups, TABULAR_GROUPS}, bag->table->set, rows, err);
 }
 
 plx_status plx_bag_open(plx_bag *bag, const plx_design *design, const plx_model *model,
@@ -74,7 +76,6 @@ plx_status plx_bag_open(plx_bag *bag, const plx_design *design, const plx_model 
     uint16_t *folds = plx_arena_alloc(&bag->owned, table->binding->data->n_rows, sizeof *folds);
     bag->head = plx_arena_alloc(&bag->owned, 2 * model->pipeline->n_outputs, sizeof *bag->head);
     if (bag->owned.failed) return plx_fail_memory(err);
-    plx_list_groups(bag->groups, design, model->pipeline);
     PLX_TRY(plx_member_net(&bag->shape, design, model->pipeline, err));
     PLX_TRY(plx_bag_net(&bag->net, design, model->pipeline, err));
     PLX_TRY(

@@ -113,6 +113,11 @@ static void judge(const held_out *self, double max_sharpness, plx_bag_verdict *v
         double loss = mean_loss(self, i == TABULAR_SCORE ? verdict->sharpness : 0, true, 1);
         verdict->scores[i] = plx_is_log_loss(self->bag->design.loss) ? loss : sqrt(loss);
     }
+    /* That was for one member. The mean of K has 1 / K of their noise, about half of the shortfall.
+     */
+    double count = (double)self->bag->members.count, s = verdict->sharpness;
+    if (s < 1 && !self->bag->table->validation && !self->bag->table->share)
+        verdict->sharpness = s / (s + (1 - s) * (1 + 1 / count) / 2);
 }
 
 plx_status plx_bag_calibrate(plx_bag *bag, double max_sharpness, plx_bag_verdict *verdict,

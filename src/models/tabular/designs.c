@@ -3,43 +3,71 @@
 
 typedef struct effort {
     size_t members, width;
-    double epochs, min_steps;
+    double length; /* a factor on the variant's */
 } effort;
 
-static const effort efforts[PLX_N_EFFORTS] = {
-    {1, 32, 3, 100},  {2, 32, 6, 200},   {2, 48, 10, 400},   {3, 64, 12, 500},   {4, 64, 16, 700},
-    {8, 64, 16, 800}, {8, 96, 16, 1000}, {8, 128, 32, 1500}, {16, 128, 32, 1500}};
+static const effort efforts[PLX_N_EFFORTS] = {{1, 48, 0.2}, {2, 32, 0.3},   {2, 48, 0.45},
+                                              {3, 64, 0.5}, {4, 64, 0.7},   {8, 64, 0.8},
+                                              {8, 96, 1},   {12, 128, 1.4}, {16, 128, 2.2}};
 
-/* By plx_tabular_parameter: for thresholds and bumps; for smooth, correlated columns; between the
- * two; and for much signal. */
-static const double variants[PLX_N_VARIANTS][TABULAR_N_PARAMETERS] = {
-    {NAN, 2.5, 0.016, 3, 0.12, 0.05},
-    {NAN, 0.1, 0.016, 0.3, 0.3, 0.15},
-    {NAN, 0.5, 0.016, 1, 0.2, 0.1},
-    {NAN, 2.5, 0.016, 3, 0.04, 0}};
+typedef struct variant {
+    double smoothness, variety;
+    double epochs, min_steps;
+} variant;
 
-enum { MAX_BATCH = 256, MIN_BATCH = 32, MAX_EPOCHS = 100, LONG_TABLE = 100000 };
+static const variant variants[PLX_N_VARIANTS] = {[PLX_SHARP] = {0, 0, 16, 1800},
+                                                 [PLX_MIXED] = {0, 0.4, 13, 600},
+                                                 [PLX_SMOOTH] = {0.5, 0.5, 13, 400}};
+
+/* At a smoothness of 0 and of 1; between them, each goes geometrically. */
+static const double extremes[][2] = {[TABULAR_FREQUENCY] = {2.5, 0.05},
+                                     [TABULAR_RATE] = {0.016, 0.016},
+                                     [TABULAR_EMBEDDING_RATE] = {3, 0.1},
+                                     [TABULAR_DECAY] = {0.12, 1},
+                                     [TABULAR_DROPOUT] = {0.05, 0.3}};
+
+enum { MAX_BATCH = 256, MIN_BATCH = 32, LONG_TABLE = 100000, TINY_TABLE = 300 };
+
+static double or_else(double value, double fallback) { return isnan(value) ? fallback : value; }
+
+/* A table of a few batches takes many epochs, and a long one few. */
+static uint64_t count_epochs(const variant *how, double length, size_t n_rows, size_t batch) {
+    double rows = (double)n_rows, steps = ceil(rows * 7 / 8 / (double)batch);
+    double epochs = how->epochs * fmin(fmax(sqrt(LONG_TABLE / rows), 0.3), 1);
+    double min_steps = how->min_steps * fmin(0.15 + rows / 1200, 1);
+    return (uint64_t)ceil(length * fmax(epochs, min_steps / steps));
+}
 
 plx_design plx_design_for(const plx_model *model, const plx_design *given, size_t n_rows,
                           plx_design_choice choice) {
     const effort *how = &efforts[choice.effort];
+    const variant *kind = &variants[choice.variant];
     const plx_model_array *hidden = plx_model_find_array(model, "hidden");
     plx_design design = *given;
-    for (size_t i = 0; i < TABULAR_N_PARAMETERS; i++)
-        design.p[i] =
-            isnan(model->parameters[i]) ? variants[choice.variant][i] : model->parameters[i];
-    if (isnan(design.p[TABULAR_MEMBERS])) design.p[TABULAR_MEMBERS] = (double)how->members;
+    double *p = memcpy(design.p, model->parameters, sizeof design.p);
+    p[TABULAR_MEMBERS] = choice.effort ? or_else(p[TABULAR_MEMBERS], (double)how->members) : 1;
+    p[TABULAR_VARIETY] =
+        or_else(p[TABULAR_VARIETY], isnan(p[TABULAR_SMOOTHNESS]) ? kind->variety : 0);
+    p[TABULAR_SMOOTHNESS] = or_else(p[TABULAR_SMOOTHNESS], kind->smoothness);
     design.n_hidden = hidden ? hidden->values.count : 2;
     for (size_t i = 0; i < design.n_hidden; i++)
         design.hidden[i] = hidden ? plx_array_wholes(hidden)[i] : how->width;
     if (!design.batch)
         for (design.batch = MAX_BATCH; design.batch > MIN_BATCH && n_rows < 16 * design.batch;)
             design.batch /= 2;
-    double steps = ceil((double)n_rows * 7 / 8 / (double)design.batch);
-    double epochs = how->epochs * fmin(fmax(sqrt(LONG_TABLE / (double)n_rows), 0.3), 1);
-    if (!design.epochs)
-        design.epochs = (uint64_t)ceil(fmax(epochs, fmin(how->min_steps / steps, MAX_EPOCHS)));
+    if (!design.epochs) design.epochs = count_epochs(kind, how->length, n_rows, design.batch);
     return design;
+}
+
+plx_design plx_member_design(const plx_design *design, size_t index) {
+    plx_design own = *design;
+    double smoothness =
+        fmin(own.p[TABULAR_SMOOTHNESS] + (index % 2 ? own.p[TABULAR_VARIETY] : 0), 1);
+    for (size_t i = TABULAR_FREQUENCY; i <= TABULAR_DROPOUT; i++)
+        own.p[i] =
+            or_else(own.p[i], extremes[i][0] * pow(extremes[i][1] / extremes[i][0], smoothness));
+    if (own.is_warm) own.p[TABULAR_RATE] /= 4; /* a full rate would undo what has been learned */
+    return own;
 }
 
 /* An embedding costs about as much as so many links, and a weight's step as so many rows. */
@@ -59,7 +87,14 @@ double plx_design_work(const plx_design *design, const plx_pipeline *pipeline, s
     return 3 * row * (double)n_rows * (double)design->epochs * design->p[TABULAR_MEMBERS];
 }
 
-unsigned plx_usual_variants(const plx_model *model, const plx_design *design, size_t n_rows) {
-    (void)design, (void)n_rows, (void)model;
-    return 1;
+/* Sharp members pay where little of the target is noise. A tiny table cannot tell. */
+plx_variants plx_suit_variants(const plx_model *model, const plx_design *given, size_t n_rows,
+                               double unexplained, bool must_race) {
+    const double cheap_work = 2e10;
+    if (n_rows < TINY_TABLE) return (plx_variants){PLX_SHARP, PLX_N_VARIANTS};
+    unsigned first = unexplained < 0.18 ? PLX_SHARP : PLX_MIXED;
+    plx_design second =
+        plx_design_for(model, given, n_rows, (plx_design_choice){PLX_USUAL_EFFORT, first + 1});
+    bool races = must_race || plx_design_work(&second, model->pipeline, n_rows) < cheap_work;
+    return (plx_variants){first, first + 1 + races};
 }

@@ -9,7 +9,7 @@
 #include "graph/snapshot.h"
 #include "models/tabular/tabular.h"
 
-enum { MAX_EPOCHS = 1000000 };
+enum { MAX_EPOCHS = 1000000, MIN_ROWS_FOR_OWN_STOPS = 1000 };
 
 typedef struct race {
     plx_model *model;
@@ -34,7 +34,7 @@ static plx_design design_of(const race *self, unsigned effort, unsigned variant)
         plx_design_for(self->model, &given, count_rows(self), (plx_design_choice){effort, variant});
     if (!self->course[TABULAR_IS_WARM]) return design;
     plx_read_shape(&design, self->model->net);
-    design.p[TABULAR_RATE] /= 4; /* a full rate would undo what has been learned */
+    design.is_warm = true;
     return design;
 }
 
@@ -45,9 +45,12 @@ static plx_design current_design(const race *self) {
 
 /* `left` epochs of this bag are still to come, after `done` in all. */
 static void plan_epochs(race *self, uint64_t done, uint64_t left) {
-    double n_later = self->course[TABULAR_N_VARIANTS] - self->course[TABULAR_VARIANT] - 1;
-    self->model->recipe.last_epoch = self->loop.last_epoch =
-        done + left + (uint64_t)fmax(n_later, 0) * current_design(self).epochs;
+    unsigned effort = (unsigned)self->course[TABULAR_EFFORT];
+    for (unsigned v = (unsigned)self->course[TABULAR_VARIANT] + 1;
+         v < self->course[TABULAR_N_VARIANTS]; v++)
+        left += design_of(self, effort, v).epochs;
+    if (!effort && left) left += design_of(self, PLX_USUAL_EFFORT, PLX_MIXED).epochs; /* a guess */
+    self->model->recipe.last_epoch = self->loop.last_epoch = done + left;
 }
 
 static plx_status take_net(race *self, double sharpness, plx_error *err) {
@@ -94,9 +97,10 @@ static void tell_design(const race *self, const plx_design *design, const char *
                          design->hidden[i]);
     used += snprintf(text + used, sizeof text - (size_t)used, " --epochs %" PRIu64 " --batch %zu",
                      design->epochs, design->batch);
-    for (size_t i = 0; i <= TABULAR_DROPOUT; i++)
-        used += snprintf(text + used, sizeof text - (size_t)used, " --set %s=%g",
-                         entry->parameters[i].name, design->p[i]);
+    for (size_t i = 0; i <= TABULAR_VARIETY; i++)
+        if (!isnan(design->p[i]))
+            used += snprintf(text + used, sizeof text - (size_t)used, " --set %s=%g",
+                             entry->parameters[i].name, design->p[i]);
     plx_c_locale_leave(scope);
     plx_tell(&self->options->listener, PLX_NOTE, "%s: %s", lead, text);
 }
@@ -131,23 +135,34 @@ static plx_status publish(void *context, plx_error *err) {
     return plx_cluster_agree(model->cluster, status, err);
 }
 
-/* All members stop at one epoch, the best for their held-out rows together. A choice for each by
- * its own few rows would flatter the score. */
+static bool is_lower(double loss, double best) {
+    return isnan(best) ? isfinite(loss) : loss < best;
+}
+
+/* Each member keeps its own best epoch. On a small table that would flatter the score, so there all
+ * keep the epoch that is best for them together. It tells whether the bag is done. */
 static bool note_epoch(race *self, double held_out_loss) {
     plx_members *members = &self->bag.members;
+    const plx_design *design = &self->bag.design;
     double *course = self->course;
     bool holds_out = members->at->held_out.rows.count;
+    bool has_own_stops = holds_out && !self->table.validation && !self->table.share &&
+                         count_rows(self) >= MIN_ROWS_FOR_OWN_STOPS;
+    bool is_best = !holds_out || is_lower(held_out_loss, course[TABULAR_BEST_LOSS]);
+    for (plx_member *m = members->at; m < members->at + members->count; m++)
+        if (has_own_stops ? is_lower(m->held_out_loss, m->best_loss) : is_best)
+            plx_member_keep(m, m->held_out_loss);
     course[TABULAR_EPOCH] = (double)members->epoch;
-    if (!holds_out || held_out_loss < course[TABULAR_BEST_LOSS] ||
-        (isnan(course[TABULAR_BEST_LOSS]) && isfinite(held_out_loss))) {
-        for (size_t m = 0; m < members->count; m++)
-            plx_member_keep(&members->at[m], members->at[m].held_out_loss);
+    if (is_best) {
         course[TABULAR_BEST_LOSS] = held_out_loss;
         course[TABULAR_BEST_EPOCH] = (double)members->epoch;
     }
+    double waited = course[TABULAR_EPOCH] - course[TABULAR_BEST_EPOCH];
     uint64_t patience = self->model->recipe.patience;
-    return members->epoch == self->bag.design.epochs ||
-           (patience && course[TABULAR_EPOCH] - course[TABULAR_BEST_EPOCH] >= (double)patience);
+    bool overfits = !course[TABULAR_EPOCHS] && !self->pace.limit && plx_is_log_loss(design->loss) &&
+                    waited >= fmax(4, (double)design->epochs / 6) &&
+                    held_out_loss > 1.2 * course[TABULAR_BEST_LOSS];
+    return members->epoch == design->epochs || overfits || (patience && waited >= (double)patience);
 }
 
 static plx_status crown(race *self, const plx_bag_verdict *verdict, plx_error *err) {
@@ -187,18 +202,32 @@ static plx_status end_bag(race *self, plx_error *err) {
     return PLX_OK;
 }
 
+/* The share of a constant's loss that the winner leaves. */
+static double find_unexplained(const plx_model *model) {
+    const plx_model_array *scores = plx_model_find_array(model, "scores");
+    if (!scores || scores->values.count != TABULAR_N_SCORES) return 1;
+    double share = scores->values.at[TABULAR_SCORE] / scores->values.at[TABULAR_CONSTANT_SCORE];
+    return plx_is_log_loss(model->recipe.loss) ? share : share * share;
+}
+
 static bool has_next_bag(race *self) {
+    const plx_model *model = self->model;
     double *course = self->course;
-    if (course[TABULAR_VARIANT] + 1 < course[TABULAR_N_VARIANTS] && !self->is_late) {
+    if (self->is_late) return false;
+    if (course[TABULAR_VARIANT] + 1 < course[TABULAR_N_VARIANTS]) {
         course[TABULAR_VARIANT]++;
         return true;
     }
-    plx_pace_choice next;
-    unsigned winner = (unsigned)course[TABULAR_WINNER] - 1;
-    if (!self->pace.limit || self->is_late ||
-        !plx_pace_choose(&self->pace, self->model, &self->given, count_rows(self),
-                         (plx_design_choice){winner / PLX_N_VARIANTS, winner % PLX_N_VARIANTS},
-                         &next))
+    unsigned number = (unsigned)course[TABULAR_WINNER] - 1;
+    plx_design_choice winner = {number / PLX_N_VARIANTS, number % PLX_N_VARIANTS};
+    plx_variants variants = {winner.variant, winner.variant + 1};
+    if (!winner.effort && self->table.share >= 0 && isnan(model->parameters[TABULAR_SMOOTHNESS]))
+        variants = plx_suit_variants(model, &self->given, count_rows(self), find_unexplained(model),
+                                     self->pace.limit);
+    plx_pace_choice next = {{PLX_USUAL_EFFORT, variants.first}, variants.end, 0};
+    if (self->pace.limit ? !plx_pace_choose(&self->pace, model, &self->given, count_rows(self),
+                                            winner, variants, &next)
+                         : winner.effort != 0)
         return false;
     course[TABULAR_EFFORT] = next.design.effort;
     course[TABULAR_VARIANT] = next.design.variant;
@@ -320,11 +349,13 @@ static void settle_course(race *self) {
     course[TABULAR_IS_WARM] = is_warm;
     course[TABULAR_ROWS] = (double)count_rows(self);
     course[TABULAR_EPOCH] = NAN;
-    course[TABULAR_EFFORT] = options->seconds && !is_warm ? 0 : PLX_USUAL_EFFORT;
-    course[TABULAR_EPOCHS] = (double)plx_min(options->epochs, MAX_EPOCHS);
-    plx_design design = current_design(self);
-    bool races = !is_warm && !options->seconds && self->table.share >= 0;
-    course[TABULAR_N_VARIANTS] = races ? plx_usual_variants(model, &design, count_rows(self)) : 1;
+    bool is_open =
+        !options->epochs && isnan(model->parameters[TABULAR_SMOOTHNESS]) && self->table.share >= 0;
+    bool probes = !is_warm && (options->seconds || is_open);
+    course[TABULAR_EFFORT] = probes ? 0 : PLX_USUAL_EFFORT;
+    course[TABULAR_VARIANT] = PLX_MIXED;
+    course[TABULAR_N_VARIANTS] = PLX_MIXED + 1;
+    course[TABULAR_EPOCHS] = probes ? 0 : (double)plx_min(options->epochs, MAX_EPOCHS);
 }
 
 static void take_over(race *self) {
@@ -370,7 +401,7 @@ static plx_status prepare(race *self, const plx_data *data, plx_error *err) {
     take_over(self);
     if (self->options->balanced || self->options->n_class_weights)
         PLX_TRY(weigh_decisions(self->model, err));
-    plx_design design = current_design(self);
+    plx_design design = design_of(self, PLX_USUAL_EFFORT, PLX_MIXED);
     const char *holding = self->table.validation || self->table.share > 0
                               ? "all hold out the validation rows"
                           : self->table.share < 0 ? "none holds rows out"

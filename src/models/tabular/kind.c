@@ -9,6 +9,9 @@ static const plx_parameter parameters[] = {
     {"embedding-rate", NAN, 0, 100, "the embeddings' multiple of it"},
     {"weight-decay", NAN, 0, 100, "this times the rate is lost from each weight in each step"},
     {"dropout", NAN, 0, 0.99, "share of the hidden units that each training row drops"},
+    {"smoothness", NAN, 0, 1,
+     "sets those of the five above that are not given: 0 suits thresholds, 1 noise"},
+    {"variety", NAN, 0, 1, "how much smoother every second member is"},
     {"huber-delta", 1, 1e-30, PLX_HUGE, "of the huber loss, in deviations of the target"},
     {"quantile", 0.5, 0, 1, "which one the quantile loss predicts"}};
 

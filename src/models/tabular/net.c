@@ -38,7 +38,7 @@ static size_t list_embedded(const plx_pipeline *pipeline, size_t *inputs) {
 }
 
 size_t plx_count_embedded(const plx_design *design, const plx_pipeline *pipeline) {
-    return design->p[TABULAR_FREQUENCY] > 0 ? list_embedded(pipeline, NULL) : 0;
+    return design->p[TABULAR_FREQUENCY] != 0 ? list_embedded(pipeline, NULL) : 0;
 }
 
 static layer add_layer(builder *b, size_t count, plx_role role, const char *activation,
@@ -162,7 +162,7 @@ void plx_read_shape(plx_design *design, const plx_net *net) {
         if (function) design->activation = function->name;
     }
     design->p[TABULAR_MEMBERS] = (double)plx_min(last / TABULAR_GROUPS + 1, net->n_bundles + 1);
-    if (has_waves != (design->p[TABULAR_FREQUENCY] > 0)) design->p[TABULAR_FREQUENCY] = has_waves;
+    if (has_waves != (design->p[TABULAR_FREQUENCY] != 0)) design->p[TABULAR_FREQUENCY] = has_waves;
 }
 
 /* A row has one input of each column of categories, however many there are. */

@@ -1,11 +1,10 @@
 /* Under a time limit: the least effort measures the machine's speed; if there is time, the variants
- * race at a low effort; and the best of them then gets the greatest effort that fits. */
+ * race at the usual effort; and the best of them then gets the greatest effort that fits. */
 #include <time.h>
 
 #include "models/tabular/tabular.h"
 
-static const double usable_share = 0.96, planned_share = 0.85, race_share = 0.3;
-enum { MIN_RACE_EFFORT = 3 };
+static const double usable_share = 0.96, planned_share = 0.85, race_share = 0.4;
 
 static double now(void) {
     struct timespec time;
@@ -43,28 +42,31 @@ void plx_pace_stop(plx_pace *pace, const plx_design *design, const plx_model *mo
     if (!pace->limit) return;
     double work = work_of(pace, design, model, n_rows) * (double)epochs / (double)design->epochs;
     pace->speed = work / seconds_since(pace->bag_began, model->cluster);
-    pace->n_bags++;
 }
 
 bool plx_pace_choose(const plx_pace *pace, const plx_model *model, const plx_design *given,
-                     size_t n_rows, plx_design_choice winner, plx_pace_choice *next) {
+                     size_t n_rows, plx_design_choice winner, plx_variants variants,
+                     plx_pace_choice *next) {
     if (pace->only_stops) return false;
     double left = planned_share * (pace->limit - seconds_since(pace->began, model->cluster));
-    double budget = left * pace->speed;
+    double budget = left * pace->speed, race_work = 0;
     plx_design open = *given;
     open.epochs = pace->epochs;
-    for (int races = pace->n_bags == 1; races >= 0; races--)
-        for (unsigned effort = PLX_N_EFFORTS - 1; effort > winner.effort; effort--) {
-            plx_design_choice choice = {effort, winner.variant};
-            plx_design design = plx_design_for(model, &open, n_rows, choice);
-            double share = budget / work_of(pace, &design, model, n_rows);
-            bool fits = races ? effort >= MIN_RACE_EFFORT && effort <= PLX_USUAL_EFFORT &&
-                                    race_share * share >= PLX_N_VARIANTS
-                              : share >= (pace->epochs ? 1 : 0.75);
-            if (!fits) continue;
-            *next = (plx_pace_choice){choice, races ? PLX_N_VARIANTS : 1,
-                                      (uint64_t)fmax((double)design.epochs * fmin(share, 1), 1)};
-            return true;
-        }
+    for (unsigned v = variants.first; v < variants.end; v++) {
+        plx_design design =
+            plx_design_for(model, &open, n_rows, (plx_design_choice){PLX_USUAL_EFFORT, v});
+        race_work += work_of(pace, &design, model, n_rows);
+    }
+    *next = (plx_pace_choice){{PLX_USUAL_EFFORT, variants.first}, variants.end, pace->epochs};
+    if (variants.end > variants.first + 1 && race_work < race_share * budget) return true;
+    for (unsigned effort = PLX_N_EFFORTS - 1; effort > winner.effort; effort--) {
+        plx_design_choice choice = {effort, variants.first};
+        plx_design design = plx_design_for(model, &open, n_rows, choice);
+        double share = budget / work_of(pace, &design, model, n_rows);
+        if (share < (pace->epochs ? 1 : 0.75)) continue;
+        *next = (plx_pace_choice){choice, variants.first + 1,
+                                  (uint64_t)fmax((double)design.epochs * fmin(share, 1), 1)};
+        return true;
+    }
     return false;
 }

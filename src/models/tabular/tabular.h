@@ -21,6 +21,8 @@ typedef enum plx_tabular_parameter {
     TABULAR_EMBEDDING_RATE,
     TABULAR_DECAY,
     TABULAR_DROPOUT,
+    TABULAR_SMOOTHNESS,
+    TABULAR_VARIETY,
     TABULAR_HUBER_DELTA,
     TABULAR_QUANTILE,
     TABULAR_N_PARAMETERS
@@ -34,7 +36,7 @@ enum {
     TABULAR_IS_WARM, /* it goes on from a finished one */
     TABULAR_EFFORT,
     TABULAR_VARIANT,
-    TABULAR_N_VARIANTS, /* that race; 0 once the fit has finished */
+    TABULAR_N_VARIANTS, /* where those that race end; 0 once the fit has finished */
     TABULAR_EPOCHS,     /* of each bag; 0 for the design's own */
     TABULAR_EPOCH,      /* of the bag under way; NaN between two */
     TABULAR_BEST_EPOCH,
@@ -65,6 +67,7 @@ typedef struct plx_design {
     plx_loss loss;
     size_t batch;
     uint64_t epochs;
+    bool is_warm; /* its members have learned before */
 } plx_design;
 
 static inline size_t plx_design_members(const plx_design *design) {
@@ -73,19 +76,27 @@ static inline size_t plx_design_members(const plx_design *design) {
 
 /* designs.c */
 typedef struct plx_design_choice {
-    unsigned effort;  /* from 0, the least; PLX_USUAL_EFFORT unless there is a time limit */
-    unsigned variant; /* 0 is the usual one */
+    unsigned effort; /* 0 is one small net, a probe of the table and of the machine */
+    unsigned variant;
 } plx_design_choice;
 
-enum { PLX_USUAL_EFFORT = 6, PLX_N_EFFORTS = 9, PLX_N_VARIANTS = 4 };
+enum { PLX_USUAL_EFFORT = 6, PLX_N_EFFORTS = 9 };
+enum { PLX_SHARP, PLX_MIXED, PLX_SMOOTH, PLX_N_VARIANTS };
+
+typedef struct plx_variants {
+    unsigned first, end;
+} plx_variants;
 
 /* What the model's parameters, its array "hidden" and `given` leave open is picked for the rows. */
 plx_design plx_design_for(const plx_model *model, const plx_design *given, size_t n_rows,
                           plx_design_choice choice);
 /* The multiply-adds of learning, roughly. */
 double plx_design_work(const plx_design *design, const plx_pipeline *pipeline, size_t n_rows);
-/* How many variants are raced without a time limit. */
-unsigned plx_usual_variants(const plx_model *model, const plx_design *design, size_t n_rows);
+/* With all of one member's settings filled in. */
+plx_design plx_member_design(const plx_design *design, size_t index);
+/* Those that are worth a race, where a probe has left this share of a constant's loss. */
+plx_variants plx_suit_variants(const plx_model *model, const plx_design *given, size_t n_rows,
+                               double unexplained, bool must_race);
 
 /* net.c */
 size_t plx_count_embedded(const plx_design *design, const plx_pipeline *pipeline);
@@ -129,7 +140,6 @@ typedef struct plx_bag {
     const plx_model *model;
     const plx_bag_table *table;
     plx_net *shape, *net; /* of a member, and of them all */
-    plx_unit_group_settings groups[TABULAR_GROUPS];
     plx_members members;
     double *head; /* room for plx_set_head's offsets and factors */
     plx_arena owned;
@@ -166,7 +176,7 @@ typedef struct plx_pace {
     bool only_stops; /* at the limit, and picks no other bag */
     double began, bag_began;
     double speed; /* of a lane, in plx_design_work a second */
-    size_t n_lanes, n_bags;
+    size_t n_lanes;
 } plx_pace;
 
 typedef struct plx_pace_choice {
@@ -181,9 +191,11 @@ bool plx_pace_is_late(const plx_pace *pace, const plx_cluster *cluster);
 void plx_pace_start(plx_pace *pace);
 void plx_pace_stop(plx_pace *pace, const plx_design *design, const plx_model *model, size_t n_rows,
                    uint64_t epochs);
-/* False if nothing better than the winner fits into the time that is left. */
+/* False if nothing better than the winner fits into the time that is left. The variants race if
+ * there is time, and else the first of them counts. */
 bool plx_pace_choose(const plx_pace *pace, const plx_model *model, const plx_design *given,
-                     size_t n_rows, plx_design_choice winner, plx_pace_choice *next);
+                     size_t n_rows, plx_design_choice winner, plx_variants variants,
+                     plx_pace_choice *next);
 
 /* fit.c */
 plx_status plx_tabular_fit(plx_model *model, const plx_data *data, const plx_fit_options *options,
