@@ -14,6 +14,9 @@ typedef struct plx_predictor_options {
     int64_t threads;    /* the default is the calling thread alone */
     plx_listener listener;
     bool weighted; /* in scores, rows count by the model's weight column, which tables must have */
+    /* For a tabular regression: a level such as 0.9. Each row's n_answers are then followed by a
+     * lower and an upper bound for each target, which hold it in that share of new rows. */
+    double interval;
 } plx_predictor_options;
 
 PLX_API plx_status plx_predictor_create(plx_predictor **out, const plx_model *model,

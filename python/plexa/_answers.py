@@ -89,15 +89,22 @@ class Predictor:
     """Its user holds the model's lock."""
 
     def __init__(
-        self, model: Handle, device: str, threads: int | None, weighted: bool = False
+        self,
+        model: Handle,
+        device: str,
+        threads: int | None,
+        weighted: bool = False,
+        interval: float = 0,
     ) -> None:
         self.model, self.meaning = model, Meaning(model)
+        self.n_columns = self.meaning.n_answers * (3 if interval else 1)
         self.messages = Messages()
         options = c.PredictorOptions(
             device=text("device", device),
             threads=threads_of(threads),
             listener=self.messages.listener,
             weighted=weighted,
+            interval=interval,
         )
         with self.messages:
             self.handle = Handle("predictor", model, self.messages).create(
@@ -106,7 +113,7 @@ class Predictor:
         width = len(self.meaning.inputs)
         has_text = any(column.labels is not None for column in self.meaning.inputs)
         self.row_shapes = {} if has_text else {(width,): width > 1, (1, width): False}
-        self.row, self.answers = np.empty(width), np.empty(self.meaning.n_answers)
+        self.row, self.answers = np.empty(width), np.empty(self.n_columns)
         self.error = c.Error()
         # Without argtypes and with its arguments ready, the call costs half as much.
         self.run_row = functools.partial(
@@ -128,6 +135,13 @@ class Predictor:
         if classes is None or width != 1 + len(classes):
             raise ValueError("the model gives no probabilities of classes")
         return self.run(x)[..., 1:width].copy()
+
+    def predict_interval(self, x: Any) -> tuple[Doubles, Doubles]:
+        n_targets = self.meaning.n_answers
+        bounds = self.run(x)[..., n_targets:]
+        if n_targets == 1:
+            return bounds[..., 0].copy()[()], bounds[..., 1].copy()[()]
+        return bounds[..., 0::2].copy(), bounds[..., 1::2].copy()
 
     def answer(self, x: Any) -> Doubles:
         answers = self.run(x)
@@ -153,12 +167,12 @@ class Predictor:
             is_row = len(self.row) > 1 and np.ndim(x) == 1 and not np.asarray(x).dtype.names
         cells = cells_of("the data", x, flat_is_row=is_row)
         if not len(cells.values):
-            return np.empty((0, self.meaning.n_answers))
+            return np.empty((0, self.n_columns))
         answers = self.run_table(Data(cells))
         return answers[0] if is_row else answers
 
     def run_table(self, data: Data) -> Doubles:
-        answers = np.empty((len(data), self.meaning.n_answers))
+        answers = np.empty((len(data), self.n_columns))
         with self.messages:
             call(lib.plx_predictor_bind, self.handle, data._handle)
             for first in range(0, len(answers), ROWS_BETWEEN_SIGNALS):

@@ -110,7 +110,8 @@ ModelColumn = struct(
     first_unit=c_size_t, n_units=c_size_t)
 
 PredictorOptions = sized(
-    "plx_predictor_options", device=c_char_p, threads=c_int64, listener=Listener, weighted=c_bool)
+    "plx_predictor_options", device=c_char_p, threads=c_int64, listener=Listener, weighted=c_bool,
+    interval=c_double)
 Metric = struct("plx_metric", name=c_char_p, subject=c_char_p, value=c_double)
 Scores = struct(
     "plx_scores", n_rows=c_size_t, metrics=POINTER(Metric), n_metrics=c_size_t,

@@ -232,6 +232,20 @@ class Model:
         """The probability of each of `classes`."""
         return self._ask(Predictor.predict_proba, x, device, threads)
 
+    def predict_interval(
+        self, x: Any, level: float = 0.9, *, device: str = "auto", threads: int | None = 1
+    ) -> tuple[Doubles, Doubles]:
+        """A tabular regression's lower and upper bounds, each shaped as `predict`'s result. They
+        hold the target in the share `level` of new rows."""
+        if not 0 < real("level", level) < 1:
+            raise ValueError(f"level is {level!r}, but must lie between 0 and 1, such as 0.9")
+
+        def bound(predictor: Predictor, rows: Any) -> tuple[Doubles, Doubles]:
+            chosen = Predictor(predictor.model, device, threads, interval=float(level))
+            return chosen.predict_interval(rows)
+
+        return self._ask(bound, x, device, threads)
+
     def answer(self, x: Any, *, device: str = "auto", threads: int | None = 1) -> Doubles:
         """All the columns of `answers`, as numbers."""
         return self._ask(Predictor.answer, x, device, threads)

@@ -23,3 +23,8 @@ plx_status plx_model_size_array(plx_model *model, const char *name, bool is_whol
     *out = array;
     return PLX_OK;
 }
+
+void plx_model_empty_array(plx_model *model, const char *name) {
+    plx_model_array *array = plx_model_find_array(model, name);
+    if (array) array->values.count = 0;
+}

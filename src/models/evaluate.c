@@ -279,7 +279,7 @@ plx_status plx_tally_add(plx_tally *sums, plx_predictor *predictor, const plx_bi
             PLX_TRY(weigh_row(sums, predictor, rows[i], err));
             sums->count += sums->weight;
             (model->targets->n_labels ? count_class : count_errors)(
-                sums, rows[i], predictor->answers + i * model->info.n_answers);
+                sums, rows[i], predictor->answers + i * predictor->width);
         }
     }
     return PLX_OK;

@@ -88,6 +88,11 @@ typedef struct plx_kind {
                       plx_error *err);
 
     const plx_answerer *answerer;
+    /* For a kind with prediction intervals: whether it can give this level, and then a row's lower
+     * and upper bound of each target, from the net's inputs and outputs. */
+    plx_status (*check_interval)(const plx_model *model, double level, plx_error *err);
+    void (*interval)(const plx_model *model, double level, const float *inputs,
+                     const float *outputs, double *bounds);
     /* Fills in predictor->scores, from scores_owned, in place of plx_score_targets. */
     plx_status (*score)(plx_predictor *predictor, const plx_data *data, plx_error *err);
     /* Refuses a format, such as "c", that would compute something else from the net alone. */

@@ -70,6 +70,8 @@ plx_model_array *plx_model_find_array(const plx_model *model, const char *name);
 /* Adds an array, or resizes it. New elements are 0. */
 plx_status plx_model_size_array(plx_model *model, const char *name, bool is_whole, size_t count,
                                 plx_model_array **out, plx_error *err);
+/* If there is one. */
+void plx_model_empty_array(plx_model *model, const char *name);
 
 /* Fails on all ranks unless they can fit the model together, and have the same data. */
 plx_status plx_model_meet(const plx_model *model, const plx_data *data, plx_error *err);

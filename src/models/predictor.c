@@ -12,7 +12,7 @@ enum { BLOCK_FLOATS = 1 << 18, MOST_BLOCK_ROWS = 2048 };
 static plx_status set_up(plx_predictor *predictor, const plx_predictor_options *options,
                          plx_error *err) {
     const plx_model *model = predictor->model;
-    size_t n_inputs = model->pipeline->n_inputs, n_answers = model->info.n_answers;
+    size_t n_inputs = model->pipeline->n_inputs, n_answers = predictor->width;
     size_t block = plx_min(plx_ceil_div(BLOCK_FLOATS, n_inputs + n_answers), MOST_BLOCK_ROWS);
     plx_arena *scratch = &predictor->scratch;
     predictor->block = block;
@@ -28,6 +28,21 @@ static plx_status set_up(plx_predictor *predictor, const plx_predictor_options *
     return plx_runner_create(&predictor->runner, model->net, &running, err);
 }
 
+static plx_status check_interval(const plx_model *model, double level, plx_error *err) {
+    if (!level) return PLX_OK;
+    if (!(level > 0 && level < 1))
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "an interval's level lies between 0 and 1, such as 0.9, unlike %g", level);
+    if (model->pipeline->task != PLX_TASK_REGRESSION)
+        return plx_fail(err, PLX_ERR_UNSUPPORTED, "intervals are for a regression%s",
+                        plx_is_classifier(model) ? ", and this model gives probabilities" : "");
+    if (!model->kind->check_interval)
+        return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                        "the kind %s has no intervals; train with --model tabular",
+                        model->kind->entry.name);
+    return model->kind->check_interval(model, level, err);
+}
+
 plx_status plx_predictor_create(plx_predictor **out, const plx_model *model,
                                 const plx_predictor_options *given, plx_error *err) {
     plx_predictor_options options;
@@ -35,6 +50,7 @@ plx_status plx_predictor_create(plx_predictor **out, const plx_model *model,
     PLX_TRY(plx_options_read(&options, given, err));
     PLX_TRY(plx_model_check_widths(model, err));
     PLX_TRY(plx_model_check_answers(model, err));
+    PLX_TRY(check_interval(model, options.interval, err));
     if (options.weighted && !model->pipeline->weight)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "weighted scores need a model that was trained with a weight column");
@@ -45,6 +61,8 @@ plx_status plx_predictor_create(plx_predictor **out, const plx_model *model,
     if (!predictor) return plx_fail_memory(err);
     predictor->model = model;
     predictor->listener = options.listener;
+    predictor->interval = options.interval;
+    predictor->width = model->info.n_answers + (options.interval ? 2 * model->info.n_targets : 0);
     predictor->is_weighted = options.weighted;
     plx_status status = set_up(predictor, &options, err);
     if (status == PLX_OK)
@@ -77,6 +95,7 @@ plx_status plx_predict_inputs(plx_predictor *predictor, size_t count, double *an
                               plx_error *err) {
     const plx_model *model = predictor->model;
     PLX_TRY(plx_model_check_widths(model, err));
+    PLX_TRY(check_interval(model, predictor->interval, err));
     if (model->kind->answerer) return model->kind->answerer->run(predictor, count, answers, err);
     if (predictor->starts_afresh && is_recurrent(model->net))
         PLX_TRY(plx_runner_set_state(predictor->runner, NULL, NULL, err));
@@ -86,6 +105,11 @@ plx_status plx_predict_inputs(plx_predictor *predictor, size_t count, double *an
         const float *outputs = predictor->outputs + i * n_outputs;
         if (plx_is_classifier(model)) *answers++ = plx_pipeline_class(model->pipeline, outputs);
         plx_pipeline_decode(model->pipeline, outputs, answers);
+        if (!predictor->interval) continue;
+        model->kind->interval(model, predictor->interval,
+                              predictor->inputs + i * model->pipeline->n_inputs, outputs,
+                              answers + n_outputs);
+        answers += 2 * n_outputs;
     }
     return PLX_OK;
 }
@@ -132,7 +156,7 @@ plx_status plx_predictor_run_bound(plx_predictor *predictor, size_t first, size_
     for (size_t done = 0; done < count; done += predictor->block)
         PLX_TRY(plx_predict_block(predictor, predictor->binding, NULL, first + done,
                                   plx_min(predictor->block, count - done),
-                                  answers + done * predictor->model->info.n_answers, err));
+                                  answers + done * predictor->width, err));
     return PLX_OK;
 }
 
@@ -147,8 +171,7 @@ static plx_status run_raw(plx_predictor *predictor, const double *numbers, const
             PLX_TRY(plx_encode_row(
                 pipeline, numbers ? numbers + cell : NULL, texts ? texts + cell : NULL, done + i,
                 predictor->inputs + i * pipeline->n_inputs, &predictor->findings, err));
-        PLX_TRY(plx_predict_inputs(predictor, n_rows,
-                                   answers + done * predictor->model->info.n_answers, err));
+        PLX_TRY(plx_predict_inputs(predictor, n_rows, answers + done * predictor->width, err));
         predictor->starts_afresh = false;
     }
     return PLX_OK;

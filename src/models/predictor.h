@@ -13,6 +13,8 @@ struct plx_predictor {
     void *own;          /* which keeps its state here */
     plx_binding *binding;
     size_t first_taken; /* the bound row that a plx_predictions_fn's answers start at */
+    double interval;    /* its level, or 0 */
+    size_t width;       /* of a row of answers, with any bounds */
     bool is_weighted;
     bool starts_afresh; /* a net with a memory forgets before the next row */
     bool is_streaming;  /* it does not do so at each call */

@@ -12,7 +12,7 @@ typedef struct held_out {
     uint32_t *counts; /* of those members */
 } held_out;
 
-static float logit_of(plx_loss loss, float output) {
+float plx_logit_of(plx_loss loss, float output) {
     if (plx_has_linear_link(loss)) return output;
     float logit = logf(plx_positive(output));
     return loss == PLX_LOSS_MULTI_LABEL ? logit - logf(fmaxf(1 - output, 0x1p-24f)) : logit;
@@ -27,7 +27,7 @@ static plx_status collect(const held_out *self, float *outputs, plx_error *err) 
             size_t row = plx_row_at(&m->held_out.rows, i);
             float *mean = self->logits + row * width, n = (float)++self->counts[row];
             for (size_t k = 0; k < width; k++)
-                mean[k] += (logit_of(bag->design.loss, outputs[row * width + k]) -
+                mean[k] += (plx_logit_of(bag->design.loss, outputs[row * width + k]) -
                             bag->table->constant[k] - mean[k]) /
                            n;
         }

@@ -58,6 +58,8 @@ static plx_status take_net(race *self, double sharpness, plx_error *err) {
     plx_bag_publish(&self->bag, sharpness);
     PLX_TRY(plx_snapshot_take(&copy, self->bag.net, err));
     plx_snapshot_restore(&copy, self->model->net);
+    plx_model_empty_array(self->model, "scores");
+    plx_forget_intervals(self->model);
     return PLX_OK;
 }
 
@@ -169,8 +171,9 @@ static plx_status crown(race *self, const plx_bag_verdict *verdict, plx_error *e
     plx_model *model = self->model;
     plx_model_array *scores;
     size_t n_scores = isnan(verdict->loss) ? 0 : TABULAR_N_SCORES;
-    PLX_TRY(plx_model_size_array(model, "scores", false, n_scores, &scores, err));
     PLX_TRY(take_net(self, verdict->sharpness, err));
+    PLX_TRY(plx_bag_fit_intervals(&self->bag, verdict->sharpness, model, err));
+    PLX_TRY(plx_model_size_array(model, "scores", false, n_scores, &scores, err));
     for (size_t i = 0; i < n_scores; i++) scores->values.at[i] = (float)verdict->scores[i];
     self->course[TABULAR_WINNER] =
         1 + self->course[TABULAR_EFFORT] * PLX_N_VARIANTS + self->course[TABULAR_VARIANT];
@@ -258,7 +261,7 @@ static plx_status turn_over(race *self, plx_error *err) {
     plx_pace_stop(&self->pace, &bag->design, self->model, count_rows(self), bag->members.epoch);
     if (!self->is_late || !self->course[TABULAR_WINNER] ||
         2 * bag->members.epoch > bag->design.epochs)
-        PLX_TRY(end_bag(self, err));
+        PLX_TRY(plx_cluster_agree(self->model->cluster, end_bag(self, err), err));
     plx_bag_close(bag);
     self->course[TABULAR_EPOCH] = NAN;
     bool goes_on = has_next_bag(self);

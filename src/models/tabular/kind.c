@@ -60,6 +60,7 @@ static plx_status check(const plx_model *model, plx_error *err) {
         model->net->n_inputs == pipeline->n_inputs && pipeline->n_outputs &&
         model->net->n_outputs == pipeline->n_outputs &&
         (model->awaits_scaling || has_count(model, "targets", false, 2 * pipeline->n_outputs)) &&
+        plx_intervals_are_sound(model) &&
         (!hidden || (hidden->is_whole && hidden->values.count <= TABULAR_MAX_LAYERS));
     for (size_t i = 0; fits && hidden && i < hidden->values.count; i++)
         fits = plx_array_wholes(hidden)[i] - 1 < TABULAR_MAX_WIDTH;
@@ -96,5 +97,7 @@ const plx_kind plx_tabular_kind = {
     .build = build,
     .check = check,
     .describe = describe,
+    .check_interval = plx_tabular_check_interval,
+    .interval = plx_tabular_interval,
     .check_export = check_export,
     .fit = plx_tabular_fit};

@@ -7,6 +7,8 @@
  *   hidden   the layers' sizes, if the user gave them
  *   targets  for each output, the offset and the factor from a member's target to the head's
  *   scores   see below; once a fit with held-out rows has finished
+ *   noise    for each output of a regression with scores, the stumps of noise.h
+ *   residuals  and its held-out residuals over their scales, rising
  *   state    the members of an unfinished fit, as plx_member_save writes them */
 #ifndef PLX_MODELS_TABULAR_TABULAR_H
 #define PLX_MODELS_TABULAR_TABULAR_H
@@ -168,6 +170,18 @@ typedef struct plx_bag_verdict {
 plx_status plx_bag_calibrate(plx_bag *bag, double max_sharpness, plx_bag_verdict *verdict,
                              plx_error *err);
 const char *plx_tabular_metric(const plx_model *model);
+/* The inverse of a member's output activation. */
+float plx_logit_of(plx_loss loss, float output);
+
+/* residuals.c; for the net that plx_bag_publish makes. Only a regression gets them. */
+plx_status plx_bag_fit_intervals(plx_bag *bag, double sharpness, plx_model *model, plx_error *err);
+
+/* intervals.c; the last two are the kind's hooks. */
+bool plx_intervals_are_sound(const plx_model *model);
+void plx_forget_intervals(plx_model *model);
+plx_status plx_tabular_check_interval(const plx_model *model, double level, plx_error *err);
+void plx_tabular_interval(const plx_model *model, double level, const float *inputs,
+                          const float *outputs, double *bounds);
 
 /* pace.c */
 typedef struct plx_pace {
