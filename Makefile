@@ -64,6 +64,7 @@ bench:
 	@$(call configure,bench)
 	cmake --build --preset bench
 	"$(PEERS)/bin/python" bench/compare.py $(BENCH)
+	$(if $(BENCH),,"$(PEERS)/bin/python" bench/trees.py --plexa build/plexa)
 
 gpu-bundle: all
 	rm -rf build/gpu-bundle

@@ -21,10 +21,10 @@ static const variant variants[PLX_N_VARIANTS] = {[PLX_SHARP] = {0, 0, 16, 1800},
 
 /* At a smoothness of 0 and of 1; between them, each goes geometrically. */
 static const double extremes[][2] = {[TABULAR_FREQUENCY] = {2.5, 0.05},
-                                     [TABULAR_RATE] = {0.016, 0.016},
+                                     [TABULAR_RATE] = {0.03, 0.008},
                                      [TABULAR_EMBEDDING_RATE] = {3, 0.1},
-                                     [TABULAR_DECAY] = {0.12, 1},
-                                     [TABULAR_DROPOUT] = {0.05, 0.3}};
+                                     [TABULAR_DECAY] = {0.06, 1.8},
+                                     [TABULAR_DROPOUT] = {0.08, 0.3}};
 
 enum { MAX_BATCH = 256, MIN_BATCH = 32, LONG_TABLE = 100000, TINY_TABLE = 300 };
 
