@@ -16,14 +16,14 @@ typedef struct variant {
 } variant;
 
 static const variant variants[PLX_N_VARIANTS] = {[PLX_SHARP] = {0, 0, 16, 1800},
-                                                 [PLX_MIXED] = {0, 0.4, 13, 600},
+                                                 [PLX_MIXED] = {0.1, 0.3, 13, 600},
                                                  [PLX_SMOOTH] = {0.5, 0.5, 13, 400}};
 
 /* At a smoothness of 0 and of 1; between them, each goes geometrically. */
 static const double extremes[][2] = {[TABULAR_FREQUENCY] = {2.5, 0.05},
-                                     [TABULAR_RATE] = {0.03, 0.008},
+                                     [TABULAR_RATE] = {0.027, 0.006},
                                      [TABULAR_EMBEDDING_RATE] = {3, 0.1},
-                                     [TABULAR_DECAY] = {0.06, 1.8},
+                                     [TABULAR_DECAY] = {0.067, 2.4},
                                      [TABULAR_DROPOUT] = {0.08, 0.3}};
 
 enum { MAX_BATCH = 256, MIN_BATCH = 32, LONG_TABLE = 100000, TINY_TABLE = 300 };
@@ -90,7 +90,7 @@ double plx_design_work(const plx_design *design, const plx_pipeline *pipeline, s
 /* Sharp members pay where little of the target is noise. A tiny table cannot tell. */
 plx_variants plx_suit_variants(const plx_model *model, const plx_design *given, size_t n_rows,
                                double unexplained, bool must_race) {
-    const double cheap_work = 2e10;
+    const double cheap_work = 6e10;
     if (n_rows < TINY_TABLE) return (plx_variants){PLX_SHARP, PLX_N_VARIANTS};
     unsigned first = unexplained < 0.18 ? PLX_SHARP : PLX_MIXED;
     plx_design second =

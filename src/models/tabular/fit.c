@@ -162,8 +162,8 @@ static bool note_epoch(race *self, double held_out_loss) {
     double waited = course[TABULAR_EPOCH] - course[TABULAR_BEST_EPOCH];
     uint64_t patience = self->model->recipe.patience;
     bool overfits = !course[TABULAR_EPOCHS] && !self->pace.limit && plx_is_log_loss(design->loss) &&
-                    waited >= fmax(4, (double)design->epochs / 6) &&
-                    held_out_loss > 1.2 * course[TABULAR_BEST_LOSS];
+                    waited >= fmax(4, (double)design->epochs / 4) &&
+                    held_out_loss > 1.5 * course[TABULAR_BEST_LOSS];
     return members->epoch == design->epochs || overfits || (patience && waited >= (double)patience);
 }
 
