@@ -68,9 +68,9 @@ static const char *parse_share(char *text, void *to) {
 }
 
 /* Repeating the first command with --from added is natural, so these are no error. */
-static const char *const settled[] = {"model",  "hidden", "activation",    "task",       "scaling",
-                                      "weight", "ignore", "keep",          "sequence",   "pca",
-                                      "whiten", "matrix", "normalisation", "layer-norm", NULL};
+static const char *const settled[] = {
+    "model",    "hidden", "activation", "task",   "scaling",       "weight",     "ignore", "keep",
+    "sequence", "pca",    "whiten",     "matrix", "normalisation", "layer-norm", "group",  NULL};
 
 void point_at_lists(train_request *request) {
     request->model.hidden = request->hidden.given ? request->hidden.at : NULL;
@@ -140,6 +140,8 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         OPTION("ignore", "COLUMNS", parse_text, &model->ignore, "leave these out"),
         OPTION("keep", "COLUMNS", parse_text, &model->keep,
                "use these although they look like ids or dates"),
+        OPTION("group", "COLUMN", parse_text, &model->group,
+               "hold out rows with the same value together; it is no input"),
         OPTION("sequence", "COLUMN", parse_text, &model->sequence,
                "for rows in time order: tells sequences apart"),
         PROJECTION_OPTIONS(request->projection),

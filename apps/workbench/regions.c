@@ -41,7 +41,8 @@ static double value_of(const plane *p, const plx_model_column *column, size_t ro
 static plx_status find_axis(plane *p, const json_t *wish, size_t a, plx_error *err) {
     if (!read_index(json_object_get(wish, a ? "y" : "x"), plx_model_describe(p->model)->n_inputs,
                     &p->axes[a]) ||
-        plx_model_input(p->model, p->axes[a])->labels)
+        plx_model_input(p->model, p->axes[a])->labels ||
+        plx_model_input(p->model, p->axes[a])->is_date)
         return refuse(err, "the axes must be two inputs that are numbers");
     double least = INFINITY, most = -INFINITY;
     p->columns[a] = column_for(p, plx_model_input(p->model, p->axes[a]), p->axes[a]);
@@ -55,7 +56,7 @@ static plx_status find_axis(plane *p, const json_t *wish, size_t a, plx_error *e
     return PLX_OK;
 }
 
-/* The other inputs are held at their means, and categories at those of the first row. */
+/* The other inputs are held at their means, and categories and dates at those of the first row. */
 static void hold_others(plane *p, size_t n) {
     for (size_t i = 0; i < n; i++) {
         const plx_model_column *input = plx_model_input(p->model, i);
@@ -67,6 +68,10 @@ static void hold_others(plane *p, size_t n) {
         }
         for (size_t x = 0; x < SIDE; x++) {
             p->numbers[x * n + i] = count > 0 ? sum / count : NAN;
+            if (input->is_date) {
+                p->numbers[x * n + i] = plx_data_number(p->data, 0, at);
+                p->texts[x * n + i] = plx_data_text(p->data, 0, at);
+            }
             if (input->labels)
                 p->texts[x * n + i] = input->labels[isnan(first) ? 0 : (size_t)first];
         }

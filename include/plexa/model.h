@@ -34,6 +34,9 @@ typedef struct plx_model_options {
      * so makes regression the default task. */
     plx_loss loss;
     bool layer_norm; /* for an mlp: normalise each hidden layer before its activation */
+    /* A column, such as a patient's id, whose equal cells stay together in every fold and share
+     * that is held out. It is no input. */
+    const char *group;
 } plx_model_options;
 
 /* An untrained model that suits the data. The listener hears what was picked. */
@@ -144,6 +147,7 @@ typedef struct plx_model_column {
     /* For an input or a target: its neighbouring values among those that encode a row. Without a
      * projection they are the net's inputs, or its outputs. Columns may come in any order there. */
     size_t first_unit, n_units;
+    bool is_date; /* an input that is read as a date or a time */
 } plx_model_column;
 
 /* The columns that the model reads, learns and answers with, from 0 on, then NULL. The prediction

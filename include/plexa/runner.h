@@ -17,6 +17,7 @@ typedef struct plx_runner_options {
     const char *update;
     uint64_t seed;   /* for the random orders */
     bool keep_state; /* allow the two state calls below, at the price of being interpreted */
+    size_t n_sparse; /* the columns that sparse rows will have, which spares a second set-up */
 } plx_runner_options;
 
 PLX_API plx_status plx_runner_create(plx_runner **out, const plx_net *net,

@@ -89,7 +89,7 @@ ModelOptions = sized(
     keep=c_char_p, task=c_int, scaling=c_int, hidden=POINTER(c_size_t), n_hidden=c_size_t,
     activation=c_char_p, seed=c_uint64, listener=Listener, settings=Settings, n_settings=c_size_t,
     sequence=c_char_p, projection=POINTER(ProjectionOptions), cluster=c_void_p, loss=c_int,
-    layer_norm=c_bool)
+    layer_norm=c_bool, group=c_char_p)
 FitOptions = sized(
     "plx_fit_options", rule=c_char_p, settings=Settings, n_settings=c_size_t, batch=c_size_t,
     loss=c_int, epochs=c_uint64, patience=c_uint64, validation_share=c_double, validation=c_void_p,
@@ -140,7 +140,7 @@ Wiring = sized(
     self_links=c_bool, seed=c_uint64)
 RunnerOptions = sized(
     "plx_runner_options", device=c_char_p, threads=c_int64, update=c_char_p, seed=c_uint64,
-    keep_state=c_bool)
+    keep_state=c_bool, n_sparse=c_size_t)
 Operation = struct(
     "plx_operation", kind=c_char_p, function=c_char_p, **{"from": c_size_t}, n_from=c_size_t,
     to=c_size_t, n_to=c_size_t, steps=c_size_t, advance=c_size_t, adds=c_bool, n_weights=c_size_t,

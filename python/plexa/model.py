@@ -68,6 +68,7 @@ class Model:
         ignore: Columns = None,
         keep: Columns = None,
         sequence: Columns = None,
+        group: Columns = None,
         weight: Columns = None,
         sample_weight: Any = None,
         seed: int = 0,
@@ -85,6 +86,7 @@ class Model:
             "ignore": ignore,
             "keep": keep,
             "sequence": sequence,
+            "group": group,
             "weight": weight,
         }
         lists = {option: columns for option, columns in lists.items() if columns is not None}

@@ -85,6 +85,10 @@ static plx_status configure(plx_runner *runner, const plx_runner_options *option
     PLX_TRY(find_update(runner->net, options->update, &update, err));
     runner->update = plx_update_meaning(update);
     runner->seed = options->seed;
+    runner->n_sparse = options->n_sparse;
+    if (runner->n_sparse > runner->net->n_inputs)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "%zu sparse inputs, but the net has only %zu inputs",
+                        runner->n_sparse, runner->net->n_inputs);
     bool recurs = runner->update == PLX_UPDATE_CONTEXT || runner->update == PLX_UPDATE_BPTT;
     runner->is_interpreted =
         options->keep_state || (!recurs && runner->update != PLX_UPDATE_TOPOLOGICAL);

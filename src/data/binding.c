@@ -1,8 +1,10 @@
 /* Binding a pipeline to a table: checking its cells, and reading each of its spellings once. */
 #include "core/error.h"
+#include "data/dates.h"
 #include "data/decimal.h"
 #include "data/encoding.h"
 #include "data/findings.h"
+#include "data/groups.h"
 #include "data/matching.h"
 #include "data/targets.h"
 
@@ -64,14 +66,15 @@ static plx_status check_cells(const binder *b, const plx_field *field, const plx
     size_t c = source->column;
     const plx_column *column = &data->columns[c];
     bool counts_missing = is_input && !field->flags_missing;
-    if (!field->categories && !source->values && is_ordinary(field, column->least) &&
-        is_ordinary(field, column->most) && !(counts_missing && column->info.n_missing))
+    if (!field->categories && !source->values && !source->times &&
+        is_ordinary(field, column->least) && is_ordinary(field, column->most) &&
+        !(counts_missing && column->info.n_missing))
         return PLX_OK;
     for (size_t row = 0; row < data->n_rows; row++) {
         double value = plx_source_value(b->binding, field, source, row);
         if (isnan(value) && counts_missing)
             plx_findings_add(b->findings, PLX_FOUND_FILLED, field, data, row, c);
-        if (field->categories && value == PLX_UNSEEN)
+        if (field->categories && value == PLX_UNSEEN && !field->is_partial)
             plx_findings_add(b->findings, PLX_FOUND_UNSEEN, field, data, row, c);
         if (field->categories && value == PLX_AMBIGUOUS)
             return plx_fail(b->err, PLX_ERR_DATA,
@@ -102,9 +105,21 @@ static plx_status need_numbers(const binder *b, const plx_field *field, size_t c
                     b->path, PLX_QUOTED(field->name));
 }
 
+/* The model's order holds unless the user gives one, so all batches of a stream read alike. */
+static plx_status read_times(const binder *b, const plx_field *field, plx_source *source) {
+    plx_data ordered = *b->data;
+    if (!ordered.date_order) ordered.date_order = field->date_order;
+    source->times = plx_arena_alloc(&b->binding->owned, ordered.n_rows, sizeof *source->times);
+    if (!source->times) return plx_fail_memory(b->err);
+    PLX_TRY(
+        plx_column_times(&ordered, source->column, PLX_DATE_ORDER_DETECT, source->times, b->err));
+    return check_cells(b, field, source, true);
+}
+
 static plx_status bind_field(const binder *b, const plx_field *field, plx_source *source,
                              bool is_input) {
     const plx_column *column = &b->data->columns[source->column];
+    if (field->is_date) return read_times(b, field, source);
     bool is_spelled = column->words || column->spellings;
     if (!field->categories && !is_input) PLX_TRY(need_numbers(b, field, source->column));
     if (b->data->is_for_model && column->dash_row && !field->categories)
@@ -241,6 +256,8 @@ static plx_status bind_table(const binder *b) {
     PLX_TRY(bind_fields(b, pipeline->features, binding->features, pipeline->n_features, true));
     if (with_targets) PLX_TRY(bind_fields(b, targets, binding->targets, n_targets, false));
     PLX_TRY(choose_rows(b));
+    if (b->use == PLX_BIND_LEARNED && binding->group_column != PLX_NO_COLUMN)
+        PLX_TRY(plx_binding_group(binding, b->err));
     return check_weights(b);
 }
 

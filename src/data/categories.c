@@ -91,25 +91,24 @@ static plx_status copy_labels(plx_field *field, const plx_data *data, const plx_
     return PLX_OK;
 }
 
-plx_status plx_field_take_categories(plx_field *field, const plx_data *data, double *values,
-                                     plx_arena *arena, const plx_listener *listener,
+plx_status plx_field_take_categories(plx_field *field, const plx_data *data, bool picks_later,
+                                     double *values, plx_arena *arena, const plx_listener *listener,
                                      plx_error *err) {
     size_t c = field->column;
     const plx_column *column = &data->columns[c];
-    size_t count = column->words ? column->words->count
-                                 : plx_column_distinct(data, c, values, PLX_MOST_CATEGORIES);
+    size_t max = !picks_later ? PLX_MOST_CATEGORIES : column->words ? SIZE_MAX : PLX_MOST_CODES;
+    size_t count = column->words ? column->words->count : plx_column_distinct(data, c, values, max);
     plx_dictionary labels = {0};
     plx_status status = PLX_OK;
-    if (!column->words && count <= PLX_MOST_CATEGORIES &&
+    if (!column->words && count <= max &&
         !(column->type == PLX_TYPE_BOOLEAN ? label_booleans : label_numbers)(data, c, values, count,
                                                                              &labels))
         status = plx_fail_memory(err);
-    else if (plx_max(count, labels.count) > PLX_MOST_CATEGORIES)
+    else if (plx_max(count, labels.count) > max)
         status = plx_fail(err, PLX_ERR_LIMIT,
-                          "%s: column \"%.*s\" has more than %d different values, the limit for "
+                          "%s: column \"%.*s\" has more than %zu different values, the limit for "
                           "categories and classes",
-                          data->parts[PLX_MAIN_PART].path, PLX_QUOTED(column->info.name),
-                          PLX_MOST_CATEGORIES);
+                          data->parts[PLX_MAIN_PART].path, PLX_QUOTED(column->info.name), max);
     else
         status = copy_labels(field, data, column->words ? column->words : &labels, arena, err);
     plx_dictionary_free(&labels);

@@ -4,10 +4,10 @@
 
 #include "data/pipeline.h"
 
-/* Copies them into the field, sorted, and spelled as in the table. Warns of two that differ only in
- * case. `values` is scratch for PLX_MOST_CATEGORIES + 1. */
-plx_status plx_field_take_categories(plx_field *field, const plx_data *data, double *values,
-                                     plx_arena *arena, const plx_listener *listener,
+/* Lists the categories of the field's column. With `picks_later` there may be more than a model can
+ * hold. `values` is room for PLX_MOST_CODES + 1. */
+plx_status plx_field_take_categories(plx_field *field, const plx_data *data, bool picks_later,
+                                     double *values, plx_arena *arena, const plx_listener *listener,
                                      plx_error *err);
 
 #endif

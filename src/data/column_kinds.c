@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/names.h"
+#include "data/pipeline.h"
 
 enum {
     FEW_WORDS = 20,
@@ -89,6 +90,14 @@ static plx_status judge_numbers(const plx_data *data, size_t c, plx_column_kind 
 
 size_t plx_column_label_count(const plx_column *column) {
     return column->words ? column->words->count : column->spellings->count;
+}
+
+bool plx_column_repeats_labels(const plx_data *data, size_t c) {
+    const plx_column *column = &data->columns[c];
+    if (column->has_strays || (!column->words && column->type != PLX_TYPE_CODE)) return false;
+    size_t count = plx_column_label_count(column);
+    return count <= (data->n_rows - column->info.n_missing) / 2 &&
+           (column->words || count <= PLX_MOST_CODES);
 }
 
 plx_status plx_column_judge(const plx_data *data, size_t c, plx_column_kind *kind, plx_error *err) {

@@ -28,4 +28,7 @@ size_t plx_column_label_count(const plx_column *column);
 /* For qsort and bsearch. */
 int plx_compare_doubles(const void *a, const void *b);
 
+/* Whether a column of text or codes, however many, has at least two rows for each on average. */
+bool plx_column_repeats_labels(const plx_data *data, size_t column);
+
 #endif

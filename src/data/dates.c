@@ -74,29 +74,44 @@ static plx_status refuse_date(const plx_data *data, size_t row, size_t column, c
                     is_date(text) ? " in the order of the others (see --date-order)" : "");
 }
 
-/* 20240131, a spreadsheet's days, or Unix time in the unit that puts it before the year 5138. */
+/* 20240131, a spreadsheet's days, or Unix time in the unit that puts `max` before the year 5138. */
+static bool time_of_number(double number, double max, double *seconds) {
+    double unit = 1;
+    while (isfinite(max) && max / unit > 1e11) unit *= 1000;
+    if (are_serial_days(number, max))
+        *seconds = round((number - 25569) * 86400);
+    else if (isnan(number) || (isfinite(max) && max >= 1e8))
+        *seconds = number / unit;
+    else
+        return plx_date_parse(plx_decimal_format(number).text, PLX_DATE_ORDER_YMD, seconds);
+    return true;
+}
+
 static plx_status times_of_numbers(const plx_data *data, size_t column, double *seconds,
                                    plx_error *err) {
-    double max = 0, unit = 1;
+    double max = 0;
     for (size_t row = 0; row < data->n_rows; row++)
         max = fmax(max, seconds[row] = plx_table_cell(data, row, column));
-    while (isfinite(max) && max / unit > 1e11) unit *= 1000;
-    for (size_t row = 0; row < data->n_rows; row++) {
-        char text[32];
-        if (isnan(seconds[row])) continue;
-        if (are_serial_days(seconds[row], max)) {
-            seconds[row] = round((seconds[row] - 25569) * 86400);
-            continue;
-        }
-        if (isfinite(max) && max >= 1e8) {
-            seconds[row] /= unit;
-            continue;
-        }
-        snprintf(text, sizeof text, "%s", plx_decimal_format(seconds[row]).text);
-        if (!plx_date_parse(text, PLX_DATE_ORDER_YMD, &seconds[row]))
-            return refuse_date(data, row, column, text, err);
-    }
+    for (size_t row = 0; row < data->n_rows; row++)
+        if (!time_of_number(seconds[row], max, &seconds[row]))
+            return refuse_date(data, row, column, plx_decimal_format(seconds[row]).text, err);
     return PLX_OK;
+}
+
+const char *plx_cell_time(const plx_notation *notation, plx_date_order order, const char *text,
+                          double number, double *seconds) {
+    plx_text_buffer buffer;
+    char *word = text ? (char *)plx_normalize(text, PLX_COMPOSED, &buffer) : NULL;
+    if (word && plx_mark_of(notation, word, strlen(word))) {
+        number = NAN;
+    } else if (word && !plx_decimal_parse_word(word, &number)) {
+        order_trial trial = try_orders(&(plx_dictionary){.words = &word, .count = 1});
+        if (!order && trial.is_open) return "its day and month cannot be told apart";
+        if (plx_date_parse(word, order ? order : trial.best, seconds)) return NULL;
+        return is_date(word) ? "it is not in the model's order of day and month" : "it is no date";
+    }
+    if (plx_is_mark_value(notation, number)) number = NAN;
+    return time_of_number(number, number, seconds) ? NULL : "it is no date";
 }
 
 plx_status plx_column_times(const plx_data *data, size_t column, plx_date_order known,

@@ -23,4 +23,9 @@ plx_date_order plx_column_date_order(const plx_data *data, size_t column);
 plx_status plx_column_times(const plx_data *data, size_t column, plx_date_order known,
                             double *seconds, plx_error *err);
 
+/* A cell by itself, which is `text` unless that is NULL. A number is read as in a column. Gives
+ * NULL, or else why it cannot be read. */
+const char *plx_cell_time(const plx_notation *notation, plx_date_order order, const char *text,
+                          double number, double *seconds);
+
 #endif

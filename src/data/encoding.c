@@ -2,6 +2,8 @@
 #include "data/encoding.h"
 
 #include "core/error.h"
+#include "data/dates.h"
+#include "data/decimal.h"
 #include "data/findings.h"
 #include "data/projection.h"
 
@@ -9,6 +11,7 @@ enum { CELLS_AT_ONCE = 256 };
 
 double plx_source_value(const plx_binding *binding, const plx_field *field,
                         const plx_source *source, size_t row) {
+    if (source->times) return source->times[row];
     const plx_notation *notation = &binding->pipeline->notation;
     const uint32_t *spelled = binding->data->columns[source->column].spelled;
     if (source->values && spelled && spelled[row] != PLX_NO_WORD)
@@ -70,12 +73,21 @@ static plx_status encode_raw(const plx_pipeline *pipeline, const double *numbers
     for (size_t c = 0; c < pipeline->n_features; c++) {
         const plx_field *field = &pipeline->features[c];
         double value;
-        if (field->categories ? !texts : !numbers)
+        if (field->categories ? !texts : !numbers && !(field->is_date && texts))
             return plx_fail(err, PLX_ERR_ARGUMENT, "the column \"%s\" needs `%s`", field->name,
                             field->categories ? "texts" : "numbers");
         if (field->categories) {
             plx_read_text(notation, field, texts[c], notation->point == ',' ? ',' : '.', &value);
-            if (value < 0) plx_findings_add_raw(findings, PLX_FOUND_UNSEEN, field, texts[c], 0);
+            if (value < 0 && !field->is_partial)
+                plx_findings_add_raw(findings, PLX_FOUND_UNSEEN, field, texts[c], 0);
+        } else if (field->is_date) {
+            const char *text = texts ? texts[c] : NULL;
+            double number = numbers && !text ? numbers[c] : NAN;
+            const char *fault = plx_cell_time(notation, field->date_order, text, number, &value);
+            if (fault)
+                return plx_fail(err, PLX_ERR_DATA, "row %zu has \"%.60s\" in the column \"%s\": %s",
+                                row, text ? text : plx_decimal_format(number).text, field->name,
+                                fault);
         } else {
             value = plx_read_number(notation, field, numbers[c]);
             if (plx_is_clipped(field, value))

@@ -139,6 +139,7 @@ double plx_rank_of(const plx_field *field, double value) {
 }
 
 void plx_encode_squashed(const plx_field *field, double value, float *units) {
+    if (field->cycles) plx_encode_cycles(field->cycles, value, units + 1 + field->has_rank);
     if (isnan(value)) value = field->fill;
     double z =
         field->scale == 0 ? 0 : fmin(fmax((value - field->center) * field->scale, -1e9), 1e9);
@@ -149,6 +150,9 @@ void plx_encode_squashed(const plx_field *field, double value, float *units) {
 plx_unit_name plx_name_unit(const plx_field *field, size_t within) {
     if (field->flags_missing && within + 1 == field->width)
         return (plx_unit_name){" is missing", ""};
+    if (field->cycles && within > field->has_rank)
+        return (plx_unit_name){plx_name_cycle_unit(field->cycles, within - 1 - field->has_rank),
+                               ""};
     if (!field->categories) return (plx_unit_name){within ? ", rank" : "", ""};
     if (!field->units) return (plx_unit_name){" = ", field->categories[within]};
     plx_unit_name name = {" is rare", ""};

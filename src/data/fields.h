@@ -10,7 +10,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "data/cycles.h"
 #include "data/notation.h"
+#include "plexa/data.h"
 
 #define PLX_UNSEEN (-1.0)    /* the value of a category that the field lacks */
 #define PLX_AMBIGUOUS (-2.0) /* and of a number that two of them spell, as 3.1 and 3.10 do */
@@ -26,6 +28,7 @@ typedef struct plx_knot {
  * A number x gives (float)((x - center) * scale), in double; a missing one is taken to be `fill`.
  * A category gives 1 at its own unit and 0 at the others; an unseen or missing one gives all 0.
  * If it is squashed, that z becomes z / sqrt(1 + (z / 3)^2); a rank follows in a second unit.
+ * A date is such a number, and its cycles follow.
  * With flags_missing one more unit follows, which is 1 for a missing cell and otherwise 0. */
 typedef struct plx_field {
     const char *name;
@@ -40,7 +43,11 @@ typedef struct plx_field {
     plx_knot *knots;       /* rising; the rank is linear between them, and flat beyond */
     size_t n_knots;
     bool is_squashed, has_rank;
-    bool is_clipped; /* the model cuts its encoded value to 0..1; not stored */
+    bool is_partial; /* training had more categories, too rare to list: an unseen one is no news */
+    bool is_date;
+    unsigned cycles;
+    plx_date_order date_order; /* DETECT if the training table did not need one */
+    bool is_clipped;           /* the model cuts its encoded value to 0..1; not stored */
     bool flags_missing;
     /* The category that a missing cell counts as, or NULL. pandas reads NA and None as missing. */
     const char *missing_category;
@@ -68,8 +75,13 @@ static inline float plx_encode_number(const plx_field *field, double value) {
 }
 
 double plx_rank_of(const plx_field *field, double value);
-/* The one or two units of a squashed number. */
+/* The units of a squashed number or a date. */
 void plx_encode_squashed(const plx_field *field, double value, float *units);
+
+/* The input that has the phase of a date's i-th cycle. */
+static inline size_t plx_phase_unit(const plx_field *field, size_t i) {
+    return field->first + field->has_rank + (i + 1) * PLX_UNITS_A_CYCLE;
+}
 
 static inline size_t plx_unit_of_category(const plx_field *field, size_t place) {
     return field->units ? field->units[place] : place;

@@ -66,6 +66,8 @@ static plx_status match_names(plx_binding *binding, name_index *index, plx_error
         binding->targets[i].column = find_name(index, targets[i].name);
     if (binding->targets && pipeline->weight)
         binding->weight_column = find_name(index, pipeline->weight->name);
+    if (binding->targets && pipeline->group)
+        binding->group_column = find_name(index, pipeline->group->name);
     if (!*absent) return PLX_OK;
     plx_table_list_names(binding->data, present, sizeof present);
     return plx_fail(err, PLX_ERR_DATA,
@@ -139,6 +141,8 @@ static plx_status match_positions(plx_binding *binding, size_t *places, plx_erro
         binding->targets[i].column = place_of(binding, places, n_placed, &targets[i]);
     if (binding->targets && pipeline->weight)
         binding->weight_column = place_of(binding, places, n_placed, pipeline->weight);
+    if (binding->targets && pipeline->group)
+        binding->group_column = place_of(binding, places, n_placed, pipeline->group);
     return PLX_OK;
 }
 
@@ -206,7 +210,7 @@ plx_status plx_binding_match(plx_binding *binding, plx_error *err) {
     name_index index = {0};
     size_t *places = plx_calloc(binding->pipeline->n_columns, sizeof *places);
     bool has_names = binding->pipeline->has_names && binding->data->parts[PLX_MAIN_PART].has_names;
-    binding->weight_column = PLX_NO_COLUMN;
+    binding->weight_column = binding->group_column = PLX_NO_COLUMN;
     plx_status status =
         !places || (has_names && !index_names(&index, binding->data)) ? plx_fail_memory(err)
         : has_names && goes_by_name(binding, &index) ? match_names(binding, &index, err)
@@ -243,7 +247,9 @@ plx_status plx_pipeline_needs(const plx_pipeline *pipeline, const plx_data *data
         status = plx_binding_match(&binding, NULL);
     }
     for (size_t c = 0; status == PLX_OK && skips_unused && c < data->n_columns; c++)
-        needs[c] = c == binding.weight_column ? PLX_NEED_NUMBERS : PLX_NEED_NOTHING;
+        needs[c] = c == binding.weight_column  ? PLX_NEED_NUMBERS
+                   : c == binding.group_column ? PLX_NEED_ANY
+                                               : PLX_NEED_NOTHING;
     if (status == PLX_OK) mark_needs(pipeline->features, sources, pipeline->n_features, needs);
     if (status == PLX_OK && binding.targets) mark_needs(targets, binding.targets, n_targets, needs);
     free(sources);

@@ -12,7 +12,7 @@
 #include "data/ranks.h"
 #include "data/targets.h"
 
-typedef enum column_use { FREE, TARGET, WEIGHT, IGNORED, KEPT } column_use;
+typedef enum column_use { FREE, TARGET, WEIGHT, GROUP, IGNORED, KEPT } column_use;
 
 enum { MAX_DENSE_CATEGORIES = 3 };
 enum { MIN_ROWS_OF_A_COPY = 20 }; /* fewer may equal the target by chance */
@@ -23,7 +23,7 @@ typedef struct builder {
     const plx_pipeline_options *options;
     const char *path;
     column_use *uses;
-    double *values; /* room for PLX_MOST_CATEGORIES + 1 */
+    double *values; /* room for PLX_MOST_CODES + 1 */
     plx_error *err;
 } builder;
 
@@ -31,7 +31,8 @@ static size_t measure(plx_field *field) {
     field->n_units = field->units ? 0 : field->n_categories;
     for (size_t i = 0; field->units && i < field->n_categories; i++)
         field->n_units = plx_max(field->n_units, (size_t)field->units[i] + 1);
-    return (field->categories ? field->n_units : 1u + field->has_rank) + field->flags_missing;
+    size_t n_numbers = 1 + field->has_rank + PLX_UNITS_A_CYCLE * plx_count_cycles(field->cycles);
+    return (field->categories ? field->n_units : n_numbers) + field->flags_missing;
 }
 
 /* Only the fields that come last, or only the others. */
@@ -64,7 +65,8 @@ static plx_field number_field(const builder *b, size_t column) {
 }
 
 static plx_status set_categories(const builder *b, plx_field *field) {
-    return plx_field_take_categories(field, b->data, b->values, &b->pipeline->owned,
+    bool picks_later = b->pipeline->scaling == PLX_SCALING_RANKED && field != b->pipeline->targets;
+    return plx_field_take_categories(field, b->data, picks_later, b->values, &b->pipeline->owned,
                                      &b->options->listener, b->err);
 }
 
@@ -72,18 +74,21 @@ static plx_status assign(const builder *b, size_t column, column_use use) {
     plx_pipeline *pipeline = b->pipeline;
     const char *name = b->data->columns[column].info.name;
     if (b->uses[column] != FREE)
-        return plx_fail(b->err, PLX_ERR_ARGUMENT,
-                        "column \"%.*s\" is named twice as a target, weight, or column to ignore "
-                        "or keep",
-                        PLX_QUOTED(name));
+        return plx_fail(
+            b->err, PLX_ERR_ARGUMENT,
+            "column \"%.*s\" is named twice as a target, weight, group, or column to ignore "
+            "or keep",
+            PLX_QUOTED(name));
     b->uses[column] = use == KEPT && column >= pipeline->n_columns ? FREE : use;
     if (use == TARGET) pipeline->targets[pipeline->n_targets++] = number_field(b, column);
-    if (use != WEIGHT) return PLX_OK;
-    if (pipeline->weight)
-        return plx_fail(b->err, PLX_ERR_ARGUMENT, "only one column can hold the sample weights");
-    pipeline->weight = plx_arena_alloc(&pipeline->owned, 1, sizeof *pipeline->weight);
-    if (!pipeline->weight) return plx_fail_memory(b->err);
-    *pipeline->weight = number_field(b, column);
+    if (use != WEIGHT && use != GROUP) return PLX_OK;
+    plx_field **field = use == WEIGHT ? &pipeline->weight : &pipeline->group;
+    if (*field)
+        return plx_fail(b->err, PLX_ERR_ARGUMENT, "only one column can hold the %s",
+                        use == WEIGHT ? "sample weights" : "groups");
+    *field = plx_arena_alloc(&pipeline->owned, 1, sizeof **field);
+    if (!*field) return plx_fail_memory(b->err);
+    **field = number_field(b, column);
     return PLX_OK;
 }
 
@@ -99,6 +104,7 @@ static plx_status assign_uses(const builder *b) {
     bool is_supervised = b->options->task != PLX_TASK_UNSUPERVISED;
     PLX_TRY(assign_list(b, b->options->target, is_supervised ? TARGET : IGNORED));
     PLX_TRY(assign_list(b, b->options->weight, WEIGHT));
+    PLX_TRY(assign_list(b, b->options->group, GROUP));
     PLX_TRY(assign_list(b, b->options->ignore, IGNORED));
     PLX_TRY(assign_list(b, b->options->sequence, IGNORED));
     PLX_TRY(assign_list(b, b->options->keep, KEPT));
@@ -258,6 +264,31 @@ static const char *find_missing_category(const plx_field *field) {
     return NULL;
 }
 
+/* Makes the last feature a date. One that cannot be read is taken back, unless the user keeps it.
+ */
+static plx_status add_cycles(const builder *b, plx_field *field) {
+    size_t c = field->column;
+    double *seconds = plx_calloc(b->data->n_rows, sizeof *seconds);
+    if (!seconds) return plx_fail_memory(b->err);
+    field->is_date = field->is_squashed = field->has_rank = true;
+    field->date_order = plx_column_date_order(b->data, c);
+    if (!field->date_order) field->date_order = b->pipeline->date_order;
+    plx_error fault;
+    plx_status status = plx_column_times(b->data, c, field->date_order, seconds, &fault);
+    bool varies = status == PLX_OK && plx_find_cycles(seconds, b->data->n_rows, &field->cycles);
+    free(seconds);
+    if (b->uses[c] == KEPT)
+        return status == PLX_OK ? PLX_OK : plx_fail(b->err, status, "%s", fault.message);
+    if (status != PLX_OK)
+        plx_tell(&b->options->listener, PLX_WARNING, "left out the dates of \"%.*s\": %s",
+                 PLX_QUOTED(field->name), fault.message);
+    else if (!varies)
+        plx_tell(&b->options->listener, PLX_WARNING, "%s: left out as constant: %s", b->path,
+                 field->name);
+    b->pipeline->n_features -= !varies;
+    return PLX_OK;
+}
+
 static plx_status add_feature(const builder *b, size_t c, plx_column_kind kind) {
     const plx_column *column = &b->data->columns[c];
     plx_field *field = &b->pipeline->features[b->pipeline->n_features++];
@@ -270,6 +301,8 @@ static plx_status add_feature(const builder *b, size_t c, plx_column_kind kind) 
     /* An empty row has no target, so only a series or an unsupervised model learns from it. */
     bool skips_empty_rows = b->pipeline->n_targets && !b->options->looks_ahead;
     field->flags_missing = column->info.n_missing > (skips_empty_rows ? b->data->n_empty_rows : 0);
+    if (kind == PLX_COLUMN_DATES && b->pipeline->scaling == PLX_SCALING_RANKED)
+        return add_cycles(b, field);
     bool has_codes = column->type == PLX_TYPE_CODE && kind != PLX_COLUMN_IDS;
     if (column->words || column->is_declared || has_codes) PLX_TRY(set_categories(b, field));
     field->missing_category = find_missing_category(field);
@@ -301,6 +334,11 @@ static plx_status choose_features(const builder *b) {
         if (n_copies && n_copies < n_candidates && repeats_target(b, c)) kind = PLX_COLUMN_TARGET;
         /* The x of a curve may well count 1, 2, 3. */
         bool is_needed = b->uses[c] == KEPT || (n_candidates == 1 && !b->data->columns[c].words);
+        if (b->pipeline->scaling == PLX_SCALING_RANKED) {
+            is_needed |= kind == PLX_COLUMN_DATES;
+            if (kind == PLX_COLUMN_IDS && plx_column_repeats_labels(b->data, c))
+                kind = PLX_COLUMN_USEFUL;
+        }
         if (kind == PLX_COLUMN_USEFUL || (is_needed && kind != PLX_COLUMN_EMPTY))
             PLX_TRY(add_feature(b, c, kind));
         else
@@ -363,7 +401,7 @@ plx_status plx_pipeline_create(plx_pipeline **out, const plx_data *data,
                  .options = options ? options : &defaults,
                  .path = data->parts[PLX_MAIN_PART].path,
                  .uses = plx_calloc(data->n_columns, sizeof(column_use)),
-                 .values = plx_calloc(PLX_MOST_CATEGORIES + 1, sizeof(double)),
+                 .values = plx_calloc(PLX_MOST_CODES + 1, sizeof(double)),
                  .err = err};
     plx_status status = b.pipeline && b.uses && b.values ? build(&b) : plx_fail_memory(err);
     free(b.uses);

@@ -15,6 +15,7 @@
 #include "plexa/patterns.h"
 
 #define PLX_MOST_CATEGORIES 30000
+#define PLX_MOST_CODES 100000 /* that are sorted for ranked scaling to pick the commonest */
 
 /* A projection, such as PCA, maps the n_encoded values to n_inputs; without one they are
  * equal. A classifier has one target, whose categories are the labels of its outputs. */
@@ -25,6 +26,7 @@ typedef struct plx_pipeline {
     size_t n_features, n_targets;
     plx_field *one_hot; /* a target column for each class, if they came so; else NULL */
     plx_field *weight;  /* the column of sample weights, or NULL */
+    plx_field *group;   /* the column whose equal cells stay on one side of a split, or NULL */
     /* NULL, or a factor above 0 for each class, in `owned`: the label is that of the largest
      * weight x probability. The probabilities stay as they are. */
     double *decision_weights;
@@ -48,6 +50,7 @@ static inline const plx_field *plx_target_columns(const plx_pipeline *pipeline, 
 typedef struct plx_pipeline_options {
     const char *target; /* the default is the table's own targets */
     const char *weight;
+    const char *group;
     const char *ignore;
     const char *keep;     /* inputs to use although they look like ids or dates */
     const char *sequence; /* left out, as `ignore` is */
@@ -95,18 +98,22 @@ typedef struct plx_source {
     size_t column;
     size_t run;     /* so many fields from this one on are plain numbers in neighbouring columns */
     double *values; /* for a column that is read by its spellings: the value of each; else NULL */
+    double *times;  /* for a date: each row's seconds; else NULL */
 } plx_source;
 
 /* A pipeline matched to a table; both must outlive it. It is read-only, so threads may share it. */
 typedef struct plx_binding {
     const plx_pipeline *pipeline;
     const plx_data *data;
-    plx_source *features, *targets; /* of plx_target_columns; NULL unless they were asked for */
-    size_t weight_column;           /* PLX_NO_COLUMN if there is none */
+    plx_source *features, *targets;     /* of plx_target_columns; NULL unless they were asked for */
+    size_t weight_column, group_column; /* PLX_NO_COLUMN if there is none */
     /* The rows to learn from or to score, rising: all but those whose target is missing or unseen,
      * or is an outlier that would be learned. */
     uint32_t *rows;
     size_t n_rows;
+    /* For learning with a group column: the rows by group, and n_groups + 1 places in that. */
+    uint32_t *grouped, *group_starts;
+    size_t n_groups;
     uint32_t *classes;      /* for a classifier with targets: one for each row of the table */
     size_t n_unseen_labels; /* rows left out for PLX_UNSEEN_CLASS; a score counts them as wrong */
     size_t most_copied;     /* bytes; patterns that need more are encoded as they are read */

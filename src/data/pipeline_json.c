@@ -56,12 +56,22 @@ static json_t *knots_to_json(const plx_field *field) {
     return array;
 }
 
+static json_t *cycles_to_json(const plx_field *field) {
+    json_t *array = json_array();
+    for (size_t c = 0; c < PLX_N_CYCLES; c++) {
+        const plx_cycle *cycle = &plx_cycles[c];
+        if (field->cycles >> c & 1) array = appended(array, json_string(cycle->name));
+    }
+    return array;
+}
+
 static json_t *field_to_json(const plx_field *field) {
     json_t *json = json_pack("{ss sI sb}", "name", field->name, "column", (json_int_t)field->column,
                              "flags_missing", field->flags_missing);
     if (field->categories) {
         json = with(json, "categories", texts_to_json(field->categories, field->n_categories));
         if (field->units) json = with(json, "units", units_to_json(field));
+        if (field->is_partial) json = with(json, "partial", json_true());
         return field->missing_category
                    ? with(json, "missing_category", json_string(field->missing_category))
                    : json;
@@ -70,6 +80,9 @@ static json_t *field_to_json(const plx_field *field) {
     json = with(json, "scale", json_real(field->scale));
     json = with(json, "fill", json_real(field->fill));
     if (field->has_rank) json = with(json, "knots", knots_to_json(field));
+    if (field->is_date) json = with(json, "cycles", cycles_to_json(field));
+    if (field->date_order)
+        json = with(json, "date_order", json_string(date_orders[field->date_order]));
     if (field->min == 0 && field->max == 0) return json;
     return with(json, "range", json_pack("[fff]", field->min, field->max, field->deviation));
 }
@@ -88,6 +101,7 @@ json_t *plx_pipeline_to_json(const plx_pipeline *pipeline) {
         pipeline->has_names, "features", fields_to_json(pipeline->features, pipeline->n_features),
         "targets", fields_to_json(pipeline->targets, pipeline->n_targets), "weight",
         pipeline->weight ? field_to_json(pipeline->weight) : json_null());
+    if (pipeline->group) json = with(json, "group", field_to_json(pipeline->group));
     if (pipeline->one_hot)
         json = with(json, "one_hot", fields_to_json(pipeline->one_hot, pipeline->n_outputs));
     if (pipeline->decision_weights)
@@ -161,21 +175,49 @@ static plx_status load_knots(const loader *l, json_t *array, plx_field *field) {
     return PLX_OK;
 }
 
+/* 0, which no stored value has, if the name is unknown. */
+static size_t number_of(const char *name, const char *const *names, size_t count) {
+    while (--count && strcmp(name, names[count]) != 0) continue;
+    return count;
+}
+
+static plx_status load_date(const loader *l, const json_t *cycles, const char *order,
+                            plx_field *field) {
+    size_t n_known = 0;
+    for (unsigned c = 0; c < PLX_N_CYCLES; c++) {
+        const char *name = json_string_value(json_array_get(cycles, n_known));
+        if (!name || strcmp(name, plx_cycles[c].name) != 0) continue;
+        field->cycles |= 1u << c;
+        n_known++;
+    }
+    field->is_date = true;
+    if (order)
+        field->date_order =
+            (plx_date_order)number_of(order, date_orders, PLX_COUNT_OF(date_orders));
+    if (json_is_array(cycles) && n_known == json_array_size(cycles) && field->has_rank &&
+        !order == !field->date_order)
+        return PLX_OK;
+    return damaged(l, "a date has no knots, or unknown cycles, or an unknown order");
+}
+
 static plx_status load_field(const loader *l, json_t *json, plx_field *field) {
-    const char *name, *missing = NULL;
+    const char *name, *missing = NULL, *order = NULL;
+    json_t *cycles = NULL;
     json_int_t column;
-    int flags_missing;
+    int flags_missing, is_partial = 0;
     json_error_t problem;
     json_t *categories = json_object_get(json, "categories"), *units = NULL, *knots = NULL;
     field->scale = 1;
     if (categories
-            ? json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb so s?s s?o}", "name", &name,
-                             "column", &column, "flags_missing", &flags_missing, "categories",
-                             &categories, "missing_category", &missing, "units", &units)
-            : json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb sF sF sF s?[FFF] s?o}", "name",
-                             &name, "column", &column, "flags_missing", &flags_missing, "center",
-                             &field->center, "scale", &field->scale, "fill", &field->fill, "range",
-                             &field->min, &field->max, &field->deviation, "knots", &knots))
+            ? json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb so s?s s?o s?b}", "name",
+                             &name, "column", &column, "flags_missing", &flags_missing,
+                             "categories", &categories, "missing_category", &missing, "units",
+                             &units, "partial", &is_partial)
+            : json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb sF sF sF s?[FFF] s?o s?o s?s}",
+                             "name", &name, "column", &column, "flags_missing", &flags_missing,
+                             "center", &field->center, "scale", &field->scale, "fill", &field->fill,
+                             "range", &field->min, &field->max, &field->deviation, "knots", &knots,
+                             "cycles", &cycles, "date_order", &order))
         return damaged(l, problem.text);
     if (column < 0 || column >= 2 * (json_int_t)PLX_MOST_COLUMNS)
         return damaged(l, "a column's number is out of range");
@@ -184,9 +226,11 @@ static plx_status load_field(const loader *l, json_t *json, plx_field *field) {
     field->name = plx_copy_text(&l->pipeline->owned, name);
     field->column = (size_t)column;
     field->flags_missing = flags_missing;
+    field->is_partial = is_partial;
     if (categories) PLX_TRY(load_categories(l, categories, field));
     if (units) PLX_TRY(load_units(l, units, field));
     if (knots) PLX_TRY(load_knots(l, knots, field));
+    if (cycles) PLX_TRY(load_date(l, cycles, order, field));
     if (l->pipeline->owned.failed) return plx_fail_memory(l->err);
     for (size_t i = 0; missing && i < field->n_categories; i++)
         if (strcmp(missing, field->categories[i]) == 0)
@@ -194,6 +238,14 @@ static plx_status load_field(const loader *l, json_t *json, plx_field *field) {
     if (missing && !field->missing_category)
         return damaged(l, "missing cells get an unknown category");
     return PLX_OK;
+}
+
+static plx_status load_plain_field(const loader *l, json_t *json, plx_field **out) {
+    plx_field *field = *out = plx_arena_alloc(&l->pipeline->owned, 1, sizeof *field);
+    if (!field) return plx_fail_memory(l->err);
+    PLX_TRY(load_field(l, json, field));
+    if (!field->categories && !field->has_rank) return PLX_OK;
+    return damaged(l, "the sample weights or the groups are not numbers");
 }
 
 static plx_status load_fields(const loader *l, const json_t *array, plx_field **fields,
@@ -206,12 +258,6 @@ static plx_status load_fields(const loader *l, const json_t *array, plx_field **
     for (size_t i = 0; i < *count; i++)
         PLX_TRY(load_field(l, json_array_get(array, i), &(*fields)[i]));
     return PLX_OK;
-}
-
-/* 0, which no stored value has, if the name is unknown. */
-static size_t number_of(const char *name, const char *const *names, size_t count) {
-    while (--count && strcmp(name, names[count]) != 0) continue;
-    return count;
 }
 
 static bool targets_suit_task(const plx_pipeline *pipeline) {
@@ -255,7 +301,8 @@ static plx_status load_one_hot(const loader *l, const json_t *array) {
     PLX_TRY(load_fields(l, array, &pipeline->one_hot, &count));
     bool suits =
         pipeline->task == PLX_TASK_CLASSIFICATION && count == pipeline->targets->n_categories;
-    for (size_t i = 0; i < count; i++) suits &= !pipeline->one_hot[i].categories;
+    for (size_t i = 0; i < count; i++)
+        suits &= !pipeline->one_hot[i].categories && !pipeline->one_hot[i].has_rank;
     return suits ? PLX_OK : damaged(l, "its one-hot columns do not suit its classes");
 }
 
@@ -280,13 +327,14 @@ static plx_status load(const loader *l, json_t *json) {
     json_int_t n_columns;
     int has_names, has_thousands = 0;
     json_t *features, *targets, *weight, *one_hot = NULL, *marks = NULL, *decisions = NULL;
+    json_t *group = NULL;
     json_error_t problem;
-    if (json_unpack_ex(json, &problem, JSON_STRICT,
-                       "{ss ss sI sb so so so s?o s?s s?s s?b s?o s?o}", "task", &task, "scaling",
-                       &scaling, "columns", &n_columns, "has_names", &has_names, "features",
-                       &features, "targets", &targets, "weight", &weight, "one_hot", &one_hot,
-                       "date_order", &date_order, "decimal", &decimal, "thousands", &has_thousands,
-                       "missing", &marks, "decision_weights", &decisions))
+    if (json_unpack_ex(
+            json, &problem, JSON_STRICT, "{ss ss sI sb so so so s?o s?s s?s s?b s?o s?o s?o}",
+            "task", &task, "scaling", &scaling, "columns", &n_columns, "has_names", &has_names,
+            "features", &features, "targets", &targets, "weight", &weight, "one_hot", &one_hot,
+            "date_order", &date_order, "decimal", &decimal, "thousands", &has_thousands, "missing",
+            &marks, "decision_weights", &decisions, "group", &group))
         return damaged(l, problem.text);
     pipeline->task = (plx_task)number_of(task, task_names, PLX_COUNT_OF(task_names));
     pipeline->scaling = (plx_scaling)number_of(scaling, scaling_names, PLX_COUNT_OF(scaling_names));
@@ -307,12 +355,8 @@ static plx_status load(const loader *l, json_t *json) {
             return damaged(l, "a column has ranks or shared units, but no ranked scaling");
     }
     PLX_TRY(load_fields(l, targets, &pipeline->targets, &pipeline->n_targets));
-    if (!json_is_null(weight)) {
-        pipeline->weight = plx_arena_alloc(&pipeline->owned, 1, sizeof *pipeline->weight);
-        if (!pipeline->weight) return plx_fail_memory(l->err);
-        PLX_TRY(load_field(l, weight, pipeline->weight));
-        if (pipeline->weight->categories) return damaged(l, "the sample weights are not numbers");
-    }
+    if (!json_is_null(weight)) PLX_TRY(load_plain_field(l, weight, &pipeline->weight));
+    if (group) PLX_TRY(load_plain_field(l, group, &pipeline->group));
     if (!features_are_in_order(pipeline))
         return damaged(l, "its inputs are absent or out of order");
     if (!targets_suit_task(pipeline)) return damaged(l, "its targets do not suit its task");

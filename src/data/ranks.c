@@ -6,6 +6,33 @@
 
 enum { MIN_ROWS_A_CATEGORY = 3, MIN_POOLED_CATEGORIES = 12, MAX_UNITS = 4096, MAX_SAMPLE = 50000 };
 
+static size_t count_common(const uint32_t *counts, size_t n_categories, uint32_t min_rows) {
+    size_t count = 0;
+    for (size_t i = 0; i < n_categories; i++) count += counts[i] >= min_rows;
+    return count;
+}
+
+/* Only the commonest stay. The others become unseen, and so share the units of all 0. */
+static void shorten(plx_field *field, const uint32_t *counts) {
+    uint32_t min_rows = MIN_ROWS_A_CATEGORY;
+    size_t n_common, n_kept = 0;
+    while ((n_common = count_common(counts, field->n_categories, min_rows)) > MAX_UNITS) min_rows++;
+    size_t room = min_rows > MIN_ROWS_A_CATEGORY || !n_common ? MAX_UNITS - n_common : 0;
+    const char *missing = NULL;
+    for (size_t i = 0; i < field->n_categories; i++) {
+        bool is_tied = room && counts[i] < min_rows &&
+                       (counts[i] + 1 == min_rows || min_rows == MIN_ROWS_A_CATEGORY);
+        if (counts[i] < min_rows && !is_tied) continue;
+        room -= is_tied;
+        if (field->categories[i] == field->missing_category) missing = field->missing_category;
+        field->categories[n_kept++] = field->categories[i];
+    }
+    field->missing_category = missing;
+    field->n_categories = n_kept;
+    field->is_partial = true;
+    field->index = NULL;
+}
+
 static plx_status pool(plx_field *field, const plx_binding *binding, const plx_source *source,
                        plx_arena *arena, plx_error *err) {
     uint32_t *counts = plx_arena_alloc(arena, field->n_categories, sizeof *counts);
@@ -14,15 +41,14 @@ static plx_status pool(plx_field *field, const plx_binding *binding, const plx_s
         double value = plx_source_value(binding, field, source, row);
         if (value >= 0) counts[(size_t)value]++;
     }
-    uint32_t least = MIN_ROWS_A_CATEGORY, n_kept;
-    for (;; least += least / 2) {
-        n_kept = 0;
-        for (size_t i = 0; i < field->n_categories; i++) n_kept += counts[i] >= least;
-        if (n_kept < MAX_UNITS) break;
+    if (field->n_categories > MAX_UNITS) {
+        shorten(field, counts);
+        return PLX_OK;
     }
+    uint32_t n_kept = (uint32_t)count_common(counts, field->n_categories, MIN_ROWS_A_CATEGORY);
     if (!n_kept || n_kept + 2 > field->n_categories) return PLX_OK;
     for (uint32_t i = 0, next = 0; i < field->n_categories; i++)
-        counts[i] = counts[i] >= least ? next++ : n_kept;
+        counts[i] = counts[i] >= MIN_ROWS_A_CATEGORY ? next++ : n_kept;
     field->units = counts;
     return PLX_OK;
 }
@@ -71,6 +97,16 @@ static void standardise_knots(plx_field *field, const double *values, size_t cou
         knot->rank = variance > 1e-12 ? (knot->rank - mean) / sqrt(variance) : 0;
 }
 
+/* A date's cells are not its values, so the pass over the table has not measured it. */
+static void standardise_date(plx_field *field, const double *values, size_t count) {
+    double sum = 0, squares = 0;
+    for (size_t i = 0; i < count; i++) sum += values[i] - values[0];
+    field->center = values[0] + sum / (double)count;
+    for (size_t i = 0; i < count; i++)
+        squares += (values[i] - field->center) * (values[i] - field->center);
+    field->scale = squares > 0 ? sqrt((double)count / squares) : 0;
+}
+
 plx_status plx_fit_ranks(plx_pipeline *pipeline, const plx_binding *binding, const uint32_t *rows,
                          size_t count, plx_error *err) {
     size_t n_sampled = plx_min(count, MAX_SAMPLE);
@@ -89,6 +125,7 @@ plx_status plx_fit_ranks(plx_pipeline *pipeline, const plx_binding *binding, con
         qsort(values, n_values, sizeof *values, plx_compare_doubles);
         place_knots(field, values, n_values);
         standardise_knots(field, values, n_values);
+        if (field->is_date) standardise_date(field, values, n_values);
         field->fill = values[n_values / 2];
     }
     bool has_failed = !values || pipeline->owned.failed;

@@ -106,7 +106,7 @@ static void scale_fields(plx_pipeline *pipeline, const plx_binding *binding,
     char constant[400] = "";
     for (size_t i = 0; i < pipeline->n_features; i++) {
         plx_field *field = &pipeline->features[i];
-        if (field->categories) continue;
+        if (field->categories || field->is_date) continue;
         size_t c = binding->features[i].column;
         set_scaling(field, pipeline->scaling, summarise(sums, c), all);
         set_range(field, binding, c, summarise(sums, c), all);
@@ -130,7 +130,7 @@ plx_status plx_pipeline_fit(plx_pipeline *pipeline, const plx_binding *binding,
     if (pipeline != binding->pipeline || !count || (pipeline->n_targets && !binding->targets))
         return plx_fail(err, PLX_ERR_ARGUMENT, "fitting needs rows, and a binding with targets");
     for (size_t i = 0; i < pipeline->n_features; i++)
-        if (!pipeline->features[i].categories &&
+        if (!pipeline->features[i].categories && !pipeline->features[i].is_date &&
             binding->data->columns[binding->features[i].column].words)
             return plx_table_refuse_word(binding->data, binding->features[i].column, "", err);
     size_t n = binding->data->n_columns;

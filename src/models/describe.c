@@ -13,7 +13,8 @@ static plx_model_column *list_columns(plx_model *model, const plx_field *fields,
                                         .labels = fields[i].categories,
                                         .n_labels = fields[i].n_categories,
                                         .first_unit = fields[i].first,
-                                        .n_units = fields[i].width};
+                                        .n_units = fields[i].width,
+                                        .is_date = fields[i].is_date};
     return columns;
 }
 

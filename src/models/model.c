@@ -53,12 +53,18 @@ static plx_status make_pipeline(plx_model *model, const plx_data *data,
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "a model of the kind %s takes each row by itself, and has no sequences",
                         kind->entry.name);
+    if (options->group && kind->serial)
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "a model of the kind %s holds out by time or by sequence; name the column "
+                        "in --sequence, not in --group",
+                        kind->entry.name);
     plx_scaling usual = plx_projection_scaling(options->projection, kind->scaling);
     if (options->scaling == PLX_SCALING_RANKED && usual != PLX_SCALING_RANKED)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "ranked scaling is for a tabular model without a projection");
     plx_pipeline_options columns = {.target = options->target,
                                     .weight = options->weight,
+                                    .group = options->group,
                                     .ignore = options->ignore,
                                     .keep = options->keep,
                                     .sequence = options->sequence,
@@ -107,8 +113,8 @@ static plx_status surround(plx_model *model, const plx_data *data, const plx_mod
     PLX_TRY(choose_kind(model, options->kind ? options->kind : "net", options, err));
     if (options->hidden || options->activation || options->layer_norm)
         return plx_fail(err, PLX_ERR_ARGUMENT, "a wrapped net has its own layers and activations");
-    if (!data && (options->target || options->weight || options->ignore || options->keep ||
-                  options->task || options->scaling || options->projection))
+    if (!data && (options->target || options->weight || options->group || options->ignore ||
+                  options->keep || options->task || options->scaling || options->projection))
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "columns, a task, scaling and a projection need data");
     PLX_TRY(data ? make_pipeline(model, data, options, err)

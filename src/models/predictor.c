@@ -25,6 +25,14 @@ static plx_status set_up(plx_predictor *predictor, const plx_predictor_options *
                                   .device = options->device,
                                   .threads = options->threads,
                                   .seed = model->seed};
+    if (model->pipeline->n_sparse && plx_update_of(model->net) == PLX_UPDATE_TOPOLOGICAL) {
+        running.n_sparse = model->pipeline->n_sparse;
+        predictor->dense =
+            plx_arena_alloc(scratch, block * (n_inputs - running.n_sparse), sizeof(float));
+        predictor->starts = plx_arena_alloc(scratch, block + 1, sizeof(uint64_t));
+        predictor->ones = plx_arena_alloc(scratch, block * running.n_sparse, sizeof(uint32_t));
+        if (scratch->failed) return plx_fail_memory(err);
+    }
     return plx_runner_create(&predictor->runner, model->net, &running, err);
 }
 
@@ -91,6 +99,23 @@ bool plx_has_memory(const plx_model *model) {
     return model->kind->serial || is_recurrent(model->net);
 }
 
+static plx_status run_net(plx_predictor *predictor, size_t count, plx_error *err) {
+    if (!predictor->starts)
+        return plx_runner_run(predictor->runner, predictor->inputs, count, predictor->outputs, err);
+    const plx_pipeline *pipeline = predictor->model->pipeline;
+    size_t n_dense = pipeline->n_inputs - pipeline->n_sparse;
+    uint64_t *starts = predictor->starts;
+    for (size_t i = 0; i < count; i++) {
+        const float *row = predictor->inputs + i * pipeline->n_inputs;
+        memcpy(predictor->dense + i * n_dense, row, n_dense * sizeof *row);
+        starts[i + 1] = starts[i] + plx_list_ones(row + n_dense, pipeline->n_sparse,
+                                                  predictor->ones + starts[i]);
+    }
+    plx_sparse_rows sparse = {pipeline->n_sparse, starts, predictor->ones, NULL};
+    return plx_runner_run_sparse(predictor->runner, predictor->dense, &sparse, count,
+                                 predictor->outputs, err);
+}
+
 plx_status plx_predict_inputs(plx_predictor *predictor, size_t count, double *answers,
                               plx_error *err) {
     const plx_model *model = predictor->model;
@@ -99,7 +124,7 @@ plx_status plx_predict_inputs(plx_predictor *predictor, size_t count, double *an
     if (model->kind->answerer) return model->kind->answerer->run(predictor, count, answers, err);
     if (predictor->starts_afresh && is_recurrent(model->net))
         PLX_TRY(plx_runner_set_state(predictor->runner, NULL, NULL, err));
-    PLX_TRY(plx_runner_run(predictor->runner, predictor->inputs, count, predictor->outputs, err));
+    PLX_TRY(run_net(predictor, count, err));
     size_t n_outputs = model->pipeline->n_outputs;
     for (size_t i = 0; i < count; i++, answers += n_outputs) {
         const float *outputs = predictor->outputs + i * n_outputs;

@@ -23,6 +23,10 @@ struct plx_predictor {
     size_t block; /* the rows that these three have room for */
     float *inputs, *outputs;
     double *answers;
+    /* If the runner takes the categories as sparse rows: a block of inputs, parted. Else NULL. */
+    float *dense;
+    uint64_t *starts;
+    uint32_t *ones;
     plx_arena scratch;
 
     plx_scores scores;

@@ -43,6 +43,8 @@ static void deal(plx_split *split, const plx_binding *binding, class_tally *clas
 
 plx_status plx_split_rows(plx_split *split, const plx_binding *binding, double share, uint64_t seed,
                           plx_error *err) {
+    if (binding->pipeline->group && share > 0)
+        return plx_split_groups(split, binding, share, seed, err);
     size_t n_classes = binding->classes ? binding->pipeline->n_outputs : 1;
     class_tally *classes = plx_calloc(n_classes, sizeof *classes);
     *split = (plx_split){.training = plx_calloc(binding->n_rows, sizeof(uint32_t))};
@@ -65,6 +67,8 @@ plx_status plx_split_rows(plx_split *split, const plx_binding *binding, double s
 /* The rows are shuffled, and each class is dealt out where the class before left off. */
 plx_status plx_split_folds(uint16_t *folds, const plx_binding *binding, size_t n_folds,
                            uint64_t seed, plx_error *err) {
+    if (binding->pipeline->group)
+        return plx_split_groups_into_folds(folds, binding, n_folds, seed, err);
     size_t n_classes = binding->classes ? binding->pipeline->n_outputs : 1,
            n_rows = binding->n_rows;
     if (n_rows < n_folds)

@@ -135,7 +135,8 @@ static plx_status run_fold(search *self, size_t fold, plx_error *err) {
 /* A larger table needs fewer of its folds, so the time grows little with the rows. */
 static plx_status run_folds(search *self, plx_error *err) {
     const plx_cluster *cluster = self->model->cluster;
-    size_t n_rows = self->binding->n_rows, n_folds = n_rows < TINY_ROWS ? MIN_ROWS : 5;
+    size_t n_rows = self->binding->n_rows,
+           n_folds = plx_feasible_folds(self->binding, n_rows < TINY_ROWS ? MIN_ROWS : 5);
     size_t n_run = plx_min(plx_max((ENOUGH_ROWS * n_folds + n_rows / 2) / n_rows, 1), n_folds);
     if (!self->folds || !self->rows) return plx_fail_memory(err);
     PLX_TRY(plx_split_folds(self->folds, self->binding, n_folds, self->model->seed, err));

@@ -2,6 +2,7 @@
 
 import csv
 import ctypes
+import datetime
 import math
 import re
 import subprocess
@@ -81,6 +82,20 @@ def test_c_gives_the_answers_of_predict(plexa, options, width):
     for (answers, label), want in zip(predict_in_c(rows, width), wanted, strict=True):
         assert answers == pytest.approx([float(x) for x in want[-width:]], rel=1e-4, abs=1e-5)
         assert len(want) == width or label == want[0]
+
+
+def test_c_takes_a_date_as_unix_seconds(plexa):
+    seconds = np.random.default_rng(1).integers(-(10**8), 2 * 10**8, 200).tolist()
+    start = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+    times = [start + datetime.timedelta(seconds=s) for s in seconds]
+    lines = [f"{t.isoformat()},{t.weekday() + t.hour / 5}\n" for t in times]
+    Path("a.csv").write_text("".join(["at,y\n", *lines, ",3\n"]))
+    plexa(f"{TRAIN} --target y")
+    plexa("convert a.plx m.c")
+    wanted = [float(x) for x in plexa("predict a.plx a.csv").stdout.split()[1:]]
+    found = [answers[0] for answers, _ in predict_in_c([{"at": s} for s in [*seconds, ""]], 1)]
+    assert np.std(wanted) > 0.1
+    assert found == pytest.approx(wanted, rel=1e-4)
 
 
 def test_the_graph_names_each_input(plexa):

@@ -329,3 +329,13 @@ def test_a_tabular_model(options, run):
     assert_close(found[-1].reshape(np.shape(expected)), expected)
     if len(found) == 2:
         assert list(found[0]) == list(model.predict(new))
+
+
+def test_a_date_is_given_as_unix_seconds(run):
+    seconds = np.r_[np.random.default_rng(1).integers(-(10**8), 2 * 10**8, 200), np.nan]
+    at = pd.Series(pd.to_datetime(seconds, unit="s"))
+    table = pd.DataFrame({"at": at, "y": (at.dt.day_of_week + at.dt.hour / 5).fillna(3)})
+    model = plexa.train(table, target="y", kind="tabular", settings={"members": 2}, epochs=8)
+    expected = model.predict(table)
+    assert expected.std() > 0.1
+    assert_close(run(model, table.assign(at=seconds))[0][:, 0], expected)

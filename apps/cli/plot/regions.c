@@ -14,8 +14,9 @@ static bool find_axes(const subject *s, size_t axes[2]) {
     for (size_t a = 0; a < 2; a++) {
         size_t length = name ? strcspn(name, ",") : 0, i = name || !a ? 0 : axes[0] + 1;
         for (const plx_model_column *input; (input = plx_model_input(s->model, i)); i++)
-            if (!input->labels && (!name || (strlen(input->name) == length &&
-                                             !strncasecmp(input->name, name, length))))
+            if (!input->labels && !input->is_date &&
+                (!name ||
+                 (strlen(input->name) == length && !strncasecmp(input->name, name, length))))
                 break;
         if ((axes[a] = i) >= s->info->n_inputs) return false;
         if (name) name += length + strspn(name + length, ", ");
@@ -55,7 +56,7 @@ static size_t label_of(const subject *s, const plx_model_column *column, size_t 
     return k;
 }
 
-/* An input that is not drawn is held at its mean, or at its commonest category. */
+/* An input that is not drawn is held at its mean, its commonest category, or the first date. */
 static bool hold(const subject *s, size_t input, double *number, const char **text) {
     const plx_model_column *column = plx_model_input(s->model, input);
     size_t at = column_for(s, false, input), *votes = allocate(column->n_labels, sizeof *votes),
@@ -70,6 +71,10 @@ static bool hold(const subject *s, size_t input, double *number, const char **te
     for (size_t k = 0; k < column->n_labels; k++)
         if (votes[k] > votes[best]) best = k;
     *number = count > 0 ? sum / count : NAN, *text = column->labels ? column->labels[best] : NULL;
+    if (column->is_date && at != SIZE_MAX) {
+        *number = plx_data_number(s->data, 0, at);
+        *text = plx_data_text(s->data, 0, at);
+    }
     free(votes);
     return true;
 }

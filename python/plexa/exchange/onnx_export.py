@@ -130,6 +130,7 @@ def save_onnx(model: "Model", path: Path, name: str | None) -> None:
     columns = {
         "numbers": [field["name"] for field in features if "categories" not in field],
         "texts": [field["name"] for field in features if "categories" in field],
+        "dates": [field["name"] for field in features if "cycles" in field],
         "outputs": [word for t in targets for word in t.get("categories", [t["name"]])],
     }
     content = graph.serialise(name or "plexa", {key: json.dumps(v) for key, v in columns.items()})

@@ -6,16 +6,23 @@ from typing import Any
 import numpy as np
 
 from .._calls import warn_user
-from .onnx_graph import DOUBLE, FLOAT, Graph, Value
+from .onnx_graph import DOUBLE, FLOAT, INT64, Graph, Value
 
 Field = dict[str, Any]
 # A tensor, and for each of its columns the place of the field that it belongs to, or None.
 Part = tuple[Value, list[int | None]]
+DAY = 86400.0
+# Period, step and offset, as docs/model-file.md defines them.
+CYCLES = {
+    "season": (365.2425 * DAY, DAY, 0.5 * DAY),
+    "weekday": (7 * DAY, DAY, 3.5 * DAY),
+    "hour": (DAY, 1.0, 0.0),
+}
 
 
 def needs_doubles(fields: list[Field], tensor: str) -> bool:
     """Whether float32 would round some column by over a thousandth of its spread."""
-    names = [field["name"] for field in fields if abs(field["center"] * field["scale"]) > 2**14]
+    names = [f["name"] for f in fields if "cycles" in f or abs(f["center"] * f["scale"]) > 2**14]
     if names:
         warn_user(f'"{tensor}" is float64, as float32 would blur the values of {", ".join(names)}')
     return bool(names)
@@ -57,6 +64,23 @@ def _ranks(filled: Value, fields: list[Field]) -> Value:
     return ((shares * rises).reduce("Sum", 2) + firsts).cast(FLOAT)
 
 
+def _floor(value: Value) -> Value:
+    """ONNX Runtime has no Floor for doubles in some releases."""
+    whole = value.cast(INT64).cast(DOUBLE)
+    return whole - whole.then("Greater", value).cast(DOUBLE)
+
+
+def _cycles(seconds: Value, missing: Value, names: list[str]) -> Value:
+    """The sine, the cosine and the phase of each."""
+    units = []
+    for period, step, offset in (map(np.array, CYCLES[name]) for name in names):
+        turns = (_floor(_clip(seconds, -1e18, 1e18) / step) * step + offset) / period
+        phase = (turns - _floor(turns)).cast(FLOAT)
+        units += [(phase * (2 * np.pi)).then(wave) * 2**0.5 for wave in ("Sin", "Cos")]
+        units.append((phase - 0.5) * 12**0.5)
+    return missing.then("Where", 0, seconds.graph.join(units))
+
+
 def number_units(graph: Graph, fields: list[Field], pipeline: dict[str, Any]) -> list[Part]:
     """Each field's units come in the order of the parts."""
     is_double = needs_doubles(fields, "numbers")
@@ -73,6 +97,10 @@ def number_units(graph: Graph, fields: list[Field], pipeline: dict[str, Any]) ->
         if any("knots" in field for field in fields):
             owners = [i if "knots" in field else None for i, field in enumerate(fields)]
             parts.append((_ranks(filled, fields), owners))
+        for i, field in enumerate(fields):
+            if names := field.get("cycles"):
+                units = _cycles(filled.columns([i]), missing.columns([i]), names)
+                parts.append((units, [i] * 3 * len(names)))
     else:
         parts.append((_scaled(cells, missing, fields), list(range(len(fields)))))
     if any(field["flags_missing"] for field in fields):

@@ -10,7 +10,7 @@ static void list_columns(FILE *out, const plx_pipeline *pipeline) {
         fprintf(out, " *   %s[%zu] is ",
                 plx_c_takes_text(&pipeline->features[c]) ? "texts" : "numbers", c);
         plx_c_write_string(out, pipeline->features[c].name);
-        fputc('\n', out);
+        fputs(pipeline->features[c].is_date ? ", in Unix seconds\n" : "\n", out);
     }
     fputs(" */\n", out);
 }

@@ -65,7 +65,8 @@ static plx_status add_model(uLong *sum, const plx_model_options *given, plx_erro
     plx_projection_options p;
     PLX_TRY(plx_options_read(&m, given, err));
     PLX_TRY(plx_options_read(&p, m.projection, err));
-    const char *texts[] = {m.kind, m.target, m.weight, m.ignore, m.keep, m.activation, m.sequence};
+    const char *texts[] = {m.kind, m.target,     m.weight,   m.ignore,
+                           m.keep, m.activation, m.sequence, m.group};
     for (size_t i = 0; i < PLX_COUNT_OF(texts); i++) add_text(sum, texts[i]);
     add_bytes(sum, &m.seed, sizeof m.seed);
     add_bytes(sum, m.hidden, m.hidden ? m.n_hidden * sizeof *m.hidden : 0);

@@ -15,7 +15,7 @@ static plx_status deal_rows(plx_bag *bag, uint16_t *folds, size_t *n_folds, plx_
     for (size_t i = 0; i < binding->n_rows; i++) folds[binding->rows[i]] = UINT16_MAX;
     if (table->validation || table->share < 0) return PLX_OK;
     if (!table->share) {
-        *n_folds = plx_min(plx_max(bag->members.count, MIN_FOLDS), binding->n_rows);
+        *n_folds = plx_feasible_folds(binding, plx_max(bag->members.count, MIN_FOLDS));
         return plx_split_folds(folds, binding, *n_folds, bag->model->seed, err);
     }
     plx_split split;

@@ -33,6 +33,8 @@ static size_t list_embedded(const plx_pipeline *pipeline, size_t *inputs) {
         if (field && (field->categories || (field->is_squashed && !field->has_rank))) continue;
         if (inputs) inputs[count] = field ? field->first + field->has_rank : i;
         count++;
+        for (size_t c = 0; field && c < plx_count_cycles(field->cycles); c++, count++)
+            if (inputs) inputs[count] = plx_phase_unit(field, c);
     }
     return count;
 }
