@@ -50,10 +50,9 @@ static bool same_layer(plx_unit_spec a, plx_unit_spec b, bool by_place) {
 }
 
 /* Runs of like units. Where Plexa laid out the net, a unit's x is its layer. */
-static void print_net(const plx_net *net, bool is_layered) {
+static void print_layers(const plx_net *net, bool is_layered) {
     static const char *const roles[] = {"hidden", "input", "output", "dual", "constant"};
     size_t n_units = plx_net_unit_count(net), first = 0;
-    printf("net: %zu units, %zu links\n", n_units, plx_net_link_count(net));
     for (size_t shown = 0, end; first < n_units && shown < MOST_SHOWN_LAYERS;
          shown++, first = end) {
         plx_unit_spec unit = unit_at(net, first);
@@ -102,7 +101,10 @@ static void print_training(const plx_model_info *info) {
     printf("training: %" PRIu64 " epochs, %s\n", end->epoch, outcomes[end->outcome]);
     if (info->trainer) print_trainer(info);
     if (!isnan(end->loss)) printf("  last training loss %.4g\n", end->loss);
-    if (!isnan(end->validation_loss))
+    if (info->metric)
+        printf("  held-out %s %.4g, where a constant has %.4g\n", info->metric,
+               info->held_out_score, info->constant_score);
+    else if (!isnan(end->validation_loss))
         printf("  best validation loss %.4g, in epoch %" PRIu64 "\n", end->best_loss,
                end->best_epoch);
 }
@@ -132,7 +134,9 @@ static void print_model(plx_model *model) {
     if (info->decision_weights) print_decision(plx_model_target(model, 0), info->decision_weights);
     print_columns("inputs", model, info->n_inputs, plx_model_input);
     print_projection(model);
-    print_net(plx_model_net(model), strcmp(info->kind, "mlp") == 0);
+    const plx_net *net = plx_model_net(model);
+    printf("net: %zu units, %zu links\n", plx_net_unit_count(net), plx_net_link_count(net));
+    if (!is_tabular(model)) print_layers(net, strcmp(info->kind, "mlp") == 0);
     if (info->trainer || info->progress->last_epoch) print_training(info);
 }
 

@@ -7,6 +7,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "cli/words.h"
+
 enum { LONGEST_BAR = 24, SHORTEST_BAR = 6, USUAL_COLUMNS = 80 };
 static const double redraw_seconds = 0.1, line_seconds = 1;
 
@@ -41,18 +43,23 @@ void progress_show(progress_display *display, const plx_progress *progress) {
     double left = (double)(progress->last_epoch - progress->epoch) * (double)progress->count -
                   (double)progress->position;
     double links = (double)plx_net_link_count(plx_model_net(display->model));
-    char validation[40] = "", pace[90] = "", text[200];
+    double share = display->limit ? fmin(elapsed / display->limit, 1) : done / (done + left);
+    char validation[40] = "", pace[90] = "", rate[40] = "", last[24] = "", text[200];
+    /* Under a time limit the last epoch is open. A tabular model's net is its best bag so far, and
+     * so does not tell the links that are learning. */
+    if (!display->limit) snprintf(last, sizeof last, "/%" PRIu64, progress->last_epoch);
+    if (!is_tabular(display->model))
+        snprintf(rate, sizeof rate, "  %sCUPS", format_rate(links * done / elapsed).text);
     if (!isnan(progress->validation_loss))
         snprintf(validation, sizeof validation, "  val %.4g", progress->validation_loss);
     /* The first instants are mostly set-up, and a plain line would keep their wild estimate. */
     if (display->on_terminal || elapsed >= line_seconds)
-        snprintf(pace, sizeof pace, "  %sCUPS  %s left", format_rate(links * done / elapsed).text,
-                 format_duration(elapsed * left / done).text);
-    snprintf(text, sizeof text, "epoch %" PRIu64 "/%" PRIu64 "  loss %.4g%s%s",
-             progress->epoch + (progress->position > 0), progress->last_epoch, progress->loss,
-             validation, pace);
+        snprintf(pace, sizeof pace, "%s  %s left", rate,
+                 format_duration(elapsed * (1 - share) / share).text);
+    snprintf(text, sizeof text, "epoch %" PRIu64 "%s  loss %.4g%s%s",
+             progress->epoch + (progress->position > 0), last, progress->loss, validation, pace);
     if (display->on_terminal)
-        draw_bar(text, done / (done + left));
+        draw_bar(text, share);
     else
         note("%s", text);
     display->drawn = true;

@@ -6,6 +6,7 @@
 
 typedef struct progress_display {
     plx_model *model;
+    double limit; /* in seconds; 0 for none */
     bool on_terminal, drawn;
     double started, shown; /* seconds */
 } progress_display;

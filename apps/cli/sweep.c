@@ -11,6 +11,7 @@
 #include "cli/interruption.h"
 #include "cli/progress.h"
 #include "cli/settings.h"
+#include "cli/train_kind.h"
 
 enum { MOST_TRIALS = 1000, LONGEST_TEXT = 120 };
 
@@ -53,7 +54,7 @@ static const char *apply(train_request *request, char *text) {
 }
 
 /* The last --sweep varies fastest. */
-static bool make_variant(variant *it, const train_request *request, size_t number) {
+static bool vary(variant *it, const train_request *request, size_t number) {
     it->request = *request;
     for (size_t s = request->n_swept; s--; number /= count_values(request->swept[s])) {
         const char *swept = request->swept[s], *value = strchr(swept, '=') + 1;
@@ -70,7 +71,11 @@ static bool make_variant(variant *it, const train_request *request, size_t numbe
         if (expected) return false;
     }
     point_at_lists(&it->request);
-    return sort_settings(&it->request, NULL);
+    return true;
+}
+
+static bool make_variant(variant *it, const train_request *request, size_t number) {
+    return vary(it, request, number) && sort_settings(&it->request, NULL);
 }
 
 static void print_ranking(const train_request *request, const variant *variants,
@@ -110,6 +115,14 @@ static int compare(train_request *request, const plx_data *data, variant *varian
     static plx_trial_score scores[MOST_TRIALS];
     static variant best;
     plx_error err;
+    size_t n_folds = request->folds ? request->folds : 5;
+    /* All combinations name the same options, so the first settles the kind. */
+    if (!vary(variants, request, 0)) return EXIT_WRONG_CALL;
+    plx_status settled = settle_kind(&variants->request, data, &err);
+    settled = plx_cluster_agree(request->model.cluster, settled, &err);
+    if (settled != PLX_OK) return exit_status(settled, &err);
+    request->model.kind = variants->request.model.kind;
+    request->fit.seconds = seconds_left(request) / (double)(count * n_folds + 1);
     for (size_t t = 0; t < count; t++) {
         if (!make_variant(&variants[t], request, t)) return EXIT_WRONG_CALL;
         trials[t] = (plx_trial){&variants[t].request.model, &variants[t].request.fit};
@@ -117,7 +130,7 @@ static int compare(train_request *request, const plx_data *data, variant *varian
     char path[PATH_MAX];
     progress_display display = progress_start(NULL);
     plx_trial_options options = {.struct_size = sizeof options,
-                                 .folds = request->folds ? request->folds : 5,
+                                 .folds = n_folds,
                                  .seed = request->model.seed,
                                  .threads = request->fit.threads,
                                  .cluster = request->model.cluster,

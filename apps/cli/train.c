@@ -11,6 +11,8 @@
 #include "cli/ranks.h"
 #include "cli/sweep.h"
 #include "cli/train_data.h"
+#include "cli/train_kind.h"
+#include "cli/words.h"
 
 typedef struct training {
     train_request request;
@@ -119,6 +121,14 @@ static void note_result(const plx_model_info *info, bool validates) {
              end->loss);
 }
 
+static void note_score(const plx_model_info *info, bool validates) {
+    if (info->metric)
+        note("%s %s: %.4g, where a constant has %.4g", validates ? "validation" : "out-of-fold",
+             info->metric, info->held_out_score, info->constant_score);
+    else
+        note("no rows were held out, so there is no score; plexa eval gives one on other rows");
+}
+
 static bool is_wanted(void *context, const plx_progress *progress) {
     (void)context, (void)progress;
     return !is_interrupted();
@@ -162,7 +172,10 @@ static bool keeps_old_file(const training *job, uint64_t first_epoch) {
 
 static int fit_and_save(training *job, double started) {
     train_request *request = &job->request;
-    job->display = progress_start(job->model), job->saved_at = seconds_now();
+    request->fit.seconds = seconds_left(request);
+    job->display = progress_start(job->model);
+    job->display.limit = request->fit.seconds;
+    job->saved_at = seconds_now();
     request->fit.progress = on_progress;
     request->fit.context = job;
     uint64_t first_epoch = plx_model_describe(job->model)->progress->epoch;
@@ -199,9 +212,18 @@ static int fit_and_save(training *job, double started) {
                  end->epoch, end->last_epoch, request->output);
         return EXIT_FAILED;
     }
-    note_result(info, job->validation || info->validation_share > 0);
-    note_speed("CUPS", (double)plx_net_link_count(plx_model_net(job->model)) * (double)end->learned,
-               seconds, job->display.started - started);
+    bool validates = job->validation || info->validation_share > 0;
+    double loading = job->display.started - started;
+    if (is_tabular(job->model)) {
+        note("done in %s, after %s of %s", format_duration(seconds).text,
+             format_duration(loading).text,
+             request->folds || request->n_swept ? "loading and cross-validation" : "loading");
+        note_score(info, validates);
+    } else {
+        double links = (double)plx_net_link_count(plx_model_net(job->model));
+        note_result(info, validates);
+        note_speed("CUPS", links * (double)end->learned, seconds, loading);
+    }
     if (request->pruning.method) return prune_and_save(job);
     note("saved %s", request->output);
     return EXIT_DONE;
@@ -237,8 +259,13 @@ static int train(training *job) {
     else
         warn_of_settled(request);
     bool sweeps = request->folds || request->n_swept;
-    if (loaded == PLX_OK && !sweeps && !sort_settings(request, job->model)) return EXIT_WRONG_CALL;
+    const char *kind = job->model ? plx_model_describe(job->model)->kind : request->model.kind;
+    if (loaded == PLX_OK && !kind_suits(request, kind)) return EXIT_WRONG_CALL;
     if (loaded == PLX_OK) loaded = load(job);
+    if (loaded == PLX_OK && !sweeps && !kind)
+        loaded =
+            plx_cluster_agree(job->cluster, settle_kind(request, job->data, &job->err), &job->err);
+    if (loaded == PLX_OK && !sweeps && !sort_settings(request, job->model)) return EXIT_WRONG_CALL;
     if (loaded == PLX_OK && sweeps) loaded = open_validation(job);
     int swept = loaded == PLX_OK && sweeps ? run_sweep(request, job->data) : EXIT_DONE;
     if (swept != EXIT_DONE) return swept;

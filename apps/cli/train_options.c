@@ -1,5 +1,6 @@
 #include "cli/train_options.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "cli/settings.h"
@@ -67,10 +68,19 @@ static const char *parse_share(char *text, void *to) {
     return !parse_increase(text, to) && *(double *)to < 1 ? NULL : "a fraction between 0 and 1";
 }
 
+static const char *parse_seconds(char *text, void *to) {
+    return parse_increase(text, to) ? "a number of seconds above 0, such as 0.5 or 60" : NULL;
+}
+
 /* Repeating the first command with --from added is natural, so these are no error. */
 static const char *const settled[] = {
     "model",    "hidden", "activation", "task",   "scaling",       "weight",     "ignore", "keep",
     "sequence", "pca",    "whiten",     "matrix", "normalisation", "layer-norm", "group",  NULL};
+
+double seconds_left(const train_request *request) {
+    static const double least = 1e-6; /* as 0 would lift the limit */
+    return request->fit.seconds ? fmax(request->deadline - seconds_now(), least) : 0;
+}
 
 void point_at_lists(train_request *request) {
     request->model.hidden = request->hidden.given ? request->hidden.at : NULL;
@@ -92,8 +102,8 @@ bool sort_settings(train_request *request, const plx_model *from) {
     const plx_model_info *info = from ? plx_model_describe(from) : NULL;
     const char *kind = info ? info->kind : request->model.kind, *rule = request->fit.rule;
     if (!rule && info && info->trainer) rule = info->trainer->rule;
-    if (!rule && kind && entry_named(PLX_RULES, kind)) rule = kind;
-    const plx_entry *entry = entry_named(PLX_MODEL_KINDS, kind ? kind : "mlp");
+    if (!rule && entry_named(PLX_RULES, kind)) rule = kind;
+    const plx_entry *entry = entry_named(PLX_MODEL_KINDS, kind);
     setting_list *for_kind = from ? &request->for_fit : &request->for_model;
     if (!take_settings(entry, false, &request->settings, for_kind) ||
         !take_settings(rule ? entry_named(PLX_RULES, rule) : NULL, true, &request->settings,
@@ -127,12 +137,13 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         OPTION("target", "COLUMNS", parse_text, &model->target,
                "what to learn: names or numbers, separated by commas"),
         OPTION("from", "MODEL", parse_text, &request->from, "resume training this model"),
-        OPTION("model", "KIND", parse_text, &model->kind, "see plexa list models"),
+        OPTION("model", "KIND", parse_text, &model->kind,
+               "tabular (default for a table), mlp; see plexa list models"),
         OPTION("task", "NAME", parse_task, &model->task, "classification or regression"),
         OPTION("hidden", "SIZES", parse_sizes, &request->hidden,
                "the hidden layers, such as 64,32; 0 for none"),
         OPTION("activation", "NAME", parse_text, &model->activation,
-               "of the hidden layers (default: relu); see plexa list functions"),
+               "of the hidden layers (an mlp's: relu); see plexa list functions"),
         OPTION("layer-norm", NULL, parse_flag, &model->layer_norm,
                "normalise each hidden layer before its activation"),
         OPTION("scaling", "NAME", parse_scaling, &model->scaling,
@@ -169,6 +180,8 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
                "such as mse, mae or poisson; see plexa list losses"),
         OPTION("epochs", "N", parse_positive, &fit->epochs,
                "train for N epochs; with --from, N more"),
+        OPTION("time", "SECONDS", parse_seconds, &fit->seconds,
+               "train the best tabular model that this time allows"),
         OPTION("patience", "N", parse_positive, &fit->patience,
                "stop after N epochs without improvement"),
         OPTION("validation", "FRACTION|FILE", parse_validation, request,
@@ -209,6 +222,7 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         {0}};
     verb_spec verb = {"DATA", 1,
                       "Learns a model. It picks whatever you do not set, and says what it picked.\n"
+                      "A table gets a tabular model; naming layers or an optimizer gives one mlp.\n"
                       "Ctrl-C saves the model so far, and --from resumes it.",
                       "plexa train penguins.csv --target species -o penguins.plx", options};
     char **operands = parse_arguments(&verb, argc, argv, status);
@@ -242,6 +256,7 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         if (option->given && place_of_word(option->name, settled) >= 0)
             request->settled[place_of_word(option->name, settled)] = true;
     request->data = operands[0];
+    request->deadline = seconds_now() + fit->seconds;
     fit->seed = model->seed;
     point_at_lists(request);
     return true;

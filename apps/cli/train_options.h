@@ -19,6 +19,7 @@ typedef struct train_request {
     patch_request images;
     threshold_request threshold;
     size_t grid[3];
+    double deadline;                     /* of --time, by seconds_now */
     bool no_mpi;                         /* join_ranks acts on it, before the rest is parsed */
     uint64_t members, folds, checkpoint; /* the last in seconds */
     const char *swept[MOST_SWEPT];
@@ -34,9 +35,12 @@ typedef struct train_request {
 bool parse_train_request(train_request *request, int argc, char **argv, int *status);
 
 const char *parse_batch(char *text, void *to); /* size_t */
+/* What remains of --time; 0 without a limit. */
+double seconds_left(const train_request *request);
 void point_at_lists(train_request *request);
 void warn_of_settled(const train_request *request);
-/* Hands each --set to the model or to the fit. False means that it has complained. */
+/* Hands each --set to the model, whose kind is settled, or to the fit. False means that it has
+ * complained. */
 bool sort_settings(train_request *request, const plx_model *from);
 
 #endif

@@ -2,11 +2,17 @@
 #ifndef CLI_WORDS_H
 #define CLI_WORDS_H
 
-#include <stddef.h>
+#include <string.h>
+
+#include "plexa/model.h"
 
 static const char *const task_words[] = {"auto", "classification", "regression", "unsupervised",
                                          NULL};
 static const char *const scaling_words[] = {"auto",   "none",         "standard", "range",
                                             "pooled", "pooled-range", "ranked",   NULL};
+
+static inline bool is_tabular(const plx_model *model) {
+    return strcmp(plx_model_describe(model)->kind, "tabular") == 0;
+}
 
 #endif

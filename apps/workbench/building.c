@@ -115,8 +115,10 @@ plx_status build_model(session *s, plx_error *err) {
         .n_settings = read_settings(json_object_get(s->setup, "settings"), settings)};
     if (options.kind && strcmp(options.kind, "net") == 0)
         return build_classic(s, sizes, n_hidden, err);
+    TRY(plx_default_kind(&options.kind, s->table->data, &options, NULL, err));
     TRY(plx_model_create(&model, s->table->data, &options, err));
     install(s, model);
+    put(s->setup, "kind", json_string(options.kind));
     put(s->setup, "origin", json_string("recipe"));
     return PLX_OK;
 }

@@ -39,13 +39,13 @@ static void start_project(session *s, json_t *setup, const json_t *learning) {
 static json_t *guess_setup(const plx_data *data) {
     size_t n = plx_data_column_count(data);
     const plx_column_info *first = plx_data_column(data, 0), *last = plx_data_column(data, n - 1);
-    if (last->is_target) return json_pack("{ss}", "kind", "mlp");
+    if (last->is_target) return json_object();
     if (n == 1 || strcmp(plx_data_format(data), "csv") != 0)
         return json_pack("{ss}", "kind", "som");
     bool is_first =
         !last->is_text && first->is_text && 2 * first->n_distinct <= plx_data_row_count(data);
     const char *name = (is_first ? first : last)->name;
-    return json_pack("{ss so}", "kind", "mlp", "target",
+    return json_pack("{so}", "target",
                      strchr(name, ',') ? json_sprintf("%zu", is_first ? 1 : n) : json_text(name));
 }
 

@@ -37,6 +37,11 @@ static json_t *describe_model(const session *s) {
         : trainer->batch == PLX_FULL_BATCH ? json_string("all")
                                            : whole(trainer->batch));
     put(model, "validation", trainer ? json_finite(info->validation_share) : json_null());
+    put(model, "held_out",
+        info->metric ? json_pack("{ss so so}", "metric", info->metric, "score",
+                                 json_finite(info->held_out_score), "constant",
+                                 json_finite(info->constant_score))
+                     : json_null());
     return model;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/report.h"
+#include "cli/words.h"
 #include "workbench/session.h"
 
 static const double RATE_WINDOW = 0.4, MOST_CAUGHT_UP = 0.05; /* seconds */
@@ -34,7 +35,8 @@ void follow_model(session *s) {
 
 static void close_window(session *s, double now) {
     training *run = &s->run;
-    if (run->busy > 0 && run->window_learned > 0)
+    /* A tabular model has the net of its best bag so far, and not of the one that is learning. */
+    if (run->busy > 0 && run->window_learned > 0 && !is_tabular(s->model))
         run->rate =
             run->window_learned * (double)plx_net_link_count(plx_model_net(s->model)) / run->busy;
     run->window_start = now, run->busy = run->window_learned = 0;
@@ -88,9 +90,12 @@ static plx_status fit(session *s, plx_error *err) {
     training *run = &s->run;
     plx_setting settings[MOST_SET];
     uint64_t epochs = count_in(s->learning, "epochs"), done = run->progress.epoch;
-    if (run->goal <= done || run->goal > done + epochs) run->goal = done + epochs;
+    bool is_new_goal = run->goal <= done || run->goal > done + epochs;
+    if (is_new_goal) run->goal = done + epochs;
+    /* Given epochs, a tabular model would start its schedule anew. */
+    bool resumes = !is_new_goal && is_tabular(s->model);
     plx_fit_options options = {.struct_size = sizeof options,
-                               .epochs = run->goal - done,
+                               .epochs = resumes ? 0 : run->goal - done,
                                .device = text_in(s->learning, "device"),
                                .progress = on_progress,
                                .context = s,

@@ -80,6 +80,15 @@ typedef struct plx_fit_options {
     double seconds; /* for a tabular model: the best that so much time allows; 0 for no limit */
 } plx_fit_options;
 
+/* The kind that `plexa train` makes: the options' own, or else "tabular". It is "mlp", and the
+ * model's listener hears why, for images, bytes, SNNS or FANN patterns, over 1000 columns of
+ * numbers, and options that name one net's shape, scaling, optimizer or batch; unless they also
+ * name what only a tabular model has, such as a time limit. A setting may stand in either options.
+ */
+PLX_API plx_status plx_default_kind(const char **kind, const plx_data *data,
+                                    const plx_model_options *model, const plx_fit_options *fit,
+                                    plx_error *err);
+
 /* Trains, from wherever the last fit stopped: on the same data, two fits give the same bytes as one
  * long one, also with a save and a load between them. The first fit measures the scaling. After
  * PLX_ERR_DIVERGED the model has the best weights that it met. */

@@ -19,7 +19,7 @@ from .exchange.torch_import import from_torch
 from .explain import Explainer, Explanation
 from .hopfield import Hopfield
 from .maps import Map
-from .model import Model, load, train
+from .model import HeldOut, Model, load, train
 from .net import Links, Network, Unit
 from .progress import Progress
 from .scan import Bank, Peak, Region, find_peaks, patches
@@ -30,7 +30,7 @@ __version__: str = _lib.plx_version().decode()
 # fmt: off
 __all__ = [
     "Bank", "Column", "Data", "DeviceError", "DivergedError", "Entry", "Explainer",
-    "Explanation", "Hopfield", "Links", "Map",
+    "Explanation", "HeldOut", "Hopfield", "Links", "Map",
     "Model", "Network", "Parameter", "Peak", "PlexaWarning", "Progress", "Projection", "Region",
     "Stream", "Unit", "UnsupportedError", "catalog", "find_peaks", "from_sklearn", "from_torch",
     "load", "patches", "train",

@@ -16,6 +16,7 @@ FALLIBLE: dict[str, list[Any]] = {
     "catalog_find": [c_int, TEXT, P],
     "data_open": [P, TEXT, P],
     "data_borrow": [P, P, P],
+    "default_kind": [P, P, P, P],
     "model_create": [P, P, P],
     "model_wrap": [P, P, P, P],
     "model_fit": [P, P, P],

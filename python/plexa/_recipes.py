@@ -101,6 +101,12 @@ def with_shortcuts(settings: Settings | None, **shortcuts: float | str | None) -
     return {**(settings or {}), **given}
 
 
+def seconds_of(time: float | None) -> float:
+    if time is not None and not real("time", time) > 0:
+        raise ValueError(f"time is {time!r}, but must be a number of seconds above 0")
+    return time or 0
+
+
 def batch_of(batch: Batch) -> int:
     return ctypes.c_size_t(-1).value if batch == "all" else positive("batch", batch)
 

@@ -94,7 +94,8 @@ FitOptions = sized(
     "plx_fit_options", rule=c_char_p, settings=Settings, n_settings=c_size_t, batch=c_size_t,
     loss=c_int, epochs=c_uint64, patience=c_uint64, validation_share=c_double, validation=c_void_p,
     balanced=c_bool, class_weights=Settings, n_class_weights=c_size_t, seed=c_uint64,
-    device=c_char_p, threads=c_int64, progress=c_void_p, context=c_void_p, listener=Listener)
+    device=c_char_p, threads=c_int64, progress=c_void_p, context=c_void_p, listener=Listener,
+    seconds=c_double)
 PruneOptions = sized(
     "plx_prune_options", method=c_char_p, increase=c_double, share=c_double, epochs=c_uint64)
 ExportOptions = sized(
@@ -104,7 +105,8 @@ ModelInfo = struct(
     "plx_model_info", kind=c_char_p, format=c_char_p, task=c_int, scaling=c_int, n_inputs=c_size_t,
     n_targets=c_size_t, n_answers=c_size_t, trainer=POINTER(TrainerOptions),
     validation_share=c_double, progress=POINTER(Progress), curve=POINTER(c_float),
-    settings=Settings, n_settings=c_size_t)
+    settings=Settings, n_settings=c_size_t, decision_weights=POINTER(c_double), metric=c_char_p,
+    held_out_score=c_double, constant_score=c_double)
 ModelColumn = struct(
     "plx_model_column", name=c_char_p, labels=Texts, n_labels=c_size_t, one_hot=Texts,
     first_unit=c_size_t, n_units=c_size_t)

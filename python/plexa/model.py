@@ -6,7 +6,8 @@ import pathlib
 import tempfile
 from collections.abc import Mapping, Sequence
 from ctypes import byref, pointer
-from typing import Any, Literal
+from time import monotonic
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,7 @@ from ._arguments import (
 )
 from ._calls import BUSY, Guard, Handle, Messages, call, exclusive
 from ._catalog import Settings, pack, parameters_of, trainer_parameters, unpack
+from ._kind import default_kind
 from ._recipes import Batch, Projection
 from ._stored import Stored
 from .data import WEIGHT_COLUMN, Columns, Data, as_data, list_columns
@@ -41,13 +43,21 @@ from .progress import Callback, Progress, progress_of, run_watched
 from .stream import Stream
 
 
+class HeldOut(NamedTuple):
+    """A score on rows that were not learned from, beside that of the best constant."""
+
+    metric: str
+    score: float
+    constant: float
+
+
 class Model:
     """An untrained model that suits a table. Whatever is left at None is picked to suit the data.
 
     `x` is an array, a data frame, a dict of columns, a file's path or a `Data`. The targets are
     `y`, or the columns that `target` names. `settings` has parameters of the kind. With `start`,
     the model takes over a `Network`, or begins as a copy of an rbm's layers. Without `x`, such a
-    net takes plain numbers by position.
+    net takes plain numbers by position. The default kind is "mlp".
     """
 
     def __init__(
@@ -130,6 +140,7 @@ class Model:
         schedule: str | None = None,
         warmup: float | None = None,
         clip: float | None = None,
+        time: float | None = None,
         patience: int | None = None,
         validation: Any = None,
         class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
@@ -143,7 +154,8 @@ class Model:
 
         `settings` has any parameters of the optimizer; `learning_rate` to `clip` are short for the
         common ones. `rule` is the same as `optimizer`, and `batch` as `batch_size`. `validation`
-        is a share of the rows, 0 for none, a table, or a pair (x, y).
+        is a share of the rows, 0 for none, a table, or a pair (x, y). With `time`, a tabular model
+        is the best that so many seconds allow.
         """
         rule = recipes.either(optimizer=optimizer, rule=rule)
         batch = recipes.either(batch_size=batch_size, batch=batch)
@@ -163,6 +175,7 @@ class Model:
                 batch=recipes.batch_of(batch),
                 loss=recipes.loss_of(loss),
                 epochs=positive("epochs", epochs),
+                seconds=recipes.seconds_of(time),
                 patience=positive("patience", patience),
                 seed=seed_of(seed),
                 device=text("device", device),
@@ -402,6 +415,15 @@ class Model:
             return progress_of(self._info().progress.contents)
 
     @property
+    def held_out(self) -> HeldOut | None:
+        """A tabular model's out-of-fold or validation score; None if it held no rows out."""
+        with self._guard.lock:
+            info = self._info()
+            if not info.metric:
+                return None
+            return HeldOut(info.metric.decode(), info.held_out_score, info.constant_score)
+
+    @property
     def curve(self) -> NDArray[np.float32]:
         """A row for each epoch: the training loss, and the validation loss or NaN."""
         with self._guard.lock:
@@ -501,10 +523,13 @@ def train(
     **options: Any,
 ) -> Model:
     """Makes a model and fits it, as `plexa train` does. It takes the options of `Model` and of
-    `Model.fit`, and `settings` may name parameters of both the kind and the rule."""
+    `Model.fit`, and `settings` may name parameters of both the kind and the rule.
+
+    A table gets a tabular model, unless the options name one net's shape or optimizer.
+    """
     if not isinstance(settings, Mapping | None):
         raise ValueError(f"settings is {settings!r}, but must be a dict")
-    data, own = as_data(x, y, sample_weight), parameters_of("models", kind)
+    started, data = monotonic(), as_data(x, y, sample_weight)
     fitting = {name: options.pop(name) for name in _FIT_OPTIONS & set(options)}
     known = {*inspect.signature(Model).parameters, *_FIT_OPTIONS}
     for name in sorted(set(options) - known):
@@ -513,8 +538,11 @@ def train(
         hint = f"; did you mean {near.decode()}?" if near else ""
         raise TypeError(f"train() got an unexpected keyword argument {name!r}{hint}")
     options["loss"] = fitting.get("loss")
-    of_rule = dict(settings or {})
+    if kind is None and options.get("start") is None:
+        kind = default_kind(data, settings, options | fitting)
+    own, of_rule = parameters_of("models", kind), dict(settings or {})
     of_kind = {name: of_rule.pop(name) for name in list(of_rule) if name in own}
-    return Model(data, kind=kind, settings=of_kind, **options).fit(
-        data, settings=of_rule, **fitting
-    )
+    model = Model(data, kind=kind, settings=of_kind, **options)
+    if limit := recipes.seconds_of(fitting.get("time")):
+        fitting["time"] = max(limit - (monotonic() - started), 1e-6)
+    return model.fit(data, settings=of_rule, **fitting)

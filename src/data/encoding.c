@@ -96,7 +96,7 @@ static plx_status encode_raw(const plx_pipeline *pipeline, const double *numbers
                 plx_findings_add_raw(findings, PLX_FOUND_OUT_OF_RANGE, field, NULL, value);
         }
         plx_encode_value(field, value, units);
-        if (!isfinite(units[field->first]))
+        if (!field->categories && !isfinite(plx_encode_number(field, value)))
             return plx_fail(err, PLX_ERR_DATA, "row %zu has %g in the column \"%s\": too large",
                             row, value, field->name);
     }

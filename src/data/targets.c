@@ -75,7 +75,7 @@ static plx_task task_of_shape(const double *values, const double *counts, size_t
         /* A Poisson count would have so many 2s, and a 3 may be absent by chance. */
         double rate = counts[1] / counts[0], twos = counts[1] * rate / 2;
         bool may_count = starts_at_zero && rate < 1 && last <= counts[1] &&
-                         last <= 1.5 * twos + RARE && last * rate / 3 <= RARE;
+                         last <= 1.5 * twos + RARE && fmax(last, twos) * rate / 3 <= RARE;
         return may_count ? PLX_TASK_DETECT : PLX_TASK_CLASSIFICATION;
     }
     bool has_two_tails = 3 * fmax(counts[0], last) <= peak;

@@ -121,6 +121,10 @@ static plx_status prune(pruning *job, plx_error *err) {
 static plx_status prepare(pruning *job, const plx_fit_options *given, plx_error *err) {
     const plx_model *model = job->model;
     plx_prune_options *options = &job->options;
+    if (model->kind == &plx_tabular_kind)
+        return plx_fail(
+            err, PLX_ERR_ARGUMENT,
+            "a tabular model cannot be pruned; train one net for that, with --model mlp");
     if (model->kind->serial || model->kind->answerer || !model->recipe.rule || model->is_fitting)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "only a feed-forward model that a rule has trained can be pruned");

@@ -39,10 +39,15 @@ def load(stem):
 @pytest.mark.parametrize(
     ("target", "other", "width"), [("label", "price", 3), ("price", "label", 1)]
 )
-def test_raw_rows_get_the_answers_of_predict(plexa, target, other, width):
+@pytest.mark.parametrize("kind", ["mlp", "tabular"])
+def test_raw_rows_get_the_answers_of_predict(plexa, target, other, width, kind):
     write_rows("a.csv", 200, 1, ODD)
     write_rows("b.csv", 60, 2, [*ODD, "unseen", 'SAY "HI"', "red"])
-    plexa(f"train a.csv --target {target} --ignore {other} --categorical doors --epochs 5 -o a.plx")
+    plexa(
+        f"train a.csv --target {target} --ignore {other} --categorical doors --epochs 5 -o a.plx",
+        "--model",
+        kind,
+    )
     plexa("convert a.plx my-model.c")
     library = load("my-model")
     columns = [name.decode() for name in (ctypes.c_char_p * 4).in_dll(library, "my_model_columns")]
@@ -70,7 +75,7 @@ def test_raw_rows_get_the_answers_of_predict(plexa, target, other, width):
 
 def test_the_file_needs_only_libm_and_writes_no_static_memory(plexa, write_table):
     write_table("a.csv")
-    plexa("train a.csv --target side --epochs 1 -o a.plx")
+    plexa("train a.csv --target side --model mlp --epochs 1 -o a.plx")
     plexa("convert a.plx 2nd.c")
     Path("use.c").write_text('#include "2nd.h"\n#include "2nd.h"\nint size = net_2nd_ANSWERS;\n')
     subprocess.run(

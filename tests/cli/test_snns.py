@@ -52,7 +52,7 @@ def test_scaling_goes_into_the_weights(plexa, regression):
 
 def test_a_classifier_keeps_its_winner(plexa, write_table):
     write_table("rows.csv")
-    train = "train rows.csv --target side --ignore colour,height --epochs 20 -o m.plx"
+    train = "train rows.csv --target side --model mlp --ignore colour,height --epochs 20 -o m.plx"
     plexa(train)
     assert "no function like relu" in plexa("convert m.plx m.net", status=1).stderr
     assert not Path("m.net").exists()

@@ -1,4 +1,4 @@
-"""The default mlp stops safely at every size."""
+"""An mlp at its defaults stops safely at every size."""
 
 import itertools
 import json
@@ -24,7 +24,7 @@ def test_noise_is_not_learned(plexa, count):
     x, y = random.normal(size=(count + 2000, 12)), random.normal(100, 10, count + 2000)
     save("a.csv", x[:count], y[:count])
     save("b.csv", x[count:], y[count:])
-    said = plexa("train a.csv --target y -o m.plx").stderr
+    said = plexa("train a.csv --model mlp --target y -o m.plx").stderr
     own, constant = re.search(r"held out: RMSE (\S+) .*a constant gives (\S+)", said).groups()
     assert float(constant) == pytest.approx(y[:count].std(), rel=0.1)
     assert float(own) <= float(constant)
@@ -40,7 +40,7 @@ def test_a_weak_signal_beats_the_constant_on_both_sides_of_5000_rows(plexa, coun
     y = random.uniform(size=10000) < 1 / (1 + np.exp(3 - x[:, 0]))
     save("a.csv", x[:count], y[:count])
     save("b.csv", x[5000:], y[5000:])
-    said = plexa("train a.csv --target y -o m.plx").stderr
+    said = plexa("train a.csv --model mlp --target y -o m.plx").stderr
     share = y[5000:].mean()
     entropy = -share * np.log(share) - (1 - share) * np.log(1 - share)
     assert float(re.search(r"a constant gives (\S+)", said)[1]) == pytest.approx(entropy, rel=0.2)
@@ -50,7 +50,7 @@ def test_a_weak_signal_beats_the_constant_on_both_sides_of_5000_rows(plexa, coun
 def test_ten_squares_are_fitted(plexa):
     x = np.arange(10.0)
     save("a.csv", x[:, None], x * x)
-    plexa("train a.csv --target y --task regression -o m.plx")
+    plexa("train a.csv --model mlp --target y --task regression -o m.plx")
     assert scores(plexa, "a.csv")["max_error"] < 1
 
 
@@ -58,7 +58,7 @@ def test_ten_squares_are_fitted(plexa):
 def test_a_truth_table_is_fitted(plexa, bits):
     x = np.array(list(itertools.product([0, 1], repeat=bits)))
     save("a.csv", x, x.sum(axis=1) % 2)
-    plexa("train a.csv --target y -o m.plx")
+    plexa("train a.csv --model mlp --target y -o m.plx")
     assert scores(plexa, "a.csv")["accuracy"] == 1
 
 

@@ -22,18 +22,18 @@ def same_bytes(a, b):
     "target, task, score, least",
     [("side", "classification", "accuracy", 0.9), ("height", "regression", "r2", 0.99)],
 )
-def test_a_target_is_enough(plexa, write_table, target, task, score, least):
+@pytest.mark.parametrize(
+    ("options", "notes"),
+    [
+        ("", ["model: tabular", "out-of-fold"]),
+        ("--model mlp", ["net: ", "optimizer: adam", "stop: "]),
+    ],
+)
+def test_a_target_is_enough(plexa, write_table, target, task, score, least, options, notes):
     write_table("a.csv")
     write_table("b.csv", seed=1)
-    done = plexa(f"train a.csv --target {target}")
-    for words in (
-        f"task: {task}",
-        "net: ",
-        "optimizer: adam",
-        "stop: ",
-        "of loading",
-        "saved a.plx",
-    ):
+    done = plexa(f"train a.csv --target {target} {options}")
+    for words in f"task: {task}", *notes, "of loading", "saved a.plx":
         assert words in done.stderr
     assert not done.stdout and "\r" not in done.stderr
     assert json.loads(plexa("eval a.plx b.csv --json").stdout)[score] > least
@@ -67,7 +67,7 @@ def test_a_very_wide_table_does_not_diverge(plexa):
 def test_a_large_noisy_table_stops_early(plexa):
     random = np.random.default_rng(0)
     np.savetxt("noise.csv", random.normal(size=(5000, 3)))
-    notes = plexa("train noise.csv --target 3").stderr
+    notes = plexa("train noise.csv --target 3 --model mlp").stderr
     assert "4500 to learn from, 500 for validation" in notes and "stopped early" in notes
 
 
@@ -127,17 +127,28 @@ def test_an_unwritable_output_is_found_first(plexa, write_table, output):
     assert done.stderr.startswith(f"plexa: cannot write {output}: ")
 
 
-def test_a_terminal_gets_a_bar(plexa, write_table):
+@pytest.mark.parametrize(
+    ("options", "line"),
+    [
+        ("--model mlp", rb"1/3  loss [\d.]+  .*CUPS  .* left"),
+        ("", rb"1/\d+  loss [\d.]+  val [\d.]+  [\d.]+ m?s left"),
+        ("--time 200", rb"1  loss [\d.]+  val [\d.]+  [\d.]+ \w+ left"),
+    ],
+)
+def test_a_terminal_gets_a_bar(plexa, write_table, options, line):
     write_table("a.csv", 50)
     ours, theirs = pty.openpty()
     command = [plexa.path, "train", "a.csv", "--target", "side", "--epochs", "3"]
+    command += options.split()
     subprocess.run(command, stderr=theirs, env={**os.environ, "TERM": "xterm"}, check=True)
     screen = b""
     while b"saved" not in screen:
         screen += os.read(ours, 4096)
     os.close(ours)
     os.close(theirs)
-    assert re.search(rb"\r\[#+-+\] epoch 1/3  loss [\d.]+  .*CUPS  .* left\x1b\[K", screen)
+    assert re.search(
+        rb"\r\[%s\] epoch %s\x1b\[K" % (b"#+-+" if "mlp" in options else b"#*-+", line), screen
+    )
 
 
 def test_arrays_with_a_labels_file(plexa):
@@ -165,7 +176,7 @@ def test_fashion_mnist(plexa):
 
 def test_a_run_that_diverges_at_once_leaves_an_existing_model_alone(plexa, write_table):
     write_table("a.csv")
-    train = "train a.csv --target height -o a.plx"
+    train = "train a.csv --target height --model mlp -o a.plx"
     plexa(f"{train} --epochs 3")
     good = Path("a.plx").read_bytes()
     for more in ["", "--from a.plx"]:

@@ -93,8 +93,8 @@ def test_doubles_keep_their_digits():
 
 
 def test_two_fits_with_a_pickle_between_equal_one(blobs):
-    half = pickle.loads(pickle.dumps(plexa.train(*blobs, epochs=5, seed=3, threads=1)))
-    whole = plexa.train(*blobs, epochs=10, seed=3)
+    half = pickle.loads(pickle.dumps(plexa.train(*blobs, kind="mlp", epochs=5, seed=3, threads=1)))
+    whole = plexa.train(*blobs, kind="mlp", epochs=10, seed=3)
     assert half.fit(*blobs, epochs=5).to_bytes() == whole.to_bytes()
     assert whole.curve.shape == (10, 2) and whole.curve[-1, 0] < whole.curve[0, 0]
 
@@ -191,3 +191,43 @@ def test_response_maps_are_the_experts_answers_for_each_patch():
     assert np.abs(np.subtract(peaks, points)).max() <= 1
     mask = plexa.patches([(image, image == 250), (image[:5, :7], True), (image, False)], (5, 7))
     assert len(mask.names) == 36
+
+
+@pytest.mark.parametrize(
+    ("options", "kind"),
+    [
+        ({}, "tabular"),
+        ({"patience": 2, "validation": 0.3, "loss": "cross-entropy"}, "tabular"),
+        ({"time": 0.1, "hidden": 4}, "tabular"),
+        ({"settings": {"members": 2}, "lr": 0.01}, "tabular"),
+        ({"hidden": 0}, "mlp"),
+        ({"lr": 0.01}, "mlp"),
+        ({"settings": {"schedule": "cosine"}}, "mlp"),
+        ({"optimizer": "sgd"}, "mlp"),
+        ({"batch_size": "all"}, "mlp"),
+        ({"loss": "mse"}, "mlp"),
+        ({"projection": plexa.Projection(pca=2)}, "mlp"),
+    ],
+)
+def test_train_picks_the_kind_as_the_command_does(blobs, options, kind):
+    model = plexa.train(*blobs, epochs=2, **options)
+    assert model.kind == kind and (model.held_out is None) == (kind == "mlp")
+
+
+def test_patches_get_an_mlp():
+    images = np.random.default_rng(0).uniform(size=(2, 12, 12)).astype(np.float32)
+    table = plexa.patches([(images[0], [(6, 6)]), (images[1], False)], 3, samples=20)
+    assert plexa.train(table, epochs=1).kind == "mlp"
+
+
+def test_the_held_out_score_stands_beside_a_constants(blobs):
+    shares = np.unique(blobs[1], return_counts=True)[1] / len(blobs[1])
+    metric, score, constant = plexa.train(*blobs, epochs=20).copy().held_out
+    assert metric == "log_loss" and score < constant / 2
+    assert constant == pytest.approx(-shares @ np.log(shares), abs=0.02)
+
+
+@pytest.mark.parametrize("time", [0, -1, np.nan])
+def test_a_time_limit_is_above_zero(blobs, time):
+    with pytest.raises(ValueError, match="time"):
+        plexa.train(*blobs, time=time)

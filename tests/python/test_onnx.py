@@ -46,6 +46,7 @@ def run(tmp_path):
     "options",
     [
         {},
+        {"kind": "mlp"},
         {"scaling": "range", "hidden": [7, 5], "activation": "tanh"},
         {"projection": plexa.Projection(pca=4, whiten=True)},
         {"projection": plexa.Projection(pca=0.9, normalisation="sample-deviation")},
@@ -122,7 +123,7 @@ def test_numbered_classes_pruned_nets_and_features(blobs, run):
     x, y = blobs
     for model in (
         plexa.train(x, y * 5, kind="rbf-dda"),
-        plexa.train(x, y * 5).prune(x, y * 5, share=0.9),
+        plexa.train(x, y * 5, kind="mlp").prune(x, y * 5, share=0.9),
     ):
         labels, probabilities = run(model, x)
         assert list(labels) == list(model.predict(x))

@@ -63,14 +63,18 @@ def test_a_model_keeps_its_loss_until_its_first_fit():
     counts = np.arange(80) % 3
     model = plexa.Model(X, counts, loss="poisson").copy().fit(X, counts, epochs=2)
     assert model.task == "regression"
-    assert model.to_bytes() == plexa.train(X, counts, loss="poisson", epochs=2).to_bytes()
+    assert (
+        model.to_bytes() == plexa.train(X, counts, kind="mlp", loss="poisson", epochs=2).to_bytes()
+    )
 
 
 def test_a_refused_fit_leaves_the_outputs_as_they_were():
     model = plexa.Model(X, Y)
     with pytest.raises(Exception, match="0 or more"):
         model.fit(X, Y, loss="poisson")
-    assert model.fit(X, Y, epochs=2).to_bytes() == plexa.train(X, Y, epochs=2).to_bytes()
+    assert (
+        model.fit(X, Y, epochs=2).to_bytes() == plexa.train(X, Y, kind="mlp", epochs=2).to_bytes()
+    )
 
 
 def test_sparse_rows_learn_as_dense_ones():

@@ -106,11 +106,13 @@ def test_a_callback_may_read_stop_and_raise_but_not_edit(blobs):
         return progress.epoch < 3
 
     assert model.fit(*blobs, epochs=9, callback=watch).progress.epoch == 3
-    assert_array_equal(seen[2][0], plexa.train(*blobs, epochs=2).predict_proba(blobs[0]))
+    assert_array_equal(
+        seen[2][0], plexa.train(*blobs, kind="mlp", epochs=2).predict_proba(blobs[0])
+    )
     assert list(seen) == [1, 2, 3] and seen[2][1] == 2
     with pytest.raises(ZeroDivisionError):
         model.fit(*blobs, callback=lambda progress: 1 / 0)
-    assert model.fit(*blobs).to_bytes() == plexa.train(*blobs, epochs=9).to_bytes()
+    assert model.fit(*blobs).to_bytes() == plexa.train(*blobs, kind="mlp", epochs=9).to_bytes()
 
 
 def test_threads_may_fit_edit_and_ask_one_model(blobs):
@@ -165,7 +167,11 @@ def test_any_method_survives_any_arguments(blobs, tmp_path, monkeypatch):
                     trained = untrained.copy().fit(unit_range, target, epochs=1)
                     yield from (untrained, trained, trained.net)
                     yield trained.stream()
-        yield from (plexa.Network(), plexa.Hopfield(x), plexa.Bank([plexa.train(x, y > 0)]))
+        yield from (
+            plexa.Network(),
+            plexa.Hopfield(x),
+            plexa.Bank([plexa.train(x, y > 0, kind="mlp")]),
+        )
 
     n_answered = n_refused = 0
     with warnings.catch_warnings():

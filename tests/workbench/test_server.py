@@ -227,3 +227,18 @@ def test_a_memory_falls_in_energy_and_a_map_counts_every_row(server):
     server.call("train")
     server.finish()
     assert server.view("map")["cells"][3::5].sum() == 276
+
+
+@pytest.mark.parametrize("epochs", [None, 6])
+def test_a_table_gets_the_commands_tabular_model_also_across_a_pause(server, epochs):
+    server.call("open", PENGUINS.read_bytes(), name="penguins.csv")
+    server.call("learning", learning={"epochs": epochs})
+    server.call("step")
+    assert server.finish()["run"]["epoch"] == 1
+    server.call("train")
+    model = server.finish()["model"]
+    Path("page.plx").write_bytes(server.save())
+    plexa("train", PENGUINS, "--target", "species", "-o", "m.plx", *["--epochs", 6] * bool(epochs))
+    assert plexa("predict", "page.plx", PENGUINS) == plexa("predict", "m.plx", PENGUINS)
+    assert model["kind"] == "tabular"
+    assert f"log_loss {model['held_out']['score']:.4g}," in plexa("info", "m.plx")

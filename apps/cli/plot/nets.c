@@ -3,12 +3,15 @@
 #include <stdlib.h>
 
 #include "cli/plot/plots.h"
+#include "cli/words.h"
 
 enum { MOST_DRAWN_LINKS = 1500, N_BINS = 1024, MOST_HINTON_SIDE = 150 };
 
 #define LEAST_WEIGHT 1e-300 /* below any float, and safe to divide by */
 
 const char *needs_links(const subject *s) {
+    if (is_tabular(s->model))
+        return "one net, and a tabular model is a bag of them; train with --model mlp";
     return plx_net_link_count(plx_model_net(s->model)) ? NULL : "a net with links";
 }
 

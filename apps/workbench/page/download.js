@@ -39,7 +39,7 @@ function command(model, table) {
   const words = ["plexa", "train", file, ...(table.flags || [])];
   if (run.from_recipe) {
     // A map's rate falls over the epochs that were planned, which may be more than were run.
-    words.push(...option("--model", model.kind === "mlp" ? null : model.kind), ...option("--target", setup.target),
+    words.push(...option("--model", model.kind), ...option("--target", setup.target),
       ...option("--hidden", setup.hidden && (setup.hidden.join(",") || "0")), ...option("--activation", setup.activation),
       ...option("--scaling", setup.unscaled ? "none" : null), ...option("--seed", setup.seed || null),
       ...setFlags({ ...setup.settings, ...("span" in model.parameters ? { span: model.parameters.span } : {}) }));
@@ -50,7 +50,9 @@ function command(model, table) {
     words.push(...option("--rule", learning.rule), ...setFlags(learning.settings || {}),
       ...option("--batch", learning.batch), ...option("--validation", learning.validation));
   }
-  const epochs = run.epoch + Number(run.position > 0) - run.start_epoch || learning.epochs;
+  // A tabular model's epochs count on through the bags that it races, so only the user's own repeat it.
+  const done = model.kind === "tabular" ? 0 : run.epoch + Number(run.position > 0) - run.start_epoch;
+  const epochs = done || learning.epochs;
   words.push(...option("--epochs", model.kind === "hopfield" ? null : epochs),
     ...option("--device", learning.device === "auto" ? null : learning.device), "-o", "model.plx");
   return words.map(quoted).join(" ");
@@ -74,7 +76,7 @@ export async function openDownloads() {
       row(offer("Table (.csv)", "csv", "patterns.csv"), offer("SNNS (.pat)", "pat", "patterns.pat"),
         offer("FANN (.data)", "data", "patterns.data")),
       h("h3", {}, "The command that repeats the training"), h("pre", {}, text),
-      aside(`${origin}${run.position ? " It runs to the end of the epoch that is under way." : ""}`),
+      aside(`${origin}${model.kind === "tabular" ? " It runs to the end of the training." : run.position ? " It runs to the end of the epoch that is under way." : ""}`),
       row(button("Copy command", () => navigator.clipboard.writeText(text).then(() => toast("copied"))),
         !run.from_recipe && offer("start.plx", "start", "start.plx"),
         !table.is_users && offer("patterns.csv", "csv", "patterns.csv"))]));

@@ -50,7 +50,7 @@ function recipeForm(model) {
   const kind = entryOf(catalog.models, setup.kind || model.kind);
   const kindName = kind ? kind.name : "";
   const hasTarget = !WITHOUT_TARGET.includes(kindName);
-  const hasLayers = ["mlp", "net", "rbm", "elman", "jordan", "rnn", "tdnn"].includes(kindName);
+  const hasLayers = ["tabular", "mlp", "net", "rbm", "elman", "jordan", "rnn", "tdnn"].includes(kindName);
   const columns = table ? table.columns.map(({ name }, i) => ({ name: name.includes(",") ? String(i + 1) : name, text: name })) : [];
   const hasOwn = table && table.columns.some((column) => column.target);
   /** @param {string} name */
@@ -61,7 +61,7 @@ function recipeForm(model) {
   const fields = !table ? [] : [
     field("Kind", select(catalog.models, kindName, setKind), kind && kind.help),
     field("Target", select([{ name: "", text: hasOwn ? "the file's own" : "none" }, ...columns.slice(-200)], setup.target || "",
-      (target) => build(hasTarget || !target ? { target } : { target, kind: "mlp", settings: {} })), "The column to learn"),
+      (target) => build(hasTarget || !target ? { target } : { target, kind: null, settings: {} })), "The column to learn"),
     hasLayers && field("Hidden layers", textBox(setup.hidden ? setup.hidden.join(", ") || "0" : "", setHidden, "automatic"), "Sizes, such as 16, 8; 0 is none"),
     hasLayers && kindName !== "rbm" && field("Hidden units", select([{ name: "", text: "automatic" }, ...catalog.activations], setup.activation || "", (activation) => build({ activation })), "Their activation function"),
     ...parameterFields(kind, setup.settings || {}, model.parameters, (settings) => build({ settings })),
@@ -69,6 +69,7 @@ function recipeForm(model) {
   ];
   return stack(h("h2", {}, "Model"),
     aside(`${counted(model.units, "unit")}, ${counted(model.links, "link")}.${table && setup.origin !== "recipe" ? " A change here builds a new one." : ""}`),
+    model.held_out && aside(`Held-out ${model.held_out.metric.replace("_", " ")} ${model.held_out.score.toPrecision(4)}, where a constant has ${model.held_out.constant.toPrecision(4)}.`),
     ...fields,
     model.kind === "net" && field("Update order", select(catalog.updates, (entryOf(catalog.updates, model.update) || catalog.updates[0]).name,
       (update) => edit(() => [{ do: "set-update", update }])), "The order in which units are computed"));
@@ -106,6 +107,6 @@ export function updateForms(model) {
   const example = EXAMPLES.find(({ title }) => title === setup.example);
   rebuild(byId("tip"), setup.example || "", () => example && stack(
     h("p", {}, h("b", {}, "Try: "), example.task), h("p", {}, h("b", {}, "Look for "), example.sight)));
-  rebuild(byId("recipe"), [setup, table, model.parameters, model.units, model.links, model.update, app.refusals], () => recipeForm(model));
+  rebuild(byId("recipe"), [setup, table, model.parameters, model.units, model.links, model.held_out, model.update, app.refusals], () => recipeForm(model));
   rebuild(byId("learning"), [learning, model.kind, model.rule, model.settings, model.batch, model.validation, app.refusals], () => learningForm(model));
 }

@@ -10,7 +10,7 @@
 
 /**
  * @typedef {object} Setup How the model is made.
- * @property {string} [kind]
+ * @property {?string} [kind]
  * @property {"recipe" | "edited" | "file"} [origin]
  * @property {?string} [name]
  * @property {?string} [example]
@@ -38,7 +38,8 @@
 /**
  * @typedef {{kind: string, classifies: boolean, uses_rule: boolean, units: number, links: number,
  *   update: ?string, parameters: Settings, rule: ?string, settings: Settings,
- *   batch: ?(number | string), validation: ?number}} Model
+ *   batch: ?(number | string), validation: ?number,
+ *   held_out: ?{metric: string, score: number, constant: number}}} Model
  * @typedef {{running: boolean, epoch: number, last_epoch: number, position: number, loss: ?number,
  *   validation_loss: ?number, learned: number, rate: number, start_epoch: number,
  *   from_recipe: boolean}} Run

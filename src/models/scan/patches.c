@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "data/table.h"
 #include "math/philox.h"
 #include "models/scan/expert.h"
 
@@ -205,6 +206,7 @@ plx_status plx_patches_data(plx_patches *patches, const plx_data **data, plx_err
                         n_objects ? "background" : "object");
     plx_data_destroy(patches->data);
     PLX_TRY(plx_data_create(&patches->data, &spec, err));
+    patches->data->format = "patches";
     plx_tell(&o->listener, PLX_NOTE, "patches: %zu of the object and %zu of background, %zu x %zu",
              n_objects, n_others, o->width, o->height);
     *data = patches->data;

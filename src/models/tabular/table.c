@@ -27,11 +27,13 @@ static plx_status choose_loss(plx_bag_table *table, const plx_model *model, plx_
                               plx_error *err) {
     const plx_pipeline *pipeline = model->pipeline;
     bool classifies = plx_is_classifier(model), are_labels = !classifies, are_counts = !classifies;
+    bool are_shares = !classifies;
     if (asked && !plx_loss_row_of(asked))
         return plx_fail(err, PLX_ERR_ARGUMENT, "%d is not a loss", (int)asked);
     for (size_t t = 0; !classifies && t < pipeline->n_targets; t++) {
         span targets = span_of(table->binding, t);
         are_labels &= targets.is_binary;
+        are_shares &= targets.least >= 0 && targets.most <= 1;
         are_counts &= targets.least >= 0 && targets.most > 0;
     }
     plx_loss before = model->awaits_scaling ? PLX_LOSS_DEFAULT : model->recipe.loss;
@@ -40,11 +42,14 @@ static plx_status choose_loss(plx_bag_table *table, const plx_model *model, plx_
                                   : classifies                            ? PLX_LOSS_CROSS_ENTROPY
                                   : are_labels && pipeline->n_targets > 1 ? PLX_LOSS_MULTI_LABEL
                                                                           : PLX_LOSS_SQUARED;
+    if (!classifies && loss == PLX_LOSS_MULTI_LABEL && !are_shares)
+        return plx_fail(err, PLX_ERR_DATA, "the multi-label loss needs targets from 0 to 1");
+    if (!classifies && loss == PLX_LOSS_POISSON && !are_counts)
+        return plx_fail(err, PLX_ERR_DATA,
+                        "the poisson loss needs targets of 0 or more, and not all 0");
     const char *fault =
         classifies != (loss == PLX_LOSS_CROSS_ENTROPY)
             ? (classifies ? "is for numbers; --model mlp takes it for classes" : "needs classes")
-        : loss == PLX_LOSS_MULTI_LABEL && !are_labels ? "needs targets of 0 and 1"
-        : loss == PLX_LOSS_POISSON && !are_counts     ? "needs targets of 0 or more, and not all 0"
         : before && loss != before && !(plx_has_linear_link(loss) && plx_has_linear_link(before))
             ? "needs other outputs than this model has"
             : NULL;

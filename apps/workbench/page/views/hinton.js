@@ -65,7 +65,7 @@ export const hinton = {
   id: "hinton",
   title: "Hinton diagram",
   content: [stage.element, caption],
-  suits: () => true,
+  suits: ({ kind }) => kind !== "tabular",
   wishes: () => ({ weights: {} }),
   draw,
 };

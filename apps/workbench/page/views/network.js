@@ -215,7 +215,7 @@ export const network = {
       button("Walk", () => reveal("walk"), "Follow this pattern through the net (W)"),
       button("3-D", () => reveal("space")), button("Fit", fitNetwork, "Show the whole net (F)"), options),
     stage.element, hint],
-  suits: () => true,
+  suits: ({ kind }) => kind !== "tabular",
   wishes: () => ({ weights: {}, trace: { row: app.row } }),
   draw,
 };

@@ -87,7 +87,7 @@ export const space = {
   id: "space",
   title: "3-D view",
   content: [stage.element, aside("Drag to turn it; the wheel zooms.")],
-  suits: () => true,
+  suits: ({ kind }) => kind !== "tabular",
   wishes: () => ({ weights: {}, trace: { row: app.row } }),
   draw,
 };
