@@ -85,6 +85,16 @@ def test_other_rules_and_kinds_match_one_process(ranks, line, grid):
     assert_alike("many.plx", "one.plx", 1e-3 if "scg" in line else 5e-5)
 
 
+@pytest.mark.parametrize(
+    "ranks, line", [(2, "--target x0 --set members=3 --epochs 4"), (3, "--target side --set members=2")]
+)
+def test_a_tabular_model_has_the_bytes_of_one_process(ranks, line):
+    line = f"train a.csv --model tabular --hidden 8 --set frequency=0 --threads 1 {line}"
+    run(0, f"{line} -o one.plx")
+    run(ranks, f"{line} -o many.plx")
+    assert Path("many.plx").read_bytes() == Path("one.plx").read_bytes()
+
+
 def test_a_sweep_gives_the_table_of_one_process():
     line = "train a.csv --target side --sweep hidden=2,8 --folds 3 --epochs 5 -o m.plx"
     assert run(0, line).stdout == run(4, line).stdout != ""

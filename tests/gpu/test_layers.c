@@ -1,4 +1,4 @@
-/* Layer normalisation, dropout, gathers, losses and clipping on a GPU. */
+/* Layer normalisation, dropout, gathers, embeddings, losses and clipping on a GPU. */
 #include "support/gpu.h"
 #include "support/layers.h"
 
@@ -15,12 +15,15 @@ static void on_seeds(void (*check)(const char *device, uint64_t seed), uint64_t 
 CASE(layer_norm, 6)
 CASE(dropout, 3)
 CASE(gather, 4)
+CASE(embeddings, 4)
+CASE(group_rates, 2)
 CASE(losses, 7)
 CASE(clipping, 2)
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(layer_norm), cmocka_unit_test(dropout),
-                                       cmocka_unit_test(gather), cmocka_unit_test(losses),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(layer_norm),  cmocka_unit_test(dropout),
+                                       cmocka_unit_test(gather),      cmocka_unit_test(embeddings),
+                                       cmocka_unit_test(group_rates), cmocka_unit_test(losses),
                                        cmocka_unit_test(clipping)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include "graph/net.h"
 #include "math/philox.h"
+#include "train/trainer.h"
 
 #include "support/layers.h"
 
@@ -119,6 +120,105 @@ void check_gather(const char *device, uint64_t seed) {
     free(want);
     sample_free(&set);
     plx_net_destroy(nets[0]), plx_net_destroy(nets[1]);
+}
+
+static plx_unit add_group(plx_net *net, size_t count, const char *activation, uint32_t group) {
+    plx_unit first;
+    plx_unit_spec spec = {.struct_size = sizeof spec,
+                          .role = group == 3 ? PLX_OUTPUT : PLX_HIDDEN,
+                          .activation = activation,
+                          .group = group};
+    assert_ok(plx_net_add_units(net, count, &spec, &first, &err));
+    return first;
+}
+
+plx_net *embedding_net(size_t n_inputs, size_t share, bool has_more) {
+    plx_net *net;
+    size_t n_waves = n_inputs * PLX_PANEL, n_sums = n_inputs * share;
+    assert_ok(plx_net_create(&net, &err));
+    add_layer(net, n_inputs, PLX_INPUT, NULL);
+    plx_unit waves = add_group(net, n_waves, "cosine", 1);
+    plx_unit sums = add_group(net, n_sums, "tanh", 2), outputs = add_group(net, 2, "identity", 3);
+    for (plx_unit u = 0; u < n_waves; u++)
+        assert_ok(plx_net_add_link(net, (plx_unit)n_inputs - 1 - u / PLX_PANEL, waves + u, 0, 0,
+                                   NULL, &err));
+    for (plx_unit n = 0; n < n_sums * PLX_PANEL; n++) {
+        plx_unit source = waves + n / PLX_PANEL / (plx_unit)share * PLX_PANEL + n % PLX_PANEL;
+        assert_ok(plx_net_add_link(net, source, sums + n / PLX_PANEL, 0, 0, NULL, &err));
+    }
+    assert_ok(plx_net_connect(net, sums, n_sums, outputs, 2, NULL, &err));
+    if (has_more) assert_ok(plx_net_connect(net, 0, n_inputs, sums, n_sums, NULL, &err));
+    if (has_more) assert_ok(plx_net_connect(net, waves, n_waves, outputs, 2, NULL, &err));
+    assert_ok(plx_net_randomize(net, n_inputs, 0.15f, &err));
+    return net;
+}
+
+void check_embeddings(const char *device, uint64_t seed) {
+    plx_net *nets[2];
+    for (int side = 0; side < 2; side++)
+        nets[side] = embedding_net(1 + (seed * 5 + 20) % 37, 1 + (seed + 2) % 3, seed % 2);
+    size_t n_rows = 1 + seed * 11 % 40;
+    sample set = sample_for(nets[0], n_rows, seed, seed % 4 == 0);
+    const float *inputs = set.spec.inputs;
+    float *got = answers_of(nets[0], (plx_runner_options){.device = device}, inputs, n_rows);
+    float *want = answers_of(nets[0], (plx_runner_options){.keep_state = true}, inputs, n_rows);
+    assert_outputs_near(got, want, 2 * n_rows);
+    plx_trainer_options options = {.rule = "momentum",
+                                   .settings = &(plx_setting){"rate", 0.001},
+                                   .n_settings = 1,
+                                   .batch = 2 + seed % 3 * 8};
+    for (int side = 0; side < 2; side++) {
+        options.device = side ? "reference" : device;
+        train_for(nets[side], options, set.patterns, 2);
+    }
+    assert_params_near(&nets[0]->weights, &nets[1]->weights, 2e-5);
+    assert_gradient(nets[0], (plx_trainer_options){.device = device}, set.patterns);
+    free(got), free(want);
+    sample_free(&set);
+    plx_net_destroy(nets[0]), plx_net_destroy(nets[1]);
+}
+
+/* Adam's first step is -rate g / (|g| + epsilon), so a group's is its factor times the plain one;
+ * and a link loses rate x decay x its factor. */
+void check_group_rates(const char *device, uint64_t seed) {
+    static const plx_unit_group_settings groups[] = {{0}, {3, 0.5f, 0, false}, {0, 2, 4, false}};
+    const double rate = 0.01, decay = 0.5;
+    plx_net *nets[3]; /* as drawn; after a plain step without decay; after the groups' step */
+    for (int i = 0; i < 3; i++) nets[i] = embedding_net(21 - seed, 3, seed % 2);
+    sample set = sample_for(nets[0], 9, seed, false);
+    for (int i = 1; i < 3; i++) {
+        plx_setting settings[] = {{"rate", rate}, {"decay", i == 2 ? decay : 0}, {"epsilon", 1e-3}};
+        plx_trainer_options options = {sizeof options,   "adamw",
+                                       settings,         .n_settings = 3,
+                                       .batch = 9,       .device = i == 2 ? device : "reference",
+                                       .unguarded = true};
+        plx_trainer_extras extras = {.groups = {groups, i == 2 ? PLX_COUNT_OF(groups) : 0}};
+        plx_trainer *trainer;
+        assert_ok(plx_trainer_create_with(&trainer, nets[i], &options, &extras, &err));
+        run_epochs(trainer, set.patterns, (plx_run_options){.epochs = 1});
+        plx_trainer_destroy(trainer);
+    }
+    const plx_net *net = nets[0];
+    for (size_t i = net->n_inputs; i < net->n_units + net->n_singles + net->n_bundles; i++) {
+        bool is_bias = i < net->n_units, is_single = i - net->n_units < net->n_singles;
+        size_t link = i - net->n_units;
+        const plx_bundle *bundle =
+            is_bias || is_single ? NULL : &net->bundles[link - net->n_singles];
+        size_t unit = is_bias ? i : bundle ? bundle->targets[1] : net->singles[link].port;
+        plx_address at = is_bias  ? net->units[i].bias
+                         : bundle ? plx_bundle_address(bundle, 1, 1)
+                                  : (plx_address)link;
+        uint32_t group = net->units[unit].group;
+        plx_unit_group_settings own =
+            group < 3 ? groups[group] : (plx_unit_group_settings){1, 1, 1, true};
+        double before = *plx_param(&net->weights, at),
+               step = *plx_param(&nets[1]->weights, at) - before;
+        double want = is_bias ? before + own.bias_rate * step
+                              : before * (1 - rate * decay * own.decay) + own.rate * step;
+        assert_near(*plx_param(&nets[2]->weights, at), want, 2e-5);
+    }
+    sample_free(&set);
+    for (int i = 0; i < 3; i++) plx_net_destroy(nets[i]);
 }
 
 void check_losses(const char *device, uint64_t seed) {

@@ -1,4 +1,5 @@
-/* Layer normalisation, dropout, gathers, losses and clipping, on the reference and each ISA. */
+/* Layer normalisation, dropout, gathers, embeddings, losses and clipping, on the reference and each
+ * ISA. */
 #include "kernels/cpu/net.h"
 #include "train/trainer.h"
 
@@ -23,6 +24,8 @@ static void everywhere(void (*check)(const char *device, uint64_t seed)) {
 CASE(layer_norm)
 CASE(dropout)
 CASE(gather)
+CASE(embeddings)
+CASE(group_rates)
 CASE(losses)
 CASE(clipping)
 
@@ -43,6 +46,12 @@ static void the_plan_has_the_operations(void **state) {
     assert_int_equal(count_ops(net, (plx_plan_options){.drops = true}, PLX_OP_DROPOUT), 1);
     assert_int_equal(count_ops(net, (plx_plan_options){.n_sparse = 25}, PLX_OP_GATHER), 1);
     plx_net_destroy(net);
+    for (int has_more = 0; has_more < 2; has_more++) {
+        net = embedding_net(21, 3, has_more);
+        assert_int_equal(count_ops(net, (plx_plan_options){0}, PLX_OP_BROADCAST), 1);
+        assert_int_equal(count_ops(net, (plx_plan_options){0}, PLX_OP_POOL), 1);
+        plx_net_destroy(net);
+    }
 }
 
 /* Neighbouring units and rows must be dropped independently: each count is binomial. */
@@ -129,6 +138,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(layer_norm),
                                        cmocka_unit_test(dropout),
                                        cmocka_unit_test(gather),
+                                       cmocka_unit_test(embeddings),
+                                       cmocka_unit_test(group_rates),
                                        cmocka_unit_test(losses),
                                        cmocka_unit_test(clipping),
                                        cmocka_unit_test(the_plan_has_the_operations),

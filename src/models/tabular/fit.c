@@ -21,6 +21,7 @@ typedef struct race {
     plx_pace pace;
     double *course; /* the checkpoint's scalars */
     bool is_late;
+    bool is_ahead;      /* of the array "state" */
     plx_design winner;  /* without epochs, unless it won in this very call */
     bool is_winner_cut; /* by the time limit */
 } race;
@@ -172,7 +173,8 @@ static plx_status crown(race *self, const plx_bag_verdict *verdict, plx_error *e
     plx_model_array *scores;
     size_t n_scores = isnan(verdict->loss) ? 0 : TABULAR_N_SCORES;
     PLX_TRY(take_net(self, verdict->sharpness, err));
-    PLX_TRY(plx_bag_fit_intervals(&self->bag, verdict->sharpness, model, err));
+    if (self->course[TABULAR_EFFORT] || self->pace.limit) /* else it is only the probe */
+        PLX_TRY(plx_bag_fit_intervals(&self->bag, verdict->sharpness, model, err));
     PLX_TRY(plx_model_size_array(model, "scores", false, n_scores, &scores, err));
     for (size_t i = 0; i < n_scores; i++) scores->values.at[i] = (float)verdict->scores[i];
     self->course[TABULAR_WINNER] =
@@ -277,6 +279,7 @@ static plx_status learn(void *context, plx_epoch_end *end, plx_error *err) {
     plx_checkpoint *at = &model->checkpoint;
     double share;
     if (!members->count) PLX_TRY(plx_cluster_agree(model->cluster, start_bag(self, err), err));
+    self->is_ahead = true;
     PLX_TRY(plx_members_learn(members, &share, err));
     plx_curve_point losses = plx_bag_losses(&self->bag);
     at->count = members->at->training.rows.count;
@@ -330,16 +333,26 @@ static bool can_resume(const race *self) {
                     course[TABULAR_EPOCHS] >= 0 && course[TABULAR_EPOCHS] <= MAX_EPOCHS &&
                     !(course[TABULAR_EPOCH] < 0 || course[TABULAR_EPOCH] > MAX_EPOCHS) &&
                     course[TABULAR_BEST_EPOCH] >= 0 && course[TABULAR_BEST_EPOCH] <= MAX_EPOCHS;
+    is_sound &= course[TABULAR_WINNER] == floor(course[TABULAR_WINNER]);
     return is_sound && !options->epochs && course[TABULAR_ROWS] == (double)count_rows(self) &&
            (!options->seed || options->seed == model->seed) &&
            self->table.loss == model->recipe.loss;
+}
+
+/* Not if the first fit has failed before it left any weights, or has only left its probe's. */
+static bool is_worth_keeping(const plx_model *model) {
+    const double *course = model->checkpoint.scalars;
+    bool is_probe = course[TABULAR_WINNER] ? course[TABULAR_WINNER] <= PLX_N_VARIANTS
+                                           : course[TABULAR_EFFORT] == 0;
+    return !model->awaits_scaling && !(is_probe && course[TABULAR_N_VARIANTS]) &&
+           plx_params_dot(&model->net->weights, &model->net->weights) > 0;
 }
 
 static void settle_course(race *self) {
     plx_model *model = self->model;
     const plx_fit_options *options = self->options;
     double *course = self->course;
-    bool is_warm = !model->awaits_scaling;
+    bool is_warm = is_worth_keeping(model);
     if (is_warm && self->table.share >= 0 && !options->validation &&
         (course[TABULAR_ROWS] != (double)count_rows(self) ||
          (options->seed && options->seed != model->seed)))
@@ -401,6 +414,9 @@ static plx_status weigh_decisions(plx_model *model, plx_error *err) {
 static plx_status prepare(race *self, const plx_data *data, plx_error *err) {
     PLX_TRY(apply_settings(self->model, self->options, err));
     PLX_TRY(plx_bag_table_open(&self->table, self->model, data, self->options, err));
+    /* Now, so that the order of a file's arrays does not depend on when the first report came. */
+    plx_model_array *state = plx_model_find_array(self->model, "state");
+    if (!state) PLX_TRY(plx_model_size_array(self->model, "state", true, 0, &state, err));
     take_over(self);
     if (self->options->balanced || self->options->n_class_weights)
         PLX_TRY(weigh_decisions(self->model, err));
@@ -429,7 +445,7 @@ plx_status plx_tabular_fit(plx_model *model, const plx_data *data, const plx_fit
         status = plx_loop_run(&self.loop, err);
         plx_float_mode_set(self.loop.callers_mode);
         /* The members' state may be older than the course, so this bag will start again. */
-        if (status != PLX_OK) self.course[TABULAR_EPOCH] = NAN;
+        if (status != PLX_OK && self.is_ahead) self.course[TABULAR_EPOCH] = NAN;
         if (status != PLX_OK) model->recipe.outcome = PLX_INTERRUPTED;
     }
     plx_bag_close(&self.bag);

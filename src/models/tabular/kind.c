@@ -64,6 +64,9 @@ static plx_status check(const plx_model *model, plx_error *err) {
         (!hidden || (hidden->is_whole && hidden->values.count <= TABULAR_MAX_LAYERS));
     for (size_t i = 0; fits && hidden && i < hidden->values.count; i++)
         fits = plx_array_wholes(hidden)[i] - 1 < TABULAR_MAX_WIDTH;
+    const plx_model_array *targets = plx_model_find_array(model, "targets");
+    for (size_t i = 0; fits && !model->awaits_scaling && i < targets->values.count; i++)
+        fits = isfinite(targets->values.at[i]) && (i % 2 == 0 || targets->values.at[i] > 0);
     if (fits) return PLX_OK;
     return plx_fail(err, PLX_ERR_ARGUMENT, "the tabular model's net does not fit its columns");
 }
