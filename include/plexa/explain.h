@@ -48,7 +48,8 @@ typedef struct plx_explained {
  * Contributions are Shapley values by sampled permutations, and sum to prediction - base. */
 PLX_API plx_status plx_explainer_contributions(plx_explainer *explainer, size_t first, size_t count,
                                                plx_explained *rows, double *values, plx_error *err);
-/* Gradients are central differences in the user's units; NaN for a category or a missing cell. */
+/* Gradients are central differences in the user's units; NaN for a category, a date or a missing
+ * cell. */
 PLX_API plx_status plx_explainer_gradients(plx_explainer *explainer, size_t first, size_t count,
                                            plx_explained *rows, double *values, plx_error *err);
 

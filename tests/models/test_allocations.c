@@ -15,8 +15,8 @@ static void count_allocation(const volatile void *at, size_t size) {
 }
 static void ignore_release(const volatile void *at) { (void)at; }
 
+/* The state is the kind. A tabular model takes the colour as a sparse row. */
 static void predicting_allocates_nothing(void **state) {
-    (void)state;
     enum { ROWS = 3000 };
     static double answers[ROWS][3];
     if (!__sanitizer_install_malloc_and_free_hooks) {
@@ -25,7 +25,10 @@ static void predicting_allocates_nothing(void **state) {
         return;
     }
     plx_data *data = sample_table(ROWS, 1);
-    plx_model *model = sample_model(data, "side");
+    plx_model_options options = {
+        .struct_size = sizeof options, .kind = *state, .target = "side", .ignore = "sum"};
+    plx_model *model;
+    assert_ok(plx_model_create(&model, data, &options, &err));
     plx_predictor *predictor;
     __sanitizer_install_malloc_and_free_hooks(count_allocation, ignore_release);
     assert_ok(plx_predictor_create(&predictor, model, NULL, &err));
@@ -42,6 +45,8 @@ static void predicting_allocates_nothing(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(predicting_allocates_nothing)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(predicting_allocates_nothing, "mlp"),
+        cmocka_unit_test_prestate(predicting_allocates_nothing, "tabular")};
     return cmocka_run_group_tests(tests, enter_model_folder, leave_model_folder);
 }

@@ -120,6 +120,9 @@ static bool measure(subject *s, size_t input, const outputs *shown, profile *p, 
             p->means[k][i] = means[i * shown->total + shown->first + k];
             widen(span, p->means[k][i]);
         }
+    /* Unix seconds are drawn as years. */
+    for (size_t i = 0; ok && p->column->is_date && i < p->count; i++)
+        p->grid[i] = 1970 + p->grid[i] / (365.2425 * 86400);
     free(means);
     return ok;
 }

@@ -1,6 +1,7 @@
 """The columns of numbers as ONNX nodes. As in C, they are scaled in double."""
 
 import contextlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from .onnx_graph import DOUBLE, FLOAT, INT64, Graph, Value
 
 Field = dict[str, Any]
 # A tensor, and for each of its columns the place of the field that it belongs to, or None.
-Part = tuple[Value, list[int | None]]
+Part = tuple[Value, Sequence[int | None]]
 DAY = 86400.0
 # Period, step and offset, as docs/model-file.md defines them.
 CYCLES = {

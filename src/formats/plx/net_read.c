@@ -12,6 +12,18 @@ static bool is_name(const json_t *name) {
     return !name || json_is_null(name) || json_is_string(name);
 }
 
+/* Whether two units differ at most in their place. */
+static bool are_alike(plx_tensor units, plx_tensor initial, size_t a, size_t b) {
+    plx_stored_unit stored[2] = {0};
+    uint32_t initial_bits[2] = {0};
+    for (size_t i = 0; i < 2; i++) {
+        get(units, i ? b : a, &stored[i], sizeof *stored);
+        get(initial, i ? b : a, &initial_bits[i], sizeof *initial_bits);
+    }
+    return initial_bits[0] == initial_bits[1] &&
+           !memcmp(&stored[0], &stored[1], offsetof(plx_stored_unit, x));
+}
+
 static plx_status read_units(plx_net *net, plx_container *file, json_t *activations,
                              json_t *outputs, json_t *names) {
     plx_tensor units, initial;
@@ -21,7 +33,7 @@ static plx_status read_units(plx_net *net, plx_container *file, json_t *activati
                             "units.initial"));
     if (!json_is_array(names) || json_array_size(names) > units.rows)
         return plx_damaged(file, "the names do not match the units");
-    for (size_t u = 0; u < units.rows; u++) {
+    for (size_t u = 0, end; u < units.rows; u = end) {
         plx_stored_unit stored = {0};
         get(units, u, &stored, sizeof stored);
         plx_unit_spec spec = {
@@ -38,7 +50,16 @@ static plx_status read_units(plx_net *net, plx_container *file, json_t *activati
         get(initial, u, &spec.initial, sizeof spec.initial);
         if (!spec.activation || !spec.output || !is_name(json_array_get(names, u)))
             return plx_damaged(file, "unit %zu lacks a function or a proper name", u);
-        PLX_TRY(plx_net_add_units(net, 1, &spec, NULL, file->err));
+        /* A layer is added at once, so that its functions are looked up once. */
+        for (end = u + 1; u >= json_array_size(names) && end < units.rows; end++)
+            if (!are_alike(units, initial, u, end)) break;
+        PLX_TRY(plx_net_add_units(net, end - u, &spec, NULL, file->err));
+        while (++u < end) {
+            get(units, u, &stored, sizeof stored);
+            net->units[u].x = stored.x;
+            net->units[u].y = stored.y;
+            net->units[u].z = stored.z;
+        }
     }
     return PLX_OK;
 }

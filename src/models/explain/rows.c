@@ -108,7 +108,7 @@ static plx_status differentiate(void *context, size_t task, plx_explain_worker *
     for (uint32_t input = 0; input < data->pipeline->n_features; input++) {
         const plx_field *field = &fields[input];
         double value = plx_explain_cell(data, job->first + task, input);
-        if (field->categories || isnan(value)) {
+        if (field->categories || field->is_date || isnan(value)) {
             w.credits[input] = NAN;
             continue;
         }
