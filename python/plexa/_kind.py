@@ -25,7 +25,9 @@ def default_kind(data: Data, settings: Settings | None, options: Mapping[str, An
         seconds=recipes.seconds_of(get("time")),
     )
     recipes.set_settings(fit, setting_array((name, 0) for name in names))
-    lists = [name for name in ("target", "ignore", "keep", "weight") if get(name) is not None]
+    lists = [
+        name for name in ("target", "ignore", "keep", "weight", "group") if get(name) is not None
+    ]
     with Messages() as listener:
         model = c.ModelOptions(
             task=choice("task", get("task"), recipes.TASKS),

@@ -2,28 +2,42 @@
 #include "core/error.h"
 #include "core/names.h"
 #include "core/options.h"
+#include "core/settings.h"
 #include "models/model.h"
+#include "plexa/catalog.h"
 #include "plexa/projection.h"
 
 /* Beyond it, an embedding of each number costs far more than it gives. */
 enum { MAX_NUMBER_COLUMNS = 1000 };
 
-/* The first of the settings that is among `names`, or that is not; else NULL. */
-static const char *find_setting(const plx_setting *settings, size_t count, const char *const *names,
-                                bool is_among) {
-    for (size_t i = 0; settings && i < count; i++) {
-        const char *const *name = names;
-        if (!settings[i].name) continue;
-        while (*name && !plx_same_name(*name, settings[i].name)) name++;
-        if ((*name != NULL) == is_among) return settings[i].name;
-    }
+static bool has_parameter(const plx_entry *entry, const char *name) {
+    size_t index;
+    return plx_parameter_find(entry, "model", name, &index, NULL) == PLX_OK;
+}
+
+static bool is_tabular_only(const char *name) {
+    size_t adamw = 0;
+    plx_catalog_find(PLX_RULES, "adamw", &adamw, NULL);
+    return has_parameter(&plx_tabular_kind.entry, name) &&
+           !has_parameter(plx_catalog_entry(PLX_RULES, adamw), name) &&
+           !has_parameter(plx_catalog_entry(PLX_TRAINING_SETTINGS, 0), name);
+}
+
+static bool is_not_of_loss(const char *name) {
+    return !plx_same_name(name, "huber-delta") && !plx_same_name(name, "quantile");
+}
+
+static const char *find_setting(const plx_setting *settings, size_t count,
+                                bool (*matches)(const char *name)) {
+    for (size_t i = 0; settings && i < count; i++)
+        if (settings[i].name && matches(settings[i].name)) return settings[i].name;
     return NULL;
 }
 
 static const char *named_setting(const plx_model_options *model, const plx_fit_options *fit,
-                                 const char *const *names, bool is_among) {
-    const char *name = find_setting(model->settings, model->n_settings, names, is_among);
-    return name ? name : find_setting(fit->settings, fit->n_settings, names, is_among);
+                                 bool (*matches)(const char *name)) {
+    const char *name = find_setting(model->settings, model->n_settings, matches);
+    return name ? name : find_setting(fit->settings, fit->n_settings, matches);
 }
 
 static const char *data_for_mlp(const plx_data *data, const plx_projection_options *stage) {
@@ -40,7 +54,6 @@ static const char *data_for_mlp(const plx_data *data, const plx_projection_optio
 
 static const char *option_for_mlp(const plx_model_options *model, const plx_fit_options *fit,
                                   const plx_projection_options *stage) {
-    static const char *const of_losses[] = {"huber-delta", "quantile", NULL};
     if (model->hidden) return "the hidden layers";
     if (model->activation) return "the activation";
     if (model->layer_norm) return "layer normalisation";
@@ -50,7 +63,7 @@ static const char *option_for_mlp(const plx_model_options *model, const plx_fit_
         return "a projection";
     if (fit->rule) return "the optimizer";
     if (fit->batch) return "the batch size";
-    return named_setting(model, fit, of_losses, false);
+    return named_setting(model, fit, is_not_of_loss);
 }
 
 /* A tabular model learns classes by cross-entropy, and nothing else by it. */
@@ -68,7 +81,6 @@ static plx_status check_loss(bool *suits, const plx_data *data, plx_model_option
 plx_status plx_default_kind(const char **kind, const plx_data *data,
                             const plx_model_options *model_options,
                             const plx_fit_options *fit_options, plx_error *err) {
-    static const char *const of_tabular[] = {"members", "frequency", "embedding-rate", NULL};
     plx_model_options model;
     plx_fit_options fit;
     plx_projection_options stage;
@@ -77,7 +89,7 @@ plx_status plx_default_kind(const char **kind, const plx_data *data,
     PLX_TRY(plx_options_read(&stage, model.projection, err));
     if (!data) return plx_fail(err, PLX_ERR_ARGUMENT, "the choice of a kind needs data");
     *kind = model.kind ? model.kind : plx_tabular_kind.entry.name;
-    if (model.kind || fit.seconds || named_setting(&model, &fit, of_tabular, true)) return PLX_OK;
+    if (model.kind || fit.seconds || named_setting(&model, &fit, is_tabular_only)) return PLX_OK;
 
     const char *content = data_for_mlp(data, &stage),
                *option = option_for_mlp(&model, &fit, &stage);

@@ -21,6 +21,7 @@ def kind_of(plexa, name="a.plx"):
         "--folds 2",
         "--sweep epochs=1,2 --folds 2",
         "--set members=2 --hidden 4",
+        "--set frequency=1",
         "--time 0.1 --hidden 4",
         "--model tabular --hidden 4 --activation tanh --lr 0.01 --dropout 0.1 --weight-decay 0.1 "
         "--batch 16 --pca 2 --set frequency=1",
@@ -50,6 +51,8 @@ def test_a_loss_keeps_its_own_setting(plexa, write_table):
         "--rule sgd",
         "--lr 0.01",
         "--schedule cosine",
+        "--dropout 0.1",
+        "--weight-decay 0.1",
         "--set beta1=0.8",
         "--batch 8",
         "--loss mse",
