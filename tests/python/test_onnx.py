@@ -299,12 +299,12 @@ def messy_table(count, seed):
             "town": [f"t{k}" for k in random.zipf(1.5, count) % 60],
             "income": np.where(random.random(count) < 0.1, np.nan, random.lognormal(size=count)),
             "owns": random.integers(0, 2, count),
-            "side": random.choice(["left", "right"], count),
             "age": random.integers(18, 90, count),
             "same": 7.0,
         }
     )
     signal = (table.town == "t1") + table.age / 50 + table.income.fillna(2).clip(0, 3) * table.owns
+    table["side"] = np.where(signal + random.normal(size=count) > 2, "left", "right")
     return table.assign(y=random.poisson(signal), a=(signal > 1.5) * 1, b=(table.age > 40) * 1)
 
 
