@@ -101,3 +101,22 @@ def test_what_cannot_be_had_is_named(plexa, training, level, status, words):
     plexa(f"train a.csv {training}")
     done = plexa(f"predict a.plx a.csv --interval {level}", status=status)
     assert words in done.stderr and bool(done.stdout) == (status == 0)
+
+
+@pytest.mark.parametrize(
+    "first, then, has_intervals",
+    [
+        ("", "a.csv", True),
+        ("", "more.csv", False),
+        ("", "more.csv --validation new.csv", True),
+        ("", "a.csv --seed 5", False),
+        ("", "a.csv --validation 0.3", False),
+        ("--validation new.csv", "a.csv", False),
+    ],
+)
+def test_learned_rows_never_pass_for_held_out_ones(plexa, first, then, has_intervals):
+    noisy("a.csv", 150, 1), noisy("more.csv", 160, 1), noisy("new.csv", 50, 2)
+    plexa(f"train a.csv --target y {QUICK} --set members=2 {first}")
+    plexa(f"train {then} --from a.plx --epochs 1 -o b.plx")
+    done = plexa("predict b.plx a.csv --interval 0.5", status=0 if has_intervals else 1)
+    assert "lower_y" in done.stdout if has_intervals else "never learned" in done.stderr

@@ -86,7 +86,8 @@ def test_other_rules_and_kinds_match_one_process(ranks, line, grid):
 
 
 @pytest.mark.parametrize(
-    "ranks, line", [(2, "--target x0 --set members=3 --epochs 4"), (3, "--target side --set members=2")]
+    "ranks, line",
+    [(2, "--target x0 --set members=3 --epochs 4"), (3, "--target side --set members=2")],
 )
 def test_a_tabular_model_has_the_bytes_of_one_process(ranks, line):
     line = f"train a.csv --model tabular --hidden 8 --set frequency=0 --threads 1 {line}"

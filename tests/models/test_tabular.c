@@ -142,7 +142,7 @@ static void a_checkpoint_and_a_refused_fit_leave_the_bytes(void **state) {
 
 static void a_first_fit_that_left_no_bag_starts_anew(void **state) {
     (void)state;
-    double want[1], got[1];
+    double want[1] = {0}, got[1] = {0};
     plx_data *data = sample_table(200, 2);
     plx_fit_options options = {.epochs = 6, .batch = 32};
     for (int way = 0; way < 3; way++) {
@@ -161,7 +161,7 @@ static void a_first_fit_that_left_no_bag_starts_anew(void **state) {
 
 static void only_a_finished_fit_has_a_score_and_intervals(void **state) {
     (void)state;
-    double answers[3];
+    double answers[3] = {0};
     plx_data *data = sample_table(300, 3);
     plx_model *model = save_and_load(create(data, "sum", 2), "untrained.plx");
     for (int round = 0; round < 2; round++) {
@@ -180,7 +180,7 @@ static void only_a_finished_fit_has_a_score_and_intervals(void **state) {
 
 static void an_edited_net_answers_and_learns_on_unless_rewired(void **state) {
     (void)state;
-    double answers[3];
+    double answers[3] = {0};
     plx_data *data = sample_table(200, 4);
     plx_model *model = create(data, "sum", 2);
     assert_ok(fit(model, data, (plx_fit_options){.epochs = 2}));
@@ -199,7 +199,7 @@ static void an_edited_net_answers_and_learns_on_unless_rewired(void **state) {
 static void damaged_scalars_do_no_harm(void **state) {
     static const double values[] = {NAN, INFINITY, -INFINITY, -1, 0, 0.5, 2, 1e18};
     (void)state;
-    double answers[3];
+    double answers[3] = {0};
     plx_data *data = sample_table(120, 5);
     plx_model *model = create(data, "side", 2);
     assert_ok(fit(model, data, (plx_fit_options){.epochs = 3, .progress = stop_at_once}));

@@ -82,7 +82,7 @@ plx_status plx_bag_open(plx_bag *bag, const plx_design *design, const plx_model 
         plx_members_open(&bag->members, bag->shape, count, options->threads, model->cluster, err));
     PLX_TRY(deal_rows(bag, folds, &n_folds, err));
     for (size_t m = 0; m < count; m++) {
-        plx_member_rows rows = rows_of(bag, folds, m % n_folds);
+        plx_member_rows rows = rows_of(bag, folds, m % plx_max(n_folds, 1));
         if (bag->owned.failed) return plx_fail_memory(err);
         PLX_TRY(start_member(bag, m, rows, options->device, err));
     }

@@ -173,7 +173,8 @@ static plx_status crown(race *self, const plx_bag_verdict *verdict, plx_error *e
     plx_model_array *scores;
     size_t n_scores = isnan(verdict->loss) ? 0 : TABULAR_N_SCORES;
     PLX_TRY(take_net(self, verdict->sharpness, err));
-    if (self->course[TABULAR_EFFORT] || self->pace.limit) /* else it is only the probe */
+    bool may_be_last = self->course[TABULAR_EFFORT] || self->pace.limit;
+    if (may_be_last && (self->table.validation || !self->course[TABULAR_HOLDS_NONE]))
         PLX_TRY(plx_bag_fit_intervals(&self->bag, verdict->sharpness, model, err));
     PLX_TRY(plx_model_size_array(model, "scores", false, n_scores, &scores, err));
     for (size_t i = 0; i < n_scores; i++) scores->values.at[i] = (float)verdict->scores[i];
@@ -353,16 +354,19 @@ static void settle_course(race *self) {
     const plx_fit_options *options = self->options;
     double *course = self->course;
     bool is_warm = is_worth_keeping(model);
-    if (is_warm && self->table.share >= 0 && !options->validation &&
-        (course[TABULAR_ROWS] != (double)count_rows(self) ||
-         (options->seed && options->seed != model->seed)))
+    bool are_stale = is_warm && (course[TABULAR_HOLDS_NONE] ||
+                                 course[TABULAR_ROWS] != (double)count_rows(self) ||
+                                 self->table.share != model->recipe.validation_share ||
+                                 (options->seed && options->seed != model->seed));
+    if (are_stale && self->table.share >= 0 && !options->validation)
         plx_tell(&options->listener, PLX_WARNING,
                  "the folds are not those of the last fit; rows that the model has learned from "
-                 "will make its score look too good");
+                 "will make its score look too good, and it gets no intervals");
     memset(model->checkpoint.scalars, 0, sizeof model->checkpoint.scalars);
     model->checkpoint.position = 0;
     model->recipe.patience = options->patience;
     course[TABULAR_IS_WARM] = is_warm;
+    course[TABULAR_HOLDS_NONE] = are_stale || options->validation ? -1 : 0;
     course[TABULAR_ROWS] = (double)count_rows(self);
     course[TABULAR_EPOCH] = NAN;
     bool is_open =
@@ -390,7 +394,10 @@ static void take_over(race *self) {
     recipe->balanced = self->table.balances;
     recipe->validation_share = fmax(self->table.share, 0);
     recipe->outcome = PLX_RUNNING;
-    self->course[TABULAR_HOLDS_NONE] = self->table.share < 0;
+    if (self->table.share < 0)
+        self->course[TABULAR_HOLDS_NONE] = 1;
+    else if (self->course[TABULAR_HOLDS_NONE] > 0)
+        self->course[TABULAR_HOLDS_NONE] = -1;
     model->awaits_scaling = false;
     model->progress.learned = 0;
     free(model->class_weights);

@@ -46,10 +46,9 @@ plx_status plx_tabular_check_interval(const plx_model *model, double level, plx_
         return plx_fail(err, PLX_ERR_UNSUPPORTED,
                         "intervals are for a regression, and this model gives probabilities");
     if (!count)
-        return plx_fail(
-            err, PLX_ERR_UNSUPPORTED,
-            "intervals need a finished fit that held rows out, which this model has not "
-            "had");
+        return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                        "intervals need a finished fit that held rows out which the model had "
+                        "never learned; train anew, or on with --validation FILE");
     if (!rank)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "an interval of %g needs %.0f held-out rows; this model kept %zu, which "

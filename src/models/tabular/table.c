@@ -154,7 +154,7 @@ plx_status plx_bag_table_open(plx_bag_table *table, plx_model *model, const plx_
     const plx_listener *listener = &options->listener;
     *table = (plx_bag_table){.share = options->validation_share ? options->validation_share
                                                                 : model->recipe.validation_share};
-    if (!options->validation_share && model->checkpoint.scalars[TABULAR_HOLDS_NONE])
+    if (!options->validation_share && model->checkpoint.scalars[TABULAR_HOLDS_NONE] > 0)
         table->share = -1;
     if (!(table->share < 1) || (options->validation && options->validation_share > 0))
         return plx_fail(err, PLX_ERR_ARGUMENT,

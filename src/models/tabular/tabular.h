@@ -45,8 +45,9 @@ enum {
     TABULAR_BEST_LOSS,
     TABULAR_WINNER, /* 1 + effort x PLX_N_VARIANTS + variant, or 0 */
     TABULAR_WINNING_LOSS,
-    TABULAR_HOLDS_NONE
+    TABULAR_HOLDS_NONE /* 1 if so; -1 if a member may have learned rows of its own fold */
 };
+_Static_assert((int)TABULAR_HOLDS_NONE < (int)PLX_MOST_SCALARS, "the checkpoint holds them all");
 
 /* A member's units by their group. In the model's net, member m adds m TABULAR_GROUPS. */
 enum {
