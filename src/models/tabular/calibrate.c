@@ -106,9 +106,24 @@ static double find_sharpness(const held_out *self, double high) {
     return round(inner * 100) / 100;
 }
 
+/* The best of many epochs gains a little log-likelihood over a constant even on noise. */
+static bool is_luck(const held_out *self, double loss, double constant_loss) {
+    double n = 0;
+    for (size_t row = 0; row < self->rows->count; row++) n += self->counts[row] > 0;
+    if (n < (double)self->rows->count / 2) return false; /* too few to overrule all the others */
+    double gain = plx_is_log_loss(self->bag->design.loss) ? constant_loss - loss
+                                                          : log(constant_loss / loss) / 2;
+    return n * gain < fmin(3, n / 5);
+}
+
 static void judge(const held_out *self, double max_sharpness, plx_bag_verdict *verdict) {
     verdict->sharpness = find_sharpness(self, max_sharpness);
     verdict->loss = mean_loss(self, verdict->sharpness, false, 1);
+    double constant_loss = mean_loss(self, 0, false, 1);
+    if (is_luck(self, verdict->loss, constant_loss)) {
+        verdict->sharpness = 0;
+        verdict->loss = constant_loss;
+    }
     for (int i = 0; i < TABULAR_N_SCORES; i++) {
         double loss = mean_loss(self, i == TABULAR_SCORE ? verdict->sharpness : 0, true, 1);
         verdict->scores[i] = plx_is_log_loss(self->bag->design.loss) ? loss : sqrt(loss);

@@ -49,6 +49,8 @@ plx_design plx_design_for(const plx_model *model, const plx_design *given, size_
     p[TABULAR_VARIETY] =
         or_else(p[TABULAR_VARIETY], isnan(p[TABULAR_SMOOTHNESS]) ? kind->variety : 0);
     p[TABULAR_SMOOTHNESS] = or_else(p[TABULAR_SMOOTHNESS], kind->smoothness);
+    if (n_rows < TABULAR_FEW_ROWS)
+        p[TABULAR_DROPOUT] = or_else(p[TABULAR_DROPOUT], 0); /* it would blur a curve */
     design.n_hidden = hidden ? hidden->values.count : 2;
     for (size_t i = 0; i < design.n_hidden; i++)
         design.hidden[i] = hidden ? plx_array_wholes(hidden)[i] : how->width;

@@ -152,8 +152,11 @@ static bool note_epoch(race *self, double held_out_loss) {
     bool has_own_stops = holds_out && !self->table.validation && !self->table.share &&
                          count_rows(self) >= MIN_ROWS_FOR_OWN_STOPS;
     bool is_best = !holds_out || is_lower(held_out_loss, course[TABULAR_BEST_LOSS]);
+    /* A few rows cannot tell near losses apart, and then the later epoch has learned more. */
+    bool is_kept = is_best || (count_rows(self) < TABULAR_FEW_ROWS &&
+                               held_out_loss < 2 * course[TABULAR_BEST_LOSS]);
     for (plx_member *m = members->at; m < members->at + members->count; m++)
-        if (has_own_stops ? is_lower(m->held_out_loss, m->best_loss) : is_best)
+        if (has_own_stops ? is_lower(m->held_out_loss, m->best_loss) : is_kept)
             plx_member_keep(m, m->held_out_loss);
     course[TABULAR_EPOCH] = (double)members->epoch;
     if (is_best) {
