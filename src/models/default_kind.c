@@ -4,8 +4,9 @@
 #include "core/options.h"
 #include "core/settings.h"
 #include "models/model.h"
-#include "plexa/catalog.h"
 #include "plexa/projection.h"
+#include "train/rule.h"
+#include "train/settings.h"
 
 /* Beyond it, an embedding of each number costs far more than it gives. */
 enum { MAX_NUMBER_COLUMNS = 1000 };
@@ -17,10 +18,10 @@ static bool has_parameter(const plx_entry *entry, const char *name) {
 
 static bool is_tabular_only(const char *name) {
     size_t adamw = 0;
-    plx_catalog_find(PLX_RULES, "adamw", &adamw, NULL);
+    plx_entry_find(plx_rule_entry, "optimizer", "adamw", &adamw, NULL);
     return has_parameter(&plx_tabular_kind.entry, name) &&
-           !has_parameter(plx_catalog_entry(PLX_RULES, adamw), name) &&
-           !has_parameter(plx_catalog_entry(PLX_TRAINING_SETTINGS, 0), name);
+           !has_parameter(plx_rule_entry(adamw), name) &&
+           !has_parameter(&plx_training_settings, name);
 }
 
 static bool is_not_of_loss(const char *name) {
