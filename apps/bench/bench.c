@@ -12,7 +12,7 @@
 #include "bench/workload.h"
 #include "cli/arguments.h"
 
-enum { ALL = 16384, MOST_SHAPE = 16384 };
+enum { ALL = 16384, MAX_SHAPE = 16384 };
 
 /* bench/workloads.py has the same rows, for the peers. */
 static const struct workload {
@@ -162,15 +162,15 @@ typedef struct shape_options {
 } shape_options;
 
 static int run_shape(struct workload w, const shape_options *shape, bench_run run, bool as_json) {
-    if (shape->sizes.count < 2 || shape->sizes.count > MOST_BENCH_LAYERS) {
-        complain("shape needs --sizes, with 2 to %d layers", MOST_BENCH_LAYERS);
+    if (shape->sizes.count < 2 || shape->sizes.count > MAX_BENCH_LAYERS) {
+        complain("shape needs --sizes, with 2 to %d layers", MAX_BENCH_LAYERS);
         return EXIT_WRONG_CALL;
     }
-    bool is_too_large = shape->batch > MOST_SHAPE;
+    bool is_too_large = shape->batch > MAX_SHAPE;
     for (size_t l = 0; l < shape->sizes.count; l++)
-        is_too_large |= (w.job.sizes[l] = shape->sizes.at[l]) > MOST_SHAPE;
+        is_too_large |= (w.job.sizes[l] = shape->sizes.at[l]) > MAX_SHAPE;
     if (is_too_large) {
-        complain("shape takes sizes and batches of up to %d", MOST_SHAPE);
+        complain("shape takes sizes and batches of up to %d", MAX_SHAPE);
         return EXIT_WRONG_CALL;
     }
     w.job.batch = shape->batch ? shape->batch : 1;

@@ -6,7 +6,7 @@
 #include "bench/timing.h"
 
 /* Links times patterns: in a pass over any shape, and in an epoch of the plain loops. */
-enum { USUAL_WORK = 200000000, MOST_PLAIN_WORK = 30000000 };
+enum { USUAL_WORK = 200000000, MAX_PLAIN_WORK = 30000000 };
 
 typedef struct problem {
     bench_run *run;
@@ -77,7 +77,7 @@ static bool start_net(problem *p, size_t count) {
     drop_net(p);
     p->count = count;
     if (plx_net_create(&p->net, err) != PLX_OK) return false;
-    plx_unit first[MOST_BENCH_LAYERS];
+    plx_unit first[MAX_BENCH_LAYERS];
     const float *weights = p->weights;
     for (size_t l = 0; sizes[l]; l++) {
         plx_unit_spec unit = {.struct_size = sizeof unit,
@@ -159,7 +159,7 @@ static double squared_error(const problem *p) {
 /* Two epochs on the first patterns must move the outputs as they do in the plain net. */
 static bool check_learning(problem *p) {
     size_t count = p->job->batch <= 32 ? 64 : 512;
-    while (count > p->job->count || (count > 2 && count * p->n_links > MOST_PLAIN_WORK)) count /= 2;
+    while (count > p->job->count || (count > 2 && count * p->n_links > MAX_PLAIN_WORK)) count /= 2;
     if (!start_net(p, count) || !start_trainer(p) || !recall_rows(p, 0, count)) return false;
     for (int epoch = 0; epoch < 2; epoch++) {
         plain_net_learn(p->plain, p->inputs, p->targets, count);

@@ -14,9 +14,9 @@ struct plain_net {
     const layered_job *job;
     size_t last;
     plain_weight
-        *layers[MOST_BENCH_LAYERS];     /* [source][target], with the biases as one more source */
-    double *outputs[MOST_BENCH_LAYERS]; /* each followed by a 1, the biases' source */
-    double *deltas[MOST_BENCH_LAYERS];
+        *layers[MAX_BENCH_LAYERS];     /* [source][target], with the biases as one more source */
+    double *outputs[MAX_BENCH_LAYERS]; /* each followed by a 1, the biases' source */
+    double *deltas[MAX_BENCH_LAYERS];
 };
 
 plain_net *plain_net_create(const layered_job *job, const float *weights) {

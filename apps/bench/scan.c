@@ -8,10 +8,10 @@
 #include "bench/timing.h"
 
 enum { WIDTH = 640, HEIGHT = 480, SIDE = 11, N = SIDE * SIDE, COMPONENTS = 48 };
-enum { MOST_EXPERTS = 68, MOST_HIDDEN = 32, BATCH = 256, CHECKED = 64 };
+enum { MAX_EXPERTS = 68, MAX_HIDDEN = 32, BATCH = 256, CHECKED = 64 };
 
 typedef struct expert {
-    float map[COMPONENTS * N], first[COMPONENTS * MOST_HIDDEN], second[MOST_HIDDEN];
+    float map[COMPONENTS * N], first[COMPONENTS * MAX_HIDDEN], second[MAX_HIDDEN];
     plx_model *model;
     plx_predictor *predictor;
 } expert;
@@ -20,8 +20,8 @@ typedef struct problem {
     bench_run *run;
     size_t count, n_hidden, map_width, n_cells; /* cells of one map */
     uint8_t pixels[WIDTH * HEIGHT];
-    expert experts[MOST_EXPERTS];
-    plx_region regions[MOST_EXPERTS];
+    expert experts[MAX_EXPERTS];
+    plx_region regions[MAX_EXPERTS];
     float maps[WIDTH * HEIGHT];
     double patches[BATCH * N], answers[BATCH];
     size_t batch;

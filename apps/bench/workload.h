@@ -6,15 +6,15 @@
 
 #include "plexa/plexa.h"
 
-enum { MOST_BENCH_LAYERS = 32 };
+enum { MAX_BENCH_LAYERS = 32 };
 
 /* Work on a net of logistic layers and random patterns. */
 typedef struct layered_job {
-    size_t sizes[MOST_BENCH_LAYERS + 1]; /* then 0 */
-    size_t count;                        /* of patterns */
-    size_t batch;                        /* patterns a step, or a call */
-    const char *rule;                    /* "sgd" or "rprop"; NULL for recall */
-    double rate;                         /* the learning rate, or Rprop's first step */
+    size_t sizes[MAX_BENCH_LAYERS + 1]; /* then 0 */
+    size_t count;                       /* of patterns */
+    size_t batch;                       /* patterns a step, or a call */
+    const char *rule;                   /* "sgd" or "rprop"; NULL for recall */
+    double rate;                        /* the learning rate, or Rprop's first step */
 } layered_job;
 
 static inline size_t last_layer(const layered_job *job) {

@@ -8,7 +8,7 @@
 #include "cli/guard.h"
 #include "script/rating.h"
 
-enum { N_RATED = UNRATED, MOST_IN_MATRIX = 4096 };
+enum { N_RATED = UNRATED, MAX_IN_MATRIX = 4096 };
 
 static const char *const verdict_labels[N_RATED] = {"wrong   : ", "right   : ", "unknown : "};
 
@@ -124,8 +124,8 @@ static int analyze(const request *r, const plx_snns_results *results) {
                  "saveResult(file, 1, PAT, FALSE, TRUE)");
         return EXIT_FAILED;
     }
-    if (r->has_matrix && results->n_outputs > MOST_IN_MATRIX) {
-        complain("a confusion matrix has at most %d classes", MOST_IN_MATRIX);
+    if (r->has_matrix && results->n_outputs > MAX_IN_MATRIX) {
+        complain("a confusion matrix has at most %d classes", MAX_IN_MATRIX);
         return EXIT_FAILED;
     }
     analysis job = {r, results};

@@ -9,7 +9,7 @@
 
 #include "cli/guard.h"
 
-enum { MOST_OPTIONS = 128, HELP = 255, FIRST_LONG_ONLY = 256, MOST_THREADS = 1024 };
+enum { MAX_OPTIONS = 128, HELP = 255, FIRST_LONG_ONLY = 256, MAX_THREADS = 1024 };
 
 static void print_help(const char *name, const verb_spec *verb) {
     printf("usage: plexa %s%s%s%s\n\n%s\n", name, verb->n_operands ? " " : "", verb->operands,
@@ -36,7 +36,7 @@ static void make_tables(const verb_spec *verb, struct option *longs, char *lette
     *letters++ = ':';
     *longs++ = (struct option){"help", no_argument, NULL, HELP};
     for (const option_spec *option = verb->options; option->help; option++) {
-        assert(option - verb->options < MOST_OPTIONS - 2);
+        assert(option - verb->options < MAX_OPTIONS - 2);
         if (!option->name) continue;
         *longs++ = (struct option){option->name, option->value ? required_argument : no_argument,
                                    NULL, code_of(verb, option)};
@@ -65,7 +65,7 @@ static bool guard_files(char **operands, bool has_room, int *status) {
 }
 
 static void refuse_option(const verb_spec *verb, const char *verb_name, const char *typed) {
-    const char *names[MOST_OPTIONS] = {"help"};
+    const char *names[MAX_OPTIONS] = {"help"};
     char bare[80];
     size_t count = 1;
     for (const option_spec *option = verb->options; option->help; option++)
@@ -108,8 +108,8 @@ static bool is_spelled_out(const char *name, char **argv) {
 }
 
 char **parse_arguments(const verb_spec *verb, int argc, char **argv, int *status) {
-    struct option longs[MOST_OPTIONS] = {0};
-    char letters[2 * MOST_OPTIONS] = "";
+    struct option longs[MAX_OPTIONS] = {0};
+    char letters[2 * MAX_OPTIONS] = "";
     make_tables(verb, longs, letters);
     bool h_is_help = !strchr(letters, 'h'), has_room = true;
     if (h_is_help) letters[strlen(letters)] = 'h';
@@ -179,7 +179,7 @@ const char *parse_positive(char *text, void *to) {
 
 const char *parse_threads(char *text, void *to) {
     uint64_t count;
-    if (parse_positive(text, &count) || count > MOST_THREADS) return "a number from 1 to 1024";
+    if (parse_positive(text, &count) || count > MAX_THREADS) return "a number from 1 to 1024";
     *(int64_t *)to = (int64_t)count;
     return NULL;
 }
@@ -190,7 +190,7 @@ const char *parse_sizes(char *text, void *to) {
     if (strcmp(text, "0") == 0) return NULL;
     for (const char *at = text;; at++) {
         uint64_t size;
-        if (list->count == MOST_LISTED) return "at most 1000 sizes";
+        if (list->count == MAX_LISTED) return "at most 1000 sizes";
         if (!(at = read_digits(at, &size)) || !size || (*at && *at != ','))
             return "sizes such as 64,32, or 0 for none";
         list->at[list->count++] = size;
@@ -201,7 +201,7 @@ const char *parse_sizes(char *text, void *to) {
 const char *parse_setting(char *text, void *to) {
     setting_list *list = to;
     char *equals = strrchr(text, '=');
-    if (list->count == MOST_LISTED) return "to be given at most 1000 times";
+    if (list->count == MAX_LISTED) return "to be given at most 1000 times";
     if (!equals || equals == text || !read_number(equals + 1, &list->at[list->count].value))
         return "NAME=NUMBER";
     *equals = '\0';

@@ -44,15 +44,15 @@ typedef struct verb_spec {
  * (guard.h). */
 char **parse_arguments(const verb_spec *verb, int argc, char **argv, int *status);
 
-enum { MOST_LISTED = 1000 };
+enum { MAX_LISTED = 1000 };
 
 typedef struct size_list {
-    size_t at[MOST_LISTED], count;
+    size_t at[MAX_LISTED], count;
     bool given;
 } size_list;
 
 typedef struct setting_list {
-    plx_setting at[MOST_LISTED];
+    plx_setting at[MAX_LISTED];
     size_t count;
 } setting_list;
 

@@ -6,7 +6,7 @@
 
 #include "cli/answering.h"
 
-enum { MOST_SHOWN_LABELS = 30, VALUE_WIDTH = 11 };
+enum { MAX_SHOWN_LABELS = 30, VALUE_WIDTH = 11 };
 
 static int larger(int a, int b) { return a > b ? a : b; }
 
@@ -67,7 +67,7 @@ static void print_scores(const plx_scores *scores, const char *const *labels) {
     }
     printf("%-18s %zu\n", "rows", scores->n_rows);
     if (i < scores->n_metrics) print_subjects(scores->metrics + i, scores->n_metrics - i);
-    if (scores->confusion && scores->n_labels <= MOST_SHOWN_LABELS)
+    if (scores->confusion && scores->n_labels <= MAX_SHOWN_LABELS)
         print_confusion(scores, labels);
     else if (scores->confusion)
         note("the confusion matrix is too wide to show; --json has it");

@@ -8,25 +8,25 @@
 #include "cli/settings.h"
 #include "cli/words.h"
 
-enum { MOST_SHOWN_COLUMNS = 60, MOST_SHOWN_LABELS = 12, MOST_SHOWN_LAYERS = 20, NAME_WIDTH = 24 };
+enum { MAX_SHOWN_COLUMNS = 60, MAX_SHOWN_LABELS = 12, MAX_SHOWN_LAYERS = 20, NAME_WIDTH = 24 };
 
 static void print_column(const plx_model_column *column) {
     fputs("  ", stdout);
     print_text(stdout, column->name, NAME_WIDTH);
     fputs(column->labels ? " one of " : " number", stdout);
-    for (size_t i = 0; column->labels && i < column->n_labels && i < MOST_SHOWN_LABELS; i++) {
+    for (size_t i = 0; column->labels && i < column->n_labels && i < MAX_SHOWN_LABELS; i++) {
         if (i) fputs(", ", stdout);
         print_text(stdout, column->labels[i], 0);
     }
-    if (column->n_labels > MOST_SHOWN_LABELS)
-        printf(" and %zu more", column->n_labels - MOST_SHOWN_LABELS);
+    if (column->n_labels > MAX_SHOWN_LABELS)
+        printf(" and %zu more", column->n_labels - MAX_SHOWN_LABELS);
     putchar('\n');
 }
 
 /* Of very many columns, such as pixels, only the first and the last few are shown. */
 static bool is_shown(size_t index, size_t count) {
     enum { FEW = 3 };
-    if (count <= MOST_SHOWN_COLUMNS || index < FEW || index + FEW >= count) return true;
+    if (count <= MAX_SHOWN_COLUMNS || index < FEW || index + FEW >= count) return true;
     if (index == FEW) puts("  ...");
     return false;
 }
@@ -53,8 +53,7 @@ static bool same_layer(plx_unit_spec a, plx_unit_spec b, bool by_place) {
 static void print_layers(const plx_net *net, bool is_layered) {
     static const char *const roles[] = {"hidden", "input", "output", "dual", "constant"};
     size_t n_units = plx_net_unit_count(net), first = 0;
-    for (size_t shown = 0, end; first < n_units && shown < MOST_SHOWN_LAYERS;
-         shown++, first = end) {
+    for (size_t shown = 0, end; first < n_units && shown < MAX_SHOWN_LAYERS; shown++, first = end) {
         plx_unit_spec unit = unit_at(net, first);
         for (end = first; end < n_units && same_layer(unit, unit_at(net, end), is_layered);) end++;
         printf("  %zu %s", end - first, roles[unit.role]);

@@ -17,7 +17,7 @@ const char *parse_normalisation(char *text, void *to); /* projection_request */
 #define PROJECTION_OPTIONS(request)                                                                \
     HEADING("before the net"),                                                                     \
         OPTION("pca", "N|SHARE", parse_pca, &(request).options,                                    \
-               "keep so many principal components, or 0.95 of the variance"),                      \
+               "keep this many principal components, or 0.95 of the variance"),                    \
         OPTION("whiten", NULL, parse_flag, &(request).options.whiten,                              \
                "give each a variance of 1"),                                                       \
         OPTION("matrix", "FILE", parse_text, &(request).map,                                       \

@@ -12,11 +12,11 @@
 #include "cli/images/image.h"
 #include "cli/patch_options.h"
 
-enum { MOST_OUTPUTS = 8, DEFAULT_PEAKS = 100 };
+enum { MAX_OUTPUTS = 8, DEFAULT_PEAKS = 100 };
 
 typedef struct scanning {
     char **images;
-    const char *outputs[MOST_OUTPUTS];
+    const char *outputs[MAX_OUTPUTS];
     size_t n_outputs;
     plx_bank_options running;
     plx_expert_options expert_options;
@@ -37,7 +37,7 @@ static bool has_extension(const char *path, const char *wanted) {
 
 static const char *parse_output(char *text, void *to) {
     scanning *job = to;
-    if (job->n_outputs == MOST_OUTPUTS) return "to be given at most 8 times";
+    if (job->n_outputs == MAX_OUTPUTS) return "to be given at most 8 times";
     job->outputs[job->n_outputs++] = text;
     return has_extension(text, ".npy") || has_extension(text, ".png")
                ? NULL
@@ -229,7 +229,7 @@ int scan_main(int argc, char **argv) {
         OPTION("threshold", "NUMBER", parse_threshold, &job.threshold,
                "the least response; the default for classes is 0.5"),
         OPTION("radius", "N", parse_positive, &job.radius,
-               "a peak is the highest within so many pixels; the default is half a patch"),
+               "a peak is the highest within this many pixels; the default is half a patch"),
         RUNNING_OPTIONS(job.running),
         {0}};
     verb_spec verb = {"MODEL IMAGE...", 2,

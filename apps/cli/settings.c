@@ -31,7 +31,7 @@ const char *parse_named_setting(char *text, void *to) {
     const named_setting *option = to;
     plx_setting setting = {.name = option->name};
     size_t row;
-    if (option->list->count == MOST_LISTED) return "to be given at most 1000 times";
+    if (option->list->count == MAX_LISTED) return "to be given at most 1000 times";
     if (option->table) {
         if (parse_row(option->table, text, &row)) return HAS_COMPLAINED;
         setting.value = (double)row;
@@ -47,7 +47,7 @@ const char *parse_parameter(char *text, void *to) {
     char *equals = strchr(text, '=');
     if (!equals || equals == text || !equals[1]) return "NAME=VALUE";
     if (!parse_setting(text, to)) return NULL;
-    if (list->count == MOST_LISTED) return "to be given at most 1000 times";
+    if (list->count == MAX_LISTED) return "to be given at most 1000 times";
     *equals = '\0';
     list->at[list->count++] = (plx_setting){text, NAN};
     return NULL;
@@ -106,10 +106,10 @@ bool take_settings(const plx_entry *entry, bool takes_all, setting_list *from, s
 
 void format_setting(char *text, size_t size, const plx_entry *entry, plx_setting setting,
                     char separator) {
-    const char *word = isnan(setting.value)
-                           ? "auto"
-                           : word_at(words_of(entry, setting.name),
-                                     (size_t)fmin(fabs(setting.value), MOST_LISTED));
+    const char *word =
+        isnan(setting.value)
+            ? "auto"
+            : word_at(words_of(entry, setting.name), (size_t)fmin(fabs(setting.value), MAX_LISTED));
     if (word)
         snprintf(text, size, "%s%c%.*s", setting.name, separator, (int)strcspn(word, "|"), word);
     else

@@ -18,7 +18,7 @@ enum { MOST_TRIALS = 1000, LONGEST_TEXT = 120 };
 const char *parse_sweep(char *text, void *to) {
     train_request *request = to;
     char *equals = strchr(text, '=');
-    if (request->n_swept == MOST_SWEPT) return "to be given at most 8 times";
+    if (request->n_swept == MAX_SWEPT) return "to be given at most 8 times";
     if (!equals || equals == text || !equals[1] || strstr(equals, ",,") || equals[1] == ',' ||
         strchr(text, 0)[-1] == ',')
         return "NAME=VALUE,VALUE...";
@@ -29,7 +29,7 @@ const char *parse_sweep(char *text, void *to) {
 /* One combination: a request of its own, and the text that its settings point into. */
 typedef struct variant {
     train_request request;
-    char texts[MOST_SWEPT][LONGEST_TEXT], values[MOST_SWEPT][LONGEST_TEXT];
+    char texts[MAX_SWEPT][LONGEST_TEXT], values[MAX_SWEPT][LONGEST_TEXT];
 } variant;
 
 static size_t count_values(const char *swept) {

@@ -208,7 +208,7 @@ static int fit_and_save(training *job, double started) {
     }
     if (end->outcome == PLX_INTERRUPTED) {
         complain("interrupted with %" PRIu64 " of %" PRIu64
-                 " epochs done and saved; --from %s goes on from there",
+                 " epochs done and saved; --from %s resumes it",
                  end->epoch, end->last_epoch, request->output);
         return EXIT_FAILED;
     }

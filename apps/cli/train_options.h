@@ -6,7 +6,7 @@
 #include "cli/projection_options.h"
 #include "cli/threshold.h"
 
-enum { MOST_SWEPT = 8 };
+enum { MAX_SWEPT = 8 };
 
 /* The library's options point into the lists here, so a copy needs point_at_lists. */
 typedef struct train_request {
@@ -22,7 +22,7 @@ typedef struct train_request {
     double deadline;                     /* of --time, by seconds_now */
     bool no_mpi;                         /* join_ranks acts on it, before the rest is parsed */
     uint64_t members, folds, checkpoint; /* the last in seconds */
-    const char *swept[MOST_SWEPT];
+    const char *swept[MAX_SWEPT];
     size_t n_swept;
     const char *metric;
     size_list hidden;

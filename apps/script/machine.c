@@ -10,7 +10,7 @@
 #include "script/prototypes.h"
 #include "script/sets.h"
 
-enum { MOST_WARNINGS = 10 };
+enum { MAX_WARNINGS = 10 };
 
 bool start_machine(machine *m, const program *code, const machine_options *options) {
     *m = (machine){.options = *options,
@@ -58,14 +58,14 @@ void announce(machine *m, const char *format, ...) {
 }
 
 void warn_of(machine *m, const char *format, ...) {
-    if (m->options.quiet || m->options.no_warnings || m->n_warnings == MOST_WARNINGS) return;
+    if (m->options.quiet || m->options.no_warnings || m->n_warnings == MAX_WARNINGS) return;
     char line[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     warn_user("%s:%zu: %s%s", m->options.source, m->problem.line, line,
-              ++m->n_warnings == MOST_WARNINGS ? " (no more will be shown)" : "");
+              ++m->n_warnings == MAX_WARNINGS ? " (no more will be shown)" : "");
 }
 
 bool need_net(machine *m) {

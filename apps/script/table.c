@@ -4,7 +4,7 @@
 #include "script/sets.h"
 
 /* 16 GB. A redistribution or small steps can make a table far larger than its file. */
-#define MOST_VALUES 0x1p32
+#define MAX_VALUES 0x1p32
 
 void free_table(pattern_table *table) {
     plx_patterns_destroy(table->patterns);
@@ -30,9 +30,9 @@ static bool measure(machine *m, plx_snns_set *set, pattern_table *t) {
         t->count += plx_snns_set_subpattern_count(set, plx_snns_set_pick(set, place));
         t->first_rows[place + 1] = t->count;
     }
-    return (double)t->count * (double)(t->n_inputs + t->n_outputs) < MOST_VALUES ||
+    return (double)t->count * (double)(t->n_inputs + t->n_outputs) < MAX_VALUES ||
            fail(&m->problem, "the set's %zu subpatterns have %.0f values or more", t->count,
-                MOST_VALUES);
+                MAX_VALUES);
 }
 
 static bool list_classes(machine *m, const plx_snns_set *set, pattern_table *t) {

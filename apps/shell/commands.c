@@ -5,7 +5,7 @@
 
 #include "shell/shell.h"
 
-enum { MOST_NESTED = 16 };
+enum { MAX_NESTED = 16 };
 
 static command_fn do_read, do_echo, do_help, do_quit;
 
@@ -119,8 +119,8 @@ bool run_script(shell *sh, FILE *file, const char *name) {
 }
 
 static bool do_read(shell *sh, const line *l) {
-    if (sh->depth == MOST_NESTED)
-        return refuse(sh, "scripts read each other at most %d deep", MOST_NESTED);
+    if (sh->depth == MAX_NESTED)
+        return refuse(sh, "scripts read each other at most %d deep", MAX_NESTED);
     FILE *file = fopen(l->words[1], "r");
     if (!file) return refuse(sh, "cannot open %.200s: %s", l->words[1], strerror(errno));
     sh->depth++;

@@ -19,7 +19,7 @@ static bool take_value(shell *sh, plx_quantity quantity, const char *text, float
 /* The words from the third on: one value for all the picked units, or one each. */
 static bool write_values(shell *sh, const line *l, plx_quantity quantity) {
     size_t n_values = l->n_words - 2;
-    float values[MOST_WORDS] = {0};
+    float values[MAX_WORDS] = {0};
     if (n_values != 1 && n_values != sh->picked->count)
         return refuse(sh, "%zu values for %zu units; give one, or one each", n_values,
                       sh->picked->count);
@@ -139,7 +139,7 @@ static bool take_setting(shell *sh, const char *text, plx_setting *setting) {
 }
 
 static bool make_trainer(shell *sh, const line *l, plx_trainer **trainer) {
-    plx_setting settings[MOST_OPTIONS] = {0};
+    plx_setting settings[MAX_OPTIONS] = {0};
     plx_trainer_options options = {.struct_size = sizeof options,
                                    .rule = either_option(l, "optimizer", "rule"),
                                    .settings = settings,

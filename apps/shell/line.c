@@ -19,7 +19,7 @@ const char *cut_line(char *text, line *out) {
         if (is_quoted) return "a quotation mark is not closed";
         if (*text) text++;
         *end = '\0';
-        if (value ? out->n_options == MOST_OPTIONS : out->n_words == MOST_WORDS)
+        if (value ? out->n_options == MAX_OPTIONS : out->n_words == MAX_WORDS)
             return "a line has at most 4096 words and 32 options";
         if (value) {
             out->options[out->n_options].name = word;

@@ -5,13 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { MOST_WORDS = 4096, MOST_OPTIONS = 32 };
+enum { MAX_WORDS = 4096, MAX_OPTIONS = 32 };
 
 typedef struct line {
-    char *words[MOST_WORDS];
+    char *words[MAX_WORDS];
     struct {
         char *name, *value;
-    } options[MOST_OPTIONS];
+    } options[MAX_OPTIONS];
     size_t n_words, n_options;
 } line;
 

@@ -40,7 +40,7 @@ int shell_main(int argc, char **argv) {
     bool stays = false;
     option_spec options[] = {HEADING("options"),
                              LETTERED('i', "interactive", NULL, parse_flag, &stays,
-                                      "go on at the prompt after the script"),
+                                      "continue at the prompt after the script"),
                              RUNNING_OPTIONS(sh.running),
                              {0}};
     verb_spec verb = {

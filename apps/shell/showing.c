@@ -9,7 +9,7 @@
 #include "cli/guard.h"
 #include "shell/shell.h"
 
-enum { MOST_SHOWN = 40 }; /* where the user picked none */
+enum { MAX_SHOWN = 40 }; /* where the user picked none */
 
 typedef struct label {
     char text[128];
@@ -85,7 +85,7 @@ bool do_show(shell *sh, const line *l) {
     plx_unit *ranks = rank_units(sh);
     if (!ranks) return refuse(sh, "out of memory");
     size_t count = sh->picked->count,
-           shown = l->n_words == 1 && count > MOST_SHOWN ? MOST_SHOWN : count;
+           shown = l->n_words == 1 && count > MAX_SHOWN ? MAX_SHOWN : count;
     printf("%6s  %-16s %10s %10s %10s %10s  function\n", "unit", "name", "potential", "output",
            "input", "bias");
     for (size_t i = 0; i < shown && !interrupted; i++) show_unit(sh, ranks, sh->picked->units[i]);

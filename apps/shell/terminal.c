@@ -7,19 +7,19 @@
 
 #include "shell/shell.h"
 
-enum { MOST_REMEMBERED = 1000, MOST_OFFERED = 1000 };
+enum { MAX_REMEMBERED = 1000, MAX_OFFERED = 1000 };
 
 /* libedit's callbacks take no context. */
 static struct {
     shell *sh;
     const char *typed;
-    char *offers[MOST_OFFERED];
+    char *offers[MAX_OFFERED];
     size_t count;
 } completion;
 
 static void offer(const char *word, size_t length) {
     size_t n_typed = strlen(completion.typed);
-    if (!word || completion.count == MOST_OFFERED || length < n_typed ||
+    if (!word || completion.count == MAX_OFFERED || length < n_typed ||
         strncmp(word, completion.typed, n_typed) != 0)
         return;
     for (size_t i = completion.count; i--;)
@@ -104,7 +104,7 @@ void converse(shell *sh) {
     rl_basic_word_break_characters = rl_completer_word_break_characters = breaks;
     rl_attempted_completion_function = complete;
     using_history();
-    stifle_history(MOST_REMEMBERED);
+    stifle_history(MAX_REMEMBERED);
     if (home) read_history(history);
     note("Plexa %s on %s. Type help for the commands.", plx_version(),
          plx_simulation_device(sh->sim));

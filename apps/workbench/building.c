@@ -4,14 +4,14 @@
 
 #include "workbench/session.h"
 
-enum { MOST_LAYERS = 32, MOST_WIDTH = 16384 };
+enum { MAX_LAYERS = 32, MAX_WIDTH = 16384 };
 
-size_t read_settings(const json_t *object, plx_setting settings[MOST_SET]) {
+size_t read_settings(const json_t *object, plx_setting settings[MAX_SET]) {
     size_t count = 0;
     const char *name;
     json_t *value;
     json_object_foreach((json_t *)object, name, value) {
-        if (json_is_number(value) && count < MOST_SET)
+        if (json_is_number(value) && count < MAX_SET)
             settings[count++] = (plx_setting){name, json_number_value(value)};
     }
     return count;
@@ -94,13 +94,13 @@ static plx_status build_classic(session *s, size_t *sizes, size_t n_hidden, plx_
 plx_status build_model(session *s, plx_error *err) {
     TRY(need_data(s, err));
     const json_t *hidden = json_object_get(s->setup, "hidden");
-    size_t sizes[MOST_LAYERS + 2], n_hidden = json_array_size(hidden);
-    plx_setting settings[MOST_SET];
+    size_t sizes[MAX_LAYERS + 2], n_hidden = json_array_size(hidden);
+    plx_setting settings[MAX_SET];
     plx_model *model;
-    if (n_hidden > MOST_LAYERS) return refuse(err, "at most %d hidden layers", MOST_LAYERS);
+    if (n_hidden > MAX_LAYERS) return refuse(err, "at most %d hidden layers", MAX_LAYERS);
     for (size_t i = 0; i < n_hidden; i++)
-        if (!read_index(json_array_get(hidden, i), MOST_WIDTH + 1, &sizes[i + 1]) || !sizes[i + 1])
-            return refuse(err, "a hidden layer has from 1 to %d units", MOST_WIDTH);
+        if (!read_index(json_array_get(hidden, i), MAX_WIDTH + 1, &sizes[i + 1]) || !sizes[i + 1])
+            return refuse(err, "a hidden layer has from 1 to %d units", MAX_WIDTH);
     plx_model_options options = {
         .struct_size = sizeof options,
         .kind = text_in(s->setup, "kind"),

@@ -59,8 +59,8 @@ static plx_status read_fields(const editor *e, const json_t *fields, plx_unit_sp
 
 static plx_status add_units(editor *e) {
     const json_t *list = json_object_get(e->step, "units");
-    if (e->n_units + json_array_size(list) > MOST_DRAWN_UNITS)
-        return refuse(e->err, "the editor takes at most %d units", MOST_DRAWN_UNITS);
+    if (e->n_units + json_array_size(list) > MAX_DRAWN_UNITS)
+        return refuse(e->err, "the editor takes at most %d units", MAX_DRAWN_UNITS);
     for (size_t i = 0; i < json_array_size(list); i++) {
         plx_unit_spec unit = {.struct_size = sizeof unit};
         TRY(read_fields(e, json_array_get(list, i), &unit));
@@ -175,8 +175,8 @@ static plx_status add_links(editor *e) {
                   targets = span_of(e, TARGET, lists + e->n_units);
     size_t count = sources.count * targets.count;
     if (!count) return PLX_OK;
-    if (count + plx_net_link_count(e->net) > MOST_DRAWN_LINKS)
-        return refuse(e->err, "the editor takes at most %d links", MOST_DRAWN_LINKS);
+    if (count + plx_net_link_count(e->net) > MAX_DRAWN_LINKS)
+        return refuse(e->err, "the editor takes at most %d links", MAX_DRAWN_LINKS);
     bool *exists = calloc(count, sizeof *exists);
     plx_status status = exists ? wire_missing(e, sources, targets, exists) : out_of_memory(e->err);
     free(exists);

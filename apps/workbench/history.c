@@ -59,7 +59,7 @@ static plx_status restore(session *s, const snapshot *shot, plx_error *err) {
 }
 
 static void push(session *s, snapshots *list, snapshot shot) {
-    if (list->count == MOST_UNDONE) {
+    if (list->count == MAX_UNDONE) {
         discard(s, list->at);
         memmove(list->at, list->at + 1, --list->count * sizeof shot);
     }

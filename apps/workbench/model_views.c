@@ -4,11 +4,11 @@
 
 #include "workbench/session.h"
 
-enum { MOST_POINTS = 600, MOST_LABELS = 100, MOST_SWEEPS = 30, MOST_RECALLED_UNITS = 2048 };
+enum { MAX_POINTS = 600, MAX_LABELS = 100, MAX_SWEEPS = 30, MAX_RECALLED_UNITS = 2048 };
 
 /* An epoch, a loss and a validation loss for each point; the first and the last are among them. */
 plx_status view_curve(session *s, call *c, const json_t *wish, json_t *view) {
-    size_t total = s->run.n_points, count = total < MOST_POINTS ? total : MOST_POINTS;
+    size_t total = s->run.n_points, count = total < MAX_POINTS ? total : MAX_POINTS;
     float *points = add_floats(c, view, "points", 3 * count);
     (void)wish;
     if (!points) return out_of_memory(&c->err);
@@ -22,7 +22,7 @@ plx_status view_curve(session *s, call *c, const json_t *wish, json_t *view) {
 
 static plx_status add_scores(call *c, json_t *view, const plx_scores *scores) {
     json_t *metrics = json_object();
-    size_t n = scores->confusion && scores->n_labels <= MOST_LABELS ? scores->n_labels : 0;
+    size_t n = scores->confusion && scores->n_labels <= MAX_LABELS ? scores->n_labels : 0;
     put(view, "metrics", metrics);
     for (const plx_metric *m = scores->metrics; m < scores->metrics + scores->n_metrics; m++)
         if (!m->subject) put(metrics, m->name, json_finite(m->value));
@@ -82,7 +82,7 @@ static plx_status copy_memory(session *s, plx_hopfield **out, size_t n, plx_erro
 /* The cue, then the state after each sweep that changes it, each with its energy. */
 static plx_status sweep(call *c, json_t *sweeps, plx_hopfield *memory, float *state, size_t n) {
     plx_recall_options options = {sizeof options, .asynchronous = true, .steps = 1};
-    for (; options.seed < MOST_SWEEPS; options.seed++) {
+    for (; options.seed < MAX_SWEEPS; options.seed++) {
         json_t *entry =
             json_pack("{so}", "energy", json_finite(plx_hopfield_energy(memory, state)));
         float *kept = add_floats(c, entry, "state", n);
@@ -100,11 +100,11 @@ static plx_status sweep(call *c, json_t *sweeps, plx_hopfield *memory, float *st
 plx_status view_recall(session *s, call *c, const json_t *wish, json_t *view) {
     const json_t *cue = json_object_get(wish, "cue");
     size_t n = plx_net_unit_count(plx_model_net(s->model));
-    float state[MOST_RECALLED_UNITS];
+    float state[MAX_RECALLED_UNITS];
     plx_hopfield *memory;
-    if (!n || n > MOST_RECALLED_UNITS || json_array_size(cue) != n)
+    if (!n || n > MAX_RECALLED_UNITS || json_array_size(cue) != n)
         return refuse(&c->err, "a cue has a value for each unit, of which there are at most %d",
-                      MOST_RECALLED_UNITS);
+                      MAX_RECALLED_UNITS);
     for (size_t u = 0; u < n; u++)
         state[u] = json_number_value(json_array_get(cue, u)) > 0 ? 1 : -1;
     TRY(copy_memory(s, &memory, n, &c->err));

@@ -4,7 +4,7 @@
 
 #include "workbench/session.h"
 
-enum { MOST_WALKED_LINKS = 20000 };
+enum { MAX_WALKED_LINKS = 20000 };
 
 static json_t *describe_columns(const plx_model *model,
                                 const plx_model_column *(*column_at)(const plx_model *, size_t)) {
@@ -153,8 +153,8 @@ static plx_status teach(session *s, call *c, const json_t *wish, json_t *view, p
 plx_status view_walk(session *s, call *c, const json_t *wish, json_t *view) {
     const plx_net *net = plx_model_net(s->model);
     plx_net *copy;
-    if (plx_net_link_count(net) > MOST_WALKED_LINKS)
-        return refuse(&c->err, "a walk takes at most %d links", MOST_WALKED_LINKS);
+    if (plx_net_link_count(net) > MAX_WALKED_LINKS)
+        return refuse(&c->err, "a walk takes at most %d links", MAX_WALKED_LINKS);
     TRY(copy_net(&copy, net, &c->err));
     json_t *before = json_object(), *after = json_object();
     put(view, "before", before), put(view, "after", after);

@@ -56,9 +56,9 @@ plx_status list_links(session *s, plx_error *err) {
     const plx_net *net = plx_model_net(s->model);
     size_t count = plx_net_link_count(net);
     char shape[sizeof s->links_shape];
-    if (count > MOST_DRAWN_LINKS || plx_net_unit_count(net) > MOST_DRAWN_UNITS)
+    if (count > MAX_DRAWN_LINKS || plx_net_unit_count(net) > MAX_DRAWN_UNITS)
         return refuse(err, "a net of over %d units or %d links trains, but is not drawn or edited",
-                      MOST_DRAWN_UNITS, MOST_DRAWN_LINKS);
+                      MAX_DRAWN_UNITS, MAX_DRAWN_LINKS);
     describe_shape(s, shape);
     if (s->links && strcmp(shape, s->links_shape) == 0) return PLX_OK;
     forget_links(s);

@@ -72,7 +72,7 @@ static int pass_on(const server *web, struct mg_connection *connection, const ch
                    size_t size) {
     const char *end = memchr(body, '\n', size);
     size_t length = end ? (size_t)(end - body) : size;
-    if (length > (size_t)MOST_CALL_MB << 20)
+    if (length > (size_t)MAX_CALL_MB << 20)
         return turn_away(connection, 413, "the call is larger than 32 MB");
     call c = {.request = json_loadb(body, length, 0, NULL),
               .reply = json_object(),
@@ -116,7 +116,7 @@ static int handle(struct mg_connection *connection) {
                          "the token is missing or wrong; open the whole address that plexa "
                          "workbench printed");
     if (request->content_length < 0) return turn_away(connection, 411, "a call needs a length");
-    if (request->content_length > (long long)MOST_UPLOADED_MB << 20)
+    if (request->content_length > (long long)MAX_UPLOADED_MB << 20)
         return turn_away(connection, 413,
                          "the file is larger than 256 MB; name it on the command line instead");
     char *body = read_body(connection, (size_t)request->content_length);

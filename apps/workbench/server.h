@@ -4,7 +4,7 @@
 
 #include "workbench/mailbox.h"
 
-enum { MOST_UPLOADED_MB = 256, MOST_CALL_MB = 32, TOKEN_BYTES = 16 };
+enum { MAX_UPLOADED_MB = 256, MAX_CALL_MB = 32, TOKEN_BYTES = 16 };
 
 /* The embedded files, then a zeroed row. */
 typedef struct page_file {

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_NOTICES = 20 };
+enum { MAX_NOTICES = 20 };
 
 static const struct op {
     const char *name;
@@ -80,7 +80,7 @@ void name_upload(const session *s, plx_error *err, const char *name) {
 void notify(session *s, const char *level, const char *text) {
     json_array_append_new(s->notices, json_pack("{si ss so}", "id", (int)++s->n_notices, "level",
                                                 level, "text", json_text(text)));
-    if (json_array_size(s->notices) > MOST_NOTICES) json_array_remove(s->notices, 0);
+    if (json_array_size(s->notices) > MAX_NOTICES) json_array_remove(s->notices, 0);
 }
 
 /* A fit repeats its warnings whenever it resumes. */

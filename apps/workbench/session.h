@@ -7,7 +7,7 @@
 #include "plexa/plexa.h"
 #include "workbench/mailbox.h"
 
-enum { MOST_UNDONE = 100, MOST_DRAWN_UNITS = 50000, MOST_DRAWN_LINKS = 1 << 21, MOST_SET = 64 };
+enum { MAX_UNDONE = 100, MAX_DRAWN_UNITS = 50000, MAX_DRAWN_LINKS = 1 << 21, MAX_SET = 64 };
 
 /* Data that the session and its history share. */
 typedef struct table {
@@ -25,7 +25,7 @@ typedef struct snapshot {
 } snapshot;
 
 typedef struct snapshots {
-    snapshot at[MOST_UNDONE];
+    snapshot at[MAX_UNDONE];
     size_t count;
 } snapshots;
 
@@ -98,7 +98,7 @@ op_fn op_open;
 plx_status build_model(session *s, plx_error *err);
 /* Replaces the model by an untrained one around a copy of its net, with columns that suit it. */
 plx_status rewrap_model(session *s, plx_error *err);
-size_t read_settings(const json_t *object, plx_setting settings[MOST_SET]);
+size_t read_settings(const json_t *object, plx_setting settings[MAX_SET]);
 bool is_plain_net(const plx_model *model);
 bool has_origin(const session *s, const char *origin);
 void mark_edited(session *s);

@@ -5,7 +5,7 @@
 #include "cli/report.h"
 #include "workbench/session.h"
 
-enum { MOST_CELLS = 1 << 18 };
+enum { MAX_CELLS = 1 << 18 };
 
 static json_t *whole(uint64_t number) { return json_integer((json_int_t)number); }
 
@@ -92,7 +92,7 @@ static plx_status view_rows(session *s, call *c, const json_t *wish, json_t *vie
     const plx_data *data = s->table->data;
     size_t n_rows = plx_data_row_count(data), width = plx_data_column_count(data), first, count;
     if (!read_index(json_object_get(wish, "first"), n_rows, &first) ||
-        !read_index(json_object_get(wish, "count"), MOST_CELLS / width + 2, &count))
+        !read_index(json_object_get(wish, "count"), MAX_CELLS / width + 2, &count))
         return refuse(&c->err, "there are no such rows, or too many");
     json_t *rows = json_array();
     for (size_t row = first; row < n_rows && row < first + count; row++) {
@@ -136,7 +136,7 @@ static json_t *make_view(session *s, call *c, view_fn *fill, const json_t *wish)
 
 /* The net and the table are sent if the page's "shape" and "table" are not the present ones. */
 plx_status op_look(session *s, call *c) {
-    const json_t *wishes = json_object_get(c->request, "views");
+    const json_t *prefetches = json_object_get(c->request, "views");
     const char *seen = json_string_value(json_object_get(c->request, "shape"));
     json_t *made = json_object();
     char shape[64];
@@ -154,7 +154,7 @@ plx_status op_look(session *s, call *c) {
     if (s->table && number_in(c->request, "table", 0) != s->table->id)
         put(c->reply, "table", describe_table(s->table));
     for (const struct view *view = views; view->name; view++) {
-        const json_t *wish = json_object_get(wishes, view->name);
+        const json_t *wish = json_object_get(prefetches, view->name);
         if (wish || (view->fill == view_net && seen && strcmp(seen, shape) != 0))
             put(made, view->name, make_view(s, c, view->fill, wish));
     }

@@ -7,7 +7,7 @@
 #include "cli/words.h"
 #include "workbench/session.h"
 
-static const double RATE_WINDOW = 0.4, MOST_CAUGHT_UP = 0.05; /* seconds */
+static const double RATE_WINDOW = 0.4, MAX_CAUGHT_UP = 0.05; /* seconds */
 
 bool learns_by_rule(const plx_model *model) {
     static const char *const kinds[] = {"mlp", "net", "elman", "jordan", "rnn", "tdnn"};
@@ -61,7 +61,7 @@ static bool on_progress(void *context, const plx_progress *progress) {
     run->has_reported = true;
     record(s, progress, now);
     if (ends_epoch && run->is_stepping) return run->is_running = false;
-    if (waits) run->due = fmax(run->due, now - MOST_CAUGHT_UP) + 1 / fmax(pace, 0.1);
+    if (waits) run->due = fmax(run->due, now - MAX_CAUGHT_UP) + 1 / fmax(pace, 0.1);
     do {
         call *c = mailbox_peek(&s->box, waits ? run->due - now : 0);
         if (!c) break;
@@ -88,7 +88,7 @@ static plx_status mark_start(session *s, plx_error *err) {
 
 static plx_status fit(session *s, plx_error *err) {
     training *run = &s->run;
-    plx_setting settings[MOST_SET];
+    plx_setting settings[MAX_SET];
     uint64_t epochs = count_in(s->learning, "epochs"), done = run->progress.epoch;
     bool is_new_goal = run->goal <= done || run->goal > done + epochs;
     if (is_new_goal) run->goal = done + epochs;

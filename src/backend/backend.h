@@ -60,11 +60,12 @@ typedef struct plx_backend plx_backend;
 typedef struct plx_frame {
     size_t n_rows;
     const plx_rows *rows;
-    float *values, *slopes, *deltas; /* the first row's; the last two are NULL unless it learns */
-    float *head_deltas;              /* by row and output, where the head is not plain */
-    const float *state;              /* for PLX_OP_STATE */
-    const plx_objective *objective;  /* NULL for inference */
-    const plx_step *step;            /* spends each gradient; NULL lets them accumulate */
+    float *values, *derivatives,
+        *deltas;                    /* the first row's; the last two are NULL unless it learns */
+    float *head_deltas;             /* by row and output, where the head is not plain */
+    const float *state;             /* for PLX_OP_STATE */
+    const plx_objective *objective; /* NULL for inference */
+    const plx_step *step;           /* spends each gradient; NULL lets them accumulate */
 } plx_frame;
 
 typedef struct plx_backend_ops {
@@ -81,7 +82,7 @@ typedef struct plx_backend_ops {
     void (*recall)(plx_backend *self, const float *inputs, const plx_sparse_rows *sparse,
                    size_t count, float *outputs);
 
-    /* The next four add to a tally, which take_tally gives and clears. */
+    /* The next four add to a tally, which take_loss_sum gives and clears. */
     void (*test)(plx_backend *self, const plx_rows *rows, const plx_objective *objective);
     /* One step after each row. NULL where the device is only for batches. */
     void (*learn_each)(plx_backend *self, const plx_rows *rows, const plx_objective *objective,
@@ -91,7 +92,7 @@ typedef struct plx_backend_ops {
     bool (*learn)(plx_backend *self, const plx_rows *rows, const plx_objective *objective,
                   const plx_step *step);
     bool (*accumulate)(plx_backend *self, const plx_rows *rows, const plx_objective *objective);
-    plx_tally (*take_tally)(plx_backend *self);
+    plx_tally (*take_loss_sum)(plx_backend *self);
 
     /* Gives the accumulated gradient in the shape of the weights, with 0 for what is frozen, and
      * clears it. NULL only clears it. */
@@ -108,7 +109,7 @@ struct plx_backend {
     size_t pace; /* for one much faster than the CPU: so many times more rows between two reports */
     /* Kernels are picked by shape. For checks, a variant from 1 to n_variants forces other ones. */
     unsigned variant, n_variants;
-    plx_tally tally; /* for plx_take_own_tally */
+    plx_tally tally; /* for plx_take_own_loss_sum */
 };
 
 /* The device is from PLX_DEVICES, or NULL for "auto". The back end comes loaded. */
@@ -129,8 +130,8 @@ static inline void plx_backend_hold(plx_backend *backend, const plx_rows *set) {
     if (backend->ops->hold) backend->ops->hold(backend, set);
 }
 
-/* A take_tally for a back end that adds to its own `tally`. */
-static inline plx_tally plx_take_own_tally(plx_backend *backend) {
+/* A take_loss_sum for a back end that adds to its own `tally`. */
+static inline plx_tally plx_take_own_loss_sum(plx_backend *backend) {
     plx_tally tally = backend->tally;
     backend->tally = (plx_tally){0};
     return tally;

@@ -25,7 +25,7 @@ void plx_carry_reset(const plx_loaded_carry *self, const plx_net *net, float *st
 }
 
 void plx_carry_forward(const plx_loaded_carry *self, float *values, float *restrict state,
-                       float *slopes, bool in_turn) {
+                       float *derivatives, bool in_turn) {
     const plx_carry plan = *self->plan;
     const float *weights = self->weights;
     for (size_t c = 0, i = 0; c < plan.count; c++) {
@@ -36,19 +36,19 @@ void plx_carry_forward(const plx_loaded_carry *self, float *values, float *restr
             float slope;
             sum = plx_transfer_apply(plan.carriers[c].transfer, sum, self->biases[c], &slope);
             sum = plx_output_apply(plan.carriers[c].output, sum);
-            if (slopes) slopes[c] = slope;
+            if (derivatives) derivatives[c] = slope;
             if (in_turn) values[plan.slot + c] = sum;
         }
         state[c] = sum;
     }
 }
 
-void plx_carry_backward(const plx_loaded_carry *self, const float *slopes, const float *later,
+void plx_carry_backward(const plx_loaded_carry *self, const float *derivatives, const float *later,
                         float *deltas) {
     const plx_carry plan = *self->plan;
     const float *weights = self->weights;
     for (size_t c = 0, i = 0; c < plan.count; c++) {
-        float delta = later[plan.slot + c] * (plan.is_plain ? 1 : slopes[c]);
+        float delta = later[plan.slot + c] * (plan.is_plain ? 1 : derivatives[c]);
         for (size_t end = plan.carriers[c].end; i < end; i++)
             deltas[plan.slots[i]] += weights[i] * delta;
     }

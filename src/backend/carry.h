@@ -14,12 +14,12 @@ void plx_carry_allocate(plx_loaded_carry *self, const plx_carry *plan, plx_arena
 void plx_carry_load(const plx_loaded_carry *self, const plx_net *net);
 void plx_carry_reset(const plx_loaded_carry *self, const plx_net *net, float *state);
 
-/* The next state, from a step's values. `slopes` is for the backward pass, or NULL. As in SNNS's JE
- * rules, `in_turn` writes each new value back, so that later context units see it. */
-void plx_carry_forward(const plx_loaded_carry *self, float *values, float *state, float *slopes,
-                       bool in_turn);
+/* The next state, from a step's values. `derivatives` is for the backward pass, or NULL. As in
+ * SNNS's JE rules, `in_turn` writes each new value back, so that later context units see it. */
+void plx_carry_forward(const plx_loaded_carry *self, float *values, float *state,
+                       float *derivatives, bool in_turn);
 /* Adds the deltas that the later step found at its state to what fed that. */
-void plx_carry_backward(const plx_loaded_carry *self, const float *slopes, const float *later,
+void plx_carry_backward(const plx_loaded_carry *self, const float *derivatives, const float *later,
                         float *deltas);
 
 #endif

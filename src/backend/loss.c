@@ -4,27 +4,30 @@
 /* Where the outputs lie scattered over the stages, their deltas wait in head_deltas. */
 double plx_frame_loss(const plx_plan *plan, const plx_frame *frame, float *room, bool *skipped) {
     size_t count = plan->head.count;
-    float *outputs = room + count, *slopes = outputs + count;
-    plx_verdict verdict = {
-        .outputs = outputs, .slopes = slopes, .deltas = slopes + count, .skipped = skipped};
+    float *outputs = room + count, *derivatives = outputs + count;
+    plx_verdict verdict = {.outputs = outputs,
+                           .derivatives = derivatives,
+                           .deltas = derivatives + count,
+                           .skipped = skipped};
     double loss = 0;
     for (size_t i = 0, at = 0; i < frame->n_rows; i++, at += plan->stride) {
         if (plan->has_plain_head) {
             size_t first = at + plan->output_slots[0];
             verdict.outputs = frame->values + first;
-            if (frame->deltas) verdict.slopes = frame->slopes + first;
+            if (frame->deltas) verdict.derivatives = frame->derivatives + first;
             if (frame->deltas) verdict.deltas = frame->deltas + first;
         } else {
             for (size_t k = 0; k < count; k++) {
                 outputs[k] = frame->values[at + plan->output_slots[k]];
-                slopes[k] = frame->slopes ? frame->slopes[at + plan->output_slots[k]] : 0;
+                derivatives[k] =
+                    frame->derivatives ? frame->derivatives[at + plan->output_slots[k]] : 0;
             }
             verdict.deltas = frame->head_deltas + i * count;
         }
         size_t row = plx_row_at(frame->rows, i);
         verdict.targets = plx_row_targets(frame->rows, row, room);
         verdict.weight = plx_row_weight(frame->rows, row);
-        loss += plx_head_judge(&plan->head, frame->objective, &verdict);
+        loss += plx_head_loss(&plan->head, frame->objective, &verdict);
     }
     return loss;
 }

@@ -83,8 +83,8 @@ static bool accumulate(plx_backend *backend, const plx_rows *rows, const plx_obj
     return INNER->ops->accumulate(INNER, &own, objective);
 }
 
-static plx_tally take_tally(plx_backend *backend) {
-    plx_tally tally = INNER->ops->take_tally(INNER);
+static plx_tally take_loss_sum(plx_backend *backend) {
+    plx_tally tally = INNER->ops->take_loss_sum(INNER);
     plx_sum_doubles(&((copy *)backend)->group->sums, &tally.loss, 1);
     return tally;
 }
@@ -101,7 +101,7 @@ static const plx_backend_ops ops = {.destroy = destroy,
                                     .test = test,
                                     .learn = learn,
                                     .accumulate = accumulate,
-                                    .take_tally = take_tally,
+                                    .take_loss_sum = take_loss_sum,
                                     .take_gradient = take_gradient};
 
 plx_status plx_cluster_backend_create(plx_backend **out, const char *device,

@@ -49,7 +49,7 @@ static void product(reference *self, const plx_frame *at, const plx_op *op, size
         else if (op->pass == PLX_GRADIENT)
             add_gradient(self, op, t, link.place, delta * at->values[link.slot]);
         else if (op->kind == PLX_OP_JOIN)
-            at->deltas[link.slot] += at->slopes[op->partials[link.place]] * delta;
+            at->deltas[link.slot] += at->derivatives[op->partials[link.place]] * delta;
         else
             at->deltas[link.slot] += weight_of(self, op, link.place) * delta;
     }
@@ -75,7 +75,7 @@ static void normalise(const reference *self, const plx_frame *at, const plx_op *
     if (op->pass == PLX_FORWARD) {
         for (size_t t = 0; t < count; t++) y[t] += weight_of(self, op, t);
         float factor = plx_layer_apply(which, y, count);
-        if (at->slopes) at->slopes[slot] = factor;
+        if (at->derivatives) at->derivatives[slot] = factor;
         return;
     }
     float *d = at->deltas + slot;
@@ -84,28 +84,28 @@ static void normalise(const reference *self, const plx_frame *at, const plx_op *
         mean_dy += d[t] * y[t] / (float)count;
     }
     for (size_t t = 0; t < count; t++)
-        d[t] = plx_layer_delta(which, d[t], y[t], at->slopes[slot], mean_d, mean_dy);
+        d[t] = plx_layer_delta(which, d[t], y[t], at->derivatives[slot], mean_d, mean_dy);
 }
 
 static void drop(const plx_frame *at, const plx_op *op, size_t t) {
-    if (!at->slopes) return;
+    if (!at->derivatives) return;
     uint32_t key = plx_dropout_row(at->objective->dropout_key, (uint32_t)plx_row_at(at->rows, 0));
     float factor = plx_dropout_factor(at->objective->dropout, key, op->first_unit + (uint32_t)t);
     at->values[op->to.slot + t] *= factor;
-    at->slopes[op->to.slot + t] *= factor;
+    at->derivatives[op->to.slot + t] *= factor;
 }
 
 static void join(const reference *self, const plx_frame *at, const plx_op *op, size_t t) {
     for (size_t i = 0; i < plx_op_fan_in(op, t); i++)
         self->link_weights[i] = weight_of(self, op, op->starts[t] + i);
-    plx_join_target(op, t, self->link_weights, at->values, at->slopes);
+    plx_join_target(op, t, self->link_weights, at->values, at->derivatives);
 }
 
 static void activate(const reference *self, const plx_frame *at, const plx_op *op, size_t t) {
     size_t slot = op->to.slot + t;
     float s = at->values[slot], b = weight_of(self, op, t), *old = &self->activations[slot], slope;
     at->values[slot] = plx_transfer_apply(op->target->transfer, s, b, &slope);
-    if (at->slopes) at->slopes[slot] = slope + at->objective->flat_spot;
+    if (at->derivatives) at->derivatives[slot] = slope + at->objective->flat_spot;
     if (op->kind != PLX_OP_REMEMBER) return;
     plx_output output = self->plan.net->units[op->target->units[t]].output;
     plx_memory memory = plx_memory_of(op->target->extra);
@@ -121,9 +121,10 @@ static void window(const reference *self, const plx_frame *at, const plx_op *op,
             distance += powf((at->values[op->slots[n]] - shape.centre) / shape.radius, 2);
     }
     size_t slot = op->to.slot + t;
-    float flat_spot = at->slopes ? at->objective->flat_spot : 0, height = expf(-distance);
+    float flat_spot = at->derivatives ? at->objective->flat_spot : 0, height = expf(-distance);
     at->values[slot] *= height;
-    if (at->slopes) at->slopes[slot] = (at->slopes[slot] - flat_spot) * height + flat_spot;
+    if (at->derivatives)
+        at->derivatives[slot] = (at->derivatives[slot] - flat_spot) * height + flat_spot;
 }
 
 static void softmax(const reference *self, const plx_frame *at, const plx_op *op) {
@@ -163,7 +164,7 @@ static void percolate(const reference *self, const plx_frame *at, const plx_op *
             if (plx_stage_at(&self->plan, link.slot)->takes_deltas)
                 sizes += fabsf(weight_of(self, op, link.place));
         }
-    float wanted = plx_wanted_change(at->slopes[slot], self->wanted[slot], self->mass[slot]);
+    float wanted = plx_wanted_change(at->derivatives[slot], self->wanted[slot], self->mass[slot]);
     plx_percolated unit =
         plx_percolate(at->deltas[slot], self->changes[slot] + wanted, squares, sizes);
     at->deltas[slot] = unit.signal;
@@ -189,7 +190,7 @@ static void run_on_target(reference *self, const plx_frame *at, const plx_op *op
     else if (op->pass == PLX_GRADIENT)
         add_gradient(self, op, t, t, at->deltas[slot]);
     else if (op->pass == PLX_BACKWARD && (plx_op_rule(op) & PLX_IN_PLACE))
-        at->deltas[slot] *= at->deltas[slot] != 0 ? at->slopes[slot] : 0;
+        at->deltas[slot] *= at->deltas[slot] != 0 ? at->derivatives[slot] : 0;
     else
         switch (op->kind) {
         case PLX_OP_INPUT: *value = plx_row_input(at->rows, plx_row_at(at->rows, 0), t); break;
@@ -224,10 +225,10 @@ static void step_one(reference *self, const plx_step *step, const plx_op *op, si
     const plx_segment *segment = &self->plan.segments[op->segment];
     plx_address address = address_of(self, op, place);
     if (address == PLX_NOWHERE || !plx_segment_trains(segment, place)) return;
-    float state[PLX_MOST_STATES] = {0}, *weight = plx_param(self->setup.weights, address);
+    float state[PLX_MAX_STATES] = {0}, *weight = plx_param(self->setup.weights, address);
     size_t n_states = plx_step_states(step->kind);
     for (size_t s = 0; s < n_states; s++) state[s] = *plx_param(&self->setup.states[s], address);
-    float k[PLX_MOST_COEFFICIENTS];
+    float k[PLX_MAX_COEFFICIENTS];
     memcpy(k, segment->is_bias ? step->biases : step->links, sizeof k);
     plx_tune_step(step->kind, plx_tuning_of(&self->setup, op), k);
     *weight = plx_step_apply(step->kind, *weight, *plx_param(&self->gradient, address), state, k);
@@ -274,7 +275,7 @@ static void run_rows(plx_backend *backend, const plx_rows *rows, const plx_objec
         plx_frame frame = ((reference *)backend)->own;
         frame.rows = &one;
         frame.objective = objective;
-        if (n_backward <= 1) frame.slopes = frame.deltas = NULL;
+        if (n_backward <= 1) frame.derivatives = frame.deltas = NULL;
         run(backend, plan->forward.at, plan->forward.count, &frame);
         frame.step = step;
         run(backend, plan->backward.at, n_backward, &frame);
@@ -352,7 +353,7 @@ static const plx_backend_ops ops = {.destroy = destroy,
                                     .learn_each = learn_each,
                                     .learn = learn,
                                     .accumulate = accumulate,
-                                    .take_tally = plx_take_own_tally,
+                                    .take_loss_sum = plx_take_own_loss_sum,
                                     .take_gradient = take_gradient,
                                     .run = run};
 
@@ -361,8 +362,9 @@ static plx_status set_up(reference *self, plx_error *err) {
     PLX_TRY(plx_backend_plan(&self->plan, &self->setup, (plx_plan_options){0}, err));
     PLX_TRY(plx_fan_in_build(&self->links, plan->net, err));
     if (plan->has_tied_weights) PLX_TRY(plx_fan_in_share(&self->links, err));
-    float **rows[] = {&self->own.values, &self->own.slopes, &self->own.deltas, &self->activations,
-                      &self->changes,    &self->wanted,     &self->mass};
+    float **rows[] = {&self->own.values,  &self->own.derivatives, &self->own.deltas,
+                      &self->activations, &self->changes,         &self->wanted,
+                      &self->mass};
     for (size_t i = 0; i < PLX_COUNT_OF(rows); i++)
         *rows[i] = plx_arena_alloc(&self->arena, plan->n_slots, sizeof(float));
     self->own.n_rows = 1;

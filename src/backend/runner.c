@@ -192,4 +192,4 @@ const char *plx_runner_device(const plx_runner *runner) {
     return runner->backend ? runner->backend->name : "reference";
 }
 
-size_t plx_runner_threads(const plx_runner *runner) { return plx_pool_lanes(runner->pool); }
+size_t plx_runner_threads(const plx_runner *runner) { return plx_pool_workers(runner->pool); }

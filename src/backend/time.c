@@ -16,7 +16,7 @@ typedef struct unrolled {
     /* The steps that deltas go back through, a row of slots each; then one for tests and inference.
      */
     size_t depth, spare_row, newest;
-    float *values, *slopes, *deltas;
+    float *values, *derivatives, *deltas;
     float *carry_slopes, *head_deltas; /* for each of those, by carrier and by output */
     bool *is_start;
     float *blank_slopes, *forced_row; /* one row each */
@@ -39,7 +39,7 @@ static plx_frame frame_at(const unrolled *self, size_t place, const plx_rows *on
     return (plx_frame){.n_rows = 1,
                        .rows = one,
                        .values = self->values + first,
-                       .slopes = objective ? self->slopes + first : NULL,
+                       .derivatives = objective ? self->derivatives + first : NULL,
                        .deltas = objective ? self->deltas + first : NULL,
                        .head_deltas = self->head_deltas + place * self->plan->head.count,
                        .objective = objective};
@@ -52,7 +52,7 @@ static void forget(unrolled *self) {
         self->is_start[row] = false;
         if (row == self->newest) continue;
         memset(self->values + row * stride, 0, stride * sizeof(float));
-        memcpy(self->slopes + row * stride, self->blank_slopes, stride * sizeof(float));
+        memcpy(self->derivatives + row * stride, self->blank_slopes, stride * sizeof(float));
     }
 }
 
@@ -231,7 +231,7 @@ static void load(plx_backend *backend) {
 }
 
 static void store(plx_backend *backend) { DEVICE->ops->store(DEVICE); }
-static plx_tally take_tally(plx_backend *backend) { return DEVICE->ops->take_tally(DEVICE); }
+static plx_tally take_loss_sum(plx_backend *backend) { return DEVICE->ops->take_loss_sum(DEVICE); }
 
 static void take_gradient(plx_backend *backend, plx_params *gradient) {
     DEVICE->ops->take_gradient(DEVICE, gradient);
@@ -245,7 +245,7 @@ static const plx_backend_ops ops = {.destroy = destroy,
                                     .learn_each = learn_each,
                                     .learn = learn,
                                     .accumulate = accumulate,
-                                    .take_tally = take_tally,
+                                    .take_loss_sum = take_loss_sum,
                                     .take_gradient = take_gradient};
 
 float *plx_time_state(plx_backend *backend) { return ((unrolled *)backend)->running_state; }
@@ -287,7 +287,8 @@ void plx_time_copy_past(plx_backend *to, const plx_backend *from) {
     for (size_t back = 0; back < plx_min(self->depth, old->depth); back++) {
         size_t row = self->newest - back, source = (old->newest + old->depth - back) % old->depth;
         memcpy(self->values + row * stride, old->values + source * stride, stride * sizeof(float));
-        memcpy(self->slopes + row * stride, old->slopes + source * stride, stride * sizeof(float));
+        memcpy(self->derivatives + row * stride, old->derivatives + source * stride,
+               stride * sizeof(float));
         self->is_start[row] = old->is_start[source];
     }
 }
@@ -301,7 +302,7 @@ static bool allocate(unrolled *self) {
     size_t n_rows = self->spare_row + 1;
     plx_carry_allocate(&self->carry, &plan->carry, &self->arena);
     self->values = floats(self, n_rows, plan->stride);
-    self->slopes = floats(self, n_rows, plan->stride);
+    self->derivatives = floats(self, n_rows, plan->stride);
     self->deltas = floats(self, n_rows, plan->stride);
     self->blank_slopes = floats(self, 1, plan->stride);
     self->forced_row = floats(self, 1, plan->stride);

@@ -35,7 +35,7 @@ static double try_out(plx_backend *backend, const plx_rows *rows, plx_params *gr
     double start = seconds_now();
     for (int i = 0; i < TIMED_BATCHES; i++)
         has_worked &= ops->accumulate(backend, rows, &objective);
-    ops->take_tally(backend);
+    ops->take_loss_sum(backend);
     double seconds = seconds_now() - start;
     ops->take_gradient(backend, NULL);
     plx_backend_hold(backend, NULL);

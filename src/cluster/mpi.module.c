@@ -5,7 +5,7 @@
 #include "core/memory.h"
 #include "runtime/cluster.h"
 
-enum { MOST_AT_ONCE = 1 << 20 }; /* elements; it bounds MPI's own buffers, and fits its counts */
+enum { MAX_AT_ONCE = 1 << 20 }; /* elements; it bounds MPI's own buffers, and fits its counts */
 
 typedef struct handle {
     MPI_Comm ranks;
@@ -18,14 +18,14 @@ static bool has_started_mpi;
 static MPI_Comm ranks_of(const void *context) { return ((const handle *)context)->ranks; }
 
 static void sum_floats(void *context, float *values, size_t count) {
-    for (size_t done = 0; done < count; done += MOST_AT_ONCE)
-        MPI_Allreduce(MPI_IN_PLACE, values + done, (int)plx_min(count - done, MOST_AT_ONCE),
+    for (size_t done = 0; done < count; done += MAX_AT_ONCE)
+        MPI_Allreduce(MPI_IN_PLACE, values + done, (int)plx_min(count - done, MAX_AT_ONCE),
                       MPI_FLOAT, MPI_SUM, ranks_of(context));
 }
 
 static void sum_doubles(void *context, double *values, size_t count) {
-    for (size_t done = 0; done < count; done += MOST_AT_ONCE)
-        MPI_Allreduce(MPI_IN_PLACE, values + done, (int)plx_min(count - done, MOST_AT_ONCE),
+    for (size_t done = 0; done < count; done += MAX_AT_ONCE)
+        MPI_Allreduce(MPI_IN_PLACE, values + done, (int)plx_min(count - done, MAX_AT_ONCE),
                       MPI_DOUBLE, MPI_SUM, ranks_of(context));
 }
 
@@ -77,16 +77,16 @@ static void close_group(plx_group *group) {
 }
 
 static void broadcast(const plx_group *group, void *bytes, size_t size, size_t root) {
-    for (size_t done = 0; done < size; done += MOST_AT_ONCE)
-        MPI_Bcast((char *)bytes + done, (int)plx_min(size - done, MOST_AT_ONCE), MPI_BYTE,
-                  (int)root, ranks_of(group->sums.context));
+    for (size_t done = 0; done < size; done += MAX_AT_ONCE)
+        MPI_Bcast((char *)bytes + done, (int)plx_min(size - done, MAX_AT_ONCE), MPI_BYTE, (int)root,
+                  ranks_of(group->sums.context));
 }
 
 static void swap(const plx_group *group, const void *bytes, size_t size, size_t to, void *coming,
                  size_t coming_size, size_t from) {
-    for (size_t done = 0; done < plx_max(size, coming_size); done += MOST_AT_ONCE) {
-        int going = done < size ? (int)plx_min(size - done, MOST_AT_ONCE) : 0;
-        int due = done < coming_size ? (int)plx_min(coming_size - done, MOST_AT_ONCE) : 0;
+    for (size_t done = 0; done < plx_max(size, coming_size); done += MAX_AT_ONCE) {
+        int going = done < size ? (int)plx_min(size - done, MAX_AT_ONCE) : 0;
+        int due = done < coming_size ? (int)plx_min(coming_size - done, MAX_AT_ONCE) : 0;
         MPI_Sendrecv(going ? (const char *)bytes + done : NULL, going, MPI_BYTE,
                      going ? (int)to : MPI_PROC_NULL, 0, due ? (char *)coming + done : NULL, due,
                      MPI_BYTE, due ? (int)from : MPI_PROC_NULL, 0, ranks_of(group->sums.context),

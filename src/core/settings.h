@@ -5,7 +5,7 @@
 #include "plexa/catalog.h"
 #include "plexa/trainer.h"
 
-enum { PLX_MOST_SETTINGS = 40 };
+enum { PLX_MAX_SETTINGS = 40 };
 
 /* As a parameter's `most`: no limit. */
 #define PLX_HUGE 1e30

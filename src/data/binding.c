@@ -8,7 +8,7 @@
 #include "data/matching.h"
 #include "data/targets.h"
 
-enum { MOST_COPIED_FROM_ARRAYS = 32 << 20 };
+enum { MAX_COPIED_FROM_ARRAYS = 32 << 20 };
 
 typedef struct binder {
     plx_binding *binding;
@@ -245,7 +245,7 @@ static plx_status bind_table(const binder *b) {
     if (arena->failed) return plx_fail_memory(b->err);
     /* A copy may be as large as the cells that are in memory anyway. */
     size_t held = b->data->n_rows * part->matrix.n_columns * plx_cell_size(part->matrix.type);
-    binding->most_copied = plx_max(MOST_COPIED_FROM_ARRAYS, part->is_mapped ? 0 : held);
+    binding->most_copied = plx_max(MAX_COPIED_FROM_ARRAYS, part->is_mapped ? 0 : held);
 
     PLX_TRY(plx_binding_match(binding, b->err));
     if (misjudged_point(b) && part->lines)

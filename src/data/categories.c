@@ -96,7 +96,7 @@ plx_status plx_field_take_categories(plx_field *field, const plx_data *data, boo
                                      plx_error *err) {
     size_t c = field->column;
     const plx_column *column = &data->columns[c];
-    size_t max = !picks_later ? PLX_MOST_CATEGORIES : column->words ? SIZE_MAX : PLX_MOST_CODES;
+    size_t max = !picks_later ? PLX_MAX_CATEGORIES : column->words ? SIZE_MAX : PLX_MAX_CODES;
     size_t count = column->words ? column->words->count : plx_column_distinct(data, c, values, max);
     plx_dictionary labels = {0};
     plx_status status = PLX_OK;

@@ -97,10 +97,11 @@ bool plx_column_repeats_labels(const plx_data *data, size_t c) {
     if (column->has_strays || (!column->words && column->type != PLX_TYPE_CODE)) return false;
     size_t count = plx_column_label_count(column);
     return count <= (data->n_rows - column->info.n_missing) / 2 &&
-           (column->words || count <= PLX_MOST_CODES);
+           (column->words || count <= PLX_MAX_CODES);
 }
 
-plx_status plx_column_judge(const plx_data *data, size_t c, plx_column_kind *kind, plx_error *err) {
+plx_status plx_column_classify(const plx_data *data, size_t c, plx_column_kind *kind,
+                               plx_error *err) {
     static const char *const id_words[] = {"id", NULL};
     const plx_column *column = &data->columns[c];
     size_t n_cells = data->n_rows - column->info.n_missing;

@@ -15,8 +15,8 @@ typedef enum plx_column_kind {
 } plx_column_kind;
 
 /* What a column is worth as an input. */
-plx_status plx_column_judge(const plx_data *data, size_t column, plx_column_kind *kind,
-                            plx_error *err);
+plx_status plx_column_classify(const plx_data *data, size_t column, plx_column_kind *kind,
+                               plx_error *err);
 
 /* The distinct numbers of a column, rising. `values` has room for most + 1, and that count is
  * returned if there are more than `most`. */

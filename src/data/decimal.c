@@ -11,12 +11,12 @@
 #include "core/names.h"
 
 enum {
-    MOST_FAST_DIGITS = 19, /* 10^19 < 2^64 */
-    MOST_FAST_POWER = 27,  /* 5^27 < 2^63 */
+    MAX_FAST_DIGITS = 19, /* 10^19 < 2^64 */
+    MAX_FAST_POWER = 27,  /* 5^27 < 2^63 */
     /* A point halfway between two doubles has at most 768 significant digits, so of any further
      * ones it matters only whether all are 0. */
-    MOST_DIGITS = 800,
-    MOST_DRESSED_LENGTH = 96
+    MAX_DIGITS = 800,
+    MAX_DRESSED_LENGTH = 96
 };
 
 static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
@@ -26,12 +26,12 @@ static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6, 
 /* The digits from `at` to `end`, read as one integer, times 10^power. strtod is given no decimal
  * mark, so the locale has no say. */
 static double convert_slowly(const char *at, const char *end, int64_t power) {
-    char text[MOST_DIGITS + 32];
+    char text[MAX_DIGITS + 32];
     size_t length = 0;
     bool inexact = false;
     for (; at < end; at++) {
         if (!plx_is_digit(*at) || (*at == '0' && !length)) continue;
-        if (length < MOST_DIGITS)
+        if (length < MAX_DIGITS)
             text[length++] = *at;
         else
             inexact |= *at != '0', power++;
@@ -74,7 +74,7 @@ static bool convert_quickly(uint64_t digits, int64_t power, double *value) {
         return true;
     }
 #ifdef __SIZEOF_INT128__
-    if (digits && power >= -MOST_FAST_POWER && power <= MOST_FAST_POWER) {
+    if (digits && power >= -MAX_FAST_POWER && power <= MAX_FAST_POWER) {
         *value = convert_in_integers(digits, (int)power);
         return true;
     }
@@ -140,9 +140,9 @@ static const char *scan(const char *at, const char *end, char point, int64_t pow
     }
     if (!n_digits) return NULL;
     const char *stop = scan_exponent(at, end, &power);
-    if (n_digits > MOST_FAST_DIGITS) n_digits = count_significant(first, at, n_digits);
+    if (n_digits > MAX_FAST_DIGITS) n_digits = count_significant(first, at, n_digits);
     double size;
-    if (n_digits > MOST_FAST_DIGITS || !convert_quickly(digits, power, &size))
+    if (n_digits > MAX_FAST_DIGITS || !convert_quickly(digits, power, &size))
         size = convert_slowly(first, at, power);
     *value = size * (1 - 2 * negative); /* no branch: signs are unpredictable */
     return stop;
@@ -278,7 +278,7 @@ static const char *copy_whole_part(const char *at, char point, char *plain) {
 }
 
 static bool parse_dressed(const char *at, char point, double *value) {
-    char plain[MOST_DRESSED_LENGTH + 2] = "";
+    char plain[MAX_DRESSED_LENGTH + 2] = "";
     bool negative = take(&at, minus_signs);
     at += !negative && *at == '+';
     if (plx_same_name(at, "inf") || plx_same_name(at, "infinity")) {
@@ -313,8 +313,8 @@ static bool take_debit(char **text, size_t length) {
 bool plx_decimal_parse(const char *text, size_t length, char point, double *value) {
     if (!length) return false;
     if (scan(text, text + length, point, 0, value) == text + length) return true;
-    char copy[MOST_DRESSED_LENGTH + 1];
-    if (length > MOST_DRESSED_LENGTH) return false;
+    char copy[MAX_DRESSED_LENGTH + 1];
+    if (length > MAX_DRESSED_LENGTH) return false;
     memcpy(copy, text, length);
     copy[length] = '\0';
     char *rest = copy;

@@ -26,8 +26,8 @@ static plx_status check_weights(const float *weights, size_t count, const char *
 static plx_status check_spec(const plx_patterns_spec *spec, plx_error *err) {
     if (!spec->count || !spec->n_inputs || !spec->n_outputs)
         return plx_fail(err, PLX_ERR_ARGUMENT, "patterns need a count, inputs and outputs");
-    if (spec->count > PLX_MOST_PATTERNS)
-        return plx_fail(err, PLX_ERR_LIMIT, "a set holds at most %u patterns", PLX_MOST_PATTERNS);
+    if (spec->count > PLX_MAX_PATTERNS)
+        return plx_fail(err, PLX_ERR_LIMIT, "a set holds at most %u patterns", PLX_MAX_PATTERNS);
     bool has_arrays = spec->inputs || spec->targets || spec->classes || spec->weights ||
                       spec->starts || spec->groups || spec->sparse;
     if (spec->sparse) PLX_TRY(plx_sparse_check(spec->sparse, spec->count, spec->n_inputs, err));

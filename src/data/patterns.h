@@ -6,7 +6,7 @@
 #include "core/rows.h"
 #include "plexa/patterns.h"
 
-#define PLX_MOST_PATTERNS 4000000000u
+#define PLX_MAX_PATTERNS 4000000000u
 
 /* Either `rows` holds the patterns in memory, or `read` fetches them. Any part of the library may
  * fill one in, starting from zeroed memory from malloc; plx_patterns_destroy releases it.

@@ -23,7 +23,7 @@ typedef struct builder {
     const plx_pipeline_options *options;
     const char *path;
     column_use *uses;
-    double *values; /* room for PLX_MOST_CODES + 1 */
+    double *values; /* room for PLX_MAX_CODES + 1 */
     plx_error *err;
 } builder;
 
@@ -140,7 +140,7 @@ static plx_status check_target(const builder *b, const plx_field *target) {
 /* Several targets, with one 1 among 0s in each row that has any. */
 static bool are_one_hot(const builder *b) {
     const plx_pipeline *pipeline = b->pipeline;
-    if (pipeline->n_targets < 2 || pipeline->n_targets > PLX_MOST_CATEGORIES) return false;
+    if (pipeline->n_targets < 2 || pipeline->n_targets > PLX_MAX_CATEGORIES) return false;
     for (size_t row = 0; row < b->data->n_rows; row++) {
         size_t n_ones = 0, n_zeros = 0, n_missing = 0;
         for (size_t i = 0; i < pipeline->n_targets; i++) {
@@ -329,7 +329,7 @@ static plx_status choose_features(const builder *b) {
     for (size_t c = 0; c < b->data->n_columns; c++) {
         if (b->uses[c] != FREE && b->uses[c] != KEPT) continue;
         plx_column_kind kind;
-        PLX_TRY(plx_column_judge(b->data, c, &kind, b->err));
+        PLX_TRY(plx_column_classify(b->data, c, &kind, b->err));
         /* An autoencoder has no other inputs. */
         if (n_copies && n_copies < n_candidates && repeats_target(b, c)) kind = PLX_COLUMN_TARGET;
         /* The x of a curve may well count 1, 2, 3. */
@@ -401,7 +401,7 @@ plx_status plx_pipeline_create(plx_pipeline **out, const plx_data *data,
                  .options = options ? options : &defaults,
                  .path = data->parts[PLX_MAIN_PART].path,
                  .uses = plx_calloc(data->n_columns, sizeof(column_use)),
-                 .values = plx_calloc(PLX_MOST_CODES + 1, sizeof(double)),
+                 .values = plx_calloc(PLX_MAX_CODES + 1, sizeof(double)),
                  .err = err};
     plx_status status = b.pipeline && b.uses && b.values ? build(&b) : plx_fail_memory(err);
     free(b.uses);
@@ -424,10 +424,10 @@ static void number_fields(plx_arena *arena, plx_field *fields, size_t count, con
 plx_status plx_pipeline_create_identity(plx_pipeline **out, size_t n_inputs, size_t n_outputs,
                                         plx_error *err) {
     *out = NULL;
-    if (n_inputs > PLX_MOST_COLUMNS || n_outputs > PLX_MOST_COLUMNS)
+    if (n_inputs > PLX_MAX_COLUMNS || n_outputs > PLX_MAX_COLUMNS)
         return plx_fail(err, PLX_ERR_LIMIT,
                         "a model takes at most %u inputs and as many outputs, not %zu and %zu",
-                        PLX_MOST_COLUMNS, n_inputs, n_outputs);
+                        PLX_MAX_COLUMNS, n_inputs, n_outputs);
     plx_pipeline *pipeline = allocate(n_inputs, n_outputs);
     if (!pipeline) return plx_fail_memory(err);
     pipeline->task = n_outputs ? PLX_TASK_REGRESSION : PLX_TASK_UNSUPERVISED;

@@ -127,7 +127,7 @@ typedef struct loader {
 
 static plx_status load_categories(const loader *l, const json_t *array, plx_field *field) {
     size_t count = json_array_size(array);
-    if (!count || count > PLX_MOST_CATEGORIES)
+    if (!count || count > PLX_MAX_CATEGORIES)
         return damaged(l, "a column has no categories, or too many");
     field->n_categories = count;
     field->categories = (const char **)plx_arena_alloc(&l->pipeline->owned, count, sizeof(char *));
@@ -219,7 +219,7 @@ static plx_status load_field(const loader *l, json_t *json, plx_field *field) {
                              "range", &field->min, &field->max, &field->deviation, "knots", &knots,
                              "cycles", &cycles, "date_order", &order))
         return damaged(l, problem.text);
-    if (column < 0 || column >= 2 * (json_int_t)PLX_MOST_COLUMNS)
+    if (column < 0 || column >= 2 * (json_int_t)PLX_MAX_COLUMNS)
         return damaged(l, "a column's number is out of range");
     if (!isfinite((float)((field->fill - field->center) * field->scale)))
         return damaged(l, "a column's scaling overflows");
@@ -250,7 +250,7 @@ static plx_status load_plain_field(const loader *l, json_t *json, plx_field **ou
 
 static plx_status load_fields(const loader *l, const json_t *array, plx_field **fields,
                               size_t *count) {
-    if (!json_is_array(array) || json_array_size(array) > PLX_MOST_COLUMNS)
+    if (!json_is_array(array) || json_array_size(array) > PLX_MAX_COLUMNS)
         return damaged(l, "its columns are not a list, or too many");
     *count = json_array_size(array);
     *fields = plx_arena_alloc(&l->pipeline->owned, *count, sizeof **fields);
@@ -342,7 +342,7 @@ static plx_status load(const loader *l, json_t *json) {
     if (date_order && !(pipeline->date_order = (plx_date_order)number_of(
                             date_order, date_orders, PLX_COUNT_OF(date_orders))))
         return damaged(l, "unknown order of dates");
-    if (n_columns < 0 || n_columns > PLX_MOST_COLUMNS)
+    if (n_columns < 0 || n_columns > PLX_MAX_COLUMNS)
         return damaged(l, "the number of columns is out of range");
     pipeline->n_columns = (size_t)n_columns;
     pipeline->has_names = has_names;

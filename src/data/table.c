@@ -12,10 +12,10 @@ enum { MADE_UP_NAME_SIZE = 16 };
 plx_status plx_table_begin(plx_data **out, const char *path, size_t n_rows, size_t n_columns,
                            size_t n_targets, plx_error *err) {
     *out = NULL;
-    if (n_rows > PLX_MOST_ROWS || n_columns > PLX_MOST_COLUMNS)
+    if (n_rows > PLX_MAX_ROWS || n_columns > PLX_MAX_COLUMNS)
         return plx_fail(err, PLX_ERR_LIMIT,
                         "%s: %zu rows of %zu columns, but the limits are %u rows and %u columns",
-                        path, n_rows, n_columns, PLX_MOST_ROWS, PLX_MOST_COLUMNS);
+                        path, n_rows, n_columns, PLX_MAX_ROWS, PLX_MAX_COLUMNS);
     plx_data *data = plx_calloc(1, sizeof *data);
     if (!data) return plx_fail_memory(err);
     data->columns = plx_calloc(n_columns, sizeof *data->columns);
@@ -84,7 +84,7 @@ static plx_status make_up_names(plx_data *data, const plx_part *part, plx_error 
         if (info->name) continue;
         /* %.0u prints nothing for 0. */
         snprintf(name, MADE_UP_NAME_SIZE, "%s%.0u", are_targets ? "label" : "column",
-                 are_targets && count == 1 ? 0 : (c + 1) % (PLX_MOST_COLUMNS + 1));
+                 are_targets && count == 1 ? 0 : (c + 1) % (PLX_MAX_COLUMNS + 1));
         info->name = name;
     }
     return PLX_OK;

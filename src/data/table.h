@@ -10,8 +10,8 @@
 #include "data/text.h"
 #include "plexa/data.h"
 
-#define PLX_MOST_ROWS 4000000000u
-#define PLX_MOST_COLUMNS 4000000u
+#define PLX_MAX_ROWS 4000000000u
+#define PLX_MAX_COLUMNS 4000000u
 #define PLX_NO_COLUMN SIZE_MAX
 
 typedef enum plx_column_type {

@@ -24,9 +24,9 @@ static size_t find_callback(const plx_simulation *sim, const char *name) {
 plx_status plx_simulation_callback(plx_simulation *sim, const char *name, size_t *index,
                                    plx_error *err) {
     if ((*index = find_callback(sim, name)) < sim->n_callbacks) return PLX_OK;
-    if (*index == PLX_MOST_CALLBACKS)
+    if (*index == PLX_MAX_CALLBACKS)
         return plx_fail(err, PLX_ERR_LIMIT, "a simulation has at most %d callbacks",
-                        PLX_MOST_CALLBACKS);
+                        PLX_MAX_CALLBACKS);
     if (!plx_reserve(&sim->callbacks, &sim->callback_capacity, *index + 1))
         return plx_fail_memory(err);
     sim->callbacks[*index] = (plx_named_callback){.name = strdup(name)};

@@ -64,7 +64,7 @@ static plx_status gather(selecting *s, size_t set, size_t state) {
     const uint32_t *sets = plx_unit_wholes(s->sim, PLX_UNIT_SETS);
     const float *states = plx_unit_values(s->sim, PLX_UNIT_STATE);
     for (size_t u = 0; u < s->sim->n_units; u++)
-        if (set < PLX_MOST_SETS ? sets[u] >> set & 1 : states[u] == (float)state)
+        if (set < PLX_MAX_SETS ? sets[u] >> set & 1 : states[u] == (float)state)
             PLX_TRY(stored(s, plx_runs_append(&s->term, u, u + 1)));
     return PLX_OK;
 }
@@ -80,9 +80,9 @@ static plx_status read_word(selecting *s) {
         PLX_TRY(check_range(s, numbers, sim->n_units));
         return stored(s, plx_runs_append(&s->term, numbers.first, numbers.last + 1));
     }
-    size_t set = find_name(sim->set_names, PLX_MOST_SETS, word, length);
+    size_t set = find_name(sim->set_names, PLX_MAX_SETS, word, length);
     size_t state = find_name(sim->state_names, PLX_NAMED_STATES, word, length);
-    if (set < PLX_MOST_SETS || state < PLX_NAMED_STATES) return gather(s, set, state);
+    if (set < PLX_MAX_SETS || state < PLX_NAMED_STATES) return gather(s, set, state);
     if (is_named("all", word, length)) return stored(s, plx_runs_append(&s->term, 0, sim->n_units));
     PLX_TRY(stored(s, plx_name_index_follow(&sim->unit_names, sim->net)));
     const plx_runs *named = plx_name_index_find(&sim->unit_names, word, length);
@@ -184,7 +184,7 @@ static plx_status give_name(plx_simulation *sim, char **place, const char *name,
     if (!plx_name_index_follow(&sim->unit_names, sim->net)) return plx_fail_memory(err);
     bool is_taken = strcmp(name, "all") == 0 ||
                     plx_name_index_find(&sim->unit_names, name, length) ||
-                    find_name(sim->set_names, PLX_MOST_SETS, name, length) < PLX_MOST_SETS ||
+                    find_name(sim->set_names, PLX_MAX_SETS, name, length) < PLX_MAX_SETS ||
                     find_name(sim->state_names, PLX_NAMED_STATES, name, length) < PLX_NAMED_STATES;
     if (is_taken) return plx_fail(err, PLX_ERR_ARGUMENT, "the name %.80s is taken", name);
     char *copy = strdup(name);
@@ -199,10 +199,10 @@ plx_status plx_simulation_name_set(plx_simulation *sim, const char *name, const 
     const plx_unit *units;
     size_t count, set = 0;
     PLX_TRY(plx_simulation_select(sim, selection, &units, &count, err));
-    while (set < PLX_MOST_SETS && sim->set_names[set] && strcmp(sim->set_names[set], name) != 0)
+    while (set < PLX_MAX_SETS && sim->set_names[set] && strcmp(sim->set_names[set], name) != 0)
         set++;
-    if (set == PLX_MOST_SETS)
-        return plx_fail(err, PLX_ERR_LIMIT, "a simulation has at most %d sets", PLX_MOST_SETS);
+    if (set == PLX_MAX_SETS)
+        return plx_fail(err, PLX_ERR_LIMIT, "a simulation has at most %d sets", PLX_MAX_SETS);
     PLX_TRY(give_name(sim, &sim->set_names[set], name, err));
     uint32_t *sets = plx_unit_wholes(sim, PLX_UNIT_SETS);
     for (size_t u = 0; u < sim->n_units; u++) sets[u] &= ~(1u << set);
@@ -220,7 +220,7 @@ plx_status plx_simulation_name_state(plx_simulation *sim, uint32_t state, const 
 }
 
 const char *plx_simulation_name_of_set(const plx_simulation *sim, size_t set) {
-    return set < PLX_MOST_SETS ? sim->set_names[set] : NULL;
+    return set < PLX_MAX_SETS ? sim->set_names[set] : NULL;
 }
 
 const char *plx_simulation_name_of_state(const plx_simulation *sim, uint32_t state) {

@@ -123,7 +123,7 @@ void plx_simulation_destroy(plx_simulation *sim) {
     plx_params_free(&sim->link_data);
     plx_params_free(&sim->link_functions);
     for (size_t i = 0; i < sim->n_callbacks; i++) free(sim->callbacks[i].name);
-    for (size_t i = 0; i < PLX_MOST_SETS; i++) free(sim->set_names[i]);
+    for (size_t i = 0; i < PLX_MAX_SETS; i++) free(sim->set_names[i]);
     for (size_t i = 0; i < PLX_NAMED_STATES; i++) free(sim->state_names[i]);
     free(sim->callbacks);
     if (sim->model)

@@ -24,8 +24,8 @@ enum {
 /* An attached function is 0 for none, a plx_link_function, or PLX_FIRST_CALLBACK plus an index. */
 enum {
     PLX_FIRST_CALLBACK = 256,
-    PLX_MOST_CALLBACKS = 1000,
-    PLX_MOST_SETS = 32,
+    PLX_MAX_CALLBACKS = 1000,
+    PLX_MAX_SETS = 32,
     PLX_NAMED_STATES = 256
 };
 
@@ -83,7 +83,7 @@ struct plx_simulation {
     bool links_have_extras;
     plx_named_callback *callbacks;
     size_t n_callbacks, callback_capacity;
-    char *set_names[PLX_MOST_SETS], *state_names[PLX_NAMED_STATES];
+    char *set_names[PLX_MAX_SETS], *state_names[PLX_NAMED_STATES];
     plx_name_index unit_names;
     plx_unit *selected;
     size_t selected_capacity;

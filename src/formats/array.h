@@ -4,10 +4,10 @@
 
 #include "formats/data_formats.h"
 
-#define PLX_MOST_AXES 64
+#define PLX_MAX_AXES 64
 
 typedef struct plx_array {
-    size_t shape[PLX_MOST_AXES];
+    size_t shape[PLX_MAX_AXES];
     size_t n_axes;
     size_t start; /* of the cells in the file; within its size */
     size_t cell_size;

@@ -89,7 +89,7 @@ static plx_status read_rows(plx_csv_reader *r, plx_data *data, plx_error *err) {
     size_t width = r->layout.width, capacity = 0;
     csv->next = r->layout.body;
     plx_csv_cells_rewind(&r->cells);
-    for (data->n_rows = 0; data->n_rows <= PLX_MOST_ROWS;) {
+    for (data->n_rows = 0; data->n_rows <= PLX_MAX_ROWS;) {
         if (goes_on && !r->rows.held.at && csv->end - csv->next.at < PLX_BATCH_MARGIN) break;
         if (data->n_rows == capacity) PLX_TRY(grow(r, data, &capacity, err));
         double *row = (double *)part->storage + data->n_rows * width;
@@ -104,9 +104,9 @@ static plx_status read_rows(plx_csv_reader *r, plx_data *data, plx_error *err) {
         PLX_TRY(plx_csv_cells_take(&r->cells, row, err));
         part->lines[data->n_rows++] = csv->start.line;
     }
-    if (data->n_rows <= PLX_MOST_ROWS) return PLX_OK;
+    if (data->n_rows <= PLX_MAX_ROWS) return PLX_OK;
     return plx_fail(err, PLX_ERR_LIMIT, "%s: more than %u rows, which is the limit", csv->path,
-                    PLX_MOST_ROWS);
+                    PLX_MAX_ROWS);
 }
 
 /* As often as columns turn out to need the text of earlier rows. */

@@ -418,7 +418,7 @@ plx_status plx_csv_find_header(plx_csv *csv, const plx_read_request *request,
     n_passed -= layout->has_row_names;
     if (n_passed)
         plx_tell(&request->options->listener, layout->header.at ? PLX_NOTE : PLX_WARNING,
-                 "%s:%zu: passed over %zu title %s", csv->path, title_line, n_passed,
+                 "%s:%zu: skipped %zu title %s", csv->path, title_line, n_passed,
                  n_passed == 1 ? "line" : "lines");
     return PLX_OK;
 }

@@ -31,7 +31,7 @@ static plx_cell take_line(plx_csv *csv) {
 }
 
 static bool make_room(plx_csv *csv) {
-    if (csv->n_cells >= PLX_MOST_COLUMNS)
+    if (csv->n_cells >= PLX_MAX_COLUMNS)
         csv->fault = PLX_CSV_TOO_WIDE;
     else if (!plx_reserve(&csv->cells, &csv->capacity, csv->n_cells + 1))
         csv->out_of_memory = true;
@@ -50,7 +50,7 @@ static inline plx_cell trimmed(const char *start, const char *stop) {
 }
 
 static inline void add_cell(plx_csv *csv, plx_cell cell) {
-    if ((csv->n_cells < csv->capacity && csv->n_cells < PLX_MOST_COLUMNS) || make_room(csv))
+    if ((csv->n_cells < csv->capacity && csv->n_cells < PLX_MAX_COLUMNS) || make_room(csv))
         csv->cells[csv->n_cells++] = cell;
 }
 
@@ -194,12 +194,12 @@ plx_status plx_csv_refuse(const plx_csv *csv, size_t width, plx_error *err) {
                         csv->path, line, csv->n_cells + 1);
     case PLX_CSV_TOO_WIDE:
         return plx_fail(err, PLX_ERR_LIMIT, "%s:%zu: more than %u columns, which is the limit",
-                        csv->path, line, PLX_MOST_COLUMNS);
+                        csv->path, line, PLX_MAX_COLUMNS);
     default: break;
     }
     char separator[] = {'\'', csv->separator, '\'', '\0'};
     return plx_fail(err, PLX_ERR_FORMAT,
-                    "%s:%zu: column %zu: found %zu %s, expected %zu parted by %s (--separator "
+                    "%s:%zu: column %zu: found %zu %s, expected %zu separated by %s (--separator "
                     "names another)",
                     csv->path, line, plx_min(csv->n_cells, width) + 1, csv->n_cells,
                     csv->n_cells == 1 ? "cell" : "cells", width,

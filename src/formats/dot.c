@@ -5,7 +5,7 @@
 #include "formats/writers.h"
 #include "models/model.h"
 
-enum { MOST_READABLE_LINKS = 5000 };
+enum { MAX_READABLE_LINKS = 5000 };
 
 /* Graphviz reads escapes and HTML entities within a quoted label. */
 static void write_text(FILE *out, const char *text) {
@@ -89,7 +89,7 @@ plx_status plx_write_dot(const plx_model *model, const char *path,
     write_links(file.stream, model->net);
     fputs("}\n", file.stream);
     PLX_TRY(plx_output_finish(&file, PLX_OK, err));
-    if (model->net->n_links > MOST_READABLE_LINKS)
+    if (model->net->n_links > MAX_READABLE_LINKS)
         plx_tell(&options->listener, PLX_WARNING, "Graphviz will be slow to lay out %zu links",
                  model->net->n_links);
     return PLX_OK;

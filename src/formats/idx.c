@@ -28,9 +28,9 @@ plx_status plx_read_idx(plx_data **out, const plx_read_request *request, plx_err
     find_type(bytes[2], &array.type);
     array.cell_size = plx_cell_size(array.type);
     array.start = 4 + 4 * array.n_axes;
-    if (array.n_axes > PLX_MOST_AXES)
+    if (array.n_axes > PLX_MAX_AXES)
         return plx_fail(err, PLX_ERR_LIMIT, "%s: the array has %zu axes, but the limit is %d",
-                        input->path, array.n_axes, PLX_MOST_AXES);
+                        input->path, array.n_axes, PLX_MAX_AXES);
     if (array.start > input->size)
         return plx_fail(err, PLX_ERR_FORMAT, "%s: the IDX header is cut short", input->path);
     for (size_t i = 0; i < 4 * array.n_axes; i++)

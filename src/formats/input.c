@@ -85,10 +85,10 @@ static plx_status pour(plx_input *input, size_t size, plx_error *err) {
         PLX_TRY(plx_byte_stream_open(&source->stream, source->descriptor, input->path, err));
     while (count && input->size - start < size) {
         char *bytes = (char *)input->bytes;
-        if (input->size > (uint64_t)PLX_MOST_STREAMED_GIB << 30)
+        if (input->size > (uint64_t)PLX_MAX_STREAMED_GIB << 30)
             return plx_fail(err, PLX_ERR_LIMIT,
                             "%s: a pipe or gzip file may hold %d GiB; save it as a plain file",
-                            input->path, PLX_MOST_STREAMED_GIB);
+                            input->path, PLX_MAX_STREAMED_GIB);
         if (!plx_reserve(&bytes, &source->capacity, input->size + d->n_cut + BLOCK))
             return plx_fail_memory(err);
         input->bytes = bytes;

@@ -5,7 +5,7 @@
 #include "plexa/base.h"
 
 /* What a pipe or a gzip file may come to. A plain file is mapped, and has no limit. */
-#define PLX_MOST_STREAMED_GIB 16
+#define PLX_MAX_STREAMED_GIB 16
 
 typedef struct plx_input {
     const char *bytes; /* never NULL, aligned for any type, and not ended by a NUL */

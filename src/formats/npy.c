@@ -9,7 +9,7 @@
 
 #define MAGIC "\x93NUMPY"
 
-enum { MOST_HEADER_BYTES = 1 << 20 };
+enum { MAX_HEADER_BYTES = 1 << 20 };
 
 typedef struct npy_header {
     plx_array array;
@@ -33,7 +33,7 @@ static const char *find_value(const char *dictionary, const char *key) {
 /* (3, 4) or (3,); Python 2 wrote (3L, 4L). */
 static bool parse_shape(const char *at, plx_array *array) {
     if (*at != '(') return false;
-    for (at = skip_blanks(at + 1); plx_is_digit(*at) && array->n_axes < PLX_MOST_AXES;) {
+    for (at = skip_blanks(at + 1); plx_is_digit(*at) && array->n_axes < PLX_MAX_AXES;) {
         char *end;
         array->shape[array->n_axes++] = strtoul(at, &end, 10);
         at = skip_blanks(end + (*end == 'L'));
@@ -76,9 +76,8 @@ static plx_status parse_dictionary(const char *text, const char *path, npy_heade
     const char *order = find_value(text, "fortran_order"), *type = find_value(text, "descr");
     header->array.column_major = strncmp(order, "True", 4) == 0;
     bool has_shape = parse_shape(find_value(text, "shape"), &header->array);
-    if (!has_shape && header->array.n_axes == PLX_MOST_AXES)
-        return plx_fail(err, PLX_ERR_LIMIT, "%s: an array has at most %d axes", path,
-                        PLX_MOST_AXES);
+    if (!has_shape && header->array.n_axes == PLX_MAX_AXES)
+        return plx_fail(err, PLX_ERR_LIMIT, "%s: an array has at most %d axes", path, PLX_MAX_AXES);
     if (!*type || (!header->array.column_major && strncmp(order, "False", 5) != 0) || !has_shape)
         return plx_fail(err, PLX_ERR_FORMAT,
                         "%s: the npy header is damaged; expected descr, fortran_order and shape",
@@ -100,7 +99,7 @@ static plx_status read_header(const plx_input *input, npy_header *header, plx_er
     for (size_t i = start; start <= input->size && i-- > 8;) length = length << 8 | bytes[i];
     if (start > input->size || length > input->size - start)
         return plx_fail(err, PLX_ERR_FORMAT, "%s: the npy header is cut short", input->path);
-    char *text = strndup(input->bytes + start, plx_min(length, MOST_HEADER_BYTES));
+    char *text = strndup(input->bytes + start, plx_min(length, MAX_HEADER_BYTES));
     if (!text) return plx_fail_memory(err);
     header->array.start = start + length;
     plx_status status = parse_dictionary(text, input->path, header, err);

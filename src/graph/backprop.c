@@ -12,7 +12,7 @@ static void layer_backward(const plx_interpreter *it, plx_unit last, const doubl
         mean_dy += errors[u] * it->outputs[u] / count;
     }
     for (plx_unit u = first; u <= last; u++)
-        deltas[u] = plx_layer_delta(which, (float)errors[u], it->outputs[u], it->slopes[u],
+        deltas[u] = plx_layer_delta(which, (float)errors[u], it->outputs[u], it->derivatives[u],
                                     (float)mean_d, (float)mean_dy);
 }
 
@@ -23,7 +23,7 @@ void plx_interpreter_backward(plx_interpreter *it, const bool *is_blocked, doubl
         if (plx_ends_layer(it->net, u)) layer_backward(it, u, errors, deltas);
         if (is_blocked && is_blocked[u]) continue;
         if (errors[u] != 0 && !plx_is_normalised(&it->net->units[u]))
-            deltas[u] += errors[u] * it->slopes[u];
+            deltas[u] += errors[u] * it->derivatives[u];
         for (size_t i = plx_fan_in_list(&it->links, u); i--;) {
             const plx_in_link *link = &it->links.list[i];
             errors[link->source] += *plx_param(&it->net->weights, link->address) * deltas[u];
@@ -34,13 +34,13 @@ void plx_interpreter_backward(plx_interpreter *it, const bool *is_blocked, doubl
 double plx_interpreter_loss(plx_interpreter *it, const plx_objective *objective,
                             const float *targets, float weight, double *deltas) {
     size_t count = it->head.count;
-    float *outputs = it->head_room, *slopes = outputs + count;
+    float *outputs = it->head_room, *derivatives = outputs + count;
     for (size_t k = 0; k < count; k++) {
         outputs[k] = it->outputs[it->head.outputs[k].unit];
-        slopes[k] = it->slopes[it->head.outputs[k].unit];
+        derivatives[k] = it->derivatives[it->head.outputs[k].unit];
     }
-    plx_verdict verdict = {outputs, slopes, targets, weight, slopes + count, it->skipped};
-    double loss = plx_head_judge(&it->head, objective, &verdict);
+    plx_verdict verdict = {outputs, derivatives, targets, weight, derivatives + count, it->skipped};
+    double loss = plx_head_loss(&it->head, objective, &verdict);
     for (size_t k = 0; k < count; k++) deltas[it->head.outputs[k].unit] = verdict.deltas[k];
     return loss;
 }

@@ -82,8 +82,8 @@ static plx_status check_delays(const plx_sequence_spec *spec, plx_error *err) {
         steps -= delay - 1;
         units += (double)steps * (double)spec->sizes[n];
     }
-    if (units <= PLX_MOST_UNITS) return PLX_OK;
-    return plx_fail(err, PLX_ERR_LIMIT, "a net holds at most %u units", PLX_MOST_UNITS);
+    if (units <= PLX_MAX_UNITS) return PLX_OK;
+    return plx_fail(err, PLX_ERR_LIMIT, "a net holds at most %u units", PLX_MAX_UNITS);
 }
 
 static plx_status add_delay_layer(plx_net *net, const plx_sequence_spec *spec, size_t n,

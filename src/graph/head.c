@@ -50,14 +50,14 @@ static double judge_output(const plx_head *head, const plx_objective *objective,
     float o = row->outputs[k], t = row->targets[k], delta = 0, loss = 0;
     row->skipped[k] = fabsf(t - o) <= objective->tolerance;
     if (!row->skipped[k])
-        loss = plx_output_loss(objective->measure, objective->parameter,
-                               head->outputs[k].is_logistic, o, t, row->slopes[k], total, &delta);
+        loss =
+            plx_output_loss(objective->measure, objective->parameter, head->outputs[k].is_logistic,
+                            o, t, row->derivatives[k], total, &delta);
     row->deltas[k] = row->weight * delta;
     return loss;
 }
 
-double plx_head_judge(const plx_head *head, const plx_objective *objective,
-                      const plx_verdict *row) {
+double plx_head_loss(const plx_head *head, const plx_objective *objective, const plx_verdict *row) {
     float total = 0;
     if (objective->measure == PLX_KL_NORMALISED)
         for (size_t k = 0; k < head->count; k++) total += row->outputs[k];

@@ -35,13 +35,13 @@ bool plx_head_build(plx_head *head, const plx_net *net, plx_arena *arena);
 
 /* One pattern, with a number for each output. Slopes include the flat-spot term. */
 typedef struct plx_verdict {
-    const float *outputs, *slopes, *targets;
+    const float *outputs, *derivatives, *targets;
     float weight;
     float *deltas; /* downhill, by the units' summed input, times the weight */
     bool *skipped;
 } plx_verdict;
 
 /* Fills in `deltas` and `skipped`, and gives the loss times the weight. */
-double plx_head_judge(const plx_head *head, const plx_objective *objective, const plx_verdict *row);
+double plx_head_loss(const plx_head *head, const plx_objective *objective, const plx_verdict *row);
 
 #endif

@@ -90,7 +90,7 @@ static bool allocate(plx_interpreter *it) {
     it->order = plx_arena_alloc(&it->arena, it->n_units, sizeof *it->order);
     it->activations = plx_arena_alloc(&it->arena, it->n_units, sizeof(float));
     it->outputs = plx_arena_alloc(&it->arena, it->n_units, sizeof(float));
-    it->slopes = plx_arena_alloc(&it->arena, it->n_units, sizeof(float));
+    it->derivatives = plx_arena_alloc(&it->arena, it->n_units, sizeof(float));
     it->sums = plx_arena_alloc(&it->arena, it->n_units, sizeof(float));
     it->identities = plx_arena_alloc(&it->arena, it->n_units, sizeof *it->identities);
     for (size_t u = 0; it->identities && u < it->n_units; u++)
@@ -171,10 +171,10 @@ void plx_interpreter_activate(plx_interpreter *it, plx_unit u) {
     float s = plx_gather_links(it->net, u, inflow);
     float b = *plx_param(&it->net->weights, it->net->units[plx_lender(&it->links, u)].bias);
     float old = it->activations[u];
-    float a = plx_transfer_apply(function->transfer, s, b, &it->slopes[u]);
+    float a = plx_transfer_apply(function->transfer, s, b, &it->derivatives[u]);
     if (function->extra == PLX_EXTRA_WINDOW) {
         a *= window(it, n_links);
-        it->slopes[u] *= window(it, n_links);
+        it->derivatives[u] *= window(it, n_links);
     }
     plx_memory memory = plx_memory_of(function->extra);
     if (memory) a = plx_remember(memory, s, b, old, it->outputs[u]);
@@ -207,7 +207,7 @@ static void finish_layer(plx_interpreter *it, plx_unit last) {
     plx_extra extra = plx_activation_at(it->net->units[last].activation)->extra;
     float factor = plx_layer_apply(plx_layer_of(extra), it->activations + first, last + 1 - first);
     for (plx_unit u = first; u <= last; u++) {
-        it->slopes[u] = factor;
+        it->derivatives[u] = factor;
         emit(it, u);
     }
 }

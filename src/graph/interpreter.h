@@ -52,7 +52,7 @@ typedef struct plx_interpreter {
     plx_random random;
     plx_unit *order; /* in topological order, only the computed units that reach an output */
     size_t n_units, n_ordered;
-    float *activations, *outputs, *slopes, *sums; /* by unit; a sum includes the bias */
+    float *activations, *outputs, *derivatives, *sums; /* by unit; a sum includes the bias */
     plx_address *identities; /* by unit: its bias's address, which no edit changes */
     plx_site *link_sites;    /* scratch for one unit's links */
     float *link_weights, *link_outputs;

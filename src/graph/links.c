@@ -24,9 +24,9 @@ plx_status plx_net_connect(plx_net *net, plx_unit first_source, size_t n_sources
     PLX_TRY(check_range(net, first_target, n_targets, err));
     if (!n_sources || !n_targets) return PLX_OK;
     plx_floats *part = &net->weights.part[PLX_BUNDLES];
-    if (plx_padded(n_sources) > (PLX_MOST_BUNDLED - part->count) / plx_padded(n_targets))
+    if (plx_padded(n_sources) > (PLX_MAX_BUNDLED - part->count) / plx_padded(n_targets))
         return plx_fail(err, PLX_ERR_LIMIT, "a net holds at most %u links in bundles",
-                        PLX_MOST_BUNDLED);
+                        PLX_MAX_BUNDLED);
     plx_bundle bundle = {.n_sources = n_sources,
                          .n_targets = n_targets,
                          .sources = unit_range(first_source, n_sources),
@@ -55,9 +55,8 @@ plx_status plx_net_add_link(plx_net *net, plx_unit source, plx_unit target, plx_
     if (site && (site > net->n_sites || net->sites[site - 1].unit != target))
         return plx_fail(err, PLX_ERR_ARGUMENT, "unit %u has no site %u", target, site);
     size_t index = net->n_singles;
-    if (index == PLX_MOST_SINGLES)
-        return plx_fail(err, PLX_ERR_LIMIT, "a net holds at most %u single links",
-                        PLX_MOST_SINGLES);
+    if (index == PLX_MAX_SINGLES)
+        return plx_fail(err, PLX_ERR_LIMIT, "a net holds at most %u single links", PLX_MAX_SINGLES);
     if (!plx_reserve(&net->singles, &net->capacity.singles, index + 1) ||
         !plx_floats_resize(&net->weights.part[PLX_SINGLES], index + 1))
         return plx_fail_memory(err);

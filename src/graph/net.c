@@ -56,12 +56,12 @@ const char *plx_net_attribute(const plx_net *net, const char *key) {
 }
 
 plx_status plx_net_set_attribute(plx_net *net, const char *key, const char *value, plx_error *err) {
-    enum { MOST_ATTRIBUTES = 1000 };
+    enum { MAX_ATTRIBUTES = 1000 };
     plx_attribute *old = find_attribute(net, key), made = {0};
     if (value) {
-        if (!old && net->n_attributes == MOST_ATTRIBUTES)
+        if (!old && net->n_attributes == MAX_ATTRIBUTES)
             return plx_fail(err, PLX_ERR_LIMIT, "a net holds at most %d attributes",
-                            MOST_ATTRIBUTES);
+                            MAX_ATTRIBUTES);
         made = (plx_attribute){strdup(key), strdup(value)};
         if (!made.key || !made.value ||
             (!old &&
@@ -115,10 +115,10 @@ plx_status plx_net_check_layers(const size_t *sizes, size_t n_layers, plx_error 
         units += (double)sizes[layer];
         links += (double)sizes[layer - 1] * (double)sizes[layer];
     }
-    if (units > PLX_MOST_UNITS || links > PLX_MOST_BUNDLED)
+    if (units > PLX_MAX_UNITS || links > PLX_MAX_BUNDLED)
         return plx_fail(err, PLX_ERR_LIMIT,
                         "a net of %.0f units and %.0f links is past the limits of %u and %u", units,
-                        links, PLX_MOST_UNITS, PLX_MOST_BUNDLED);
+                        links, PLX_MAX_UNITS, PLX_MAX_BUNDLED);
     return PLX_OK;
 }
 

@@ -8,9 +8,9 @@
 #include "plexa/net.h"
 
 #define PLX_NO_UNIT UINT32_MAX
-#define PLX_MOST_UNITS 100000000u /* ever added; the same goes for sites */
-#define PLX_MOST_SINGLES 1000000000u
-#define PLX_MOST_BUNDLED 2000000000u /* with padding */
+#define PLX_MAX_UNITS 100000000u /* ever added; the same goes for sites */
+#define PLX_MAX_SINGLES 1000000000u
+#define PLX_MAX_BUNDLED 2000000000u /* with padding */
 
 typedef struct plx_unit_record {
     char *name; /* may be NULL */

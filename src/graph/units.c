@@ -5,7 +5,7 @@
 #include "core/options.h"
 #include "graph/net.h"
 
-enum { MOST_FOREIGN = 1000 };
+enum { MAX_FOREIGN = 1000 };
 
 const char *plx_net_function_name(const plx_net *net, plx_entry_fn table, plx_function function) {
     return function >= PLX_FOREIGN ? net->foreign[function - PLX_FOREIGN] : table(function)->name;
@@ -19,8 +19,8 @@ static plx_status find_function(plx_net *net, plx_entry_fn table, const char *wh
         for (index = 0; index < net->n_foreign && strcmp(net->foreign[index], name) != 0;) index++;
         if (index == net->n_foreign) {
             if (!net->keeps_foreign) return plx_entry_find(table, what, name, &index, err);
-            if (index == MOST_FOREIGN)
-                return plx_fail(err, PLX_ERR_LIMIT, "more than %d unknown functions", MOST_FOREIGN);
+            if (index == MAX_FOREIGN)
+                return plx_fail(err, PLX_ERR_LIMIT, "more than %d unknown functions", MAX_FOREIGN);
             if (!plx_reserve(&net->foreign, &net->capacity.foreign, index + 1) ||
                 !(net->foreign[index] = strdup(name)))
                 return plx_fail_memory(err);
@@ -69,8 +69,8 @@ plx_status plx_net_add_units(plx_net *net, size_t count, const plx_unit_spec *gi
     PLX_TRY(describe(net, &spec, &unit, err));
     plx_floats *biases = &net->weights.part[PLX_BIASES];
     size_t used = biases->count;
-    if (count > PLX_MOST_UNITS - used)
-        return plx_fail(err, PLX_ERR_LIMIT, "a net holds at most %u units", PLX_MOST_UNITS);
+    if (count > PLX_MAX_UNITS - used)
+        return plx_fail(err, PLX_ERR_LIMIT, "a net holds at most %u units", PLX_MAX_UNITS);
     if (!plx_reserve(&net->units, &net->capacity.units, net->n_units + count) ||
         !plx_floats_resize(biases, used + count))
         return plx_fail_memory(err);
@@ -162,8 +162,8 @@ plx_status plx_net_add_site(plx_net *net, plx_unit number, const char *name, con
     plx_site_record site = {.unit = number};
     PLX_TRY(plx_net_check_unit(net, number, err));
     PLX_TRY(find_function(net, plx_site_entry, "site function", function, &site.function, err));
-    if (net->n_sites == PLX_MOST_UNITS)
-        return plx_fail(err, PLX_ERR_LIMIT, "a net holds at most %u sites", PLX_MOST_UNITS);
+    if (net->n_sites == PLX_MAX_UNITS)
+        return plx_fail(err, PLX_ERR_LIMIT, "a net holds at most %u sites", PLX_MAX_UNITS);
     if (!plx_reserve(&net->sites, &net->capacity.sites, net->n_sites + 1) ||
         !copy_name(&site.name, name))
         return plx_fail_memory(err);

@@ -217,9 +217,9 @@ static plx_status wire(wiring_job *job, plx_error *err) {
         is_run(&how->targets))
         return make_bundle(job, err);
     double total = (double)net->n_singles + links_each * (double)how->targets.count;
-    if (total > PLX_MOST_SINGLES)
+    if (total > PLX_MAX_SINGLES)
         return plx_fail(err, PLX_ERR_LIMIT, "%.0f single links are past the limit of %u", total,
-                        PLX_MOST_SINGLES);
+                        PLX_MAX_SINGLES);
     if (!plx_reserve(&net->singles, &net->capacity.singles, (size_t)total))
         return plx_fail_memory(err);
     for (size_t t = 0; t < how->targets.count; t++) {

@@ -21,7 +21,7 @@ typedef struct plx_expert {
      * the map, if that has units, and the layers. */
     double spread; /* as in plx_folded */
     double *centres, *scales;
-    plx_plain_layer map, layers[PLX_MOST_SCAN_LAYERS];
+    plx_plain_layer map, layers[PLX_MAX_SCAN_LAYERS];
     size_t n_layers;
     double scale, offset;
 

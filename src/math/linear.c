@@ -10,7 +10,7 @@
 #include "core/error.h"
 #include "core/memory.h"
 
-enum { MOST_ORDER = 46340 }; /* its square fits LAPACK's 32-bit indices */
+enum { MAX_ORDER = 46340 }; /* its square fits LAPACK's 32-bit indices */
 
 /* OpenBLAS orders its sums by its thread count, which is one number for the whole process. So that
  * is 1 from the first call that enters to the last that leaves. */
@@ -30,9 +30,9 @@ static void count_caller(int change) {
 }
 
 static plx_status check_order(size_t n, size_t count, plx_error *err) {
-    if (n <= MOST_ORDER && count <= INT32_MAX / plx_max(n, 1)) return PLX_OK;
+    if (n <= MAX_ORDER && count <= INT32_MAX / plx_max(n, 1)) return PLX_OK;
     return plx_fail(err, PLX_ERR_LIMIT, "a system of %zu unknowns; at most %d can be solved", n,
-                    MOST_ORDER);
+                    MAX_ORDER);
 }
 
 static void swap(double *a, double *b) {

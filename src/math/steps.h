@@ -20,12 +20,12 @@
 typedef enum plx_step_kind { PLX_STEPS(S) PLX_N_STEPS } plx_step_kind;
 #undef S
 
-enum { PLX_MOST_STATES = 2, PLX_MOST_COEFFICIENTS = 8 };
+enum { PLX_MAX_STATES = 2, PLX_MAX_COEFFICIENTS = 8 };
 
 /* One step with its coefficients, which may differ between links and biases. */
 typedef struct plx_step {
     plx_step_kind kind;
-    float links[PLX_MOST_COEFFICIENTS], biases[PLX_MOST_COEFFICIENTS];
+    float links[PLX_MAX_COEFFICIENTS], biases[PLX_MAX_COEFFICIENTS];
     float clip; /* if not 0, a summed gradient of a greater norm is first scaled down to it */
 } plx_step;
 

@@ -13,7 +13,7 @@ plx_model_array *plx_model_find_array(const plx_model *model, const char *name) 
 plx_status plx_model_size_array(plx_model *model, const char *name, bool is_whole, size_t count,
                                 plx_model_array **out, plx_error *err) {
     plx_model_array *array = plx_model_find_array(model, name);
-    if (!array && (model->n_arrays == PLX_MOST_ARRAYS || strlen(name) >= sizeof array->name))
+    if (!array && (model->n_arrays == PLX_MAX_ARRAYS || strlen(name) >= sizeof array->name))
         return plx_fail(err, PLX_ERR_ARGUMENT, "there is no room for the array \"%.80s\"", name);
     bool is_new = !array;
     if (is_new) array = &model->arrays[model->n_arrays];

@@ -6,7 +6,7 @@
 #include "models/predictor.h"
 #include "models/ranking.h"
 
-enum { MOST_CONFUSED = 1000, MOST_METRICS_EACH = 7 };
+enum { MAX_CONFUSED = 1000, MAX_METRICS_EACH = 7 };
 
 typedef struct label_tally {
     double actual, predicted, right;
@@ -230,9 +230,9 @@ plx_status plx_tally_begin(plx_tally **out, plx_predictor *predictor, plx_error 
     tally sums = {.model = model,
                   .labels = plx_arena_alloc(arena, n_labels + n_targets, sizeof(label_tally)),
                   .targets = plx_arena_alloc(arena, n_targets, sizeof(target_tally)),
-                  .metrics = plx_arena_alloc(arena, (2 + n_labels + n_targets) * MOST_METRICS_EACH,
+                  .metrics = plx_arena_alloc(arena, (2 + n_labels + n_targets) * MAX_METRICS_EACH,
                                              sizeof(plx_metric))};
-    if (n_labels && n_labels <= MOST_CONFUSED)
+    if (n_labels && n_labels <= MAX_CONFUSED)
         sums.confusion = plx_arena_alloc(arena, n_labels * n_labels, sizeof(uint64_t));
     if (n_labels || is_multi_label(model))
         sums.ranking = plx_ranking_create(n_labels ? n_labels : n_targets, arena);

@@ -257,7 +257,7 @@ plx_status plx_model_fit(plx_model *model, const plx_data *data, const plx_fit_o
     PLX_TRY(plx_model_check_answers(model, err));
     PLX_TRY(plx_model_check_widths(model, err));
     PLX_TRY(plx_model_choose_loss(model, &options.loss, err));
-    PLX_TRY(plx_model_meet(model, data, err));
+    PLX_TRY(plx_model_check_ranks(model, data, err));
     if (options.seconds && model->kind != &plx_tabular_kind)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "only a tabular model takes a time limit, and this is of the kind %s",

@@ -12,7 +12,7 @@
 /* How a model is trained. Its strings are static, so it may be copied. */
 typedef struct plx_recipe {
     const char *rule; /* NULL until the first fit, and for ever if no trainer fits the kind */
-    plx_setting settings[PLX_MOST_SETTINGS];
+    plx_setting settings[PLX_MAX_SETTINGS];
     size_t n_settings, batch;
     plx_loss loss;
     double validation_share;

@@ -7,8 +7,8 @@
 #include "graph/spread.h"
 #include "models/objective.h"
 
-enum { MOST_HIDDEN_LAYERS = 1000, DEFAULT_WIDTH = 128 };
-enum { LEAST_ROWS_TO_VALIDATE = 5000, MOST_HELD_OUT = 5000 };
+enum { MAX_HIDDEN_LAYERS = 1000, DEFAULT_WIDTH = 128 };
+enum { LEAST_ROWS_TO_VALIDATE = 5000, MAX_HELD_OUT = 5000 };
 
 static void tell_shape(const plx_model *model, const plx_model_options *options,
                        const size_t *sizes, size_t n_layers, const char *hidden,
@@ -61,13 +61,13 @@ static plx_status build_normalised(plx_model *model, const size_t *sizes, size_t
 static plx_status build(plx_model *model, const plx_data *data, const plx_model_options *options,
                         plx_error *err) {
     (void)data;
-    size_t sizes[MOST_HIDDEN_LAYERS + 2] = {model->pipeline->n_inputs}, n_layers = 1, unused;
+    size_t sizes[MAX_HIDDEN_LAYERS + 2] = {model->pipeline->n_inputs}, n_layers = 1, unused;
     const char *hidden = options->activation ? options->activation : "relu";
     const char *output = plx_is_classifier(model) ? "softmax" : "identity";
     PLX_TRY(plx_entry_find(plx_activation_entry, "activation", hidden, &unused, err));
-    if (options->n_hidden > MOST_HIDDEN_LAYERS)
+    if (options->n_hidden > MAX_HIDDEN_LAYERS)
         return plx_fail(err, PLX_ERR_LIMIT, "an mlp has at most %d hidden layers",
-                        MOST_HIDDEN_LAYERS);
+                        MAX_HIDDEN_LAYERS);
     if (!options->hidden) sizes[n_layers++] = DEFAULT_WIDTH;
     for (size_t i = 0; options->hidden && i < options->n_hidden; i++)
         sizes[n_layers++] = options->hidden[i];
@@ -118,7 +118,7 @@ static plx_recipe advise(const plx_model *model, size_t n_rows) {
         size_t steps = plx_max(500, 4000 / model->net->n_inputs);
         advice.last_epoch = plx_max(100, plx_ceil_div(steps, plx_ceil_div(n_rows, advice.batch)));
     } else {
-        advice.validation_share = fmin(0.1, MOST_HELD_OUT / (double)n_rows);
+        advice.validation_share = fmin(0.1, MAX_HELD_OUT / (double)n_rows);
         advice.last_epoch = 200;
         advice.patience = n_rows < 50000 ? 20 : 10;
     }

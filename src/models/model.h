@@ -7,7 +7,7 @@
 #include "models/kind.h"
 #include "train/loop.h"
 
-enum { PLX_MOST_ARRAYS = 32 };
+enum { PLX_MAX_ARRAYS = 32 };
 
 /* Numbers that a kind keeps beside the net. */
 typedef struct plx_model_array {
@@ -34,8 +34,8 @@ struct plx_model {
     const char *format;
     plx_pipeline *pipeline;
     plx_net *net;
-    double parameters[PLX_MOST_SETTINGS]; /* of the kind */
-    plx_model_array arrays[PLX_MOST_ARRAYS];
+    double parameters[PLX_MAX_SETTINGS]; /* of the kind */
+    plx_model_array arrays[PLX_MAX_ARRAYS];
     size_t n_arrays;
     const plx_cluster *cluster;
     uint64_t seed;
@@ -54,7 +54,7 @@ struct plx_model {
     plx_model_info info;
     plx_trainer_options trainer_options;
     plx_progress progress;
-    plx_setting settings[PLX_MOST_SETTINGS];
+    plx_setting settings[PLX_MAX_SETTINGS];
     plx_model_column *inputs, *targets, *answers;
     size_t n_answers;
     plx_arena owned;
@@ -74,7 +74,7 @@ plx_status plx_model_size_array(plx_model *model, const char *name, bool is_whol
 void plx_model_empty_array(plx_model *model, const char *name);
 
 /* Fails on all ranks unless they can fit the model together, and have the same data. */
-plx_status plx_model_meet(const plx_model *model, const plx_data *data, plx_error *err);
+plx_status plx_model_check_ranks(const plx_model *model, const plx_data *data, plx_error *err);
 
 /* A reader fills in a zeroed model, then calls this. It checks that the parts fit each other. */
 plx_status plx_model_finish(plx_model *model, plx_error *err);

@@ -9,7 +9,7 @@
 #include "train/rule.h"
 
 /* What is removed is judged on an even sample of the training rows. */
-enum { MOST_SAMPLED = 1000, ROUND_IS_ONE_IN = 5, FINEST_ROUND = 200 };
+enum { MAX_SAMPLED = 1000, ROUND_IS_ONE_IN = 5, FINEST_ROUND = 200 };
 
 typedef struct pruning {
     plx_model *model;
@@ -38,7 +38,7 @@ static plx_status make_patterns(pruning *job, plx_error *err) {
     }
     PLX_TRY(plx_binding_patterns(&job->judged, binding, split->n_held_out ? split->held_out : NULL,
                                  split->n_held_out, model->class_weights, err));
-    size_t count = plx_min(split->n_training, MOST_SAMPLED);
+    size_t count = plx_min(split->n_training, MAX_SAMPLED);
     for (size_t i = 0; i < count; i++)
         split->training[i] = split->training[i * split->n_training / count];
     return plx_binding_patterns(&job->sample, job->binding, split->training, count,

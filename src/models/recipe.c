@@ -16,7 +16,7 @@ static plx_status find_rule(const char *name, const plx_rule **rule, plx_error *
     size_t index;
     PLX_TRY(plx_entry_find(plx_rule_entry, "optimizer", name, &index, err));
     *rule = plx_rule_at(index);
-    assert((*rule)->entry.n_parameters <= PLX_MOST_SETTINGS);
+    assert((*rule)->entry.n_parameters <= PLX_MAX_SETTINGS);
     return PLX_OK;
 }
 

@@ -26,7 +26,7 @@ static plx_status sum_up(const plx_model *model, const plx_data *data, uLong *su
     return PLX_OK;
 }
 
-plx_status plx_model_meet(const plx_model *model, const plx_data *data, plx_error *err) {
+plx_status plx_model_check_ranks(const plx_model *model, const plx_data *data, plx_error *err) {
     const plx_cluster *cluster = model->cluster;
     uLong own = 0;
     if (plx_cluster_size(cluster) == 1) return PLX_OK;

@@ -198,15 +198,15 @@ static inline size_t plx_port_words(const plx_op *op) {
     return last + 2 + 2 * (size_t)op->ports[last + 1];
 }
 
-/* PLX_OP_JOIN for one target in one row. `slopes` is NULL unless it learns. */
+/* PLX_OP_JOIN for one target in one row. `derivatives` is NULL unless it learns. */
 static inline void plx_join_target(const plx_op *op, size_t t, const float *weights, float *values,
-                                   float *slopes) {
+                                   float *derivatives) {
     plx_join_links links = {op->ports + op->ports[t], op->slots + op->starts[t], weights, values};
     plx_joined unit = plx_join_unit(links);
     values[op->to.slot + t] = unit.value;
-    if (!slopes || !op->partials) return;
+    if (!derivatives || !op->partials) return;
     size_t first = op->partials[op->starts[t]];
-    plx_join_partials(links, unit, values + first, slopes + first);
+    plx_join_partials(links, unit, values + first, derivatives + first);
 }
 
 static inline size_t plx_panels(plx_range range) { return plx_ceil_div(range.count, PLX_PANEL); }

@@ -31,7 +31,7 @@ struct plx_pool {
     atomic_bool closing;
     plx_task_fn run;
     void *context;
-    size_t n_lanes, n_started;
+    size_t n_workers, n_started;
     lane *lanes;
     pid_t process;
     plx_arena arena;
@@ -66,8 +66,8 @@ static bool claim(lane *from, bool is_owner, size_t *task) {
 /* A claimed task keeps its job open, so `run` and `context` are read only after a claim. */
 static void work(plx_pool *pool, size_t own) {
     size_t done = 0, task;
-    for (size_t i = 0; i < pool->n_lanes; i++)
-        for (; claim(&pool->lanes[(own + i) % pool->n_lanes], i == 0, &task); done++)
+    for (size_t i = 0; i < pool->n_workers; i++)
+        for (; claim(&pool->lanes[(own + i) % pool->n_workers], i == 0, &task); done++)
             pool->run(pool->context, task, own);
     if (done) atomic_fetch_sub(&pool->unfinished, done);
 }
@@ -96,9 +96,9 @@ static void *worker(void *argument) {
     }
 }
 
-static void announce(plx_pool *pool, size_t n_lanes) {
+static void announce(plx_pool *pool, size_t n_workers) {
     atomic_fetch_add(&pool->job, 1);
-    for (size_t i = 1; i < n_lanes; i++)
+    for (size_t i = 1; i < n_workers; i++)
         if (atomic_load(&pool->lanes[i].asleep) && atomic_exchange(&pool->lanes[i].asleep, false))
             sem_post(&pool->lanes[i].wake);
 }
@@ -108,13 +108,13 @@ void plx_parallel_for(plx_pool *pool, size_t count, plx_task_fn run, void *conte
         for (size_t task = 0; task < count; task++) run(context, task, 0);
         return;
     }
-    size_t n_lanes = plx_min(pool->n_lanes, count);
+    size_t n_workers = plx_min(pool->n_workers, count);
     pool->run = run, pool->context = context;
     atomic_store(&pool->unfinished, count);
-    for (size_t i = 0; i < n_lanes; i++)
+    for (size_t i = 0; i < n_workers; i++)
         atomic_store(&pool->lanes[i].range,
-                     (uint64_t)(count * (i + 1) / n_lanes) << 32 | count * i / n_lanes);
-    announce(pool, n_lanes);
+                     (uint64_t)(count * (i + 1) / n_workers) << 32 | count * i / n_workers);
+    announce(pool, n_workers);
     work(pool, 0);
     for (unsigned round = 0; atomic_load(&pool->unfinished); round++) plx_idle(round);
 }
@@ -125,7 +125,7 @@ static size_t usable_cores(void) {
     if (sched_getaffinity(0, sizeof cores, &cores) == 0) return (size_t)CPU_COUNT(&cores);
 #endif
     long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? plx_min((size_t)online, PLX_MOST_THREADS) : 1;
+    return online > 0 ? plx_min((size_t)online, PLX_MAX_THREADS) : 1;
 }
 
 /* Signals are the host program's, so workers block them all. Lanes that get no thread do no harm.
@@ -134,7 +134,7 @@ static void start_workers(plx_pool *pool) {
     sigset_t all, callers;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &callers);
-    for (pool->n_started = 1; pool->n_started < pool->n_lanes; pool->n_started++) {
+    for (pool->n_started = 1; pool->n_started < pool->n_workers; pool->n_started++) {
         lane *next = &pool->lanes[pool->n_started];
         next->pool = pool;
         if (sem_init(&next->wake, 0, 0) != 0) break;
@@ -148,19 +148,19 @@ static void start_workers(plx_pool *pool) {
 
 plx_status plx_pool_create(plx_pool **out, int64_t threads, plx_error *err) {
     *out = NULL;
-    if (threads != PLX_ALL_CORES && (threads < 1 || threads > PLX_MOST_THREADS))
+    if (threads != PLX_ALL_CORES && (threads < 1 || threads > PLX_MAX_THREADS))
         return plx_fail(err, PLX_ERR_ARGUMENT, "the number of threads must be 1 to %d, not %lld",
-                        PLX_MOST_THREADS, (long long)threads);
-    size_t n_lanes = threads == PLX_ALL_CORES ? usable_cores() : (size_t)threads;
-    if (n_lanes < 2) return PLX_OK;
+                        PLX_MAX_THREADS, (long long)threads);
+    size_t n_workers = threads == PLX_ALL_CORES ? usable_cores() : (size_t)threads;
+    if (n_workers < 2) return PLX_OK;
     plx_arena arena = {0};
     plx_pool *pool = plx_arena_alloc(&arena, 1, sizeof *pool);
-    lane *lanes = plx_arena_alloc(&arena, n_lanes, sizeof *lanes);
+    lane *lanes = plx_arena_alloc(&arena, n_workers, sizeof *lanes);
     if (!pool || !lanes) {
         plx_arena_free(&arena);
         return plx_fail_memory(err);
     }
-    pool->arena = arena, pool->lanes = lanes, pool->n_lanes = n_lanes, pool->process = getpid();
+    pool->arena = arena, pool->lanes = lanes, pool->n_workers = n_workers, pool->process = getpid();
     start_workers(pool);
     *out = pool;
     return PLX_OK;
@@ -180,4 +180,4 @@ void plx_pool_destroy(plx_pool *pool) {
     plx_arena_free(&arena);
 }
 
-size_t plx_pool_lanes(const plx_pool *pool) { return pool ? pool->n_lanes : 1; }
+size_t plx_pool_workers(const plx_pool *pool) { return pool ? pool->n_workers : 1; }

@@ -41,7 +41,7 @@ plx_status plx_keep_best(plx_trainer *trainer, const plx_params *weights, double
     return PLX_OK;
 }
 
-void plx_swap_spare(plx_trainer *trainer) {
+void plx_swap_best(plx_trainer *trainer) {
     plx_checkpoint *at = &trainer->at;
     plx_trainer_store(trainer);
     plx_params_swap(&trainer->net->weights, &at->spare);
@@ -52,9 +52,9 @@ void plx_swap_spare(plx_trainer *trainer) {
 /* Afterwards the net has the latest weights. */
 static plx_status measure_best(plx_trainer *trainer, const plx_patterns *patterns, double *loss,
                                plx_error *err) {
-    if (trainer->at.spare_holds == PLX_SPARE_BEST) plx_swap_spare(trainer);
+    if (trainer->at.spare_holds == PLX_SPARE_BEST) plx_swap_best(trainer);
     plx_status st = plx_trainer_measure(trainer, patterns, false, loss, err);
-    plx_swap_spare(trainer);
+    plx_swap_best(trainer);
     return st;
 }
 
@@ -62,8 +62,8 @@ static bool has_finite_weights(const plx_trainer *trainer) {
     return !plx_cluster_any(trainer->options.cluster, !plx_params_finite(&trainer->net->weights));
 }
 
-plx_status plx_take_stock(plx_trainer *trainer, const plx_patterns *patterns,
-                          const plx_run_options *run, plx_error *err) {
+plx_status plx_measure_baseline(plx_trainer *trainer, const plx_patterns *patterns,
+                                const plx_run_options *run, plx_error *err) {
     plx_checkpoint *at = &trainer->at;
     if (trainer->options.unguarded && !run->validation && !run->patience) return PLX_OK;
     double loss;
@@ -82,19 +82,19 @@ plx_status plx_take_stock(plx_trainer *trainer, const plx_patterns *patterns,
     return PLX_OK;
 }
 
-plx_status plx_resume_stock(plx_trainer *trainer, const plx_patterns *patterns,
-                            const plx_run_options *run, plx_error *err) {
+plx_status plx_resume_baseline(plx_trainer *trainer, const plx_patterns *patterns,
+                               const plx_run_options *run, plx_error *err) {
     plx_checkpoint *at = &trainer->at;
     if (!at->judge || at->judge != fingerprint(patterns, run))
-        return plx_take_stock(trainer, patterns, run, err);
+        return plx_measure_baseline(trainer, patterns, run, err);
     if (!run->validation || at->spare_holds == PLX_SPARE_NONE) return PLX_OK;
     /* The run will end on the best weights, so their loss must be true of these very patterns. */
     bool had_best = at->spare_holds == PLX_SPARE_LATEST;
     double loss;
     PLX_TRY(measure_best(trainer, run->validation, &loss, err));
     if (fabs(loss - at->best_loss) <= 1e-4 * fabs(at->best_loss)) return PLX_OK;
-    if (had_best) plx_swap_spare(trainer);
-    return plx_take_stock(trainer, patterns, run, err);
+    if (had_best) plx_swap_best(trainer);
+    return plx_measure_baseline(trainer, patterns, run, err);
 }
 
 plx_status plx_diverge(plx_trainer *trainer, plx_error *err) {

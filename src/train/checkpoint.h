@@ -7,7 +7,7 @@
 #include "math/steps.h"
 #include "plexa/trainer.h"
 
-enum { PLX_MOST_SCALARS = 12, PLX_MAX_SAVED_STATES = 21 };
+enum { PLX_MAX_SCALARS = 12, PLX_MAX_SAVED_STATES = 21 };
 
 /* What `spare` holds. */
 typedef enum plx_spare {
@@ -25,7 +25,7 @@ typedef struct plx_checkpoint {
     double mark; /* the loss at the last progress, which `patience` counts from */
     uint64_t best_epoch, mark_epoch;
     uint64_t judge; /* a fingerprint of the patterns that best_loss was measured on */
-    double scalars[PLX_MOST_SCALARS]; /* the rule's state that belongs to no one weight */
+    double scalars[PLX_MAX_SCALARS]; /* the rule's state that belongs to no one weight */
 
     size_t n_states; /* set by the rule */
     plx_params states[PLX_MAX_SAVED_STATES];

@@ -4,7 +4,7 @@
 #include "train/members.h"
 
 enum { EPOCH, STEPS, POSITION, LOSS_SUM, WEIGHT_SUM, LOSS, HELD_OUT_LOSS, BEST_LOSS, SCALARS };
-enum { N_NUMBERS = SCALARS + PLX_MOST_SCALARS, NUMBER_WORDS = 2 * N_NUMBERS };
+enum { N_NUMBERS = SCALARS + PLX_MAX_SCALARS, NUMBER_WORDS = 2 * N_NUMBERS };
 
 size_t plx_member_words(const plx_member *member) {
     size_t n_weights = 0;

@@ -27,7 +27,7 @@ plx_status plx_members_open(plx_members *members, const plx_net *shape, size_t c
     }
     PLX_TRY(plx_pool_create(&members->pool, threads ? threads : PLX_ALL_CORES, err));
     size_t n_own = plx_ceil_div(count, plx_cluster_size(cluster));
-    members->threads_each = (int64_t)plx_max(plx_pool_lanes(members->pool) / n_own, 1);
+    members->threads_each = (int64_t)plx_max(plx_pool_workers(members->pool) / n_own, 1);
     return PLX_OK;
 }
 

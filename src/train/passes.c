@@ -12,7 +12,7 @@ enum { LEAST_WINDOW = 96, PATTERN_OVERHEAD = 1000 };
 plx_step plx_trainer_next_step(const plx_trainer *trainer, size_t n_patterns) {
     const plx_method *method = &trainer->method;
     const plx_checkpoint *at = &trainer->at;
-    double scheduled[PLX_MOST_SETTINGS];
+    double scheduled[PLX_MAX_SETTINGS];
     plx_moment now = {method->parameters, at->scalars, method->l2, at->steps, n_patterns};
     if (method->is_scheduled) {
         double steps = (double)plx_max(plx_ceil_div(at->count, trainer->options.batch), 1);
@@ -57,7 +57,7 @@ enum { LOSS, WEIGHT, DEVIATION, N_TOTALS };
 
 static plx_status add_totals(plx_trainer *trainer, const plx_rows *rows, double *loss,
                              double *weight, plx_error *err) {
-    plx_tally tally = trainer->backend->ops->take_tally(trainer->backend);
+    plx_tally tally = trainer->backend->ops->take_loss_sum(trainer->backend);
     double totals[N_TOTALS] = {tally.loss, total_weight(rows), tally.deviation};
 
     *loss += totals[LOSS], *weight += totals[WEIGHT];
@@ -211,7 +211,7 @@ plx_status plx_trainer_pass(plx_trainer *trainer, const plx_patterns *patterns,
     plx_feed_stop(&trainer->feed);
     if (st != PLX_OK && trainer->backend) {
         trainer->backend->ops->take_gradient(trainer->backend, NULL);
-        trainer->backend->ops->take_tally(trainer->backend);
+        trainer->backend->ops->take_loss_sum(trainer->backend);
     }
     return st;
 }

@@ -5,12 +5,12 @@
 #include "math/philox.h"
 #include "math/transfers.h"
 
-enum { MOST_LAYERS = 5, PROBE_INPUTS = 5 };
+enum { MAX_LAYERS = 5, PROBE_INPUTS = 5 };
 
 typedef struct builder {
     plx_net *net;
     plx_random random;
-    plx_unit first[MOST_LAYERS + 1]; /* of each layer, then the end */
+    plx_unit first[MAX_LAYERS + 1]; /* of each layer, then the end */
 } builder;
 
 static uint32_t below(builder *self, uint32_t limit) {
@@ -56,7 +56,7 @@ static plx_status link_layers(builder *self, size_t from, size_t to, plx_error *
 
 static plx_status build(builder *self, uint64_t seed, plx_error *err) {
     plx_net *net = self->net;
-    size_t n_layers = 2 + below(self, MOST_LAYERS - 1);
+    size_t n_layers = 2 + below(self, MAX_LAYERS - 1);
     for (size_t layer = 0; layer < n_layers; layer++) {
         PLX_TRY(add_layer(self,
                           !layer                 ? PLX_INPUT

@@ -52,9 +52,10 @@ typedef struct plx_rule {
     bool grows; /* its epochs add units */
 
     /* For a model's fit that picks this rule in place of the one that its kind advises. */
-    bool sums_gradients;  /* the rate multiplies their sum, and so falls with the number of rows */
-    double logistic_rate; /* if not 0, the rate for logistic outputs, which have small slopes */
-    uint64_t epochs;      /* if not 0, the most that it runs by default */
+    bool sums_gradients; /* the rate multiplies their sum, and so falls with the number of rows */
+    double
+        logistic_rate; /* if not 0, the rate for logistic outputs, which have small derivatives */
+    uint64_t epochs;   /* if not 0, the most that it runs by default */
 } plx_rule;
 
 enum { PLX_MAX_DEPTH = 10000 };

@@ -53,7 +53,7 @@ plx_status plx_trainer_pause(plx_trainer *trainer, plx_error *err) {
 
 /* An epoch of one step reports the loss of the weights that it started from. Where that loss picks
  * the best weights, those are the ones to keep. */
-static bool judges_start(const plx_trainer *trainer, const plx_run_options *run) {
+static bool scores_start(const plx_trainer *trainer, const plx_run_options *run) {
     return !run->validation && !trainer->options.unguarded && trainer->method.optimizer->prepare &&
            trainer->options.batch >= trainer->at.count && !trainer->rule->end_epoch;
 }
@@ -61,7 +61,7 @@ static bool judges_start(const plx_trainer *trainer, const plx_run_options *run)
 static plx_status learn_epoch(plx_trainer *trainer, const plx_patterns *patterns,
                               const plx_run_options *run, plx_error *err) {
     plx_checkpoint *at = &trainer->at;
-    if (judges_start(trainer, run)) {
+    if (scores_start(trainer, run)) {
         if (!plx_params_fit(&trainer->scratch[0], &trainer->net->weights))
             return plx_fail_memory(err);
         plx_params_copy(&trainer->scratch[0], &trainer->net->weights);
@@ -105,14 +105,14 @@ static plx_status learn(void *self, plx_epoch_end *end, plx_error *err) {
     if (!patterns->read) plx_backend_hold(trainer->backend, &patterns->rows);
     if (run->validation && !run->validation->read)
         plx_backend_hold(trainer->backend, &run->validation->rows);
-    if (!trainer->at.judge) PLX_TRY(plx_take_stock(trainer, patterns, run, err));
+    if (!trainer->at.judge) PLX_TRY(plx_measure_baseline(trainer, patterns, run, err));
     PLX_TRY(learn_epoch(trainer, patterns, run, err));
     return trainer->at.position == trainer->at.count ? end_epoch(trainer, end, err) : PLX_OK;
 }
 
 static plx_status keep_best(void *self, double loss, plx_error *err) {
     plx_trainer *trainer = self;
-    bool is_start = judges_start(trainer, &trainer->loop.run);
+    bool is_start = scores_start(trainer, &trainer->loop.run);
     return plx_keep_best(trainer, is_start ? &trainer->scratch[0] : &trainer->net->weights, loss,
                          err);
 }
@@ -126,7 +126,7 @@ static plx_status run_epochs(plx_trainer *trainer, plx_error *err) {
         at->position = 0, at->loss_sum = at->weight_sum = 0;
     at->count = count;
     PLX_TRY(plx_trainer_follow(trainer, err));
-    PLX_TRY(plx_resume_stock(trainer, trainer->patterns, &trainer->loop.run, err));
+    PLX_TRY(plx_resume_baseline(trainer, trainer->patterns, &trainer->loop.run, err));
     return plx_loop_run(&trainer->loop, err);
 }
 
@@ -156,9 +156,9 @@ plx_status plx_trainer_run(plx_trainer *trainer, const plx_patterns *patterns,
     plx_status st = run_epochs(trainer, err);
     plx_trainer_store(trainer);
     if (trainer->backend) plx_backend_hold(trainer->backend, NULL);
-    st = plx_trainer_vet(trainer, st, err);
+    st = plx_trainer_check_device(trainer, st, err);
     if (st == PLX_OK && run.validation && trainer->at.spare_holds == PLX_SPARE_BEST)
-        plx_swap_spare(trainer);
+        plx_swap_best(trainer);
     trainer->is_running = false;
     plx_float_mode_set(trainer->loop.callers_mode);
     return st;

@@ -55,7 +55,7 @@ plx_status plx_sequence_epoch(plx_trainer *trainer, const plx_patterns *patterns
 
 plx_status plx_trainer_get_state(plx_trainer *trainer, float *outputs, plx_error *err) {
     if (!trainer->method.timing.recurrence)
-        return plx_fail(err, PLX_ERR_ARGUMENT, "the rule %s keeps no state of the units",
+        return plx_fail(err, PLX_ERR_ARGUMENT, "the optimizer %s keeps no state of the units",
                         trainer->rule->entry.name);
     PLX_TRY(plx_trainer_follow(trainer, err));
     plx_time_outputs(trainer->backend, outputs);

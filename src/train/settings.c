@@ -14,8 +14,8 @@ static const plx_entry gradients[] = {
      .help = "truncated back-propagation through time, in windows of depth rows"}};
 
 #define S(name, help, usual_period, formula) "|" #name
-static const char *const words[PLX_MOST_SETTINGS] = {"constant" PLX_SCHEDULE_TABLE(S),
-                                                     "backprop|contexts|sliding|unrolled"};
+static const char *const words[PLX_MAX_SETTINGS] = {"constant" PLX_SCHEDULE_TABLE(S),
+                                                    "backprop|contexts|sliding|unrolled"};
 #undef S
 #define S(name, help, usual_period, formula) +1 /* NOLINT(bugprone-macro-parentheses) */
 

@@ -11,9 +11,9 @@ const plx_entry *plx_gradient_entry(size_t index);
 /* A rule's own parameters come first. Where it has one of a general name, that one counts. */
 typedef struct plx_settings {
     const plx_rule *rule;
-    plx_parameter parameters[PLX_MOST_SETTINGS];
-    const char *words[PLX_MOST_SETTINGS];
-    double values[PLX_MOST_SETTINGS];
+    plx_parameter parameters[PLX_MAX_SETTINGS];
+    const char *words[PLX_MAX_SETTINGS];
+    double values[PLX_MAX_SETTINGS];
     size_t count;
 } plx_settings;
 
@@ -32,8 +32,8 @@ size_t plx_settings_list(const plx_settings *settings, plx_setting *list);
 /* The four choices that they make: optimizer, gradient source, schedule and loss. */
 typedef struct plx_method {
     const plx_rule *optimizer;
-    double parameters[PLX_MOST_SETTINGS]; /* the optimizer's, in its own order */
-    size_t rate;                          /* its place among them, or their count */
+    double parameters[PLX_MAX_SETTINGS]; /* the optimizer's, in its own order */
+    size_t rate;                         /* its place among them, or their count */
     double l2, clip, mix;
     plx_timing timing;
     plx_rate_schedule schedule;

@@ -14,7 +14,7 @@ static size_t default_batch(const plx_trainer *trainer) {
     if (isnan(patterns)) return trainer->rule->batch;
     return trainer->rule->zero_is_all && patterns < 1
                ? PLX_FULL_BATCH
-               : (size_t)fmax(fmin(patterns, PLX_MOST_PATTERNS), 1);
+               : (size_t)fmax(fmin(patterns, PLX_MAX_PATTERNS), 1);
 }
 
 /* Everything that follows from the settings. */
@@ -140,7 +140,7 @@ const char *plx_trainer_device(const plx_trainer *trainer) {
     return trainer->backend ? trainer->backend->name : trainer->options.device;
 }
 
-plx_status plx_trainer_vet(plx_trainer *trainer, plx_status status, plx_error *err) {
+plx_status plx_trainer_check_device(plx_trainer *trainer, plx_status status, plx_error *err) {
     plx_status failure = trainer->backend ? plx_backend_status(trainer->backend, err) : PLX_OK;
     if (failure == PLX_OK) return status;
     plx_backend_destroy(trainer->backend);
@@ -170,7 +170,8 @@ static plx_status check_ranks(const plx_trainer *trainer, plx_error *err) {
         return plx_net_check_whole(trainer->net, err);
     if (rule->is_special || rule->before_batch || trainer->method.timing.recurrence ||
         (trainer->net->grid && !trainer->method.optimizer->prepare))
-        return plx_fail(err, PLX_ERR_UNSUPPORTED, "the rule %s does not run %s", rule->entry.name,
+        return plx_fail(err, PLX_ERR_UNSUPPORTED, "the optimizer %s does not run %s",
+                        rule->entry.name,
                         rule->is_special || trainer->method.optimizer->prepare
                             ? "across ranks"
                             : "on a split net; give a grid of copies");
@@ -194,7 +195,7 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
     const plx_entry *entry = &trainer->rule->entry;
     if (trainer->rule->has_fixed_batch && options->batch && options->batch != trainer->rule->batch)
         return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "the rule %s takes no batches; it learns after each %s", entry->name,
+                        "the optimizer %s takes no batches; it learns after each %s", entry->name,
                         trainer->rule->batch == 1 ? "pattern" : "epoch");
     plx_settings_open(&trainer->settings, trainer->rule);
     PLX_TRY(plx_settings_change(&trainer->settings, options->settings, options->n_settings,
@@ -204,7 +205,7 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
     options->rule = entry->name;
     options->settings = trainer->listed;
     options->device = device->entry.name;
-    options->threads = (int64_t)plx_pool_lanes(trainer->pool);
+    options->threads = (int64_t)plx_pool_workers(trainer->pool);
     trainer->has_own_batch = options->batch;
     settle(trainer);
     return check_ranks(trainer, err);
@@ -317,7 +318,7 @@ plx_status plx_trainer_test(plx_trainer *trainer, const plx_patterns *patterns, 
     plx_float_mode callers = plx_flush_denormals();
     plx_status st = plx_trainer_measure(trainer, patterns, false, loss, err);
     plx_float_mode_set(callers);
-    return plx_trainer_vet(trainer, st, err);
+    return plx_trainer_check_device(trainer, st, err);
 }
 
 const plx_curve_point *plx_trainer_curve(const plx_trainer *trainer, size_t *count) {

@@ -11,7 +11,7 @@
 #include "train/settings.h"
 
 /* The scalar that gathers the tally's deviation, for a rule that wants it. */
-enum { PLX_DEVIATION = PLX_MOST_SCALARS - 1 };
+enum { PLX_DEVIATION = PLX_MAX_SCALARS - 1 };
 
 /* For a member: see members.h. */
 typedef struct plx_trainer_extras {
@@ -24,7 +24,7 @@ struct plx_trainer {
     plx_net *net;
     const plx_rule *rule;
     plx_settings settings;
-    plx_setting listed[PLX_MOST_SETTINGS]; /* for `options` */
+    plx_setting listed[PLX_MAX_SETTINGS]; /* for `options` */
     plx_method method;
     plx_trainer_options options;
     bool has_own_batch; /* the caller gave one */
@@ -57,7 +57,7 @@ plx_status plx_trainer_create_with(plx_trainer **out, plx_net *net,
 plx_status plx_trainer_follow(plx_trainer *trainer, plx_error *err);
 
 /* Passes a status on, unless the device has failed: then it gives that, and lets the device go. */
-plx_status plx_trainer_vet(plx_trainer *trainer, plx_status status, plx_error *err);
+plx_status plx_trainer_check_device(plx_trainer *trainer, plx_status status, plx_error *err);
 
 /* Brings the net and the state up to date. */
 void plx_trainer_store(plx_trainer *trainer);
@@ -80,15 +80,15 @@ plx_status plx_trainer_pause(plx_trainer *trainer, plx_error *err);
 
 /* best.c */
 /* Makes the weights at hand the best so far, and measures them. */
-plx_status plx_take_stock(plx_trainer *trainer, const plx_patterns *patterns,
-                          const plx_run_options *run, plx_error *err);
+plx_status plx_measure_baseline(plx_trainer *trainer, const plx_patterns *patterns,
+                                const plx_run_options *run, plx_error *err);
 /* Goes on from the last run if its losses still hold for these patterns, and else takes stock. */
-plx_status plx_resume_stock(plx_trainer *trainer, const plx_patterns *patterns,
-                            const plx_run_options *run, plx_error *err);
+plx_status plx_resume_baseline(plx_trainer *trainer, const plx_patterns *patterns,
+                               const plx_run_options *run, plx_error *err);
 plx_status plx_keep_best(plx_trainer *trainer, const plx_params *weights, double loss,
                          plx_error *err);
 /* Exchanges the best weights and the latest. */
-void plx_swap_spare(plx_trainer *trainer);
+void plx_swap_best(plx_trainer *trainer);
 /* Goes back to the best weights, and fails. The check does so if an epoch has diverged. */
 plx_status plx_diverge(plx_trainer *trainer, plx_error *err);
 plx_status plx_check_epoch(plx_trainer *trainer, const plx_patterns *patterns, double loss,

@@ -29,7 +29,7 @@ void REAL(free)(void *block);
 #define EXPORTED __attribute__((visibility("default")))
 
 enum { SURVEY, ONE_ALLOCATION, ALL_ALLOCATIONS, FULL_DISK, FAILED_SYNC, KILL, FULL_OUTPUT };
-enum { STACK_DEPTH = 24, MOST_SECONDS = 60 };
+enum { STACK_DEPTH = 24, MAX_SECONDS = 60 };
 
 static struct { int64_t fault, at; } request;
 
@@ -117,7 +117,7 @@ static void begin_run(void) {
     rlim_t size = (rlim_t)request.at;
     if (request.fault == FULL_DISK) setrlimit(RLIMIT_FSIZE, &(struct rlimit){size, size});
     if (request.fault == FULL_OUTPUT) dup2(open("/dev/full", O_WRONLY), STDOUT_FILENO);
-    alarm(MOST_SECONDS);
+    alarm(MAX_SECONDS);
     is_running = true;
 }
 

@@ -137,7 +137,7 @@ static void options_settle_what_is_ambiguous(void **state) {
 static void whatever_is_passed_over_or_guessed_is_told(void **state) {
     (void)state;
     const char *cases[][2] = {
-        {"A title\n1;2\n3;4\n5;6\n", ":1: passed over 1 title line"},
+        {"A title\n1;2\n3;4\n5;6\n", ":1: skipped 1 title line"},
         {"k,v\nb,1\nc,2\nTotal,3\n", ":4: left out a row of totals"},
         {"a,b\n1,2\nx,3\n4,5\n", ":3: column 1 (\"a\"): \"x\" is not a number"},
         {"a;b\n1.234;2\n", "took the mark in \"1.234\" for decimals"},

@@ -164,7 +164,7 @@ static void auto_leaves_small_jobs_and_emulations_alone(void **state) {
     plx_backend_setup setup = {.net = net, .weights = &net->weights, .gpu_batch = 256};
     assert_ok(plx_backend_create(&backend, "auto", &setup, &err));
     if (strstr(found, "never picks")) assert_null(strstr(backend->name, "opencl"));
-    assert_true(backend->ops->take_tally(backend).loss == 0);
+    assert_true(backend->ops->take_loss_sum(backend).loss == 0);
     plx_backend_destroy(backend);
     plx_net_destroy(net);
 }

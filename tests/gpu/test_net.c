@@ -25,7 +25,7 @@ static double take_gradient(plx_backend *backend, const plx_rows *rows, plx_obje
     if (!under_oclgrind()) backend->ops->accumulate(backend, &first, &objective);
     backend->ops->accumulate(backend, under_oclgrind() ? rows : &rest, &objective);
     backend->ops->take_gradient(backend, gradient);
-    double loss = backend->ops->take_tally(backend).loss;
+    double loss = backend->ops->take_loss_sum(backend).loss;
     assert_ok(plx_backend_status(backend, &err));
     return loss;
 }

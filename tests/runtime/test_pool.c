@@ -5,10 +5,10 @@
 #include "runtime/pool.h"
 #include "support/check.h"
 
-enum { LANES = 7, MOST_TASKS = 40 };
+enum { LANES = 7, MAX_TASKS = 40 };
 
 typedef struct tally {
-    int runs[MOST_TASKS];
+    int runs[MAX_TASKS];
     atomic_int on_lane[LANES], clashes;
 } tally;
 
@@ -22,7 +22,7 @@ static void count_run(void *context, size_t task, size_t lane) {
 static bool runs_each_task_once(plx_pool *pool, size_t count) {
     tally seen = {0};
     plx_parallel_for(pool, count, count_run, &seen);
-    for (size_t task = 0; task < MOST_TASKS; task++)
+    for (size_t task = 0; task < MAX_TASKS; task++)
         if (seen.runs[task] != (task < count)) return false;
     return !seen.clashes;
 }
@@ -32,9 +32,9 @@ static void each_task_runs_once(void **state) {
     for (int64_t threads = 1; threads <= LANES; threads += 2) {
         plx_pool *pool;
         assert_ok(plx_pool_create(&pool, threads, &err));
-        assert_int_equal(plx_pool_lanes(pool), threads);
+        assert_int_equal(plx_pool_workers(pool), threads);
         for (size_t round = 0; round < 3000; round++) {
-            assert_true(runs_each_task_once(pool, round % (MOST_TASKS + 1)));
+            assert_true(runs_each_task_once(pool, round % (MAX_TASKS + 1)));
             if (round % 1000 == 0) usleep(20000); /* so that the workers fall asleep */
         }
         plx_pool_destroy(pool);

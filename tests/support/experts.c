@@ -6,7 +6,7 @@
 
 #include "math/philox.h"
 
-enum { MOST_VALUES = 512, MOST_EXPERTS = 16, GAP = 3 };
+enum { MAX_VALUES = 512, MAX_EXPERTS = 16, GAP = 3 };
 #define BIAS 0.125f
 #define UNTOUCHED (-7.0f)
 
@@ -49,7 +49,7 @@ test_expert make_expert(expert_shape shape, uint64_t seed) {
         assert_ok(plx_net_connect(net, first[l - 1], e.sizes[l - 1], first[l], e.sizes[l],
                                   e.weights[l - 1], &err));
     }
-    static const float blank[MOST_VALUES];
+    static const float blank[MAX_VALUES];
     plx_data *columns;
     plx_data_spec spec = {sizeof spec, 1, n, blank, NULL, 1, blank};
     plx_projection_options stage = {.struct_size = sizeof stage,
@@ -122,7 +122,7 @@ static void normalise(double *x, size_t n, plx_normalisation how) {
 static double plain_response(const test_expert *e, const plx_image *image, size_t left,
                              size_t top) {
     size_t width = e->shape.width, n = width * e->shape.height;
-    double x[MOST_VALUES] = {0}, y[MOST_VALUES] = {0};
+    double x[MAX_VALUES] = {0}, y[MAX_VALUES] = {0};
     for (size_t i = 0; i < n; i++) x[i] = pixel_at(image, left + i % width, top + i / width);
     if (e->shape.normalisation) normalise(x, n, e->shape.normalisation);
     for (size_t k = 0; k < e->shape.n_components; k++)
@@ -175,8 +175,8 @@ static plx_region place_region(size_t number, expert_shape shape, const plx_imag
 
 void check_bank(plx_bank_options options, const expert_shape *shapes, size_t count,
                 const plx_image *image, size_t side) {
-    test_expert experts[MOST_EXPERTS];
-    plx_region regions[MOST_EXPERTS];
+    test_expert experts[MAX_EXPERTS];
+    plx_region regions[MAX_EXPERTS];
     plx_bank *bank;
     options.struct_size = sizeof options;
     assert_ok(plx_bank_create(&bank, &options, &err));

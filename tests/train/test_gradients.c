@@ -1,4 +1,4 @@
-/* Gradients and slopes against finite differences. */
+/* Gradients and derivatives against finite differences. */
 #include "graph/head.h"
 #include "math/transfers.h"
 #include "support/gradients.h"

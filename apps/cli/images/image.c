@@ -5,14 +5,14 @@
 
 #include "cli/images/reader.h"
 
-enum { MOST_PIXEL_BYTES = 32 }; /* four channels of doubles */
+enum { MAX_PIXEL_BYTES = 32 }; /* four channels of doubles */
 
 plx_status begin_image(reader *r, size_t width, size_t height, double most_per_byte) {
     if (!width || !height) return damaged(r, "it is %zu x %zu pixels", width, height);
-    if (width > PLX_MOST_IMAGE_SIDE || height > PLX_MOST_IMAGE_SIDE || width * height > MOST_PIXELS)
+    if (width > PLX_MOST_IMAGE_SIDE || height > PLX_MOST_IMAGE_SIDE || width * height > MAX_PIXELS)
         return fail(r->err, PLX_ERR_LIMIT,
                     "%.200s claims %zu x %zu pixels; the limits are %d a side and %d in all",
-                    r->path, width, height, PLX_MOST_IMAGE_SIDE, MOST_PIXELS);
+                    r->path, width, height, PLX_MOST_IMAGE_SIDE, MAX_PIXELS);
     if ((double)(width * height) > most_per_byte * r->size)
         return damaged(r, "it claims %zu x %zu pixels, but has only %.0f bytes", width, height,
                        r->size);
@@ -20,7 +20,7 @@ plx_status begin_image(reader *r, size_t width, size_t height, double most_per_b
                      : r->white == UINT16_MAX ? PLX_PIXEL_U16
                                               : PLX_PIXEL_F32;
     r->pixels = calloc(width * height, (size_t)1 << type);
-    r->line = calloc(width, MOST_PIXEL_BYTES);
+    r->line = calloc(width, MAX_PIXEL_BYTES);
     *r->image = (plx_image){sizeof *r->image, r->pixels, width, height, 0, type};
     if (r->pixels && r->line) return PLX_OK;
     return fail(r->err, PLX_ERR_MEMORY, "%.200s: out of memory for %zu x %zu pixels", r->path,

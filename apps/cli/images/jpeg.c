@@ -7,7 +7,7 @@
 
 #include <jerror.h>
 
-enum { MOST_PER_BYTE = 8 * 64 }; /* a bit for each block */
+enum { MAX_PER_BYTE = 8 * 64 }; /* a bit for each block */
 
 typedef struct decoder {
     struct jpeg_decompress_struct jpeg;
@@ -57,7 +57,7 @@ static plx_status decode(decoder *self) {
     if (!has_inks) jpeg->out_color_space = JCS_GRAYSCALE;
     r->n_channels = has_inks ? 3 : 1, r->white = UINT8_MAX;
     plx_status status = begin_image(r, jpeg->image_width, jpeg->image_height,
-                                    jpeg->arith_code ? MOST_PIXELS : MOST_PER_BYTE);
+                                    jpeg->arith_code ? MAX_PIXELS : MAX_PER_BYTE);
     if (status != PLX_OK) return status;
     jpeg_start_decompress(jpeg);
     for (size_t y = 0; y < r->image->height; y++) {

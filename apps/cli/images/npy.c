@@ -4,7 +4,7 @@
 
 #include "cli/images/reader.h"
 
-enum { MOST_HEADER = 4096 };
+enum { MAX_HEADER = 4096 };
 
 typedef struct array {
     size_t shape[3], size; /* of a cell */
@@ -38,12 +38,12 @@ static plx_status parse_header(const reader *r, const char *header, array *a) {
 
 static plx_status read_header(const reader *r, array *a) {
     unsigned char start[12] = {0};
-    char header[MOST_HEADER + 1] = "";
+    char header[MAX_HEADER + 1] = "";
     if (fread(start, 1, 10, r->file) != 10 || memcmp(start, "\x93NUMPY", 6) != 0 ||
         (start[6] > 1 && fread(start + 10, 1, 2, r->file) != 2))
         return damaged(r, "%s", "it does not start as an npy file does");
     size_t length = start[8] | (size_t)start[9] << 8;
-    if (start[10] || start[11] || length > MOST_HEADER ||
+    if (start[10] || start[11] || length > MAX_HEADER ||
         fread(header, 1, length, r->file) != length)
         return damaged(r, "%s", "its npy header is too long, or cut short");
     return parse_header(r, header, a);

@@ -2,7 +2,7 @@
 
 #include "cli/images/reader.h"
 
-enum { MOST_PER_BYTE = 8 * 1032 }; /* pixels of one bit, at deflate's greatest ratio */
+enum { MAX_PER_BYTE = 8 * 1032 }; /* pixels of one bit, at deflate's greatest ratio */
 
 static void give_up(png_structp png, const char *message) {
     const reader *r = png_get_error_ptr(png);
@@ -30,7 +30,7 @@ static plx_status decode(png_structp png, png_infop info, reader *r) {
     png_read_info(png, info);
     r->white = png_get_bit_depth(png, info) == 16 ? UINT16_MAX : UINT8_MAX;
     plx_status status = begin_image(r, png_get_image_width(png, info),
-                                    png_get_image_height(png, info), MOST_PER_BYTE);
+                                    png_get_image_height(png, info), MAX_PER_BYTE);
     if (status != PLX_OK) return status;
     png_set_expand(png);
     png_read_update_info(png, info);

@@ -8,8 +8,8 @@
 #include "cli/failure.h"
 #include "cli/images/image.h"
 
-#ifndef MOST_PIXELS
-#define MOST_PIXELS 2000000000
+#ifndef MAX_PIXELS
+#define MAX_PIXELS 2000000000
 #endif
 
 typedef struct reader {

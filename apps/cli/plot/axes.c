@@ -4,7 +4,7 @@
 
 #include "cli/plot/canvas.h"
 
-enum { MOST_TICKS = 24, LINE = 17 };
+enum { MAX_TICKS = 24, LINE = 17 };
 
 const range no_range = {INFINITY, -INFINITY};
 
@@ -22,14 +22,14 @@ range padded(range r, double share) {
 double share_of(range r, double value) { return (value - r.least) / (r.most - r.least); }
 
 /* Multiples of 1, 2 or 5 times a power of ten, as places on the axis. */
-static int find_ticks(axis a, double max_steps, double at[MOST_TICKS]) {
+static int find_ticks(axis a, double max_steps, double at[MAX_TICKS]) {
     if (a.is_bare) return 0;
     double rough = (a.span.most - a.span.least) / max_steps, power = pow(10, floor(log10(rough)));
     double step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : rough > power ? 2 : 1);
     int count = 0;
     if (a.is_log || a.is_whole) step = fmax(step, 1);
     for (double first = ceil(a.span.least / step - 1e-9);
-         count < MOST_TICKS && (first + count) * step <= a.span.most + 1e-9 * step; count++)
+         count < MAX_TICKS && (first + count) * step <= a.span.most + 1e-9 * step; count++)
         at[count] = (first + count) * step + 0.0;
     return count;
 }
@@ -52,7 +52,7 @@ box chart_area(box panel, bool has_key) {
 
 void draw_axes(cairo_t *cr, const chart *c, bool has_grid) {
     box b = c->area;
-    double at[MOST_TICKS], bottom = b.y + b.height;
+    double at[MAX_TICKS], bottom = b.y + b.height;
     for (int i = find_ticks(c->x, b.width < 200 ? 4 : 6, at); i--;) {
         double value = value_at(c->x, at[i]), x = chart_x(c, value);
         if (has_grid) fill_box(cr, (box){x - 0.3, b.y, 0.6, b.height}, faint);
@@ -96,7 +96,7 @@ void stroke_line(cairo_t *cr, size_t index) {
 void draw_scale(cairo_t *cr, box area, range span, const char *title) {
     box bar = {area.x + area.width + 8, area.y, title ? 12 : 6, area.height};
     cairo_pattern_t *ramp = cairo_pattern_create_linear(0, bar.y + bar.height, 0, bar.y);
-    double at[MOST_TICKS];
+    double at[MAX_TICKS];
     for (int i = 0; i <= 8; i++) {
         colour c = shade(i / 8.0);
         cairo_pattern_add_color_stop_rgb(ramp, i / 8.0, c.r, c.g, c.b);

@@ -156,7 +156,7 @@ static void draw_profile(cairo_t *cr, box area, axis y, const profile *p, size_t
     }
 }
 
-/* The charts share one scale, so that their slopes compare. */
+/* The charts share one scale, so that their derivatives compare. */
 bool draw_dependence(subject *s, cairo_t *cr, box panel) {
     size_t inputs[MAX_COLUMNS], count = s->axes ? find_named(s, inputs) : 0;
     if (!(s->axes ? need_explainer(s) : need_importances(s))) return false;

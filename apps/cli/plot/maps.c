@@ -4,7 +4,7 @@
 
 #include "cli/plot/plots.h"
 
-enum { MOST_PLANES = 16 };
+enum { MAX_PLANES = 16 };
 
 const char *needs_map(const subject *s) {
     return strcmp(s->info->kind, "som") == 0 ? NULL : "a model of the kind som";
@@ -121,7 +121,7 @@ bool draw_hits(subject *s, cairo_t *cr, box panel) {
 bool draw_planes(subject *s, cairo_t *cr, box panel) {
     const plx_map_info *map = map_of(s);
     if (!map) return false;
-    size_t count = map->n_components < MOST_PLANES ? map->n_components : MOST_PLANES;
+    size_t count = map->n_components < MAX_PLANES ? map->n_components : MAX_PLANES;
     size_t n_columns = (size_t)ceil(sqrt((double)count)),
            n_rows = (count + n_columns - 1) / n_columns;
     double width = panel.width / (double)n_columns,

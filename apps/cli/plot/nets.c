@@ -5,7 +5,7 @@
 #include "cli/plot/plots.h"
 #include "cli/words.h"
 
-enum { MOST_DRAWN_LINKS = 1500, N_BINS = 1024, MOST_HINTON_SIDE = 150 };
+enum { MAX_DRAWN_LINKS = 1500, N_BINS = 1024, MAX_HINTON_SIDE = 150 };
 
 #define LEAST_WEIGHT 1e-300 /* below any float, and safe to divide by */
 
@@ -94,7 +94,7 @@ static double least_drawn(const plx_net *net, double largest) {
     plx_link_info info;
     for (plx_link link = 0; next_link(net, &link, &info);)
         counts[(size_t)(N_BINS * fabs(info.weight) / largest)]++;
-    while (bin && (total += counts[bin]) + counts[bin - 1] <= MOST_DRAWN_LINKS) bin--;
+    while (bin && (total += counts[bin]) + counts[bin - 1] <= MAX_DRAWN_LINKS) bin--;
     return largest * (double)bin / N_BINS;
 }
 
@@ -108,7 +108,7 @@ bool draw_net(subject *s, cairo_t *cr, box panel) {
     double least = least_drawn(net, largest);
     size_t n_drawn = 0;
     plx_link_info info;
-    for (plx_link link = 0; n_drawn < MOST_DRAWN_LINKS && next_link(net, &link, &info);) {
+    for (plx_link link = 0; n_drawn < MAX_DRAWN_LINKS && next_link(net, &link, &info);) {
         double size = fabs(info.weight) / largest;
         colour c = hue(info.weight < 0);
         point from = at[info.source], to = at[info.target];
@@ -167,9 +167,9 @@ bool draw_hinton(subject *s, cairo_t *cr, box panel) {
     for (plx_link link = 0; next_link(net, &link, &info);)
         columns[info.source] = rows[info.target] = 1;
     double n_columns = (double)number_marked(columns, n), n_rows = (double)number_marked(rows, n);
-    bool is_cut = fmax(n_columns, n_rows) > MOST_HINTON_SIDE;
-    n_columns = fmin(fmax(n_columns, 1), MOST_HINTON_SIDE),
-    n_rows = fmin(fmax(n_rows, 1), MOST_HINTON_SIDE);
+    bool is_cut = fmax(n_columns, n_rows) > MAX_HINTON_SIDE;
+    n_columns = fmin(fmax(n_columns, 1), MAX_HINTON_SIDE),
+    n_rows = fmin(fmax(n_rows, 1), MAX_HINTON_SIDE);
     box area = chart_area((box){panel.x - 14, panel.y, panel.width + 14, panel.height - 14}, true);
     double cell = fmin(area.width / n_columns, area.height / n_rows), largest = largest_weight(net);
     area.width = cell * n_columns, area.height = cell * n_rows;

@@ -14,8 +14,8 @@ enum {
     MARGIN = 16,
     TITLE = 28,
     HELP_WIDTH = 80,
-    MOST_PANELS = 16,
-    MOST_BY_DEFAULT = 3
+    MAX_PANELS = 16,
+    MAX_BY_DEFAULT = 3
 };
 
 static bool always(const subject *s) { return s; }
@@ -54,7 +54,7 @@ static const struct plot {
 
 typedef struct sheet {
     subject subject;
-    const struct plot *panels[MOST_PANELS];
+    const struct plot *panels[MAX_PANELS];
     size_t count, n_columns;
 } sheet;
 
@@ -104,7 +104,7 @@ static const char *parse_plots(char *text, void *to) {
         while (p->name && (strlen(p->name) != length || strncasecmp(p->name, name, length) != 0))
             p++;
         if (!p->name) return plot_names();
-        if (page->count == MOST_PANELS) return "at most 16 plots";
+        if (page->count == MAX_PANELS) return "at most 16 plots";
         page->panels[page->count++] = p, name += length;
     }
     return NULL;
@@ -118,7 +118,7 @@ static bool choose(sheet *page) {
             return false;
         }
     for (const struct plot *p = page->count ? NULL : plots;
-         p && p->name && page->count < MOST_BY_DEFAULT; p++)
+         p && p->name && page->count < MAX_BY_DEFAULT; p++)
         if (!p->needs(s) && (p->is_usual(s) || (s->axes && p->draw == draw_regions)))
             page->panels[page->count++] = p;
     if (!page->count)
@@ -174,7 +174,7 @@ int plot_main(int argc, char **argv) {
         HEADING("the picture"),
         LETTERED('o', "output", "FILE", parse_text, &output,
                  "a .png or .svg; the default is MODEL's name with .png"),
-        OPTION("show", "PLOTS", parse_plots, &page, "which to draw, parted by commas"),
+        OPTION("show", "PLOTS", parse_plots, &page, "which to draw, separated by commas"),
         OPTION("axes", "X,Y", parse_text, &page.subject.axes,
                "the columns of regions (two numbers) or dependence (up to 4)"),
         LETTERED('q', "quiet", NULL, parse_flag, &quiet, "no notes; warnings stay"),

@@ -4,7 +4,7 @@
 
 #include "cli/plot/plots.h"
 
-enum { MOST_LABELS = 100, MAX_TARGETS = 8 };
+enum { MAX_LABELS = 100, MAX_TARGETS = 8 };
 
 const char *needs_curve(const subject *s) {
     return s->info->progress->epoch ? NULL : "a model that Plexa has trained";
@@ -43,7 +43,7 @@ bool draw_curve(subject *s, cairo_t *cr, box panel) {
 
 const char *needs_classes(const subject *s) {
     if (s->info->task != PLX_TASK_CLASSIFICATION) return "a classifier";
-    if (plx_model_target(s->model, 0)->n_labels > MOST_LABELS) return "at most 100 classes";
+    if (plx_model_target(s->model, 0)->n_labels > MAX_LABELS) return "at most 100 classes";
     return s->data && column_for(s, true, 0) != SIZE_MAX ? NULL : "DATA with the target";
 }
 
@@ -107,7 +107,7 @@ static point point_of(const subject *s, size_t row, size_t column, double answer
 static bool draw_pairs(const subject *s, cairo_t *cr, box panel, const double *answers,
                        size_t count, bool is_residual) {
     const char *names[MAX_TARGETS];
-    size_t columns[MAX_TARGETS], rows[MOST_POINTS + 1], width = s->info->n_answers;
+    size_t columns[MAX_TARGETS], rows[MAX_POINTS + 1], width = s->info->n_answers;
     size_t n_targets = s->info->n_targets < MAX_TARGETS ? s->info->n_targets : MAX_TARGETS;
     range x = no_range, y = {0, 0};
     if (!find_answered_rows(s, rows, count)) return false;

@@ -26,7 +26,7 @@ size_t column_for(const subject *s, bool is_target, size_t index) {
     return is_by_position && place < count ? place : SIZE_MAX;
 }
 
-size_t row_step(const subject *s) { return plx_data_row_count(s->data) / MOST_POINTS + 1; }
+size_t row_step(const subject *s) { return plx_data_row_count(s->data) / MAX_POINTS + 1; }
 
 static double setting_of(const subject *s, const char *name) {
     for (size_t i = 0; i < s->info->n_settings; i++)

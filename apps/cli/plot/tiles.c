@@ -5,7 +5,7 @@
 
 #include "cli/plot/plots.h"
 
-enum { MOST_TILES = 64, KEY = KEY_WIDTH - 16 };
+enum { MAX_TILES = 64, KEY = KEY_WIDTH - 16 };
 
 const char *needs_rbm(const subject *s) {
     return strcmp(s->info->kind, "rbm") == 0 ? NULL : "a model of the kind rbm";
@@ -59,13 +59,13 @@ static void draw_tiles(cairo_t *cr, box panel, const double *values, size_t coun
 bool draw_filters(subject *s, cairo_t *cr, box panel) {
     const plx_net *net = plx_model_net(s->model);
     size_t n_pixels = plx_net_input_count(net), count = 0;
-    double *weights = allocate(MOST_TILES * n_pixels, sizeof *weights), largest[MOST_TILES] = {0};
+    double *weights = allocate(MAX_TILES * n_pixels, sizeof *weights), largest[MAX_TILES] = {0};
     plx_link_info link = {.struct_size = sizeof link};
     if (!weights) return false;
     for (plx_link next = 0; (next = plx_net_next_link(net, next));) {
         plx_net_get_link(net, next, &link, NULL);
         size_t filter = link.target - n_pixels;
-        if (link.source >= n_pixels || filter >= MOST_TILES) continue;
+        if (link.source >= n_pixels || filter >= MAX_TILES) continue;
         weights[filter * n_pixels + link.source] = link.weight;
         largest[filter] = fmax(largest[filter], fabs(link.weight));
         if (filter >= count) count = filter + 1;
@@ -79,13 +79,13 @@ bool draw_filters(subject *s, cairo_t *cr, box panel) {
 
 bool draw_samples(subject *s, cairo_t *cr, box panel) {
     size_t n_pixels = s->info->n_inputs;
-    double *rows = allocate(MOST_TILES * n_pixels, sizeof *rows);
+    double *rows = allocate(MAX_TILES * n_pixels, sizeof *rows);
     plx_sample_options options = {.struct_size = sizeof options, .means = true};
     bool is_drawn =
-        rows && succeeded(s, plx_rbm_sample(s->model, &options, MOST_TILES, rows, &s->err));
+        rows && succeeded(s, plx_rbm_sample(s->model, &options, MAX_TILES, rows, &s->err));
     range span = no_range;
-    for (size_t i = 0; is_drawn && i < MOST_TILES * n_pixels; i++) widen(&span, rows[i]);
-    if (is_drawn) draw_tiles(cr, panel, rows, MOST_TILES, n_pixels, padded(span, 0), "mean value");
+    for (size_t i = 0; is_drawn && i < MAX_TILES * n_pixels; i++) widen(&span, rows[i]);
+    if (is_drawn) draw_tiles(cr, panel, rows, MAX_TILES, n_pixels, padded(span, 0), "mean value");
     free(rows);
     return is_drawn;
 }

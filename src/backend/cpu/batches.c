@@ -2,9 +2,9 @@
 #include "backend/cpu/cpu.h"
 
 enum {
-    PART_ROWS = 128,            /* the fewest that pay for a gradient of their own */
-    MOST_PART_FLOATS = 1 << 22, /* in all the parts' gradients together */
-    STEP_CHUNK = 256            /* rows of 16 weights that are summed and stepped together */
+    PART_ROWS = 128,           /* the fewest that pay for a gradient of their own */
+    MAX_PART_FLOATS = 1 << 22, /* in all the parts' gradients together */
+    STEP_CHUNK = 256           /* rows of 16 weights that are summed and stepped together */
 };
 
 typedef struct batch {
@@ -25,7 +25,7 @@ static size_t usual_height(const plx_cpu *cpu) {
 }
 
 /* A multiple of 6 and of 16, which suits dense and sparse blocks alike. */
-static size_t recall_height(const plx_cpu *cpu) {
+static size_t inference_height(const plx_cpu *cpu) {
     return plx_min(cpu->plan.work <= PLX_CACHED_WORK ? 96 : 192, cpu->tile_rows);
 }
 
@@ -54,10 +54,10 @@ static void deliver(const plx_tile *tile, float *outputs) {
             *outputs++ = tile->at.values[i * cpu->plan.stride + cpu->plan.output_slots[k]];
 }
 
-static void recall_part(void *context, size_t part, size_t worker) {
+static void infer_part(void *context, size_t part, size_t worker) {
     const batch *all = context;
     plx_cpu *cpu = all->cpu;
-    size_t height = recall_height(cpu), first = part * height;
+    size_t height = inference_height(cpu), first = part * height;
     plx_rows rows = plx_rows_slice(all->rows, first, plx_min(height, all->rows->count - first));
     plx_tile tile = plx_tile_start(cpu, worker, all->pool, &rows, NULL, false);
     float *outputs = all->outputs + first * cpu->plan.head.count;
@@ -72,22 +72,22 @@ static void recall_part(void *context, size_t part, size_t worker) {
     if (!tile.outputs) deliver(&tile, outputs);
 }
 
-void plx_cpu_recall(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
-                    size_t count, float *outputs) {
+void plx_cpu_infer(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
+                   size_t count, float *outputs) {
     plx_cpu *cpu = (plx_cpu *)backend;
     if (count == 1 && !sparse && cpu->tiny.n_layers) {
-        cpu->kernels->recall_tiny(&cpu->tiny, inputs, outputs);
+        cpu->kernels->infer_tiny(&cpu->tiny, inputs, outputs);
         return;
     }
     if (count == 1 && !sparse && cpu->is_chain && cpu->plan.work < PLX_WORTH_SHARING) {
-        plx_chain_recall_row(cpu, inputs, outputs);
+        plx_chain_infer_row(cpu, inputs, outputs);
         return;
     }
     size_t width = cpu->plan.net->n_inputs;
     plx_rows rows = plx_input_rows(inputs, sparse, count, width);
     batch all = {.cpu = cpu, .rows = &rows, .outputs = outputs};
-    all.n_parts = count == 1 ? 1 : plx_ceil_div(count, recall_height(cpu));
-    run_parts(&all, recall_part);
+    all.n_parts = count == 1 ? 1 : plx_ceil_div(count, inference_height(cpu));
+    run_parts(&all, infer_part);
 }
 
 /* Where the inputs feed one unit, a copy would cost as much as the work. The thin gradient
@@ -130,7 +130,7 @@ static void score_part(void *context, size_t part, size_t worker) {
 }
 
 static void score_parts(batch *all) {
-    double losses[PLX_MOST_PARTS];
+    double losses[PLX_MAX_PARTS];
     all->losses = losses;
     run_parts(all, score_part);
     for (size_t part = 0; part < all->n_parts; part++) all->cpu->base.tally.loss += losses[part];
@@ -140,20 +140,20 @@ static void score_parts(batch *all) {
 /* The ranks of a split net meet within each tile, so their tiles go in one order. */
 static size_t count_parts(const plx_cpu *cpu, size_t n_rows, size_t most) {
     if (cpu->plan.sharers) return 1;
-    return plx_max(plx_min(n_rows / PART_ROWS, plx_min(most, PLX_MOST_PARTS)), 1);
+    return plx_max(plx_min(n_rows / PART_ROWS, plx_min(most, PLX_MAX_PARTS)), 1);
 }
 
 /* A large net's gradient comes from memory and goes back there, so its parts are twice as long. */
 static size_t learning_parts(const plx_cpu *cpu, size_t n_rows) {
     return count_parts(cpu, cpu->is_large ? (n_rows + PART_ROWS) / 2 : n_rows,
-                       MOST_PART_FLOATS / plx_max(cpu->gradient_size, 1));
+                       MAX_PART_FLOATS / plx_max(cpu->gradient_size, 1));
 }
 
 void plx_cpu_test(plx_backend *backend, const plx_rows *rows, const plx_objective *objective) {
     score_parts(&(batch){.cpu = (plx_cpu *)backend,
                          .rows = rows,
                          .objective = objective,
-                         .n_parts = count_parts((plx_cpu *)backend, rows->count, PLX_MOST_PARTS)});
+                         .n_parts = count_parts((plx_cpu *)backend, rows->count, PLX_MAX_PARTS)});
 }
 
 bool plx_cpu_accumulate(plx_backend *backend, const plx_rows *rows,

@@ -39,7 +39,7 @@ void plx_chain_spread_biases(const plx_cpu *cpu) {
                 cpu->planes[stage->biases].weights[i / PLX_PANEL];
 }
 
-void plx_chain_recall_row(plx_cpu *cpu, const float *inputs, float *outputs) {
+void plx_chain_infer_row(plx_cpu *cpu, const float *inputs, float *outputs) {
     const plx_op *op = cpu->plan.forward.at + 1;
     const plx_stage *last = last_of(&cpu->plan);
     plx_tile row = {

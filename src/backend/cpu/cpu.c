@@ -3,7 +3,7 @@
 
 #include "core/error.h"
 
-enum { MOST_TILE_ROWS = 256, MOST_TILE_FLOATS = 1 << 22, CACHED_TILE_FLOATS = 160 << 10 };
+enum { MAX_TILE_ROWS = 256, MAX_TILE_FLOATS = 1 << 22, CACHED_TILE_FLOATS = 160 << 10 };
 
 static void destroy(plx_backend *backend) {
     plx_cpu *cpu = (plx_cpu *)backend;
@@ -47,12 +47,12 @@ static void store(plx_backend *backend) {
 static const plx_backend_ops ops = {.destroy = destroy,
                                     .load = load,
                                     .store = store,
-                                    .recall = plx_cpu_recall,
+                                    .recall = plx_cpu_infer,
                                     .test = plx_cpu_test,
                                     .learn_each = plx_cpu_learn_each,
                                     .learn = plx_cpu_learn,
                                     .accumulate = plx_cpu_accumulate,
-                                    .take_tally = plx_take_own_tally,
+                                    .take_loss_sum = plx_take_own_loss_sum,
                                     .take_gradient = plx_cpu_take_gradient,
                                     .run = plx_cpu_run};
 
@@ -105,13 +105,14 @@ static void allocate_workspace(plx_cpu *cpu, plx_workspace *space) {
     size_t strip =
         (size_t)PLX_STRIP * PLX_PANEL * plx_max(plan->widest_stage, PLX_STEP_ROWS + n_rows);
     space->values = floats(cpu, n_rows, cpu->plan.stride);
-    space->wish_list = plx_arena_alloc(&cpu->arena, PLX_MOST_WISHES, sizeof *space->wish_list);
+    space->prefetch_list =
+        plx_arena_alloc(&cpu->arena, PLX_MAX_PREFETCHES, sizeof *space->prefetch_list);
     space->scratch = floats(cpu, 1, strip);
     if (cpu->column_biases) space->columns = floats(cpu, n_rows, cpu->plan.stride);
     if (!cpu->setup.weights) return;
     if (cpu->is_large || plan->sharers)
         space->packed = floats(cpu, n_rows, plx_round_up(plan->widest_stage, PLX_STEP_ROWS));
-    space->slopes = floats(cpu, n_rows, cpu->plan.stride);
+    space->derivatives = floats(cpu, n_rows, cpu->plan.stride);
     space->deltas = floats(cpu, n_rows, cpu->plan.stride);
     space->head = floats(cpu, 4, n_outputs);
     space->head_deltas = floats(cpu, plan->has_plain_head ? 0 : n_rows, n_outputs);
@@ -158,8 +159,8 @@ static size_t count_tile_rows(const plx_cpu *cpu) {
         (cpu->plan.stages->role == PLX_STAGE_INPUT ? 2 * plx_padded(cpu->plan.stages->count) : 0);
     size_t most = cpu->plan.work <= PLX_CACHED_WORK
                       ? CACHED_TILE_FLOATS / touched / PLX_PANEL * PLX_PANEL
-                      : MOST_TILE_FLOATS / cpu->plan.stride;
-    return plx_max(plx_min(most, MOST_TILE_ROWS), PLX_PANEL);
+                      : MAX_TILE_FLOATS / cpu->plan.stride;
+    return plx_max(plx_min(most, MAX_TILE_ROWS), PLX_PANEL);
 }
 
 static bool allocate(plx_cpu *cpu) {
@@ -167,7 +168,7 @@ static bool allocate(plx_cpu *cpu) {
     cpu->is_large = cpu->plan.work > 2 * PLX_CACHED_WORK && !is_convolved(cpu);
     if (cpu->plan.options.recurrence) cpu->setup.pool = NULL;
     cpu->tile_rows = count_tile_rows(cpu);
-    size_t n_workers = plx_pool_lanes(cpu->setup.pool);
+    size_t n_workers = plx_pool_workers(cpu->setup.pool);
     cpu->workers = plx_arena_alloc(&cpu->arena, n_workers, sizeof *cpu->workers);
     if (!cpu->workers || !allocate_planes(cpu)) return false;
     for (size_t i = 0; i < n_workers; i++) allocate_workspace(cpu, &cpu->workers[i]);
@@ -177,7 +178,7 @@ static bool allocate(plx_cpu *cpu) {
             plx_arena_alloc(&cpu->arena, cpu->small_size / PLX_PANEL, sizeof(uint16_t));
         cpu->percolation = floats(cpu, 3, cpu->plan.stride);
         cpu->nonzero = plx_arena_alloc(&cpu->arena, cpu->plan.widest_stage, sizeof *cpu->nonzero);
-        cpu->overlaps = floats(cpu, PLX_MOST_DEFERRED, PLX_MOST_DEFERRED);
+        cpu->overlaps = floats(cpu, PLX_MAX_DEFERRED, PLX_MAX_DEFERRED);
         if (cpu->plan.options.recurrence) cpu->parts[0] = floats(cpu, 1, cpu->gradient_size);
     }
     return !cpu->arena.failed;

@@ -11,12 +11,12 @@
 #include "kernels/cpu/net.h"
 
 enum {
-    PLX_MOST_PARTS = 32,
-    PLX_MOST_WISHES = 4096,
+    PLX_MAX_PARTS = 32,
+    PLX_MAX_PREFETCHES = 4096,
     PLX_CACHED_WORK = 1 << 17, /* so many weights stay in the second-level cache beside a tile */
     PLX_STRIP = 4,             /* panels that are finished together, while they are in cache */
     PLX_STEP_ROWS = 48,        /* sources whose gradient is made and spent together */
-    PLX_MOST_DEFERRED = 48     /* patterns whose steps may wait in per-pattern learning */
+    PLX_MAX_DEFERRED = 48      /* patterns whose steps may wait in per-pattern learning */
 };
 
 /* Multiply-adds below which handing work to another core costs more than it saves. */
@@ -24,7 +24,7 @@ enum {
 
 /* A plan's segment in memory. */
 typedef struct plx_planes {
-    float *weights, *states[PLX_MOST_STATES];
+    float *weights, *states[PLX_MAX_STATES];
     size_t gradient;   /* its offset in a gradient */
     float *transposed; /* in a small net: room for W^T, where deltas go back through it */
     plx_tuning tuning;
@@ -33,13 +33,13 @@ typedef struct plx_planes {
 
 /* One thread's memory. */
 typedef struct plx_workspace {
-    float *values, *slopes, *deltas, *head_deltas; /* a frame's */
+    float *values, *derivatives, *deltas, *head_deltas; /* a frame's */
     float *columns; /* the values again, where inference transposes them */
     float *packed;  /* in a large or split net, one stage's rows without gaps */
     float *scratch; /* for one kernel call or two */
     float *head;    /* room for the loss of a row */
-    const void **wish_list;
-    plx_wishes wishes;
+    const void **prefetch_list;
+    plx_prefetches prefetches;
     bool *skipped;      /* by output, for the last row */
     uint16_t *learning; /* the same by panel, for one stage */
 } plx_workspace;
@@ -61,10 +61,10 @@ typedef struct plx_cpu {
     size_t gradient_size, small_size; /* all but dense products come first, and are `small` */
     float *small_gradient;
     uint16_t *small_mask;
-    float *overlaps;              /* the products of deferred rows with each other */
-    uint32_t *nonzero;            /* the inputs of one row that are not 0 */
-    float *percolation;           /* three rows of slots */
-    float *parts[PLX_MOST_PARTS]; /* gradients, allocated when first needed */
+    float *overlaps;             /* the products of deferred rows with each other */
+    uint32_t *nonzero;           /* the inputs of one row that are not 0 */
+    float *percolation;          /* three rows of slots */
+    float *parts[PLX_MAX_PARTS]; /* gradients, allocated when first needed */
     size_t n_parts_used;
     plx_arena arena;
 } plx_cpu;
@@ -186,7 +186,7 @@ static inline plx_step_job plx_segment_step(const plx_cpu *cpu, size_t index, si
     plx_step_job job = {.n_rows = n_rows,
                         .weights = planes->weights + first * PLX_PANEL,
                         .gradient = gradient,
-                        .live = segment->trainable ? segment->trainable + first : NULL,
+                        .trainable = segment->trainable ? segment->trainable + first : NULL,
                         .columns = PLX_ALL_COLUMNS,
                         .coefficients = segment->is_bias ? step->biases : step->links,
                         .tuning = planes->tuning};
@@ -268,7 +268,7 @@ PLX_CPU_OP(percolate);
 bool plx_is_chain(const plx_plan *plan);
 bool plx_chain_gains_by_columns(const plx_plan *plan);
 void plx_chain_spread_biases(const plx_cpu *cpu);
-void plx_chain_recall_row(plx_cpu *cpu, const float *inputs, float *outputs);
+void plx_chain_infer_row(plx_cpu *cpu, const float *inputs, float *outputs);
 void plx_chain_forward_columns(const plx_tile *tile);
 
 /* tiny.c. The second gives false, and does nothing, for a net or a step that it does not suit. */
@@ -277,8 +277,8 @@ bool plx_tiny_learn_each(plx_cpu *cpu, const plx_rows *rows, const plx_objective
                          const plx_step *step);
 
 /* batches.c */
-void plx_cpu_recall(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
-                    size_t count, float *outputs);
+void plx_cpu_infer(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
+                   size_t count, float *outputs);
 void plx_cpu_test(plx_backend *backend, const plx_rows *rows, const plx_objective *objective);
 bool plx_cpu_accumulate(plx_backend *backend, const plx_rows *rows, const plx_objective *objective);
 bool plx_cpu_learn(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,

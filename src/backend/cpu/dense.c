@@ -26,7 +26,7 @@ static void forward_strip(const void *context, size_t first, size_t n_panels,
             plx_product product = plx_forward_product(job->tile, op);
             product.n_panels = n_panels;
             product.adds = op->adds || job->done;
-            product.wishes = &space->wishes;
+            product.prefetches = &space->prefetches;
             product.b += first * product.b_panel;
             product.c += first * product.c_panel;
             (job->tile->is_alone ? kernels->multiply_row : kernels->multiply)(&product);
@@ -130,7 +130,7 @@ static void gradient_strip(const void *context, size_t first, size_t n_panels,
     plx_product product =
         plx_gradient_product(tile, op, step ? plx_weights_of(tile, op) : plx_gradient_of(tile, op));
     product.n_panels = n_panels;
-    product.wishes = &space->wishes;
+    product.prefetches = &space->prefetches;
     product.adds = tile->adds || is_plain;
     if (is_plain) {
         product.scale = step->links[SGD_RATE];

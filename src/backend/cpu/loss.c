@@ -12,7 +12,7 @@ static double squared_loss(const plx_tile *tile, const plx_op *op) {
         job.outputs = frame->values + at;
         job.targets = plx_row_targets(frame->rows, row, tile->space->head);
         job.weight = plx_row_weight(frame->rows, row);
-        if (frame->deltas) job.slopes = frame->slopes + at;
+        if (frame->deltas) job.derivatives = frame->derivatives + at;
         if (frame->deltas) job.deltas = frame->deltas + at;
         loss += (double)job.weight * tile->cpu->kernels->squared_error(&job);
     }

@@ -21,9 +21,9 @@ typedef struct plx_online {
     size_t t;         /* the row under way, within the run */
     size_t n_nonzero; /* in that row */
     size_t run;       /* rows whose steps are deferred together; 0 for no deferring */
-    float powers[PLX_MOST_DEFERRED + 1][4]; /* M^t */
-    float keeps[2][PLX_MOST_DEFERRED];      /* by t: M^t[0][0] and M^t[0][1] */
-    float traces[2][PLX_MOST_DEFERRED];     /* M^j u, counted back from the end */
+    float powers[PLX_MAX_DEFERRED + 1][4]; /* M^t */
+    float keeps[2][PLX_MAX_DEFERRED];      /* by t: M^t[0][0] and M^t[0][1] */
+    float traces[2][PLX_MAX_DEFERRED];     /* M^j u, counted back from the end */
 } online;
 
 static bool is_deferrable(const plx_tile *tile, const plx_op *op) {
@@ -41,7 +41,7 @@ static bool is_deferred(const online *self, const plx_op *op) {
 static void take_powers(online *self) {
     double columns[3][2], power[4] = {1, 0, 0, 1};
     for (int i = 0; i < 3; i++) {
-        float state[PLX_MOST_STATES] = {i == 1};
+        float state[PLX_MAX_STATES] = {i == 1};
         columns[i][0] = plx_step_apply(self->step->kind, i == 0, i == 2, state, self->step->links);
         columns[i][1] = state[0];
     }
@@ -68,7 +68,7 @@ static void choose_run(online *self, const plx_tile *tile) {
         if (op->kind == PLX_OP_DENSE &&
             (self->cpu->planes[op->segment].is_deferred = is_deferrable(tile, op)))
             width += op->to.count;
-    self->run = !width ? 0 : width < 256 ? PLX_PANEL : PLX_MOST_DEFERRED;
+    self->run = !width ? 0 : width < 256 ? PLX_PANEL : PLX_MAX_DEFERRED;
     self->run = plx_min(self->run, self->cpu->tile_rows / PLX_PANEL * PLX_PANEL);
     if (self->run) take_powers(self);
 }
@@ -82,7 +82,7 @@ static void multiply_strip(const void *context, size_t first, size_t n_panels,
                            plx_workspace *space) {
     const shared_product *job = context;
     plx_product strip = job->product;
-    strip.n_panels = n_panels, strip.wishes = &space->wishes;
+    strip.n_panels = n_panels, strip.prefetches = &space->prefetches;
     strip.b += first * strip.b_panel, strip.c += first * strip.c_panel;
     job->kernels->multiply(&strip);
 }
@@ -107,8 +107,8 @@ static void find_overlaps(const plx_tile *tile) {
                                               .a_depth = 1,
                                               .b = tile->space->scratch,
                                               .b_depth = PLX_PANEL,
-                                              .c = cpu->overlaps + s * PLX_MOST_DEFERRED + s,
-                                              .c_row = PLX_MOST_DEFERRED,
+                                              .c = cpu->overlaps + s * PLX_MAX_DEFERRED + s,
+                                              .c_row = PLX_MAX_DEFERRED,
                                               .scale = 1});
     }
 }
@@ -156,7 +156,7 @@ static void correct(const online *self, const plx_tile *row, const plx_op *op) {
     cpu->kernels->multiply_row(&(plx_product){.n_rows = 1,
                                               .n_panels = plx_panels(op->to),
                                               .depth = t,
-                                              .a = cpu->overlaps + t * PLX_MOST_DEFERRED,
+                                              .a = cpu->overlaps + t * PLX_MAX_DEFERRED,
                                               .a_depth = 1,
                                               .b = row->space->deltas + op->to.slot,
                                               .b_depth = cpu->plan.stride,
@@ -169,7 +169,7 @@ static void correct(const online *self, const plx_tile *row, const plx_op *op) {
 
 static void weigh_overlaps(const online *self, size_t n_rows) {
     for (size_t t = 1; t < n_rows; t++) {
-        float *overlaps = self->cpu->overlaps + t * PLX_MOST_DEFERRED;
+        float *overlaps = self->cpu->overlaps + t * PLX_MAX_DEFERRED;
         const float *traces = self->traces[0] + self->run - t;
         for (size_t s = 0; s < t; s++) overlaps[s] *= traces[s];
     }
@@ -291,7 +291,7 @@ static void learn_run(online *self, const plx_tile *tile) {
         run_row(&row, computing, end);
         run_row(&row, plan->backward.at, plan->backward.at + plan->backward.count);
         row.at.values += plan->stride;
-        row.at.slopes += plan->stride;
+        row.at.derivatives += plan->stride;
         row.at.deltas += plan->stride;
     }
     if (!self->skips_zeros) for_deferred(self, tile, close_run);

@@ -85,8 +85,8 @@ PLX_CPU_OP(percolate) {
         if (trainable && !plx_mask_has(trainable, t)) continue;
         float change = errors_of(cpu)[slot];
         if (stage->is_read)
-            change +=
-                plx_wanted_change(tile->at.slopes[slot], wanted_of(cpu)[slot], mass_of(cpu)[slot]);
+            change += plx_wanted_change(tile->at.derivatives[slot], wanted_of(cpu)[slot],
+                                        mass_of(cpu)[slot]);
         plx_percolated unit = plx_percolate(tile->at.deltas[slot], change, squares[t], sizes[t]);
         by_square[t] = unit.by_square, by_cube[t] = unit.by_cube,
         tile->at.deltas[slot] = unit.signal;

@@ -7,7 +7,7 @@ enum { MIN_ROWS_AS_COLUMNS = 3 };
 
 typedef struct csr_pass {
     const plx_kernels *kernels;
-    plx_listed links;
+    plx_csr links;
     plx_range from, to;
     size_t stride;
     size_t column_rows; /* the rows that go as columns */
@@ -26,7 +26,7 @@ static csr_pass start_pass(const plx_tile *tile, const plx_op *op) {
         pass.source_columns = tile->space->scratch;
         pass.target_columns = pass.source_columns + plx_padded(op->from.count) * PLX_PANEL;
     }
-    pass.links = (plx_listed){op->to.count, pass.from.slot, op->starts, op->slots};
+    pass.links = (plx_csr){op->to.count, pass.from.slot, op->starts, op->slots};
     return pass;
 }
 
@@ -96,15 +96,15 @@ PLX_CPU_OP(join) {
         plx_clear_range(tile->cpu, op->to, at->values, i, i + 1);
         for (size_t t = 0; t < op->to.count; t++)
             plx_join_target(op, t, plx_weights_of(tile, op) + op->starts[t], at->values + row,
-                            at->slopes ? at->slopes + row : NULL);
+                            at->derivatives ? at->derivatives + row : NULL);
     }
     return op + 1;
 }
 
 PLX_CPU_OP(join_backward) {
-    const plx_listed links = {op->to.count, 0, op->starts, op->slots};
+    const plx_csr links = {op->to.count, 0, op->starts, op->slots};
     for (size_t i = 0, row = 0; i < tile->at.n_rows; i++, row += tile->cpu->plan.stride)
-        tile->cpu->kernels->by_row.backward(&links, tile->at.slopes + row + *op->partials,
+        tile->cpu->kernels->by_row.backward(&links, tile->at.derivatives + row + *op->partials,
                                             tile->at.deltas + row + op->to.slot,
                                             tile->at.deltas + row);
     return op + 1;

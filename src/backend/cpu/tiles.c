@@ -35,7 +35,7 @@ plx_tile plx_tile_start(plx_cpu *cpu, size_t worker, plx_pool *pool, const plx_r
     return (plx_tile){.at = {.n_rows = rows->count,
                              .rows = rows,
                              .values = space->values,
-                             .slopes = learns ? space->slopes : NULL,
+                             .derivatives = learns ? space->derivatives : NULL,
                              .deltas = learns ? space->deltas : NULL,
                              .head_deltas = space->head_deltas,
                              .objective = objective},
@@ -61,8 +61,8 @@ float *plx_gradient_begin(const plx_tile *tile, const plx_op *op) {
 /* A mask that the caller may narrow: what the job trains so far. */
 static uint16_t *own_mask(const plx_cpu *cpu, plx_step_job *job) {
     for (size_t i = 0; i < job->n_rows; i++)
-        cpu->small_mask[i] = job->live ? job->live[i] : PLX_ALL_COLUMNS;
-    job->live = cpu->small_mask;
+        cpu->small_mask[i] = job->trainable ? job->trainable[i] : PLX_ALL_COLUMNS;
+    job->trainable = cpu->small_mask;
     return cpu->small_mask;
 }
 
@@ -91,26 +91,26 @@ const plx_op *plx_gradient_end(const plx_tile *tile, const plx_op *op) {
     return op + 1;
 }
 
-static void wish_for(plx_workspace *space, const void *start, size_t bytes) {
-    const void **end = space->wishes.end;
-    size_t room = (size_t)(space->wish_list + PLX_MOST_WISHES - end);
+static void queue_prefetch(plx_workspace *space, const void *start, size_t bytes) {
+    const void **end = space->prefetches.end;
+    size_t room = (size_t)(space->prefetch_list + PLX_MAX_PREFETCHES - end);
     size_t count = plx_min(plx_ceil_div(bytes, CACHE_LINE), room);
     for (size_t i = 0; i < count; i++) end[i] = (const char *)start + i * CACHE_LINE;
-    space->wishes.end += count;
+    space->prefetches.end += count;
 }
 
 /* A row that is not next to the last may end in one more line than its size suggests. */
-static void wish_for_rows(plx_workspace *space, const plx_rows *rows, size_t first, size_t count,
-                          const void *array, size_t stride, size_t width) {
+static void queue_rows(plx_workspace *space, const plx_rows *rows, size_t first, size_t count,
+                       const void *array, size_t stride, size_t width) {
     const char *bytes = array;
     if (!rows->order && stride == width) {
-        wish_for(space, bytes + (rows->first + first) * stride, count * stride);
+        queue_prefetch(space, bytes + (rows->first + first) * stride, count * stride);
         return;
     }
     for (size_t i = first; i < first + count; i++) {
         const char *row = bytes + plx_row_at(rows, i) * stride;
-        wish_for(space, row, width);
-        wish_for(space, row + width - 1, 1);
+        queue_prefetch(space, row, width);
+        queue_prefetch(space, row + width - 1, 1);
     }
 }
 
@@ -119,15 +119,15 @@ void plx_tile_look_ahead(const plx_tile *tile, const float *outputs) {
     plx_workspace *space = tile->space;
     size_t answer = tile->cpu->plan.head.count * sizeof(float),
            cell = rows->floats ? sizeof(float) : 1;
-    space->wishes = (plx_wishes){space->wish_list, space->wish_list};
+    space->prefetches = (plx_prefetches){space->prefetch_list, space->prefetch_list};
     if (rows->count < FEWEST_ROWS_AHEAD || tile->cpu->plan.work < LEAST_WORK_AHEAD) return;
     if (tile->cpu->plan.work <= 4 * plx_dense_width(rows)) return; /* no product could fetch them */
-    if (outputs) wish_for(space, outputs, rows->count * answer);
-    if (rows->targets) wish_for_rows(space, rows, 0, rows->count, rows->targets, answer, answer);
+    if (outputs) queue_prefetch(space, outputs, rows->count * answer);
+    if (rows->targets) queue_rows(space, rows, 0, rows->count, rows->targets, answer, answer);
     if (plx_dense_width(rows))
-        wish_for_rows(space, rows, rows->count, plx_min(rows->count, rows->beyond),
-                      rows->floats ? (const void *)rows->floats : rows->bytes,
-                      rows->input_stride * cell, plx_dense_width(rows) * cell);
+        queue_rows(space, rows, rows->count, plx_min(rows->count, rows->beyond),
+                   rows->floats ? (const void *)rows->floats : rows->bytes,
+                   rows->input_stride * cell, plx_dense_width(rows) * cell);
 }
 
 typedef struct strips {
@@ -146,7 +146,8 @@ static void run_strip(void *context, size_t task, size_t worker) {
 void plx_for_strips(const plx_tile *tile, size_t n_panels, size_t work, plx_strip_fn run,
                     const void *job) {
     if (tile->pool && work >= PLX_WORTH_SHARING) {
-        size_t count = plx_round_up(plx_ceil_div(n_panels, PLX_STRIP), plx_pool_lanes(tile->pool));
+        size_t count =
+            plx_round_up(plx_ceil_div(n_panels, PLX_STRIP), plx_pool_workers(tile->pool));
         strips all = {tile->cpu, n_panels, plx_min(count, n_panels), run, job};
         plx_parallel_for(tile->pool, all.count, run_strip, &all);
         return;

@@ -4,8 +4,7 @@
 void plx_tiny_describe(plx_cpu *cpu) {
     const plx_plan *plan = &cpu->plan;
     size_t n_layers = plan->n_stages - 1;
-    if (!cpu->is_chain || n_layers > PLX_MOST_TINY_LAYERS || plan->stages->count > PLX_PANEL)
-        return;
+    if (!cpu->is_chain || n_layers > PLX_MAX_TINY_LAYERS || plan->stages->count > PLX_PANEL) return;
     for (size_t l = 0; l < n_layers; l++) {
         const plx_stage *source = &plan->stages[l], *stage = source + 1;
         if (stage->count > cpu->kernels->lanes || stage->products->source != source || stage->extra)

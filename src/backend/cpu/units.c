@@ -32,24 +32,25 @@ static size_t place_in_stage(const plx_op *op) { return op->to.slot - op->target
 
 void plx_activate_strip(const plx_tile *tile, const plx_op *op, size_t first, size_t n_panels) {
     plx_slot_rows at = plx_target_rows(tile, op);
-    float *slopes = tile->at.slopes;
+    float *derivatives = tile->at.derivatives;
     first *= PLX_PANEL;
     tile->cpu->kernels->activate[op->target->transfer](
         (plx_area){tile->at.n_rows, n_panels, at.stride}, at.first + first,
         plx_weights_of(tile, op) + place_in_stage(op) + first,
-        slopes ? slopes + op->to.slot + first : NULL, slopes ? tile->at.objective->flat_spot : 0);
+        derivatives ? derivatives + op->to.slot + first : NULL,
+        derivatives ? tile->at.objective->flat_spot : 0);
 }
 
 /* A stage's steps share their biases. */
 static void activate_steps(const plx_tile *tile, const plx_op *op) {
     const plx_stage *stage = op->target;
     size_t width = plx_padded(stage->count);
-    float *slopes = tile->at.slopes;
+    float *derivatives = tile->at.derivatives;
     for (size_t i = 0, at = stage->slot; i < tile->at.n_rows; i++, at += tile->cpu->plan.stride)
         tile->cpu->kernels->activate[stage->transfer](
             (plx_area){stage->steps, width / PLX_PANEL, width}, tile->at.values + at,
-            plx_weights_of(tile, op), slopes ? slopes + at : NULL,
-            slopes ? tile->at.objective->flat_spot : 0);
+            plx_weights_of(tile, op), derivatives ? derivatives + at : NULL,
+            derivatives ? tile->at.objective->flat_spot : 0);
 }
 
 PLX_CPU_OP(activate) {
@@ -61,8 +62,9 @@ PLX_CPU_OP(activate) {
 }
 
 PLX_CPU_OP(activate_backward) {
-    tile->cpu->kernels->apply_slopes(plx_tile_area(tile, plx_panels(op->to)),
-                                     tile->at.deltas + op->to.slot, tile->at.slopes + op->to.slot);
+    tile->cpu->kernels->apply_derivatives(plx_tile_area(tile, plx_panels(op->to)),
+                                          tile->at.deltas + op->to.slot,
+                                          tile->at.derivatives + op->to.slot);
     return op + 1;
 }
 
@@ -104,7 +106,7 @@ PLX_CPU_OP(normalise) {
     const plx_frame *at = &tile->at;
     tile->cpu->kernels->normalise(plx_tile_area(tile, 0), plx_layer_of(op->target->extra),
                                   op->to.count, at->values + op->to.slot, plx_weights_of(tile, op),
-                                  at->slopes ? at->slopes + op->to.slot : NULL);
+                                  at->derivatives ? at->derivatives + op->to.slot : NULL);
     return op + 1;
 }
 
@@ -112,20 +114,20 @@ PLX_CPU_OP(normalise_backward) {
     const plx_frame *at = &tile->at;
     tile->cpu->kernels->normalise_back(plx_tile_area(tile, 0), plx_layer_of(op->target->extra),
                                        op->to.count, at->values + op->to.slot,
-                                       at->slopes + op->to.slot, at->deltas + op->to.slot);
+                                       at->derivatives + op->to.slot, at->deltas + op->to.slot);
     return op + 1;
 }
 
 void plx_dropout_strip(const plx_tile *tile, const plx_op *op, size_t first, size_t n_panels) {
     const plx_frame *at = &tile->at;
-    if (!at->slopes || !at->objective->dropout) return;
+    if (!at->derivatives || !at->objective->dropout) return;
     first *= PLX_PANEL;
     plx_dropout_job job = {.rows = at->rows,
                            .rate = at->objective->dropout,
                            .key = at->objective->dropout_key,
                            .first_unit = op->first_unit + (uint32_t)(place_in_stage(op) + first)};
     tile->cpu->kernels->drop(&job, plx_tile_area(tile, n_panels), at->values + op->to.slot + first,
-                             at->slopes + op->to.slot + first);
+                             at->derivatives + op->to.slot + first);
 }
 
 PLX_CPU_OP(dropout) {

@@ -300,7 +300,7 @@ plx_status plx_gibbs_on_cpu(plx_gibbs **out, const plx_gibbs *base, plx_pool *po
         if (m->learns && !plx_is_hidden(which))
             l->columns = plx_arena_alloc(arena, n_rows / 32, l->stride * sizeof(uint32_t));
     }
-    self->lanes = plx_arena_alloc(arena, plx_pool_lanes(pool), sizeof *self->lanes);
+    self->lanes = plx_arena_alloc(arena, plx_pool_workers(pool), sizeof *self->lanes);
     if (m->learns && m->peers)
         self->gradient =
             plx_arena_alloc(arena, plx_machine_weights(m) + plx_machine_biases(m), sizeof(float));

@@ -4,7 +4,7 @@
 #include "core/error.h"
 #include "kernels/gpu/gibbs.h"
 
-enum { WORD = sizeof(float), MOST_LATER = 1 << 20 };
+enum { WORD = sizeof(float), MAX_LATER = 1 << 20 };
 
 typedef struct on_gpu {
     plx_gibbs base;
@@ -52,7 +52,7 @@ static void half_step(plx_gibbs *gibbs, const plx_half_step *step) {
     on_gpu *self = (on_gpu *)gibbs;
     const plx_machine *m = &gibbs->machine;
     bool is_up = plx_is_hidden(step->to);
-    if (step->draws && (!self->has_clock || step->round - self->round >= MOST_LATER)) {
+    if (step->draws && (!self->has_clock || step->round - self->round >= MAX_LATER)) {
         self->round = step->round, self->has_clock = true;
         plx_gpu_write(self->gpu, self->clock, &self->round, sizeof self->round);
     }

@@ -5,7 +5,7 @@
 
 #include "core/memory.h"
 
-enum { MOST_SPLITS = 64 };
+enum { MAX_SPLITS = 64 };
 
 static size_t room_for(size_t size) {
     size_t room = PLX_GRAIN;
@@ -15,7 +15,7 @@ static size_t room_for(size_t size) {
 
 /* The lowest block that is large enough is halved until it just fits (Knowlton, 1965). */
 static plx_status take_buddy(plx_allocator *self, size_t size, size_t *place) {
-    if (!plx_reserve(&self->blocks, &self->block_capacity, self->n_blocks + MOST_SPLITS))
+    if (!plx_reserve(&self->blocks, &self->block_capacity, self->n_blocks + MAX_SPLITS))
         return PLX_ERR_MEMORY;
     if (!self->n_blocks)
         self->blocks[self->n_blocks++] = (plx_buddy_block){.room = room_for(self->capacity)};

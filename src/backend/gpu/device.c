@@ -10,8 +10,8 @@
 #include "core/c_locale.h"
 #include "core/memory.h"
 
-enum { WORD = 4, LEAST_ARENA = 1 << 16, WRITE_BYTES = 1 << 23, MOST_GATHERED = 4096 };
-enum { MOST_MODULES = 32, MOST_KERNELS = 64, FEWEST_TO_REPLAY = 4 };
+enum { WORD = 4, LEAST_ARENA = 1 << 16, WRITE_BYTES = 1 << 23, MAX_GATHERED = 4096 };
+enum { MAX_MODULES = 32, MAX_KERNELS = 64, FEWEST_TO_REPLAY = 4 };
 
 struct plx_gpu_kernel {
     size_t module;
@@ -33,8 +33,8 @@ struct plx_gpu {
     plx_gpu_info info;
     plx_allocator allocator;
     size_t words, lane;
-    void *modules[MOST_MODULES];
-    plx_gpu_kernel kernels[MOST_KERNELS];
+    void *modules[MAX_MODULES];
+    plx_gpu_kernel kernels[MAX_KERNELS];
     size_t n_kernels;
     launch_run gathered, earlier[PLX_REPLAYS];
     uint64_t n_runs;
@@ -105,7 +105,7 @@ static void close_driver(plx_gpu *gpu) {
     if (gpu->words) gpu->driver->read(gpu->own, 0, NULL, 0, NULL);
     for (size_t i = 0; i < gpu->n_kernels; i++)
         gpu->driver->unload(gpu->own, NULL, gpu->kernels[i].handle);
-    for (size_t i = 0; i < MOST_MODULES; i++)
+    for (size_t i = 0; i < MAX_MODULES; i++)
         if (gpu->modules[i]) gpu->driver->unload(gpu->own, gpu->modules[i], NULL);
     if (gpu->own) gpu->driver->close(gpu->own);
 }
@@ -150,7 +150,7 @@ void plx_gpu_submit(plx_gpu *gpu) {
 void plx_gpu_launch(plx_gpu *gpu, plx_gpu_kernel *kernel, size_t n_groups, const void *arguments,
                     size_t bytes) {
     launch_run *run = &gpu->gathered;
-    assert(bytes <= PLX_MOST_ARGUMENT_BYTES);
+    assert(bytes <= PLX_MAX_ARGUMENT_BYTES);
     if (gpu->failure.status || !n_groups) return;
     if (n_groups > INT32_MAX) {
         plx_error_set(&gpu->failure, PLX_ERR_LIMIT, "the job is too large for one GPU launch");
@@ -161,7 +161,7 @@ void plx_gpu_launch(plx_gpu *gpu, plx_gpu_kernel *kernel, size_t n_groups, const
             (plx_launch){kernel->handle, (uint32_t)n_groups, (uint32_t)bytes, {0}};
         memcpy(run->at[run->count++].arguments, arguments, bytes);
     }
-    if (run->count == MOST_GATHERED) plx_gpu_submit(gpu);
+    if (run->count == MAX_GATHERED) plx_gpu_submit(gpu);
 }
 
 /* A recorded run holds the arena's address. */
@@ -252,7 +252,7 @@ plx_gpu_kernel *plx_gpu_find(plx_gpu *gpu, const char *module, const char *name)
     plx_gpu_kernel *kernel = gpu->kernels;
     for (; kernel < gpu->kernels + gpu->n_kernels; kernel++)
         if (kernel->module == m && strcmp(kernel->name, name) == 0) return kernel;
-    assert(plx_gpu_modules[m].name && m < MOST_MODULES && gpu->n_kernels < MOST_KERNELS);
+    assert(plx_gpu_modules[m].name && m < MAX_MODULES && gpu->n_kernels < MAX_KERNELS);
     *kernel = (plx_gpu_kernel){m, name, NULL};
     void *loaded = gpu->modules[m];
     if (!loaded && !CALL(gpu, load, &plx_gpu_modules[m], &loaded)) return NULL;

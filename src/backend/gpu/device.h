@@ -59,7 +59,7 @@ plx_gpu_kernel *plx_gpu_find(plx_gpu *gpu, const char *module, const char *name)
 
 /* Launches gather until the next other call. Such a run, if it comes again with the same arguments,
  * is replayed as a graph on CUDA; so keep what changes from step to step in the arena. */
-enum { PLX_MOST_ARGUMENT_BYTES = 112 };
+enum { PLX_MAX_ARGUMENT_BYTES = 112 };
 void plx_gpu_launch(plx_gpu *gpu, plx_gpu_kernel *kernel, size_t n_groups, const void *arguments,
                     size_t bytes);
 /* Starts the launches that have gathered. */

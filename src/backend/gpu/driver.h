@@ -24,7 +24,7 @@ extern const plx_gpu_module plx_gpu_modules[];
 typedef struct plx_launch {
     void *kernel;
     uint32_t n_groups, size;
-    unsigned char arguments[PLX_MOST_ARGUMENT_BYTES];
+    unsigned char arguments[PLX_MAX_ARGUMENT_BYTES];
 } plx_launch;
 
 typedef struct plx_driver {

@@ -22,7 +22,7 @@
     F(clWaitForEvents) F(clReleaseEvent) F(clFlush) F(clFinish) F(clGetKernelWorkGroupInfo)
 // clang-format on
 
-enum { MOST_DEVICES = 32, TEXT = 128, LEAST_LOCAL_BYTES = 32768 };
+enum { MAX_DEVICES = 32, TEXT = 128, LEAST_LOCAL_BYTES = 32768 };
 static const char build_options[] = "-cl-std=CL1.2 -cl-denorms-are-zero -w";
 
 typedef struct lane {
@@ -101,13 +101,13 @@ static bool is_hardware(const opencl *self, cl_device_id device) {
 }
 
 static size_t list_devices(const opencl *self, cl_device_id *devices) {
-    cl_platform_id platforms[MOST_DEVICES];
+    cl_platform_id platforms[MAX_DEVICES];
     cl_uint n_platforms = 0, count = 0, more;
-    if (self->clGetPlatformIDs(MOST_DEVICES, platforms, &n_platforms) != CL_SUCCESS) return 0;
-    for (size_t p = 0; p < plx_min(n_platforms, MOST_DEVICES) && count < MOST_DEVICES; p++)
-        if (self->clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES - count,
+    if (self->clGetPlatformIDs(MAX_DEVICES, platforms, &n_platforms) != CL_SUCCESS) return 0;
+    for (size_t p = 0; p < plx_min(n_platforms, MAX_DEVICES) && count < MAX_DEVICES; p++)
+        if (self->clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES - count,
                                  devices + count, &more) == CL_SUCCESS)
-            count = (cl_uint)plx_min(count + more, MOST_DEVICES);
+            count = (cl_uint)plx_min(count + more, MAX_DEVICES);
     return count;
 }
 
@@ -120,7 +120,7 @@ static int preference(const opencl *self, cl_device_id device) {
 
 /* The best usable device whose name has $PLEXA_OPENCL_DEVICE in it. */
 static plx_status choose_device(opencl *self, plx_error *err) {
-    cl_device_id devices[MOST_DEVICES];
+    cl_device_id devices[MAX_DEVICES];
     const char *wanted = getenv("PLEXA_OPENCL_DEVICE");
     char name[TEXT], line[2 * TEXT], passed_over[400] = "";
     size_t count = list_devices(self, devices);

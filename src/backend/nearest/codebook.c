@@ -3,12 +3,12 @@
 #include "kernels/cpu/net.h"
 
 enum { PANELS_A_TASK = 3, LEAST_WORK_TO_SHARE = 2000000 };
-#define MOST_CELLS 2000000000u
+#define MAX_CELLS 2000000000u
 
 static plx_status resize(plx_codebook *book, size_t count, plx_error *err) {
-    if (plx_padded(count) > MOST_CELLS / plx_max(plx_padded(book->width), 1))
+    if (plx_padded(count) > MAX_CELLS / plx_max(plx_padded(book->width), 1))
         return plx_fail(err, PLX_ERR_LIMIT, "%zu prototypes of %zu inputs are over %u weights",
-                        count, book->width, MOST_CELLS);
+                        count, book->width, MAX_CELLS);
     if (!plx_floats_resize(&book->panels, plx_padded(count) * plx_padded(book->width)))
         return plx_fail_memory(err);
     book->count = count;

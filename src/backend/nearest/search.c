@@ -12,7 +12,7 @@
 /* A block's rows and scores stay in the second-level cache. */
 enum { BLOCK_FLOATS = 40000, BLOCK_STEP = 40, MOST_BLOCK_ROWS = 240, LEAST_WORK = 2000000 };
 
-enum { GPU_FLOATS = 1 << 23, MOST_GPU_ROWS = 16384 };
+enum { GPU_FLOATS = 1 << 23, MAX_GPU_ROWS = 16384 };
 
 struct plx_search {
     plx_gpu *gpu; /* NULL on the processor */
@@ -83,7 +83,7 @@ plx_status plx_search_load(plx_search *s, const plx_codebook *book, plx_error *e
     PLX_TRY(plx_codebook_start(&s->centred, book->count, width, err));
     if (!plx_floats_resize(&s->mean, width) || !plx_floats_resize(&s->offsets, padded) ||
         !plx_floats_resize(&s->plain, book->count * width) ||
-        !plx_floats_resize(&s->scratch, plx_pool_lanes(s->pool) * s->lane_floats))
+        !plx_floats_resize(&s->scratch, plx_pool_workers(s->pool) * s->lane_floats))
         return plx_fail_memory(err);
     for (size_t j = 0; j < book->count; j++) {
         plx_codebook_get(book, j, s->plain.at + j * width);
@@ -100,8 +100,8 @@ plx_status plx_search_load(plx_search *s, const plx_codebook *book, plx_error *e
 }
 
 size_t plx_search_window(const plx_search *search) {
-    size_t lanes = plx_pool_lanes(search->pool);
-    if (search->gpu) return plx_min(plx_ceil_div(GPU_FLOATS, search->book->width), MOST_GPU_ROWS);
+    size_t lanes = plx_pool_workers(search->pool);
+    if (search->gpu) return plx_min(plx_ceil_div(GPU_FLOATS, search->book->width), MAX_GPU_ROWS);
     return search->block * (lanes > 1 ? 4 * lanes : 1);
 }
 

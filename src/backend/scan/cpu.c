@@ -59,7 +59,7 @@ static plx_status scan(plx_scanner *base, const plx_scan_frame *frame, plx_error
         plx_window_job w = plx_frame_window(frame, r);
         n_tiles += count_tiles(&w), work += (double)(w.width * w.height) * w.expert->folded->words;
     }
-    for (size_t i = 0; i < plx_pool_lanes(self->pool); i++)
+    for (size_t i = 0; i < plx_pool_workers(self->pool); i++)
         self->lanes[i].region = self->lanes[i].first_tile = 0;
     self->frame = frame;
     plx_float_mode callers = plx_flush_denormals();
@@ -76,11 +76,11 @@ static plx_status add(plx_scanner *base, plx_expert *expert, plx_error *err) {
                  plx_max(self->met.n_pixels, e->layers[0].n_sources)};
     if (memcmp(&all, &self->met, sizeof all) == 0) return PLX_OK;
     plx_arena arena = {0};
-    size_t n_lanes = plx_pool_lanes(self->pool);
-    lane *lanes = plx_arena_alloc(&arena, n_lanes, sizeof *lanes);
+    size_t n_workers = plx_pool_workers(self->pool);
+    lane *lanes = plx_arena_alloc(&arena, n_workers, sizeof *lanes);
     uint32_t *strips = plx_arena_alloc(&arena, all.widest, sizeof *strips);
     for (size_t u = 0; strips && u < all.widest; u++) strips[u] = (uint32_t)(u * PLX_STRIP);
-    for (size_t i = 0; lanes && i < n_lanes; i++)
+    for (size_t i = 0; lanes && i < n_workers; i++)
         lanes[i].room =
             (plx_scan_room){plx_arena_alloc(&arena, all.planes, sizeof(float)),
                             plx_arena_alloc(&arena, 2 * all.widest, PLX_STRIP * sizeof(float)),

@@ -64,7 +64,7 @@ static void fill(const plx_expert *e, double *row) {
 }
 
 plx_status plx_expert_fold(plx_expert *e, plx_error *err) {
-    enum { MOST_WORDS = 1 << 28 };
+    enum { MAX_WORDS = 1 << 28 };
     size_t n = e->info.patch_width * e->info.patch_height;
     size_t words = plx_round_up(sizeof(plx_folded) / sizeof(float), PLX_SCAN_PANEL);
     plx_folded head = {.width = (uint32_t)e->info.patch_width,
@@ -81,8 +81,8 @@ plx_status plx_expert_fold(plx_expert *e, plx_error *err) {
                                             from->transfer,          (uint32_t)(words + 2 * padded),
                                             (uint32_t)words,         (uint32_t)(words + padded)};
         head.widest = (uint32_t)plx_max(head.widest, padded);
-        if ((words += padded * (2 + n_sources)) > MOST_WORDS)
-            return plx_fail(err, PLX_ERR_LIMIT, "an expert has at most %d weights", MOST_WORDS);
+        if ((words += padded * (2 + n_sources)) > MAX_WORDS)
+            return plx_fail(err, PLX_ERR_LIMIT, "an expert has at most %d weights", MAX_WORDS);
     }
     head.words = (uint32_t)words;
     double *row = plx_arena_alloc(&e->owned, n, sizeof *row);

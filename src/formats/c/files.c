@@ -7,7 +7,7 @@
 #include "formats/output.h"
 #include "formats/writers.h"
 
-enum { MOST_NAME = 100 };
+enum { MAX_NAME = 100 };
 
 #define SIGNATURE "/* Written by Plexa. */"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -17,7 +17,7 @@ typedef struct job {
     const plx_model *model;
     plx_operations *net;
     size_t memory;
-    char name[MOST_NAME + 1];
+    char name[MAX_NAME + 1];
     bool is_snns2c;
 } job;
 
@@ -27,7 +27,7 @@ static bool is_taken(const job *self) {
         " auto break case char const continue default do double else enum extern float for goto if "
         "inline int long register restrict return short signed sizeof static struct switch typedef "
         "union unsigned void volatile while main sin cos tan tanh exp log pow sqrt gamma round ";
-    char word[MOST_NAME + 3];
+    char word[MAX_NAME + 3];
     snprintf(word, sizeof word, " %s ", self->name);
     return (self->is_snns2c && strstr(words, word)) || strcmp(self->name, "plx") == 0 ||
            strncmp(self->name, "plx_", 4) == 0 || strncmp(self->name, "vf_", 3) == 0;
@@ -43,11 +43,11 @@ static plx_status choose_name(job *self, const char *given, const char *stem, in
                               plx_error *err) {
     if (given) {
         snprintf(self->name, sizeof self->name, "%s", given);
-        if (strlen(given) <= MOST_NAME && is_good_name(self)) return PLX_OK;
+        if (strlen(given) <= MAX_NAME && is_good_name(self)) return PLX_OK;
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "\"%.*s\" cannot be a name in C: give a letter and then up to %d letters, "
                         "digits or _, and none of C's own words",
-                        PLX_QUOTED(given), MOST_NAME - 1);
+                        PLX_QUOTED(given), MAX_NAME - 1);
     }
     for (int attempt = 0; attempt < 2 && !is_good_name(self); attempt++) {
         snprintf(self->name, sizeof self->name, "%s%.*s", attempt ? "net_" : "", length, stem);

@@ -1,10 +1,10 @@
 /* A model's pipeline as C: raw cells to inputs, and outputs to answers. */
 #include "formats/c/source.h"
 
-enum { MOST_LISTED = 100 };
+enum { MAX_LISTED = 100 };
 
 static void list_columns(FILE *out, const plx_pipeline *pipeline) {
-    if (pipeline->n_features > MOST_LISTED) return;
+    if (pipeline->n_features > MAX_LISTED) return;
     fputs("/* A row:\n", out);
     for (size_t c = 0; c < pipeline->n_features; c++) {
         fprintf(out, " *   %s[%zu] is ",

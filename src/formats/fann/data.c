@@ -8,9 +8,9 @@
 enum { PATTERNS, INPUTS, OUTPUTS, N_COUNTS };
 
 static plx_status read_counts(plx_fann_text *text, size_t counts[N_COUNTS]) {
-    PLX_TRY(plx_fann_count(text, "the number of patterns", PLX_MOST_ROWS, &counts[PATTERNS]));
-    PLX_TRY(plx_fann_count(text, "the number of inputs", PLX_MOST_COLUMNS / 2, &counts[INPUTS]));
-    return plx_fann_count(text, "the number of outputs", PLX_MOST_COLUMNS / 2, &counts[OUTPUTS]);
+    PLX_TRY(plx_fann_count(text, "the number of patterns", PLX_MAX_ROWS, &counts[PATTERNS]));
+    PLX_TRY(plx_fann_count(text, "the number of inputs", PLX_MAX_COLUMNS / 2, &counts[INPUTS]));
+    return plx_fann_count(text, "the number of outputs", PLX_MAX_COLUMNS / 2, &counts[OUTPUTS]);
 }
 
 /* The words on the next line that has any. */

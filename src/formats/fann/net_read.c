@@ -104,7 +104,7 @@ static plx_status read_kind(reader *self) {
 
 static plx_status read_layers(reader *self) {
     /* A neuron takes at least 7 bytes of the file. */
-    size_t most = plx_min((size_t)(self->file.end - self->file.start) / 7, PLX_MOST_UNITS);
+    size_t most = plx_min((size_t)(self->file.end - self->file.start) / 7, PLX_MAX_UNITS);
     plx_fann_text sizes;
     PLX_TRY(read_count(self, "num_layers", most, &self->n_layers));
     PLX_TRY(need(self, "layer_sizes", &sizes));

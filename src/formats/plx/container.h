@@ -9,7 +9,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are stored as they lie");
 
-enum { PLX_FILE_VERSION = 3, PLX_MOST_HEADER = 100000000, PLX_TENSOR_NAME = 64 };
+enum { PLX_FILE_VERSION = 3, PLX_MAX_HEADER = 100000000, PLX_TENSOR_NAME = 64 };
 
 typedef enum plx_dtype { PLX_DTYPE_F32, PLX_DTYPE_I32, PLX_DTYPE_U32, PLX_DTYPE_U8 } plx_dtype;
 
@@ -81,6 +81,6 @@ PLX_PRINTF(2, 3) void plx_container_blame(const plx_container *file, const char 
 
 /* Passes on the status of a call that was given the file's claims and file->err, and blames the
  * file for a wrong argument. */
-plx_status plx_container_vet(const plx_container *file, plx_status status);
+plx_status plx_container_blame_file(const plx_container *file, plx_status status);
 
 #endif

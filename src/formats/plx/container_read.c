@@ -18,7 +18,7 @@ void plx_container_blame(const plx_container *file, const char *format, ...) {
     plx_error_set(file->err, PLX_ERR_FORMAT, "%s is damaged: %s", file->path, cause);
 }
 
-plx_status plx_container_vet(const plx_container *file, plx_status status) {
+plx_status plx_container_blame_file(const plx_container *file, plx_status status) {
     if (status != PLX_ERR_ARGUMENT) return status;
     return plx_damaged(file, "%s", file->err ? file->err->message : "");
 }
@@ -62,7 +62,7 @@ plx_status plx_container_open(plx_container *file, const char *path, const unsig
     *file = (plx_container){.path = path, .err = err};
     uint64_t length = UINT64_MAX;
     if (size >= LENGTH_BYTES) memcpy(&length, bytes, sizeof length);
-    if (length > PLX_MOST_HEADER || length > size - LENGTH_BYTES)
+    if (length > PLX_MAX_HEADER || length > size - LENGTH_BYTES)
         return plx_damaged(file, "it ends within its header");
     PLX_TRY(parse(file, &file->header, (const char *)bytes + LENGTH_BYTES, length));
     file->tensors = bytes + LENGTH_BYTES + length;

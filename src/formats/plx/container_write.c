@@ -99,10 +99,10 @@ static plx_status write_file(const char *path, const char *header, const content
                              plx_error *err) {
     size_t length = strlen(header);
     uint64_t padded = plx_round_up(length, 8);
-    if (padded > PLX_MOST_HEADER)
+    if (padded > PLX_MAX_HEADER)
         return plx_fail(err, PLX_ERR_LIMIT,
                         "cannot write %s: listing its bundles takes more than %d bytes", path,
-                        PLX_MOST_HEADER);
+                        PLX_MAX_HEADER);
     plx_output_file out = {0};
     bool writes = plx_cluster_rank(file->cluster) == 0;
     PLX_TRY(

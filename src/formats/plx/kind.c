@@ -36,7 +36,7 @@ static plx_status read_array(plx_model *model, plx_container *file, const char *
     plx_model_array *array;
     PLX_TRY(
         plx_tensor_find(file, &tensor, shape_of(is_whole, PLX_ANY_ROWS), true, "array.%s", name));
-    PLX_TRY(plx_container_vet(
+    PLX_TRY(plx_container_blame_file(
         file, plx_model_size_array(model, name, is_whole, tensor.rows, &array, file->err)));
     if (tensor.rows) memcpy(array->values.at, tensor.bytes, tensor.rows * sizeof(float));
     return PLX_OK;
@@ -48,7 +48,7 @@ plx_status plx_read_kind(plx_model *model, plx_container *file) {
     plx_model_take_kind(model, model->kind);
     json_object_foreach(json_object_get(file->description, "settings"), name, value) {
         plx_setting setting = {name, json_is_number(value) ? json_number_value(value) : NAN};
-        PLX_TRY(plx_container_vet(file, plx_model_set(model, &setting, 1, file->err)));
+        PLX_TRY(plx_container_blame_file(file, plx_model_set(model, &setting, 1, file->err)));
     }
     json_object_foreach(json_object_get(file->description, "arrays"), name, value)
         PLX_TRY(read_array(model, file, name, json_string_value(value)));

@@ -79,7 +79,7 @@ static plx_status read_model(plx_model *model, plx_container *file) {
     PLX_TRY(plx_read_net(&model->net, file, net));
     PLX_TRY(plx_pipeline_from_json(&model->pipeline, pipeline, file->path, file->err));
     PLX_TRY(plx_read_projection(model, file));
-    PLX_TRY(plx_container_vet(file, plx_model_check_widths(model, file->err)));
+    PLX_TRY(plx_container_blame_file(file, plx_model_check_widths(model, file->err)));
     if (!json_is_null(training)) PLX_TRY(plx_read_training(model, file, training));
     if (file->unclaimed) return plx_damaged(file, "it has tensors that belong to nothing");
     return PLX_OK;

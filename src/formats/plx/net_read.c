@@ -186,7 +186,7 @@ static plx_status read_bundle(plx_net *net, plx_container *file, size_t *room) {
     PLX_TRY(read_side(net, file, number, "sources", &bundle->sources, &bundle->n_sources));
     PLX_TRY(read_side(net, file, number, "targets", &bundle->targets, &bundle->n_targets));
     if (bundle->n_sources > *room / bundle->n_targets ||
-        plx_bundle_size(bundle) > PLX_MOST_BUNDLED - weights->count)
+        plx_bundle_size(bundle) > PLX_MAX_BUNDLED - weights->count)
         return plx_damaged(file, "bundle %zu claims more links than the file holds", number);
     *room -= bundle->n_sources * bundle->n_targets;
     if (!plx_floats_resize(weights, weights->count + plx_bundle_size(bundle)))
@@ -217,7 +217,7 @@ static plx_status read_net(plx_net *net, plx_container *file, json_t *descriptio
 
 plx_status plx_read_net(plx_net **out, plx_container *file, json_t *description) {
     PLX_TRY(plx_net_create(out, file->err));
-    plx_status status = plx_container_vet(file, read_net(*out, file, description));
+    plx_status status = plx_container_blame_file(file, read_net(*out, file, description));
     if (status != PLX_OK) {
         plx_net_destroy(*out);
         *out = NULL;

@@ -65,8 +65,9 @@ plx_status plx_read_projection(plx_model *model, plx_container *file) {
         PLX_TRY(plx_tensor_find(file, &mean, (plx_shape){PLX_DTYPE_F32, n, 0}, true,
                                 "projection.mean"));
     }
-    PLX_TRY(plx_container_vet(file, plx_kind_check_projection(model->kind, file->err)));
-    PLX_TRY(plx_container_vet(file, plx_projection_attach(model->pipeline, shape, file->err)));
+    PLX_TRY(plx_container_blame_file(file, plx_kind_check_projection(model->kind, file->err)));
+    PLX_TRY(
+        plx_container_blame_file(file, plx_projection_attach(model->pipeline, shape, file->err)));
     if (!k) return PLX_OK;
     PLX_TRY(take_finite(model->pipeline->projection->mean, mean, n, file));
     return take_finite(model->pipeline->projection->matrix, matrix, k * n, file);

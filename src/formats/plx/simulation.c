@@ -105,13 +105,13 @@ static json_t *names_to_json(char *const *names, size_t count) {
 }
 
 static plx_status describe(plx_simulation *sim, plx_error *err) {
-    char *callbacks[PLX_MOST_CALLBACKS];
+    char *callbacks[PLX_MAX_CALLBACKS];
     for (size_t i = 0; i < sim->n_callbacks; i++) callbacks[i] = sim->callbacks[i].name;
     const plx_schedule *schedule = &sim->schedule;
     json_t *json = json_pack("{sI ss sf sI sI so so so}", "time", (json_int_t)sim->time, "order",
                              orders[schedule->order], "share", schedule->share, "limit",
                              (json_int_t)schedule->limit, "seed", (json_int_t)schedule->seed,
-                             "sets", names_to_json(sim->set_names, PLX_MOST_SETS), "states",
+                             "sets", names_to_json(sim->set_names, PLX_MAX_SETS), "states",
                              names_to_json(sim->state_names, PLX_NAMED_STATES), "callbacks",
                              names_to_json(callbacks, sim->n_callbacks));
     char *text = plx_json_text(json);
@@ -139,7 +139,7 @@ static plx_status restore(plx_simulation *sim, json_t *json, plx_error *err) {
     if (json_unpack(json, "{sI ss sF sI sI so so so}", "time", &time, "order", &order, "share",
                     &schedule.share, "limit", &limit, "seed", &seed, "sets", &sets, "states",
                     &states, "callbacks", &callbacks) ||
-        !names_from_json(sets, sim->set_names, PLX_MOST_SETS) ||
+        !names_from_json(sets, sim->set_names, PLX_MAX_SETS) ||
         !names_from_json(states, sim->state_names, PLX_NAMED_STATES))
         return plx_fail(err, PLX_ERR_FORMAT, "its description cannot be read");
     while (schedule.order <= PLX_FAIR && strcmp(order, orders[schedule.order]) != 0)

@@ -136,7 +136,7 @@ json_t *plx_training_to_json(const plx_recipe *recipe, const plx_checkpoint *che
                                      real_to_json(recipe->settings[i].value));
     if (whole && recipe->shrinkage != 0)
         whole = !json_object_set_new(json, "shrinkage", real_to_json(recipe->shrinkage));
-    size_t n_scalars = PLX_MOST_SCALARS;
+    size_t n_scalars = PLX_MAX_SCALARS;
     while (n_scalars && checkpoint->scalars[n_scalars - 1] == 0) n_scalars--;
     for (size_t i = 0; whole && i < n_scalars; i++)
         whole = !json_array_append_new(json_object_get(json, "scalars"),
@@ -187,7 +187,7 @@ static plx_status read_recipe(plx_recipe *recipe, bool needs_rule, const plx_con
         plx_setting setting = {.name = name};
         if (!real_from_json(value, &setting.value))
             return plx_damaged(file, "a parameter of its rule is not a number");
-        PLX_TRY(plx_container_vet(file, plx_recipe_set(recipe, setting, 0, file->err)));
+        PLX_TRY(plx_container_blame_file(file, plx_recipe_set(recipe, setting, 0, file->err)));
     }
     PLX_TRY(read_members(file, json, recipe_members, recipe));
     json_t *shrinkage = json_object_get(json, "shrinkage");
@@ -208,7 +208,7 @@ static plx_status read_checkpoint(plx_checkpoint *state, const plx_net *net, plx
     if (json_unpack(json, "{sI ss so}", "states", &n_states, "spare", &spare, "scalars",
                     &scalars) != 0 ||
         (uint64_t)n_states > PLX_MAX_SAVED_STATES || place_of(spares, spare) < 0 ||
-        !json_is_array(scalars) || json_array_size(scalars) > PLX_MOST_SCALARS ||
+        !json_is_array(scalars) || json_array_size(scalars) > PLX_MAX_SCALARS ||
         (state->position && state->position >= state->count) || state->best_epoch > state->epoch ||
         state->mark_epoch > state->epoch)
         return plx_damaged(file, "its trainer's state is not properly described");

@@ -10,7 +10,7 @@ enum { TILE_ROWS = 5, TILE_PANELS = 1, LONE_PANELS = 3 };
 #else
 enum { TILE_ROWS = 2, TILE_PANELS = 1, LONE_PANELS = 2 };
 #endif
-enum { PER_PANEL = PLX_PANEL / VF_LANES, MOST_VECTORS = LONE_PANELS * PER_PANEL };
+enum { PER_PANEL = PLX_PANEL / VF_LANES, MAX_VECTORS = LONE_PANELS * PER_PANEL };
 
 /* out[r][j] = the sum over k of term(x[r][k], w[k][j]), for any strides. */
 typedef struct product {
@@ -36,12 +36,12 @@ PLX_INLINE void tile(plx_score score, int n_rows, int n_panels, const product *p
     const float *w = p->w + panel * p->w_panel, *x = p->x + row * p->x_row;
     float *out = p->out + row * p->out_row + panel * p->out_panel;
     int n_vectors = n_panels * PER_PANEL;
-    vf sums[TILE_ROWS][MOST_VECTORS];
+    vf sums[TILE_ROWS][MAX_VECTORS];
     PLX_UNROLL for (int r = 0; r < n_rows; r++) {
         PLX_UNROLL for (int v = 0; v < n_vectors; v++) sums[r][v] = vf_set(0);
     }
     for (size_t k = 0; k < p->depth; k++, w += p->w_step, x += p->x_step) {
-        vf weights[MOST_VECTORS];
+        vf weights[MAX_VECTORS];
         if (!p->adds && n_rows > 1) __builtin_prefetch(ahead + k * PLX_PANEL, 0, 2);
         PLX_UNROLL for (int v = 0; v < n_vectors; v++) {
             weights[v] = vf_load(w + place_of(v, p->w_panel));

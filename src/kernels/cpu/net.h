@@ -16,9 +16,9 @@
 
 /* Cache lines that will be needed soon. Products ask for them one by one as they go, so that the
  * wait for memory hides behind the arithmetic. */
-typedef struct plx_wishes {
+typedef struct plx_prefetches {
     const void **next, **end;
-} plx_wishes;
+} plx_prefetches;
 
 /* Which operand is too large for the cache, and lies in panels that run on after the product's. */
 typedef enum plx_cold { PLX_ALL_WARM, PLX_COLD_B, PLX_COLD_C } plx_cold;
@@ -38,7 +38,7 @@ typedef struct plx_product {
     size_t c_row, c_panel;
     float scale;
     bool adds;
-    plx_wishes *wishes; /* may be NULL */
+    plx_prefetches *prefetches; /* may be NULL */
     plx_cold cold;
 } plx_product;
 
@@ -61,11 +61,11 @@ typedef struct plx_area {
 /* A step for n_rows x 16 weights in a run. */
 typedef struct plx_step_job {
     size_t n_rows;
-    float *weights, *states[PLX_MOST_STATES];
+    float *weights, *states[PLX_MAX_STATES];
     const float *gradient; /* n_rows x 16; or, with `factors`, one row that each factor scales */
     const float *factors;
-    const uint16_t *live; /* for each row, the weights to change; NULL for all */
-    unsigned columns;     /* a further mask for every row */
+    const uint16_t *trainable; /* for each row, the weights to change; NULL for all */
+    unsigned columns;          /* a further mask for every row */
     const float *coefficients;
     plx_tuning tuning;
 } plx_step_job;
@@ -81,28 +81,27 @@ typedef struct plx_pattern_job {
 } plx_pattern_job;
 
 /* Links listed by target, as in a plan's block, with slots counted from `first_slot`. */
-typedef struct plx_listed {
+typedef struct plx_csr {
     size_t n_targets, first_slot;
     const uint32_t *starts, *slots;
-} plx_listed;
+} plx_csr;
 
 /* A listed kernel takes one row, or 16 rows that have been turned into a column for each slot. */
 typedef struct plx_listed_kernels {
     /* sums[target] += weight values[slot] */
-    void (*forward)(const plx_listed *links, const float *weights, const float *values,
-                    float *sums);
+    void (*forward)(const plx_csr *links, const float *weights, const float *values, float *sums);
     /* errors[slot] += weight deltas[target] */
-    void (*backward)(const plx_listed *links, const float *weights, const float *deltas,
+    void (*backward)(const plx_csr *links, const float *weights, const float *deltas,
                      float *errors);
     /* gradient[link] += values[slot] deltas[target] */
-    void (*gradient)(const plx_listed *links, const float *values, const float *deltas,
+    void (*gradient)(const plx_csr *links, const float *values, const float *deltas,
                      float *gradient);
 } plx_listed_kernels;
 
-/* One row's squared error, as plx_head_judge defines it. */
+/* One row's squared error, as plx_head_loss defines it. */
 typedef struct plx_squared_job {
     size_t count;
-    const float *outputs, *slopes, *targets;
+    const float *outputs, *derivatives, *targets;
     float weight, tolerance;
     float *deltas;      /* whole panels, with 0 past the count; NULL for the loss alone */
     uint16_t *learning; /* for each panel, the outputs that are not skipped; or NULL */
@@ -127,7 +126,7 @@ typedef struct plx_gather_job {
     size_t n_panels, pitch, stride;
 } plx_gather_job;
 
-enum { PLX_MOST_TINY_LAYERS = 16 };
+enum { PLX_MAX_TINY_LAYERS = 16 };
 
 typedef struct plx_tiny_layer {
     float *weights, *biases; /* one panel each */
@@ -138,7 +137,7 @@ typedef struct plx_tiny_layer {
 /* Each layer has at most a vector of units, and reads the one before it. */
 typedef struct plx_tiny_net {
     size_t n_layers, n_outputs;
-    plx_tiny_layer layers[PLX_MOST_TINY_LAYERS];
+    plx_tiny_layer layers[PLX_MAX_TINY_LAYERS];
 } plx_tiny_net;
 
 /* Plain descent on one pattern's squared error. */
@@ -160,10 +159,11 @@ typedef struct plx_kernels {
     void (*multiply_back[4])(const float *weights, size_t source_panels, size_t target_panels,
                              const float *deltas, float *errors, bool adds);
 
-    /* In a panel: squares[t] += values[s]^2 for live links; sizes[t] += |W(s, t)|, if W is given.
+    /* In a panel: squares[t] += values[s]^2 for trainable links; sizes[t] += |W(s, t)|, if W is
+     * given.
      */
     void (*measure_panel)(size_t n_sources, const float *values, const float *weights,
-                          const uint16_t *live, float *squares, float *sizes);
+                          const uint16_t *trainable, float *squares, float *sizes);
 
     /* Turns 16 rows into columns: columns[16 j + i] is row i's element j. And the reverse. */
     void (*to_columns)(const float *rows, size_t row_stride, size_t panel_stride, size_t n_panels,
@@ -171,16 +171,16 @@ typedef struct plx_kernels {
     void (*from_columns)(const float *columns, size_t n_panels, float *rows, size_t row_stride);
     plx_listed_kernels by_row, by_columns;
 
-    /* Turns sums into activations. `slopes` may be NULL. */
+    /* Turns sums into activations. `derivatives` may be NULL. */
     void (*activate[PLX_N_TRANSFERS])(plx_area area, float *values, const float *biases,
-                                      float *slopes, float flat_spot);
+                                      float *derivatives, float flat_spot);
     void (*softmax)(plx_area area, size_t count, float *values, const float *biases);
     /* These keep each row's factor at the start of its row of `factors`, which may be NULL. */
     void (*normalise)(plx_area area, plx_layer_operation which, size_t count, float *values,
                       const float *biases, float *factors);
     void (*normalise_back)(plx_area area, plx_layer_operation which, size_t count,
                            const float *values, const float *factors, float *deltas);
-    void (*drop)(const plx_dropout_job *job, plx_area area, float *values, float *slopes);
+    void (*drop)(const plx_dropout_job *job, plx_area area, float *values, float *derivatives);
     /* to(i, j) = or += a(i, j) b(i, j). A stride of 0 repeats a row. */
     void (*multiply_each)(plx_area area, const float *a, const float *b, size_t b_stride, float *to,
                           size_t to_stride, bool adds);
@@ -199,8 +199,8 @@ typedef struct plx_kernels {
     float (*sum_squares)(size_t n_rows, const float *values, const uint16_t *mask);
     /* Applies an output function to the columns in `mask`. */
     void (*emit)(plx_area area, plx_output function, const uint16_t *mask, float *values);
-    /* deltas *= slopes, but 0 stays 0. */
-    void (*apply_slopes)(plx_area area, float *deltas, const float *slopes);
+    /* deltas *= derivatives, but 0 stays 0. */
+    void (*apply_derivatives)(plx_area area, float *deltas, const float *derivatives);
     float (*squared_error)(const plx_squared_job *job);
 
     void (*step[PLX_N_STEPS])(const plx_step_job *job);
@@ -214,7 +214,7 @@ typedef struct plx_kernels {
                              bool adds);
 
     /* One pattern through a whole net. The second gives the squared error. */
-    void (*recall_tiny)(const plx_tiny_net *net, const float *inputs, float *outputs);
+    void (*infer_tiny)(const plx_tiny_net *net, const float *inputs, float *outputs);
     float (*descend_tiny)(const plx_tiny_net *net, const plx_tiny_job *job);
 
     /* Decodes the patterns' inputs into rows, with 0 to the end of the last panel. */

@@ -2,7 +2,7 @@
  * strip of cells goes through the whole net while it is in the first-level cache. */
 #include "kernels/cpu/planes.h"
 
-enum { MOST_VECTORS = 3, MOST_UNITS = REGISTERS >= 32 ? 8 : 4, CELLS = MOST_VECTORS * VF_LANES };
+enum { MAX_VECTORS = 3, MOST_UNITS = REGISTERS >= 32 ? 8 : 4, CELLS = MAX_VECTORS * VF_LANES };
 
 typedef struct product {
     const float *sources;
@@ -12,7 +12,7 @@ typedef struct product {
 
 PLX_INLINE void multiply(const product *job, const float *weights, float *sums, size_t n_units,
                          size_t n_vectors) {
-    vf kept[MOST_UNITS][MOST_VECTORS], x[MOST_VECTORS];
+    vf kept[MOST_UNITS][MAX_VECTORS], x[MAX_VECTORS];
     PLX_UNROLL for (size_t u = 0; u < n_units; u++) {
         PLX_UNROLL for (size_t v = 0; v < n_vectors; v++) kept[u][v] = vf_set(0.0f);
     }
@@ -54,7 +54,7 @@ static const multiplier multipliers[] = {SHAPES(LIST)};
 typedef struct strip {
     const float *words;
     size_t n_vectors;
-    vf factors[MOST_VECTORS];
+    vf factors[MAX_VECTORS];
 } strip;
 
 typedef vf (*transfer_fn)(vf s, vf b, vf *slope);
@@ -75,8 +75,8 @@ PLX_INLINE void activate_vectors(const strip *s, const plx_folded_layer *layer, 
 
 PLX_INLINE void activate(const strip *s, const plx_folded_layer *layer, float *values,
                          transfer_fn transfer) {
-    if (transfer && s->n_vectors == MOST_VECTORS)
-        activate_vectors(s, layer, values, transfer, MOST_VECTORS);
+    if (transfer && s->n_vectors == MAX_VECTORS)
+        activate_vectors(s, layer, values, transfer, MAX_VECTORS);
     else
         activate_vectors(s, layer, values, transfer, s->n_vectors);
 }
@@ -85,7 +85,7 @@ static void run_layer(const strip *s, const plx_folded_layer *layer, const produ
                       float *values) {
     for (size_t u = 0; u < layer->n_units; u += MOST_UNITS) {
         size_t lane = u % PLX_SCAN_PANEL, n_units = plx_min(MOST_UNITS, layer->n_units - u);
-        multipliers[(n_units - 1) * MOST_VECTORS + s->n_vectors - 1](
+        multipliers[(n_units - 1) * MAX_VECTORS + s->n_vectors - 1](
             job, s->words + layer->weights + (u - lane) * job->n_sources + lane,
             values + u * PLX_STRIP);
     }
@@ -109,7 +109,7 @@ static void respond(const plx_folded *e, const planes *p, const plx_scan_room *r
         float *values = room->values + l % 2 * e->widest * PLX_STRIP;
         run_layer(&s, &e->layers[l], &job, values);
         job = (product){values, room->strips, e->layers[l].n_units};
-        for (size_t v = 0; v < MOST_VECTORS; v++) s.factors[v] = vf_set(1.0f);
+        for (size_t v = 0; v < MAX_VECTORS; v++) s.factors[v] = vf_set(1.0f);
     }
     for (size_t i = 0; i < count; i += VF_LANES)
         vf_store(p->responses + at + i,

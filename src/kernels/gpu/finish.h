@@ -19,19 +19,19 @@ PLX_INLINE vec4 vec4_sum(vec4 a, vec4 b) {
 }
 
 PLX_INLINE void drop_units(GLOBAL float *arena, plx_gpu_job job, uint32_t row, uint32_t first_unit,
-                           GLOBAL float *slopes, vec4 *values) {
+                           GLOBAL float *derivatives, vec4 *values) {
     const GLOBAL plx_gpu_batch *batch = AT(plx_gpu_batch, job.batch);
     plx_offset numbers = batch->order ? batch->order : batch->patterns.numbers;
     uint32_t number =
         AT(uint32_t, numbers)[row * (batch->order ? 1 : batch->patterns.weight_stride)];
     uint32_t key = plx_dropout_row(batch->dropout_key, number);
-    vec4 kept = load_vec4(slopes);
+    vec4 kept = load_vec4(derivatives);
     UNROLL for (int j = 0; j < 4; j++) {
         float factor = plx_dropout_factor(batch->dropout, key, first_unit + j);
         values->at[j] *= factor;
         kept.at[j] *= factor;
     }
-    store_vec4(slopes, kept);
+    store_vec4(derivatives, kept);
 }
 
 /* The slots past the last unit stay 0. */
@@ -41,21 +41,21 @@ PLX_INLINE void finish_units(GLOBAL float *arena, plx_gpu_job job, const GLOBAL 
     GLOBAL float *to = arena + (op->is_backward ? job.deltas : job.values) + place;
     if (op->adds) sums = vec4_sum(sums, load_vec4(to));
     if (op->finishes && op->is_backward) {
-        vec4 slopes = load_vec4(arena + job.slopes + place);
-        UNROLL for (int j = 0; j < 4; j++) if (sums.at[j] != 0) sums.at[j] *= slopes.at[j];
+        vec4 derivatives = load_vec4(arena + job.derivatives + place);
+        UNROLL for (int j = 0; j < 4; j++) if (sums.at[j] != 0) sums.at[j] *= derivatives.at[j];
         if (op->is_output) sums = vec4_sum(sums, load_vec4(arena + job.own_deltas + place));
     } else if (op->finishes) {
-        vec4 slopes = load_vec4(arena + op->biases + unit);
+        vec4 derivatives = load_vec4(arena + op->biases + unit);
         float flat_spot = AT(plx_gpu_batch, job.batch)->flat_spot, slope;
         ROLLED for (int j = 0; j < 4; j++) {
             sums = pushed(sums, plx_transfer_apply((plx_transfer)op->transfer, sums.at[0],
-                                                   slopes.at[0], &slope));
-            slopes = pushed(slopes, slope + flat_spot);
+                                                   derivatives.at[0], &slope));
+            derivatives = pushed(derivatives, slope + flat_spot);
         }
-        if (job.slopes) store_vec4(arena + job.slopes + place, slopes);
+        if (job.derivatives) store_vec4(arena + job.derivatives + place, derivatives);
     }
     if (op->drops)
-        drop_units(arena, job, row, op->drops - 1 + unit, arena + job.slopes + place, &sums);
+        drop_units(arena, job, row, op->drops - 1 + unit, arena + job.derivatives + place, &sums);
     UNROLL for (int j = 0; j < 4; j++) if (unit + j >= op->n_to) sums.at[j] = 0;
     store_vec4(to, sums);
 }
@@ -77,23 +77,24 @@ PLX_INLINE void finish_weights(GLOBAL float *arena, plx_gpu_job job, const GLOBA
     const GLOBAL plx_gpu_batch *batch = AT(plx_gpu_batch, job.batch);
     GLOBAL float *weights = arena + place, *gradient = weights + job.plane;
     GLOBAL float *first = gradient + job.plane, *second = first + job.plane;
-    uint32_t index = place - job.weights, live = AT(uint32_t, job.live)[index / 32] >> index % 32;
+    uint32_t index = place - job.weights,
+             trainable = AT(uint32_t, job.trainable)[index / 32] >> index % 32;
     if (batch->adds) g = vec4_sum(g, load_vec4(gradient));
     if (!batch->steps) {
-        UNROLL for (int j = 0; j < 4; j++) if (!(live >> j & 1)) g.at[j] = 0;
+        UNROLL for (int j = 0; j < 4; j++) if (!(trainable >> j & 1)) g.at[j] = 0;
         store_vec4(gradient, g);
         return;
     }
-    float k[PLX_MOST_COEFFICIENTS];
-    UNROLL for (int i = 0; i < PLX_MOST_COEFFICIENTS; i++) k[i] =
+    float k[PLX_MAX_COEFFICIENTS];
+    UNROLL for (int i = 0; i < PLX_MAX_COEFFICIENTS; i++) k[i] =
         is_bias ? batch->biases[i] : batch->links[i];
     plx_tune_step((plx_step_kind)batch->step, op->tuning, k);
     vec4 w = load_vec4(weights), a = vec4_zero(), b = vec4_zero();
     if (batch->n_states > 0) a = load_vec4(first);
     if (batch->n_states > 1) b = load_vec4(second);
     ROLLED for (int j = 0; j < 4; j++) {
-        float next = w.at[0], state[PLX_MOST_STATES] = {a.at[0], b.at[0]};
-        if (live >> j & 1)
+        float next = w.at[0], state[PLX_MAX_STATES] = {a.at[0], b.at[0]};
+        if (trainable >> j & 1)
             next = plx_step_apply((plx_step_kind)batch->step, next, g.at[0], state, k);
         w = pushed(w, next), g = pushed(g, 0), a = pushed(a, state[0]), b = pushed(b, state[1]);
     }

@@ -39,7 +39,7 @@ PLX_INLINE void step_tile(GLOBAL float *arena, plx_half_step_job job, bool is_up
              unit = GROUP / down * SIDE;
     matrix weights = is_up ? weights_matrix(arena + job.weights, job.depth, job.width)
                            : weights_matrix(arena + job.weights, job.width, job.depth);
-    vec4 sums[MOST_SUMS];
+    vec4 sums[MAX_SUMS];
     multiply_tile(t, slots_matrix(arena + job.from, padded(job.depth), job.n_rows, job.depth), true,
                   weights, !is_up, row, unit, job.depth, a_slice, b_slice, sums);
     row += row_of(t, 0), unit += column_of(t, 0);
@@ -82,7 +82,7 @@ KERNEL(contrast, plx_contrast_job) {
     uint32_t source = GROUP / across * SIDE, target = GROUP % across * SIDE;
     uint32_t bias = (GROUP - n_tiles) * PLX_GROUP + ITEM;
     bool is_tile = GROUP < n_tiles, is_bias = !is_tile && bias < n_visible + n_hidden;
-    vec4 g = vec4_zero(), sums[MOST_SUMS];
+    vec4 g = vec4_zero(), sums[MAX_SUMS];
     UNROLL for (int phase = 0; phase < 2; phase++) {
         uint32_t n_rows = is_tile ? job.n_rows[phase] : 0;
         multiply_tile(t, slots_matrix(arena + job.visible[phase], n_visible, n_rows, job.n_visible),

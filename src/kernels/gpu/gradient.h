@@ -13,7 +13,7 @@ PLX_INLINE void update_tile(GLOBAL float *arena, plx_gpu_job job, const GLOBAL p
     uint32_t across = (op->n_to + t.columns - 1) / t.columns;
     uint32_t source = tile / across * t.rows, target = tile % across * t.columns;
     matrix weights = weights_matrix(arena + op->weights, op->n_from, op->n_to);
-    vec4 sums[MOST_SUMS];
+    vec4 sums[MAX_SUMS];
     multiply_tile(t, slots_matrix(arena + job.values + op->from, job.stride, n_rows, op->n_from),
                   false, slots_matrix(arena + job.deltas + op->to, job.stride, n_rows, op->n_to),
                   false, source, target, n_rows, a_slice, b_slice, sums);

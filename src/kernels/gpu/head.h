@@ -80,7 +80,7 @@ PLX_INLINE float finish_verdict(GLOBAL float *arena, plx_gpu_job job, const GLOB
             loss += plx_softmax_loss(measure, batch->parameter, o, t, whole, &delta);
         else if (!(fabsf(t - o) <= batch->tolerance))
             loss += plx_output_loss(measure, batch->parameter, head & PLX_HEAD_LOGISTIC, o, t,
-                                    arena[job.slopes + place], whole, &delta);
+                                    arena[job.derivatives + place], whole, &delta);
         arena[(head & PLX_HEAD_READ ? job.own_deltas : job.deltas) + place] = weight * delta;
     }
     return weight * loss;

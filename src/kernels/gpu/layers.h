@@ -40,13 +40,14 @@ PLX_INLINE void finish_layer(GLOBAL float *arena, plx_gpu_job job, const GLOBAL 
         second += shares[ROW_ITEMS + i] + (op->is_backward ? 0 : own * off * off);
     }
     second /= (float)op->n_to;
-    float factor = op->is_backward ? arena[job.slopes + first] : plx_layer_factor(which, second);
+    float factor =
+        op->is_backward ? arena[job.derivatives + first] : plx_layer_factor(which, second);
     for (uint32_t u = ROW_ITEM; u < op->n_to; u += ROW_ITEMS)
         if (op->is_backward)
             d[u] = plx_layer_delta(which, d[u], x[u], factor, mean, second);
         else
             x[u] = (x[u] - centre) * factor;
-    if (!op->is_backward && job.slopes && !ROW_ITEM) arena[job.slopes + first] = factor;
+    if (!op->is_backward && job.derivatives && !ROW_ITEM) arena[job.derivatives + first] = factor;
 }
 
 #endif

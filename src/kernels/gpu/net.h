@@ -34,7 +34,7 @@ typedef struct plx_gpu_batch {
     uint32_t adds;  /* to a gradient that has accumulated */
     uint32_t steps; /* or else it keeps the gradient */
     uint32_t step, n_states;
-    float links[PLX_MOST_COEFFICIENTS], biases[PLX_MOST_COEFFICIENTS];
+    float links[PLX_MAX_COEFFICIENTS], biases[PLX_MAX_COEFFICIENTS];
 } plx_gpu_batch;
 
 /* An operation's kind is a plan's, or one of these. What `list` holds:
@@ -73,10 +73,10 @@ typedef struct plx_gpu_op {
 typedef struct plx_gpu_job {
     plx_offset batch, ops;
     uint32_t n_ops, stride, plane;
-    plx_offset values, slopes, deltas;
+    plx_offset values, derivatives, deltas;
     plx_offset own_deltas; /* the head's, for outputs that feed other units */
     plx_offset outputs, losses, weights;
-    plx_offset live; /* a bit for each weight */
+    plx_offset trainable; /* a bit for each weight */
 } plx_gpu_job;
 
 #endif

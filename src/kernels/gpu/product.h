@@ -41,12 +41,12 @@ typedef struct tiling {
 
 /* A slice lies depth by depth, with a gap that spreads a transpose over the banks. */
 #define SLICE_FLOATS(side, depth) (((side) + 4) * (depth))
-enum { MOST_SUMS = 16, MOST_LOADS = 2 }; /* vec4s an item */
+enum { MAX_SUMS = 16, MAX_LOADS = 2 }; /* vec4s an item */
 
 /* `sums_columns` means that the sum runs along the matrix's columns, and not down its rows. */
 PLX_INLINE void read_slice(matrix m, bool sums_columns, int side, int depth, uint32_t first,
                            uint32_t done, vec4 *to) {
-    UNROLL for (int i = 0; i < MOST_LOADS; i++) if (i < side * depth / (4 * PLX_GROUP)) {
+    UNROLL for (int i = 0; i < MAX_LOADS; i++) if (i < side * depth / (4 * PLX_GROUP)) {
         uint32_t n = 4 * (i * PLX_GROUP + ITEM);
         to[i] = sums_columns ? vec4_in(m, first + n / depth, done + n % depth)
                              : vec4_in(m, done + n / side, first + n % side);
@@ -55,7 +55,7 @@ PLX_INLINE void read_slice(matrix m, bool sums_columns, int side, int depth, uin
 
 PLX_INLINE void share_slice(const vec4 *from, bool sums_columns, int side, int depth,
                             LOCAL float *to) {
-    UNROLL for (int i = 0; i < MOST_LOADS; i++) if (i < side * depth / (4 * PLX_GROUP)) {
+    UNROLL for (int i = 0; i < MAX_LOADS; i++) if (i < side * depth / (4 * PLX_GROUP)) {
         uint32_t n = 4 * (i * PLX_GROUP + ITEM);
         if (sums_columns) {
             UNROLL for (int j = 0; j < 4; j++) to[(n % depth + j) * (side + 4) + n / depth] =
@@ -89,7 +89,7 @@ PLX_INLINE void multiply_slices(tiling t, const LOCAL float *a, const LOCAL floa
             if (i < t.item_rows / 4) left[i] = load_local_vec4(a + row_of(t, 4 * i * across));
             if (i < across) right[i] = load_local_vec4(b + column_of(t, i));
         }
-        UNROLL for (int n = 0; n < MOST_SUMS; n++) if (n < count_sums(t)) {
+        UNROLL for (int n = 0; n < MAX_SUMS; n++) if (n < count_sums(t)) {
             UNROLL for (int j = 0; j < 4; j++) sums[n].at[j] +=
                 left[n / across / 4].at[n / across % 4] * right[n % across].at[j];
         }
@@ -99,8 +99,8 @@ PLX_INLINE void multiply_slices(tiling t, const LOCAL float *a, const LOCAL floa
 PLX_INLINE void multiply_tile(tiling t, matrix a, bool a_sums_columns, matrix b,
                               bool b_sums_columns, uint32_t row, uint32_t column, uint32_t depth,
                               LOCAL float *a_slice, LOCAL float *b_slice, vec4 *sums) {
-    vec4 next_a[MOST_LOADS], next_b[MOST_LOADS];
-    UNROLL for (int n = 0; n < MOST_SUMS; n++) if (n < count_sums(t)) sums[n] = vec4_zero();
+    vec4 next_a[MAX_LOADS], next_b[MAX_LOADS];
+    UNROLL for (int n = 0; n < MAX_SUMS; n++) if (n < count_sums(t)) sums[n] = vec4_zero();
     read_slice(a, a_sums_columns, t.rows, t.depth, row, 0, next_a);
     read_slice(b, b_sums_columns, t.columns, t.depth, column, 0, next_b);
     ROLLED for (uint32_t done = 0; done < depth; done += t.depth) {
@@ -117,7 +117,7 @@ PLX_INLINE void multiply_tile(tiling t, matrix a, bool a_sums_columns, matrix b,
 /* The first vec4 of sums; the others move up, so that a loop over them needs no unrolling. */
 PLX_INLINE vec4 take_sums(tiling t, vec4 *sums) {
     vec4 first = sums[0];
-    UNROLL for (int n = 1; n < MOST_SUMS; n++) if (n < count_sums(t)) sums[n - 1] = sums[n];
+    UNROLL for (int n = 1; n < MAX_SUMS; n++) if (n < count_sums(t)) sums[n - 1] = sums[n];
     return first;
 }
 

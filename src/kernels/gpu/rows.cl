@@ -63,7 +63,7 @@ PLX_INLINE float join_unit(GLOBAL float *arena, plx_gpu_job job, const GLOBAL pl
     plx_joined unit = plx_join_unit(links);
     uint32_t first = row * job.stride + op->partials + starts[u];
     if (op->partials)
-        plx_join_partials(links, unit, arena + job.values + first, arena + job.slopes + first);
+        plx_join_partials(links, unit, arena + job.values + first, arena + job.derivatives + first);
     return unit.value;
 }
 
@@ -83,7 +83,7 @@ PLX_INLINE void finish_strip(GLOBAL float *arena, plx_gpu_job job, const GLOBAL 
         const GLOBAL float *from =
             arena + (op->is_backward ? job.deltas : job.values) + row * job.stride;
         bool is_join = op->kind == PLX_OP_JOIN;
-        const GLOBAL float *weights = is_join ? arena + job.slopes + row * job.stride : arena;
+        const GLOBAL float *weights = is_join ? arena + job.derivatives + row * job.stride : arena;
         ROLLED for (uint32_t u = unit; u < unit + 4; u++) sums =
             pushed(sums, u >= op->n_to ? 0
                          : is_join && !op->is_backward

@@ -4,7 +4,7 @@
 
 #include "kernels/gpu/shared.h"
 
-enum { PLX_SCAN_PANEL = 8, PLX_MOST_SCAN_LAYERS = 16 };
+enum { PLX_SCAN_PANEL = 8, PLX_MAX_SCAN_LAYERS = 16 };
 
 /* A unit gives transfer(sum x factor + shift, bias), where the factor is the patch's in the first
  * layer and else 1. Weights lie as [unit / 8][source][unit % 8], and all three arrays are padded
@@ -23,7 +23,7 @@ typedef struct plx_folded {
     uint32_t widest;   /* the most units in a layer, padded */
     float spread; /* the factor is this over the patch's centred length; 0 for no normalising */
     float scale, offset; /* from the last unit to the response */
-    plx_folded_layer layers[PLX_MOST_SCAN_LAYERS];
+    plx_folded_layer layers[PLX_MAX_SCAN_LAYERS];
 } plx_folded;
 
 /* A region is cut into tiles of at most a group's cells. */

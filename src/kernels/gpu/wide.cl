@@ -13,7 +13,7 @@ PLX_INLINE void pass_tile(GLOBAL float *arena, plx_gpu_job job, bool is_backward
     const GLOBAL float *from = arena + (is_backward ? job.deltas : job.values) + op->from;
     matrix weights = is_backward ? weights_matrix(arena + op->weights, op->n_to, op->n_from)
                                  : weights_matrix(arena + op->weights, op->n_from, op->n_to);
-    vec4 sums[MOST_SUMS];
+    vec4 sums[MAX_SUMS];
     multiply_tile(t, slots_matrix(from, job.stride, n_rows, op->n_from), true, weights, is_backward,
                   row, unit, op->n_from, a_slice, b_slice, sums);
     ROLLED for (int n = 0; n < count_sums(t); n++) {

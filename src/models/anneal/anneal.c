@@ -8,8 +8,8 @@
 #include "runtime/float_mode.h"
 #include "runtime/pool.h"
 
-enum { DEFAULT_RESTARTS = 64, DEFAULT_SWEEPS = 1000, MOST_RESTARTS = 100000000 };
-enum { SWEEPS_BETWEEN_SUMS = 64, MOST_QUENCHES = 1000 };
+enum { DEFAULT_RESTARTS = 64, DEFAULT_SWEEPS = 1000, MAX_RESTARTS = 100000000 };
+enum { SWEEPS_BETWEEN_SUMS = 64, MAX_QUENCHES = 1000 };
 
 typedef struct workspace {
     float *spins, *fields, *noise;
@@ -36,8 +36,8 @@ static plx_status check(annealing *job, plx_error *err) {
     if ((unsigned)options->problem > PLX_ISING)
         return plx_fail(err, PLX_ERR_ARGUMENT, "%d is not a kind of problem",
                         (int)options->problem);
-    if (options->restarts > MOST_RESTARTS)
-        return plx_fail(err, PLX_ERR_LIMIT, "there are at most %d restarts", MOST_RESTARTS);
+    if (options->restarts > MAX_RESTARTS)
+        return plx_fail(err, PLX_ERR_LIMIT, "there are at most %d restarts", MAX_RESTARTS);
     if (!(options->hot >= 0 && options->cold >= 0 && isfinite(options->hot + options->cold)) ||
         (options->hot > 0 && options->cold > options->hot))
         return plx_fail(err, PLX_ERR_ARGUMENT,
@@ -147,7 +147,7 @@ static void anneal_group(void *context, size_t group, size_t lane) {
         job->kernels->sweep(ising, (float)temperature, w->noise, w->spins, w->fields);
     }
     job->kernels->sum_fields(ising, w->spins, w->fields);
-    for (int i = 0; i < MOST_QUENCHES; i++)
+    for (int i = 0; i < MAX_QUENCHES; i++)
         if (!job->kernels->sweep(ising, 0, w->noise, w->spins, w->fields)) break;
 
     size_t first = group * PLX_COPIES;
@@ -162,10 +162,10 @@ static void anneal_group(void *context, size_t group, size_t lane) {
 
 static bool make_lanes(annealing *job, size_t n_groups) {
     plx_arena *arena = &job->arena;
-    size_t n = job->ising.n_nodes, n_lanes = plx_pool_lanes(job->pool);
+    size_t n = job->ising.n_nodes, n_workers = plx_pool_workers(job->pool);
     job->costs = plx_arena_alloc(arena, n_groups * PLX_COPIES, sizeof *job->costs);
-    job->lanes = plx_arena_alloc(arena, n_lanes, sizeof *job->lanes);
-    for (size_t i = 0; job->lanes && i < n_lanes; i++)
+    job->lanes = plx_arena_alloc(arena, n_workers, sizeof *job->lanes);
+    for (size_t i = 0; job->lanes && i < n_workers; i++)
         job->lanes[i] = (workspace){plx_arena_alloc(arena, n, PLX_COPIES * sizeof(float)),
                                     plx_arena_alloc(arena, n, PLX_COPIES * sizeof(float)),
                                     plx_arena_alloc(arena, n + PLX_COPIES, sizeof(float)),
@@ -175,7 +175,7 @@ static bool make_lanes(annealing *job, size_t n_groups) {
 
 static void summarise(const annealing *job, int8_t *solution, plx_anneal_result *result) {
     const workspace *winner = job->lanes;
-    for (const workspace *w = job->lanes; w < job->lanes + plx_pool_lanes(job->pool); w++)
+    for (const workspace *w = job->lanes; w < job->lanes + plx_pool_workers(job->pool); w++)
         if (w->best_restart != SIZE_MAX && is_better(job, w->best_restart, winner->best_restart))
             winner = w;
     if (job->ising.n_nodes) memcpy(solution, winner->best, job->ising.n_nodes);

@@ -29,9 +29,9 @@ static plx_status create_workers(plx_explainer *self, plx_error *err) {
     PLX_TRY(plx_pool_create(&self->pool,
                             self->options.threads ? self->options.threads : PLX_ALL_CORES, err));
     self->workers =
-        plx_arena_alloc(&self->owned, plx_pool_lanes(self->pool), sizeof *self->workers);
+        plx_arena_alloc(&self->owned, plx_pool_workers(self->pool), sizeof *self->workers);
     if (!self->workers) return plx_fail_memory(err);
-    for (size_t w = 0; w < plx_pool_lanes(self->pool); w++) {
+    for (size_t w = 0; w < plx_pool_workers(self->pool); w++) {
         plx_explain_worker *worker = &self->workers[w];
         PLX_TRY(plx_predictor_create(&worker->predictor, self->model, &running, err));
         self->block = plx_min(plx_min(worker->predictor->block, MAX_BLOCK_ROWS),
@@ -77,7 +77,7 @@ plx_status plx_explainer_create(plx_explainer **out, const plx_model *model, con
 
 void plx_explainer_destroy(plx_explainer *self) {
     if (!self) return;
-    for (size_t w = 0; self->workers && w < plx_pool_lanes(self->pool); w++)
+    for (size_t w = 0; self->workers && w < plx_pool_workers(self->pool); w++)
         plx_predictor_destroy(self->workers[w].predictor);
     plx_pool_destroy(self->pool);
     plx_binding_destroy(self->data);
@@ -100,7 +100,7 @@ static void run_task(void *context, size_t task, size_t lane) {
 
 plx_status plx_explain_run(plx_explainer *self, size_t count, plx_explain_task *run, void *context,
                            plx_error *err) {
-    size_t n_workers = plx_pool_lanes(self->pool);
+    size_t n_workers = plx_pool_workers(self->pool);
     for (size_t w = 0; w < n_workers; w++) self->workers[w].err.status = PLX_OK;
     plx_parallel_for(self->pool, count, run_task, &(job){self->workers, run, context});
     for (size_t w = 0; w < n_workers; w++) {

@@ -6,13 +6,13 @@
 #include "models/hopfield/hopfield.h"
 
 /* Rounding errors add up over so many updates at most. */
-enum { MOST_UPDATES = 16 };
+enum { MAX_UPDATES = 16 };
 
 void plx_band_start(const plx_hopfield *net, plx_band *band, size_t number, size_t n_bands) {
     size_t used = plx_ceil_div(net->n_units, 64);
     band->first = used * number / n_bands * 64;
     band->width = plx_min(used * (number + 1) / n_bands * 64, net->width) - band->first;
-    band->updates = MOST_UPDATES;
+    band->updates = MAX_UPDATES;
 }
 
 size_t plx_count_differences(const uint64_t *a, const uint64_t *b, size_t n_words) {
@@ -43,7 +43,7 @@ void plx_band_follow(const plx_hopfield *net, plx_band *band, const uint64_t *st
     size_t used = plx_ceil_div(net->n_units, 64);
     size_t n_up = plx_count_differences(state, NULL, used), n_down = net->n_units - n_up;
     const float *resting = net->resting + band->first, *biases = net->biases + band->first;
-    if (band->updates < MOST_UPDATES &&
+    if (band->updates < MAX_UPDATES &&
         plx_count_differences(state, band->seen, used) + PLX_ROWS_AT_ONCE < plx_min(n_up, n_down)) {
         add_units(net, band, state, band->seen, 1);
         add_units(net, band, state, band->seen, -1);

@@ -8,7 +8,7 @@
 #include "plexa/hopfield.h"
 #include "runtime/pool.h"
 
-enum { PLX_MOST_HOPFIELD_UNITS = 32768, PLX_MOST_MEMORIES = 1000000 };
+enum { PLX_MAX_HOPFIELD_UNITS = 32768, PLX_MAX_MEMORIES = 1000000 };
 
 /* Some units' fields, kept up to date as the state changes. It starts at a multiple of 64. */
 typedef struct plx_band {

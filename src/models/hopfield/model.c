@@ -28,9 +28,9 @@ static plx_status check_columns(const plx_pipeline *pipeline, plx_error *err) {
     if (pipeline->scaling != PLX_SCALING_POOLED_RANGE && pipeline->scaling != PLX_SCALING_RANGE)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "a Hopfield net takes range or pooled-range scaling");
-    if (pipeline->n_features > PLX_MOST_HOPFIELD_UNITS)
+    if (pipeline->n_features > PLX_MAX_HOPFIELD_UNITS)
         return plx_fail(err, PLX_ERR_LIMIT, "a Hopfield net has at most %d units, not %zu",
-                        PLX_MOST_HOPFIELD_UNITS, pipeline->n_features);
+                        PLX_MAX_HOPFIELD_UNITS, pipeline->n_features);
     return PLX_OK;
 }
 

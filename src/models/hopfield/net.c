@@ -34,7 +34,7 @@ static plx_status set_up(plx_hopfield *net, int64_t threads, plx_error *err) {
     PLX_TRY(plx_pool_create(&net->pool, threads ? threads : 1, err));
     net->kernels = PLX_ISA_PICK(plx_hopfield_kernels, base->level);
     net->device = base->device;
-    size_t n = net->n_units, n_lanes = plx_pool_lanes(net->pool);
+    size_t n = net->n_units, n_workers = plx_pool_workers(net->pool);
     plx_arena *arena = &net->arena;
     net->width = plx_padded(n), net->n_words = plx_round_up(plx_ceil_div(n, 64), PLX_VOTE_WORDS);
     net->scale = 1;
@@ -46,10 +46,10 @@ static plx_status set_up(plx_hopfield *net, int64_t threads, plx_error *err) {
         net->columns =
             plx_arena_alloc(arena, plx_padded(net->n_patterns) * net->n_words, sizeof(uint64_t));
     net->order = plx_arena_alloc(arena, n, sizeof *net->order);
-    net->recallers = plx_arena_alloc(arena, n_lanes, sizeof *net->recallers);
-    for (size_t i = 0; net->recallers && i < n_lanes; i++) make_recaller(net, &net->recallers[i]);
+    net->recallers = plx_arena_alloc(arena, n_workers, sizeof *net->recallers);
+    for (size_t i = 0; net->recallers && i < n_workers; i++) make_recaller(net, &net->recallers[i]);
     if (arena->failed) return plx_fail_memory(err);
-    net->n_bands = plx_min(plx_min(n_lanes, n / 64), n * n / LEAST_BAND_WEIGHTS);
+    net->n_bands = plx_min(plx_min(n_workers, n / 64), n * n / LEAST_BAND_WEIGHTS);
     return net->n_bands > 1 ? plx_hopfield_define_flow(net, err) : PLX_OK;
 }
 
@@ -57,7 +57,7 @@ static plx_status share_among(plx_hopfield *net, const plx_cluster *cluster, plx
     plx_flow_destroy(net->flow);
     net->flow = NULL, net->cluster = cluster;
     net->n_bands = plx_min(plx_cluster_size(cluster), plx_ceil_div(net->n_units, 64));
-    size_t count = plx_max(net->n_bands, plx_pool_lanes(net->pool));
+    size_t count = plx_max(net->n_bands, plx_pool_workers(net->pool));
     net->recallers = plx_arena_alloc(&net->arena, count, sizeof *net->recallers);
     for (size_t i = 0; net->recallers && i < count; i++) make_recaller(net, &net->recallers[i]);
     return net->arena.failed ? plx_fail_memory(err) : plx_hopfield_define_flow(net, err);
@@ -67,10 +67,10 @@ plx_status plx_hopfield_begin(plx_hopfield **out, size_t n_units, size_t n_patte
                               int64_t threads, plx_error *err) {
     *out = NULL;
     if (!n_units) return plx_fail(err, PLX_ERR_ARGUMENT, "a Hopfield net needs units");
-    if (n_units > PLX_MOST_HOPFIELD_UNITS || n_patterns > PLX_MOST_MEMORIES)
+    if (n_units > PLX_MAX_HOPFIELD_UNITS || n_patterns > PLX_MAX_MEMORIES)
         return plx_fail(err, PLX_ERR_LIMIT,
                         "a Hopfield net has at most %d units and %d patterns, not %zu and %zu",
-                        PLX_MOST_HOPFIELD_UNITS, PLX_MOST_MEMORIES, n_units, n_patterns);
+                        PLX_MAX_HOPFIELD_UNITS, PLX_MAX_MEMORIES, n_units, n_patterns);
     plx_hopfield *net = plx_calloc(1, sizeof *net);
     if (!net) return plx_fail_memory(err);
     net->n_units = n_units, net->n_patterns = n_patterns;

@@ -10,7 +10,7 @@
 #include "runtime/cluster.h"
 #include "runtime/pool.h"
 
-enum { MOST_LAYERS = 64 };
+enum { MAX_LAYERS = 64 };
 
 static const plx_parameter parameters[] = {
     {"members", 8, 2, 1000, "perceptrons, each with its own seed"}};
@@ -53,10 +53,10 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
     (void)data;
     if (model->pipeline->projection)
         return plx_fail(err, PLX_ERR_ARGUMENT, "an ensemble takes no projection");
-    if (options->n_hidden >= MOST_LAYERS || model->parameters[0] != floor(model->parameters[0]))
+    if (options->n_hidden >= MAX_LAYERS || model->parameters[0] != floor(model->parameters[0]))
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "an ensemble has a whole number of members, of under %d layers",
-                        MOST_LAYERS);
+                        MAX_LAYERS);
     PLX_TRY(plx_net_create(&model->net, err));
     PLX_TRY(plx_net_add_units(model->net, model->pipeline->n_inputs, &input, NULL, err));
     PLX_TRY(plx_model_size_array(model, "trained", false, count_members(model), &trained, err));
@@ -82,7 +82,7 @@ typedef struct training {
     plx_model *model;
     plx_fit_options options;
     const plx_data *data;
-    size_t depth, hidden[MOST_LAYERS];
+    size_t depth, hidden[MAX_LAYERS];
     plx_model_options shape;
     float *trained;
     uint32_t *tasks;
@@ -97,7 +97,7 @@ typedef struct training {
 static bool find_shape(training *job) {
     const plx_net *net = job->model->net;
     size_t depth = job->depth = net->n_bundles / count_members(job->model), next = net->n_inputs;
-    if (!depth || depth > MOST_LAYERS || net->n_bundles % depth ||
+    if (!depth || depth > MAX_LAYERS || net->n_bundles % depth ||
         net->n_bundles / depth != count_members(job->model))
         return false;
     for (size_t b = 0; b < net->n_bundles; next += net->bundles[b++].n_targets) {
@@ -248,7 +248,7 @@ static plx_status train(training *job, plx_pool *pool, plx_arena *arena, plx_err
     size_t count = count_members(model), n_left = 0, n_tasks = 0;
     job->tasks = plx_arena_alloc(arena, count, sizeof *job->tasks);
     job->losses = plx_arena_alloc(arena, 2 * count, sizeof *job->losses);
-    job->failures = plx_arena_alloc(arena, plx_pool_lanes(pool), sizeof *job->failures);
+    job->failures = plx_arena_alloc(arena, plx_pool_workers(pool), sizeof *job->failures);
     if (arena->failed ||
         !plx_reserve(&model->checkpoint.curve, &model->checkpoint.curve_capacity, count))
         return plx_fail_memory(err);
@@ -258,14 +258,14 @@ static plx_status train(training *job, plx_pool *pool, plx_arena *arena, plx_err
             job->tasks[n_tasks++] = m;
     if (!n_left)
         return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "all members of the ensemble are trained, and cannot go on");
+                        "all members of the ensemble are trained, and cannot resume");
     PLX_TRY(settle_scaling(job, err));
     if (plx_cluster_rank(model->cluster))
         plx_params_clear(&model->net->weights), memset(job->trained, 0, count * sizeof(float));
     plx_parallel_for(pool, n_tasks, train_member, job);
     gather(job);
     plx_error *first = job->failures;
-    while (!first->status && first + 1 < job->failures + plx_pool_lanes(pool)) first++;
+    while (!first->status && first + 1 < job->failures + plx_pool_workers(pool)) first++;
     plx_status status = first->status == PLX_ERR_DIVERGED ? PLX_ERR_DATA : first->status;
     return plx_cluster_agree(model->cluster,
                              status ? plx_fail(err, status, "%s", first->message) : PLX_OK, err);

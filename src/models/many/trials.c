@@ -14,7 +14,7 @@
 #include "runtime/cluster.h"
 #include "runtime/pool.h"
 
-enum { USUAL_FOLDS = 5, MOST_FOLDS = 10000, MOST_TRIALS = 100000 };
+enum { USUAL_FOLDS = 5, MAX_FOLDS = 10000, MOST_TRIALS = 100000 };
 
 typedef struct contest {
     const plx_data *data;
@@ -210,7 +210,7 @@ static plx_status prepare(contest *self, plx_pool *pool, plx_arena *arena, plx_e
     self->values = plx_arena_alloc(arena, self->n_tasks, sizeof *self->values);
     self->done = plx_arena_alloc(arena, self->n_tasks, sizeof *self->done);
     self->known = plx_arena_alloc(arena, self->n_tasks, sizeof *self->known);
-    self->failures = plx_arena_alloc(arena, plx_pool_lanes(pool), sizeof *self->failures);
+    self->failures = plx_arena_alloc(arena, plx_pool_workers(pool), sizeof *self->failures);
     PLX_TRY(make_folds(self, arena, err));
     if (!self->options.checkpoint || plx_cluster_rank(self->options.cluster)) return PLX_OK;
     self->file.path = self->options.checkpoint;
@@ -239,8 +239,8 @@ static plx_status run_all(contest *self, plx_pool *pool, plx_error *err) {
     report(self, false);
     plx_parallel_for(pool, plx_ceil_div(self->n_tasks, plx_cluster_size(self->options.cluster)),
                      run_fold, self);
-    for (const plx_error *failure = self->failures; failure < self->failures + plx_pool_lanes(pool);
-         failure++)
+    for (const plx_error *failure = self->failures;
+         failure < self->failures + plx_pool_workers(pool); failure++)
         if (failure->status) return plx_fail(err, failure->status, "%s", failure->message);
     return PLX_OK;
 }
@@ -255,9 +255,9 @@ plx_status plx_cross_validate(const plx_data *data, const plx_trial *trials, siz
     plx_pool *pool;
     PLX_TRY(plx_options_read(options, given, err));
     if (!options->folds) options->folds = USUAL_FOLDS;
-    if (options->folds < 2 || options->folds > MOST_FOLDS || !count || count > MOST_TRIALS)
+    if (options->folds < 2 || options->folds > MAX_FOLDS || !count || count > MOST_TRIALS)
         return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "cross-validation takes 2 to %d folds, and 1 to %d trials", MOST_FOLDS,
+                        "cross-validation takes 2 to %d folds, and 1 to %d trials", MAX_FOLDS,
                         MOST_TRIALS);
     self.n_tasks = count * options->folds;
     PLX_TRY(plx_pool_create(&pool, plx_cluster_threads(options->cluster, options->threads), err));

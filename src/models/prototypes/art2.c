@@ -9,7 +9,7 @@
 
 /* The groups of the net. `room` has a vector for each up to R, and INP's holds the first u. */
 enum { INP, W, X, U, V, P, Q, R, REC, RST };
-enum { MOST_SETTLING_STEPS = 200 };
+enum { MAX_SETTLING_STEPS = 200 };
 #define EPSILON 1e-5f
 #define SETTLED 1e-6f
 
@@ -79,7 +79,7 @@ static void settle(const plx_art2 *art, const float *input, const float *z) {
     for (int step = 0;; step++) {
         for (size_t i = 0; i < n; i++)
             w[i] = input[i] + art->with.a * u[i], p[i] = u[i] + (z ? art->d * z[i] : 0);
-        if (change <= SETTLED || step == MOST_SETTLING_STEPS) return;
+        if (change <= SETTLED || step == MAX_SETTLING_STEPS) return;
         float of_w = 1 / (EPSILON + length(art, w)), of_p = 1 / (EPSILON + length(art, p));
         for (size_t i = 0; i < n; i++) {
             x[i] = w[i] * of_w, q[i] = p[i] * of_p;

@@ -4,12 +4,12 @@
 #include "core/error.h"
 #include "models/prototypes/compete.h"
 
-enum { MOST_CLASSES = 4096 }; /* growing counts the confusions of each pair */
+enum { MAX_CLASSES = 4096 }; /* growing counts the confusions of each pair */
 #define NONE SIZE_MAX
 
 /* Fetches a pattern into c->x. One-hot targets may be wider than the net's one output. */
 static float fetch_class(plx_contest *c, const plx_samples *samples, size_t place) {
-    float targets[MOST_CLASSES];
+    float targets[MAX_CLASSES];
     plx_samples_fetch(samples, place, 1, c->x, targets);
     return samples->n_outputs == 1 ? targets[0] : (float)plx_largest(targets, samples->n_outputs);
 }
@@ -54,10 +54,10 @@ static plx_status append_means(plx_contest *c, const double *sums, size_t n_clas
 
 static plx_status count_class(float class, const char *whose, size_t number, size_t *n_classes,
                               plx_error *err) {
-    if (!(class >= 0 && class < MOST_CLASSES && class == floorf(class)))
+    if (!(class >= 0 && class < MAX_CLASSES && class == floorf(class)))
         return plx_fail(err, PLX_ERR_DATA,
                         "%s %zu has the class %g, but dynamic LVQ needs whole numbers from 0 to %d",
-                        whose, number + 1, class, MOST_CLASSES - 1);
+                        whose, number + 1, class, MAX_CLASSES - 1);
     *n_classes = plx_max(*n_classes, (size_t) class + 1);
     return PLX_OK;
 }
@@ -69,8 +69,8 @@ plx_status plx_lvq_start(plx_contest *c, const plx_samples *samples, size_t *n_c
     if (l->outputs.count != 1 || l->shortcuts.count)
         return plx_fail(err, PLX_ERR_GRAPH,
                         "dynamic LVQ needs one output unit, fed by the hidden units alone");
-    if (samples->n_outputs > MOST_CLASSES)
-        return plx_fail(err, PLX_ERR_LIMIT, "dynamic LVQ takes at most %d classes", MOST_CLASSES);
+    if (samples->n_outputs > MAX_CLASSES)
+        return plx_fail(err, PLX_ERR_LIMIT, "dynamic LVQ takes at most %d classes", MAX_CLASSES);
     for (size_t j = 0; j < l->book.count; j++)
         PLX_TRY(count_class(l->biases.at[j], "prototype", j, n_classes, err));
     for (size_t p = 0; p < samples->count; p++)

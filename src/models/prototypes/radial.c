@@ -4,7 +4,7 @@
 #include "math/linear.h"
 #include "math/transfers.h"
 
-enum { BLOCK = PLX_RADIAL_BLOCK, MOST_PARTS = 8, LEAST_PART = 512, MOST_CENTRES = 20000 };
+enum { BLOCK = PLX_RADIAL_BLOCK, MAX_PARTS = 8, LEAST_PART = 512, MAX_CENTRES = 20000 };
 
 static plx_transfer basis_of(const plx_contest *c, size_t j) {
     const plx_layers *l = &c->layers;
@@ -167,8 +167,8 @@ static void gather(const plx_contest *c, const plx_samples *samples, const table
 plx_status plx_radial_solve(plx_contest *c, const plx_samples *samples, plx_radial_system system,
                             plx_pool *pool, plx_error *err) {
     plx_layers *l = &c->layers;
-    if (l->book.count > MOST_CENTRES)
-        return plx_fail(err, PLX_ERR_LIMIT, "least squares takes at most %d centres", MOST_CENTRES);
+    if (l->book.count > MAX_CENTRES)
+        return plx_fail(err, PLX_ERR_LIMIT, "least squares takes at most %d centres", MAX_CENTRES);
     plx_arena arena = {0};
     size_t n = l->outputs.count, order = l->book.count + 1;
     equations e = {l->book.kernels, plx_arena_alloc(&arena, order, (order + n) * sizeof(double)),
@@ -214,7 +214,7 @@ typedef struct descent_job {
     plx_radial_places at;
     float tolerance, *sums, *scratch;
     size_t first_part, n_parts, part_floats, lane_floats;
-    double errors[MOST_PARTS];
+    double errors[MAX_PARTS];
 } descent_job;
 
 /* Turns a row's distances into D dphi/ds, and adds D dphi/db to the widths' sums. */
@@ -298,17 +298,17 @@ plx_status plx_radial_descent(const plx_contest *c, const plx_samples *samples, 
                        .samples = samples,
                        .at = plx_radial_places_of(l),
                        .tolerance = tolerance,
-                       .n_parts = plx_min(plx_ceil_div(samples->count, LEAST_PART), MOST_PARTS)};
+                       .n_parts = plx_min(plx_ceil_div(samples->count, LEAST_PART), MAX_PARTS)};
     job.part_floats = plx_padded(job.at.end);
     job.lane_floats = plx_padded(plx_radial_room(l) + (n + 1) * plx_padded(l->book.count) +
                                  BLOCK * (l->book.width + n));
     size_t summed = job.n_parts * job.part_floats;
     descent->count = 0;
-    if (!plx_floats_resize(descent, summed + plx_pool_lanes(pool) * job.lane_floats))
+    if (!plx_floats_resize(descent, summed + plx_pool_workers(pool) * job.lane_floats))
         return plx_fail_memory(err);
     job.sums = descent->at, job.scratch = descent->at + summed;
     for (size_t wave; job.first_part < job.n_parts; job.first_part += wave) {
-        wave = plx_min(plx_pool_lanes(pool), job.n_parts - job.first_part);
+        wave = plx_min(plx_pool_workers(pool), job.n_parts - job.first_part);
         if (plx_samples_stop(samples, 2 * samples->count / job.n_parts, l->book.count)) break;
         plx_parallel_for(pool, wave, descend_part, &job);
     }

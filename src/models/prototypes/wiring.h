@@ -5,7 +5,7 @@
 
 #include "graph/net.h"
 
-enum { PLX_MOST_GROUPS = 48, PLX_MOST_WIRES = 96 };
+enum { PLX_MAX_GROUPS = 48, PLX_MAX_WIRES = 96 };
 
 /* Neighbouring units that do the same job. */
 typedef struct plx_group {
@@ -29,8 +29,8 @@ typedef struct plx_wire {
 
 typedef struct plx_wiring {
     const char *title, *update; /* SNNS's learning and update functions */
-    plx_group groups[PLX_MOST_GROUPS];
-    plx_wire wires[PLX_MOST_WIRES];
+    plx_group groups[PLX_MAX_GROUPS];
+    plx_wire wires[PLX_MAX_WIRES];
     size_t n_groups, n_wires, n_units;
 } plx_wiring;
 

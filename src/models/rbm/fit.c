@@ -27,7 +27,7 @@ typedef struct fit {
 static plx_status settle_parameters(const fit *job, plx_error *err) {
     const plx_fit_options *o = job->options;
     plx_model *model = job->model;
-    double values[PLX_MOST_SETTINGS];
+    double values[PLX_MAX_SETTINGS];
     if (o->rule || o->loss || o->patience || o->validation || o->validation_share > 0 ||
         o->balanced || o->n_class_weights)
         return plx_fail(err, PLX_ERR_ARGUMENT,

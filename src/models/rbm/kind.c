@@ -31,9 +31,9 @@ static plx_status check_options(const plx_model *model, const plx_model_options 
     if (options->activation || options->weight)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "an rbm has logistic units, and does not weigh rows");
-    if (options->hidden && (!options->n_hidden || options->n_hidden > PLX_MOST_MACHINES))
+    if (options->hidden && (!options->n_hidden || options->n_hidden > PLX_MAX_MACHINES))
         return plx_fail(err, PLX_ERR_ARGUMENT, "an rbm has 1 to %d hidden layers",
-                        PLX_MOST_MACHINES);
+                        PLX_MAX_MACHINES);
     for (size_t i = 0; options->hidden && i < options->n_hidden; i++)
         if (options->hidden[i] > MOST_UNITS)
             return plx_fail(err, PLX_ERR_LIMIT, "a layer of an rbm has at most %d units",
@@ -54,7 +54,7 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
                         plx_error *err) {
     size_t n_inputs = model->pipeline->n_inputs,
            n_machines = options->hidden ? options->n_hidden : 1;
-    size_t sizes[PLX_MOST_MACHINES + 1] = {n_inputs, plx_min(plx_padded(2 * n_inputs), 256)};
+    size_t sizes[PLX_MAX_MACHINES + 1] = {n_inputs, plx_min(plx_padded(2 * n_inputs), 256)};
     double *p = model->parameters;
     plx_model_array *array;
     (void)data;
@@ -85,7 +85,7 @@ static bool is_run(const plx_unit *units, size_t count, size_t first) {
 static bool is_layered(const plx_model *model) {
     const plx_net *net = model->net;
     size_t first = 0, width = model->pipeline->n_inputs, n_links = 0;
-    if (!net->n_bundles || net->n_bundles > PLX_MOST_MACHINES || net->n_inputs != width)
+    if (!net->n_bundles || net->n_bundles > PLX_MAX_MACHINES || net->n_inputs != width)
         return false;
     for (const plx_bundle *b = net->bundles; b < net->bundles + net->n_bundles; b++) {
         if (b->absent || b->frozen || b->n_sources != width || !is_run(b->sources, width, first) ||

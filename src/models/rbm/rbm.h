@@ -31,7 +31,7 @@ enum {
     RBM_N_PARAMETERS
 };
 
-enum { PLX_MOST_MACHINES = 16 };
+enum { PLX_MAX_MACHINES = 16 };
 
 /* Training, sampling and annealing take their rounds from ranges of their own. */
 #define PLX_ROUNDS_OF(use) ((uint64_t)(use) << 52)
@@ -48,7 +48,7 @@ typedef struct plx_stack {
 
     size_t n_machines;
     plx_pool *pool;
-    plx_gibbs *machines[PLX_MOST_MACHINES];
+    plx_gibbs *machines[PLX_MAX_MACHINES];
     float *rows, *spare; /* each has room for most_rows of the widest layer */
     plx_arena arena;
 } plx_stack;

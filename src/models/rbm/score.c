@@ -129,8 +129,8 @@ static plx_status score(plx_predictor *predictor, const plx_binding *binding, pl
     self.inputs = plx_arena_alloc(arena, m->most_rows, m->n_visible * sizeof(float));
     self.on = plx_arena_alloc(arena, m->most_rows, self.stride * sizeof(double));
     self.off = plx_arena_alloc(arena, m->most_rows, self.stride * sizeof(double));
-    self.powers =
-        plx_arena_alloc(arena, 2 * plx_pool_lanes(self.stack->pool), self.stride * sizeof(double));
+    self.powers = plx_arena_alloc(arena, 2 * plx_pool_workers(self.stack->pool),
+                                  self.stride * sizeof(double));
     self.by_unit = plx_arena_alloc(arena, m->n_visible, sizeof(double));
     if (arena->failed) return plx_fail_memory(err);
     for (size_t first = 0; first < binding->n_rows; first += self.n_rows) {

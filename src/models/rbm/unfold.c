@@ -58,7 +58,7 @@ static void take_weights(plx_net *net, const plx_net *stack) {
 plx_status plx_rbm_unfold(plx_model **out, const plx_model *stack, const plx_data *data,
                           const plx_model_options *given, plx_error *err) {
     plx_model_options options;
-    size_t hidden[PLX_MOST_MACHINES];
+    size_t hidden[PLX_MAX_MACHINES];
     *out = NULL;
     PLX_TRY(plx_options_read(&options, given, err));
     PLX_TRY(plx_rbm_check_model(stack, err));

@@ -69,7 +69,7 @@ typedef struct stack {
     plx_fan_in links;
     plx_unit *order;
     uint32_t *depth, *place;
-    size_t count, sizes[PLX_MOST_SCAN_LAYERS + 1], n_layers;
+    size_t count, sizes[PLX_MAX_SCAN_LAYERS + 1], n_layers;
 } stack;
 
 static plx_status place_unit(stack *s, plx_unit unit, plx_error *err) {
@@ -83,8 +83,8 @@ static plx_status place_unit(stack *s, plx_unit unit, plx_error *err) {
             return unfit(err, "its net is no plain stack of layers, as the links into unit %u show",
                          unit);
     }
-    if (below == PLX_MOST_SCAN_LAYERS)
-        return unfit(err, "it has more than %d layers", PLX_MOST_SCAN_LAYERS);
+    if (below == PLX_MAX_SCAN_LAYERS)
+        return unfit(err, "it has more than %d layers", PLX_MAX_SCAN_LAYERS);
     if (!plx_gathers_plainly(s->net, unit) || record->output ||
         plx_activation_at(record->activation)->extra > PLX_EXTRA_SOFTMAX)
         return unfit(err, "unit %u is more than a function of its weighted sum", unit);

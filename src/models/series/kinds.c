@@ -5,7 +5,7 @@
 #include "models/series/series.h"
 #include "train/rule.h"
 
-enum { MOST_STEPS = 10000, MOST_LAYERS = 100, USUAL_WINDOW = 32, USUAL_DELAY = 5 };
+enum { MOST_STEPS = 10000, MAX_LAYERS = 100, USUAL_WINDOW = 32, USUAL_DELAY = 5 };
 enum { LEAST_ROWS_TO_VALIDATE = 100, ROWS_TO_LEARN = 3000000 };
 
 // clang-format off
@@ -81,13 +81,13 @@ static plx_status find_sequence_column(const plx_data *data, const char *given, 
 }
 
 static plx_status build_net(plx_model *model, const plx_model_options *options, plx_error *err) {
-    size_t sizes[MOST_LAYERS + 2] = {model->pipeline->n_inputs}, delays[MOST_LAYERS];
+    size_t sizes[MAX_LAYERS + 2] = {model->pipeline->n_inputs}, delays[MAX_LAYERS];
     size_t n_hidden = options->hidden ? options->n_hidden : 1;
     double *third = &model->parameters[PLX_MEMORY_OR_DELAY];
     bool is_delayed = plx_is_time_delay(model);
-    if (!n_hidden || n_hidden > MOST_LAYERS)
+    if (!n_hidden || n_hidden > MAX_LAYERS)
         return plx_fail(err, PLX_ERR_ARGUMENT, "a model of the kind %s has 1 to %d hidden layers",
-                        model->kind->entry.name, MOST_LAYERS);
+                        model->kind->entry.name, MAX_LAYERS);
     if (is_delayed && isnan(*third))
         *third = (double)plx_min((plx_series_window(model) - 1) / n_hidden + 1, USUAL_DELAY);
     PLX_TRY(check_parameters(model, err));

@@ -137,9 +137,9 @@ static plx_status find_places(plx_sequences *all, ordering *self, const plx_cale
     PLX_TRY(order_rows(self, calendar, err));
     PLX_TRY(check_repeats(self, calendar->date, err));
     all->n_places = lay_out(all, self, calendar, longest_gap);
-    if (all->n_places > PLX_MOST_ROWS)
+    if (all->n_places > PLX_MAX_ROWS)
         return plx_fail(err, PLX_ERR_LIMIT, "%s: with its missing dates it has over %u rows",
-                        self->data->parts[PLX_MAIN_PART].path, PLX_MOST_ROWS);
+                        self->data->parts[PLX_MAIN_PART].path, PLX_MAX_ROWS);
     all->rows = plx_arena_alloc(arena, all->n_places, sizeof *all->rows);
     all->starts = plx_arena_alloc(arena, all->count + 1, sizeof *all->starts);
     if (arena->failed) return plx_fail_memory(err);

@@ -4,7 +4,7 @@
 #include "data/projection.h"
 #include "models/series/series.h"
 
-enum { MOST_FORECAST_VALUES = 1 << 28 };
+enum { MAX_FORECAST_VALUES = 1 << 28 };
 
 /* A predictor that forgets only when it is told to. */
 struct plx_stream {
@@ -49,9 +49,9 @@ static plx_status check_forecast(const plx_model *model, size_t steps, plx_error
     if (!model->kind->serial || !plx_horizon(model))
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "only a model of sequences with a horizon of 1 or more can forecast");
-    if (steps > MOST_FORECAST_VALUES / pipeline->n_targets)
+    if (steps > MAX_FORECAST_VALUES / pipeline->n_targets)
         return plx_fail(err, PLX_ERR_LIMIT, "a forecast has at most %d values",
-                        MOST_FORECAST_VALUES);
+                        MAX_FORECAST_VALUES);
     for (size_t f = 0; steps > plx_horizon(model) && f < pipeline->n_features; f++)
         if (target_of(pipeline, &pipeline->features[f]) == pipeline->n_targets)
             return plx_fail(

@@ -116,37 +116,37 @@ static bool is_luck(const held_out *self, double loss, double constant_loss) {
     return n * gain < fmin(3, n / 5);
 }
 
-static void judge(const held_out *self, double max_sharpness, plx_bag_verdict *verdict) {
-    verdict->sharpness = find_sharpness(self, max_sharpness);
-    verdict->loss = mean_loss(self, verdict->sharpness, false, 1);
+static void judge(const held_out *self, double max_sharpness, plx_bag_score *score) {
+    score->sharpness = find_sharpness(self, max_sharpness);
+    score->loss = mean_loss(self, score->sharpness, false, 1);
     double constant_loss = mean_loss(self, 0, false, 1);
-    if (is_luck(self, verdict->loss, constant_loss)) {
-        verdict->sharpness = 0;
-        verdict->loss = constant_loss;
+    if (is_luck(self, score->loss, constant_loss)) {
+        score->sharpness = 0;
+        score->loss = constant_loss;
     }
     for (int i = 0; i < TABULAR_N_SCORES; i++) {
-        double loss = mean_loss(self, i == TABULAR_SCORE ? verdict->sharpness : 0, true, 1);
-        verdict->scores[i] = plx_is_log_loss(self->bag->design.loss) ? loss : sqrt(loss);
+        double loss = mean_loss(self, i == TABULAR_SCORE ? score->sharpness : 0, true, 1);
+        score->scores[i] = plx_is_log_loss(self->bag->design.loss) ? loss : sqrt(loss);
     }
     /* That was for one member. The mean of K has 1 / K of their noise, about half of the shortfall.
      */
-    double count = (double)self->bag->members.count, s = verdict->sharpness;
+    double count = (double)self->bag->members.count, s = score->sharpness;
     if (s < 1 && !self->bag->table->validation && !self->bag->table->share)
-        verdict->sharpness = s / (s + (1 - s) * (1 + 1 / count) / 2);
+        score->sharpness = s / (s + (1 - s) * (1 + 1 / count) / 2);
 }
 
-plx_status plx_bag_calibrate(plx_bag *bag, double max_sharpness, plx_bag_verdict *verdict,
+plx_status plx_bag_calibrate(plx_bag *bag, double max_sharpness, plx_bag_score *score,
                              plx_error *err) {
     const plx_bag_table *table = bag->table;
     const plx_rows *rows = &(table->validation ? table->validation : table->set)->rows;
-    *verdict = (plx_bag_verdict){1, NAN, {NAN, NAN}};
+    *score = (plx_bag_score){1, NAN, {NAN, NAN}};
     if (!bag->members.at->held_out.rows.count) return PLX_OK;
     size_t size = rows->count * rows->n_outputs;
     held_out self = {bag, rows, plx_calloc(size, 2 * sizeof(float)),
                      plx_calloc(rows->count, sizeof(uint32_t))};
     plx_status status =
         self.logits && self.counts ? collect(&self, self.logits + size, err) : plx_fail_memory(err);
-    if (status == PLX_OK) judge(&self, max_sharpness, verdict);
+    if (status == PLX_OK) judge(&self, max_sharpness, score);
     free(self.logits);
     free(self.counts);
     return status;

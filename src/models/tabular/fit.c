@@ -122,7 +122,7 @@ static plx_status start_bag(race *self, plx_error *err) {
         self->course[TABULAR_BEST_LOSS] = plx_bag_losses(&self->bag).validation_loss;
     }
     plan_epochs(self, model->checkpoint.epoch, design.epochs - self->bag.members.epoch);
-    self->pace.n_lanes = plx_pool_lanes(self->bag.members.pool);
+    self->pace.n_workers = plx_pool_workers(self->bag.members.pool);
     return PLX_OK;
 }
 
@@ -171,19 +171,19 @@ static bool note_epoch(race *self, double held_out_loss) {
     return members->epoch == design->epochs || overfits || (patience && waited >= (double)patience);
 }
 
-static plx_status crown(race *self, const plx_bag_verdict *verdict, plx_error *err) {
+static plx_status crown(race *self, const plx_bag_score *score, plx_error *err) {
     plx_model *model = self->model;
     plx_model_array *scores;
-    size_t n_scores = isnan(verdict->loss) ? 0 : TABULAR_N_SCORES;
-    PLX_TRY(take_net(self, verdict->sharpness, err));
+    size_t n_scores = isnan(score->loss) ? 0 : TABULAR_N_SCORES;
+    PLX_TRY(take_net(self, score->sharpness, err));
     bool may_be_last = self->course[TABULAR_EFFORT] || self->pace.limit;
     if (may_be_last && (self->table.validation || !self->course[TABULAR_HOLDS_NONE]))
-        PLX_TRY(plx_bag_fit_intervals(&self->bag, verdict->sharpness, model, err));
+        PLX_TRY(plx_bag_fit_intervals(&self->bag, score->sharpness, model, err));
     PLX_TRY(plx_model_size_array(model, "scores", false, n_scores, &scores, err));
-    for (size_t i = 0; i < n_scores; i++) scores->values.at[i] = (float)verdict->scores[i];
+    for (size_t i = 0; i < n_scores; i++) scores->values.at[i] = (float)score->scores[i];
     self->course[TABULAR_WINNER] =
         1 + self->course[TABULAR_EFFORT] * PLX_N_VARIANTS + self->course[TABULAR_VARIANT];
-    self->course[TABULAR_WINNING_LOSS] = verdict->loss;
+    self->course[TABULAR_WINNING_LOSS] = score->loss;
     model->checkpoint.best_loss = self->course[TABULAR_BEST_LOSS];
     model->checkpoint.best_epoch =
         model->checkpoint.epoch + 1 -
@@ -197,7 +197,7 @@ static plx_status crown(race *self, const plx_bag_verdict *verdict, plx_error *e
 
 /* Rows that the members met in an earlier fit would ask for too sharp a model. */
 static plx_status end_bag(race *self, plx_error *err) {
-    plx_bag_verdict verdict;
+    plx_bag_score score;
     double *course = self->course;
     bool may_sharpen = plx_is_log_loss(self->table.loss) && !course[TABULAR_IS_WARM];
     PLX_TRY(plx_members_gather(&self->bag.members, err));
@@ -205,9 +205,9 @@ static plx_status end_bag(race *self, plx_error *err) {
         if (!plx_params_finite(&self->bag.members.at[m].best) ||
             (!course[TABULAR_BEST_EPOCH] && !course[TABULAR_IS_WARM]))
             return plx_fail(err, PLX_ERR_DATA, "training diverged; try a lower rate");
-    PLX_TRY(plx_bag_calibrate(&self->bag, may_sharpen ? 1.5 : 1, &verdict, err));
-    if (!course[TABULAR_WINNER] || verdict.loss < course[TABULAR_WINNING_LOSS])
-        PLX_TRY(crown(self, &verdict, err));
+    PLX_TRY(plx_bag_calibrate(&self->bag, may_sharpen ? 1.5 : 1, &score, err));
+    if (!course[TABULAR_WINNER] || score.loss < course[TABULAR_WINNING_LOSS])
+        PLX_TRY(crown(self, &score, err));
     return PLX_OK;
 }
 
@@ -305,7 +305,7 @@ static plx_status learn(void *context, plx_epoch_end *end, plx_error *err) {
 }
 
 static plx_status apply_settings(plx_model *model, const plx_fit_options *options, plx_error *err) {
-    double values[PLX_MOST_SETTINGS];
+    double values[PLX_MAX_SETTINGS];
     if (options->rule && !plx_same_name(options->rule, "adamw") &&
         !plx_same_name(options->rule, "adam"))
         return plx_fail(err, PLX_ERR_ARGUMENT,

@@ -34,7 +34,7 @@ static double work_of(const plx_pace *pace, const plx_design *design, const plx_
                       size_t n_rows) {
     size_t count = plx_design_members(design);
     return plx_design_work(design, model->pipeline, n_rows) / (double)count *
-           (double)plx_ceil_div(count, pace->n_lanes * plx_cluster_size(model->cluster));
+           (double)plx_ceil_div(count, pace->n_workers * plx_cluster_size(model->cluster));
 }
 
 void plx_pace_stop(plx_pace *pace, const plx_design *design, const plx_model *model, size_t n_rows,

@@ -47,7 +47,7 @@ enum {
     TABULAR_WINNING_LOSS,
     TABULAR_HOLDS_NONE /* 1 if so; -1 if a member may have learned rows of its own fold */
 };
-_Static_assert((int)TABULAR_HOLDS_NONE < (int)PLX_MOST_SCALARS, "the checkpoint holds them all");
+_Static_assert((int)TABULAR_HOLDS_NONE < (int)PLX_MAX_SCALARS, "the checkpoint holds them all");
 
 /* A member's units by their group. In the model's net, member m adds m TABULAR_GROUPS. */
 enum {
@@ -163,13 +163,13 @@ plx_curve_point plx_bag_losses(const plx_bag *bag);
 void plx_bag_publish(plx_bag *bag, double sharpness);
 
 /* calibrate.c */
-typedef struct plx_bag_verdict {
+typedef struct plx_bag_score {
     double sharpness;
     double loss;                     /* of the held-out rows, as the members learn */
     double scores[TABULAR_N_SCORES]; /* by plx_tabular_metric */
-} plx_bag_verdict;
+} plx_bag_score;
 
-plx_status plx_bag_calibrate(plx_bag *bag, double max_sharpness, plx_bag_verdict *verdict,
+plx_status plx_bag_calibrate(plx_bag *bag, double max_sharpness, plx_bag_score *score,
                              plx_error *err);
 const char *plx_tabular_metric(const plx_model *model);
 /* The inverse of a member's output activation. */
@@ -192,7 +192,7 @@ typedef struct plx_pace {
     bool only_stops; /* at the limit, and picks no other bag */
     double began, bag_began;
     double speed; /* of a lane, in plx_design_work a second */
-    size_t n_lanes;
+    size_t n_workers;
 } plx_pace;
 
 typedef struct plx_pace_choice {

@@ -21,8 +21,7 @@ void plx_node_make_ready(plx_fiber *self, plx_node *node, plx_scan_frame *frame,
 }
 
 static void invoke(plx_fiber *self, plx_node *node, const plx_message *message, const void *bytes) {
-    if (message->first >= PLX_MOST_FLOW_FUNCTIONS ||
-        !self->flow->functions[message->first].fibers) {
+    if (message->first >= PLX_MAX_FLOW_FUNCTIONS || !self->flow->functions[message->first].fibers) {
         plx_flow_stop(self, PLX_ERR_ARGUMENT, "function %" PRIu64 " is not defined",
                       message->first);
         return;

@@ -10,7 +10,7 @@
 /* An idle worker spins, then yields, then naps. Before it takes another worker's node it leaves the
  * owner some time, since a node's data is in the owner's cache. */
 enum { PATIENCE = 100, ROUNDS_AWAKE = 5000, NAP_NANOSECONDS = 50000 };
-enum { MOST_SLOTS = 1 << 24 };
+enum { MAX_SLOTS = 1 << 24 };
 
 void plx_flow_stop(plx_fiber *self, plx_status status, const char *format, ...) {
     if (atomic_exchange(&self->flow->failed, true)) return;
@@ -29,12 +29,12 @@ void plx_flow_stop(plx_fiber *self, plx_status status, const char *format, ...) 
 plx_status plx_flow_create_on(plx_flow **out, plx_pool *pool, const plx_cluster *cluster,
                               size_t n_nodes, void *context, plx_error *err) {
     plx_arena arena = {0};
-    size_t n_workers = plx_pool_lanes(pool);
+    size_t n_workers = plx_pool_workers(pool);
     plx_flow *flow = plx_arena_alloc(&arena, 1, sizeof *flow);
     plx_node *nodes = plx_arena_alloc(&arena, n_nodes, sizeof *nodes);
     plx_fiber *workers = plx_arena_alloc(&arena, n_workers, sizeof *workers);
     plx_flow_function *functions =
-        plx_arena_alloc(&arena, PLX_MOST_FLOW_FUNCTIONS, sizeof *functions);
+        plx_arena_alloc(&arena, PLX_MAX_FLOW_FUNCTIONS, sizeof *functions);
     plx_mail *outboxes = plx_arena_alloc(&arena, plx_cluster_size(cluster), sizeof *outboxes);
     if (!outboxes || !flow || !nodes || !workers || !functions) {
         plx_arena_free(&arena);
@@ -55,14 +55,14 @@ plx_status plx_flow_create(plx_flow **out, const plx_flow_options *given, plx_er
     plx_pool *pool;
     *out = NULL;
     PLX_TRY(plx_options_read(&options, given, err));
-    if (options.nodes > PLX_MOST_NODES)
-        return plx_fail(err, PLX_ERR_LIMIT, "a machine has at most %d nodes", PLX_MOST_NODES);
+    if (options.nodes > PLX_MAX_NODES)
+        return plx_fail(err, PLX_ERR_LIMIT, "a machine has at most %d nodes", PLX_MAX_NODES);
     PLX_TRY(plx_pool_create(&pool, plx_cluster_threads(options.cluster, options.threads), err));
-    double n_threads = (double)plx_pool_lanes(pool);
+    double n_threads = (double)plx_pool_workers(pool);
     plx_sum_doubles(plx_cluster_sums(options.cluster), &n_threads, 1);
     plx_status status = plx_flow_create_on(
         out, pool, options.cluster,
-        options.nodes ? options.nodes : plx_min((size_t)n_threads, PLX_MOST_NODES), options.context,
+        options.nodes ? options.nodes : plx_min((size_t)n_threads, PLX_MAX_NODES), options.context,
         err);
     if (status == PLX_OK)
         (*out)->owns_pool = true;
@@ -79,7 +79,7 @@ void plx_flow_destroy(plx_flow *flow) {
         free(node->arrays.entries);
         free(node->ready);
     }
-    for (size_t i = 0; i < plx_pool_lanes(flow->pool); i++) {
+    for (size_t i = 0; i < plx_pool_workers(flow->pool); i++) {
         free(flow->workers[i].outgoing.bytes);
         free(flow->workers[i].in_hand.bytes);
     }
@@ -99,12 +99,12 @@ plx_status plx_flow_define(plx_flow *flow, uint32_t number, const plx_flow_funct
     plx_flow_function function;
     PLX_TRY(check_idle(flow, err));
     PLX_TRY(plx_options_read(&function, given, err));
-    if (number >= PLX_MOST_FLOW_FUNCTIONS || function.frame_size > UINT32_MAX ||
-        function.n_slots > MOST_SLOTS)
+    if (number >= PLX_MAX_FLOW_FUNCTIONS || function.frame_size > UINT32_MAX ||
+        function.n_slots > MAX_SLOTS)
         return plx_fail(
             err, PLX_ERR_LIMIT,
             "a function has a number below %d, a frame below 4 GiB and at most %d slots",
-            PLX_MOST_FLOW_FUNCTIONS, MOST_SLOTS);
+            PLX_MAX_FLOW_FUNCTIONS, MAX_SLOTS);
     for (size_t i = 0; i < plx_max(function.n_fibers, 1); i++)
         if (!function.fibers || !function.n_fibers || !function.fibers[i])
             return plx_fail(err, PLX_ERR_ARGUMENT, "function %u lacks its fiber %zu", number, i);
@@ -162,7 +162,7 @@ static void work(void *context, size_t task, size_t lane) {
     (void)task;
     plx_flow *flow = context;
     plx_fiber *self = &flow->workers[lane];
-    size_t n_workers = plx_pool_lanes(flow->pool);
+    size_t n_workers = plx_pool_workers(flow->pool);
     plx_float_mode own = plx_float_mode_get();
     plx_float_mode_set(flow->float_mode);
     for (size_t idle = 0; atomic_load(&flow->unfinished) && !atomic_load(&flow->failed); idle++) {
@@ -186,7 +186,9 @@ plx_status plx_flow_run(plx_flow *flow, uint32_t function, const void *arguments
     atomic_store(&flow->unfinished, 0);
     flow->error.status = PLX_OK;
     if (!plx_cluster_rank(flow->cluster)) plx_flow_invoke(caller, 0, function, arguments, size);
-    do plx_parallel_for(flow->pool, plx_min(plx_pool_lanes(flow->pool), flow->n_nodes), work, flow);
+    do
+        plx_parallel_for(flow->pool, plx_min(plx_pool_workers(flow->pool), flow->n_nodes), work,
+                         flow);
     while (plx_flow_exchange(flow));
     for (size_t i = 0; i < flow->n_nodes; i++) plx_arrays_clear(caller, &flow->nodes[i]);
     for (size_t i = 0; i < flow->n_nodes; i++) plx_frames_clear(caller, &flow->nodes[i]);

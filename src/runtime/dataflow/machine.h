@@ -15,7 +15,7 @@
 #include "runtime/float_mode.h"
 #include "runtime/pool.h"
 
-enum { PLX_MOST_NODES = 1024, PLX_MOST_FLOW_FUNCTIONS = 1024 };
+enum { PLX_MAX_NODES = 1024, PLX_MAX_FLOW_FUNCTIONS = 1024 };
 
 /* Objects by handle. An entry's generation rises with each use, which exposes stale handles. */
 typedef struct plx_registry {

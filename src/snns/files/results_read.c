@@ -46,7 +46,7 @@ static plx_status read_header(plx_scanner *in, header *head) {
     for (size_t i = 0; i < N_COUNTS; i++) {
         if (!plx_more_words(in) || !plx_take_phrase(&in->line, titles[i]))
             return plx_expected(in, titles[i], in->line);
-        int64_t most = i == N_INPUTS || i == N_OUTPUTS ? PLX_MOST_COLUMNS : PLX_MOST_ROWS;
+        int64_t most = i == N_INPUTS || i == N_OUTPUTS ? PLX_MAX_COLUMNS : PLX_MAX_ROWS;
         if (!plx_take_integer(&in->line, 0, most, &head->counts[i]))
             return plx_expected(in, "a count within the limits", in->line);
     }

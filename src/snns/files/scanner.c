@@ -129,9 +129,9 @@ bool plx_more_words(plx_scanner *in) {
 }
 
 bool plx_file_starts(const plx_input *input, const char *phrase) {
-    enum { MOST_PROLOGUE = 1 << 20 };
+    enum { MAX_PROLOGUE = 1 << 20 };
     plx_scanner in = plx_scanner_start(input, NULL);
-    in.rest.end = in.rest.at + plx_min(plx_span_length(in.rest), MOST_PROLOGUE);
+    in.rest.end = in.rest.at + plx_min(plx_span_length(in.rest), MAX_PROLOGUE);
     return plx_next_line(&in) && plx_take_phrase(&in.line, phrase);
 }
 

@@ -2,7 +2,7 @@
 #include "snns/files/set.h"
 
 /* The sequence may be so many times as long as the stored one, and a million more. */
-enum { MOST_GROWTH = 1000, GRACE = 1000000 };
+enum { MAX_GROWTH = 1000, GRACE = 1000000 };
 
 typedef struct turn {
     size_t round, class_number;
@@ -40,7 +40,7 @@ static void make_rings(const plx_snns_set *set, ring *rings, uint32_t *next) {
 static plx_status make_sequence(plx_snns_set *set, const size_t *shares, plx_arena *arena,
                                 plx_error *err) {
     size_t n_classes = set->info.n_classes, chunk = 0, n_chunks = 0;
-    size_t most = plx_min(MOST_GROWTH * set->info.n_stored + GRACE, UINT32_MAX);
+    size_t most = plx_min(MAX_GROWTH * set->info.n_stored + GRACE, UINT32_MAX);
     ring *rings = plx_arena_alloc(arena, n_classes, sizeof *rings);
     uint32_t *next = plx_arena_alloc(arena, set->info.n_stored, sizeof *next);
     if (!rings || !next) return plx_fail_memory(err);

@@ -8,7 +8,7 @@
 
 #define FIRST_LINE "SNNS pattern definition file"
 
-enum { MOST_EXTENT = 1000000000 };
+enum { MAX_EXTENT = 1000000000 };
 
 typedef struct set_reader {
     plx_scanner in;
@@ -68,7 +68,7 @@ static plx_status read_dimensions(plx_scanner *in, plx_snns_side *side, const ch
         return side->n_dimensions ? plx_expected(in, maximum, in->line) : PLX_OK;
     PLX_TRY(expect(in, "["));
     for (size_t d = 0; d < side->n_dimensions; d++)
-        PLX_TRY(read_count(in, 1, MOST_EXTENT, &side->most[d]));
+        PLX_TRY(read_count(in, 1, MAX_EXTENT, &side->most[d]));
     return expect(in, "]");
 }
 
@@ -109,11 +109,11 @@ static plx_status read_header(set_reader *reader) {
     PLX_TRY(read_word(in, "a version", &version));
     if (take(in, "generated at")) in->line.at = in->line.end;
     PLX_TRY(expect(in, "No. of patterns :"));
-    PLX_TRY(read_count(in, 1, PLX_MOST_ROWS, &reader->n_patterns));
+    PLX_TRY(read_count(in, 1, PLX_MAX_ROWS, &reader->n_patterns));
     PLX_TRY(expect(in, "No. of input units :"));
-    PLX_TRY(read_count(in, 1, PLX_MOST_COLUMNS, &input->width));
+    PLX_TRY(read_count(in, 1, PLX_MAX_COLUMNS, &input->width));
     if (take(in, "No. of output units :"))
-        PLX_TRY(read_count(in, 0, PLX_MOST_COLUMNS, &output->width));
+        PLX_TRY(read_count(in, 0, PLX_MAX_COLUMNS, &output->width));
     if (take(in, "No. of variable input dimensions :"))
         PLX_TRY(read_dimensions(in, input, "Maximum input dimensions :"));
     if (take(in, "No. of variable output dimensions :"))

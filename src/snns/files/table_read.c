@@ -64,7 +64,7 @@ static plx_status tabulate(plx_data **out, plx_snns_set *set, const plx_data_opt
     PLX_TRY(set_windows(set, options->subpattern, err));
     PLX_TRY(plx_snns_set_widths(set, &n_inputs, &n_outputs, err));
     bool classifies = set->info.n_classes && !n_outputs;
-    for (size_t place = 0; place < set->info.n_patterns && n_rows <= PLX_MOST_ROWS; place++)
+    for (size_t place = 0; place < set->info.n_patterns && n_rows <= PLX_MAX_ROWS; place++)
         n_rows += plx_snns_set_subpattern_count(set, plx_snns_set_pick(set, place));
     PLX_TRY(begin(out, set->path, n_rows, n_inputs, n_outputs + classifies, &row, err));
     if (classifies) PLX_TRY(add_classes(&(*out)->columns[n_inputs], set, err));

@@ -119,7 +119,7 @@ plx_status plx_snns_rbf_kohonen(plx_prototypes *self, plx_error *err) {
 
 plx_status plx_snns_kohonen(plx_prototypes *self, plx_error *err) {
     float *p = self->p;
-    if (!(p[4] >= 1 && p[4] <= PLX_MOST_UNITS))
+    if (!(p[4] >= 1 && p[4] <= PLX_MAX_UNITS))
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "Kohonen needs the map's width as its fifth parameter, not %g", p[4]);
     if (!(p[2] >= 0 && p[2] <= 1 && p[3] >= 0 && p[3] <= 1))

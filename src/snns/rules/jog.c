@@ -95,7 +95,8 @@ static plx_status learn_chunks(chunk *self, const plx_patterns *patterns, double
     const plx_net *net = trainer->net;
     const uint32_t *groups = patterns->groups ? patterns->groups : patterns->rows.classes;
     if (!groups)
-        return plx_fail(err, PLX_ERR_DATA, "the rule class-jog-chunk needs patterns with classes");
+        return plx_fail(err, PLX_ERR_DATA,
+                        "the optimizer class-jog-chunk needs patterns with classes");
     self->counts = plx_walk_alloc(&self->walk, net->n_units, sizeof *self->counts);
     self->is_blocked = plx_walk_alloc(&self->walk, net->n_units, sizeof(bool));
     if (self->walk.it.arena.failed || !plx_params_fit(self->gradient, &net->weights))

@@ -10,7 +10,7 @@ bool plx_unit_bank_create(plx_cascade *self, plx_unit_bank *bank, size_t count) 
                             .last_slopes = plx_cascade_rows(self, count, self->width),
                             .live = plx_arena_alloc(&self->arena, count, self->width),
                             .values = plx_cascade_rows(self, count, self->length),
-                            .slopes = plx_cascade_rows(self, count, self->length),
+                            .derivatives = plx_cascade_rows(self, count, self->length),
                             .deltas = plx_cascade_rows(self, count, self->length)};
     return !self->arena.failed;
 }
@@ -31,9 +31,9 @@ void plx_unit_bank_forward(const plx_cascade *self, const plx_unit_bank *bank, f
                                            .c_panel = PLX_PANEL,
                                            .scale = 1});
     for (size_t c = 0; c < bank->count; c++)
-        self->kernels->activate[bank->transfers[c]](row, bank->values + c * self->length,
-                                                    self->zeros, bank->slopes + c * self->length,
-                                                    flat_spot);
+        self->kernels->activate[bank->transfers[c]](
+            row, bank->values + c * self->length, self->zeros, bank->derivatives + c * self->length,
+            flat_spot);
 }
 
 typedef struct inner_rule {

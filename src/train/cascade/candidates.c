@@ -108,8 +108,9 @@ plx_status plx_cascade_add_unit(plx_cascade *self, plx_error *err) {
         if (epoch % patience == 0 &&
             plx_has_stalled(self->scores[best], p[CC_CANDIDATE_CHANGE], epoch, &last))
             break;
-        self->kernels->apply_slopes((plx_area){bank.count, self->length / PLX_PANEL, self->length},
-                                    bank.deltas, bank.slopes);
+        self->kernels->apply_derivatives(
+            (plx_area){bank.count, self->length / PLX_PANEL, self->length}, bank.deltas,
+            bank.derivatives);
         plx_unit_bank_learn(self, &bank, false);
         best = find_best(self, &bank);
     }

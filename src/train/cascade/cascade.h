@@ -30,7 +30,7 @@ typedef struct plx_unit_bank {
     float *weights, *gradient; /* the gradient points downhill */
     float *last_steps, *last_slopes;
     bool *live;
-    float *values, *slopes, *deltas; /* rows by pattern */
+    float *values, *derivatives, *deltas; /* rows by pattern */
 } plx_unit_bank;
 
 typedef struct plx_cascade {

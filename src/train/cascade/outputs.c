@@ -11,9 +11,9 @@ static void find_deltas(const plx_cascade *self) {
     for (size_t first = 0; first < bank->count * self->length; first += self->length) {
         float *restrict deltas = bank->deltas + first;
         const float *targets = self->targets + first, *values = bank->values + first;
-        const float *slopes = bank->slopes + first;
+        const float *derivatives = bank->derivatives + first;
         for (size_t i = 0; i < self->length; i++)
-            deltas[i] = (targets[i] - values[i]) * slopes[i] * weights[i];
+            deltas[i] = (targets[i] - values[i]) * derivatives[i] * weights[i];
     }
 }
 

@@ -185,8 +185,8 @@ static void train(const layer *self) {
             plx_has_stalled(value, p[CC_CANDIDATE_CHANGE], epoch, &last))
             break;
         move_windows(self, value);
-        all->kernels->apply_slopes(area, self->bank.deltas, self->bank.slopes);
-        all->kernels->apply_slopes(area, self->bank.deltas, self->shades);
+        all->kernels->apply_derivatives(area, self->bank.deltas, self->bank.derivatives);
+        all->kernels->apply_derivatives(area, self->bank.deltas, self->shades);
         plx_unit_bank_learn(all, &self->bank, false);
     }
     go_forward(self);

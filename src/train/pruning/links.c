@@ -50,7 +50,7 @@ plx_status plx_prune_by_magnitude(plx_pruning *job, plx_error *err) {
 
 /* f'', from the activation and the slope; 0 for the functions that are not listed. */
 static double bend(const plx_interpreter *it, plx_unit u) {
-    double a = it->activations[u], slope = it->slopes[u];
+    double a = it->activations[u], slope = it->derivatives[u];
     switch (plx_activation_at(it->net->units[u].activation)->transfer) {
     case PLX_TRANSFER_logistic: return slope * (1 - 2 * a);
     case PLX_TRANSFER_tanh:
@@ -74,7 +74,7 @@ static void add_curvatures(plx_walk *walk, const link_table *table, double *curv
     plx_walk_backward(walk, NULL);
     for (size_t n = it->n_ordered; n--;) {
         plx_unit u = it->order[n];
-        double slope = it->slopes[u];
+        double slope = it->derivatives[u];
         double second = slope * slope * curvatures[u] + bend(it, u) * walk->errors[u];
         for (size_t i = n ? table->ends[n - 1] : 0; i < table->ends[n]; i++) {
             plx_unit source = table->links[i].source;

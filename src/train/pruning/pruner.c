@@ -44,14 +44,14 @@ void plx_sort_saliencies(plx_saliency *items, size_t count) {
 
 /* The surgeon's Hessian and its inverse take 16 bytes for each pair of links. */
 static plx_status check_size(const plx_pruner *pruner, plx_error *err) {
-    enum { MOST_FOR_SURGEON = 4000 };
+    enum { MAX_FOR_SURGEON = 4000 };
     size_t n_links = pruner->net->n_links;
-    if (methods[pruner->method].prune != plx_prune_by_surgeon || n_links <= MOST_FOR_SURGEON)
+    if (methods[pruner->method].prune != plx_prune_by_surgeon || n_links <= MAX_FOR_SURGEON)
         return PLX_OK;
     return plx_fail(err, PLX_ERR_UNSUPPORTED,
                     "obs takes at most %d links, and the net has %zu; prune it by magnitude or "
                     "obd first",
-                    MOST_FOR_SURGEON, n_links);
+                    MAX_FOR_SURGEON, n_links);
 }
 
 plx_status plx_pruner_create(plx_pruner **out, plx_net *net, const plx_pruner_options *given,

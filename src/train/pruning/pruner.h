@@ -38,7 +38,7 @@ bool plx_prunes_units(const plx_pruner *pruner);
 static inline double plx_output_slope(const plx_walk *walk, size_t k) {
     plx_unit u = walk->it.head.outputs[k].unit;
     return plx_is_softmax(&walk->it.net->units[u]) ? walk->outputs[k] * (1.0 - walk->outputs[k])
-                                                   : walk->it.slopes[u];
+                                                   : walk->it.derivatives[u];
 }
 
 /* links.c */

@@ -81,7 +81,7 @@ static bool is_wanted(void *context) {
 /* A copy grows, so that the progress callback sees the net of the last whole epoch. */
 static plx_status try_epoch(plx_trainer *trainer, const plx_patterns *patterns, bool polls,
                             double *loss, bool *is_done, plx_error *err) {
-    double parameters[PLX_MOST_SETTINGS];
+    double parameters[PLX_MAX_SETTINGS];
     attempt call = {.trainer = trainer, .version = version_of(trainer->net), .err = err};
     plx_cascade self = {.parameters =
                             memcpy(parameters, trainer->settings.values, sizeof parameters),

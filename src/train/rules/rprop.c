@@ -15,7 +15,7 @@ enum { ESTIMATED_DECAY }; /* a scalar; 0 until there is an estimate */
 static const plx_parameter plain[] = {SHARED};
 static const plx_parameter estimating[] = {
     SHARED,
-    {"period", 0, 0, 1e15, "estimate the decay anew every so many epochs; 0 for never"},
+    {"period", 0, 0, 1e15, "estimate the decay anew every this many epochs; 0 for never"},
     {"measure", 0, 0, 2, "0 the trainer's loss, 1 binary divergence, 2 normalised divergence"}};
 
 static void prepare(const plx_moment *now, plx_step *step) {

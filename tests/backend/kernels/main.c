@@ -8,19 +8,19 @@
 #include "math/philox.h"
 #include "runtime/float_mode.h"
 
-enum { SEED = 1, MOST_BUFFERS = 16 };
+enum { SEED = 1, MAX_BUFFERS = 16 };
 
 static plx_random numbers;
 static size_t n_compared, n_failed, n_buffers;
 static struct {
     char *at;
     size_t size;
-} buffers[MOST_BUFFERS];
+} buffers[MAX_BUFFERS];
 
 float *draw(size_t count) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), size = plx_round_up(count * sizeof(float), page);
     char *at = mmap(NULL, size + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (n_buffers == MOST_BUFFERS || at == MAP_FAILED || mprotect(at + size, page, PROT_NONE))
+    if (n_buffers == MAX_BUFFERS || at == MAP_FAILED || mprotect(at + size, page, PROT_NONE))
         abort();
     buffers[n_buffers].at = at, buffers[n_buffers++].size = size + page;
     float *values = (float *)(at + size) - count;

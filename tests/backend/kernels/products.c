@@ -111,26 +111,26 @@ static void check_descent(const plx_kernels *kernels, size_t n_sources, size_t t
 static void check_measure(const plx_kernels *kernels, size_t count) {
     float *values = draw(count), *weights = draw(16 * count), *sums = draw(32),
           *want = copy_of(sums, 32);
-    uint16_t live[16];
+    uint16_t trainable[16];
     for (size_t s = 0; s < count; s++) {
-        live[s] = count % 2 ? (uint16_t)draw_below(1 << 16) : 0xffff;
+        trainable[s] = count % 2 ? (uint16_t)draw_below(1 << 16) : 0xffff;
         for (size_t t = 0; t < 16; t++) {
-            if (live[s] >> t & 1) want[t] += values[s] * values[s];
+            if (trainable[s] >> t & 1) want[t] += values[s] * values[s];
             if (count % 3) want[16 + t] += fabsf(weights[16 * s + t]);
         }
     }
-    kernels->measure_panel(count, values, count % 3 ? weights : NULL, count % 2 ? live : NULL, sums,
-                           sums + 16);
+    kernels->measure_panel(count, values, count % 3 ? weights : NULL, count % 2 ? trainable : NULL,
+                           sums, sums + 16);
     expect("measure_panel", sums, want, 32, 1e-6f);
     forget();
 }
 
 static void check_listed(const plx_listed_kernels *kernels, size_t n_rows) {
-    enum { SOURCES = 23, TARGETS = 19, MOST_LINKS = 11, FIRST_SLOT = 32 };
-    uint32_t starts[TARGETS + 1] = {0}, slots[TARGETS * MOST_LINKS];
-    for (size_t t = 0; t < TARGETS; t++) starts[t + 1] = starts[t] + draw_below(MOST_LINKS + 1);
+    enum { SOURCES = 23, TARGETS = 19, MAX_LINKS = 11, FIRST_SLOT = 32 };
+    uint32_t starts[TARGETS + 1] = {0}, slots[TARGETS * MAX_LINKS];
+    for (size_t t = 0; t < TARGETS; t++) starts[t + 1] = starts[t] + draw_below(MAX_LINKS + 1);
     for (size_t i = 0; i < starts[TARGETS]; i++) slots[i] = FIRST_SLOT + draw_below(SOURCES);
-    plx_listed links = {TARGETS, FIRST_SLOT, starts, slots};
+    plx_csr links = {TARGETS, FIRST_SLOT, starts, slots};
     size_t n_links = plx_padded(starts[TARGETS]), n_from = SOURCES * n_rows,
            n_to = TARGETS * n_rows;
     float *weights = draw(n_links), *values = draw(n_from), *deltas = draw(n_to);

@@ -12,21 +12,21 @@ static void check_transfer(const plx_kernels *kernels, plx_transfer which) {
 #define T(name, activation, slope) #name,
     const char *name = (const char *[]){PLX_TRANSFERS(T)}[which];
 #undef T
-    float *values = draw(SIZE), *biases = draw(WIDTH), *slopes = draw(SIZE);
+    float *values = draw(SIZE), *biases = draw(WIDTH), *derivatives = draw(SIZE);
     for (size_t i = 0; i < SIZE; i++) values[i] *= i < SIZE / 2 ? 3 : 12;
     memcpy(values, special, sizeof special);
     memset(biases, 0, sizeof special);
-    float *want = copy_of(values, SIZE), *want_slopes = copy_of(slopes, SIZE);
+    float *want = copy_of(values, SIZE), *want_slopes = copy_of(derivatives, SIZE);
     for (size_t i = 0; i < SIZE; i++) {
         if (i % STRIDE >= WIDTH) continue;
         want[i] = plx_transfer_apply(which, values[i], biases[i % STRIDE], &want_slopes[i]);
         want_slopes[i] += 0.1f;
     }
     float *again = copy_of(values, SIZE);
-    kernels->activate[which](area, values, biases, slopes, 0.1f);
+    kernels->activate[which](area, values, biases, derivatives, 0.1f);
     kernels->activate[which](area, again, biases, NULL, 0);
     expect(name, values, want, SIZE, 5e-7f);
-    expect(name, slopes, want_slopes, SIZE, 1e-6f);
+    expect(name, derivatives, want_slopes, SIZE, 1e-6f);
     expect(name, again, values, SIZE, 0);
     forget();
 }
@@ -48,10 +48,10 @@ static void check_softmax(const plx_kernels *kernels, size_t count) {
 }
 
 static void check_emit_and_slopes(const plx_kernels *kernels, plx_output function) {
-    float *values = draw(SIZE), *slopes = draw(SIZE);
+    float *values = draw(SIZE), *derivatives = draw(SIZE);
     uint16_t mask[PANELS] = {0xffff, (uint16_t)draw_below(1 << 16), (uint16_t)draw_below(1 << 16)};
     memcpy(values, special, sizeof special);
-    slopes[0] = INFINITY;
+    derivatives[0] = INFINITY;
     float *want = copy_of(values, SIZE);
     for (size_t i = 0; i < SIZE; i++)
         if (i % STRIDE < WIDTH && plx_mask_has(mask, i % STRIDE))
@@ -59,8 +59,8 @@ static void check_emit_and_slopes(const plx_kernels *kernels, plx_output functio
     kernels->emit(area, function, mask, values);
     expect("emit", values, want, SIZE, 0);
     for (size_t i = 0; i < SIZE; i++)
-        if (i % STRIDE < WIDTH && want[i] != 0) want[i] *= slopes[i];
-    kernels->apply_slopes(area, values, slopes);
+        if (i % STRIDE < WIDTH && want[i] != 0) want[i] *= derivatives[i];
+    kernels->apply_derivatives(area, values, derivatives);
     expect("apply_slopes", values, want, SIZE, 0);
     forget();
 }
@@ -74,14 +74,14 @@ static void check_squared_error(const plx_kernels *kernels, size_t count) {
     for (size_t j = 0; j < count; j++) {
         float error = job.targets[j] - job.outputs[j];
         if (fabsf(error) <= 0.3f) continue;
-        want_loss += error * error, want[j] = 2 * error * job.slopes[j], want_learns[j] = 1;
+        want_loss += error * error, want[j] = 2 * error * job.derivatives[j], want_learns[j] = 1;
     }
     float loss = kernels->squared_error(&job);
     for (size_t j = 0; j < width; j++) learns[j] = plx_mask_has(learning, j);
     expect("squared_error: loss", &loss, &want_loss, 1, 1e-6f);
     expect("squared_error: deltas", job.deltas, want, width, 1e-7f);
     expect("squared_error: learning", learns, want_learns, width, 0);
-    job.deltas = NULL, job.slopes = NULL;
+    job.deltas = NULL, job.derivatives = NULL;
     ((float *)job.outputs)[count - 1] = want_loss = NAN;
     loss = kernels->squared_error(&job);
     expect("squared_error: NaN", &loss, &want_loss, 1, 0);
@@ -91,16 +91,16 @@ static void check_squared_error(const plx_kernels *kernels, size_t count) {
 static void check_step(const plx_kernels *kernels, plx_step_kind kind, bool is_outer,
                        bool is_masked) {
     enum { COUNT = 16 * ROWS };
-    const float k[PLX_MOST_COEFFICIENTS] = {0.3f, 0.6f, 0.2f, 0.9f, 0.01f, 1e-8f, 0.99f};
-    uint16_t live[ROWS];
-    for (size_t i = 0; i < ROWS; i++) live[i] = (uint16_t)draw_below(1 << 16);
+    const float k[PLX_MAX_COEFFICIENTS] = {0.3f, 0.6f, 0.2f, 0.9f, 0.01f, 1e-8f, 0.99f};
+    uint16_t trainable[ROWS];
+    for (size_t i = 0; i < ROWS; i++) trainable[i] = (uint16_t)draw_below(1 << 16);
     float *gradient = draw(is_outer ? 16 : COUNT);
     plx_step_job job = {ROWS,
                         draw(COUNT),
                         {draw(COUNT), draw(COUNT)},
                         gradient,
                         is_outer ? draw(ROWS) : NULL,
-                        is_masked ? live : NULL,
+                        is_masked ? trainable : NULL,
                         is_masked ? 0xfe7f : PLX_ALL_COLUMNS,
                         k,
                         {0, 0}};
@@ -111,7 +111,7 @@ static void check_step(const plx_kernels *kernels, plx_step_kind kind, bool is_o
     float *want[] = {copy_of(job.weights, COUNT), copy_of(job.states[0], COUNT),
                      copy_of(job.states[1], COUNT)};
     for (size_t i = 0; i < COUNT; i++) {
-        if (is_masked && !(plx_mask_has(live, i) && job.columns >> i % 16 & 1)) continue;
+        if (is_masked && !(plx_mask_has(trainable, i) && job.columns >> i % 16 & 1)) continue;
         float state[] = {want[1][i], want[2][i]};
         float g = is_outer ? job.factors[i / 16] * gradient[i % 16] : gradient[i];
         want[0][i] = plx_step_apply(kind, want[0][i], g, state, k);

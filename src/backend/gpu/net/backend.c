@@ -2,7 +2,7 @@
 #include "backend/gpu/net/net.h"
 #include "core/error.h"
 
-enum { WORD = sizeof(float), MOST_ROWS = 4096, PACKET_WORDS = 1 << 21, MOST_ROW_WORDS = 1 << 28 };
+enum { WORD = sizeof(float), MOST_ROWS = 4096, PACKET_WORDS = 1 << 21, MAX_ROW_WORDS = 1 << 28 };
 enum { WEIGHTS, GRADIENT, STATES }; /* the planes */
 
 static void destroy(plx_backend *backend) {
@@ -146,7 +146,7 @@ static void take_gradient(plx_backend *backend, plx_params *gradient) {
     self->has_gradient = false;
 }
 
-static plx_tally take_tally(plx_backend *backend) {
+static plx_tally take_loss_sum(plx_backend *backend) {
     plx_gpu_net *self = (plx_gpu_net *)backend;
     float losses[MOST_ROWS / PLX_GROUP_ROWS][2] = {{0}};
     size_t count = plx_ceil_div(self->most_judged, PLX_GROUP_ROWS);
@@ -170,7 +170,7 @@ static const plx_backend_ops ops = {.destroy = destroy,
                                     .test = test,
                                     .learn = learn,
                                     .accumulate = accumulate,
-                                    .take_tally = take_tally,
+                                    .take_loss_sum = take_loss_sum,
                                     .take_gradient = take_gradient};
 
 static plx_status place_weights(plx_gpu_net *self, plx_error *err) {
@@ -183,15 +183,15 @@ static plx_status place_weights(plx_gpu_net *self, plx_error *err) {
     self->segments = plx_arena_alloc(&self->arena, plan->n_segments, sizeof *self->segments);
     self->room = plx_arena_alloc(&self->arena, n_planes * size, WORD);
     if (self->arena.failed) return plx_fail_memory(err);
-    uint16_t *live = (uint16_t *)(void *)self->room;
+    uint16_t *trainable = (uint16_t *)(void *)self->room;
     for (size_t i = 0, first = 0; i < plan->n_segments; first += plan->segments[i++].size) {
         const plx_segment *segment = &plan->segments[i];
         self->segments[i] = self->job.weights + (plx_offset)first;
         for (size_t row = 0; row < segment->size / PLX_PANEL; row++)
-            live[first / PLX_PANEL + row] =
+            trainable[first / PLX_PANEL + row] =
                 segment->trainable ? segment->trainable[row] : UINT16_MAX;
     }
-    if (self->setup.weights) self->job.live = plx_gpu_put(self->gpu, live, size / 8);
+    if (self->setup.weights) self->job.trainable = plx_gpu_put(self->gpu, trainable, size / 8);
     return PLX_OK;
 }
 
@@ -201,7 +201,7 @@ static void place_rows(plx_gpu_net *self) {
     plx_gpu_job *job = &self->job;
     plx_gpu *gpu = self->gpu;
     size_t spare = (plx_gpu_describe(gpu)->words - plx_gpu_gross(gpu)) / 4;
-    size_t n_rows = plx_min(spare, MOST_ROW_WORDS) / (6 * plan->n_slots + 1) / PLX_GROUP_ROWS;
+    size_t n_rows = plx_min(spare, MAX_ROW_WORDS) / (6 * plan->n_slots + 1) / PLX_GROUP_ROWS;
     n_rows = plx_max(n_rows, 1) * PLX_GROUP_ROWS;
     n_rows = self->most_rows = plx_min(n_rows, MOST_ROWS);
     job->stride = (uint32_t)plan->n_slots;
@@ -211,7 +211,7 @@ static void place_rows(plx_gpu_net *self) {
         plx_max(plx_gpu_packet_words(self, n_rows), plx_min(PACKET_WORDS, spare / 4));
     self->packet = plx_gpu_alloc(gpu, self->packet_words);
     if (!self->setup.weights) return;
-    job->slopes = plx_gpu_alloc(gpu, n_rows * job->stride);
+    job->derivatives = plx_gpu_alloc(gpu, n_rows * job->stride);
     job->deltas = plx_gpu_alloc(gpu, n_rows * job->stride);
     job->losses = plx_gpu_alloc(gpu, 2 * n_rows / PLX_GROUP_ROWS);
     for (size_t n = 0; n < plan->n_stages && !job->own_deltas; n++)

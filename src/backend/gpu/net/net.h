@@ -10,7 +10,7 @@
 #include "backend/gpu/device.h"
 #include "kernels/gpu/net.h"
 
-enum { PLX_PACKET_BATCHES = 64, PLX_MOST_HELD = 2 };
+enum { PLX_PACKET_BATCHES = 64, PLX_MAX_HELD = 2 };
 
 typedef enum plx_gpu_task {
     PLX_RECALL,
@@ -53,7 +53,7 @@ typedef struct plx_gpu_net {
         plx_gpu_task task;
         size_t n_rows;
     } batches[PLX_PACKET_BATCHES];
-    plx_held_set held[PLX_MOST_HELD];
+    plx_held_set held[PLX_MAX_HELD];
     size_t n_held;
 
     float *room; /* on the host, for all planes of weights */

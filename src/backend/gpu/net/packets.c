@@ -131,7 +131,7 @@ void plx_gpu_hold(plx_backend *backend, const plx_rows *set) {
         if (self->n_held) plx_gpu_release(self->gpu, self->held->patterns.inputs);
         self->n_held = 0;
     } else if (set->count && plx_dense_width(set) == dense_width(self) && dense_width(self) &&
-               self->n_held < PLX_MOST_HELD && !find_held(self, set)) {
+               self->n_held < PLX_MAX_HELD && !find_held(self, set)) {
         hold(self, set);
     }
 }

@@ -44,14 +44,14 @@ static void normalise_back(plx_area area, plx_layer_operation which, size_t coun
 }
 
 /* As plx_dropout_factor. */
-static void drop(const plx_dropout_job *given, plx_area area, float *values, float *slopes) {
+static void drop(const plx_dropout_job *given, plx_area area, float *values, float *derivatives) {
 #define LANE(i) (i)
     const plx_dropout_job job = *given;
     const vbits units = ((vbits){VF_EACH(LANE)} + job.first_unit) * PLX_GOLDEN;
 #undef LANE
     const int32_t limit = plx_dropout_limit(job.rate);
     const vmask kept = (vmask)vf_set(1 / (1 - job.rate));
-    for (size_t i = 0; i < area.n_rows; i++, values += area.stride, slopes += area.stride) {
+    for (size_t i = 0; i < area.n_rows; i++, values += area.stride, derivatives += area.stride) {
         vbits next = units + plx_dropout_row(job.key, (uint32_t)plx_row_at(job.rows, i));
         for (size_t j = 0; j < area.n_panels * PLX_PANEL;
              j += VF_LANES, next += VF_LANES * PLX_GOLDEN) {
@@ -59,7 +59,7 @@ static void drop(const plx_dropout_job *given, plx_area area, float *values, flo
             PLX_SCRAMBLE(x);
             vf factors = (vf)(~((vmask)x < limit) & kept);
             vf_store(values + j, vf_load(values + j) * factors);
-            vf_store(slopes + j, vf_load(slopes + j) * factors);
+            vf_store(derivatives + j, vf_load(derivatives + j) * factors);
         }
     }
 }

@@ -3,7 +3,7 @@
 
 enum { WAYS = 4 };
 
-static void row_forward(const plx_listed *links, const float *weights, const float *values,
+static void row_forward(const plx_csr *links, const float *weights, const float *values,
                         float *sums) {
     const uint32_t *slots = links->slots;
     for (size_t t = 0; t < links->n_targets; t++) {
@@ -21,7 +21,7 @@ static void row_forward(const plx_listed *links, const float *weights, const flo
     }
 }
 
-static void row_backward(const plx_listed *links, const float *weights, const float *deltas,
+static void row_backward(const plx_csr *links, const float *weights, const float *deltas,
                          float *errors) {
     for (size_t t = 0; t < links->n_targets; t++) {
         float delta = deltas[t];
@@ -30,7 +30,7 @@ static void row_backward(const plx_listed *links, const float *weights, const fl
     }
 }
 
-static void row_gradient(const plx_listed *links, const float *values, const float *deltas,
+static void row_gradient(const plx_csr *links, const float *values, const float *deltas,
                          float *gradient) {
     for (size_t t = 0; t < links->n_targets; t++) {
         float delta = deltas[t];
@@ -39,13 +39,13 @@ static void row_gradient(const plx_listed *links, const float *values, const flo
     }
 }
 
-PLX_INLINE size_t column_of(const plx_listed *links, size_t link) {
+PLX_INLINE size_t column_of(const plx_csr *links, size_t link) {
     return (links->slots[link] - links->first_slot) * PLX_PANEL;
 }
 
-static void columns_forward(const plx_listed *listed, const float *weights, const float *values,
+static void columns_forward(const plx_csr *listed, const float *weights, const float *values,
                             float *sums) {
-    const plx_listed links = *listed;
+    const plx_csr links = *listed;
     for (size_t t = 0; t < links.n_targets; t++) {
         for (int j = 0; j < PLX_PANEL; j += VF_LANES, sums += VF_LANES) {
             vf part[WAYS] = {0};
@@ -65,9 +65,9 @@ static void columns_forward(const plx_listed *listed, const float *weights, cons
     }
 }
 
-static void columns_backward(const plx_listed *listed, const float *weights, const float *deltas,
+static void columns_backward(const plx_csr *listed, const float *weights, const float *deltas,
                              float *errors) {
-    const plx_listed links = *listed;
+    const plx_csr links = *listed;
     for (size_t t = 0; t < links.n_targets; t++, deltas += PLX_PANEL) {
         vf delta[VECTORS];
         PLX_UNROLL for (int j = 0; j < VECTORS; j++) delta[j] = vf_load(deltas + j * VF_LANES);
@@ -83,9 +83,9 @@ static void columns_backward(const plx_listed *listed, const float *weights, con
 
 /* A vector's worth of links at a time, whatever their targets, so that one sum across serves all.
  */
-static void columns_gradient(const plx_listed *listed, const float *values, const float *deltas,
+static void columns_gradient(const plx_csr *listed, const float *values, const float *deltas,
                              float *gradient) {
-    const plx_listed links = *listed;
+    const plx_csr links = *listed;
     size_t n_links = links.starts[links.n_targets], t = 0;
     for (size_t first = 0; first < n_links; first += VF_LANES) {
         vf products[VF_LANES];

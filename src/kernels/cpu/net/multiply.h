@@ -7,7 +7,7 @@ enum {
     ACCUMULATORS = REGISTERS * 3 / 4,
     CHAINS = 8,     /* independent sums that hide the multiply-add's latency */
     WISH_EVERY = 4, /* steps of depth */
-    MOST_DEPTH =
+    MAX_DEPTH =
         512 /* at a time, so that this strip of B and the next stay in the second-level cache */
 };
 
@@ -59,10 +59,10 @@ PLX_INLINE void tile(const int rows, const int panels, const plx_product *produc
             add_outer(rows, width, &p, a, b, sums);
         }
     }
-    if (rows > 3 && p.wishes) {
-        const void **wish = p.wishes->next;
-        size_t count = plx_min((size_t)(p.wishes->end - wish), left / WISH_EVERY);
-        p.wishes->next += count, left -= count * WISH_EVERY;
+    if (rows > 3 && p.prefetches) {
+        const void **wish = p.prefetches->next;
+        size_t count = plx_min((size_t)(p.prefetches->end - wish), left / WISH_EVERY);
+        p.prefetches->next += count, left -= count * WISH_EVERY;
         for (; count; count--) {
             __builtin_prefetch(*wish++, 0, 2);
             _Pragma("GCC unroll 1") for (int d = 0; d < WISH_EVERY;
@@ -147,13 +147,13 @@ static void multiply_strips(const plx_product *p, size_t b_next) {
 static void multiply(const plx_product *product) {
     if (!product->n_rows) return;
     size_t following = product->n_panels * product->b_panel;
-    if (product->depth <= MOST_DEPTH) {
+    if (product->depth <= MAX_DEPTH) {
         multiply_strips(product, following);
         return;
     }
     plx_product part = *product;
     for (size_t d = 0; d < product->depth; d += part.depth, part.adds = true) {
-        part.depth = next_share(product->depth - d, MOST_DEPTH);
+        part.depth = next_share(product->depth - d, MAX_DEPTH);
         part.a = product->a + d * part.a_depth;
         part.b = product->b + d * part.b_depth;
         multiply_strips(&part, d + part.depth < product->depth ? part.depth * part.b_depth
@@ -291,11 +291,11 @@ DEFINE_BACK(back_by_squares, 2)
 DEFINE_BACK(back_by_cubes, 3)
 
 static void measure_panel(size_t n_sources, const float *values, const float *weights,
-                          const uint16_t *live, float *squares, float *sizes) {
+                          const uint16_t *trainable, float *squares, float *sizes) {
     for (size_t j = 0; j < PLX_PANEL; j += VF_LANES) {
         vf square = vf_load(squares + j), size = vf_load(sizes + j), none = vf_set(0.0f);
         for (size_t s = 0; s < n_sources; s++) {
-            vmask counts = vf_mask(live ? (unsigned)live[s] >> j : PLX_ALL_COLUMNS);
+            vmask counts = vf_mask(trainable ? (unsigned)trainable[s] >> j : PLX_ALL_COLUMNS);
             square += vf_select(counts, vf_set(values[s] * values[s]), none);
             if (weights) size += vf_abs(vf_load(weights + s * PLX_PANEL + j));
         }

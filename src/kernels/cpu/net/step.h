@@ -5,22 +5,23 @@ typedef vf (*step_fn)(vf w, vf g, vf *state, const float *k);
 PLX_INLINE void step_rows(const plx_step_job *given, step_fn step, const int n_states,
                           const bool is_outer, const bool is_masked) {
     const plx_step_job job = *given;
-    float k[PLX_MOST_COEFFICIENTS];
+    float k[PLX_MAX_COEFFICIENTS];
     memcpy(k, job.coefficients, sizeof k);
     if (step == plx_step_adam) plx_tune_step(PLX_STEP_adam, job.tuning, k);
     vf row[VECTORS];
     PLX_UNROLL for (int j = 0; j < VECTORS; j++) row[j] = vf_load(job.gradient + j * VF_LANES);
     for (size_t i = 0; i < job.n_rows; i++) {
-        unsigned live = is_masked && job.live ? job.live[i] & job.columns : job.columns;
+        unsigned trainable =
+            is_masked && job.trainable ? job.trainable[i] & job.columns : job.columns;
         PLX_UNROLL for (int j = 0; j < VECTORS; j++) {
             size_t at = i * PLX_PANEL + (size_t)j * VF_LANES;
-            vf w = vf_load(job.weights + at), state[PLX_MOST_STATES], old[PLX_MOST_STATES];
+            vf w = vf_load(job.weights + at), state[PLX_MAX_STATES], old[PLX_MAX_STATES];
             PLX_UNROLL for (int s = 0; s < n_states; s++) {
                 state[s] = old[s] = vf_load(job.states[s] + at);
             }
             vf g = is_outer ? job.factors[i] * row[j] : vf_load(job.gradient + at);
             vf next = step(w, g, state, k);
-            vmask which = vf_mask(live >> j * VF_LANES);
+            vmask which = vf_mask(trainable >> j * VF_LANES);
             vf_store(job.weights + at, is_masked ? vf_select(which, next, w) : next);
             PLX_UNROLL for (int s = 0; s < n_states; s++) {
                 vf_store(job.states[s] + at,
@@ -33,7 +34,7 @@ PLX_INLINE void step_rows(const plx_step_job *given, step_fn step, const int n_s
 #define S(name, n_states, linear)                                                                  \
     static void step_##name(const plx_step_job *job) {                                             \
         if (!job->n_rows) return;                                                                  \
-        if (job->live || job->columns != PLX_ALL_COLUMNS)                                          \
+        if (job->trainable || job->columns != PLX_ALL_COLUMNS)                                     \
             step_rows(job, plx_step_##name, n_states, job->factors, true);                         \
         else if (job->factors)                                                                     \
             step_rows(job, plx_step_##name, n_states, true, false);                                \

@@ -10,7 +10,7 @@ PLX_INLINE vf tiny_forward(const plx_tiny_layer *layer, const float *sources, vf
                : plx_transfer_apply(layer->transfer, sum, bias, slope);
 }
 
-static void recall_tiny(const plx_tiny_net *net, const float *inputs, float *outputs) {
+static void infer_tiny(const plx_tiny_net *net, const float *inputs, float *outputs) {
     float values[VF_LANES];
     vf answer = {0}, slope;
     for (size_t l = 0; l < net->n_layers; l++) {
@@ -30,12 +30,12 @@ PLX_INLINE vf tiny_backward(const plx_tiny_layer *layer, vf deltas) {
 }
 
 static float descend_tiny(const plx_tiny_net *net, const plx_tiny_job *job) {
-    float values[PLX_MOST_TINY_LAYERS][VF_LANES];
-    vf slopes[PLX_MOST_TINY_LAYERS], answer = {0}, slope = {0}, none = vf_set(0.0f);
+    float values[PLX_MAX_TINY_LAYERS][VF_LANES];
+    vf derivatives[PLX_MAX_TINY_LAYERS], answer = {0}, slope = {0}, none = vf_set(0.0f);
     for (size_t l = 0; l < net->n_layers; l++) {
         answer = tiny_forward(&net->layers[l], l ? values[l - 1] : job->inputs, &slope);
         vf_store(values[l], answer);
-        slopes[l] = slope += job->flat_spot;
+        derivatives[l] = slope += job->flat_spot;
     }
     vf error = vf_load_part(job->targets, net->n_outputs) - answer;
     vmask counts = ~(vf_abs(error) <= job->tolerance) & mask_before(net->n_outputs, 0);
@@ -49,7 +49,7 @@ static float descend_tiny(const plx_tiny_net *net, const plx_tiny_job *job) {
             vf_store(row, vf_fma(vf_set(sources[s]), change, vf_load(row)));
         }
         vf_store(layer->biases, vf_fma(vf_set(job->bias_rate), deltas, vf_load(layer->biases)));
-        if (l) deltas = vf_select(errors != 0.0f, errors * slopes[l - 1], none);
+        if (l) deltas = vf_select(errors != 0.0f, errors * derivatives[l - 1], none);
     }
     return vf_sum(vf_select(counts, error * error, none));
 }

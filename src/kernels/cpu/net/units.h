@@ -1,4 +1,4 @@
-/* What happens at the units: activations, output functions, slopes and the squared error. */
+/* What happens at the units: activations, output functions, derivatives and the squared error. */
 
 typedef vf (*transfer_fn)(vf s, vf b, vf *slope);
 
@@ -6,7 +6,7 @@ typedef vf (*transfer_fn)(vf s, vf b, vf *slope);
 enum { ABREAST = REGISTERS / 8 };
 
 PLX_INLINE void activate_some(transfer_fn transfer, const int count, float *values,
-                              const float *biases, float *slopes, float flat_spot) {
+                              const float *biases, float *derivatives, float flat_spot) {
     vf activation[ABREAST], slope[ABREAST];
     PLX_UNROLL for (int n = 0; n < count; n++) {
         activation[n] =
@@ -14,31 +14,31 @@ PLX_INLINE void activate_some(transfer_fn transfer, const int count, float *valu
     }
     PLX_UNROLL for (int n = 0; n < count; n++) {
         vf_store(values + n * VF_LANES, activation[n]);
-        if (slopes) vf_store(slopes + n * VF_LANES, slope[n] + flat_spot);
+        if (derivatives) vf_store(derivatives + n * VF_LANES, slope[n] + flat_spot);
     }
 }
 
 PLX_INLINE void activate(transfer_fn transfer, const int abreast, plx_area area, float *values,
-                         const float *biases, float *slopes, float flat_spot) {
+                         const float *biases, float *derivatives, float flat_spot) {
     size_t width = area.n_panels * PLX_PANEL, group = (size_t)abreast * VF_LANES;
     for (size_t i = 0, row = 0; i < area.n_rows; i++, row += area.stride) {
         size_t j = 0;
         for (; abreast > 1 && j + group <= width; j += group)
             activate_some(transfer, abreast, values + row + j, biases + j,
-                          slopes ? slopes + row + j : NULL, flat_spot);
+                          derivatives ? derivatives + row + j : NULL, flat_spot);
         for (; j < width; j += VF_LANES)
             activate_some(transfer, 1, values + row + j, biases + j,
-                          slopes ? slopes + row + j : NULL, flat_spot);
+                          derivatives ? derivatives + row + j : NULL, flat_spot);
     }
 }
 
 /* Only the three common costly ones are worth the larger code. */
 #define T(name, activation, derivative)                                                            \
-    static void activate_##name(plx_area area, float *values, const float *biases, float *slopes,  \
-                                float flat_spot) {                                                 \
+    static void activate_##name(plx_area area, float *values, const float *biases,                 \
+                                float *derivatives, float flat_spot) {                             \
         const int abreast = PLX_TRANSFER_##name <= PLX_TRANSFER_silu ? ABREAST : 1;                \
-        if (slopes)                                                                                \
-            activate(plx_transfer_##name, abreast, area, values, biases, slopes, flat_spot);       \
+        if (derivatives)                                                                           \
+            activate(plx_transfer_##name, abreast, area, values, biases, derivatives, flat_spot);  \
         else                                                                                       \
             activate(plx_transfer_##name, abreast, area, values, biases, NULL, 0);                 \
     }
@@ -76,11 +76,11 @@ static void emit(plx_area area, plx_output function, const uint16_t *mask, float
 
 /* An error of 0 stays 0 even where the slope is infinite, as it is in the padding of some stages.
  */
-static void apply_slopes(plx_area area, float *deltas, const float *slopes) {
-    for (size_t i = 0; i < area.n_rows; i++, deltas += area.stride, slopes += area.stride)
+static void apply_derivatives(plx_area area, float *deltas, const float *derivatives) {
+    for (size_t i = 0; i < area.n_rows; i++, deltas += area.stride, derivatives += area.stride)
         for (size_t j = 0; j < area.n_panels * PLX_PANEL; j += VF_LANES) {
             vf error = vf_load(deltas + j);
-            vf_store(deltas + j, vf_select(error != 0.0f, error * vf_load(slopes + j), error));
+            vf_store(deltas + j, vf_select(error != 0.0f, error * vf_load(derivatives + j), error));
         }
 }
 
@@ -93,8 +93,9 @@ PLX_INLINE vmask add_squares(const plx_squared_job *job, size_t j, size_t count,
     if (count < VF_LANES) counts &= mask_before(count, 0);
     *loss += vf_select(counts, error * error, vf_set(0.0f));
     if (job->deltas)
-        vf_store(job->deltas + j,
-                 vf_select(counts, error * vf_load(job->slopes + j) * job->weight, vf_set(0.0f)));
+        vf_store(
+            job->deltas + j,
+            vf_select(counts, error * vf_load(job->derivatives + j) * job->weight, vf_set(0.0f)));
     return counts;
 }
 

@@ -24,7 +24,7 @@ static plx_status check_options(const plx_model *model, const plx_fit_options *o
 
 static plx_status apply_settings(plx_model *model, const plx_fit_options *options, plx_error *err) {
     const plx_entry *entry = &model->kind->entry;
-    double values[PLX_MOST_SETTINGS];
+    double values[PLX_MAX_SETTINGS];
     memcpy(values, model->parameters, sizeof values);
     PLX_TRY(
         plx_settings_apply(entry, "model", options->settings, options->n_settings, values, err));

@@ -1,6 +1,6 @@
 #include "models/prototypes/kinds/resonance.h"
 
-enum { MOST_TUNING_ROWS = 500, HALVINGS = 12 };
+enum { MAX_TUNING_ROWS = 500, HALVINGS = 12 };
 
 const char *const plx_art_answers[] = {"category", "match", NULL};
 
@@ -12,11 +12,11 @@ double *plx_art_answer(size_t category, double match, double *answers) {
 
 plx_status plx_art_tune(plx_work *w, double *vigilance, plx_art_pass_fn *learn, plx_error *err) {
     if (!isnan(*vigilance)) return PLX_OK;
-    uint32_t spaced[MOST_TUNING_ROWS];
+    uint32_t spaced[MAX_TUNING_ROWS];
     plx_samples all = w->samples;
     plx_status status = PLX_OK;
     double low = 0, high = 1;
-    w->samples.count = plx_min(all.count, MOST_TUNING_ROWS), w->samples.order = spaced;
+    w->samples.count = plx_min(all.count, MAX_TUNING_ROWS), w->samples.order = spaced;
     w->samples.poll = NULL; /* a callback would save a trial vigilance */
     for (size_t i = 0; i < w->samples.count; i++)
         spaced[i] = (uint32_t)(i * all.count / w->samples.count);

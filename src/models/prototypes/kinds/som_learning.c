@@ -215,7 +215,7 @@ plx_status plx_som_learn_batch(plx_work *w, double *loss, plx_error *err) {
     plx_codebook smoothed = {0};
     batch_sums sums = {.w = w,
                        .width = book->width,
-                       .n_shares = plx_pool_lanes(w->pool),
+                       .n_shares = plx_pool_workers(w->pool),
                        .stride = book->width + (w->samples.gaps ? book->width : 1)};
     if (!(sums.at = plx_calloc(book->count * sums.stride + 1, sizeof *sums.at)))
         return plx_fail_memory(err);
