@@ -1,4 +1,4 @@
-"""Compares `plexa train --target y` with scikit-learn's scaled MLP, both at their defaults.
+"""Compares `plexa train --model mlp` with scikit-learn's scaled MLP, both at their defaults.
 
     python bench/accuracy.py [--plexa build/plexa] [--seeds 10] [TABLE ...]
 
@@ -146,7 +146,8 @@ def score_plexa(table: Table, seed: int, plexa: Path) -> float:
         training, test, model = (Path(folder, n) for n in ("training.csv", "test.csv", "model.plx"))
         for path, rows in zip((training, test), table.split(seed), strict=True):
             write_csv(path, rows)
-        run(plexa, "train", training, "--target", "y", "--seed", str(seed), "-o", model)
+        options = ["--target", "y", "--model", "mlp", "--seed", str(seed)]
+        run(plexa, "train", training, *options, "-o", model)
         scores = json.loads(run(plexa, "eval", model, test, "--json"))
     return float(scores["accuracy" if table.classes else "r2"])
 
