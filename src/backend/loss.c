@@ -5,29 +5,29 @@
 double plx_frame_loss(const plx_plan *plan, const plx_frame *frame, float *room, bool *skipped) {
     size_t count = plan->head.count;
     float *outputs = room + count, *derivatives = outputs + count;
-    plx_verdict verdict = {.outputs = outputs,
-                           .derivatives = derivatives,
-                           .deltas = derivatives + count,
-                           .skipped = skipped};
+    plx_verdict result = {.outputs = outputs,
+                          .derivatives = derivatives,
+                          .deltas = derivatives + count,
+                          .skipped = skipped};
     double loss = 0;
     for (size_t i = 0, at = 0; i < frame->n_rows; i++, at += plan->stride) {
         if (plan->has_plain_head) {
             size_t first = at + plan->output_slots[0];
-            verdict.outputs = frame->values + first;
-            if (frame->deltas) verdict.derivatives = frame->derivatives + first;
-            if (frame->deltas) verdict.deltas = frame->deltas + first;
+            result.outputs = frame->values + first;
+            if (frame->deltas) result.derivatives = frame->derivatives + first;
+            if (frame->deltas) result.deltas = frame->deltas + first;
         } else {
             for (size_t k = 0; k < count; k++) {
                 outputs[k] = frame->values[at + plan->output_slots[k]];
                 derivatives[k] =
                     frame->derivatives ? frame->derivatives[at + plan->output_slots[k]] : 0;
             }
-            verdict.deltas = frame->head_deltas + i * count;
+            result.deltas = frame->head_deltas + i * count;
         }
         size_t row = plx_row_at(frame->rows, i);
-        verdict.targets = plx_row_targets(frame->rows, row, room);
-        verdict.weight = plx_row_weight(frame->rows, row);
-        loss += plx_head_loss(&plan->head, frame->objective, &verdict);
+        result.targets = plx_row_targets(frame->rows, row, room);
+        result.weight = plx_row_weight(frame->rows, row);
+        loss += plx_head_loss(&plan->head, frame->objective, &result);
     }
     return loss;
 }

@@ -261,7 +261,9 @@ static void run(plx_backend *backend, const plx_op *ops, size_t count, const plx
         row.n_rows = 1;
         row.values += first;
         if (row.deltas) row.deltas += first;
-        for (size_t n = 0; n < count; n++) run_on_row(self, &row, &ops[n]);
+        for (const plx_op *op = ops; op < ops + count; op++)
+            if (row.deltas || (op->pass == PLX_FORWARD && op->kind != PLX_OP_CLEAR))
+                run_on_row(self, &row, op);
     }
     if (frame->step) step_all(self, frame->step, true);
 }

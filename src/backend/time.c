@@ -142,7 +142,8 @@ static void learn_backward(const unrolled *self, size_t place, const float *late
                            const plx_objective *objective) {
     const plx_plan *plan = self->plan;
     plx_frame frame = frame_at(self, place, NULL, objective);
-    if (plan->carry.takes_deltas) memset(frame.deltas, 0, plan->stride * sizeof(float));
+    if (plan->carry.takes_deltas)
+        memset(self->deltas + place * plan->stride, 0, plan->stride * sizeof(float));
     if (later)
         plx_carry_backward(&self->carry, self->carry_slopes + place * plan->carry.count, later,
                            frame.deltas);

@@ -23,7 +23,8 @@ typedef struct builder {
     const plx_pipeline_options *options;
     const char *path;
     column_use *uses;
-    double *values; /* room for PLX_MAX_CODES + 1 */
+    plx_field *targets; /* room for all columns, until the targets are counted */
+    double *values;     /* room for PLX_MAX_CODES + 1 */
     plx_error *err;
 } builder;
 
@@ -381,8 +382,11 @@ static plx_status build(const builder *b) {
     pipeline->scaling = b->options->scaling;
     if (pipeline->scaling == PLX_SCALING_DEFAULT)
         pipeline->scaling = part->matrix.type == PLX_U8 ? PLX_SCALING_POOLED : PLX_SCALING_STANDARD;
+    pipeline->targets = b->targets;
     PLX_TRY(assign_uses(b));
+    pipeline->targets = plx_arena_alloc(&pipeline->owned, pipeline->n_targets, sizeof(plx_field));
     if (pipeline->owned.failed) return plx_fail_memory(b->err);
+    memcpy(pipeline->targets, b->targets, pipeline->n_targets * sizeof(plx_field));
     PLX_TRY(choose_task(b));
     PLX_TRY(choose_features(b));
     plx_pipeline_lay_out(pipeline);
@@ -396,14 +400,17 @@ static plx_status build(const builder *b) {
 plx_status plx_pipeline_create(plx_pipeline **out, const plx_data *data,
                                const plx_pipeline_options *options, plx_error *err) {
     static const plx_pipeline_options defaults = {0};
-    builder b = {.pipeline = allocate(data->n_columns, data->n_columns),
+    builder b = {.pipeline = allocate(data->n_columns, 0),
                  .data = data,
                  .options = options ? options : &defaults,
                  .path = data->parts[PLX_MAIN_PART].path,
+                 .targets = plx_calloc(data->n_columns, sizeof(plx_field)),
                  .uses = plx_calloc(data->n_columns, sizeof(column_use)),
                  .values = plx_calloc(PLX_MAX_CODES + 1, sizeof(double)),
                  .err = err};
-    plx_status status = b.pipeline && b.uses && b.values ? build(&b) : plx_fail_memory(err);
+    plx_status status =
+        b.pipeline && b.targets && b.uses && b.values ? build(&b) : plx_fail_memory(err);
+    free(b.targets);
     free(b.uses);
     free(b.values);
     if (status != PLX_OK) plx_pipeline_destroy(b.pipeline);

@@ -183,16 +183,17 @@ static inline plx_step_job plx_segment_step(const plx_cpu *cpu, size_t index, si
                                             const plx_step *step) {
     const plx_planes *planes = &cpu->planes[index];
     const plx_segment *segment = &cpu->plan.segments[index];
-    plx_step_job job = {.n_rows = n_rows,
-                        .weights = planes->weights + first * PLX_PANEL,
-                        .gradient = gradient,
-                        .trainable = segment->trainable ? segment->trainable + first : NULL,
-                        .columns = PLX_ALL_COLUMNS,
-                        .coefficients = segment->is_bias ? step->biases : step->links,
-                        .tuning = planes->tuning};
-    for (size_t s = 0; s < cpu->setup.n_states; s++)
-        job.states[s] = planes->states[s] + first * PLX_PANEL;
-    return job;
+    size_t n_states = cpu->setup.n_states, at = first * PLX_PANEL;
+    _Static_assert(PLX_MAX_STATES == 2, "a loop over the states would keep the job in memory");
+    return (plx_step_job){.n_rows = n_rows,
+                          .weights = planes->weights + at,
+                          .states = {n_states > 0 ? planes->states[0] + at : NULL,
+                                     n_states > 1 ? planes->states[1] + at : NULL},
+                          .gradient = gradient,
+                          .trainable = segment->trainable ? segment->trainable + first : NULL,
+                          .columns = PLX_ALL_COLUMNS,
+                          .coefficients = segment->is_bias ? step->biases : step->links,
+                          .tuning = planes->tuning};
 }
 
 /* Where a gradient that can only be added to starts, and where any small one ends: it makes the
