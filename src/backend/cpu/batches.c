@@ -69,7 +69,7 @@ static void infer_part(void *context, size_t part, size_t worker) {
         if (cpu->writes_in_place) tile.outputs = outputs;
         plx_tile_run(&tile, cpu->plan.forward.at, cpu->plan.forward.count);
     }
-    if (!tile.outputs) deliver(&tile, outputs);
+    if (tile.outputs != outputs) deliver(&tile, outputs);
 }
 
 void plx_cpu_infer(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,

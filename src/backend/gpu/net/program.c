@@ -65,7 +65,7 @@ static plx_offset list_by_source(compiler *self, const plx_op *op) {
     size_t n_starts = op->from.count + 1, n_links = op->starts[op->to.count];
     for (size_t i = 0; i < n_starts + 2 * n_links; i++) put(self, 0);
     uint32_t *ends = self->words;
-    if (self->has_failed) return 0;
+    if (self->has_failed || !ends) return 0;
     for (size_t n = 0; n < n_links; n++)
         if (plx_stage_at(self->plan, op->slots[n])->takes_deltas)
             ends[op->slots[n] - op->from.slot] += 2;
