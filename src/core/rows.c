@@ -18,7 +18,7 @@ plx_status plx_sparse_check(const plx_sparse_rows *sparse, size_t n_rows, size_t
             return plx_fail(err, PLX_ERR_DATA,
                             "sparse row %zu ends before it starts, or has more values than columns",
                             i);
-        for (size_t n = sparse->starts[i]; n < sparse->starts[i + 1]; n++)
+        for (size_t n = sparse->starts[i]; sparse->columns && n < sparse->starts[i + 1]; n++)
             if (sparse->columns[n] >= sparse->n_columns || !isfinite(plx_sparse_value(sparse, n)))
                 return plx_fail(err, PLX_ERR_DATA,
                                 "sparse row %zu has %g in column %u; there are %zu columns, and "
