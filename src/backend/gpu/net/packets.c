@@ -141,7 +141,7 @@ static void pack_patterns(const plx_gpu_net *self, const plx_rows *rows, float *
     for (size_t i = 0; i < rows->count; i++, to += sent_width(self)) {
         size_t row = plx_row_at(rows, i);
         float *targets = to + width;
-        if (rows->floats && !rows->scale && width == plx_dense_width(rows))
+        if (width && !rows->bytes && !rows->scale && width == plx_dense_width(rows))
             memcpy(to, rows->floats + row * rows->input_stride, width * WORD);
         else
             for (size_t c = 0; c < width; c++) to[c] = plx_row_input(rows, row, c);
