@@ -65,6 +65,10 @@ static plx_status compile(plx_compiler *compiler, plx_error *err) {
     plx_plan *plan = compiler->plan;
     PLX_TRY(lower(compiler, err));
     if (compiler->reads_sparse_slots) return PLX_OK;
+    /* Even an empty list has an array, so that its end is a valid pointer. */
+    plx_ops *lists[] = {&plan->forward, &plan->backward, &plan->deltas, &plan->gradients};
+    for (size_t i = 0; i < PLX_COUNT_OF(lists); i++)
+        if (!plx_reserve(&lists[i]->at, &lists[i]->capacity, 1)) return plx_fail_memory(err);
     plx_list_forward(plan);
     if (plan->options.learns) plx_derive_backward(plan);
     if (plan->net->grid && !plan->arena.failed) PLX_TRY(plx_split_ranks(plan, err));
