@@ -48,24 +48,13 @@ static void settle_sign(size_t n, double *vector) {
         for (size_t i = 0; i < n; i++) vector[i] = -vector[i];
 }
 
-/* Asked for a range that cuts through equal eigenvalues, dsyevr may find too few and report no
- * error. It spends one triangle and the diagonal, so from the other triangle all are then found. */
+/* All are found. Asked for a range that cuts through equal eigenvalues, dsyevr may find too few, or
+ * crash in dstebz. */
 static lapack_int find_rising(size_t n, double *matrix, size_t count, double *rising,
-                              double *vectors, plx_arena *arena) {
-    double *diagonal = plx_arena_alloc(arena, n, sizeof *diagonal);
-    lapack_int *support = plx_arena_alloc(arena, 2 * n, sizeof *support);
-    lapack_int order = (lapack_int)n, found = 0;
-    if (arena->failed) return LAPACK_WORK_MEMORY_ERROR;
-    for (size_t i = 0; i < n; i++) {
-        diagonal[i] = matrix[i * n + i];
-        for (size_t j = 0; j < i; j++) matrix[i * n + j] = matrix[j * n + i];
-    }
-    lapack_int info = LAPACKE_dsyevr(LAPACK_COL_MAJOR, 'V', 'I', 'L', order, matrix, order, 0, 0,
-                                     order - (lapack_int)count + 1, order, 0, &found, rising,
-                                     vectors, order, support);
-    if (info < 0 || (!info && found == (lapack_int)count)) return info;
-    for (size_t i = 0; i < n; i++) matrix[i * n + i] = diagonal[i];
-    info = LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', order, matrix, order, rising);
+                              double *vectors) {
+    lapack_int order = (lapack_int)n;
+    if (!rising) return LAPACK_WORK_MEMORY_ERROR;
+    lapack_int info = LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', order, matrix, order, rising);
     memmove(rising, rising + n - count, count * sizeof *rising);
     memcpy(vectors, matrix + (n - count) * n, count * n * sizeof *vectors);
     return info;
@@ -78,7 +67,7 @@ plx_status plx_largest_eigenpairs(size_t n, double *matrix, size_t count, double
     plx_arena arena = {0};
     double *rising = plx_arena_alloc(&arena, n, sizeof *rising);
     count_caller(1);
-    lapack_int info = find_rising(n, matrix, count, rising, vectors, &arena);
+    lapack_int info = find_rising(n, matrix, count, rising, vectors);
     count_caller(-1);
     for (size_t k = 0; !info && k < count; k++) values[k] = rising[count - 1 - k];
     plx_arena_free(&arena);
