@@ -203,8 +203,8 @@ int bench_main(int argc, char **argv) {
         HEADING("for shape"),
         OPTION("sizes", "N,N,...", parse_sizes, &shape.sizes, "of all layers, inputs first"),
         OPTION("batch", "N", parse_positive, &shape.batch,
-               "patterns a call or a step; the default is 1"),
-        OPTION("learn", NULL, parse_flag, &shape.learns, "time plain descent, not recall"),
+               "rows a call or a step; the default is 1"),
+        OPTION("learn", NULL, parse_flag, &shape.learns, "time plain descent, not inference"),
         {0}};
     char summary[512] = "Checks and times one workload, or all. They are:\n ";
     for (const struct workload *w = workloads; w->name; w++)

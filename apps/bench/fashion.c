@@ -79,7 +79,7 @@ static bool answer_all(void *context) {
                                    &f->run->err) == PLX_OK;
 }
 
-static bool recall(fashion *f) {
+static bool infer(fashion *f) {
     plx_error *err = &f->run->err;
     plx_predictor_options options = {.struct_size = sizeof options, .threads = f->run->threads};
     double start = clock_seconds();
@@ -168,7 +168,7 @@ static bool report_device(fashion *f) {
 
 bool bench_fashion(bench_run *run) {
     fashion f = {.run = run, .first_epoch_end = NAN, .last_epoch_end = NAN};
-    bool ok = learn(&f) && recall(&f) && check_probabilities(&f) && check_accuracy(&f) &&
+    bool ok = learn(&f) && infer(&f) && check_probabilities(&f) && check_accuracy(&f) &&
               report_device(&f);
     free(f.answers);
     plx_predictor_destroy(f.predictor);

@@ -1,4 +1,4 @@
-/* The workloads on logistic layers and random patterns: learning, and recall. */
+/* The workloads on logistic layers and random patterns: learning, and inference. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -125,16 +125,16 @@ static bool learn_epoch(void *context) {
     return plx_trainer_run(p->trainer, p->patterns, NULL, &p->run->err) == PLX_OK;
 }
 
-static bool recall_rows(problem *p, size_t first, size_t count) {
+static bool infer_rows(problem *p, size_t first, size_t count) {
     return plx_runner_run(p->runner, p->inputs + first * p->job->sizes[0], count,
                           p->outputs + first * p->n_outputs, &p->run->err) == PLX_OK;
 }
 
-static bool recall_all(void *context) {
+static bool infer_all(void *context) {
     problem *p = context;
     size_t batch = p->job->batch < p->count ? p->job->batch : p->count;
     for (size_t row = 0; row < p->count; row += batch)
-        if (!recall_rows(p, row, batch)) return false;
+        if (!infer_rows(p, row, batch)) return false;
     return true;
 }
 
@@ -160,13 +160,13 @@ static double squared_error(const problem *p) {
 static bool check_learning(problem *p) {
     size_t count = p->job->batch <= 32 ? 64 : 512;
     while (count > p->job->count || (count > 2 && count * p->n_links > MAX_PLAIN_WORK)) count /= 2;
-    if (!start_net(p, count) || !start_trainer(p) || !recall_rows(p, 0, count)) return false;
+    if (!start_net(p, count) || !start_trainer(p) || !infer_rows(p, 0, count)) return false;
     for (int epoch = 0; epoch < 2; epoch++) {
         plain_net_learn(p->plain, p->inputs, p->targets, count);
         if (!learn_epoch(p)) return false;
     }
     double moved = distance_from_plain(p, p->outputs, 1);
-    if (!recall_rows(p, 0, count)) return false;
+    if (!infer_rows(p, 0, count)) return false;
     double off = distance_from_plain(p, p->outputs, 1);
     return off < p->tolerance * moved ||
            bench_fail(p->run,
@@ -177,9 +177,9 @@ static bool check_learning(problem *p) {
 
 static bool time_learning(problem *p) {
     size_t count = p->job->count;
-    if (!start_net(p, count) || !start_trainer(p) || !recall_rows(p, 0, count)) return false;
+    if (!start_net(p, count) || !start_trainer(p) || !infer_rows(p, 0, count)) return false;
     double before = squared_error(p), seconds = seconds_per_pass(learn_epoch, p);
-    if (isnan(seconds) || !recall_rows(p, 0, count)) return false;
+    if (isnan(seconds) || !infer_rows(p, 0, count)) return false;
     double after = squared_error(p);
     bench_report(p->run, "rate", 1e-9 * (double)(p->n_links * count) / seconds);
     return after < before ||
@@ -188,7 +188,7 @@ static bool time_learning(problem *p) {
 
 static bool time_recall(problem *p) {
     if (!start_net(p, p->job->count)) return false;
-    double seconds = seconds_per_pass(recall_all, p);
+    double seconds = seconds_per_pass(infer_all, p);
     if (isnan(seconds)) return false;
     /* A prime stride meets every place within a kernel's block of rows. */
     double off = distance_from_plain(p, p->outputs, 17);

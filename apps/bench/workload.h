@@ -13,7 +13,7 @@ typedef struct layered_job {
     size_t sizes[MAX_BENCH_LAYERS + 1]; /* then 0 */
     size_t count;                       /* of patterns */
     size_t batch;                       /* patterns a step, or a call */
-    const char *rule;                   /* "sgd" or "rprop"; NULL for recall */
+    const char *rule;                   /* "sgd" or "rprop"; NULL for inference */
     double rate;                        /* the learning rate, or Rprop's first step */
 } layered_job;
 

@@ -10,7 +10,7 @@
 
 enum { N_RATED = UNRATED, MAX_IN_MATRIX = 4096 };
 
-static const char *const verdict_labels[N_RATED] = {"wrong   : ", "right   : ", "unknown : "};
+static const char *const grade_labels[N_RATED] = {"wrong   : ", "right   : ", "unknown : "};
 
 typedef struct class_pair {
     bool given;
@@ -37,8 +37,8 @@ static void list_patterns(FILE *out, const request *r, const plx_snns_results *r
         if (results->subpatterns[i] > 1) first = 1;
     for (size_t i = 0; i < results->count; i++) {
         rating it = rate_record(r, results, i);
-        if (it.verdict != UNRATED && (r->lists_all || r->lists[it.verdict]))
-            fprintf(out, "%s%zu\n", r->is_verbose ? verdict_labels[it.verdict] : "", first + i);
+        if (it.grade != UNRATED && (r->lists_all || r->lists[it.grade]))
+            fprintf(out, "%s%zu\n", r->is_verbose ? grade_labels[it.grade] : "", first + i);
         if (r->specific.given && it.true_class == r->specific.true_class &&
             it.winner == r->specific.winner)
             fprintf(out, "%s%zu\n", r->is_verbose ? "specific : " : "", first + i);
@@ -46,14 +46,13 @@ static void list_patterns(FILE *out, const request *r, const plx_snns_results *r
 }
 
 typedef struct counts {
-    size_t total, by_verdict[N_RATED + 1];
+    size_t total, by_grade[N_RATED + 1];
 } counts;
 
 static void print_counts(FILE *out, const counts *c) {
     for (size_t v = 0; v < N_RATED; v++)
-        fprintf(out, "%s%5.2f %%  ( %zu pattern(s) )\n", verdict_labels[v],
-                c->total ? 100.0 * (double)c->by_verdict[v] / (double)c->total : 0,
-                c->by_verdict[v]);
+        fprintf(out, "%s%5.2f %%  ( %zu pattern(s) )\n", grade_labels[v],
+                c->total ? 100.0 * (double)c->by_grade[v] / (double)c->total : 0, c->by_grade[v]);
 }
 
 /* The last row is for patterns without a class, and the last column for those without a winner. */
@@ -81,8 +80,8 @@ static void print_statistics(FILE *out, const request *r, const plx_snns_results
     for (size_t i = 0; i < results->count; i++) {
         rating it = rate_record(r, results, i);
         size_t row = it.true_class == NO_CLASS ? n : (size_t)it.true_class;
-        all.by_verdict[it.verdict]++;
-        by_class[row].total++, by_class[row].by_verdict[it.verdict]++;
+        all.by_grade[it.grade]++;
+        by_class[row].total++, by_class[row].by_grade[it.grade]++;
         if (r->has_matrix)
             matrix[row * (n + 1) + (it.winner == NO_CLASS ? n : (size_t)it.winner)]++;
     }

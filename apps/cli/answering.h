@@ -18,7 +18,7 @@ typedef struct answering {
 
 #define TUNING_OPTION(job)                                                                         \
     OPTION("set", "NAME=VALUE", parse_parameter, &(job).settings,                                  \
-           "a parameter that governs the model's answers; repeatable"),                            \
+           "a parameter that governs the model's predictions; repeatable"),                        \
         THRESHOLD_OPTION((job).threshold)
 
 answering answering_defaults(void);

@@ -145,7 +145,7 @@ int eval_main(int argc, char **argv) {
                              {0}};
     verb_spec verb = {
         "MODEL DATA", 2,
-        "Scores a model on rows with known answers: accuracy, AUC and a confusion matrix\n"
+        "Scores a model on rows with known targets: accuracy, AUC and a confusion matrix\n"
         "for a classifier, rmse and other errors for a regression.",
         "plexa eval penguins.plx penguins-held-out.csv", options};
     int status;

@@ -18,7 +18,7 @@ static const struct verb {
     {"predict", predict_main, "write a prediction for each row of data, as CSV"},
     {"eval", eval_main, "score a model on data with known targets"},
     {"explain", explain_main, "rank a model's columns, or explain each prediction"},
-    {"sample", sample_main, "draw rows from an rbm, or fill in gaps"},
+    {"sample", sample_main, "draw rows from an rbm, or fill in missing values"},
     {"scan", scan_main, "score every patch of an image, and find the peaks"},
     {"info", info_main, "describe a model or a data file"},
     {"plot", plot_main, "draw a model, as PNG or SVG"},

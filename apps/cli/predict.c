@@ -106,7 +106,7 @@ int predict_main(int argc, char **argv) {
         "MODEL DATA", 2,
         "Writes CSV with a header and a line for each row: the prediction, and for a\n"
         "classifier each label's probability. Columns are found by name.",
-        "plexa predict penguins.plx penguins-held-out.csv > answers.csv", options};
+        "plexa predict penguins.plx penguins-held-out.csv > predictions.csv", options};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;

@@ -40,7 +40,7 @@ typedef struct short_text {
 short_text format_rate(double per_second);
 short_text format_duration(double seconds);
 
-/* Notes the rate of so many connections, without and with the time spent loading. */
+/* Notes the rate of this many connections, without and with the time spent loading. */
 void note_speed(const char *unit, double connections, double working, double loading);
 
 #endif

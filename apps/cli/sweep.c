@@ -118,7 +118,7 @@ static int compare(train_request *request, const plx_data *data, variant *varian
     size_t n_folds = request->folds ? request->folds : 5;
     /* All combinations name the same options, so the first settles the kind. */
     if (!vary(variants, request, 0)) return EXIT_WRONG_CALL;
-    plx_status settled = settle_kind(&variants->request, data, &err);
+    plx_status settled = choose_kind(&variants->request, data, &err);
     settled = plx_cluster_agree(request->model.cluster, settled, &err);
     if (settled != PLX_OK) return exit_status(settled, &err);
     request->model.kind = variants->request.model.kind;

@@ -41,7 +41,7 @@ static bool on_progress(void *context, const plx_progress *progress) {
 }
 
 /* Only a file that the user has named is ever replaced. */
-static bool settle_output(training *job) {
+static bool choose_output(training *job) {
     train_request *request = &job->request;
     if (!request->output) {
         const char *slash = strrchr(request->data, '/'), *name = slash ? slash + 1 : request->data;
@@ -248,7 +248,7 @@ static int train(training *job) {
     }
     request->model.cluster = job->cluster;
     bool writes = plx_cluster_rank(job->cluster) == 0;
-    if (plx_cluster_any(job->cluster, !settle_output(job) && writes)) return EXIT_WRONG_CALL;
+    if (plx_cluster_any(job->cluster, !choose_output(job) && writes)) return EXIT_WRONG_CALL;
     if (writes) loaded = guard_output(request->output, ".plx", &job->err);
     if (writes && loaded == PLX_OK) loaded = plx_check_writable(request->output, &job->err);
     if (loaded == PLX_OK && request->from)
@@ -257,14 +257,14 @@ static int train(training *job) {
     if (job->model && is_unfolded(job))
         job->stack = job->model, job->model = NULL;
     else
-        warn_of_settled(request);
+        warn_of_fixed_options(request);
     bool sweeps = request->folds || request->n_swept;
     const char *kind = job->model ? plx_model_describe(job->model)->kind : request->model.kind;
     if (loaded == PLX_OK && !kind_suits(request, kind)) return EXIT_WRONG_CALL;
     if (loaded == PLX_OK) loaded = load(job);
     if (loaded == PLX_OK && !sweeps && !kind)
         loaded =
-            plx_cluster_agree(job->cluster, settle_kind(request, job->data, &job->err), &job->err);
+            plx_cluster_agree(job->cluster, choose_kind(request, job->data, &job->err), &job->err);
     if (loaded == PLX_OK && !sweeps && !sort_settings(request, job->model)) return EXIT_WRONG_CALL;
     if (loaded == PLX_OK && sweeps) loaded = open_validation(job);
     int swept = loaded == PLX_OK && sweeps ? run_sweep(request, job->data) : EXIT_DONE;

@@ -6,7 +6,7 @@ static bool splits_net(const train_request *request) {
     return request->grid[1] > 1 || request->grid[2] > 1;
 }
 
-plx_status settle_kind(train_request *request, const plx_data *data, plx_error *err) {
+plx_status choose_kind(train_request *request, const plx_data *data, plx_error *err) {
     plx_fit_options fit = request->fit;
     if (!request->model.kind && !fit.seconds && (request->pruning.method || request->grid[0])) {
         note("model: one mlp in place of a tabular model, as the call names %s",

@@ -5,7 +5,7 @@
 #include "cli/train_options.h"
 
 /* Sets the request's kind, unless it has one. Call it before sort_settings. */
-plx_status settle_kind(train_request *request, const plx_data *data, plx_error *err);
+plx_status choose_kind(train_request *request, const plx_data *data, plx_error *err);
 
 /* Whether the kind can do what is asked; NULL is one that is still open. False means that it has
  * complained. */

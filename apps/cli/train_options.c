@@ -92,7 +92,7 @@ void point_at_lists(train_request *request) {
     request->fit.n_class_weights = request->class_weights.count;
 }
 
-void warn_of_settled(const train_request *request) {
+void warn_of_fixed_options(const train_request *request) {
     for (size_t i = 0; settled[i]; i++)
         if (request->settled[i])
             warn_user("--%s is not used: the model of --from has settled that", settled[i]);

@@ -38,7 +38,7 @@ const char *parse_batch(char *text, void *to); /* size_t */
 /* What remains of --time; 0 without a limit. */
 double seconds_left(const train_request *request);
 void point_at_lists(train_request *request);
-void warn_of_settled(const train_request *request);
+void warn_of_fixed_options(const train_request *request);
 /* Hands each --set to the model, whose kind is settled, or to the fit. False means that it has
  * complained. */
 bool sort_settings(train_request *request, const plx_model *from);

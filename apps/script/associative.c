@@ -22,7 +22,7 @@ static bool has_state(const machine *m) {
 
 static bool store(machine *m, const char *name, bool needs_targets) {
     const pattern_table *t = table_for_net(m, needs_targets);
-    if (!t || !settle_state(m)) return false;
+    if (!t || !sync_state(m)) return false;
     plx_patterns_spec rows = rows_of(t);
     return plx_snns_store(m->net, name, m->init_parameters, &rows,
                           has_state(m) ? m->state.activations : NULL, &m->problem.err) == PLX_OK;
@@ -73,7 +73,7 @@ static bool make_initial_state(machine *m) {
 
 bool train_associator(machine *m, pattern_table **table, double *error) {
     const uint32_t *order;
-    if (!(*table = table_for_net(m, false)) || !draw_order(m, *table, &order) || !settle_state(m) ||
+    if (!(*table = table_for_net(m, false)) || !draw_order(m, *table, &order) || !sync_state(m) ||
         (!has_state(m) && !make_initial_state(m)))
         return false;
     plx_patterns_spec rows = rows_of(*table);

@@ -27,16 +27,16 @@ bool run_load_net(machine *m, const call *args) {
     return true;
 }
 
-static void hear_warning(void *context, plx_severity severity, const char *message) {
+static void on_warning(void *context, plx_severity severity, const char *message) {
     if (severity == PLX_WARNING) warn_of(context, "%s", message);
 }
 
 bool run_save_net(machine *m, const call *args) {
     plx_error *err = &m->problem.err;
-    if (!need_net(m) || !settle_state(m)) return false;
+    if (!need_net(m) || !sync_state(m)) return false;
     plx_snns_save_options options = {.struct_size = sizeof options,
                                      .activations = m->state.activations,
-                                     .listener = {hear_warning, m}};
+                                     .listener = {on_warning, m}};
     if (plx_net_set_attribute(m->net, "rule", m->rule, err) != PLX_OK ||
         plx_net_set_attribute(m->net, "update", m->update, err) != PLX_OK ||
         guard_output(args->at[0].text, NULL, err) != PLX_OK ||
@@ -58,7 +58,7 @@ bool run_set_activation(machine *m, const call *args) {
     size_t kind;
     const char *name = args->at[1].text;
     if (!need_net(m) || !whole_argument(m, args->at[0].number, "the kind of unit", 0, 9, &kind) ||
-        !settle_state(m) ||
+        !sync_state(m) ||
         plx_snns_set_activation(m->net, (int)kind, name, &m->problem.err) != PLX_OK)
         return false;
     announce(m, "Units of kind %zu now have the activation function %s", kind, name);

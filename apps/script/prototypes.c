@@ -28,7 +28,7 @@ bool initialise_prototypes(machine *m) {
                                 .parameters = m->init_parameters,
                                 .n_parameters = N_INIT_PARAMETERS,
                                 .seed = (uint64_t)nrand48(m->random)};
-    if (!need_net(m) || !settle_state(m)) return false;
+    if (!need_net(m) || !sync_state(m)) return false;
     if (strstr(m->initialiser, "RBF") || strstr(m->initialiser, "_Pat")) {
         const pattern_table *table = table_for_net(m, false);
         if (!table) return false;
@@ -44,7 +44,7 @@ bool train_prototypes(machine *m, pattern_table **table, double *error) {
                                 .n_parameters = N_LEARN_PARAMETERS,
                                 .error = error};
     if (!(*table = table_for_net(m, false)) || !draw_order(m, *table, &call.order) ||
-        !settle_state(m))
+        !sync_state(m))
         return false;
     size_t n_units = plx_net_unit_count(m->net);
     give_patterns(&call, *table);

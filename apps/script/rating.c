@@ -20,8 +20,7 @@ static long winner_of(criterion by, const float *outputs, size_t count) {
     return wins ? (long)best : NO_CLASS;
 }
 
-static verdict band_verdict(criterion by, const float *targets, const float *outputs,
-                            size_t count) {
+static grade band_grade(criterion by, const float *targets, const float *outputs, size_t count) {
     size_t n_good = 0;
     for (size_t i = 0; i < count; i++)
         n_good += outputs[i] >= targets[i] - by.low && outputs[i] <= targets[i] + by.high;
@@ -32,12 +31,12 @@ rating rate_pattern(criterion by, const float *targets, const float *outputs, si
     size_t best = first_greatest(targets, count);
     rating r = {.true_class = targets[best] > 0 ? (long)best : NO_CLASS, .winner = NO_CLASS};
     if (by.rule == RULE_BAND) {
-        r.verdict = band_verdict(by, targets, outputs, count);
+        r.grade = band_grade(by, targets, outputs, count);
     } else {
         r.winner = winner_of(by, outputs, count);
-        r.verdict = r.winner == NO_CLASS ? UNKNOWN : r.winner == r.true_class ? RIGHT : WRONG;
+        r.grade = r.winner == NO_CLASS ? UNKNOWN : r.winner == r.true_class ? RIGHT : WRONG;
     }
     /* For a lone output, a target of 0 is an answer like any other. */
-    if (r.true_class == NO_CLASS && count > 1) r.verdict = UNRATED;
+    if (r.true_class == NO_CLASS && count > 1) r.grade = UNRATED;
     return r;
 }

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 typedef enum rating_rule { RULE_402040, RULE_WTA, RULE_BAND } rating_rule;
-typedef enum verdict { WRONG, RIGHT, UNKNOWN, UNRATED } verdict;
+typedef enum grade { WRONG, RIGHT, UNKNOWN, UNRATED } grade;
 enum { NO_CLASS = -1 };
 
 typedef struct criterion {
@@ -14,7 +14,7 @@ typedef struct criterion {
 } criterion;
 
 typedef struct rating {
-    verdict verdict;
+    grade grade;
     long true_class, winner; /* outputs from 0, or NO_CLASS */
 } rating;
 

@@ -68,7 +68,7 @@ static bool step_topologically(machine *m, const float *inputs, size_t count, fl
            run_with_state(m, m->state.topological, inputs, count, outputs);
 }
 
-bool settle_state(machine *m) {
+bool sync_state(machine *m) {
     if (!m->state.last_input) return true;
     float *outputs = calloc(plx_net_output_count(m->net), sizeof *outputs);
     bool ok =
@@ -80,7 +80,7 @@ bool settle_state(machine *m) {
 }
 
 bool step_forward(machine *m, const float *inputs, size_t count, float *outputs) {
-    return settle_state(m) && step_topologically(m, inputs, count, outputs);
+    return sync_state(m) && step_topologically(m, inputs, count, outputs);
 }
 
 bool pass_forward(machine *m, const float *inputs, size_t count, float *outputs) {
@@ -109,7 +109,7 @@ bool update_net(machine *m, const float *inputs, size_t count, float *outputs) {
     if (!pass_update_parameter(m)) return false;
     bool is_through_time = strcmp(order->name, "bptt") == 0;
     if (is_through_time) reset_state(&m->state);
-    if (!settle_state(m) || !need_runner(m, &m->state.ordered, options) ||
+    if (!sync_state(m) || !need_runner(m, &m->state.ordered, options) ||
         !run_with_state(m, m->state.ordered, inputs, count, outputs))
         return false;
     if (is_through_time) remember_as_initial(m);

@@ -24,7 +24,7 @@ bool has_memory(const plx_net *net);
 
 bool note_last_input(struct machine *m, const float *input);
 /* Brings the state up to date. Call it before the weights or the functions are edited. */
-bool settle_state(struct machine *m);
+bool sync_state(struct machine *m);
 
 /* Each presents `count` rows in turn: to the current update function, to a feed-forward pass, or
  * to such a pass after which the state is sure to be up to date. */

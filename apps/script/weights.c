@@ -52,7 +52,7 @@ static bool change_weights(plx_snns_visit_fn visit, drawing d) {
     machine *m = d.m;
     if (!isfinite(d.to - d.from))
         return fail(&m->problem, "%g to %g is no range for weights", d.from, d.to);
-    return settle_state(m) && plx_snns_visit_links(m->net, visit, &d, &m->problem.err) == PLX_OK;
+    return sync_state(m) && plx_snns_visit_links(m->net, visit, &d, &m->problem.err) == PLX_OK;
 }
 
 bool run_set_initialiser(machine *m, const call *args) {

@@ -101,9 +101,10 @@ static bool make_patterns(shell *sh, const plx_data *data, float **cells, plx_pa
     for (size_t c = 0; c < n_in + n_out; c++) {
         const plx_column_info *column = plx_data_column(data, c);
         if (column->is_text || column->n_missing)
-            return refuse(sh,
-                          "the column \"%.80s\" has text or gaps; plexa train takes such tables",
-                          column->name);
+            return refuse(
+                sh,
+                "the column \"%.80s\" has text or missing values; plexa train takes such tables",
+                column->name);
         for (size_t row = 0; row < n_rows; row++)
             *(c < n_in ? *cells + row * n_in + c : targets + row * n_out + c - n_in) =
                 (float)plx_data_number(data, row, c);

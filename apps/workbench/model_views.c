@@ -7,10 +7,10 @@
 enum { MAX_POINTS = 600, MAX_LABELS = 100, MAX_SWEEPS = 30, MAX_RECALLED_UNITS = 2048 };
 
 /* An epoch, a loss and a validation loss for each point; the first and the last are among them. */
-plx_status view_curve(session *s, call *c, const json_t *wish, json_t *view) {
+plx_status view_curve(session *s, call *c, const json_t *request, json_t *view) {
     size_t total = s->run.n_points, count = total < MAX_POINTS ? total : MAX_POINTS;
     float *points = add_floats(c, view, "points", 3 * count);
-    (void)wish;
+    (void)request;
     if (!points) return out_of_memory(&c->err);
     for (size_t i = 0; i < count; i++, points += 3) {
         size_t at = count > 1 ? i * (total - 1) / (count - 1) : 0;
@@ -32,10 +32,10 @@ static plx_status add_scores(call *c, json_t *view, const plx_scores *scores) {
     return PLX_OK;
 }
 
-plx_status view_scores(session *s, call *c, const json_t *wish, json_t *view) {
+plx_status view_scores(session *s, call *c, const json_t *request, json_t *view) {
     plx_predictor *predictor;
     const plx_scores *scores;
-    (void)wish;
+    (void)request;
     TRY(need_data(s, &c->err));
     TRY(plx_predictor_create(&predictor, s->model, NULL, &c->err));
     plx_status status = plx_predictor_evaluate(predictor, s->table->data, &scores, &c->err);
@@ -45,9 +45,9 @@ plx_status view_scores(session *s, call *c, const json_t *wish, json_t *view) {
 }
 
 /* `cells` has each unit's x, y, distance to its neighbours, hits and label. */
-plx_status view_map(session *s, call *c, const json_t *wish, json_t *view) {
+plx_status view_map(session *s, call *c, const json_t *request, json_t *view) {
     plx_map *map;
-    (void)wish;
+    (void)request;
     TRY(plx_map_create(&map, s->model, s->table ? s->table->data : NULL, &c->err));
     const plx_map_info *info = plx_map_describe(map);
     size_t count = info->width * info->height;
@@ -97,8 +97,8 @@ static plx_status sweep(call *c, json_t *sweeps, plx_hopfield *memory, float *st
     return PLX_OK;
 }
 
-plx_status view_recall(session *s, call *c, const json_t *wish, json_t *view) {
-    const json_t *cue = json_object_get(wish, "cue");
+plx_status view_recall(session *s, call *c, const json_t *request, json_t *view) {
+    const json_t *cue = json_object_get(request, "cue");
     size_t n = plx_net_unit_count(plx_model_net(s->model));
     float state[MAX_RECALLED_UNITS];
     plx_hopfield *memory;

@@ -23,9 +23,9 @@ static json_t *describe_columns(const plx_model *model,
 }
 
 /* `links` has a source, a target and a flag for being frozen, for each link. */
-plx_status view_net(session *s, call *c, const json_t *wish, json_t *view) {
+plx_status view_net(session *s, call *c, const json_t *request, json_t *view) {
     const plx_net *net = plx_model_net(s->model);
-    (void)wish;
+    (void)request;
     TRY(list_links(s, &c->err));
     json_t *units = json_array();
     put(view, "units", units);
@@ -73,21 +73,21 @@ static plx_status add_weights(call *c, json_t *view, const plx_net *net, const p
     return PLX_OK;
 }
 
-plx_status view_weights(session *s, call *c, const json_t *wish, json_t *view) {
-    (void)wish;
+plx_status view_weights(session *s, call *c, const json_t *request, json_t *view) {
+    (void)request;
     TRY(list_links(s, &c->err));
     return add_weights(c, view, plx_model_net(s->model), s->links);
 }
 
 /* The arrays lie in the payload, and last until it grows. */
-static plx_status trace_row(session *s, call *c, const json_t *wish, json_t *view,
+static plx_status trace_row(session *s, call *c, const json_t *request, json_t *view,
                             plx_trace *trace) {
     static const char *const keys[] = {"sums", "activations", "outputs", "targets", "deltas"};
     size_t n = plx_net_unit_count(plx_model_net(s->model)), row;
     float *last = NULL;
     TRY(need_data(s, &c->err));
     TRY(list_links(s, &c->err));
-    if (!read_index(json_object_get(wish, "row"), SIZE_MAX, &row))
+    if (!read_index(json_object_get(request, "row"), SIZE_MAX, &row))
         return refuse(&c->err, "there is no such row");
     for (size_t i = 0; i < 5; i++)
         if (!(last = add_floats(c, view, keys[i], n))) return out_of_memory(&c->err);
@@ -95,9 +95,9 @@ static plx_status trace_row(session *s, call *c, const json_t *wish, json_t *vie
     return plx_model_trace(s->model, s->table->data, row, trace, &c->err);
 }
 
-plx_status view_trace(session *s, call *c, const json_t *wish, json_t *view) {
+plx_status view_trace(session *s, call *c, const json_t *request, json_t *view) {
     plx_trace trace;
-    return trace_row(s, c, wish, view, &trace);
+    return trace_row(s, c, request, view, &trace);
 }
 
 /* Picks the row's pattern out of its trace. */
@@ -116,16 +116,16 @@ static plx_status fill_pattern(const plx_net *net, const plx_trace *trace, float
 }
 
 /* One step of plain backpropagation on one row, by the reference device. */
-static plx_status teach(session *s, call *c, const json_t *wish, json_t *view, plx_net *net) {
+static plx_status teach(session *s, call *c, const json_t *request, json_t *view, plx_net *net) {
     plx_trace trace;
-    TRY(trace_row(s, c, wish, view, &trace));
+    TRY(trace_row(s, c, request, view, &trace));
     const plx_trainer_options *last = plx_model_describe(s->model)->trainer;
     size_t n_inputs = plx_net_input_count(net), n_outputs = plx_net_output_count(net);
     float *row = calloc(n_inputs + n_outputs + 1, sizeof *row);
     if (!row) return out_of_memory(&c->err);
     plx_patterns_spec spec = {
         sizeof spec, 1, n_inputs, n_outputs, .inputs = row, .targets = row + n_inputs};
-    plx_setting settings[2] = {{"rate", number_in(wish, "rate", 0.5)}};
+    plx_setting settings[2] = {{"rate", number_in(request, "rate", 0.5)}};
     for (size_t i = 0; last && i < last->n_settings; i++)
         if (!strcmp(last->settings[i].name, "quantile") ||
             !strcmp(last->settings[i].name, "huber-delta"))
@@ -150,7 +150,7 @@ static plx_status teach(session *s, call *c, const json_t *wish, json_t *view, p
 }
 
 /* A trace, with the weights before and after a step that is taken on a copy. */
-plx_status view_walk(session *s, call *c, const json_t *wish, json_t *view) {
+plx_status view_walk(session *s, call *c, const json_t *request, json_t *view) {
     const plx_net *net = plx_model_net(s->model);
     plx_net *copy;
     if (plx_net_link_count(net) > MAX_WALKED_LINKS)
@@ -158,7 +158,7 @@ plx_status view_walk(session *s, call *c, const json_t *wish, json_t *view) {
     TRY(copy_net(&copy, net, &c->err));
     json_t *before = json_object(), *after = json_object();
     put(view, "before", before), put(view, "after", after);
-    plx_status status = teach(s, c, wish, view, copy);
+    plx_status status = teach(s, c, request, view, copy);
     if (status == PLX_OK) status = add_weights(c, before, net, NULL);
     if (status == PLX_OK) status = add_weights(c, after, copy, NULL);
     plx_net_destroy(copy);

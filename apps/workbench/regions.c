@@ -38,8 +38,8 @@ static double value_of(const plane *p, const plx_model_column *column, size_t ro
     return NAN;
 }
 
-static plx_status find_axis(plane *p, const json_t *wish, size_t a, plx_error *err) {
-    if (!read_index(json_object_get(wish, a ? "y" : "x"), plx_model_describe(p->model)->n_inputs,
+static plx_status find_axis(plane *p, const json_t *request, size_t a, plx_error *err) {
+    if (!read_index(json_object_get(request, a ? "y" : "x"), plx_model_describe(p->model)->n_inputs,
                     &p->axes[a]) ||
         plx_model_input(p->model, p->axes[a])->labels ||
         plx_model_input(p->model, p->axes[a])->is_date)
@@ -119,15 +119,15 @@ static plx_status add_rows(const plane *p, call *c, json_t *view) {
     return PLX_OK;
 }
 
-plx_status view_regions(session *s, call *c, const json_t *wish, json_t *view) {
+plx_status view_regions(session *s, call *c, const json_t *request, json_t *view) {
     TRY(need_data(s, &c->err));
     const plx_model_info *info = plx_model_describe(s->model);
     plane p = {s->model, s->table->data,
                .stride = plx_data_row_count(s->table->data) / MOST_ROWS + 1};
     plx_predictor *predictor;
     if (!info->n_targets) return refuse(&c->err, "the network has no output yet");
-    TRY(find_axis(&p, wish, 0, &c->err));
-    TRY(find_axis(&p, wish, 1, &c->err));
+    TRY(find_axis(&p, request, 0, &c->err));
+    TRY(find_axis(&p, request, 1, &c->err));
     TRY(add_rows(&p, c, view));
     TRY(plx_predictor_create(&predictor, s->model, NULL, &c->err));
     put(view, "bounds", json_pack("[ffff]", p.least[0], p.most[0], p.least[1], p.most[1]));

@@ -22,7 +22,7 @@ static int respond(struct mg_connection *connection, int status, const char *typ
     return status;
 }
 
-static int turn_away(struct mg_connection *connection, int status, const char *reason) {
+static int reject(struct mg_connection *connection, int status, const char *reason) {
     return respond(connection, status, "text/plain; charset=utf-8", reason, NULL);
 }
 
@@ -54,7 +54,7 @@ static int serve_file(struct mg_connection *connection, const char *route) {
         for (size_t i = 0; !strcmp(file->route, route) && i < sizeof types / sizeof *types; i++)
             if (strcmp(strrchr(route, '.'), types[i][0]) == 0)
                 return respond(connection, 200, types[i][1], file->text, NULL);
-    return turn_away(connection, 404, "there is no such page");
+    return reject(connection, 404, "there is no such page");
 }
 
 static char *read_body(struct mg_connection *connection, size_t size) {
@@ -73,7 +73,7 @@ static int pass_on(const server *web, struct mg_connection *connection, const ch
     const char *end = memchr(body, '\n', size);
     size_t length = end ? (size_t)(end - body) : size;
     if (length > (size_t)MAX_CALL_MB << 20)
-        return turn_away(connection, 413, "the call is larger than 32 MB");
+        return reject(connection, 413, "the call is larger than 32 MB");
     call c = {.request = json_loadb(body, length, 0, NULL),
               .reply = json_object(),
               .upload = body + length + (end != NULL),
@@ -81,13 +81,13 @@ static int pass_on(const server *web, struct mg_connection *connection, const ch
     char *text = NULL;
     int status;
     if (!text_in(c.request, "op"))
-        status = turn_away(connection, 400, "a call is a JSON object with an \"op\"");
+        status = reject(connection, 400, "a call is a JSON object with an \"op\"");
     else if (!mailbox_send(web->box, &c))
-        status = turn_away(connection, 503, "the workbench is closing");
+        status = reject(connection, 503, "the workbench is closing");
     else if (c.err.status != PLX_OK)
-        status = turn_away(connection, 422, c.err.message);
+        status = reject(connection, 422, c.err.message);
     else if (!(text = json_dumps(c.reply, JSON_COMPACT)))
-        status = turn_away(connection, 500, "out of memory");
+        status = reject(connection, 500, "out of memory");
     else
         status = respond(connection, 200, "application/octet-stream", text, &c);
     free(text);
@@ -103,25 +103,24 @@ static int handle(struct mg_connection *connection) {
     const char *host = mg_get_header(connection, "Host"),
                *origin = mg_get_header(connection, "Origin"),
                *route = request->local_uri ? request->local_uri : "";
-    if (!is_local(host))
-        return turn_away(connection, 403, "the host must be 127.0.0.1 or localhost");
+    if (!is_local(host)) return reject(connection, 403, "the host must be 127.0.0.1 or localhost");
     if (origin && (strncmp(origin, "http://", 7) != 0 || strcmp(origin + 7, host) != 0))
-        return turn_away(connection, 403, "the request comes from another origin");
+        return reject(connection, 403, "the request comes from another origin");
     bool is_call = strcmp(route, "/call") == 0;
     if (strcmp(request->request_method, is_call ? "POST" : "GET") != 0)
-        return turn_away(connection, 405, "this route does not take that method");
+        return reject(connection, 405, "this route does not take that method");
     if (!is_call) return serve_file(connection, route);
     if (!has_token(web, mg_get_header(connection, "Authorization")))
-        return turn_away(connection, 401,
-                         "the token is missing or wrong; open the whole address that plexa "
-                         "workbench printed");
-    if (request->content_length < 0) return turn_away(connection, 411, "a call needs a length");
+        return reject(connection, 401,
+                      "the token is missing or wrong; open the whole address that plexa "
+                      "workbench printed");
+    if (request->content_length < 0) return reject(connection, 411, "a call needs a length");
     if (request->content_length > (long long)MAX_UPLOADED_MB << 20)
-        return turn_away(connection, 413,
-                         "the file is larger than 256 MB; name it on the command line instead");
+        return reject(connection, 413,
+                      "the file is larger than 256 MB; name it on the command line instead");
     char *body = read_body(connection, (size_t)request->content_length);
     int status = body ? pass_on(web, connection, body, (size_t)request->content_length)
-                      : turn_away(connection, 400, "the request broke off");
+                      : reject(connection, 400, "the request broke off");
     free(body);
     return status;
 }

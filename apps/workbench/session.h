@@ -63,7 +63,7 @@ typedef struct path {
 
 typedef plx_status op_fn(session *s, call *c);
 /* Fills in `view`, as `wish` asks. The session has a model. */
-typedef plx_status view_fn(session *s, call *c, const json_t *wish, json_t *view);
+typedef plx_status view_fn(session *s, call *c, const json_t *request, json_t *view);
 
 /* session.c */
 plx_status session_open(session *s, plx_error *err);

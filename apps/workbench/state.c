@@ -87,12 +87,12 @@ static json_t *describe_cell(const plx_data *data, size_t row, size_t column) {
     return json_finite(strtof(text, NULL) == number ? strtod(text, NULL) : number);
 }
 
-static plx_status view_rows(session *s, call *c, const json_t *wish, json_t *view) {
+static plx_status view_rows(session *s, call *c, const json_t *request, json_t *view) {
     TRY(need_data(s, &c->err));
     const plx_data *data = s->table->data;
     size_t n_rows = plx_data_row_count(data), width = plx_data_column_count(data), first, count;
-    if (!read_index(json_object_get(wish, "first"), n_rows, &first) ||
-        !read_index(json_object_get(wish, "count"), MAX_CELLS / width + 2, &count))
+    if (!read_index(json_object_get(request, "first"), n_rows, &first) ||
+        !read_index(json_object_get(request, "count"), MAX_CELLS / width + 2, &count))
         return refuse(&c->err, "there are no such rows, or too many");
     json_t *rows = json_array();
     for (size_t row = first; row < n_rows && row < first + count; row++) {
@@ -122,10 +122,10 @@ static const struct view {
              {0}};
 
 /* A view that fails says why. Each tells what it cost, by which the page paces itself. */
-static json_t *make_view(session *s, call *c, view_fn *fill, const json_t *wish) {
+static json_t *make_view(session *s, call *c, view_fn *fill, const json_t *request) {
     json_t *view = json_object();
     double started = seconds_now();
-    if (need_model(s, &c->err) != PLX_OK || fill(s, c, wish, view) != PLX_OK) {
+    if (need_model(s, &c->err) != PLX_OK || fill(s, c, request, view) != PLX_OK) {
         json_object_clear(view);
         name_upload(s, &c->err, NULL);
         put(view, "error", json_text(c->err.message));
@@ -154,9 +154,9 @@ plx_status op_look(session *s, call *c) {
     if (s->table && number_in(c->request, "table", 0) != s->table->id)
         put(c->reply, "table", describe_table(s->table));
     for (const struct view *view = views; view->name; view++) {
-        const json_t *wish = json_object_get(prefetches, view->name);
-        if (wish || (view->fill == view_net && seen && strcmp(seen, shape) != 0))
-            put(made, view->name, make_view(s, c, view->fill, wish));
+        const json_t *request = json_object_get(prefetches, view->name);
+        if (request || (view->fill == view_net && seen && strcmp(seen, shape) != 0))
+            put(made, view->name, make_view(s, c, view->fill, request));
     }
     put(c->reply, "views", made);
     return PLX_OK;

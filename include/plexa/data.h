@@ -1,5 +1,5 @@
-/* Data is a user's table as it was found: rows and named columns of numbers or text, with gaps.
- * A model turns it into patterns. It is read-only once open. */
+/* Data is a user's table as it was found: rows and named columns of numbers or text, with missing
+ * values. A model turns it into patterns. It is read-only once open. */
 #ifndef PLEXA_DATA_H
 #define PLEXA_DATA_H
 
@@ -26,7 +26,7 @@ typedef struct plx_data_options {
     size_t struct_size;
     const char *labels;      /* a second file with as many rows, whose columns are the targets */
     const char *encoding;    /* any that iconv knows; the default is UTF-8 */
-    const char *categorical; /* columns to read as text whatever they hold, parted by commas */
+    const char *categorical; /* columns to read as text whatever they hold, separated by commas */
     plx_header header;
     char separator; /* ' ' stands for any run of blanks */
     char decimal;   /* '.' or ',' */

@@ -10,7 +10,7 @@
 
 typedef struct plx_model plx_model;
 
-/* Columns are listed by name or by number from 1, parted by commas. */
+/* Columns are listed by name or by number from 1, separated by commas. */
 typedef struct plx_model_options {
     size_t struct_size;
     const char *kind;   /* from PLX_MODEL_KINDS; the default is "mlp" */
@@ -64,7 +64,7 @@ typedef struct plx_fit_options {
     plx_loss loss; /* in a first fit it also sets the output activation and the targets' scaling */
     /* How many more. The default is to finish an interrupted fit, or else to pick when to stop. */
     uint64_t epochs;
-    uint64_t patience; /* stop after so many epochs without progress; with `epochs`, never */
+    uint64_t patience; /* stop after this many epochs without progress; with `epochs`, never */
     /* The fit ends with the weights that did best on the validation rows. */
     double validation_share;          /* of the rows to hold out, below 1 */
     const plx_data *validation;       /* or rows of their own */

@@ -45,7 +45,7 @@ typedef struct plx_schedule {
     size_t struct_size;
     plx_step_order order;
     double share;   /* the chance that a unit updates in a fair step; the default is 0.5 */
-    uint32_t limit; /* each unit updates at least once in so many fair steps; the default is 10 */
+    uint32_t limit; /* each unit updates at least once in this many fair steps; the default is 10 */
     uint64_t seed;
 } plx_schedule;
 

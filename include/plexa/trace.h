@@ -11,7 +11,7 @@ typedef struct plx_trace {
     float *sums; /* the net input, with the bias */
     float *activations, *outputs;
     float *targets; /* of the output units, if the row has any */
-    float *deltas;  /* minus the loss's slope by the net input, in a feed-forward net */
+    float *deltas;  /* minus the loss's derivative by the net input, in a feed-forward net */
 } plx_trace;
 
 /* Updates the net once, from its initial activations. A progress callback may call it. */

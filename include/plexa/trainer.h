@@ -79,7 +79,7 @@ typedef struct plx_run_options {
     size_t struct_size;
     uint64_t epochs;                /* how many more; the default is 1 */
     const plx_patterns *validation; /* the run then ends with the weights that did best on these */
-    uint64_t patience;  /* stop after so many epochs without progress; the default is never */
+    uint64_t patience;  /* stop after this many epochs without progress; the default is never */
     double improvement; /* progress is a loss lower by this share of it; the default is any */
     double goal;        /* stop once the loss is below this */
     plx_progress_fn progress;

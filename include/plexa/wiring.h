@@ -27,7 +27,7 @@ typedef struct plx_wiring {
     plx_unit_span sources, targets;
     const char *site;      /* the name of a site that each target has; the default is none */
     double weight, spread; /* weights are uniform within `spread` of `weight` */
-    size_t fan_in;         /* so many different sources for each target */
+    size_t fan_in;         /* this many different sources for each target */
     double density;        /* or each link with this chance */
     size_t size, stride;   /* the default stride is 1 */
     bool self_links;       /* in the full and random patterns, a unit may be its own source */

@@ -29,12 +29,13 @@ typedef struct plx_backend_setup {
     const plx_net *net;
     plx_pool *pool;
     const plx_collectives *peers;
-    /* For learning: the net's own weights, writable, and the rule's state. NULL for recall alone.
+    /* For learning: the net's own weights, writable, and the rule's state. NULL for inference
+     * alone.
      */
     plx_params *weights, *states;
     size_t n_states;
     plx_timing timing;
-    /* As in plx_plan_options. With n_sparse, all rows must have so many sparse inputs. */
+    /* As in plx_plan_options. With n_sparse, all rows must have this many sparse inputs. */
     size_t n_sparse;
     bool drops, percolates, learns_as_sums;
     plx_unit_groups groups;
@@ -50,9 +51,9 @@ static inline plx_tuning plx_tuning_of(const plx_backend_setup *setup, const plx
 }
 
 /* Weighted sums over patterns: of the loss, and while percolating of the outputs' |errors|. */
-typedef struct plx_tally {
+typedef struct plx_loss_sum {
     double loss, deviation;
-} plx_tally;
+} plx_loss_sum;
 
 typedef struct plx_backend plx_backend;
 
@@ -79,8 +80,8 @@ typedef struct plx_backend_ops {
     void (*store)(plx_backend *self);
 
     /* `sparse` may be NULL. */
-    void (*recall)(plx_backend *self, const float *inputs, const plx_sparse_rows *sparse,
-                   size_t count, float *outputs);
+    void (*infer)(plx_backend *self, const float *inputs, const plx_sparse_rows *sparse,
+                  size_t count, float *outputs);
 
     /* The next four add to a tally, which take_loss_sum gives and clears. */
     void (*test)(plx_backend *self, const plx_rows *rows, const plx_objective *objective);
@@ -92,7 +93,7 @@ typedef struct plx_backend_ops {
     bool (*learn)(plx_backend *self, const plx_rows *rows, const plx_objective *objective,
                   const plx_step *step);
     bool (*accumulate)(plx_backend *self, const plx_rows *rows, const plx_objective *objective);
-    plx_tally (*take_loss_sum)(plx_backend *self);
+    plx_loss_sum (*take_loss_sum)(plx_backend *self);
 
     /* Gives the accumulated gradient in the shape of the weights, with 0 for what is frozen, and
      * clears it. NULL only clears it. */
@@ -106,10 +107,10 @@ struct plx_backend {
     const plx_backend_ops *ops;
     const plx_plan *plan; /* for `run` */
     const char *name;     /* such as "cpu (avx2)" */
-    size_t pace; /* for one much faster than the CPU: so many times more rows between two reports */
+    size_t pace; /* for one much faster than the CPU: N times more rows between two reports */
     /* Kernels are picked by shape. For checks, a variant from 1 to n_variants forces other ones. */
     unsigned variant, n_variants;
-    plx_tally tally; /* for plx_take_own_loss_sum */
+    plx_loss_sum loss_sum; /* for plx_take_own_loss_sum */
 };
 
 /* The device is from PLX_DEVICES, or NULL for "auto". The back end comes loaded. */
@@ -131,10 +132,10 @@ static inline void plx_backend_hold(plx_backend *backend, const plx_rows *set) {
 }
 
 /* A take_loss_sum for a back end that adds to its own `tally`. */
-static inline plx_tally plx_take_own_loss_sum(plx_backend *backend) {
-    plx_tally tally = backend->tally;
-    backend->tally = (plx_tally){0};
-    return tally;
+static inline plx_loss_sum plx_take_own_loss_sum(plx_backend *backend) {
+    plx_loss_sum loss_sum = backend->loss_sum;
+    backend->loss_sum = (plx_loss_sum){0};
+    return loss_sum;
 }
 
 /* Builds the plan for a setup; `options` says what the device has. */

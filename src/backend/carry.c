@@ -33,10 +33,10 @@ void plx_carry_forward(const plx_loaded_carry *self, float *values, float *restr
         for (size_t end = plan.carriers[c].end; i < end; i++)
             sum += weights[i] * values[plan.slots[i]];
         if (!plan.is_plain) {
-            float slope;
-            sum = plx_transfer_apply(plan.carriers[c].transfer, sum, self->biases[c], &slope);
+            float derivative;
+            sum = plx_act_apply(plan.carriers[c].act, sum, self->biases[c], &derivative);
             sum = plx_output_apply(plan.carriers[c].output, sum);
-            if (derivatives) derivatives[c] = slope;
+            if (derivatives) derivatives[c] = derivative;
             if (in_turn) values[plan.slot + c] = sum;
         }
         state[c] = sum;

@@ -5,10 +5,10 @@
 double plx_frame_loss(const plx_plan *plan, const plx_frame *frame, float *room, bool *skipped) {
     size_t count = plan->head.count;
     float *outputs = room + count, *derivatives = outputs + count;
-    plx_verdict result = {.outputs = outputs,
-                          .derivatives = derivatives,
-                          .deltas = derivatives + count,
-                          .skipped = skipped};
+    plx_head_row result = {.outputs = outputs,
+                           .derivatives = derivatives,
+                           .deltas = derivatives + count,
+                           .skipped = skipped};
     double loss = 0;
     for (size_t i = 0, at = 0; i < frame->n_rows; i++, at += plan->stride) {
         if (plan->has_plain_head) {

@@ -83,10 +83,10 @@ static bool accumulate(plx_backend *backend, const plx_rows *rows, const plx_obj
     return INNER->ops->accumulate(INNER, &own, objective);
 }
 
-static plx_tally take_loss_sum(plx_backend *backend) {
-    plx_tally tally = INNER->ops->take_loss_sum(INNER);
-    plx_sum_doubles(&((copy *)backend)->group->sums, &tally.loss, 1);
-    return tally;
+static plx_loss_sum take_loss_sum(plx_backend *backend) {
+    plx_loss_sum loss_sum = INNER->ops->take_loss_sum(INNER);
+    plx_sum_doubles(&((copy *)backend)->group->sums, &loss_sum.loss, 1);
+    return loss_sum;
 }
 
 static void take_gradient(plx_backend *backend, plx_params *gradient) {

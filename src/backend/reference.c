@@ -103,9 +103,10 @@ static void join(const reference *self, const plx_frame *at, const plx_op *op, s
 
 static void activate(const reference *self, const plx_frame *at, const plx_op *op, size_t t) {
     size_t slot = op->to.slot + t;
-    float s = at->values[slot], b = weight_of(self, op, t), *old = &self->activations[slot], slope;
-    at->values[slot] = plx_transfer_apply(op->target->transfer, s, b, &slope);
-    if (at->derivatives) at->derivatives[slot] = slope + at->objective->flat_spot;
+    float s = at->values[slot], b = weight_of(self, op, t), *old = &self->activations[slot],
+          derivative;
+    at->values[slot] = plx_act_apply(op->target->act, s, b, &derivative);
+    if (at->derivatives) at->derivatives[slot] = derivative + at->objective->flat_spot;
     if (op->kind != PLX_OP_REMEMBER) return;
     plx_output output = self->plan.net->units[op->target->units[t]].output;
     plx_memory memory = plx_memory_of(op->target->extra);
@@ -136,7 +137,7 @@ static void softmax(const reference *self, const plx_frame *at, const plx_op *op
 
 static void loss(reference *self, const plx_frame *at) {
     const plx_plan *plan = &self->plan;
-    self->base.tally.loss += plx_frame_loss(plan, at, self->room, self->skipped);
+    self->base.loss_sum.loss += plx_frame_loss(plan, at, self->room, self->skipped);
     if (!plan->options.percolates || !at->deltas) return;
     size_t number = plx_row_at(at->rows, 0);
     const float *targets = plx_row_targets(at->rows, number, self->room);
@@ -147,7 +148,7 @@ static void loss(reference *self, const plx_frame *at) {
         float error = targets[k] - at->values[slot];
         if (fabsf(error) <= at->objective->tolerance) continue;
         self->changes[slot] = plx_row_weight(at->rows, number) * error;
-        self->base.tally.deviation += fabsf(self->changes[slot]);
+        self->base.loss_sum.deviation += fabsf(self->changes[slot]);
     }
 }
 
@@ -268,7 +269,7 @@ static void run(plx_backend *backend, const plx_op *ops, size_t count, const plx
     if (frame->step) step_all(self, frame->step, true);
 }
 
-/* The forward pass and so many operations of the backward one, row by row. */
+/* The forward pass and this many operations of the backward one, row by row. */
 static void run_rows(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
                      size_t n_backward, const plx_step *step) {
     const plx_plan *plan = backend->plan;
@@ -284,8 +285,8 @@ static void run_rows(plx_backend *backend, const plx_rows *rows, const plx_objec
     }
 }
 
-static void recall(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
-                   size_t count, float *outputs) {
+static void infer(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
+                  size_t count, float *outputs) {
     const plx_plan *plan = backend->plan;
     size_t width = plan->net->n_inputs;
     plx_rows one = plx_input_rows(inputs, sparse, 1, width);
@@ -350,7 +351,7 @@ static void keep_in_place(plx_backend *backend) { (void)backend; }
 static const plx_backend_ops ops = {.destroy = destroy,
                                     .load = keep_in_place,
                                     .store = keep_in_place,
-                                    .recall = recall,
+                                    .infer = infer,
                                     .test = test,
                                     .learn_each = learn_each,
                                     .learn = learn,

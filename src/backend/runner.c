@@ -139,7 +139,7 @@ static inline plx_status run(plx_runner *runner, const float *inputs, const plx_
             "a runner that keeps its state, or has this update order, takes no sparse rows");
     plx_float_mode callers = plx_flush_denormals();
     if (runner->backend)
-        runner->backend->ops->recall(runner->backend, inputs, sparse, count, outputs);
+        runner->backend->ops->infer(runner->backend, inputs, sparse, count, outputs);
     else
         for (size_t i = 0; i < count; i++)
             plx_interpreter_step(&runner->it, inputs + i * net->n_inputs,

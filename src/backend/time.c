@@ -15,11 +15,11 @@ typedef struct unrolled {
 
     /* The steps that deltas go back through, a row of slots each; then one for tests and inference.
      */
-    size_t depth, spare_row, newest;
+    size_t depth, scratch_row, newest;
     float *values, *derivatives, *deltas;
-    float *carry_slopes, *head_deltas; /* for each of those, by carrier and by output */
+    float *carry_gradients, *head_deltas; /* for each of those, by carrier and by output */
     bool *is_start;
-    float *blank_slopes, *forced_row; /* one row each */
+    float *blank_derivatives, *forced_row; /* one row each */
 
     float *learning_state, *running_state;
     const float *last_state, *last_row; /* that were used */
@@ -52,7 +52,7 @@ static void forget(unrolled *self) {
         self->is_start[row] = false;
         if (row == self->newest) continue;
         memset(self->values + row * stride, 0, stride * sizeof(float));
-        memcpy(self->derivatives + row * stride, self->blank_slopes, stride * sizeof(float));
+        memcpy(self->derivatives + row * stride, self->blank_derivatives, stride * sizeof(float));
     }
 }
 
@@ -92,19 +92,19 @@ static void advance(unrolled *self, plx_frame *frame, size_t place, float *state
     run(self, plan->forward.at, plan->forward.count, frame);
     bool is_classic = frame->objective && self->recurrence == PLX_BY_CONTEXTS;
     plx_carry_forward(&self->carry, is_classic ? carried_values(self, frame) : frame->values, state,
-                      self->carry_slopes + place * plan->carry.count, is_classic);
+                      self->carry_gradients + place * plan->carry.count, is_classic);
     self->last_row = frame->values;
     self->last_state = state;
 }
 
-static void recall(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
-                   size_t count, float *outputs) {
+static void infer(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
+                  size_t count, float *outputs) {
     unrolled *self = (unrolled *)backend;
     size_t width = self->net->n_inputs;
     plx_rows one = plx_input_rows(inputs, sparse, 1, width);
-    plx_frame frame = frame_at(self, self->spare_row, &one, NULL);
+    plx_frame frame = frame_at(self, self->scratch_row, &one, NULL);
     for (; one.first < count; one.first++) {
-        advance(self, &frame, self->spare_row, self->running_state);
+        advance(self, &frame, self->scratch_row, self->running_state);
         for (size_t k = 0; k < self->plan->head.count; k++)
             *outputs++ = frame.values[self->plan->output_slots[k]];
     }
@@ -116,9 +116,9 @@ static void test(plx_backend *backend, const plx_rows *rows, const plx_objective
     if (rows->starts) self->mix = 1;
     for (size_t i = 0; i < rows->count; i++) {
         plx_rows one = plx_rows_slice(rows, i, 1);
-        plx_frame frame = frame_at(self, self->spare_row, &one, objective);
+        plx_frame frame = frame_at(self, self->scratch_row, &one, objective);
         if (rows->starts && rows->starts[plx_row_at(rows, i)]) plx_time_reset(backend);
-        advance(self, &frame, self->spare_row, self->running_state);
+        advance(self, &frame, self->scratch_row, self->running_state);
         run(self, self->plan->backward.at, 1, &frame);
     }
 }
@@ -145,7 +145,7 @@ static void learn_backward(const unrolled *self, size_t place, const float *late
     if (plan->carry.takes_deltas)
         memset(self->deltas + place * plan->stride, 0, plan->stride * sizeof(float));
     if (later)
-        plx_carry_backward(&self->carry, self->carry_slopes + place * plan->carry.count, later,
+        plx_carry_backward(&self->carry, self->carry_gradients + place * plan->carry.count, later,
                            frame.deltas);
     run(self, plan->deltas.at, plan->deltas.count, &frame);
 }
@@ -232,7 +232,9 @@ static void load(plx_backend *backend) {
 }
 
 static void store(plx_backend *backend) { DEVICE->ops->store(DEVICE); }
-static plx_tally take_loss_sum(plx_backend *backend) { return DEVICE->ops->take_loss_sum(DEVICE); }
+static plx_loss_sum take_loss_sum(plx_backend *backend) {
+    return DEVICE->ops->take_loss_sum(DEVICE);
+}
 
 static void take_gradient(plx_backend *backend, plx_params *gradient) {
     DEVICE->ops->take_gradient(DEVICE, gradient);
@@ -241,7 +243,7 @@ static void take_gradient(plx_backend *backend, plx_params *gradient) {
 static const plx_backend_ops ops = {.destroy = destroy,
                                     .load = load,
                                     .store = store,
-                                    .recall = recall,
+                                    .infer = infer,
                                     .test = test,
                                     .learn_each = learn_each,
                                     .learn = learn,
@@ -300,14 +302,14 @@ static float *floats(unrolled *self, size_t n_rows, size_t width) {
 
 static bool allocate(unrolled *self) {
     const plx_plan *plan = self->plan;
-    size_t n_rows = self->spare_row + 1;
+    size_t n_rows = self->scratch_row + 1;
     plx_carry_allocate(&self->carry, &plan->carry, &self->arena);
     self->values = floats(self, n_rows, plan->stride);
     self->derivatives = floats(self, n_rows, plan->stride);
     self->deltas = floats(self, n_rows, plan->stride);
-    self->blank_slopes = floats(self, 1, plan->stride);
+    self->blank_derivatives = floats(self, 1, plan->stride);
     self->forced_row = floats(self, 1, plan->stride);
-    self->carry_slopes = floats(self, n_rows, plan->carry.count);
+    self->carry_gradients = floats(self, n_rows, plan->carry.count);
     self->head_deltas = floats(self, n_rows, plan->head.count);
     self->is_start = plx_arena_alloc(&self->arena, n_rows, sizeof(bool));
     self->learning_state = floats(self, 1, plan->carry.count);
@@ -328,7 +330,7 @@ plx_status plx_time_wrap(plx_backend **backend, const plx_backend_setup *setup, 
                            .plan = plan,
                            .recurrence = setup->timing.recurrence,
                            .depth = depth,
-                           .spare_row = plx_padded(depth),
+                           .scratch_row = plx_padded(depth),
                            .newest = depth,
                            .mix = 1};
     *backend = self ? &self->base : device;
@@ -338,9 +340,10 @@ plx_status plx_time_wrap(plx_backend **backend, const plx_backend_setup *setup, 
         return plx_fail_memory(err);
     }
     for (const plx_stage *stage = plan->stages; stage < plan->stages + plan->n_stages; stage++) {
-        float slope;
-        if (stage->role == PLX_STAGE_COMPUTED && !plx_transfer_apply(stage->transfer, 0, 0, &slope))
-            for (size_t i = 0; i < stage->count; i++) self->blank_slopes[stage->slot + i] = slope;
+        float derivative;
+        if (stage->role == PLX_STAGE_COMPUTED && !plx_act_apply(stage->act, 0, 0, &derivative))
+            for (size_t i = 0; i < stage->count; i++)
+                self->blank_derivatives[stage->slot + i] = derivative;
     }
     plx_time_reset(*backend);
     if (self->recurrence == PLX_SLIDING) forget(self);

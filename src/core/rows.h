@@ -7,7 +7,7 @@
 /* Pattern i of the view is row order[i] of each array, or row first + i without an order. */
 typedef struct plx_rows {
     size_t count, first;
-    size_t beyond; /* so many more patterns follow these, and will likely be wanted next */
+    size_t beyond; /* this many more patterns follow these, and will likely be wanted next */
     const uint32_t *order;
     size_t n_inputs, n_outputs;
 

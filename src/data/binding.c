@@ -20,7 +20,7 @@ typedef struct binder {
 } binder;
 
 /* The table was read without the model, and its numbers could be read either way. */
-static bool misjudged_point(const binder *b) {
+static bool has_wrong_decimal_mark(const binder *b) {
     const plx_notation *known = &b->binding->pipeline->notation;
     return b->data->is_point_guessed && known->has_thousands &&
            known->point != b->data->notation.point;
@@ -39,7 +39,7 @@ static plx_status read_spellings(const binder *b, const plx_field *field, plx_so
     const plx_dictionary *found = column->spellings ? column->spellings : column->words;
     const plx_notation *known = &b->binding->pipeline->notation;
     char point = plx_table_point(b->data);
-    if (misjudged_point(b)) point = known->point;
+    if (has_wrong_decimal_mark(b)) point = known->point;
     source->values = plx_arena_alloc(&b->binding->owned, found->count, sizeof *source->values);
     if (!source->values) return plx_fail_memory(b->err);
     for (size_t i = 0; i < found->count; i++) {
@@ -126,7 +126,7 @@ static plx_status bind_field(const binder *b, const plx_field *field, plx_source
         plx_findings_add(b->findings, PLX_FOUND_DASH, field, b->data, column->dash_row - 1,
                          source->column);
     bool cells_are_values = !field->categories && !column->words &&
-                            column->type != PLX_TYPE_BOOLEAN && !misjudged_point(b);
+                            column->type != PLX_TYPE_BOOLEAN && !has_wrong_decimal_mark(b);
     if (is_spelled && !cells_are_values) PLX_TRY(read_spellings(b, field, source));
     return check_cells(b, field, source, is_input);
 }
@@ -248,7 +248,7 @@ static plx_status bind_table(const binder *b) {
     binding->most_copied = plx_max(MAX_COPIED_FROM_ARRAYS, part->is_mapped ? 0 : held);
 
     PLX_TRY(plx_binding_match(binding, b->err));
-    if (misjudged_point(b) && part->lines)
+    if (has_wrong_decimal_mark(b) && part->lines)
         return plx_fail(b->err, PLX_ERR_DATA,
                         "%s was read with '%c' as its decimal mark, which it does not settle, but "
                         "the model's table had '%c'; open it with that mark, or for the model",

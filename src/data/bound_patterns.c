@@ -159,7 +159,7 @@ plx_status plx_binding_patterns(plx_patterns **out, const plx_binding *binding,
                                 plx_error *err) {
     *out = NULL;
     if (!rows) rows = binding->rows, count = binding->n_rows;
-    if (!count) return plx_fail(err, PLX_ERR_DATA, "there are no rows to make patterns of");
+    if (!count) return plx_fail(err, PLX_ERR_DATA, "there are no rows to learn from");
     if (class_weights) PLX_TRY(check_class_weights(binding, class_weights, err));
     plx_patterns *set = plx_calloc(1, sizeof *set);
     if (!set) return plx_fail_memory(err);

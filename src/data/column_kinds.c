@@ -13,7 +13,7 @@ enum {
     FEWEST_ROW_NUMBERS = 20
 };
 
-static plx_column_kind judge_labels(const plx_column *column, size_t n_words, size_t n_cells) {
+static plx_column_kind score_labels(const plx_column *column, size_t n_words, size_t n_cells) {
     if (n_words == 1 && !column->info.n_missing) return PLX_COLUMN_ONE_WORD;
     if (column->is_declared) return PLX_COLUMN_USEFUL;
     bool are_ids = n_words > MANY_WORDS || (n_words == n_cells && n_words >= FEWEST_IDS) ||
@@ -66,7 +66,7 @@ static bool are_serial_numbers(const plx_data *data, size_t c, size_t n_distinct
                                           (min >= 1000 && floor(log10(min)) == floor(log10(max))));
 }
 
-static plx_status judge_numbers(const plx_data *data, size_t c, plx_column_kind *kind,
+static plx_status score_numbers(const plx_data *data, size_t c, plx_column_kind *kind,
                                 plx_error *err) {
     static const char *const id_words[] = {"id", "uid", "rowid", "unnamed", "rownames", NULL};
     /* These may as well name a measurement: NO, a count, a price index. */
@@ -110,10 +110,10 @@ plx_status plx_column_classify(const plx_data *data, size_t c, plx_column_kind *
     if (column->type == PLX_TYPE_DATE && !column->is_declared)
         *kind = PLX_COLUMN_DATES;
     else if (!column->words && column->type != PLX_TYPE_CODE)
-        return judge_numbers(data, c, kind, err);
+        return score_numbers(data, c, kind, err);
     /* Strays are for the caller to refuse, unless the column's name says that it holds ids. */
     else if (!column->has_strays || plx_mentions(column->info.name, id_words))
-        *kind = judge_labels(column, plx_column_label_count(column), n_cells);
+        *kind = score_labels(column, plx_column_label_count(column), n_cells);
     return PLX_OK;
 }
 

@@ -159,7 +159,7 @@ static bool has_twins(const typist *t) {
     return false;
 }
 
-static plx_status settle_spelled(plx_data *data, size_t c, plx_error *err) {
+static plx_status type_spelled_column(plx_data *data, size_t c, plx_error *err) {
     plx_column *column = &data->columns[c];
     const plx_dictionary *found = column->words ? column->words : column->spellings;
     typist t = {data, c, column, found, plx_calloc(found->count, sizeof(spelling)), err};
@@ -203,16 +203,16 @@ static void find_point(plx_data *data) {
     data->notation.has_thousands = votes.groups[data->notation.point == ','];
 }
 
-plx_status plx_table_settle_types(plx_data *data, const plx_listener *listener, plx_error *err) {
+plx_status plx_table_infer_types(plx_data *data, const plx_listener *listener, plx_error *err) {
     const plx_part *part = &data->parts[PLX_MAIN_PART];
     if (!part->lines) find_point(data);
     for (size_t c = 0; c < part->matrix.n_columns; c++) {
         plx_column *column = &data->columns[c];
         if (column->is_verbatim) continue;
-        PLX_TRY(column->words || column->spellings ? settle_spelled(data, c, err)
+        PLX_TRY(column->words || column->spellings ? type_spelled_column(data, c, err)
                                                    : clear_mark_values(data, c, err));
         if (column->words)
-            PLX_TRY(plx_table_judge_mixture(data, c, listener, err));
+            PLX_TRY(plx_table_check_mixture(data, c, listener, err));
         else if (column->dash_row)
             plx_tell(listener, PLX_WARNING, "%s: " PLX_DASH_WARNING,
                      plx_table_place(data, column->dash_row - 1, c).text);

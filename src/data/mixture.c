@@ -9,7 +9,7 @@ enum { FEW_WORDS = 3, MANY_NUMBERS = 20 };
 
 /* Whether the words among a column's numbers are slips, as in 1.5, 2.5, n.a., and not categories,
  * as in 2, 4, more. Numbers with the other decimal mark are slips, however many. */
-plx_status plx_table_judge_mixture(plx_data *data, size_t c, const plx_listener *listener,
+plx_status plx_table_check_mixture(plx_data *data, size_t c, const plx_listener *listener,
                                    plx_error *err) {
     enum { WORD, NUMBER, MARK };
     plx_column *column = &data->columns[c];

@@ -9,8 +9,8 @@ static plx_status check_values(const float *values, size_t count, size_t width, 
                                plx_error *err) {
     for (size_t i = 0; values && i < count * width; i++)
         if (!isfinite(values[i]))
-            return plx_fail(err, PLX_ERR_DATA, "%s %zu of pattern %zu is %g, not a finite number",
-                            what, i % width, i / width, values[i]);
+            return plx_fail(err, PLX_ERR_DATA, "%s %zu of row %zu is %g, not a finite number", what,
+                            i % width, i / width, values[i]);
     return PLX_OK;
 }
 
@@ -27,7 +27,7 @@ static plx_status check_spec(const plx_patterns_spec *spec, plx_error *err) {
     if (!spec->count || !spec->n_inputs || !spec->n_outputs)
         return plx_fail(err, PLX_ERR_ARGUMENT, "patterns need a count, inputs and outputs");
     if (spec->count > PLX_MAX_PATTERNS)
-        return plx_fail(err, PLX_ERR_LIMIT, "a set holds at most %u patterns", PLX_MAX_PATTERNS);
+        return plx_fail(err, PLX_ERR_LIMIT, "a set holds at most %u rows", PLX_MAX_PATTERNS);
     bool has_arrays = spec->inputs || spec->targets || spec->classes || spec->weights ||
                       spec->starts || spec->groups || spec->sparse;
     if (spec->sparse) PLX_TRY(plx_sparse_check(spec->sparse, spec->count, spec->n_inputs, err));
@@ -39,11 +39,11 @@ static plx_status check_spec(const plx_patterns_spec *spec, plx_error *err) {
         return plx_fail(err, PLX_ERR_ARGUMENT, "class weights need classes");
     for (size_t i = 0; spec->classes && i < spec->count; i++)
         if (spec->classes[i] >= spec->n_outputs)
-            return plx_fail(err, PLX_ERR_DATA, "pattern %zu has class %u, but there are only %zu",
-                            i, spec->classes[i], spec->n_outputs);
+            return plx_fail(err, PLX_ERR_DATA, "row %zu has class %u, but there are only %zu", i,
+                            spec->classes[i], spec->n_outputs);
     PLX_TRY(check_values(spec->inputs, spec->count, n_dense, "input", err));
     PLX_TRY(check_values(spec->targets, spec->count, spec->n_outputs, "target", err));
-    PLX_TRY(check_weights(spec->weights, spec->count, "pattern", err));
+    PLX_TRY(check_weights(spec->weights, spec->count, "row", err));
     return check_weights(spec->class_weights, spec->n_outputs, "class", err);
 }
 

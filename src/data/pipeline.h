@@ -96,7 +96,7 @@ uint32_t plx_pipeline_decide(const plx_pipeline *pipeline, const double *probabi
 /* Where a table holds a field. */
 typedef struct plx_source {
     size_t column;
-    size_t run;     /* so many fields from this one on are plain numbers in neighbouring columns */
+    size_t run; /* this many fields from this one on are plain numbers in neighbouring columns */
     double *values; /* for a column that is read by its spellings: the value of each; else NULL */
     double *times;  /* for a date: each row's seconds; else NULL */
 } plx_source;

@@ -32,18 +32,18 @@ static void add_row(size_t n, const double *restrict cells, const double *restri
 static void add_rows(const plx_data *data, const uint32_t *rows, size_t count, double *cells,
                      const column_sums *sums) {
     size_t n = data->n_columns;
-    bool has_gaps = false;
+    bool has_missing = false;
     for (size_t c = 0; c < n; c++) {
         sums->origin[c] = NAN;
         for (size_t i = 0; i < count && isnan(sums->origin[c]); i++)
             sums->origin[c] = plx_table_cell(data, rows[i], c);
         sums->least[c] = sums->most[c] = sums->origin[c];
         sums->count[c] = (double)count;
-        has_gaps |= data->columns[c].info.n_missing > 0;
+        has_missing |= data->columns[c].info.n_missing > 0;
     }
     for (size_t i = 0; i < count; i++) {
         plx_table_read_row(data, rows[i], cells);
-        for (size_t c = 0; has_gaps && c < n; c++)
+        for (size_t c = 0; has_missing && c < n; c++)
             if (isnan(cells[c])) cells[c] = sums->origin[c], sums->count[c]--;
         add_row(n, cells, sums->origin, sums->sum, sums->squares, sums->least, sums->most);
     }

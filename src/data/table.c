@@ -139,7 +139,7 @@ plx_status plx_table_name_columns(plx_data *data, plx_error *err) {
 
 plx_status plx_table_finish(plx_data *data, const plx_listener *listener, plx_error *err) {
     PLX_TRY(plx_table_name_columns(data, err));
-    PLX_TRY(plx_table_settle_types(data, listener, err));
+    PLX_TRY(plx_table_infer_types(data, listener, err));
     PLX_TRY(survey(data, &data->parts[PLX_MAIN_PART], err));
     PLX_TRY(survey(data, &data->parts[PLX_TARGET_PART], err));
     plx_table_name_types(data);

@@ -96,8 +96,8 @@ plx_status plx_table_name_columns(plx_data *data, plx_error *err);
  * doubtful columns. */
 plx_status plx_table_finish(plx_data *data, const plx_listener *listener, plx_error *err);
 /* Its steps. Text that spells numbers or booleans becomes those, and marks become missing cells. */
-plx_status plx_table_settle_types(plx_data *data, const plx_listener *listener, plx_error *err);
-plx_status plx_table_judge_mixture(plx_data *data, size_t column, const plx_listener *listener,
+plx_status plx_table_infer_types(plx_data *data, const plx_listener *listener, plx_error *err);
+plx_status plx_table_check_mixture(plx_data *data, size_t column, const plx_listener *listener,
                                    plx_error *err);
 void plx_table_name_types(plx_data *data);
 /* Makes the columns of `labels` the targets of `data`. It destroys `labels` in any case. */

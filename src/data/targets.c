@@ -72,7 +72,7 @@ static plx_task task_of_shape(const double *values, const double *counts, size_t
                    : PLX_TASK_DETECT;
     }
     if (n == 3) {
-        /* A Poisson count would have so many 2s, and a 3 may be absent by chance. */
+        /* A Poisson count would have this many 2s, and a 3 may be absent by chance. */
         double rate = counts[1] / counts[0], twos = counts[1] * rate / 2;
         bool may_count = starts_at_zero && rate < 1 && last <= counts[1] &&
                          last <= 1.5 * twos + RARE && fmax(last, twos) * rate / 3 <= RARE;

@@ -1,20 +1,19 @@
 /* Units, sites and links as the flat lists of stepping.h. */
 #include "dynamics/simulation.h"
 
-plx_listed_unit plx_describe_unit(const plx_net *net, plx_unit u) {
+plx_csr_unit plx_describe_unit(const plx_net *net, plx_unit u) {
     const plx_unit_record *unit = &net->units[u];
     const plx_activation *function = plx_activation_at(unit->activation);
     bool is_fixed = unit->role == PLX_CONSTANT;
-    return (plx_listed_unit){.unit = u,
-                             .gather = (uint8_t)function->gather,
-                             .transfer = function->transfer,
-                             .memory = plx_memory_of(function->extra),
-                             .output = (uint8_t)unit->output,
-                             .drive = is_fixed                  ? PLX_FIXED
-                                      : unit->role == PLX_INPUT ? PLX_FROM_INPUT
-                                                                : PLX_COMPUTED,
-                             .bias =
-                                 is_fixed ? unit->initial : *plx_param(&net->weights, unit->bias)};
+    return (plx_csr_unit){.unit = u,
+                          .gather = (uint8_t)function->gather,
+                          .act = function->act,
+                          .memory = plx_memory_of(function->extra),
+                          .output = (uint8_t)unit->output,
+                          .drive = is_fixed                  ? PLX_FIXED
+                                   : unit->role == PLX_INPUT ? PLX_FROM_INPUT
+                                                             : PLX_COMPUTED,
+                          .bias = is_fixed ? unit->initial : *plx_param(&net->weights, unit->bias)};
 }
 
 bool plx_site_is_ignored(const plx_net *net, plx_site site) {
@@ -34,11 +33,11 @@ static void list_unit(plx_simulation *sim, plx_unit u) {
     plx_site site = 0;
     do {
         list->ports[list->n_ports++] =
-            (plx_listed_port){(uint32_t)list->n_links, site ? net->sites[site - 1].function : 0,
-                              site && plx_site_is_ignored(net, site)};
+            (plx_csr_port){(uint32_t)list->n_links, site ? net->sites[site - 1].function : 0,
+                           site && plx_site_is_ignored(net, site)};
         for (; link < end && link->site == site; link++) {
             if (list->addresses) list->addresses[list->n_links] = link->address;
-            list->links[list->n_links++] = (plx_listed_link){
+            list->links[list->n_links++] = (plx_csr_link){
                 link->source | plx_link_function_at(sim, link->address) << PLX_SOURCE_BITS,
                 *plx_param(&net->weights, link->address)};
         }

@@ -3,8 +3,8 @@
 
 #include "graph/gather.h"
 
-/* Work is counted in single links; so many in a bundle cost as much as one. */
-enum { TASK_WORK = 1 << 14, LEAST_SHARED_WORK = 1 << 15, BUNDLED_PER_SINGLE = 8, LISTED_WORK = 4 };
+/* Work is counted in single links; this many in a bundle cost as much as one. */
+enum { TASK_WORK = 1 << 14, LEAST_SHARED_WORK = 1 << 15, BUNDLED_PER_SINGLE = 8, CSR_WORK = 4 };
 
 typedef struct planning {
     plx_simulation *sim;
@@ -12,7 +12,7 @@ typedef struct planning {
     const plx_unit *units;
     size_t count;
     bool *is_plain;
-    plx_listed_link *singles; /* of one unit */
+    plx_csr_link *singles; /* of one unit */
     /* Pieces are ranked by falling length. This has their counts, and then each length's next rank.
      */
     size_t by_length[PLX_LONGEST_PIECE + 1];
@@ -28,7 +28,7 @@ static bool is_plain(plx_simulation *sim, plx_unit u) {
 }
 
 static int by_source(const void *a, const void *b) {
-    const plx_listed_link *x = a, *y = b;
+    const plx_csr_link *x = a, *y = b;
     if (x->source != y->source) return x->source > y->source ? 1 : -1;
     return (x->weight > y->weight) - (x->weight < y->weight);
 }
@@ -44,14 +44,14 @@ static size_t list_singles(const planning *p, plx_unit u) {
         for (size_t i = fan_in->single_starts[port]; i < fan_in->single_starts[port + 1]; i++) {
             uint32_t index = fan_in->singles[i], source = net->singles[index].source;
             rises &= !count || source >= p->singles[count - 1].source;
-            p->singles[count++] = (plx_listed_link){source, *plx_param(&net->weights, index)};
+            p->singles[count++] = (plx_csr_link){source, *plx_param(&net->weights, index)};
         }
     } while ((site = site ? net->sites[site - 1].next : net->units[u].first_site));
     if (!rises) qsort(p->singles, count, sizeof *p->singles, by_source);
     return count;
 }
 
-static size_t piece_length(const plx_listed_link *links, size_t left) {
+static size_t piece_length(const plx_csr_link *links, size_t left) {
     size_t length = 1;
     while (length < plx_min(left, PLX_LONGEST_PIECE) &&
            links[length].source - links[length - 1].source <= UINT16_MAX)
@@ -86,7 +86,7 @@ static bool lay_out_slices(planning *p, plx_arena *arena) {
 }
 
 /* Gives the piece's place among the sums. */
-static size_t place_piece(planning *p, const plx_listed_link *links, size_t length) {
+static size_t place_piece(planning *p, const plx_csr_link *links, size_t length) {
     size_t rank = p->by_length[length]++, lane = rank % PLX_SLICE_WIDTH;
     plx_slice *slice = &p->plan->slices[rank / PLX_SLICE_WIDTH];
     slice->first_sources[lane] = links->source;
@@ -120,10 +120,10 @@ static void place_parts(planning *p) {
 static void make_groups(const planning *p) {
     plx_step_plan *plan = p->plan;
     for (size_t i = 0; i < p->count; i++) {
-        plx_listed_unit unit = plan->units[i] = plx_describe_unit(p->sim->net, p->units[i]);
+        plx_csr_unit unit = plan->units[i] = plx_describe_unit(p->sim->net, p->units[i]);
         plx_unit_group *last = i ? &plan->groups[plan->n_groups - 1] : NULL;
         plan->biases[i] = unit.bias;
-        if (last && last->count < PLX_GROUP_UNITS && unit.transfer == plan->units[i - 1].transfer &&
+        if (last && last->count < PLX_GROUP_UNITS && unit.act == plan->units[i - 1].act &&
             unit.memory == plan->units[i - 1].memory && unit.drive == plan->units[i - 1].drive)
             last->count++;
         else
@@ -137,8 +137,8 @@ static size_t work_of(const planning *p, const plx_sum_task *task, size_t item) 
         return p->sim->net->bundles[task->bundle].n_sources * PLX_PANEL / BUNDLED_PER_SINGLE;
     if (task->kind == PLX_SUM_SLICES)
         return (size_t)p->plan->slices[item].lengths[0] * PLX_SLICE_WIDTH;
-    return LISTED_WORK * (size_t)(1 + list->ports[list->units[item + 1].first_port].first_link -
-                                  list->ports[list->units[item].first_port].first_link);
+    return CSR_WORK * (size_t)(1 + list->ports[list->units[item + 1].first_port].first_link -
+                               list->ports[list->units[item].first_port].first_link);
 }
 
 /* Cuts `whole` into tasks of about equal work. Products keep whole tiles of panels. */
@@ -168,8 +168,7 @@ static void make_tasks(planning *p) {
                        sums + p->first_piece},
         PLX_SLICE_WIDTH);
     cut(p,
-        (plx_sum_task){PLX_SUM_LISTED, 0, p->sim->compiled.listing.n_units, 0,
-                       sums + p->first_listed},
+        (plx_sum_task){PLX_SUM_CSR, 0, p->sim->compiled.listing.n_units, 0, sums + p->first_listed},
         1);
     p->plan->is_large = p->work + p->count >= LEAST_SHARED_WORK;
 }

@@ -11,7 +11,7 @@
 enum { PLX_GROUP_UNITS = 1024 };
 
 typedef struct plx_sum_task {
-    enum { PLX_SUM_PANELS, PLX_SUM_SLICES, PLX_SUM_LISTED } kind;
+    enum { PLX_SUM_PANELS, PLX_SUM_SLICES, PLX_SUM_CSR } kind;
     size_t first, count, bundle;
     float *sums;
 } plx_sum_task;
@@ -29,7 +29,7 @@ typedef struct plx_step_plan {
     float **bundle_inputs; /* each bundle's sources' outputs */
     float *sums;
     /* By place in the groups. Unit i adds the sums at parts[part_starts[i]] and after. */
-    plx_listed_unit *units;
+    plx_csr_unit *units;
     float *biases;
     uint32_t *part_starts, *parts;
 } plx_step_plan;

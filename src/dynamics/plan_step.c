@@ -34,8 +34,8 @@ static void make_sums(void *context, size_t index, size_t lane) {
             ->sum(plan->slices + task->first, task->count, outputs, task->sums);
     else
         for (size_t i = 0; i < task->count; i++)
-            task->sums[i] = plx_listed_sum(&list->units[task->first + i], list->ports, list->links,
-                                           list->data, outputs);
+            task->sums[i] = plx_csr_sum(&list->units[task->first + i], list->ports, list->links,
+                                        list->data, outputs);
 }
 
 static void activate_group(void *context, size_t index, size_t lane) {
@@ -43,7 +43,7 @@ static void activate_group(void *context, size_t index, size_t lane) {
     const plx_simulation *sim = context;
     const plx_step_plan *plan = sim->compiled.plan;
     plx_unit_group group = plan->groups[index];
-    const plx_listed_unit *units = plan->units + group.first;
+    const plx_csr_unit *units = plan->units + group.first;
     const uint32_t *starts = plan->part_starts + group.first;
     const float *inputs = plx_unit_values(sim, PLX_UNIT_INPUT),
                 *clamped = plx_unit_values(sim, PLX_UNIT_CLAMPED);
@@ -57,13 +57,13 @@ static void activate_group(void *context, size_t index, size_t lane) {
         for (size_t k = starts[i]; k < starts[i + 1]; k++) sum += plan->sums[plan->parts[k]];
         values[i] = by_vectors
                         ? sum + inputs[u]
-                        : plx_listed_potential(units[i], sum, inputs[u], potentials[u], outputs[u]);
+                        : plx_csr_potential(units[i], sum, inputs[u], potentials[u], outputs[u]);
     }
     if (by_vectors) {
         size_t width = plx_padded(group.count);
         memset(values + group.count, 0, (width - group.count) * sizeof *values);
-        sim->kernels->activate[units->transfer]((plx_area){1, width / PLX_PANEL, width}, values,
-                                                plan->biases + group.first, NULL, 0);
+        sim->kernels->activate[units->act]((plx_area){1, width / PLX_PANEL, width}, values,
+                                           plan->biases + group.first, NULL, 0);
     }
     for (size_t i = 0; i < group.count; i++) {
         plx_unit u = units[i].unit;

@@ -104,8 +104,8 @@ plx_renewal plx_interpret_unit(plx_simulation *sim, plx_unit u) {
                                               .n_sites = n_sites,
                                               .potential = old.potential,
                                               .output = old.output});
-    plx_listed_unit described = plx_describe_unit(sim->net, u);
-    float potential = plx_listed_potential(described, sum, input, old.potential, old.output);
+    plx_csr_unit described = plx_describe_unit(sim->net, u);
+    float potential = plx_csr_potential(described, sum, input, old.potential, old.output);
     if (described.drive == PLX_COMPUTED &&
         plx_activation_at(unit->activation)->extra == PLX_EXTRA_WINDOW)
         potential *= window(sim, n_links);

@@ -37,9 +37,9 @@ typedef struct plx_named_callback {
 /* Units as flat lists. Each list has one more element, which ends the last. */
 typedef struct plx_listing {
     size_t n_units, n_ports, n_links;
-    plx_listed_unit *units;
-    plx_listed_port *ports;
-    plx_listed_link *links;
+    plx_csr_unit *units;
+    plx_csr_port *ports;
+    plx_csr_link *links;
     /* For each link, if any has a function. The data is a copy that lasts for a run of steps. */
     float *data;
     plx_address *addresses;
@@ -131,7 +131,7 @@ plx_renewal plx_interpret_unit(plx_simulation *sim, plx_unit unit);
 void plx_normalise_softmax(plx_simulation *sim);
 
 /* listing.c */
-plx_listed_unit plx_describe_unit(const plx_net *net, plx_unit unit);
+plx_csr_unit plx_describe_unit(const plx_net *net, plx_unit unit);
 bool plx_site_is_ignored(const plx_net *net, plx_site site);
 plx_status plx_listing_build(plx_simulation *sim, const plx_unit *units, size_t count,
                              plx_error *err);

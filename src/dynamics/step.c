@@ -21,14 +21,14 @@ static plx_status step_synchronously(plx_simulation *sim, plx_error *err) {
     return PLX_OK;
 }
 
-static void update_listed(plx_simulation *sim, const plx_listed_unit *unit) {
+static void update_csr(plx_simulation *sim, const plx_csr_unit *unit) {
     const plx_listing *list = &sim->compiled.listing;
     const float *outputs = plx_unit_values(sim, PLX_UNIT_OUTPUT);
     plx_unit u = unit->unit;
-    float sum = plx_listed_sum(unit, list->ports, list->links, list->data, outputs);
+    float sum = plx_csr_sum(unit, list->ports, list->links, list->data, outputs);
     if (plx_unit_values(sim, PLX_UNIT_CLAMPED)[u] != 0) return;
-    float potential = plx_listed_potential(*unit, sum, plx_unit_values(sim, PLX_UNIT_INPUT)[u],
-                                           plx_unit_values(sim, PLX_UNIT_POTENTIAL)[u], outputs[u]);
+    float potential = plx_csr_potential(*unit, sum, plx_unit_values(sim, PLX_UNIT_INPUT)[u],
+                                        plx_unit_values(sim, PLX_UNIT_POTENTIAL)[u], outputs[u]);
     commit(sim, u, (plx_renewal){potential, plx_output_apply(unit->output, potential)});
 }
 
@@ -45,7 +45,7 @@ static void step_in_turn(plx_simulation *sim) {
     plx_random_shuffle(&random, c->order, count);
     for (const plx_unit *u = c->order; u < c->order + count; u++)
         if (c->places[*u])
-            update_listed(sim, &c->listing.units[c->places[*u] - 1]);
+            update_csr(sim, &c->listing.units[c->places[*u] - 1]);
         else
             commit(sim, *u, plx_interpret_unit(sim, *u));
 }

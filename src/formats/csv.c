@@ -110,7 +110,7 @@ static plx_status read_rows(plx_csv_reader *r, plx_data *data, plx_error *err) {
 }
 
 /* As often as columns turn out to need the text of earlier rows. */
-static plx_status read_settled(plx_csv_reader *r, plx_data *data, plx_error *err) {
+static plx_status read_with_layout(plx_csv_reader *r, plx_data *data, plx_error *err) {
     plx_csv_rows before;
     plx_status status =
         plx_csv_rows_start(&before, &r->csv, &r->layout) ? PLX_OK : plx_fail_memory(err);
@@ -143,7 +143,7 @@ static plx_status end_rows(plx_csv_reader *r, plx_data *data, plx_error *err) {
         r->layout.body = r->rows.after_first;
         PLX_TRY(start_rows(r, err));
         PLX_TRY(plx_csv_cells_start(&r->cells, &r->request, err));
-        PLX_TRY(read_settled(r, data, err));
+        PLX_TRY(read_with_layout(r, data, err));
     }
     plx_csv_rows_tell(&r->rows, listener);
     return PLX_OK;
@@ -185,8 +185,7 @@ static plx_status advance(plx_csv_reader *r, plx_error *err) {
     if (layout->header.at) layout->header.at = input->bytes + header;
     layout->body = (plx_csv_mark){input->bytes + r->head_size, r->csv.next.line};
     r->csv.end = end_of_text(input, layout->body.at, r->csv.line_end);
-    return layout->is_point_settled ? PLX_OK
-                                    : plx_csv_find_point(&r->csv, &r->request, layout, err);
+    return layout->is_point_known ? PLX_OK : plx_csv_find_point(&r->csv, &r->request, layout, err);
 }
 
 static plx_status find_layout(plx_csv_reader *r, plx_error *err) {
@@ -236,7 +235,7 @@ bool plx_csv_reader_is_done(const plx_csv_reader *r) { return r->is_done; }
 static plx_status read_batch(plx_csv_reader *r, plx_data **out, plx_error *err) {
     if (r->n_batches) PLX_TRY(advance(r, err));
     PLX_TRY(begin_table(r, out, err));
-    PLX_TRY(read_settled(r, *out, err));
+    PLX_TRY(read_with_layout(r, *out, err));
     r->is_done = !r->request.input->source;
     if (r->is_done) PLX_TRY(end_rows(r, *out, err));
     r->n_batches++;

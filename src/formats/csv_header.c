@@ -11,15 +11,15 @@ typedef struct record_shape {
 } record_shape;
 
 /* A column's sampled cells, below the record in question. */
-typedef struct tally {
+typedef struct cell_counts {
     size_t n_numbers, n_fractions, n_words;
     double min, max;
     bool repeats_top;
     plx_dictionary words;
-} tally;
+} cell_counts;
 
 typedef struct sample {
-    tally *columns;
+    cell_counts *columns;
     size_t n_rows, n_sorted_rows;
 } sample;
 
@@ -88,7 +88,7 @@ static bool is_sorted(const plx_cell *cells, size_t width) {
     return rises || falls;
 }
 
-static void tally_cell(plx_csv *csv, plx_cell cell, tally *column) {
+static void count_cell(plx_csv *csv, plx_cell cell, cell_counts *column) {
     double value;
     if (plx_cell_is_number(cell, &value)) {
         column->min = column->n_numbers ? fmin(column->min, value) : value;
@@ -102,7 +102,7 @@ static void tally_cell(plx_csv *csv, plx_cell cell, tally *column) {
     }
 }
 
-static void tally_columns(plx_csv *csv, plx_csv_mark below, const plx_cell *top, size_t width,
+static void count_columns(plx_csv *csv, plx_csv_mark below, const plx_cell *top, size_t width,
                           sample *rows) {
     csv->next = below;
     for (size_t i = 0; plx_csv_next_sampled(csv, below, i); i++) {
@@ -111,14 +111,14 @@ static void tally_columns(plx_csv *csv, plx_csv_mark below, const plx_cell *top,
         rows->n_sorted_rows += is_sorted(csv->cells, width);
         for (size_t c = 0; c < width; c++) {
             plx_cell cell = csv->cells[c];
-            tally_cell(csv, cell, &rows->columns[c]);
+            count_cell(csv, cell, &rows->columns[c]);
             rows->columns[c].repeats_top |= cell.length && cell.length == top[c].length &&
                                             memcmp(cell.text, top[c].text, cell.length) == 0;
         }
     }
 }
 
-static bool holds_numbers(const tally *column) {
+static bool holds_numbers(const cell_counts *column) {
     return column->n_numbers && column->n_numbers >= column->n_words;
 }
 
@@ -136,18 +136,18 @@ typedef struct evidence {
 
 static evidence weigh(const plx_cell *top, const sample *rows, size_t width) {
     enum { MIN_ROWS = 8 };
-    const tally *tallies = rows->columns;
+    const cell_counts *counts = rows->columns;
     evidence e = {.is_series = true, .is_sorted = is_sorted(top, width)};
     e.is_sorted_alone = e.is_sorted && rows->n_rows >= MIN_ROWS && !rows->n_sorted_rows;
     double value, last = 0;
     for (size_t c = 0; c < width; c++) {
         if (plx_cell_is_missing(top[c])) continue;
         bool is_number = plx_cell_is_number(top[c], &value);
-        if (!holds_numbers(&tallies[c])) {
-            e.has_new_label |= !is_number && !tallies[c].repeats_top &&
-                               tallies[c].n_words >= MIN_ROWS * plx_max(tallies[c].words.count, 1);
-            e.n_text_columns += !is_number, e.n_repeated += tallies[c].repeats_top;
-            if (!is_number || tallies[c].n_words) continue;
+        if (!holds_numbers(&counts[c])) {
+            e.has_new_label |= !is_number && !counts[c].repeats_top &&
+                               counts[c].n_words >= MIN_ROWS * plx_max(counts[c].words.count, 1);
+            e.n_text_columns += !is_number, e.n_repeated += counts[c].repeats_top;
+            if (!is_number || counts[c].n_words) continue;
         }
         if (!is_number) {
             if (!e.n_words++) e.first_word = c;
@@ -156,16 +156,16 @@ static evidence weigh(const plx_cell *top, const sample *rows, size_t width) {
         if (e.n_numbers == 1) e.step = value - last;
         e.is_series &=
             value == floor(value) && (!e.n_numbers || (e.step > 0 && value - last == e.step));
-        e.n_above_fractions += 2 * tallies[c].n_fractions > tallies[c].n_numbers;
-        double margin = 2 * (tallies[c].max - tallies[c].min);
-        e.n_outliers += tallies[c].n_numbers >= MIN_ROWS && margin > 0 &&
-                        (value < tallies[c].min - margin || value > tallies[c].max + margin);
+        e.n_above_fractions += 2 * counts[c].n_fractions > counts[c].n_numbers;
+        double margin = 2 * (counts[c].max - counts[c].min);
+        e.n_outliers += counts[c].n_numbers >= MIN_ROWS && margin > 0 &&
+                        (value < counts[c].min - margin || value > counts[c].max + margin);
         e.n_numbers++, last = value;
     }
     return e;
 }
 
-static plx_status judge_top(const plx_csv *csv, size_t line, const plx_cell *top, evidence e,
+static plx_status check_top(const plx_csv *csv, size_t line, const plx_cell *top, evidence e,
                             bool *is_header, plx_error *err) {
     if (!e.n_numbers) {
         *is_header = e.n_words || (e.n_text_columns && 2 * e.n_repeated < e.n_text_columns);
@@ -209,10 +209,10 @@ static bool begin_comparison(comparison *self, plx_csv *csv, record_shape record
     plx_csv *top = &self->top;
     plx_csv_begin(top, csv->path, record.start.at, (size_t)(csv->end - record.start.at));
     top->separator = csv->separator, top->line_end = csv->line_end, top->end = csv->end;
-    self->rows = (sample){.columns = plx_calloc(width, sizeof(tally))};
+    self->rows = (sample){.columns = plx_calloc(width, sizeof(cell_counts))};
     self->width = width;
     if (!self->rows.columns || !plx_csv_next(top)) return false;
-    tally_columns(csv, record.after, top->cells, width, &self->rows);
+    count_columns(csv, record.after, top->cells, width, &self->rows);
     return !csv->out_of_memory;
 }
 
@@ -227,7 +227,7 @@ static plx_status detect_header(plx_csv *csv, record_shape first, size_t width, 
                                 plx_error *err) {
     comparison with;
     plx_status status = begin_comparison(&with, csv, first, width)
-                            ? judge_top(csv, first.start.line, with.top.cells,
+                            ? check_top(csv, first.start.line, with.top.cells,
                                         weigh(with.top.cells, &with.rows, width), is_header, err)
                             : plx_fail_memory(err);
     end_comparison(&with);
@@ -322,7 +322,7 @@ static bool starts_with_row_names(plx_csv *csv, plx_csv_mark first) {
     return are_names;
 }
 
-/* The last line that was passed over may be the header after all: NumPy writes one as a comment,
+/* The last line that was skipped may be the header after all: NumPy writes one as a comment,
  * and R one cell short. Or it may be a header or a row that lacks cells. */
 static plx_status reconsider(plx_csv *csv, record_shape line, bool may_be_header,
                              plx_csv_layout *layout, plx_error *err) {

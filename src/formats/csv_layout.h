@@ -10,7 +10,7 @@ typedef struct plx_csv_layout {
     size_t width;
     char point;
     bool has_thousands, is_point_guessed; /* as in plx_data */
-    bool is_point_settled;                /* later rows have no say in it */
+    bool is_point_known;                  /* later rows have no say in it */
     plx_csv_mark header;                  /* `at` is NULL if there is none */
     plx_csv_mark body;
     bool has_row_names;     /* as R writes them: the header has no cell for the first column */

@@ -35,14 +35,14 @@ static void look_at_cells(const plx_csv *csv, char rival, trial *t) {
 
 static trial try_separator(plx_csv *csv, plx_csv_mark first, char separator, char rival) {
     trial t = {.separator = separator, .width = 1};
-    size_t widths[PLX_CSV_SAMPLE], count = 0, n_parted = 0, n_below_titles = 0, most = 0;
+    size_t widths[PLX_CSV_SAMPLE], count = 0, n_split = 0, n_below_titles = 0, most = 0;
     csv->separator = separator, csv->next = first;
     while (plx_csv_next_sampled(csv, first, count)) {
         widths[count] = csv->fault ? 0 : csv->n_cells;
-        n_parted += widths[count++] > 1;
-        n_below_titles += n_parted > 0;
+        n_split += widths[count++] > 1;
+        n_below_titles += n_split > 0;
     }
-    if (2 * n_parted < n_below_titles || (n_parted < 2 && count > 2)) return t;
+    if (2 * n_split < n_below_titles || (n_split < 2 && count > 2)) return t;
     for (size_t i = 0; i < count; i++) {
         size_t n_alike = 0;
         for (size_t j = 0; j < count; j++) n_alike += widths[j] == widths[i];
@@ -196,7 +196,7 @@ plx_status plx_csv_find_point(plx_csv *csv, const plx_read_request *request, plx
     bool is_sure = v.n.sure[layout->point == ','];
     layout->has_thousands = v.n.groups[layout->point == ','];
     layout->is_point_guessed = !is_told && !is_sure && v.open_line;
-    layout->is_point_settled = options->decimal || is_sure || layout->is_point_guessed;
+    layout->is_point_known = options->decimal || is_sure || layout->is_point_guessed;
     if (!layout->is_point_guessed) return PLX_OK;
     if (v.n.open[1] && (!has_semicolons || v.n.open[0]))
         return plx_fail(err, PLX_ERR_FORMAT,

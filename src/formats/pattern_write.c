@@ -45,7 +45,7 @@ static void tell_encoding(const plx_field *fields, size_t count, const char *sid
                      field->first + field->n_categories, list);
         if (field->flags_missing)
             plx_tell(listener, PLX_WARNING,
-                     "the gaps in \"%.*s\" are filled in, and %s %zu marks them",
+                     "the missing values in \"%.*s\" are filled in, and %s %zu marks them",
                      PLX_QUOTED(field->name), side, field->first + field->width);
     }
 }

@@ -10,7 +10,7 @@ typedef struct file_job {
     plx_predictor *predictor;
     plx_predictions_fn take;
     void *context;
-    plx_tally *tally;
+    plx_score_sums *sums;
     double working_seconds;
 } file_job;
 
@@ -84,11 +84,11 @@ static plx_status score_batch(void *context, const plx_data *batch, bool is_only
     if (is_only) {
         status = plx_predictor_evaluate(predictor, batch, &scores, err);
     } else {
-        if (!job->tally) status = plx_tally_begin(&job->tally, predictor, err);
+        if (!job->sums) status = plx_score_sums_begin(&job->sums, predictor, err);
         if (status == PLX_OK)
             status = plx_binding_create_for(&binding, predictor->model->pipeline, batch,
                                             PLX_BIND_SCORED_BATCH, &predictor->findings, err);
-        if (status == PLX_OK) status = plx_tally_add(job->tally, predictor, binding, err);
+        if (status == PLX_OK) status = plx_score_sums_add(job->sums, predictor, binding, err);
     }
     plx_binding_destroy(binding);
     job->working_seconds += seconds_now() - start;
@@ -106,7 +106,7 @@ plx_status plx_predictor_evaluate_file(plx_predictor *predictor, const char *pat
     plx_status status = read_file(&job, path, options, plx_scores_by_row(model), score_batch, err);
     plx_findings_tell(&predictor->findings, &predictor->listener);
     PLX_TRY(status);
-    if (job.tally && !plx_tally_end(job.tally, predictor))
+    if (job.sums && !plx_score_sums_end(job.sums, predictor))
         return plx_fail(err, PLX_ERR_DATA, "%s: no row has a target that the model knows", path);
     predictor->scores.reading_seconds = seconds_now() - start - job.working_seconds;
     *scores = &predictor->scores;

@@ -1,6 +1,6 @@
 /* SNNS's update orders for associative memories. */
 #include "graph/interpreter.h"
-#include "math/transfers.h"
+#include "math/activations.h"
 
 enum { AUTO_STEPS = 50 };
 

@@ -39,8 +39,8 @@ double plx_interpreter_loss(plx_interpreter *it, const plx_objective *objective,
         outputs[k] = it->outputs[it->head.outputs[k].unit];
         derivatives[k] = it->derivatives[it->head.outputs[k].unit];
     }
-    plx_verdict verdict = {outputs, derivatives, targets, weight, derivatives + count, it->skipped};
-    double loss = plx_head_loss(&it->head, objective, &verdict);
-    for (size_t k = 0; k < count; k++) deltas[it->head.outputs[k].unit] = verdict.deltas[k];
+    plx_head_row grade = {outputs, derivatives, targets, weight, derivatives + count, it->skipped};
+    double loss = plx_head_loss(&it->head, objective, &grade);
+    for (size_t k = 0; k < count; k++) deltas[it->head.outputs[k].unit] = grade.deltas[k];
     return loss;
 }

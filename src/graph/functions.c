@@ -1,20 +1,20 @@
 #include "graph/functions.h"
 
 #include "core/memory.h"
-#include "math/transfers.h"
+#include "math/activations.h"
 
 /* In the help, s is the weighted sum, b the bias, x = s + b, and q the sum of (input - weight)^2.
  */
 #define ROW(title, snns, function, text, how, more)                                                \
     {                                                                                              \
-        {.name = (title), .snns_name = (snns), .help = (text)}, PLX_TRANSFER_##function,           \
+        {.name = (title), .snns_name = (snns), .help = (text)}, PLX_ACT_##function,                \
             PLX_GATHER_##how, PLX_EXTRA_##more                                                     \
     }
 #define PLAIN(title, snns, function, text) ROW(title, snns, function, text, SUM, NONE)
 #define ALIASED(title, snns, others, function, text)                                               \
     {                                                                                              \
         {.name = (title), .snns_name = (snns), .help = (text), .aliases = (others)},               \
-            PLX_TRANSFER_##function, PLX_GATHER_SUM, PLX_EXTRA_NONE                                \
+            PLX_ACT_##function, PLX_GATHER_SUM, PLX_EXTRA_NONE                                     \
     }
 #define LAYER(title, operation, text)                                                              \
     ROW(title, NULL, identity, text, SUM, LAYER + PLX_LAYER_##operation)

@@ -31,7 +31,7 @@ static inline plx_memory plx_memory_of(plx_extra extra) {
 
 typedef struct plx_activation {
     plx_entry entry;
-    uint8_t transfer; /* a plx_transfer */
+    uint8_t act; /* a plx_act */
     plx_gather gather;
     plx_extra extra;
 } plx_activation;

@@ -1,6 +1,6 @@
 #include "graph/head.h"
 
-#include "math/transfers.h"
+#include "math/activations.h"
 
 static const plx_activation *computed_by(const plx_unit_record *unit) {
     return plx_is_computed(unit) ? plx_activation_at(unit->activation) : NULL;
@@ -18,8 +18,7 @@ bool plx_head_build(plx_head *head, const plx_net *net, plx_arena *arena) {
         if (!plx_is_output(unit)) continue;
         plx_head_output *output = &head->outputs[head->count++];
         output->unit = u;
-        output->is_logistic =
-            computed_by(unit) && computed_by(unit)->transfer == PLX_TRANSFER_logistic;
+        output->is_logistic = computed_by(unit) && computed_by(unit)->act == PLX_ACT_logistic;
         if (!plx_is_softmax(unit)) {
             group = NULL;
             continue;
@@ -31,8 +30,8 @@ bool plx_head_build(plx_head *head, const plx_net *net, plx_arena *arena) {
     return head->outputs;
 }
 
-static double judge_group(const plx_objective *objective, const plx_verdict *row, size_t first,
-                          size_t count) {
+static double group_loss(const plx_objective *objective, const plx_head_row *row, size_t first,
+                         size_t count) {
     const float *o = row->outputs + first, *t = row->targets + first;
     plx_measure measure = objective->measure;
     float p = objective->parameter, loss = 0, common = 0, delta;
@@ -45,8 +44,8 @@ static double judge_group(const plx_objective *objective, const plx_verdict *row
     return loss;
 }
 
-static double judge_output(const plx_head *head, const plx_objective *objective,
-                           const plx_verdict *row, size_t k, float total) {
+static double output_loss(const plx_head *head, const plx_objective *objective,
+                          const plx_head_row *row, size_t k, float total) {
     float o = row->outputs[k], t = row->targets[k], delta = 0, loss = 0;
     row->skipped[k] = fabsf(t - o) <= objective->tolerance;
     if (!row->skipped[k])
@@ -57,15 +56,16 @@ static double judge_output(const plx_head *head, const plx_objective *objective,
     return loss;
 }
 
-double plx_head_loss(const plx_head *head, const plx_objective *objective, const plx_verdict *row) {
+double plx_head_loss(const plx_head *head, const plx_objective *objective,
+                     const plx_head_row *row) {
     float total = 0;
     if (objective->measure == PLX_KL_NORMALISED)
         for (size_t k = 0; k < head->count; k++) total += row->outputs[k];
     double loss = 0;
     for (size_t k = 0; k < head->count;) {
         size_t group_size = head->outputs[k].group_size;
-        loss += group_size ? judge_group(objective, row, k, group_size)
-                           : judge_output(head, objective, row, k, total);
+        loss += group_size ? group_loss(objective, row, k, group_size)
+                           : output_loss(head, objective, row, k, total);
         k += plx_max(group_size, 1);
     }
     return row->weight * loss;

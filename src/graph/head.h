@@ -1,4 +1,4 @@
-/* The head of a net: its output units, their softmax groups, and the loss that judges them. */
+/* The head of a net: its output units, their softmax groups, and the their loss. */
 #ifndef PLX_GRAPH_HEAD_H
 #define PLX_GRAPH_HEAD_H
 
@@ -34,14 +34,14 @@ bool plx_is_softmax(const plx_unit_record *unit);
 bool plx_head_build(plx_head *head, const plx_net *net, plx_arena *arena);
 
 /* One pattern, with a number for each output. Slopes include the flat-spot term. */
-typedef struct plx_verdict {
+typedef struct plx_head_row {
     const float *outputs, *derivatives, *targets;
     float weight;
     float *deltas; /* downhill, by the units' summed input, times the weight */
     bool *skipped;
-} plx_verdict;
+} plx_head_row;
 
 /* Fills in `deltas` and `skipped`, and gives the loss times the weight. */
-double plx_head_loss(const plx_head *head, const plx_objective *objective, const plx_verdict *row);
+double plx_head_loss(const plx_head *head, const plx_objective *objective, const plx_head_row *row);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "core/error.h"
 #include "graph/gather.h"
+#include "math/activations.h"
 #include "math/dynamics.h"
-#include "math/transfers.h"
 
 #define NAMED(title, snns, text)                                                                   \
     { .name = (title), .snns_name = (snns), .help = (text) }
@@ -171,7 +171,7 @@ void plx_interpreter_activate(plx_interpreter *it, plx_unit u) {
     float s = plx_gather_links(it->net, u, inflow);
     float b = *plx_param(&it->net->weights, it->net->units[plx_lender(&it->links, u)].bias);
     float old = it->activations[u];
-    float a = plx_transfer_apply(function->transfer, s, b, &it->derivatives[u]);
+    float a = plx_act_apply(function->act, s, b, &it->derivatives[u]);
     if (function->extra == PLX_EXTRA_WINDOW) {
         a *= window(it, n_links);
         it->derivatives[u] *= window(it, n_links);

@@ -4,13 +4,13 @@
 
 #include "core/memory.h"
 #include "kernels/gpu/scan.h"
-#include "math/transfers.h"
+#include "math/activations.h"
 #include "plexa/scan.h"
 
 /* A unit gives transfer(weights . sources + shift, bias). */
 typedef struct plx_plain_layer {
     size_t n_units, n_sources;
-    plx_transfer transfer;
+    plx_act act;
     double *weights, *shifts, *biases; /* a row of weights for each unit */
 } plx_plain_layer;
 

@@ -40,7 +40,7 @@ static void swap(double *a, double *b) {
     *a = *b, *b = kept;
 }
 
-static void settle_sign(size_t n, double *vector) {
+static void fix_sign(size_t n, double *vector) {
     size_t largest = 0;
     for (size_t i = 1; i < n; i++)
         if (fabs(vector[i]) > fabs(vector[largest])) largest = i;
@@ -75,7 +75,7 @@ plx_status plx_largest_eigenpairs(size_t n, double *matrix, size_t count, double
     if (info) return plx_fail(err, PLX_ERR_DATA, "no eigenvectors were found (LAPACK %d)", info);
     for (size_t k = 0; k < count / 2; k++)
         for (size_t i = 0; i < n; i++) swap(&vectors[k * n + i], &vectors[(count - 1 - k) * n + i]);
-    for (size_t k = 0; k < count; k++) settle_sign(n, vectors + k * n);
+    for (size_t k = 0; k < count; k++) fix_sign(n, vectors + k * n);
     return PLX_OK;
 }
 

@@ -12,8 +12,8 @@
 #define PLX_PERCOLATION_TINY 1e-6f
 
 /* What the readers of a unit send back to it: the sums of m w A / N and of m. */
-static inline float plx_wanted_change(float slope, float wanted, float mass) {
-    return slope * wanted / (PLX_PERCOLATION_TINY + mass);
+static inline float plx_wanted_change(float derivative, float wanted, float mass) {
+    return derivative * wanted / (PLX_PERCOLATION_TINY + mass);
 }
 
 /* What a unit makes of its own A: two factors for its sources' sums, by w^2 and by w^3, and the

@@ -66,14 +66,15 @@ PLX_STEP_FUNCTION(cutting_decay) {
 enum { QUICKPROP_RATE, QUICKPROP_GROWTH, QUICKPROP_SHRINK, QUICKPROP_DECAY };
 
 PLX_STEP_FUNCTION(quickprop) {
-    vf slope = k[QUICKPROP_DECAY] * w - g, last = state[0], way = vf_sign(last);
-    vf descent =
-        vf_select((way * slope < 0.0f) | (last == 0.0f), -k[QUICKPROP_RATE] * slope, vf_set(0.0f));
-    vmask far = way * slope <= way * (k[QUICKPROP_SHRINK] * state[1]);
-    vf jump = vf_select(far, k[QUICKPROP_GROWTH] * last, last * slope / (state[1] - slope));
+    vf derivative = k[QUICKPROP_DECAY] * w - g, last = state[0], way = vf_sign(last);
+    vf descent = vf_select((way * derivative < 0.0f) | (last == 0.0f),
+                           -k[QUICKPROP_RATE] * derivative, vf_set(0.0f));
+    vmask far = way * derivative <= way * (k[QUICKPROP_SHRINK] * state[1]);
+    vf jump =
+        vf_select(far, k[QUICKPROP_GROWTH] * last, last * derivative / (state[1] - derivative));
     /* Equal slopes lie on no parabola. */
-    state[0] = descent + vf_select((far == 0) & (state[1] == slope), vf_set(0.0f), jump);
-    state[1] = slope;
+    state[0] = descent + vf_select((far == 0) & (state[1] == derivative), vf_set(0.0f), jump);
+    state[1] = derivative;
     return w + state[0];
 }
 

@@ -60,7 +60,7 @@ plx_status plx_model_check_answers(const plx_model *model, plx_error *err) {
                         "the net has no input unit, so it takes no data; a simulation can step it");
     if (model->n_answers) return PLX_OK;
     return plx_fail(err, PLX_ERR_GRAPH,
-                    "the net has no output unit, so it has no answer to give or to learn");
+                    "the net has no output unit, so it has nothing to predict or to learn");
 }
 
 plx_status plx_model_finish(plx_model *model, plx_error *err) {

@@ -8,17 +8,17 @@
 
 enum { MAX_CONFUSED = 1000, MAX_METRICS_EACH = 7 };
 
-typedef struct label_tally {
+typedef struct label_sums {
     double actual, predicted, right;
     plx_areas areas;
-} label_tally;
+} label_sums;
 
-typedef struct target_tally {
+typedef struct target_sums {
     double squared, absolute, largest; /* of the errors */
     double mean, spread;               /* of the targets, by Welford's method */
-} target_tally;
+} target_sums;
 
-typedef struct plx_tally {
+typedef struct plx_score_sums {
     const plx_model *model;
     const plx_binding *binding;
     size_t n_rows, n_unseen_labels;
@@ -29,39 +29,39 @@ typedef struct plx_tally {
     double n_wrong, n_all_right; /* of a multi-label model: cells, and rows */
     double n_one_hot, n_won;     /* rows whose targets are one 1 among 0s; and of those, with the
                                     largest answer there */
-    label_tally *labels;
+    label_sums *labels;
     uint64_t *confusion;
-    target_tally *targets;
+    target_sums *targets;
     plx_metric *metrics;
     size_t n_metrics;
-} tally;
+} score_sums;
 
-static void add_metric(tally *sums, const char *name, const char *subject, double value) {
+static void add_metric(score_sums *sums, const char *name, const char *subject, double value) {
     sums->metrics[sums->n_metrics++] = (plx_metric){name, subject, value};
 }
 
 static double ratio(double part, double whole) { return whole > 0 ? part / whole : NAN; }
 
-static void count_log_loss(tally *sums, double chance) {
+static void count_log_loss(score_sums *sums, double chance) {
     sums->log_loss -= sums->weight * log(chance < FLT_MIN ? FLT_MIN : chance);
 }
 
-static void count_probability(tally *sums, size_t label, double chance, bool is_positive) {
+static void count_probability(score_sums *sums, size_t label, double chance, bool is_positive) {
     sums->brier += sums->weight * (chance - is_positive) * (chance - is_positive);
     plx_ranking_add(sums->ranking, label, chance, is_positive, sums->weight);
 }
 
-static double f1_of(label_tally label) {
+static double f1_of(label_sums label) {
     return ratio(2 * label.right, label.predicted + label.actual);
 }
 
-static void add_areas(tally *sums, const char *subject, plx_areas areas) {
+static void add_areas(score_sums *sums, const char *subject, plx_areas areas) {
     add_metric(sums, "auc", subject, areas.auc);
     add_metric(sums, "average_precision", subject, areas.average_precision);
 }
 
 /* Gives the mean over the labels that have rows both for and against them. */
-static plx_areas rank_labels(tally *sums, size_t count) {
+static plx_areas rank_labels(score_sums *sums, size_t count) {
     plx_areas sum = {0};
     double n_ranked = 0;
     for (size_t c = 0; c < count; c++) {
@@ -74,7 +74,7 @@ static plx_areas rank_labels(tally *sums, size_t count) {
     return (plx_areas){ratio(sum.auc, n_ranked), ratio(sum.average_precision, n_ranked)};
 }
 
-static void count_class(tally *sums, size_t row, const double *answers) {
+static void count_class(score_sums *sums, size_t row, const double *answers) {
     size_t actual = sums->binding->classes[row], predicted = (size_t)answers[0];
     sums->labels[actual].actual += sums->weight;
     sums->labels[predicted].predicted += sums->weight;
@@ -85,11 +85,11 @@ static void count_class(tally *sums, size_t row, const double *answers) {
     if (sums->confusion) sums->confusion[actual * sums->model->targets->n_labels + predicted]++;
 }
 
-static void score_classes(tally *sums) {
+static void score_classes(score_sums *sums) {
     const plx_model_column *target = sums->model->targets;
     double right = 0, recalls = 0, n_present = 0;
     for (size_t c = 0; c < target->n_labels; c++) {
-        label_tally label = sums->labels[c];
+        label_sums label = sums->labels[c];
         right += label.right;
         if (label.actual > 0) recalls += label.right / label.actual, n_present++;
     }
@@ -102,7 +102,7 @@ static void score_classes(tally *sums) {
     add_areas(sums, NULL, is_binary ? sums->labels[1].areas : mean);
     add_metric(sums, "brier", NULL, ratio(sums->brier, sums->count) / (is_binary ? 2 : 1));
     for (size_t c = 0; c < target->n_labels; c++) {
-        label_tally label = sums->labels[c];
+        label_sums label = sums->labels[c];
         add_metric(sums, "precision", target->labels[c], ratio(label.right, label.predicted));
         add_metric(sums, "recall", target->labels[c], ratio(label.right, label.actual));
         add_metric(sums, "f1", target->labels[c], f1_of(label));
@@ -111,7 +111,7 @@ static void score_classes(tally *sums) {
 }
 
 /* Each target is a label, which is predicted above a probability of a half. */
-static void count_labels(tally *sums, size_t row, const double *answers) {
+static void count_labels(score_sums *sums, size_t row, const double *answers) {
     size_t n_wrong = 0;
     for (size_t t = 0; t < sums->model->info.n_targets; t++) {
         double actual = plx_table_cell(sums->binding->data, row, sums->binding->targets[t].column);
@@ -131,7 +131,7 @@ static void count_labels(tally *sums, size_t row, const double *answers) {
     if (!n_wrong) sums->n_all_right += sums->weight;
 }
 
-static void score_labels(tally *sums) {
+static void score_labels(score_sums *sums) {
     size_t n_targets = sums->model->info.n_targets;
     double n_cells = sums->count * (double)n_targets, f1 = 0, n_defined = 0;
     for (size_t t = 0; t < n_targets; t++) {
@@ -147,7 +147,7 @@ static void score_labels(tally *sums) {
     add_metric(sums, "brier", NULL, ratio(sums->brier, n_cells));
 }
 
-static void count_winner(tally *sums, size_t row, const double *answers) {
+static void count_winner(score_sums *sums, size_t row, const double *answers) {
     size_t n_ones = 0, one = 0, largest = 0;
     for (size_t t = 0; t < sums->model->info.n_targets; t++) {
         double actual = plx_table_cell(sums->binding->data, row, sums->binding->targets[t].column);
@@ -159,12 +159,12 @@ static void count_winner(tally *sums, size_t row, const double *answers) {
     sums->n_won += sums->weight * (n_ones == 1 && largest == one && !isnan(answers[one]));
 }
 
-static void count_errors(tally *sums, size_t row, const double *answers) {
+static void count_errors(score_sums *sums, size_t row, const double *answers) {
     if (sums->weight == 0) return;
     count_winner(sums, row, answers);
     if (sums->ranking) count_labels(sums, row, answers);
     for (size_t t = 0; t < sums->model->info.n_targets; t++) {
-        target_tally *target = &sums->targets[t];
+        target_sums *target = &sums->targets[t];
         double actual = plx_table_cell(sums->binding->data, row, sums->binding->targets[t].column);
         double error = fabs(answers[t] - actual), step = actual - target->mean;
         target->squared += sums->weight * error * error;
@@ -175,7 +175,7 @@ static void count_errors(tally *sums, size_t row, const double *answers) {
     }
 }
 
-static void add_errors(tally *sums, const char *subject, target_tally errors, double count,
+static void add_errors(score_sums *sums, const char *subject, target_sums errors, double count,
                        double r2) {
     add_metric(sums, "rmse", subject, sqrt(ratio(errors.squared, count)));
     add_metric(sums, "mae", subject, ratio(errors.absolute, count));
@@ -183,15 +183,15 @@ static void add_errors(tally *sums, const char *subject, target_tally errors, do
     add_metric(sums, "r2", subject, r2);
 }
 
-static double r2_of(target_tally target) { return 1 - ratio(target.squared, target.spread); }
+static double r2_of(target_sums target) { return 1 - ratio(target.squared, target.spread); }
 
 /* Over several targets the errors are pooled, and r2 is the mean of theirs. */
-static void score_errors(tally *sums) {
+static void score_errors(score_sums *sums) {
     size_t n_targets = sums->model->info.n_targets;
-    target_tally all = {0};
+    target_sums all = {0};
     double r2 = 0;
     for (size_t t = 0; t < n_targets; t++) {
-        target_tally target = sums->targets[t];
+        target_sums target = sums->targets[t];
         all.squared += target.squared;
         all.absolute += target.absolute;
         if (target.largest > all.largest || isnan(target.largest)) all.largest = target.largest;
@@ -223,15 +223,16 @@ bool plx_scores_by_row(const plx_model *model) {
     return !model->kind->score && !plx_has_memory(model);
 }
 
-plx_status plx_tally_begin(plx_tally **out, plx_predictor *predictor, plx_error *err) {
+plx_status plx_score_sums_begin(plx_score_sums **out, plx_predictor *predictor, plx_error *err) {
     const plx_model *model = predictor->model;
     plx_arena *arena = &predictor->scores_owned;
     size_t n_labels = model->targets->n_labels, n_targets = model->info.n_targets;
-    tally sums = {.model = model,
-                  .labels = plx_arena_alloc(arena, n_labels + n_targets, sizeof(label_tally)),
-                  .targets = plx_arena_alloc(arena, n_targets, sizeof(target_tally)),
-                  .metrics = plx_arena_alloc(arena, (2 + n_labels + n_targets) * MAX_METRICS_EACH,
-                                             sizeof(plx_metric))};
+    score_sums sums = {.model = model,
+                       .labels = plx_arena_alloc(arena, n_labels + n_targets, sizeof(label_sums)),
+                       .targets = plx_arena_alloc(arena, n_targets, sizeof(target_sums)),
+                       .metrics =
+                           plx_arena_alloc(arena, (2 + n_labels + n_targets) * MAX_METRICS_EACH,
+                                           sizeof(plx_metric))};
     if (n_labels && n_labels <= MAX_CONFUSED)
         sums.confusion = plx_arena_alloc(arena, n_labels * n_labels, sizeof(uint64_t));
     if (n_labels || is_multi_label(model))
@@ -242,7 +243,7 @@ plx_status plx_tally_begin(plx_tally **out, plx_predictor *predictor, plx_error 
     return PLX_OK;
 }
 
-static plx_status weigh_row(tally *sums, const plx_predictor *predictor, size_t row,
+static plx_status weigh_row(score_sums *sums, const plx_predictor *predictor, size_t row,
                             plx_error *err) {
     const plx_data *data = sums->binding->data;
     size_t column = sums->binding->weight_column;
@@ -258,8 +259,8 @@ static plx_status weigh_row(tally *sums, const plx_predictor *predictor, size_t 
                     plx_table_place(data, row, column).text);
 }
 
-plx_status plx_tally_add(plx_tally *sums, plx_predictor *predictor, const plx_binding *binding,
-                         plx_error *err) {
+plx_status plx_score_sums_add(plx_score_sums *sums, plx_predictor *predictor,
+                              const plx_binding *binding, plx_error *err) {
     const plx_model *model = predictor->model;
     sums->binding = binding;
     sums->n_unseen_labels += binding->n_unseen_labels;
@@ -285,7 +286,7 @@ plx_status plx_tally_add(plx_tally *sums, plx_predictor *predictor, const plx_bi
     return PLX_OK;
 }
 
-bool plx_tally_end(plx_tally *sums, plx_predictor *predictor) {
+bool plx_score_sums_end(plx_score_sums *sums, plx_predictor *predictor) {
     size_t n_labels = sums->model->targets->n_labels;
     (n_labels ? score_classes : score_errors)(sums);
     predictor->scores =
@@ -299,10 +300,10 @@ bool plx_tally_end(plx_tally *sums, plx_predictor *predictor) {
 }
 
 plx_status plx_score_binding(plx_predictor *predictor, const plx_binding *binding, plx_error *err) {
-    tally *sums;
-    PLX_TRY(plx_tally_begin(&sums, predictor, err));
-    PLX_TRY(plx_tally_add(sums, predictor, binding, err));
-    plx_tally_end(sums, predictor);
+    score_sums *sums;
+    PLX_TRY(plx_score_sums_begin(&sums, predictor, err));
+    PLX_TRY(plx_score_sums_add(sums, predictor, binding, err));
+    plx_score_sums_end(sums, predictor);
     return PLX_OK;
 }
 

@@ -108,7 +108,7 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
     job->seed = job->options.seed ? job->options.seed : model->seed;
 
     PLX_TRY(plx_binding_create(&job->binding, model->pipeline, data, true, listener, err));
-    PLX_TRY(plx_recipe_settle(&job->recipe, model, &job->options, job->binding->n_rows, err));
+    PLX_TRY(plx_recipe_resolve(&job->recipe, model, &job->options, job->binding->n_rows, err));
     if (model->recipe.validation_share > 0 && job->recipe.validation_share > 0 &&
         job->seed != model->seed && !model->kind->serial)
         plx_tell(listener, PLX_WARNING,

@@ -14,13 +14,13 @@ void plx_growth_forget(plx_model *model) {
 static void swap(plx_model *model) {
     plx_growth *growth = &model->growth;
     plx_snapshot_swap(growth->net, model->net);
-    growth->holds = growth->holds == PLX_SPARE_BEST ? PLX_SPARE_LATEST : PLX_SPARE_BEST;
+    growth->holds = growth->holds == PLX_SAVED_BEST ? PLX_SAVED_LATEST : PLX_SAVED_BEST;
 }
 
 static plx_status keep_best(plx_model *model, uint64_t epoch, double loss, plx_error *err) {
     plx_growth *growth = &model->growth;
     PLX_TRY(plx_snapshot_take(&growth->net, model->net, err));
-    growth->holds = PLX_SPARE_BEST;
+    growth->holds = PLX_SAVED_BEST;
     growth->best_epoch = growth->patience_baseline = epoch;
     growth->best_loss = loss;
     return PLX_OK;
@@ -31,7 +31,7 @@ static plx_status keep_best(plx_model *model, uint64_t epoch, double loss, plx_e
 static plx_status resume(plx_model *model, const plx_patterns *validation, plx_error *err) {
     plx_growth *growth = &model->growth;
     uint64_t epoch = model->checkpoint.epoch;
-    bool has_latest = growth->holds == PLX_SPARE_BEST;
+    bool has_latest = growth->holds == PLX_SAVED_BEST;
     double loss;
     if (!epoch) return PLX_OK;
     if (growth->net) {
@@ -91,7 +91,7 @@ void plx_growth_finish(plx_model *model) {
         growth->patience_baseline = model->checkpoint.epoch;
         growth->has_stalled = false;
     }
-    if (growth->holds == PLX_SPARE_BEST) swap(model);
-    plx_model_settle_on_net(model, growth->best_epoch, growth->best_loss);
+    if (growth->holds == PLX_SAVED_BEST) swap(model);
+    plx_model_keep_net_as_best(model, growth->best_epoch, growth->best_loss);
     if (growth->best_epoch == model->checkpoint.epoch) plx_growth_forget(model);
 }

@@ -61,7 +61,7 @@ typedef enum plx_target_use {
 
 typedef struct plx_kind {
     plx_entry entry;    /* a parameter whose default is NaN is drawn from the data by `build` */
-    size_t n_tunable;   /* so many of the last parameters only govern the answers */
+    size_t n_tunable;   /* this many of the last parameters only govern the answers */
     bool takes_cluster; /* its fit works across the ranks of model->cluster */
     plx_target_use target;
     plx_scaling scaling; /* its default, if not the pipeline's own */
@@ -79,7 +79,7 @@ typedef struct plx_kind {
     /* Adds to what plx_model_describe tells. */
     void (*describe)(const plx_model *model, plx_model_info *info);
 
-    /* The recipe for a first fit on so many rows; last_epoch is a count of epochs. */
+    /* The recipe for a first fit on this many rows; last_epoch is a count of epochs. */
     plx_recipe (*advise)(const plx_model *model, size_t n_rows);
     /* In place of plx_fit_by_trainer, which it may call. A fit without a trainer records its course
      * in model->checkpoint (epoch, steps, position, count, sums, scalars, curve) and model->recipe

@@ -23,7 +23,7 @@ static inline uint32_t *plx_array_wholes(const plx_model_array *array) {
 /* See growth.h. */
 typedef struct plx_growth {
     plx_net *net;
-    plx_spare holds;
+    plx_saved_weights holds;
     uint64_t best_epoch, patience_baseline;
     double best_loss;
     bool has_stalled;

@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "graph/functions.h"
-#include "math/transfers.h"
+#include "math/activations.h"
 
 #define SLACK 0.05f
 
@@ -17,11 +17,11 @@ static range range_of(const plx_net *net, const plx_unit_record *unit) {
     float bias = *plx_param(&net->weights, unit->bias), derivative;
     range found = {INFINITY, -INFINITY};
     if (function && function->extra == PLX_EXTRA_SOFTMAX) return (range){0, 1};
-    if (!function || function->extra || function->gather || function->transfer == PLX_TRANSFER_gain)
+    if (!function || function->extra || function->gather || function->act == PLX_ACT_gain)
         return (range){-INFINITY, INFINITY};
     for (int step = -200; step <= 200; step++) {
         float sum = sinhf((float)step / 10) - bias;
-        float value = plx_transfer_apply(function->transfer, sum, bias, &derivative);
+        float value = plx_act_apply(function->act, sum, bias, &derivative);
         found = (range){fminf(found.min, value), fmaxf(found.max, value)};
     }
     return (range){found.min < -1e6f ? -INFINITY : found.min,

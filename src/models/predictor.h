@@ -50,11 +50,11 @@ plx_status plx_predictor_bind_batch(plx_predictor *predictor, const plx_data *da
 
 /* Scores that are summed over any number of tables, for a model that is scored row by row. They lie
  * in scores_owned. The end fills in predictor->scores, and says whether any row was scored. */
-typedef struct plx_tally plx_tally;
+typedef struct plx_score_sums plx_score_sums;
 bool plx_scores_by_row(const plx_model *model);
-plx_status plx_tally_begin(plx_tally **out, plx_predictor *predictor, plx_error *err);
-plx_status plx_tally_add(plx_tally *sums, plx_predictor *predictor, const plx_binding *binding,
-                         plx_error *err);
-bool plx_tally_end(plx_tally *sums, plx_predictor *predictor);
+plx_status plx_score_sums_begin(plx_score_sums **out, plx_predictor *predictor, plx_error *err);
+plx_status plx_score_sums_add(plx_score_sums *sums, plx_predictor *predictor,
+                              const plx_binding *binding, plx_error *err);
+bool plx_score_sums_end(plx_score_sums *sums, plx_predictor *predictor);
 
 #endif

@@ -22,7 +22,7 @@ plx_status plx_kind_check_projection(const plx_kind *kind, plx_error *err) {
     const char *reason = NULL;
     if (kind == &plx_art1_kind || kind == &plx_artmap_kind) reason = "takes only 0 and 1";
     if (kind == &plx_hopfield_kind || kind == &plx_rbm_kind)
-        reason = "has a unit for each column, and answers with them";
+        reason = "has a unit for each column, and predicts them";
     if (!reason) return PLX_OK;
     return plx_fail(err, PLX_ERR_ARGUMENT,
                     "a model of the kind %s %s, so it can have no PCA, linear map or normalisation",

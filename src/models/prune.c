@@ -8,7 +8,7 @@
 #include "train/pruning/pruner.h"
 #include "train/rule.h"
 
-/* What is removed is judged on an even sample of the training rows. */
+/* What is removed is scored on an even sample of the training rows. */
 enum { MAX_SAMPLED = 1000, ROUND_IS_ONE_IN = 5, FINEST_ROUND = 200 };
 
 typedef struct pruning {
@@ -19,7 +19,7 @@ typedef struct pruning {
     plx_listener listener;
     plx_binding *binding, *validation_binding;
     plx_split split;
-    plx_patterns *sample, *judged;
+    plx_patterns *sample, *scored;
     plx_pruner *pruner;
 } pruning;
 
@@ -36,7 +36,7 @@ static plx_status make_patterns(pruning *job, plx_error *err) {
                                    true, NULL, err));
         binding = job->validation_binding;
     }
-    PLX_TRY(plx_binding_patterns(&job->judged, binding, split->n_held_out ? split->held_out : NULL,
+    PLX_TRY(plx_binding_patterns(&job->scored, binding, split->n_held_out ? split->held_out : NULL,
                                  split->n_held_out, model->class_weights, err));
     size_t count = plx_min(split->n_training, MAX_SAMPLED);
     for (size_t i = 0; i < count; i++)
@@ -53,7 +53,7 @@ static plx_status measure(const pruning *job, double *loss, plx_error *err) {
                                    .device = job->fit.device,
                                    .threads = job->fit.threads};
     PLX_TRY(plx_trainer_create(&trainer, job->model->net, &options, err));
-    plx_status st = plx_trainer_test(trainer, job->judged, loss, err);
+    plx_status st = plx_trainer_test(trainer, job->scored, loss, err);
     plx_trainer_destroy(trainer);
     return st;
 }
@@ -83,7 +83,7 @@ static plx_status try_round(pruning *job, size_t count, double limit, double *lo
     plx_pruner_undo(job->pruner, NULL);
     model->recipe.last_epoch = model->checkpoint.epoch = epoch;
     if (model->recipe.outcome != PLX_INTERRUPTED) model->recipe.outcome = PLX_FINISHED;
-    plx_model_settle_on_net(model, epoch, *loss);
+    plx_model_keep_net_as_best(model, epoch, *loss);
     return st == PLX_ERR_DIVERGED ? PLX_OK : st;
 }
 
@@ -158,7 +158,7 @@ plx_status plx_model_prune(plx_model *model, const plx_data *data, const plx_fit
     if (st == PLX_OK) st = prune(&job, err);
     plx_pruner_destroy(job.pruner);
     plx_patterns_destroy(job.sample);
-    plx_patterns_destroy(job.judged);
+    plx_patterns_destroy(job.scored);
     plx_binding_destroy(job.binding);
     plx_binding_destroy(job.validation_binding);
     free(job.split.training);

@@ -37,7 +37,7 @@ struct plx_ranking {
     label_ranking *labels;
     plx_curves *curves;
     size_t n_labels, n_rows, capacity, n_bins;
-    entry *spare; /* for sorting */
+    entry *scratch; /* for sorting */
 };
 
 plx_ranking *plx_ranking_create(size_t n_labels, plx_arena *arena) {
@@ -91,7 +91,7 @@ bool plx_ranking_reserve(plx_ranking *self, size_t n_rows) {
         if (label->count) memcpy(entries, label->entries, label->count * sizeof *entries);
         label->entries = entries;
     }
-    self->spare = entries;
+    self->scratch = entries;
     return true;
 }
 
@@ -179,7 +179,7 @@ plx_areas plx_ranking_finish(plx_ranking *self, size_t k) {
     sweep s = {.total = label->total, .points = label->points};
     for (size_t b = self->n_bins; b--;) pass(&s, label->bins[b]);
     size_t left = self->n_bins ? 0 : label->count;
-    sort(label->entries, self->spare, left);
+    sort(label->entries, self->scratch, left);
     while (left) {
         mass tied = {0};
         for (uint32_t key = label->entries[left - 1].key;

@@ -18,7 +18,7 @@ typedef struct plx_areas {
 
 /* It lies in the arena. NULL if memory runs out. */
 plx_ranking *plx_ranking_create(size_t n_labels, plx_arena *arena);
-/* Makes room for so many more rows. False if memory runs out. */
+/* Makes room for this many more rows. False if memory runs out. */
 bool plx_ranking_reserve(plx_ranking *ranking, size_t n_rows);
 void plx_ranking_add(plx_ranking *ranking, size_t label, double probability, bool is_positive,
                      double weight);

@@ -107,9 +107,9 @@ static plx_status carry_settings(plx_recipe *recipe, const plx_recipe *last,
 }
 
 /* Parameters and a batch that suit one rule mean nothing to another. */
-static plx_status settle_rule(plx_recipe *recipe, const plx_recipe *advice, const char *name,
-                              const plx_model *model, size_t n_rows, const plx_fit_options *options,
-                              plx_error *err) {
+static plx_status choose_optimizer(plx_recipe *recipe, const plx_recipe *advice, const char *name,
+                                   const plx_model *model, size_t n_rows,
+                                   const plx_fit_options *options, plx_error *err) {
     const plx_rule *rule;
     PLX_TRY(find_rule(name ? name : recipe->rule, &rule, err));
     if (strcmp(rule->entry.name, recipe->rule) != 0) {
@@ -134,7 +134,7 @@ static plx_status settle_rule(plx_recipe *recipe, const plx_recipe *advice, cons
     return PLX_OK;
 }
 
-static plx_status settle_validation(plx_recipe *recipe, const plx_fit_options *options,
+static plx_status choose_validation(plx_recipe *recipe, const plx_fit_options *options,
                                     plx_error *err) {
     double share = options->validation_share;
     if (share != PLX_NO_VALIDATION && !(share >= 0 && share < 1))
@@ -147,7 +147,7 @@ static plx_status settle_validation(plx_recipe *recipe, const plx_fit_options *o
     return PLX_OK;
 }
 
-static void settle_stop(plx_recipe *recipe, const plx_recipe *advice, uint64_t epoch,
+static void choose_stop(plx_recipe *recipe, const plx_recipe *advice, uint64_t epoch,
                         const plx_fit_options *options) {
     bool unfinished = (recipe->outcome == PLX_INTERRUPTED || recipe->outcome == PLX_RUNNING) &&
                       epoch < recipe->last_epoch;
@@ -174,8 +174,8 @@ static const char *rule_of_net(const plx_net *net, const plx_recipe *advice,
     return NULL;
 }
 
-plx_status plx_recipe_settle(plx_recipe *recipe, const plx_model *model,
-                             const plx_fit_options *options, size_t n_rows, plx_error *err) {
+plx_status plx_recipe_resolve(plx_recipe *recipe, const plx_model *model,
+                              const plx_fit_options *options, size_t n_rows, plx_error *err) {
     plx_recipe advice = model->kind->advise(model, n_rows);
     const char *rule = options->rule;
     *recipe = model->recipe;
@@ -184,8 +184,8 @@ plx_status plx_recipe_settle(plx_recipe *recipe, const plx_model *model,
         recipe->last_epoch = 0;
         if (!rule) rule = rule_of_net(model->net, &advice, &options->listener);
     }
-    PLX_TRY(settle_rule(recipe, &advice, rule, model, n_rows, options, err));
-    PLX_TRY(settle_validation(recipe, options, err));
+    PLX_TRY(choose_optimizer(recipe, &advice, rule, model, n_rows, options, err));
+    PLX_TRY(choose_validation(recipe, options, err));
     const plx_rule *chosen;
     PLX_TRY(find_rule(recipe->rule, &chosen, err));
     bool is_advised = strcmp(recipe->rule, advice.rule) == 0;
@@ -194,7 +194,7 @@ plx_status plx_recipe_settle(plx_recipe *recipe, const plx_model *model,
         advice.last_epoch =
             plx_max(advice.last_epoch, plx_min(plx_max(CLASSIC_ROWS / n_rows, 300), 10000));
     if (!is_advised && chosen->epochs) advice.last_epoch = chosen->epochs;
-    settle_stop(recipe, &advice, model->checkpoint.epoch, options);
+    choose_stop(recipe, &advice, model->checkpoint.epoch, options);
     /* Whoever says when to stop, or on which rows, gets just that. */
     if (!is_advised || options->epochs || options->patience || options->validation ||
         options->validation_share != 0)

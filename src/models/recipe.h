@@ -4,8 +4,8 @@
 
 #include "models/model.h"
 
-plx_status plx_recipe_settle(plx_recipe *recipe, const plx_model *model,
-                             const plx_fit_options *options, size_t n_rows, plx_error *err);
+plx_status plx_recipe_resolve(plx_recipe *recipe, const plx_model *model,
+                              const plx_fit_options *options, size_t n_rows, plx_error *err);
 
 /* Takes over the defaults that a trainer has filled in. */
 void plx_recipe_record(plx_recipe *recipe, const plx_trainer_options *in_force);

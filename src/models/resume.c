@@ -8,20 +8,20 @@
 
 void plx_checkpoint_release(plx_checkpoint *checkpoint) {
     for (size_t i = 0; i < PLX_MAX_SAVED_STATES; i++) plx_params_free(&checkpoint->states[i]);
-    plx_params_free(&checkpoint->spare);
+    plx_params_free(&checkpoint->saved);
     free(checkpoint->curve);
     checkpoint->curve = NULL, checkpoint->curve_capacity = 0;
 }
 
 static void forget_best(plx_checkpoint *view) {
-    view->spare_holds = PLX_SPARE_NONE;
-    view->spare = (plx_params){0};
+    view->saved_kind = PLX_SAVED_NONE;
+    view->saved = (plx_params){0};
     view->best_loss = view->mark = view->untrained_loss = NAN;
     view->best_epoch = view->mark_epoch = view->epoch;
-    view->judge = 0;
+    view->loss_fingerprint = 0;
 }
 
-/* As a live trainer does. Going back to the spare weights would undo the caller's edit. */
+/* As a live trainer does. Going back to the saved weights would undo the caller's edit. */
 static void follow_edit(plx_checkpoint *view, const char *name) {
     const plx_rule *rule = plx_rule_named(name);
     forget_best(view);
@@ -65,13 +65,13 @@ static plx_status restore(plx_checkpoint *to, const plx_model *model, const plx_
     bool copied = plx_reserve(&to->curve, &to->curve_capacity, from.epoch);
     for (size_t i = 0; same_rule && i < from.n_states; i++)
         copied = copied && copy_params(&to->states[i], &from.states[i], model->net);
-    if (from.spare_holds) copied = copied && copy_params(&to->spare, &from.spare, model->net);
+    if (from.saved_kind) copied = copied && copy_params(&to->saved, &from.saved, model->net);
     if (!copied) return plx_fail_memory(err);
     if (from.epoch) memcpy(to->curve, from.curve, from.epoch * sizeof *to->curve);
 
     from.n_states = to->n_states;
     memcpy(from.states, to->states, sizeof from.states);
-    from.spare = to->spare;
+    from.saved = to->saved;
     from.curve = to->curve, from.curve_capacity = to->curve_capacity;
     *to = from;
     return PLX_OK;
@@ -84,9 +84,9 @@ plx_status plx_model_hand_over(plx_model *model, plx_trainer *trainer, const plx
     if (model->recipe.rule) PLX_TRY(restore(live, model, next, err));
     /* The curve stays, for those who describe the model in a progress callback. */
     for (size_t i = 0; i < PLX_MAX_SAVED_STATES; i++) plx_params_free(&model->checkpoint.states[i]);
-    plx_params_free(&model->checkpoint.spare);
+    plx_params_free(&model->checkpoint.saved);
     model->checkpoint.n_states = 0;
-    model->checkpoint.spare_holds = PLX_SPARE_NONE;
+    model->checkpoint.saved_kind = PLX_SAVED_NONE;
     model->trainer = trainer;
     return PLX_OK;
 }
@@ -103,10 +103,10 @@ plx_status plx_model_take_back(plx_model *model, plx_error *err) {
     return PLX_OK;
 }
 
-void plx_model_settle_on_net(plx_model *model, uint64_t best_epoch, double best_loss) {
+void plx_model_keep_net_as_best(plx_model *model, uint64_t best_epoch, double best_loss) {
     plx_checkpoint *at = &model->checkpoint;
     for (size_t i = 0; i < PLX_MAX_SAVED_STATES; i++) plx_params_free(&at->states[i]);
-    plx_params_free(&at->spare);
+    plx_params_free(&at->saved);
     forget_best(at);
     memset(at->scalars, 0, sizeof at->scalars);
     at->n_states = 0, at->steps = at->position = 0, at->loss_sum = at->weight_sum = 0;

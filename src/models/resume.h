@@ -16,6 +16,6 @@ plx_status plx_model_checkpoint(const plx_model *model, plx_checkpoint *view, pl
 void plx_checkpoint_release(plx_checkpoint *checkpoint);
 /* After the net has been put back to an earlier wiring: the rule starts afresh, and these weights
  * are the best. */
-void plx_model_settle_on_net(plx_model *model, uint64_t best_epoch, double best_loss);
+void plx_model_keep_net_as_best(plx_model *model, uint64_t best_epoch, double best_loss);
 
 #endif

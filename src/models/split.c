@@ -3,16 +3,16 @@
 #include "core/error.h"
 #include "math/philox.h"
 
-typedef struct class_tally {
+typedef struct class_sums {
     size_t rows, quota;
-} class_tally;
+} class_sums;
 
 static uint32_t class_of(const plx_binding *binding, uint32_t row) {
     return binding->classes ? binding->classes[row] : 0;
 }
 
 /* What one class's quota loses or gains by rounding is carried on to the next. */
-static size_t set_quotas(class_tally *classes, size_t n_classes, double share) {
+static size_t set_quotas(class_sums *classes, size_t n_classes, double share) {
     size_t rows = 0, held_out = 0;
     for (size_t c = 0; c < n_classes; c++) {
         if (!classes[c].rows) continue;
@@ -25,12 +25,11 @@ static size_t set_quotas(class_tally *classes, size_t n_classes, double share) {
 }
 
 /* Selection sampling: a row is taken with the chance quota / rows left (Knuth's Algorithm S). */
-static void deal(plx_split *split, const plx_binding *binding, class_tally *classes,
-                 uint64_t seed) {
+static void deal(plx_split *split, const plx_binding *binding, class_sums *classes, uint64_t seed) {
     plx_random random = plx_random_start(seed, PLX_DRAW_SPLIT, 0);
     for (size_t i = 0; i < binding->n_rows; i++) {
         uint32_t row = binding->rows[i];
-        class_tally *left = &classes[class_of(binding, row)];
+        class_sums *left = &classes[class_of(binding, row)];
         if (left->quota && plx_random_below(&random, (uint32_t)left->rows) < left->quota) {
             split->held_out[split->n_held_out++] = row;
             left->quota--;
@@ -46,7 +45,7 @@ plx_status plx_split_rows(plx_split *split, const plx_binding *binding, double s
     if (binding->pipeline->group && share > 0)
         return plx_split_groups(split, binding, share, seed, err);
     size_t n_classes = binding->classes ? binding->pipeline->n_outputs : 1;
-    class_tally *classes = plx_calloc(n_classes, sizeof *classes);
+    class_sums *classes = plx_calloc(n_classes, sizeof *classes);
     *split = (plx_split){.training = plx_calloc(binding->n_rows, sizeof(uint32_t))};
     plx_status status = classes && split->training ? PLX_OK : plx_fail_memory(err);
     if (status == PLX_OK) {

@@ -19,7 +19,7 @@ plx_status plx_split_rows(plx_split *split, const plx_binding *binding, double s
 plx_status plx_split_folds(uint16_t *folds, const plx_binding *binding, size_t n_folds,
                            uint64_t seed, plx_error *err);
 
-/* So many folds, or as many as there are rows or groups. */
+/* This many folds, or as many as there are rows or groups. */
 static inline size_t plx_feasible_folds(const plx_binding *binding, size_t n_folds) {
     return plx_min(n_folds, binding->grouped ? plx_max(binding->n_groups, 2) : binding->n_rows);
 }

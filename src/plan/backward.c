@@ -42,7 +42,7 @@ static void add_gradient(const deriver *self, plx_op op) {
         op.kind = PLX_OP_SPARSE;
         if (op.partials) op.slots = op.partials;
     }
-    bool is_idle_bias = stage->products->partials && stage->transfer == PLX_TRANSFER_sum;
+    bool is_idle_bias = stage->products->partials && stage->act == PLX_ACT_sum;
     if (op.segment == stage->biases && stage->products->kind == PLX_OP_CONVOLUTION) return;
     if (op.segment == stage->biases) {
         op.kind = PLX_OP_ACTIVATE;

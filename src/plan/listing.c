@@ -20,7 +20,7 @@ typedef struct lister {
 } lister;
 
 #define T(name, activation, derivative) #name,
-static const char *const formulas[] = {PLX_TRANSFERS(T)};
+static const char *const formulas[] = {PLX_ACT_TABLE(T)};
 #undef T
 #define O(name, output) #name,
 static const char *const output_functions[] = {PLX_OUTPUTS(O)};
@@ -154,7 +154,7 @@ static void add_op(const lister *self, const plx_op *op) {
         add_by_unit(self, op, out, "normalise");
         break;
     case PLX_OP_ACTIVATE:
-        out.function = formulas[stage->transfer];
+        out.function = formulas[stage->act];
         add_by_unit(self, op, out, "activate");
         break;
     case PLX_OP_EMIT:
@@ -192,9 +192,9 @@ static void add_carry(const lister *self) {
         float *bias = &weights[n_links + c];
         starts[c + 1] = carrier->end;
         *bias = weight_at(self, self->net->units[carrier->unit].bias);
-        if (carrier->transfer != PLX_TRANSFER_sum)
-            add(self, (plx_operation){"activate", formulas[carrier->transfer], .to = to + c,
-                                      .n_to = 1, .n_weights = 1, .weights = bias});
+        if (carrier->act != PLX_ACT_sum)
+            add(self, (plx_operation){"activate", formulas[carrier->act], .to = to + c, .n_to = 1,
+                                      .n_weights = 1, .weights = bias});
         add_emit(self, to + c, carrier->output);
     }
     add(self, (plx_operation){"carry", .to = to, .n_to = carry->count});

@@ -13,7 +13,7 @@
 
 #include "graph/fan_in.h"
 #include "graph/head.h"
-#include "math/transfers.h"
+#include "math/activations.h"
 #include "plan/operations.h"
 #include "runtime/collectives.h"
 
@@ -41,11 +41,11 @@ typedef struct plx_op plx_op;
 
 typedef struct plx_stage {
     size_t slot, count;
-    size_t steps; /* in a time-delay net: so many times `count` units, each step padded; else 1 */
+    size_t steps; /* in a time-delay net: N times `count` units, each step padded; else 1 */
     const plx_unit *units;
     uint32_t group; /* of its first unit */
     plx_stage_role role;
-    plx_transfer transfer;
+    plx_act act;
     plx_extra extra;
     bool is_irregular;                 /* its units are more than weighted sums */
     bool is_read;                      /* some link leaves it */
@@ -98,7 +98,7 @@ typedef enum plx_recurrence {
 typedef struct plx_carrier {
     plx_unit unit;
     uint32_t end; /* of its links, which start at the last carrier's end */
-    plx_transfer transfer;
+    plx_act act;
     plx_output output;
 } plx_carrier;
 

@@ -74,7 +74,7 @@ static void find_kinds(const plx_plan *plan, const plx_unit *order, size_t count
     for (size_t n = 0; n < count; n++) {
         const plx_unit_record *unit = &net->units[order[n]];
         const plx_activation *function = plx_activation_at(unit->activation);
-        kinds[order[n]] = function->transfer | (plx_is_output(unit) ? KIND_OUTPUT : 0) |
+        kinds[order[n]] = function->act | (plx_is_output(unit) ? KIND_OUTPUT : 0) |
                           (is_irregular(net, order[n]) ? KIND_IRREGULAR : 0) |
                           function->extra * KIND_EXTRA;
         if (function->extra < PLX_EXTRA_LAYER) continue;
@@ -130,7 +130,7 @@ static void describe_computed(plx_compiler *compiler, plx_stage *stage) {
     plx_plan *plan = compiler->plan;
     const plx_net *net = plan->net;
     const plx_activation *function = plx_activation_at(net->units[*stage->units].activation);
-    stage->transfer = function->transfer;
+    stage->act = function->act;
     stage->extra = function->extra;
     if (!plx_add_segment(plan, stage->count, PLX_NOWHERE, &stage->biases)) return;
     plx_segment *biases = &plan->segments[stage->biases];

@@ -67,7 +67,7 @@ static bool make_step(plx_plan *plan, const plx_net *net, const bool *is_carried
         if (!is_carried[u]) continue;
         readings[u] = (plx_unit)step->n_units++;
         units[readings[u]] = (plx_unit_record){.role = PLX_CONSTANT};
-        carry->carriers[carry->count++] = (plx_carrier){.unit = u, .transfer = PLX_TRANSFER_sum};
+        carry->carriers[carry->count++] = (plx_carrier){.unit = u, .act = PLX_ACT_sum};
     }
     redirect_links(step, readings, &plan->arena);
     plan->net = step;
@@ -102,9 +102,9 @@ static plx_status list_context(plx_compiler *compiler, plx_carrier *carrier, plx
     const plx_activation *function = plx_activation_at(unit->activation);
     if (!plx_gathers_plainly(net, carrier->unit) || function->extra)
         return plx_fail(err, PLX_ERR_UNSUPPORTED, "a context unit must take a plain weighted sum");
-    carrier->transfer = function->transfer;
+    carrier->act = function->act;
     carrier->output = unit->output;
-    if (carrier->transfer != PLX_TRANSFER_sum || carrier->output) carry->is_plain = false;
+    if (carrier->act != PLX_ACT_sum || carrier->output) carry->is_plain = false;
     for (size_t i = 0, count = plx_fan_in_list(&compiler->links, carrier->unit); i < count; i++) {
         plx_unit source = compiler->links.list[i].source;
         if (source < net->n_units)

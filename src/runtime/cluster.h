@@ -53,7 +53,7 @@ typedef struct plx_share {
     size_t first, count;
 } plx_share;
 
-/* This rank's even share of so many things. */
+/* This rank's even share of this many things. */
 static inline plx_share plx_cluster_share(const plx_cluster *cluster, size_t count) {
     size_t rank = plx_cluster_rank(cluster), size = plx_cluster_size(cluster);
     size_t first = count * rank / size;

@@ -1,6 +1,6 @@
-/* Each lane has a range of tasks, from which any thread may claim. The caller works too, and waits
- * only for tasks that are under way, never for a worker to wake. So a busy machine costs no more
- * than running alone, and a forked child, which has no workers, simply does all the tasks. */
+/* Each worker has a range of tasks, from which any thread may claim. The caller works too, and
+ * waits only for tasks that are under way, never for a worker to wake. So a busy machine costs no
+ * more than running alone, and a forked child, which has no workers, simply does all the tasks. */
 #include "runtime/pool.h"
 
 #include <pthread.h>
@@ -18,13 +18,13 @@
 /* An idle thread spins, then yields, and then a worker sleeps: after about a millisecond in all. */
 enum { SPINS = 2000, YIELDS = 1000 };
 
-typedef struct lane {
+typedef struct worker {
     alignas(64) _Atomic uint64_t range; /* the end in the high half, the next task in the low */
     alignas(64) atomic_bool asleep;
     sem_t wake;
     pthread_t thread;
     plx_pool *pool;
-} lane;
+} worker;
 
 struct plx_pool {
     alignas(64) atomic_uint job; /* rises with each call */
@@ -32,7 +32,7 @@ struct plx_pool {
     plx_task_fn run;
     void *context;
     size_t n_workers, n_started;
-    lane *lanes;
+    worker *workers;
     pid_t process;
     plx_arena arena;
     alignas(64) atomic_size_t unfinished;
@@ -51,7 +51,7 @@ void plx_idle(unsigned round) {
 }
 
 /* The owner takes from the front and thieves from the back, so each keeps to its usual tasks. */
-static bool claim(lane *from, bool is_owner, size_t *task) {
+static bool claim(worker *from, bool is_owner, size_t *task) {
     uint64_t range = atomic_load(&from->range);
     while ((uint32_t)range < range >> 32) {
         uint64_t rest = is_owner ? range + 1 : range - ((uint64_t)1 << 32);
@@ -67,12 +67,12 @@ static bool claim(lane *from, bool is_owner, size_t *task) {
 static void work(plx_pool *pool, size_t own) {
     size_t done = 0, task;
     for (size_t i = 0; i < pool->n_workers; i++)
-        for (; claim(&pool->lanes[(own + i) % pool->n_workers], i == 0, &task); done++)
+        for (; claim(&pool->workers[(own + i) % pool->n_workers], i == 0, &task); done++)
             pool->run(pool->context, task, own);
     if (done) atomic_fetch_sub(&pool->unfinished, done);
 }
 
-static void await_job(lane *self, unsigned seen) {
+static void await_job(worker *self, unsigned seen) {
     for (unsigned round = 0; atomic_load(&self->pool->job) == seen; round++) {
         if (round < SPINS + YIELDS && seen) {
             plx_idle(round);
@@ -84,23 +84,24 @@ static void await_job(lane *self, unsigned seen) {
     }
 }
 
-static void *worker(void *argument) {
-    lane *self = argument;
+static void *run_worker(void *argument) {
+    worker *self = argument;
     plx_pool *pool = self->pool;
     plx_flush_denormals();
     for (unsigned seen = 0;;) {
         await_job(self, seen);
         seen = atomic_load(&pool->job);
         if (atomic_load(&pool->closing)) return NULL;
-        work(pool, (size_t)(self - pool->lanes));
+        work(pool, (size_t)(self - pool->workers));
     }
 }
 
 static void announce(plx_pool *pool, size_t n_workers) {
     atomic_fetch_add(&pool->job, 1);
     for (size_t i = 1; i < n_workers; i++)
-        if (atomic_load(&pool->lanes[i].asleep) && atomic_exchange(&pool->lanes[i].asleep, false))
-            sem_post(&pool->lanes[i].wake);
+        if (atomic_load(&pool->workers[i].asleep) &&
+            atomic_exchange(&pool->workers[i].asleep, false))
+            sem_post(&pool->workers[i].wake);
 }
 
 void plx_parallel_for(plx_pool *pool, size_t count, plx_task_fn run, void *context) {
@@ -112,7 +113,7 @@ void plx_parallel_for(plx_pool *pool, size_t count, plx_task_fn run, void *conte
     pool->run = run, pool->context = context;
     atomic_store(&pool->unfinished, count);
     for (size_t i = 0; i < n_workers; i++)
-        atomic_store(&pool->lanes[i].range,
+        atomic_store(&pool->workers[i].range,
                      (uint64_t)(count * (i + 1) / n_workers) << 32 | count * i / n_workers);
     announce(pool, n_workers);
     work(pool, 0);
@@ -128,17 +129,17 @@ static size_t usable_cores(void) {
     return online > 0 ? plx_min((size_t)online, PLX_MAX_THREADS) : 1;
 }
 
-/* Signals are the host program's, so workers block them all. Lanes that get no thread do no harm.
+/* Signals are the host program's, so workers block them all. Workers that get no thread do no harm.
  */
 static void start_workers(plx_pool *pool) {
     sigset_t all, callers;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &callers);
     for (pool->n_started = 1; pool->n_started < pool->n_workers; pool->n_started++) {
-        lane *next = &pool->lanes[pool->n_started];
+        worker *next = &pool->workers[pool->n_started];
         next->pool = pool;
         if (sem_init(&next->wake, 0, 0) != 0) break;
-        if (pthread_create(&next->thread, NULL, worker, next) != 0) {
+        if (pthread_create(&next->thread, NULL, run_worker, next) != 0) {
             sem_destroy(&next->wake);
             break;
         }
@@ -155,12 +156,13 @@ plx_status plx_pool_create(plx_pool **out, int64_t threads, plx_error *err) {
     if (n_workers < 2) return PLX_OK;
     plx_arena arena = {0};
     plx_pool *pool = plx_arena_alloc(&arena, 1, sizeof *pool);
-    lane *lanes = plx_arena_alloc(&arena, n_workers, sizeof *lanes);
-    if (!pool || !lanes) {
+    worker *workers = plx_arena_alloc(&arena, n_workers, sizeof *workers);
+    if (!pool || !workers) {
         plx_arena_free(&arena);
         return plx_fail_memory(err);
     }
-    pool->arena = arena, pool->lanes = lanes, pool->n_workers = n_workers, pool->process = getpid();
+    pool->arena = arena, pool->workers = workers, pool->n_workers = n_workers,
+    pool->process = getpid();
     start_workers(pool);
     *out = pool;
     return PLX_OK;
@@ -172,8 +174,8 @@ void plx_pool_destroy(plx_pool *pool) {
         atomic_store(&pool->closing, true);
         announce(pool, pool->n_started);
         for (size_t i = 1; i < pool->n_started; i++) {
-            pthread_join(pool->lanes[i].thread, NULL);
-            sem_destroy(&pool->lanes[i].wake);
+            pthread_join(pool->workers[i].thread, NULL);
+            sem_destroy(&pool->workers[i].wake);
         }
     }
     plx_arena arena = pool->arena;

@@ -35,24 +35,24 @@ plx_status plx_keep_best(plx_trainer *trainer, const plx_params *weights, double
     plx_checkpoint *at = &trainer->at;
     at->best_loss = loss, at->best_epoch = at->epoch;
     if (trainer->options.unguarded) return PLX_OK;
-    if (!plx_params_fit(&at->spare, weights)) return plx_fail_memory(err);
-    plx_params_copy(&at->spare, weights);
-    at->spare_holds = PLX_SPARE_BEST;
+    if (!plx_params_fit(&at->saved, weights)) return plx_fail_memory(err);
+    plx_params_copy(&at->saved, weights);
+    at->saved_kind = PLX_SAVED_BEST;
     return PLX_OK;
 }
 
 void plx_swap_best(plx_trainer *trainer) {
     plx_checkpoint *at = &trainer->at;
     plx_trainer_store(trainer);
-    plx_params_swap(&trainer->net->weights, &at->spare);
-    at->spare_holds = at->spare_holds == PLX_SPARE_BEST ? PLX_SPARE_LATEST : PLX_SPARE_BEST;
+    plx_params_swap(&trainer->net->weights, &at->saved);
+    at->saved_kind = at->saved_kind == PLX_SAVED_BEST ? PLX_SAVED_LATEST : PLX_SAVED_BEST;
     plx_trainer_load(trainer);
 }
 
 /* Afterwards the net has the latest weights. */
 static plx_status measure_best(plx_trainer *trainer, const plx_patterns *patterns, double *loss,
                                plx_error *err) {
-    if (trainer->at.spare_holds == PLX_SPARE_BEST) plx_swap_best(trainer);
+    if (trainer->at.saved_kind == PLX_SAVED_BEST) plx_swap_best(trainer);
     plx_status st = plx_trainer_measure(trainer, patterns, false, loss, err);
     plx_swap_best(trainer);
     return st;
@@ -78,18 +78,18 @@ plx_status plx_measure_baseline(plx_trainer *trainer, const plx_patterns *patter
         loss = NAN; /* a sample's loss is no mark for an epoch's */
     at->mark = loss, at->mark_epoch = at->epoch;
     PLX_TRY(plx_keep_best(trainer, &trainer->net->weights, loss, err));
-    at->judge = fingerprint(patterns, run);
+    at->loss_fingerprint = fingerprint(patterns, run);
     return PLX_OK;
 }
 
 plx_status plx_resume_baseline(plx_trainer *trainer, const plx_patterns *patterns,
                                const plx_run_options *run, plx_error *err) {
     plx_checkpoint *at = &trainer->at;
-    if (!at->judge || at->judge != fingerprint(patterns, run))
+    if (!at->loss_fingerprint || at->loss_fingerprint != fingerprint(patterns, run))
         return plx_measure_baseline(trainer, patterns, run, err);
-    if (!run->validation || at->spare_holds == PLX_SPARE_NONE) return PLX_OK;
+    if (!run->validation || at->saved_kind == PLX_SAVED_NONE) return PLX_OK;
     /* The run will end on the best weights, so their loss must be true of these very patterns. */
-    bool had_best = at->spare_holds == PLX_SPARE_LATEST;
+    bool had_best = at->saved_kind == PLX_SAVED_LATEST;
     double loss;
     PLX_TRY(measure_best(trainer, run->validation, &loss, err));
     if (fabs(loss - at->best_loss) <= 1e-4 * fabs(at->best_loss)) return PLX_OK;
@@ -100,7 +100,7 @@ plx_status plx_resume_baseline(plx_trainer *trainer, const plx_patterns *pattern
 plx_status plx_diverge(plx_trainer *trainer, plx_error *err) {
     plx_checkpoint *at = &trainer->at;
     plx_trainer_store(trainer);
-    if (at->spare_holds == PLX_SPARE_BEST) plx_params_copy(&trainer->net->weights, &at->spare);
+    if (at->saved_kind == PLX_SAVED_BEST) plx_params_copy(&trainer->net->weights, &at->saved);
     plx_trainer_reset(trainer);
     plx_trainer_load(trainer);
     at->position = 0, at->loss_sum = at->weight_sum = 0;
@@ -120,7 +120,7 @@ plx_status plx_check_epoch(plx_trainer *trainer, const plx_patterns *patterns, d
     double leap = trainer->method.objective.measure == PLX_CROSS_ENTROPY ? 10 : 100, best;
     if (trainer->method.optimizer->overshoots || !(loss > leap * at->untrained_loss)) return PLX_OK;
     /* The starting loss came from a sample, which may have missed a few patterns far out. */
-    if (at->spare_holds == PLX_SPARE_BEST) {
+    if (at->saved_kind == PLX_SAVED_BEST) {
         PLX_TRY(measure_best(trainer, patterns, &best, err));
         at->untrained_loss = fmax(at->untrained_loss, best);
     }

@@ -23,7 +23,7 @@ static plx_status check_window(const plx_rows *rows, const uint32_t *numbers, pl
         for (size_t c = 0; c < rows->n_outputs; c++) strays |= targets[c] * 0.0f != 0.0f;
         if (strays)
             return plx_fail(err, PLX_ERR_DATA,
-                            "pattern %u has a value that is not finite, or a negative weight",
+                            "row %u has a value that is not finite, or a negative weight",
                             numbers[i]);
     }
     return PLX_OK;
@@ -44,7 +44,7 @@ static void read_window(void *context) {
                        .input_stride = rows->n_inputs,
                        .targets = buffer->targets.at,
                        .weights = buffer->weights.at};
-    plx_error_set(&feed->error, PLX_ERR_IO, "the patterns could not be read");
+    plx_error_set(&feed->error, PLX_ERR_IO, "the rows could not be read");
     feed->status =
         feed->set->read(feed->set->context, buffer->numbers, rows->count, buffer->inputs.at,
                         buffer->targets.at, buffer->weights.at, &feed->error);

@@ -1,7 +1,7 @@
 #include "train/losses.h"
 
 #include "core/error.h"
-#include "math/transfers.h"
+#include "math/activations.h"
 
 #define L(title, activation, parameter, text, loss, descent)                                       \
     {{.name = #title,                                                                              \
@@ -36,9 +36,9 @@ const plx_entry *plx_loss_entry(size_t index) {
     return index < PLX_COUNT_OF(losses) ? &losses[index].entry : NULL;
 }
 
-static bool is_positive(plx_transfer transfer) {
-    return transfer == PLX_TRANSFER_exp || transfer == PLX_TRANSFER_softplus ||
-           transfer == PLX_TRANSFER_logistic || transfer == PLX_TRANSFER_negative_exp;
+static bool is_positive(plx_act act) {
+    return act == PLX_ACT_exp || act == PLX_ACT_softplus || act == PLX_ACT_logistic ||
+           act == PLX_ACT_negative_exp;
 }
 
 plx_status plx_loss_choose(plx_loss *loss, const plx_net *net, plx_error *err) {
@@ -48,8 +48,8 @@ plx_status plx_loss_choose(plx_loss *loss, const plx_net *net, plx_error *err) {
         const plx_activation *function = plx_activation_at(unit->activation);
         if (unit->role != PLX_OUTPUT || !function) continue;
         if (!*loss && plx_is_softmax(unit)) *loss = PLX_LOSS_CROSS_ENTROPY;
-        if ((*loss == PLX_LOSS_MULTI_LABEL && function->transfer != PLX_TRANSFER_logistic) ||
-            (*loss == PLX_LOSS_POISSON && !is_positive(function->transfer)))
+        if ((*loss == PLX_LOSS_MULTI_LABEL && function->act != PLX_ACT_logistic) ||
+            (*loss == PLX_LOSS_POISSON && !is_positive(function->act)))
             return plx_fail(err, PLX_ERR_ARGUMENT,
                             "the %s loss needs outputs with an activation such as %s, not %s",
                             plx_loss_row_of(*loss)->entry.name, plx_loss_row_of(*loss)->outputs,

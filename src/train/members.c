@@ -83,10 +83,10 @@ static plx_status learn_some(plx_member *member, plx_error *err) {
     return plx_trainer_test(trainer, &member->held_out, &member->held_out_loss, err);
 }
 
-static void run_member(void *context, size_t task, size_t lane) {
+static void run_member(void *context, size_t task, size_t worker) {
     const plx_members *members = context;
     size_t index = task * plx_cluster_size(members->cluster) + plx_cluster_rank(members->cluster);
-    (void)lane;
+    (void)worker;
     if (index < members->count && members->at[index].trainer->at.epoch == members->epoch)
         members->at[index].failure.status =
             learn_some(&members->at[index], &members->at[index].failure);

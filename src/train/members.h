@@ -57,7 +57,7 @@ plx_status plx_members_gather(plx_members *members, plx_error *err);
 /* The outputs for a member's held-out rows, by its best weights, at those rows' places. */
 plx_status plx_member_predict(plx_member *member, float *outputs, plx_error *err);
 
-/* All that a member needs to go on exactly, as words. Loading trusts nothing. */
+/* All that a member needs to resume exactly, as words. Loading trusts nothing. */
 size_t plx_member_words(const plx_member *member);
 plx_status plx_member_save(plx_member *member, uint32_t *words, plx_error *err);
 plx_status plx_member_load(plx_member *member, const uint32_t *words, uint64_t epoch,

@@ -57,8 +57,8 @@ enum { LOSS, WEIGHT, DEVIATION, N_TOTALS };
 
 static plx_status add_totals(plx_trainer *trainer, const plx_rows *rows, double *loss,
                              double *weight, plx_error *err) {
-    plx_tally tally = trainer->backend->ops->take_loss_sum(trainer->backend);
-    double totals[N_TOTALS] = {tally.loss, total_weight(rows), tally.deviation};
+    plx_loss_sum loss_sum = trainer->backend->ops->take_loss_sum(trainer->backend);
+    double totals[N_TOTALS] = {loss_sum.loss, total_weight(rows), loss_sum.deviation};
 
     *loss += totals[LOSS], *weight += totals[WEIGHT];
     trainer->at.scalars[PLX_DEVIATION] += totals[DEVIATION];
@@ -123,7 +123,7 @@ plx_status plx_trainer_arrange(plx_trainer *trainer, const uint32_t *given, plx_
         return plx_fail_memory(err);
     for (size_t i = 0; i < rows->count; i++) {
         if (given && given[i] >= rows->count)
-            return plx_fail(err, PLX_ERR_ARGUMENT, "the order names pattern %u, but there are %zu",
+            return plx_fail(err, PLX_ERR_ARGUMENT, "the order names row %u, but there are %zu",
                             given[i], rows->count);
         trainer->order[i] = (uint32_t)plx_row_at(rows, given ? given[i] : i);
     }

@@ -2,8 +2,8 @@
 
 #include "core/error.h"
 #include "graph/head.h"
+#include "math/activations.h"
 #include "math/philox.h"
-#include "math/transfers.h"
 
 enum { MAX_LAYERS = 5, PROBE_INPUTS = 5 };
 

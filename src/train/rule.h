@@ -29,7 +29,7 @@ typedef struct plx_rule {
     plx_recurrence recurrence;
     bool averages_shared; /* see plx_timing */
     double flat_spot;
-    void (*aim)(const double *parameters, plx_objective *objective);
+    void (*set_objective)(const double *parameters, plx_objective *objective);
     void (*prepare)(const plx_moment *now, plx_step *step);
     bool takes_l2;
     bool counts_steps; /* its coefficients change from step to step */

@@ -40,7 +40,7 @@ static plx_status follow(void *self, plx_error *err) {
         return plx_fail(err, PLX_ERR_DATA, "the net's inputs or outputs changed during the run");
     PLX_TRY(plx_trainer_follow(trainer, err));
     /* After an edit, these are the only weights to fall back on. */
-    if (trainer->at.judge || trainer->at.spare_holds) return PLX_OK;
+    if (trainer->at.loss_fingerprint || trainer->at.saved_kind) return PLX_OK;
     return plx_keep_best(trainer, &trainer->net->weights, NAN, err);
 }
 
@@ -105,7 +105,7 @@ static plx_status learn(void *self, plx_epoch_end *end, plx_error *err) {
     if (!patterns->read) plx_backend_hold(trainer->backend, &patterns->rows);
     if (run->validation && !run->validation->read)
         plx_backend_hold(trainer->backend, &run->validation->rows);
-    if (!trainer->at.judge) PLX_TRY(plx_measure_baseline(trainer, patterns, run, err));
+    if (!trainer->at.loss_fingerprint) PLX_TRY(plx_measure_baseline(trainer, patterns, run, err));
     PLX_TRY(learn_epoch(trainer, patterns, run, err));
     return trainer->at.position == trainer->at.count ? end_epoch(trainer, end, err) : PLX_OK;
 }
@@ -157,7 +157,7 @@ plx_status plx_trainer_run(plx_trainer *trainer, const plx_patterns *patterns,
     plx_trainer_store(trainer);
     if (trainer->backend) plx_backend_hold(trainer->backend, NULL);
     st = plx_trainer_check_device(trainer, st, err);
-    if (st == PLX_OK && run.validation && trainer->at.spare_holds == PLX_SPARE_BEST)
+    if (st == PLX_OK && run.validation && trainer->at.saved_kind == PLX_SAVED_BEST)
         plx_swap_best(trainer);
     trainer->is_running = false;
     plx_float_mode_set(trainer->loop.callers_mode);

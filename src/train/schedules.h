@@ -5,7 +5,7 @@
 
 #include "plexa/catalog.h"
 
-/* S(name, help, the default period for a run of so many `epochs`, the rate's factor). The factor
+/* S(name, help, the default period for a run of this many `epochs`, the rate's factor). The factor
  * may use the time t, the settings' period and factor, and the `plateaus` met so far. */
 // clang-format off
 #define PLX_SCHEDULE_TABLE(S) \

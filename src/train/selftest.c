@@ -125,7 +125,7 @@ static plx_status compare(trial self, const plx_rule *rule, errors *found, plx_e
 
 plx_status plx_selftest_rule(const plx_device *device, const plx_rule *rule, double rate_factor,
                              const plx_listener *listener, plx_error *err) {
-    const char *what = rule ? rule->entry.name : "recall";
+    const char *what = rule ? rule->entry.name : "inference";
     int n_nets = rule ? NETS_FOR_A_RULE : RECALL_NETS;
     errors worst = {0}, allowed = {rule ? 1e-3 : 1e-5, 2e-2}, found;
     for (int seed = 1; seed <= n_nets; seed++) {

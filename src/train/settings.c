@@ -159,7 +159,7 @@ static plx_timing timing_of(const plx_settings *settings) {
     return timing;
 }
 
-void plx_method_settle(plx_method *method, const plx_settings *settings, plx_loss loss) {
+void plx_method_resolve(plx_method *method, const plx_settings *settings, plx_loss loss) {
     const plx_rule *rule = settings->rule, *optimizer = plx_rule_optimizer(rule);
     const plx_parameter *parameters = optimizer->entry.parameters;
     const plx_loss_row *row = plx_loss_row_of(loss);
@@ -184,5 +184,5 @@ void plx_method_settle(plx_method *method, const plx_settings *settings, plx_los
     for (size_t i = 0; i < optimizer->entry.n_parameters; i++)
         method->parameters[i] =
             plx_settings_get(settings, parameters[i].name, parameters[i].fallback);
-    if (rule->aim) rule->aim(settings->values, &method->objective);
+    if (rule->set_objective) rule->set_objective(settings->values, &method->objective);
 }

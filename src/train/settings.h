@@ -41,6 +41,6 @@ typedef struct plx_method {
     plx_objective objective;
 } plx_method;
 
-void plx_method_settle(plx_method *method, const plx_settings *settings, plx_loss loss);
+void plx_method_resolve(plx_method *method, const plx_settings *settings, plx_loss loss);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "graph/fan_in.h"
-#include "math/transfers.h"
+#include "math/activations.h"
 
 enum { IS_FED = 1, IS_READ = 2 };
 
@@ -12,7 +12,7 @@ static bool is_removable(const plx_net *net, plx_unit u) {
 
 static float unfed_output(const plx_net *net, const plx_unit_record *unit) {
     float slope, bias = *plx_param(&net->weights, unit->bias);
-    float a = plx_transfer_apply(plx_activation_at(unit->activation)->transfer, 0, bias, &slope);
+    float a = plx_act_apply(plx_activation_at(unit->activation)->act, 0, bias, &slope);
     return plx_output_apply(unit->output, a);
 }
 

@@ -18,10 +18,10 @@ static size_t default_batch(const plx_trainer *trainer) {
 }
 
 /* Everything that follows from the settings. */
-static void settle(plx_trainer *trainer) {
+static void resolve_settings(plx_trainer *trainer) {
     trainer->options.n_settings = plx_settings_list(&trainer->settings, trainer->listed);
     if (!trainer->has_own_batch) trainer->options.batch = default_batch(trainer);
-    plx_method_settle(&trainer->method, &trainer->settings, trainer->options.loss);
+    plx_method_resolve(&trainer->method, &trainer->settings, trainer->options.loss);
     trainer->at.n_states = trainer->method.optimizer->prepare
                                ? plx_step_states(plx_trainer_next_step(trainer, 1).kind)
                                : trainer->rule->own_states;
@@ -32,7 +32,7 @@ void plx_trainer_expect(plx_trainer *trainer, uint64_t epochs) {
     if (!schedule->kind || schedule->period) return;
     plx_setting period = {"schedule-epochs", plx_schedule_period(schedule->kind, (double)epochs)};
     plx_settings_change(&trainer->settings, &period, 1, trainer->options.loss, NULL);
-    settle(trainer);
+    resolve_settings(trainer);
 }
 
 static plx_backend_setup setup_for(plx_trainer *trainer) {
@@ -72,8 +72,8 @@ static plx_status note_edits(plx_trainer *trainer, plx_error *err) {
     bool is_rewired = trainer->structure_version != net->structure_version;
     if (is_rewired || trainer->weights_version != net->weights_version) {
         /* What was best, or latest, before the edit has no claim on the net now. */
-        trainer->at.spare_holds = PLX_SPARE_NONE;
-        trainer->at.judge = 0;
+        trainer->at.saved_kind = PLX_SAVED_NONE;
+        trainer->at.loss_fingerprint = 0;
         if (trainer->rule->is_fragile) plx_trainer_reset(trainer);
         trainer->backend_is_behind = true;
     }
@@ -102,7 +102,7 @@ static plx_status check_schedule(const plx_trainer *trainer, const plx_backend *
                                  plx_error *err) {
     if (trainer->options.batch > 1 || backend->ops->learn_each) return PLX_OK;
     return plx_fail(err, PLX_ERR_UNSUPPORTED,
-                    "the %s device learns from batches, and %s is set to learn after each pattern; "
+                    "the %s device learns from batches, and %s is set to learn after each row; "
                     "%suse the cpu",
                     trainer->options.device, trainer->rule->entry.name,
                     trainer->rule->has_fixed_batch ? "" : "set a batch, or ");
@@ -177,7 +177,7 @@ static plx_status check_ranks(const plx_trainer *trainer, plx_error *err) {
                             : "on a split net; give a grid of copies");
     if (trainer->options.batch > 1) return PLX_OK;
     return plx_fail(err, PLX_ERR_UNSUPPORTED,
-                    "ranks share batches, and %s is set to learn after each pattern; set a batch",
+                    "ranks share batches, and %s is set to learn after each row; set a batch",
                     rule->entry.name);
 }
 
@@ -196,7 +196,7 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
     if (trainer->rule->has_fixed_batch && options->batch && options->batch != trainer->rule->batch)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "the optimizer %s takes no batches; it learns after each %s", entry->name,
-                        trainer->rule->batch == 1 ? "pattern" : "epoch");
+                        trainer->rule->batch == 1 ? "row" : "epoch");
     plx_settings_open(&trainer->settings, trainer->rule);
     PLX_TRY(plx_settings_change(&trainer->settings, options->settings, options->n_settings,
                                 options->loss, err));
@@ -207,7 +207,7 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
     options->device = device->entry.name;
     options->threads = (int64_t)plx_pool_workers(trainer->pool);
     trainer->has_own_batch = options->batch;
-    settle(trainer);
+    resolve_settings(trainer);
     return check_ranks(trainer, err);
 }
 
@@ -243,7 +243,7 @@ void plx_trainer_destroy(plx_trainer *trainer) {
     for (size_t s = 0; s < PLX_MAX_SAVED_STATES; s++) plx_params_free(&trainer->at.states[s]);
     for (size_t s = 0; s < PLX_COUNT_OF(trainer->scratch); s++)
         plx_params_free(&trainer->scratch[s]);
-    plx_params_free(&trainer->at.spare);
+    plx_params_free(&trainer->at.saved);
     plx_feed_free(&trainer->feed);
     plx_feed_free(&trainer->test_feed);
     free(trainer->at.curve);
@@ -262,7 +262,7 @@ plx_status plx_trainer_set(plx_trainer *trainer, const plx_setting *settings, si
     PLX_TRY(
         plx_settings_change(&trainer->settings, settings, n_settings, trainer->options.loss, err));
     if (trainer->rule->after_setting) trainer->rule->after_setting(trainer);
-    settle(trainer);
+    resolve_settings(trainer);
     if (!holds_past(trainer) || trainer->setup.timing.depth == trainer->method.timing.depth)
         return PLX_OK;
     plx_backend *resized;
@@ -295,7 +295,7 @@ plx_status plx_trainer_checkpoint(plx_trainer *trainer, plx_checkpoint **out, pl
 static plx_status check_widths(const plx_net *net, const plx_rows *rows, plx_error *err) {
     if (rows->n_inputs == net->n_inputs && rows->n_outputs == net->n_outputs) return PLX_OK;
     return plx_fail(err, PLX_ERR_DATA,
-                    "the patterns have %zu inputs and %zu outputs, but the net has %zu and %zu",
+                    "the rows have %zu inputs and %zu outputs, but the net has %zu and %zu",
                     rows->n_inputs, rows->n_outputs, net->n_inputs, net->n_outputs);
 }
 

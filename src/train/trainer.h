@@ -67,7 +67,7 @@ void plx_trainer_load(plx_trainer *trainer);
 /* Checks that the rows fit the net, and follows. `validation` may be NULL. */
 plx_status plx_trainer_bind(plx_trainer *trainer, const plx_patterns *patterns,
                             const plx_patterns *validation, plx_error *err);
-/* Gives a schedule without a period the one for a run of so many epochs. */
+/* Gives a schedule without a period the one for a run of this many epochs. */
 void plx_trainer_expect(plx_trainer *trainer, uint64_t epochs);
 
 /* sequences.c: a rule's run_epoch, for a recurrent net. */

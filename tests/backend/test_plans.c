@@ -35,7 +35,7 @@ static void check_recall(uint64_t seed) {
     plx_net_destroy(net);
 }
 
-static void recall_agrees(void **state) {
+static void inference_agrees(void **state) {
     (void)state;
     on_each_isa(check_recall, N_NETS);
 }
@@ -47,7 +47,7 @@ static void check_whole_panels(uint64_t seed) {
     plx_net_destroy(net);
 }
 
-static void recall_in_place_agrees(void **state) {
+static void inference_in_place_agrees(void **state) {
     (void)state;
     on_each_isa(check_whole_panels, 15);
 }
@@ -70,7 +70,7 @@ static void check_shaped_recall(uint64_t seed) {
     plx_net_destroy(net);
 }
 
-static void recall_agrees_on_special_shapes(void **state) {
+static void inference_agrees_on_special_shapes(void **state) {
     (void)state;
     on_each_isa(check_shaped_recall, 36);
 }
@@ -349,9 +349,9 @@ static void the_selftest_fails_a_step_of_the_wrong_size(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(recall_agrees),
-        cmocka_unit_test(recall_in_place_agrees),
-        cmocka_unit_test(recall_agrees_on_special_shapes),
+        cmocka_unit_test(inference_agrees),
+        cmocka_unit_test(inference_in_place_agrees),
+        cmocka_unit_test(inference_agrees_on_special_shapes),
         cmocka_unit_test(learning_agrees),
         cmocka_unit_test(tiny_chains_agree),
         cmocka_unit_test(learning_agrees_on_special_shapes),

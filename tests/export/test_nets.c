@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "math/transfers.h"
+#include "math/activations.h"
 #include "support/layers.h"
 
 enum { COUNT = 8 };

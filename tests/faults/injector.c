@@ -37,11 +37,11 @@ static struct { int64_t fault, at; } request;
 static struct report { _Atomic int64_t status, n_allocations, n_blocks, n_syncs; } * report;
 
 static bool is_running;
-static __thread __attribute__((tls_model("initial-exec"))) bool is_spared;
+static __thread __attribute__((tls_model("initial-exec"))) bool is_exempt;
 static int stacks;
 
 static bool is_refused(void) {
-    if (!is_running || is_spared) return false;
+    if (!is_running || is_exempt) return false;
     int64_t number = report->n_allocations++;
     if (request.fault == SURVEY) {
         void *stack[STACK_DEPTH] = {0};
@@ -82,12 +82,12 @@ EXPORTED void *mmap(void *at, size_t size, int access, int flags, int file, off_
 }
 
 /* These do not report a failed allocation of their own, so they get none. */
-#define SPARED(type, name, parameters, arguments)                                                  \
+#define EXEMPT(type, name, parameters, arguments)                                                  \
     EXPORTED type name parameters {                                                                \
         __typeof__(name) *real = dlsym(RTLD_NEXT, #name);                                          \
-        is_spared = true;                                                                          \
+        is_exempt = true;                                                                          \
         type result = real arguments;                                                              \
-        is_spared = false;                                                                         \
+        is_exempt = false;                                                                         \
         return result;                                                                             \
     }
 void *iconv_open(const char *to, const char *from);
@@ -95,12 +95,12 @@ void *newlocale(int mask, const char *name, void *base);
 void *json_loadb(const char *text, size_t length, size_t flags, void *error);
 size_t mbrtowc(wchar_t *letter, const char *text, size_t size, void *state);
 int pthread_getattr_np(pthread_t thread, pthread_attr_t *about); /* ASan calls it for each thread */
-SPARED(int, pthread_getattr_np, (pthread_t thread, pthread_attr_t *about), (thread, about))
-SPARED(size_t, mbrtowc, (wchar_t * letter, const char *text, size_t size, void *state),
+EXEMPT(int, pthread_getattr_np, (pthread_t thread, pthread_attr_t *about), (thread, about))
+EXEMPT(size_t, mbrtowc, (wchar_t * letter, const char *text, size_t size, void *state),
        (letter, text, size, state))
-SPARED(void *, iconv_open, (const char *to, const char *from), (to, from))
-SPARED(void *, newlocale, (int mask, const char *name, void *base), (mask, name, base))
-SPARED(void *, json_loadb, (const char *text, size_t length, size_t flags, void *error),
+EXEMPT(void *, iconv_open, (const char *to, const char *from), (to, from))
+EXEMPT(void *, newlocale, (int mask, const char *name, void *base), (mask, name, base))
+EXEMPT(void *, json_loadb, (const char *text, size_t length, size_t flags, void *error),
        (text, length, flags, error))
 
 /* Nothing is synced, which also makes the runs quick. */

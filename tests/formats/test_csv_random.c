@@ -7,7 +7,7 @@
 
 typedef struct dress {
     const char *separator, *line_end, *padding;
-    bool has_blanks, has_commas, quotes_all, has_header, has_title, has_gaps;
+    bool has_blanks, has_commas, quotes_all, has_header, has_title, has_missing;
 } dress;
 
 static dress draw_dress(uint64_t *seed) {
@@ -20,7 +20,7 @@ static dress draw_dress(uint64_t *seed) {
     d.quotes_all = !table_draw(seed, 4);
     d.has_header = table_draw(seed, 4);
     d.has_title = d.has_header && !table_draw(seed, 3);
-    d.has_gaps = !table_draw(seed, 3);
+    d.has_missing = !table_draw(seed, 3);
     return d;
 }
 
@@ -69,7 +69,7 @@ static void draw_table(uint64_t seed, char **text, char **shown) {
     }
     for (size_t row = 0; row < n_rows; row++) {
         if (row || d.has_header) fputs(d.line_end, out);
-        if (d.has_gaps && !table_draw(&seed, 4)) fputs(d.line_end, out);
+        if (d.has_missing && !table_draw(&seed, 4)) fputs(d.line_end, out);
         for (size_t c = 0; c < width; c++) {
             fputc(c ? ',' : '|', want);
             draw_cell(&seed, &d, c, text_columns >> c & 1, c && row != 1, out, want);

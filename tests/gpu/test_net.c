@@ -8,7 +8,7 @@
 #include "train/random_net.h"
 #include "train/trainer.h"
 
-/* Under Oclgrind, only the net with so many links takes the wide kernels. */
+/* Under Oclgrind, only the net with this many links takes the wide kernels. */
 enum { WIDE_LINKS = 3 * 18 + 18 * 2 };
 
 static plx_backend *backend_for(plx_net *net, const char *device, const plx_collectives *peers) {
@@ -32,9 +32,9 @@ static double take_gradient(plx_backend *backend, const plx_rows *rows, plx_obje
 
 /* On each variant of the kernels, with the rows sent along and with the rows held. */
 static void assert_gradients_agree(plx_net *net, const plx_rows *rows, plx_objective objective,
-                                   const char *judge_name) {
+                                   const char *check_name) {
     plx_backend *gpu = backend_for(net, gpu_under_test(), NULL);
-    plx_backend *judge = backend_for(net, judge_name, NULL);
+    plx_backend *judge = backend_for(net, check_name, NULL);
     plx_params got = {0}, want = {0};
     assert_true(plx_params_fit(&got, &net->weights) && plx_params_fit(&want, &net->weights));
     double loss = take_gradient(judge, rows, objective, &want);
@@ -155,7 +155,7 @@ static void a_step_takes_in_the_gradient_of_other_processes(void **state) {
     plx_net_destroy(nets[0]), plx_net_destroy(nets[1]);
 }
 
-static void adam_and_recall_match_the_reference(void **state) {
+static void adam_and_inference_match_the_reference(void **state) {
     (void)state;
     size_t count = under_oclgrind() ? 5 : 9000;
     plx_net *nets[2];
@@ -191,6 +191,6 @@ int main(void) {
         cmocka_unit_test(large_shapes_match_the_cpu),
         cmocka_unit_test(bytes_scaling_classes_and_an_order_are_read),
         cmocka_unit_test(a_step_takes_in_the_gradient_of_other_processes),
-        cmocka_unit_test(adam_and_recall_match_the_reference)};
+        cmocka_unit_test(adam_and_inference_match_the_reference)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

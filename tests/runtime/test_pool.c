@@ -9,14 +9,14 @@ enum { LANES = 7, MAX_TASKS = 40 };
 
 typedef struct tally {
     int runs[MAX_TASKS];
-    atomic_int on_lane[LANES], clashes;
+    atomic_int on_worker[LANES], clashes;
 } tally;
 
 static void count_run(void *context, size_t task, size_t lane) {
     tally *seen = context;
-    seen->clashes += seen->on_lane[lane]++ != 0;
+    seen->clashes += seen->on_worker[lane]++ != 0;
     seen->runs[task]++;
-    seen->on_lane[lane]--;
+    seen->on_worker[lane]--;
 }
 
 static bool runs_each_task_once(plx_pool *pool, size_t count) {

@@ -1,6 +1,6 @@
 /* Gradients and derivatives against finite differences. */
 #include "graph/head.h"
-#include "math/transfers.h"
+#include "math/activations.h"
 #include "support/gradients.h"
 
 static void check_net(uint64_t seed, const char *device, plx_loss loss) {
@@ -54,15 +54,15 @@ static void snns_rules_take_a_product_for_a_sum(void **state) {
 }
 
 /* Steps, and the few others whose slope is 1 by SNNS's convention, are left out. */
-static void slopes_match_finite_differences(void **state) {
+static void derivatives_match_finite_differences(void **state) {
     (void)state;
-    for (int which = 0; which < PLX_N_TRANSFERS; which++) {
-        if (which >= PLX_TRANSFER_perceptron && which <= PLX_TRANSFER_root) continue;
-        for (int i = which >= PLX_TRANSFER_rbf_gaussian ? 1 : -6; i <= 6; i++) {
+    for (int which = 0; which < PLX_N_ACTS; which++) {
+        if (which >= PLX_ACT_perceptron && which <= PLX_ACT_root) continue;
+        for (int i = which >= PLX_ACT_rbf_gaussian ? 1 : -6; i <= 6; i++) {
             float s = 0.37f * (float)i, b = 0.42f, slope, unused;
-            float rise = plx_transfer_apply(which, s + 0.004f, b, &unused) -
-                         plx_transfer_apply(which, s - 0.004f, b, &unused);
-            plx_transfer_apply(which, s, b, &slope);
+            float rise = plx_act_apply(which, s + 0.004f, b, &unused) -
+                         plx_act_apply(which, s - 0.004f, b, &unused);
+            plx_act_apply(which, s, b, &slope);
             assert_near(slope, rise / 0.008f, 2e-4);
         }
     }
@@ -72,6 +72,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(gradients_match_finite_differences),
                                        cmocka_unit_test(products_have_true_gradients),
                                        cmocka_unit_test(snns_rules_take_a_product_for_a_sum),
-                                       cmocka_unit_test(slopes_match_finite_differences)};
+                                       cmocka_unit_test(derivatives_match_finite_differences)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,8 +3,8 @@
 #include <malloc.h>
 #include <math.h>
 
+#include "math/activations.h"
 #include "math/philox.h"
-#include "math/transfers.h"
 #include "support/engine.h"
 #include "train/trainer.h"
 
@@ -70,8 +70,8 @@ static void move(plx_net *net, const plx_params *direction, float distance) {
             net->weights.part[p].at[i] += distance * direction->part[p].at[i];
 }
 
-/* `share` of the loss's slope is what the rule takes as its gradient. Each weight's part of the
- * direction is drawn apart, so that a fault in any one shows. */
+/* `share` of the loss's derivative is what the rule takes as its gradient. Each weight's part of
+ * the direction is drawn apart, so that a fault in any one shows. */
 static void check_gradient(plx_net *net, const char *rule, const char *device, double share) {
     sample set = sample_for(net, STEPS, 5, false);
     plx_patterns *patterns;
@@ -87,7 +87,7 @@ static void check_gradient(plx_net *net, const char *rule, const char *device, d
     trainer->backend->ops->take_gradient(trainer->backend, &direction);
     /* As in SNNS, the bias of a "sum" unit learns although it has no effect. */
     for (size_t u = 0; u < net->n_units; u++)
-        if (plx_activation_at(net->units[u].activation)->transfer == PLX_TRANSFER_sum)
+        if (plx_activation_at(net->units[u].activation)->act == PLX_ACT_sum)
             *plx_param(&direction, net->units[u].bias) = 0;
     plx_random random = plx_random_start(1, PLX_DRAW_CHECKS, 1);
     for (int p = 0; p < PLX_N_PARTS; p++)

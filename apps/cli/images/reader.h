@@ -28,8 +28,8 @@ typedef struct reader {
 #define damaged(r, format, ...)                                                                    \
     fail((r)->err, PLX_ERR_FORMAT, "%.200s is damaged: " format, (r)->path, __VA_ARGS__)
 
-/* After n_channels and white are set. The format packs at most so many pixels into a byte. It makes
- * a line of 8 bytes a sample. */
+/* After n_channels and white are set. The format packs at most this many pixels into a byte. It
+ * makes a line of 8 bytes a sample. */
 plx_status begin_image(reader *r, size_t width, size_t height, double most_per_byte);
 void put_pixel(const reader *r, size_t x, size_t y, const double *samples);
 /* `count` pixels from r->line, whose samples are bytes or, above 255, pairs with the high one

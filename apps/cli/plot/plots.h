@@ -42,7 +42,7 @@ size_t column_for(const subject *s, bool is_target, size_t index);
 size_t column_named(const plx_data *data, const char *name);
 /* The rows ahead that a model for sequences forecasts; NaN for any other. */
 double horizon_of(const subject *s);
-/* Plots show one row in so many, which makes MAX_POINTS at most. */
+/* Plots show one row in this many, which makes MAX_POINTS at most. */
 size_t row_step(const subject *s);
 /* For each row that is shown, the row with the targets of its first answers: for a forecast, the
  * next one of its sequence. It is SIZE_MAX if eval would not score the row. */

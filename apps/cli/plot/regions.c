@@ -33,13 +33,13 @@ static bool remembers_rows(const subject *s) {
 
 const char *needs_plane(const subject *s) {
     size_t axes[2];
-    if (remembers_rows(s)) return "a model whose answer does not depend on the rows before";
+    if (remembers_rows(s)) return "a model whose prediction does not depend on the rows before";
     if (!find_axes(s, axes))
         return s->axes ? "--axes to name two of the model's number inputs" : "two number inputs";
     if (!s->data || column_for(s, false, axes[0]) == SIZE_MAX ||
         column_for(s, false, axes[1]) == SIZE_MAX)
         return "DATA with the inputs";
-    return s->info->n_answers ? NULL : "a model that answers";
+    return s->info->n_answers ? NULL : "a model that predicts";
 }
 
 /* The number of a cell's label, or n_labels. */

@@ -30,7 +30,7 @@ const PACED = { thrift: 4, interval: 33 };
 const IDLE_INTERVAL = 1000;
 
 /** For each view: what was asked, when in the training, and when it may be asked again. */
-const asked = /** @type {Map<string, {wish: string, moment: string, due: number}>} */ (new Map());
+const asked = /** @type {Map<string, {request: string, moment: string, due: number}>} */ (new Map());
 /** Views that are left for the next look, so that a click shows its result at once. */
 const slow = /** @type {Set<string>} */ (new Set());
 const SLOW_SECONDS = 0.05;
@@ -49,13 +49,13 @@ const moment = () => (app.state.run ? `${app.state.run.learned} ${app.state.run.
 const pacing = () => (app.state.learning.pace ? PACED : FULL_SPEED);
 
 /** @param {boolean} all */
-function dueWishes(all) {
+function dueRequests(all) {
   /** @type {Record<string, object>} */
-  const wishes = Object.assign({}, ...screen.panels().map((panel) => panel.wishes()));
-  return Object.fromEntries(Object.entries(wishes).filter(([name, wish]) => {
+  const requests = Object.assign({}, ...screen.panels().map((panel) => panel.requests()));
+  return Object.fromEntries(Object.entries(requests).filter(([name, request]) => {
     const last = asked.get(name);
     if (all) return !slow.has(name);
-    if (!last || last.wish !== JSON.stringify(wish)) return true;
+    if (!last || last.request !== JSON.stringify(request)) return true;
     if (name === "rows") return false;
     return app.state.run.running ? performance.now() >= last.due : last.moment !== moment();
   }));
@@ -100,24 +100,24 @@ function absorb(reply) {
 
 /** @param {boolean} all */
 async function look(all) {
-  const wishes = dueWishes(all);
-  const { reply } = await send({ op: "look", shape: app.state.shape, table: app.state.table_id, views: wishes });
+  const requests = dueRequests(all);
+  const { reply } = await send({ op: "look", shape: app.state.shape, table: app.state.table_id, views: requests });
   const isNew = absorb(reply);
   /** @type {Record<string, number>} */
   const spent = {};
   screen.update();
   for (const panel of screen.panels()) {
-    const names = Object.keys(panel.wishes()).filter((name) => name in wishes);
+    const names = Object.keys(panel.requests()).filter((name) => name in requests);
     const started = performance.now();
     if (isNew || names.length) panel.draw();
     for (const name of names) spent[name] = (spent[name] || 0) + performance.now() - started;
   }
-  for (const [name, wish] of Object.entries(wishes)) {
+  for (const [name, request] of Object.entries(requests)) {
     const cost = 1000 * reply.views[name].cost + (spent[name] || 0);
     slow[reply.views[name].cost > SLOW_SECONDS ? "add" : "delete"](name);
-    asked.set(name, { wish: JSON.stringify(wish), moment: moment(), due: performance.now() + pacing().thrift * cost });
+    asked.set(name, { request: JSON.stringify(request), moment: moment(), due: performance.now() + pacing().thrift * cost });
   }
-  return isNew || (!app.state.run.running && Object.keys(dueWishes(false)).length > 0);
+  return isNew || (!app.state.run.running && Object.keys(dueRequests(false)).length > 0);
 }
 
 async function lookAndPlan(all = false) {
@@ -133,7 +133,7 @@ async function lookAndPlan(all = false) {
   timer = setTimeout(refresh, wait);
 }
 
-/** Fetches what the panels now wish for. */
+/** Fetches what the panels now need. */
 export function refresh() {
   if (isLookQueued) return;
   isLookQueued = true;

@@ -78,7 +78,7 @@
  * @property {string} title
  * @property {HTMLElement[]} content
  * @property {(model: Model) => boolean} suits
- * @property {() => Partial<Record<keyof Views, object>>} wishes the views that it draws from
+ * @property {() => Partial<Record<keyof Views, object>>} requests the views that it draws from
  * @property {() => void} draw
  */
 

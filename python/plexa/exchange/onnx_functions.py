@@ -1,4 +1,4 @@
-"""Plexa's unit functions as ONNX nodes, after src/math/transfers.h, layers.h and joins.h."""
+"""Plexa's unit functions as ONNX nodes, after src/math/activations.h, layers.h and joins.h."""
 
 from collections.abc import Callable
 

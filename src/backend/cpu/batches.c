@@ -133,7 +133,7 @@ static void score_parts(batch *all) {
     double losses[PLX_MAX_PARTS];
     all->losses = losses;
     run_parts(all, score_part);
-    for (size_t part = 0; part < all->n_parts; part++) all->cpu->base.tally.loss += losses[part];
+    for (size_t part = 0; part < all->n_parts; part++) all->cpu->base.loss_sum.loss += losses[part];
     all->losses = NULL;
 }
 
@@ -217,13 +217,13 @@ static void step_chunk(void *context, size_t chunk, size_t worker) {
     const plx_segment *segment = &cpu->plan.segments[job->segment];
     size_t first = chunk * STEP_CHUNK, end = plx_min(segment->size / PLX_PANEL, first + STEP_CHUNK);
     size_t offset = cpu->planes[job->segment].gradient, height = segment->height;
-    bool has_gaps = segment->pitch != height * PLX_PANEL;
+    bool has_missing = segment->pitch != height * PLX_PANEL;
     (void)worker;
     sum_parts(cpu, offset + first * PLX_PANEL, end - first);
     for (size_t n_rows; first < end; first += n_rows) {
-        n_rows = has_gaps ? plx_min(end - first, height - first % height) : end - first;
+        n_rows = has_missing ? plx_min(end - first, height - first % height) : end - first;
         size_t row =
-            has_gaps ? first / height * segment->pitch / PLX_PANEL + first % height : first;
+            has_missing ? first / height * segment->pitch / PLX_PANEL + first % height : first;
         plx_step_job rows = plx_segment_step(cpu, job->segment, row, n_rows,
                                              cpu->parts[0] + offset + first * PLX_PANEL, job->step);
         cpu->kernels->step[job->step->kind](&rows);
@@ -258,7 +258,7 @@ void plx_cpu_run(plx_backend *backend, const plx_op *ops, size_t count, const pl
     plx_tile tile = {.at = *frame,
                      .cpu = cpu,
                      .space = cpu->workers,
-                     .loss = &cpu->base.tally.loss,
+                     .loss = &cpu->base.loss_sum.loss,
                      .gradient = frame->step ? cpu->small_gradient : cpu->parts[0],
                      .adds = cpu->n_parts_used,
                      .is_alone = frame->n_rows == 1};

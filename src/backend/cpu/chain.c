@@ -52,7 +52,7 @@ void plx_chain_infer_row(plx_cpu *cpu, const float *inputs, float *outputs) {
         if (op[1].kind == PLX_OP_SOFTMAX)
             cpu->kernels->softmax(area, op->to.count, product.c, biases);
         else
-            cpu->kernels->activate[op->target->transfer](area, product.c, biases, NULL, 0);
+            cpu->kernels->activate[op->target->act](area, product.c, biases, NULL, 0);
     }
     cpu->kernels->deliver(plx_tile_area(&row, 0), last->count, row.at.values + last->slot, outputs);
 }
@@ -87,7 +87,7 @@ void plx_chain_forward_columns(const plx_tile *tile) {
                                                   .c_panel = group,
                                                   .scale = 1});
         if (stage->extra != PLX_EXTRA_SOFTMAX)
-            cpu->kernels->activate[stage->transfer](
+            cpu->kernels->activate[stage->act](
                 (plx_area){n_groups, stage->count, group}, columns + stage->slot * PLX_PANEL,
                 cpu->column_biases + stage->slot * PLX_PANEL, NULL, 0);
     }

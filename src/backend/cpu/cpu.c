@@ -47,7 +47,7 @@ static void store(plx_backend *backend) {
 static const plx_backend_ops ops = {.destroy = destroy,
                                     .load = load,
                                     .store = store,
-                                    .recall = plx_cpu_infer,
+                                    .infer = plx_cpu_infer,
                                     .test = plx_cpu_test,
                                     .learn_each = plx_cpu_learn_each,
                                     .learn = plx_cpu_learn,

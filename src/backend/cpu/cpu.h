@@ -13,7 +13,7 @@
 enum {
     PLX_MAX_PARTS = 32,
     PLX_MAX_PREFETCHES = 4096,
-    PLX_CACHED_WORK = 1 << 17, /* so many weights stay in the second-level cache beside a tile */
+    PLX_CACHED_WORK = 1 << 17, /* this many weights stay in the second-level cache beside a tile */
     PLX_STRIP = 4,             /* panels that are finished together, while they are in cache */
     PLX_STEP_ROWS = 48,        /* sources whose gradient is made and spent together */
     PLX_MAX_DEFERRED = 48      /* patterns whose steps may wait in per-pattern learning */

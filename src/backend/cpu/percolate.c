@@ -18,7 +18,7 @@ void plx_percolation_start(const plx_tile *tile) {
         float error = targets[k] - tile->at.values[slot];
         if (fabsf(error) <= tile->at.objective->tolerance) continue;
         errors_of(cpu)[slot] = error * plx_row_weight(pattern, at);
-        cpu->base.tally.deviation += fabsf(errors_of(cpu)[slot]);
+        cpu->base.loss_sum.deviation += fabsf(errors_of(cpu)[slot]);
     }
 }
 

@@ -1,6 +1,6 @@
 /* CSR products. One from a single stage takes 16 rows at once by transposing both its ends into
  * columns, so that each link is one vector operation. A last group is filled up with the
- * workspace's spare rows, unless it has so few that they are faster one by one. */
+ * workspace's scratch rows, unless it has so few that they are faster one by one. */
 #include "backend/cpu/cpu.h"
 
 enum { MIN_ROWS_AS_COLUMNS = 3 };

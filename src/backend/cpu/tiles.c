@@ -42,7 +42,7 @@ plx_tile plx_tile_start(plx_cpu *cpu, size_t worker, plx_pool *pool, const plx_r
                       .cpu = cpu,
                       .space = space,
                       .pool = pool,
-                      .loss = &cpu->base.tally.loss,
+                      .loss = &cpu->base.loss_sum.loss,
                       .gradient = cpu->small_gradient};
 }
 

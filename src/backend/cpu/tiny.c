@@ -11,7 +11,7 @@ void plx_tiny_describe(plx_cpu *cpu) {
             return;
         cpu->tiny.layers[l] =
             (plx_tiny_layer){cpu->planes[stage->products->segment].weights,
-                             cpu->planes[stage->biases].weights, source->count, stage->transfer};
+                             cpu->planes[stage->biases].weights, source->count, stage->act};
     }
     cpu->tiny.n_layers = n_layers, cpu->tiny.n_outputs = plan->head.count;
 }
@@ -40,7 +40,7 @@ bool plx_tiny_learn_each(plx_cpu *cpu, const plx_rows *rows, const plx_objective
             job.inputs = space->values + t * cpu->plan.stride;
             job.targets = plx_row_targets(&run, row, space->head);
             job.weight = plx_row_weight(&run, row);
-            cpu->base.tally.loss +=
+            cpu->base.loss_sum.loss +=
                 (double)job.weight * cpu->kernels->descend_tiny(&cpu->tiny, &job);
         }
     }

@@ -34,7 +34,7 @@ void plx_activate_strip(const plx_tile *tile, const plx_op *op, size_t first, si
     plx_slot_rows at = plx_target_rows(tile, op);
     float *derivatives = tile->at.derivatives;
     first *= PLX_PANEL;
-    tile->cpu->kernels->activate[op->target->transfer](
+    tile->cpu->kernels->activate[op->target->act](
         (plx_area){tile->at.n_rows, n_panels, at.stride}, at.first + first,
         plx_weights_of(tile, op) + place_in_stage(op) + first,
         derivatives ? derivatives + op->to.slot + first : NULL,
@@ -47,10 +47,10 @@ static void activate_steps(const plx_tile *tile, const plx_op *op) {
     size_t width = plx_padded(stage->count);
     float *derivatives = tile->at.derivatives;
     for (size_t i = 0, at = stage->slot; i < tile->at.n_rows; i++, at += tile->cpu->plan.stride)
-        tile->cpu->kernels->activate[stage->transfer](
-            (plx_area){stage->steps, width / PLX_PANEL, width}, tile->at.values + at,
-            plx_weights_of(tile, op), derivatives ? derivatives + at : NULL,
-            derivatives ? tile->at.objective->flat_spot : 0);
+        tile->cpu->kernels->activate[stage->act]((plx_area){stage->steps, width / PLX_PANEL, width},
+                                                 tile->at.values + at, plx_weights_of(tile, op),
+                                                 derivatives ? derivatives + at : NULL,
+                                                 derivatives ? tile->at.objective->flat_spot : 0);
 }
 
 PLX_CPU_OP(activate) {

@@ -27,7 +27,7 @@ typedef struct cpu {
     const plx_gibbs_kernels *kernels;
     plx_pool *pool;
     layer layers[PLX_N_LAYERS];
-    scratch *lanes;
+    scratch *workers;
     float *gradient; /* only to be summed across processes */
 
     /* The call at hand. */
@@ -62,10 +62,10 @@ static plx_strip strip_of(const cpu *self, const layer *l, size_t strip, size_t 
                        .column_stride = l->stride};
 }
 
-static void pack_strip(void *context, size_t strip, size_t lane) {
+static void pack_strip(void *context, size_t strip, size_t worker) {
     cpu *self = context;
     plx_strip to = strip_of(self, self->target, strip, 0, self->n_rows);
-    (void)lane;
+    (void)worker;
     if (!self->kernels->pack(self->rows + to.first_unit, self->target->width, &to))
         self->target->is_binary = false;
 }
@@ -163,7 +163,7 @@ static void sum_block(const cpu *self, size_t strip, size_t first, size_t n_rows
     }
 }
 
-static void step_strip(void *context, size_t strip, size_t lane) {
+static void step_strip(void *context, size_t strip, size_t worker) {
     const cpu *self = context;
     const plx_machine *m = &self->base.machine;
     const plx_half_step *step = self->step;
@@ -181,8 +181,8 @@ static void step_strip(void *context, size_t strip, size_t lane) {
             .biases = m->biases + (is_up ? plx_padded(m->n_visible) : 0),
             .base = is_up ? NULL : m->base,
             .clamps = step->clamps ? data->values + first * data->stride + to.first_unit : NULL};
-        sum_block(self, strip, first, count, &self->lanes[lane]);
-        self->kernels->draw(&job, self->lanes[lane].sums, &to);
+        sum_block(self, strip, first, count, &self->workers[worker]);
+        self->kernels->draw(&job, self->workers[worker].sums, &to);
     }
 }
 
@@ -213,7 +213,7 @@ static void spend(const cpu *self, size_t place, size_t n_rows, const float *gra
 
 /* The data's or the chains' share of the gradient, for a block of visible units. */
 static void add_phase(const cpu *self, bool is_chain, size_t strip, size_t first,
-                      plx_selection *job, size_t *n_wished) {
+                      plx_selection *job, size_t *n_prefetched) {
     const plx_contrast *c = self->contrast;
     const layer *v = &self->layers[PLX_DATA + is_chain],
                 *h = &self->layers[PLX_DATA_HIDDEN + is_chain];
@@ -229,7 +229,7 @@ static void add_phase(const cpu *self, bool is_chain, size_t strip, size_t first
         }
         job->depth = plx_round_up(plx_min(n_rows - row, WIDTH), 4);
         job->words = v->columns + row / 32 * v->stride + first;
-        find_corner(self, first / WIDTH + plx_min((*n_wished)++, job->n_rows / WIDTH), strip,
+        find_corner(self, first / WIDTH + plx_min((*n_prefetched)++, job->n_rows / WIDTH), strip,
                     job->ahead);
         self->kernels->add_selected(job);
     }
@@ -245,17 +245,17 @@ static void learn_biases(const cpu *self, plx_layer data, size_t strip, size_t f
     spend(self, first_place + strip * WIDTH, panels_in(l->width, strip), sums, PLX_PANEL);
 }
 
-static void learn_strip(void *context, size_t strip, size_t lane) {
+static void learn_strip(void *context, size_t strip, size_t worker) {
     const cpu *self = context;
     const plx_machine *m = &self->base.machine;
     size_t n_weights = plx_machine_weights(m), n_strips = self->layers[PLX_DATA_HIDDEN].n_strips;
-    float *sums = self->lanes[lane].sums;
+    float *sums = self->workers[worker].sums;
     for (size_t first = 0; first < m->n_visible; first += BLOCK) {
         plx_selection job = {.n_rows = plx_min(m->n_visible - first, BLOCK), .sums = sums};
-        size_t n_wished = 0;
-        add_phase(self, false, strip, first, &job, &n_wished);
-        add_phase(self, true, strip, first, &job, &n_wished);
-        if (!job.adds) memset(sums, 0, sizeof self->lanes->sums);
+        size_t n_prefetched = 0;
+        add_phase(self, false, strip, first, &job, &n_prefetched);
+        add_phase(self, true, strip, first, &job, &n_prefetched);
+        if (!job.adds) memset(sums, 0, sizeof self->workers->sums);
         for (size_t p = 0; p < panels_in(m->n_hidden, strip); p++)
             spend(self, plx_panel_index(m->n_visible, first, strip * WIDTH + p * PLX_PANEL),
                   job.n_rows, sums + p * PLX_PANEL, WIDTH);
@@ -300,7 +300,7 @@ plx_status plx_gibbs_on_cpu(plx_gibbs **out, const plx_gibbs *base, plx_pool *po
         if (m->learns && !plx_is_hidden(which))
             l->columns = plx_arena_alloc(arena, n_rows / 32, l->stride * sizeof(uint32_t));
     }
-    self->lanes = plx_arena_alloc(arena, plx_pool_workers(pool), sizeof *self->lanes);
+    self->workers = plx_arena_alloc(arena, plx_pool_workers(pool), sizeof *self->workers);
     if (m->learns && m->peers)
         self->gradient =
             plx_arena_alloc(arena, plx_machine_weights(m) + plx_machine_biases(m), sizeof(float));

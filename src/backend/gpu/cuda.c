@@ -34,12 +34,12 @@ const plx_driver plx_cuda_driver = {.open = refuse};
     F(cuGraphInstantiateWithFlags) F(cuGraphLaunch) F(cuGraphDestroy) F(cuGraphExecDestroy)
 // clang-format on
 
-typedef struct lane {
+typedef struct staging {
     void *room;
     CUdeviceptr buffer;
     size_t size;
     CUevent arrived, landed;
-} lane;
+} staging;
 
 typedef struct cuda {
 #define FIELD(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
@@ -48,7 +48,7 @@ typedef struct cuda {
     CUcontext context;
     CUstream work, copies;
     CUdeviceptr arena;
-    lane lanes[PLX_LANES];
+    staging buffers[PLX_STAGING_BUFFERS];
     CUgraphExec graphs[PLX_REPLAYS];
 } cuda;
 
@@ -126,7 +126,7 @@ static plx_status make_streams(void *own, plx_error *err) {
     IN_CONTEXT(own);
     TRY(cuStreamCreate, &self->work, CU_STREAM_NON_BLOCKING);
     TRY(cuStreamCreate, &self->copies, CU_STREAM_NON_BLOCKING);
-    for (lane *it = self->lanes; it < self->lanes + PLX_LANES; it++) {
+    for (staging *it = self->buffers; it < self->buffers + PLX_STAGING_BUFFERS; it++) {
         TRY(cuEventCreate, &it->arrived, CU_EVENT_DISABLE_TIMING);
         TRY(cuEventCreate, &it->landed, CU_EVENT_DISABLE_TIMING);
     }
@@ -142,7 +142,7 @@ static plx_status open_device(void **out, plx_gpu_info *info, plx_error *err) {
     return make_streams(self, err);
 }
 
-static void drop_room(const cuda *self, lane *it) {
+static void drop_room(const cuda *self, staging *it) {
     if (it->room) self->cuMemFreeHost(it->room);
     if (it->buffer) self->cuMemFree(it->buffer);
     it->room = NULL, it->buffer = 0, it->size = 0;
@@ -154,7 +154,7 @@ static void drop_all(void *own) {
     if (self->work) self->cuStreamSynchronize(self->work), self->cuStreamDestroy(self->work);
     for (size_t i = 0; i < PLX_REPLAYS; i++)
         if (self->graphs[i]) self->cuGraphExecDestroy(self->graphs[i]);
-    for (lane *it = self->lanes; it < self->lanes + PLX_LANES; it++) {
+    for (staging *it = self->buffers; it < self->buffers + PLX_STAGING_BUFFERS; it++) {
         drop_room(self, it);
         if (it->arrived) self->cuEventDestroy(it->arrived);
         if (it->landed) self->cuEventDestroy(it->landed);
@@ -206,7 +206,7 @@ static plx_status clear(void *own, size_t place, size_t size, plx_error *err) {
 /* An event that was never recorded counts as complete. */
 static plx_status stage(void *own, size_t index, size_t size, void **room, plx_error *err) {
     IN_CONTEXT(own);
-    lane *it = &self->lanes[index];
+    staging *it = &self->buffers[index];
     TRY(cuEventSynchronize, it->landed);
     if (size > it->size) {
         drop_room(self, it);
@@ -220,7 +220,7 @@ static plx_status stage(void *own, size_t index, size_t size, void **room, plx_e
 
 static plx_status send(void *own, size_t index, size_t place, size_t size, plx_error *err) {
     IN_CONTEXT(own);
-    lane *it = &self->lanes[index];
+    staging *it = &self->buffers[index];
     TRY(cuMemcpyHtoDAsync, it->buffer, it->room, size, self->copies);
     TRY(cuEventRecord, it->arrived, self->copies);
     TRY(cuStreamWaitEvent, self->work, it->arrived, 0);

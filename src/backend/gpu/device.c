@@ -32,7 +32,7 @@ struct plx_gpu {
     pid_t process;
     plx_gpu_info info;
     plx_allocator allocator;
-    size_t words, lane;
+    size_t words, staging;
     void *modules[MAX_MODULES];
     plx_gpu_kernel kernels[MAX_KERNELS];
     size_t n_kernels;
@@ -140,9 +140,9 @@ void plx_gpu_submit(plx_gpu *gpu) {
     if (same) {
         same->is_recorded = true, same->last_used = ++gpu->n_runs;
     } else if (now->count >= FEWEST_TO_REPLAY) {
-        launch_run spare = *oldest;
+        launch_run scratch = *oldest;
         *oldest = (launch_run){now->at, now->count, now->capacity, ++gpu->n_runs, false};
-        *now = spare;
+        *now = scratch;
     }
     now->count = 0;
 }
@@ -217,13 +217,13 @@ void plx_gpu_release(plx_gpu *gpu, plx_offset offset) {
 void *plx_gpu_stage(plx_gpu *gpu, size_t bytes) {
     void *room;
     plx_gpu_submit(gpu);
-    gpu->lane = (gpu->lane + 1) % PLX_LANES;
-    return CALL(gpu, stage, gpu->lane, bytes, &room) ? room : NULL;
+    gpu->staging = (gpu->staging + 1) % PLX_STAGING_BUFFERS;
+    return CALL(gpu, stage, gpu->staging, bytes, &room) ? room : NULL;
 }
 
 void plx_gpu_send(plx_gpu *gpu, plx_offset to, size_t bytes) {
     plx_gpu_submit(gpu);
-    if (bytes) (void)CALL(gpu, send, gpu->lane, (size_t)to * WORD, bytes);
+    if (bytes) (void)CALL(gpu, send, gpu->staging, (size_t)to * WORD, bytes);
 }
 
 void plx_gpu_write(plx_gpu *gpu, plx_offset to, const void *data, size_t bytes) {

@@ -8,8 +8,8 @@
 #include "core/error.h"
 
 /* A write goes from host memory to a buffer of its own on a second queue, beside the work, and from
- * there into the arena in its turn. So many can be under way. */
-enum { PLX_LANES = 4 };
+ * there into the arena in its turn. This many can be under way. */
+enum { PLX_STAGING_BUFFERS = 4 };
 /* Runs of launches that are remembered for replay. */
 enum { PLX_REPLAYS = 8, PLX_NO_REPLAY = -1 };
 
@@ -41,8 +41,8 @@ typedef struct plx_driver {
     plx_status (*resize)(void *self, size_t size, size_t kept, plx_error *err);
     plx_status (*clear)(void *self, size_t place, size_t size, plx_error *err);
     /* Waits until the lane's last write has landed. */
-    plx_status (*stage)(void *self, size_t lane, size_t size, void **room, plx_error *err);
-    plx_status (*send)(void *self, size_t lane, size_t place, size_t size, plx_error *err);
+    plx_status (*stage)(void *self, size_t staging, size_t size, void **room, plx_error *err);
+    plx_status (*send)(void *self, size_t staging, size_t place, size_t size, plx_error *err);
     /* Waits for all work, also with a size of 0. */
     plx_status (*read)(void *self, size_t place, void *data, size_t size, plx_error *err);
 

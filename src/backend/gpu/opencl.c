@@ -25,12 +25,12 @@
 enum { MAX_DEVICES = 32, TEXT = 128, LEAST_LOCAL_BYTES = 32768 };
 static const char build_options[] = "-cl-std=CL1.2 -cl-denorms-are-zero -w";
 
-typedef struct lane {
+typedef struct staging {
     void *room;
     cl_mem buffer;
     size_t size;
     cl_event landed;
-} lane;
+} staging;
 
 typedef struct opencl {
 #define FIELD(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
@@ -39,7 +39,7 @@ typedef struct opencl {
     cl_context context;
     cl_command_queue work, copies;
     cl_mem arena;
-    lane lanes[PLX_LANES];
+    staging buffers[PLX_STAGING_BUFFERS];
     uint64_t cache_key;
 } opencl;
 
@@ -184,18 +184,18 @@ static plx_status open_device(void **out, plx_gpu_info *info, plx_error *err) {
     return status;
 }
 
-static void drop_lane(const opencl *self, lane *it) {
+static void drop_worker(const opencl *self, staging *it) {
     if (it->landed) self->clReleaseEvent(it->landed);
     if (it->buffer) self->clReleaseMemObject(it->buffer);
     free(it->room);
-    *it = (lane){0};
+    *it = (staging){0};
 }
 
 static void close_device(void *own) {
     opencl *self = own;
     if (self->copies) self->clFinish(self->copies), self->clReleaseCommandQueue(self->copies);
     if (self->work) self->clFinish(self->work), self->clReleaseCommandQueue(self->work);
-    for (size_t i = 0; i < PLX_LANES; i++) drop_lane(self, &self->lanes[i]);
+    for (size_t i = 0; i < PLX_STAGING_BUFFERS; i++) drop_worker(self, &self->buffers[i]);
     if (self->arena) self->clReleaseMemObject(self->arena);
     if (self->context) self->clReleaseContext(self->context);
     free(self);
@@ -304,11 +304,11 @@ static plx_status resize(void *own, size_t size, size_t kept, plx_error *err) {
 
 static plx_status stage(void *own, size_t index, size_t size, void **room, plx_error *err) {
     opencl *self = own;
-    lane *it = &self->lanes[index];
+    staging *it = &self->buffers[index];
     cl_int code;
     if (it->landed) PLX_TRY(CHECKED(clWaitForEvents, 1, &it->landed));
     if (size > it->size) {
-        drop_lane(self, it);
+        drop_worker(self, it);
         if (!(it->room = malloc(size))) return plx_fail_memory(err);
         PLX_TRY(MADE(it->buffer, clCreateBuffer, self->context, CL_MEM_READ_ONLY, size, NULL));
         it->size = size;
@@ -320,7 +320,7 @@ static plx_status stage(void *own, size_t index, size_t size, void **room, plx_e
 /* A queue must be flushed before another may wait for its event. */
 static plx_status send(void *own, size_t index, size_t place, size_t size, plx_error *err) {
     opencl *self = own;
-    lane *it = &self->lanes[index];
+    staging *it = &self->buffers[index];
     cl_event arrived;
     if (it->landed) self->clReleaseEvent(it->landed);
     it->landed = NULL;

@@ -51,9 +51,9 @@ void plx_codebook_set(plx_codebook *book, size_t unit, const float *prototype) {
 
 typedef struct shared_job {
     const plx_codebook *book;
-    plx_meeting all;
+    plx_comparison all;
     size_t panels_a_task;
-    void (*compare)(const plx_meeting *meeting); /* NULL for a blend */
+    void (*compare)(const plx_comparison *comparison); /* NULL for a blend */
     const float *keep;
 } shared_job;
 
@@ -61,7 +61,7 @@ static void run_part(void *context, size_t task, size_t lane) {
     (void)lane;
     const shared_job *job = context;
     size_t first = task * job->panels_a_task, unit = first * PLX_PANEL;
-    plx_meeting part = job->all;
+    plx_comparison part = job->all;
     part.panels = plx_codebook_cell(job->book, unit, 0);
     part.n_panels = plx_min(job->panels_a_task, part.n_panels - first);
     part.table += unit;
@@ -77,7 +77,7 @@ static void share_out(shared_job job, const float *rows, size_t count, float *ta
     size_t stride = plx_padded(book->count), n_panels = stride / PLX_PANEL;
     if (!n_panels) return;
     if (count * stride * book->width < LEAST_WORK_TO_SHARE) pool = NULL;
-    job.all = (plx_meeting){NULL, n_panels, book->width, rows, count, table, stride};
+    job.all = (plx_comparison){NULL, n_panels, book->width, rows, count, table, stride};
     job.panels_a_task = pool ? PANELS_A_TASK : n_panels;
     plx_parallel_for(pool, plx_ceil_div(n_panels, job.panels_a_task), run_part, &job);
 }
@@ -93,7 +93,8 @@ void plx_codebook_blend(plx_codebook *book, const float *keep, const float *rows
     share_out((shared_job){.book = book, .keep = keep}, rows, count, (float *)table, pool);
 }
 
-static void measure_around_gaps(const plx_codebook *book, const float *x, float *restrict table) {
+static void measure_around_missing(const plx_codebook *book, const float *x,
+                                   float *restrict table) {
     for (size_t first = 0; first < book->count; first += PLX_PANEL) {
         const float *w = plx_codebook_cell(book, first, 0);
         float sums[PLX_PANEL] = {0};
@@ -107,8 +108,8 @@ static void measure_around_gaps(const plx_codebook *book, const float *x, float 
 size_t plx_codebook_rank(const plx_codebook *book, plx_score score, const float *row,
                          float *table) {
     size_t padded = plx_padded(book->count);
-    if (score == PLX_DISTANCE && plx_has_gap(row, book->width))
-        measure_around_gaps(book, row, table);
+    if (score == PLX_DISTANCE && plx_has_missing(row, book->width))
+        measure_around_missing(book, row, table);
     else
         plx_codebook_compare(book, score, row, 1, table, NULL);
     for (size_t j = 0; score == PLX_PRODUCT && j < book->count; j++) table[j] = -table[j];
@@ -133,7 +134,7 @@ void plx_codebook_pull(plx_codebook *book, size_t unit, const float *x, float sh
 
 void plx_normalise(float *x, size_t width) { normalise(x, width, 1); }
 
-bool plx_has_gap(const float *x, size_t width) {
+bool plx_has_missing(const float *x, size_t width) {
     int found = 0;
     for (size_t i = 0; i < width; i++) found |= isnan(x[i]);
     return found;

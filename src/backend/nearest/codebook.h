@@ -44,6 +44,6 @@ void plx_codebook_pull(plx_codebook *book, size_t unit, const float *x, float sh
 
 /* To length 1, unless it is all 0. */
 void plx_normalise(float *x, size_t width);
-bool plx_has_gap(const float *x, size_t width);
+bool plx_has_missing(const float *x, size_t width);
 
 #endif

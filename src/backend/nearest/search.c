@@ -24,7 +24,7 @@ struct plx_search {
     /* The prototypes less their mean, so that the product does not cancel far from the origin. */
     plx_codebook centred;
     plx_floats mean, offsets, plain, scratch;
-    size_t block, lane_floats;
+    size_t block, worker_floats;
     const float *rows;
     size_t count;
     plx_winner *winners;
@@ -78,12 +78,12 @@ plx_status plx_search_load(plx_search *s, const plx_codebook *book, plx_error *e
     s->book = book;
     s->block = plx_min(plx_round_up(plx_ceil_div(BLOCK_FLOATS, width + padded), BLOCK_STEP),
                        MOST_BLOCK_ROWS);
-    s->lane_floats = plx_padded(s->block * (padded + width + 1));
+    s->worker_floats = plx_padded(s->block * (padded + width + 1));
     s->mean.count = 0;
     PLX_TRY(plx_codebook_start(&s->centred, book->count, width, err));
     if (!plx_floats_resize(&s->mean, width) || !plx_floats_resize(&s->offsets, padded) ||
         !plx_floats_resize(&s->plain, book->count * width) ||
-        !plx_floats_resize(&s->scratch, plx_pool_workers(s->pool) * s->lane_floats))
+        !plx_floats_resize(&s->scratch, plx_pool_workers(s->pool) * s->worker_floats))
         return plx_fail_memory(err);
     for (size_t j = 0; j < book->count; j++) {
         plx_codebook_get(book, j, s->plain.at + j * width);
@@ -100,9 +100,9 @@ plx_status plx_search_load(plx_search *s, const plx_codebook *book, plx_error *e
 }
 
 size_t plx_search_window(const plx_search *search) {
-    size_t lanes = plx_pool_workers(search->pool);
+    size_t workers = plx_pool_workers(search->pool);
     if (search->gpu) return plx_min(plx_ceil_div(GPU_FLOATS, search->book->width), MAX_GPU_ROWS);
-    return search->block * (lanes > 1 ? 4 * lanes : 1);
+    return search->block * (workers > 1 ? 4 * workers : 1);
 }
 
 static float distance_to(const plx_search *s, const float *x, size_t unit) {
@@ -112,7 +112,7 @@ static float distance_to(const plx_search *s, const float *x, size_t unit) {
 
 static plx_winner measure_all(const plx_search *s, const float *x, float *table) {
     size_t first = plx_codebook_rank(s->book, PLX_DISTANCE, x, table);
-    float distance = plx_has_gap(x, s->book->width) ? table[first] : distance_to(s, x, first);
+    float distance = plx_has_missing(x, s->book->width) ? table[first] : distance_to(s, x, first);
     table[first] = NAN;
     size_t second = s->book->kernels->least(table, plx_padded(s->book->count));
     return (plx_winner){(uint32_t)first, (uint32_t)second, distance};
@@ -136,14 +136,14 @@ static plx_winner confirm(const plx_search *s, const float *x, size_t row, float
     return lead > rounding ? (plx_winner){best[0], best[1], distance} : measure_all(s, x, table);
 }
 
-static void search_block(void *context, size_t task, size_t lane) {
+static void search_block(void *context, size_t task, size_t worker) {
     const plx_search *s = context;
     const plx_nearest_kernels *kernels = s->book->kernels;
     size_t width = s->book->width, padded = plx_padded(s->book->count), first = task * s->block;
     size_t count = plx_min(s->block, s->count - first);
     const float *rows = s->rows + first * width;
     plx_winner *winners = s->winners + first;
-    float *table = s->scratch.at + lane * s->lane_floats, *centred = table + s->block * padded;
+    float *table = s->scratch.at + worker * s->worker_floats, *centred = table + s->block * padded;
     float *lengths = centred + s->block * width;
     if (s->is_reference) {
         for (size_t r = 0; r < count; r++) winners[r] = measure_all(s, rows + r * width, table);

@@ -8,10 +8,10 @@
 
 enum { LEAST_SHARED_WORK = 2000000 }; /* multiply-adds */
 
-typedef struct lane {
+typedef struct worker {
     _Alignas(64) plx_scan_room room;
     size_t region, first_tile; /* where its last tile was, from which it finds the next */
-} lane;
+} worker;
 
 typedef struct needs {
     size_t planes, widest, n_pixels;
@@ -22,7 +22,7 @@ typedef struct cpu {
     const plx_scan_kernels *kernels;
     plx_pool *pool;
     needs met;
-    lane *lanes;
+    worker *workers;
     plx_arena scratch;
     const plx_scan_frame *frame;
 } cpu;
@@ -31,10 +31,10 @@ static size_t count_tiles(const plx_window_job *w) {
     return plx_ceil_div(w->width, PLX_TILE_WIDTH) * plx_ceil_div(w->height, PLX_TILE_HEIGHT);
 }
 
-static void scan_tile(void *context, size_t number, size_t lane_number) {
+static void scan_tile(void *context, size_t number, size_t worker_number) {
     const cpu *self = context;
     const plx_image *image = &self->frame->image;
-    lane *own = &self->lanes[lane_number];
+    worker *own = &self->workers[worker_number];
     if (number < own->first_tile) own->region = own->first_tile = 0;
     plx_window_job w = plx_frame_window(self->frame, own->region);
     while (number >= own->first_tile + count_tiles(&w)) {
@@ -60,7 +60,7 @@ static plx_status scan(plx_scanner *base, const plx_scan_frame *frame, plx_error
         n_tiles += count_tiles(&w), work += (double)(w.width * w.height) * w.expert->folded->words;
     }
     for (size_t i = 0; i < plx_pool_workers(self->pool); i++)
-        self->lanes[i].region = self->lanes[i].first_tile = 0;
+        self->workers[i].region = self->workers[i].first_tile = 0;
     self->frame = frame;
     plx_float_mode callers = plx_flush_denormals();
     plx_parallel_for(work < LEAST_SHARED_WORK ? NULL : self->pool, n_tiles, scan_tile, self);
@@ -77,18 +77,18 @@ static plx_status add(plx_scanner *base, plx_expert *expert, plx_error *err) {
     if (memcmp(&all, &self->met, sizeof all) == 0) return PLX_OK;
     plx_arena arena = {0};
     size_t n_workers = plx_pool_workers(self->pool);
-    lane *lanes = plx_arena_alloc(&arena, n_workers, sizeof *lanes);
+    worker *workers = plx_arena_alloc(&arena, n_workers, sizeof *workers);
     uint32_t *strips = plx_arena_alloc(&arena, all.widest, sizeof *strips);
     for (size_t u = 0; strips && u < all.widest; u++) strips[u] = (uint32_t)(u * PLX_STRIP);
-    for (size_t i = 0; lanes && i < n_workers; i++)
-        lanes[i].room =
+    for (size_t i = 0; workers && i < n_workers; i++)
+        workers[i].room =
             (plx_scan_room){plx_arena_alloc(&arena, all.planes, sizeof(float)),
                             plx_arena_alloc(&arena, 2 * all.widest, PLX_STRIP * sizeof(float)),
                             plx_arena_alloc(&arena, all.n_pixels, sizeof(uint32_t)), strips};
     bool has_failed = arena.failed;
     plx_arena_free(has_failed ? &arena : &self->scratch);
     if (has_failed) return plx_fail_memory(err);
-    self->scratch = arena, self->lanes = lanes, self->met = all;
+    self->scratch = arena, self->workers = workers, self->met = all;
     return PLX_OK;
 }
 

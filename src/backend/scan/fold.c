@@ -77,9 +77,9 @@ plx_status plx_expert_fold(plx_expert *e, plx_error *err) {
         const plx_plain_layer *from = &e->layers[l];
         size_t padded = plx_round_up(from->n_units, PLX_SCAN_PANEL);
         size_t n_sources = l ? from->n_sources : n;
-        head.layers[l] = (plx_folded_layer){(uint32_t)from->n_units, (uint32_t)n_sources,
-                                            from->transfer,          (uint32_t)(words + 2 * padded),
-                                            (uint32_t)words,         (uint32_t)(words + padded)};
+        head.layers[l] = (plx_folded_layer){
+            (uint32_t)from->n_units,        (uint32_t)n_sources, from->act,
+            (uint32_t)(words + 2 * padded), (uint32_t)words,     (uint32_t)(words + padded)};
         head.widest = (uint32_t)plx_max(head.widest, padded);
         if ((words += padded * (2 + n_sources)) > MAX_WORDS)
             return plx_fail(err, PLX_ERR_LIMIT, "an expert has at most %d weights", MAX_WORDS);

@@ -21,26 +21,26 @@ static void copy_patch(const plx_expert *e, const plx_image *image, const unsign
     for (size_t i = 0; i < n; i++) x[i] = ((x[i] - mean) * factor - e->centres[i]) * e->scales[i];
 }
 
-static void pass(const plx_plain_layer *layer, double **values, double **spare) {
-    double *x = *values, *y = *spare;
+static void pass(const plx_plain_layer *layer, double **values, double **scratch) {
+    double *x = *values, *y = *scratch;
     for (size_t u = 0; u < layer->n_units; u++) {
         double sum = layer->shifts[u], bias = layer->biases[u];
-        float slope;
+        float derivative;
         for (size_t s = 0; s < layer->n_sources; s++)
             sum += layer->weights[u * layer->n_sources + s] * x[s];
-        y[u] = layer->transfer == PLX_TRANSFER_identity
+        y[u] = layer->act == PLX_ACT_identity
                    ? sum + bias
-                   : plx_transfer_apply(layer->transfer, (float)sum, (float)bias, &slope);
+                   : plx_act_apply(layer->act, (float)sum, (float)bias, &derivative);
     }
-    *values = y, *spare = x;
+    *values = y, *scratch = x;
 }
 
 static float respond(const plain *self, const plx_expert *e, const plx_image *image,
                      const unsigned char *corner) {
-    double *values = self->values, *spare = values + self->capacity / 2;
+    double *values = self->values, *scratch = values + self->capacity / 2;
     copy_patch(e, image, corner, values);
-    if (e->map.n_units) pass(&e->map, &values, &spare);
-    for (size_t l = 0; l < e->n_layers; l++) pass(&e->layers[l], &values, &spare);
+    if (e->map.n_units) pass(&e->map, &values, &scratch);
+    for (size_t l = 0; l < e->n_layers; l++) pass(&e->layers[l], &values, &scratch);
     return (float)(values[0] * e->scale + e->offset);
 }
 

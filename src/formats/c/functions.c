@@ -1,14 +1,14 @@
 /* The units' functions, in the very words that the kernels are built from. */
 #include "formats/c/source.h"
+#include "math/activations.h"
 #include "math/layers.h"
-#include "math/transfers.h"
 
 typedef struct formula {
     const char *name, *text;
 } formula;
 
 #define T(name, activation, slope) {#name, #activation},
-static const formula transfers[] = {PLX_TRANSFERS(T)};
+static const formula acts[] = {PLX_ACT_TABLE(T)};
 #define O(name, output) {#name, #output},
 static const formula outputs[] = {PLX_OUTPUTS(O)};
 #define L(name, centre, factor, delta)                                                             \
@@ -71,8 +71,8 @@ static bool is_mentioned(const char *word, const formula *table, const bool *is_
 }
 
 void plx_c_write_functions(FILE *out, const plx_operations *net) {
-    bool uses_transfer[PLX_N_TRANSFERS] = {0}, uses_output[PLX_N_OUTPUTS] = {0};
-    find_used(net, "activate", transfers, uses_transfer, PLX_N_TRANSFERS);
+    bool uses_activation[PLX_N_ACTS] = {0}, uses_output[PLX_N_OUTPUTS] = {0};
+    find_used(net, "activate", acts, uses_activation, PLX_N_ACTS);
     find_used(net, "emit", outputs, uses_output, PLX_N_OUTPUTS);
     bool uses_layer[PLX_N_LAYER_OPERATIONS] = {0};
     find_used(net, "normalise", layers, uses_layer, PLX_N_LAYER_OPERATIONS);
@@ -87,16 +87,15 @@ void plx_c_write_functions(FILE *out, const plx_operations *net) {
                 layers[i].name, layers[i].text);
     if (plx_c_find(net, "softmax")) fputs(softmax, out);
     for (size_t i = 0; i < PLX_COUNT_OF(operations); i++)
-        if (is_mentioned(operations[i].name, transfers, uses_transfer, PLX_N_TRANSFERS) ||
+        if (is_mentioned(operations[i].name, acts, uses_activation, PLX_N_ACTS) ||
             is_mentioned(operations[i].name, outputs, uses_output, PLX_N_OUTPUTS))
             fprintf(out, "%s\n", operations[i].text);
-    for (size_t i = 0; i < PLX_N_TRANSFERS; i++)
-        if (uses_transfer[i])
+    for (size_t i = 0; i < PLX_N_ACTS; i++)
+        if (uses_activation[i])
             fprintf(out,
                     "\nstatic float plx_activation_%s(float s, float b) {\n"
                     "    float x = s + b%s;\n    (void)x;\n    return %s;\n}\n",
-                    transfers[i].name, strstr(transfers[i].text, "aside") ? ", aside" : "",
-                    transfers[i].text);
+                    acts[i].name, strstr(acts[i].text, "aside") ? ", aside" : "", acts[i].text);
     for (size_t i = 0; i < PLX_N_OUTPUTS; i++)
         if (uses_output[i])
             fprintf(out, "\nstatic float plx_output_%s(float a) { return %s; }\n", outputs[i].name,

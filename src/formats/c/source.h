@@ -26,7 +26,7 @@ void plx_c_write_functions(FILE *out, const plx_operations *net);
 void plx_c_write_join(FILE *out, const plx_operation *op);
 
 /* pipeline.c: the declarations of NAME_predict and NAME_run, and their definitions. With a
- * memory of so many floats, those of NAME_step and NAME_run, which take a NAME_state. */
+ * memory of this many floats, those of NAME_step and NAME_run, which take a NAME_state. */
 void plx_c_write_declarations(FILE *out, const plx_model *model, const char *name, size_t memory);
 void plx_c_write_pipeline(FILE *out, const plx_model *model, const char *name, size_t memory);
 

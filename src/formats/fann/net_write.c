@@ -365,7 +365,7 @@ static void tell_losses(const writer *self, const plx_listener *listener) {
     if (self->n_ordered + self->n_limiters < net->n_units)
         plx_tell(listener, PLX_WARNING,
                  "%zu units that are constant or reach no output are left out; "
-                 "the answers are the same",
+                 "the predictions are the same",
                  net->n_units - self->n_ordered - self->n_limiters);
     if (self->model->recipe.rule)
         plx_tell(listener, PLX_WARNING, "FANN keeps no training state or learning curve");

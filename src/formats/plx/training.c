@@ -37,7 +37,7 @@ static const member checkpoint_members[] = {
     {"best_epoch", COUNT, offsetof(plx_checkpoint, best_epoch)},
     {"mark", REAL, offsetof(plx_checkpoint, mark)},
     {"mark_epoch", COUNT, offsetof(plx_checkpoint, mark_epoch)},
-    {"judge", BITS, offsetof(plx_checkpoint, judge)},
+    {"judge", BITS, offsetof(plx_checkpoint, loss_fingerprint)},
     {0}};
 
 static const member growth_members[] = {
@@ -46,10 +46,10 @@ static const member growth_members[] = {
     {"patience_baseline", COUNT, offsetof(plx_growth, patience_baseline)},
     {0}};
 
-/* By plx_outcome and plx_spare. */
+/* By plx_outcome and plx_saved_weights. */
 static const char *const outcomes[] = {"running",     "finished", "stopped-early",
                                        "interrupted", "diverged", NULL};
-static const char *const spares[] = {"none", "best", "latest", NULL};
+static const char *const saved_names[] = {"none", "best", "latest", NULL};
 
 typedef struct set_name {
     char text[32];
@@ -128,7 +128,7 @@ json_t *plx_training_to_json(const plx_recipe *recipe, const plx_checkpoint *che
         "{ss? s{} sI ss sb ss si ss s[]}", "rule", recipe->rule, "settings", "batch", batch, "loss",
         recipe->loss ? plx_loss_row_of(recipe->loss)->entry.name : "default", "balanced",
         recipe->balanced, "outcome", outcomes[recipe->outcome], "states", (int)checkpoint->n_states,
-        "spare", spares[checkpoint->spare_holds], "scalars");
+        "spare", saved_names[checkpoint->saved_kind], "scalars");
     bool whole = add_members(json, recipe_members, recipe) &&
                  add_members(json, checkpoint_members, checkpoint);
     for (size_t i = 0; whole && i < recipe->n_settings; i++)
@@ -149,7 +149,7 @@ void plx_write_training(plx_tensor_writer *writer, const plx_net_image *image,
                         const plx_model *model, const plx_checkpoint *checkpoint) {
     for (size_t i = 0; i < checkpoint->n_states; i++)
         plx_write_params(writer, image, state_name(i).text, &checkpoint->states[i]);
-    if (checkpoint->spare_holds) plx_write_params(writer, image, "spare", &checkpoint->spare);
+    if (checkpoint->saved_kind) plx_write_params(writer, image, "spare", &checkpoint->saved);
     if (plx_tensor_begin(writer, (plx_shape){PLX_DTYPE_F32, checkpoint->epoch, 2}, "curve"))
         plx_tensor_put(writer, checkpoint->curve, checkpoint->epoch * sizeof *checkpoint->curve);
     size_t n_labels = model->pipeline->n_outputs;
@@ -201,13 +201,13 @@ static plx_status read_recipe(plx_recipe *recipe, bool needs_rule, const plx_con
 
 static plx_status read_checkpoint(plx_checkpoint *state, const plx_net *net, plx_container *file,
                                   json_t *json) {
-    const char *spare;
+    const char *saved;
     json_t *scalars;
     json_int_t n_states;
     PLX_TRY(read_members(file, json, checkpoint_members, state));
-    if (json_unpack(json, "{sI ss so}", "states", &n_states, "spare", &spare, "scalars",
+    if (json_unpack(json, "{sI ss so}", "states", &n_states, "spare", &saved, "scalars",
                     &scalars) != 0 ||
-        (uint64_t)n_states > PLX_MAX_SAVED_STATES || place_of(spares, spare) < 0 ||
+        (uint64_t)n_states > PLX_MAX_SAVED_STATES || place_of(saved_names, saved) < 0 ||
         !json_is_array(scalars) || json_array_size(scalars) > PLX_MAX_SCALARS ||
         (state->position && state->position >= state->count) || state->best_epoch > state->epoch ||
         state->mark_epoch > state->epoch)
@@ -216,10 +216,10 @@ static plx_status read_checkpoint(plx_checkpoint *state, const plx_net *net, plx
         if (!real_from_json(json_array_get(scalars, i), &state->scalars[i]))
             return plx_damaged(file, "a part of its rule's state is not a number");
     state->n_states = (size_t)n_states;
-    state->spare_holds = (plx_spare)place_of(spares, spare);
+    state->saved_kind = (plx_saved_weights)place_of(saved_names, saved);
     for (size_t i = 0; i < state->n_states; i++)
         PLX_TRY(plx_read_params(file, net, state_name(i).text, &state->states[i]));
-    if (state->spare_holds) PLX_TRY(plx_read_params(file, net, "spare", &state->spare));
+    if (state->saved_kind) PLX_TRY(plx_read_params(file, net, "spare", &state->saved));
 
     plx_tensor curve;
     PLX_TRY(
@@ -247,7 +247,8 @@ static plx_status read_class_weights(plx_model *model, plx_container *file) {
 
 bool plx_describe_growth(json_t *description, const plx_growth *growth,
                          const plx_net_image *image) {
-    json_t *json = json_pack("{ss sO}", "holds", spares[growth->holds], "net", image->description);
+    json_t *json =
+        json_pack("{ss sO}", "holds", saved_names[growth->holds], "net", image->description);
     return !json_object_set_new(json_object_get(description, "training"), "growth", json) &&
            add_members(json, growth_members, growth);
 }
@@ -264,10 +265,11 @@ static plx_status read_growth(plx_model *model, plx_container *file, json_t *jso
     json_t *net;
     PLX_TRY(read_members(file, json, growth_members, growth));
     if (json_unpack(json, "{ss so}", "holds", &holds, "net", &net) != 0 ||
-        place_of(spares, holds) <= PLX_SPARE_NONE || growth->best_epoch > model->checkpoint.epoch ||
+        place_of(saved_names, holds) <= PLX_SAVED_NONE ||
+        growth->best_epoch > model->checkpoint.epoch ||
         growth->patience_baseline > model->checkpoint.epoch || file->cluster)
         return plx_damaged(file, "its growth is not properly described");
-    growth->holds = (plx_spare)place_of(spares, holds);
+    growth->holds = (plx_saved_weights)place_of(saved_names, holds);
     file->prefix = "growth.";
     plx_status status = plx_read_net(&growth->net, file, net);
     file->prefix = NULL;

@@ -10,7 +10,7 @@
 
 enum {
     PLX_ROWS_AT_ONCE = 8,
-    PLX_VOTE_WORDS = 16, /* states are padded to a multiple of so many words */
+    PLX_VOTE_WORDS = 16, /* states are padded to a multiple of this many words */
     PLX_VOTE_LEVELS = 40
 };
 

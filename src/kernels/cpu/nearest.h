@@ -17,20 +17,20 @@ typedef enum plx_score {
 } plx_score;
 
 /* `count` rows of `width`, against the prototypes of some neighbouring panels. */
-typedef struct plx_meeting {
+typedef struct plx_comparison {
     float *panels;
     size_t n_panels, width;
     const float *rows;
     size_t count;
     float *table;  /* a number for each row and prototype, */
-    size_t stride; /* so many from one row to the next */
-} plx_meeting;
+    size_t stride; /* this many from one row to the next */
+} plx_comparison;
 
 typedef struct plx_nearest_kernels {
     /* Fills the table with scores. */
-    void (*compare[PLX_N_SCORES])(const plx_meeting *meeting);
+    void (*compare[PLX_N_SCORES])(const plx_comparison *comparison);
     /* w_j = keep_j w_j + the sum over the rows r of table[r][j] x_r. A NULL `keep` means 1. */
-    void (*blend)(const plx_meeting *meeting, const float *keep);
+    void (*blend)(const plx_comparison *comparison, const float *keep);
     /* One row against one other. */
     float (*pair[PLX_N_SCORES])(const float *x, const float *w, size_t width);
 

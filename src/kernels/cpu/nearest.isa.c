@@ -83,7 +83,7 @@ PLX_INLINE void cover(plx_score score, const product *p, size_t n_rows, size_t n
     }
 }
 
-PLX_INLINE void compare(plx_score score, const plx_meeting *m) {
+PLX_INLINE void compare(plx_score score, const plx_comparison *m) {
     product p = {.w = m->panels,
                  .w_step = PLX_PANEL,
                  .w_panel = plx_padded(m->width) * PLX_PANEL,
@@ -97,11 +97,11 @@ PLX_INLINE void compare(plx_score score, const plx_meeting *m) {
     cover(score, &p, m->count, m->n_panels);
 }
 
-static void products(const plx_meeting *m) { compare(PLX_PRODUCT, m); }
-static void distances(const plx_meeting *m) { compare(PLX_DISTANCE, m); }
-static void excesses(const plx_meeting *m) { compare(PLX_EXCESS, m); }
+static void products(const plx_comparison *m) { compare(PLX_PRODUCT, m); }
+static void distances(const plx_comparison *m) { compare(PLX_DISTANCE, m); }
+static void excesses(const plx_comparison *m) { compare(PLX_EXCESS, m); }
 
-static void blend(const plx_meeting *m, const float *keep) {
+static void blend(const plx_comparison *m, const float *keep) {
     product p = {.w = m->table,
                  .w_step = m->stride,
                  .w_panel = PLX_PANEL,

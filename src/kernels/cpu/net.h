@@ -9,10 +9,10 @@
 #include "core/rows.h"
 #include "graph/params.h"
 #include "kernels/cpu/isa.h"
+#include "math/activations.h"
 #include "math/dropout.h"
 #include "math/layers.h"
 #include "math/steps.h"
-#include "math/transfers.h"
 
 /* Cache lines that will be needed soon. Products ask for them one by one as they go, so that the
  * wait for memory hides behind the arithmetic. */
@@ -87,7 +87,7 @@ typedef struct plx_csr {
 } plx_csr;
 
 /* A listed kernel takes one row, or 16 rows that have been turned into a column for each slot. */
-typedef struct plx_listed_kernels {
+typedef struct plx_csr_kernels {
     /* sums[target] += weight values[slot] */
     void (*forward)(const plx_csr *links, const float *weights, const float *values, float *sums);
     /* errors[slot] += weight deltas[target] */
@@ -96,7 +96,7 @@ typedef struct plx_listed_kernels {
     /* gradient[link] += values[slot] deltas[target] */
     void (*gradient)(const plx_csr *links, const float *values, const float *deltas,
                      float *gradient);
-} plx_listed_kernels;
+} plx_csr_kernels;
 
 /* One row's squared error, as plx_head_loss defines it. */
 typedef struct plx_squared_job {
@@ -131,7 +131,7 @@ enum { PLX_MAX_TINY_LAYERS = 16 };
 typedef struct plx_tiny_layer {
     float *weights, *biases; /* one panel each */
     size_t n_sources;
-    plx_transfer transfer;
+    plx_act act;
 } plx_tiny_layer;
 
 /* Each layer has at most a vector of units, and reads the one before it. */
@@ -169,11 +169,11 @@ typedef struct plx_kernels {
     void (*to_columns)(const float *rows, size_t row_stride, size_t panel_stride, size_t n_panels,
                        float *columns);
     void (*from_columns)(const float *columns, size_t n_panels, float *rows, size_t row_stride);
-    plx_listed_kernels by_row, by_columns;
+    plx_csr_kernels by_row, by_columns;
 
     /* Turns sums into activations. `derivatives` may be NULL. */
-    void (*activate[PLX_N_TRANSFERS])(plx_area area, float *values, const float *biases,
-                                      float *derivatives, float flat_spot);
+    void (*activate[PLX_N_ACTS])(plx_area area, float *values, const float *biases,
+                                 float *derivatives, float flat_spot);
     void (*softmax)(plx_area area, size_t count, float *values, const float *biases);
     /* These keep each row's factor at the start of its row of `factors`, which may be NULL. */
     void (*normalise)(plx_area area, plx_layer_operation which, size_t count, float *values,

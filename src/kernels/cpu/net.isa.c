@@ -14,9 +14,9 @@ PLX_INLINE vmask mask_before(size_t count, size_t at) {
 
 #include "kernels/cpu/net/blocks.h"
 #include "kernels/cpu/net/copy.h"
+#include "kernels/cpu/net/csr.h"
 #include "kernels/cpu/net/descend.h"
 #include "kernels/cpu/net/layers.h"
-#include "kernels/cpu/net/listed.h"
 #include "kernels/cpu/net/multiply.h"
 #include "kernels/cpu/net/step.h"
 #include "kernels/cpu/net/tiny.h"
@@ -25,7 +25,7 @@ PLX_INLINE vmask mask_before(size_t count, size_t at) {
 #define QUOTED(name) #name
 #define NAME_OF(name) QUOTED(name)
 
-#define T(name, activation, slope) activate_##name,
+#define T(name, activation, derivative) activate_##name,
 #define S(name, n_states, linear) step_##name,
 
 const plx_kernels PLX_ISA_NAME(plx_kernels) = {
@@ -42,7 +42,7 @@ const plx_kernels PLX_ISA_NAME(plx_kernels) = {
     .from_columns = from_columns,
     .by_row = {row_forward, row_backward, row_gradient},
     .by_columns = {columns_forward, columns_backward, columns_gradient},
-    .activate = {PLX_TRANSFERS(T)},
+    .activate = {PLX_ACT_TABLE(T)},
     .softmax = softmax,
     .normalise = normalise,
     .normalise_back = normalise_back,

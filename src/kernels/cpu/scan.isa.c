@@ -57,28 +57,28 @@ typedef struct strip {
     vf factors[MAX_VECTORS];
 } strip;
 
-typedef vf (*transfer_fn)(vf s, vf b, vf *slope);
+typedef vf (*activation_kernel)(vf s, vf b, vf *derivative);
 
 PLX_INLINE void activate_vectors(const strip *s, const plx_folded_layer *layer, float *values,
-                                 transfer_fn transfer, size_t n_vectors) {
+                                 activation_kernel act, size_t n_vectors) {
     const float *shifts = s->words + layer->shifts, *biases = s->words + layer->biases;
     for (size_t u = 0, n_units = layer->n_units; u < n_units; u++, values += PLX_STRIP) {
-        vf shift = vf_set(shifts[u]), bias = vf_set(biases[u]), slope;
+        vf shift = vf_set(shifts[u]), bias = vf_set(biases[u]), derivative;
         for (size_t v = 0; v < n_vectors; v++) {
             vf sum = vf_fma(vf_load(values + v * VF_LANES), s->factors[v], shift);
             vf_store(values + v * VF_LANES,
-                     transfer ? transfer(sum, bias, &slope)
-                              : plx_transfer_apply(layer->transfer, sum, bias, &slope));
+                     act ? act(sum, bias, &derivative)
+                         : plx_act_apply(layer->act, sum, bias, &derivative));
         }
     }
 }
 
 PLX_INLINE void activate(const strip *s, const plx_folded_layer *layer, float *values,
-                         transfer_fn transfer) {
-    if (transfer && s->n_vectors == MAX_VECTORS)
-        activate_vectors(s, layer, values, transfer, MAX_VECTORS);
+                         activation_kernel act) {
+    if (act && s->n_vectors == MAX_VECTORS)
+        activate_vectors(s, layer, values, act, MAX_VECTORS);
     else
-        activate_vectors(s, layer, values, transfer, s->n_vectors);
+        activate_vectors(s, layer, values, act, s->n_vectors);
 }
 
 static void run_layer(const strip *s, const plx_folded_layer *layer, const product *job,
@@ -89,10 +89,10 @@ static void run_layer(const strip *s, const plx_folded_layer *layer, const produ
             job, s->words + layer->weights + (u - lane) * job->n_sources + lane,
             values + u * PLX_STRIP);
     }
-    switch (layer->transfer) {
-    case PLX_TRANSFER_logistic: activate(s, layer, values, plx_transfer_logistic); break;
-    case PLX_TRANSFER_tanh: activate(s, layer, values, plx_transfer_tanh); break;
-    case PLX_TRANSFER_relu: activate(s, layer, values, plx_transfer_relu); break;
+    switch (layer->act) {
+    case PLX_ACT_logistic: activate(s, layer, values, plx_act_logistic); break;
+    case PLX_ACT_tanh: activate(s, layer, values, plx_act_tanh); break;
+    case PLX_ACT_relu: activate(s, layer, values, plx_act_relu); break;
     default: activate(s, layer, values, NULL); break;
     }
 }

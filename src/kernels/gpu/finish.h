@@ -3,8 +3,8 @@
 #define PLX_KERNELS_GPU_FINISH_H
 
 #include "kernels/gpu/net.h"
+#include "math/activations.h"
 #include "math/dropout.h"
-#include "math/transfers.h"
 
 /* A loop that always takes at[0], and pushes its result, keeps a vec4 in registers without being
  * unrolled. That matters where its body is the switch over all functions. */
@@ -46,11 +46,11 @@ PLX_INLINE void finish_units(GLOBAL float *arena, plx_gpu_job job, const GLOBAL 
         if (op->is_output) sums = vec4_sum(sums, load_vec4(arena + job.own_deltas + place));
     } else if (op->finishes) {
         vec4 derivatives = load_vec4(arena + op->biases + unit);
-        float flat_spot = AT(plx_gpu_batch, job.batch)->flat_spot, slope;
+        float flat_spot = AT(plx_gpu_batch, job.batch)->flat_spot, derivative;
         ROLLED for (int j = 0; j < 4; j++) {
-            sums = pushed(sums, plx_transfer_apply((plx_transfer)op->transfer, sums.at[0],
-                                                   derivatives.at[0], &slope));
-            derivatives = pushed(derivatives, slope + flat_spot);
+            sums = pushed(
+                sums, plx_act_apply((plx_act)op->act, sums.at[0], derivatives.at[0], &derivative));
+            derivatives = pushed(derivatives, derivative + flat_spot);
         }
         if (job.derivatives) store_vec4(arena + job.derivatives + place, derivatives);
     }

@@ -49,8 +49,8 @@ PLX_INLINE uint32_t count_summed(const GLOBAL plx_gpu_op *op, const GLOBAL plx_g
     return op->is_softmax ? op->n_to : batch->measure == PLX_KL_NORMALISED ? op->n_from : 0;
 }
 
-PLX_INLINE void share_verdict(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
-                              uint32_t row, LOCAL float *shares) {
+PLX_INLINE void share_loss(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
+                           uint32_t row, LOCAL float *shares) {
     const GLOBAL plx_gpu_batch *batch = AT(plx_gpu_batch, job.batch);
     uint32_t first = op->is_softmax ? op->to : 0, pattern = pattern_of(arena, batch, row);
     float sum = 0;
@@ -64,8 +64,8 @@ PLX_INLINE void share_verdict(GLOBAL float *arena, plx_gpu_job job, const GLOBAL
 }
 
 /* Starts the deltas, and gives this item's share of the loss. */
-PLX_INLINE float finish_verdict(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
-                                uint32_t row, const LOCAL float *shares) {
+PLX_INLINE float finish_loss(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
+                             uint32_t row, const LOCAL float *shares) {
     const GLOBAL plx_gpu_batch *batch = AT(plx_gpu_batch, job.batch);
     const GLOBAL plx_gpu_patterns *set = &batch->patterns;
     plx_measure measure = (plx_measure)batch->measure;

@@ -28,7 +28,7 @@ PLX_INLINE void share_layer(GLOBAL float *arena, plx_gpu_job job, const GLOBAL p
 
 PLX_INLINE void finish_layer(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
                              uint32_t row, const LOCAL float *shares) {
-    plx_layer_operation which = (plx_layer_operation)op->transfer;
+    plx_layer_operation which = (plx_layer_operation)op->act;
     uint32_t first = row * job.stride + op->to, count = count_shares(op->n_to);
     GLOBAL float *x = arena + job.values + first, *d = arena + job.deltas + first;
     float mean = 0, second = 0;

@@ -10,7 +10,7 @@ enum {
     PLX_GROUP_ROWS = 4,    /* patterns that a group takes through the operations */
     PLX_STRIP_UNITS = 128, /* results of a dense operation that it makes at once */
     PLX_SMALL_TILE = 32,   /* the side of a gradient's tile in `update` */
-    PLX_LISTED_TILE = 16,  /* and the listed weights of a group there */
+    PLX_CSR_TILE = 16,     /* and the listed weights of a group there */
     PLX_WIDE_COLUMNS = 128 /* of a tile in wide.cl */
 };
 
@@ -61,7 +61,7 @@ typedef struct plx_gpu_op {
     uint32_t adds;      /* to what an earlier operation left there */
     uint32_t finishes;  /* with the activation, or backward with its derivative */
     uint32_t drops;     /* after that; 1 + the plan's first_unit, or 0 */
-    uint32_t transfer;  /* or a plx_layer_operation */
+    uint32_t act;       /* or a plx_layer_operation */
     uint32_t is_softmax, is_output;
     uint32_t partials; /* a join's first slot for them, or 0 */
     plx_offset biases;

@@ -62,7 +62,7 @@ PLX_INLINE float NAMED(respond)(const SPACE float *words, PIXELS image, uint32_t
     uint32_t n_hidden = e->n_layers - 1, turn = e->widest * PLX_GROUP;
     plx_folded_layer last = e->layers[n_hidden];
     float factor = e->spread == 0.0f ? job.pixel_unit : NAMED(factor)(e, image, pitch, job);
-    float total = 0.0f, slope;
+    float total = 0.0f, derivative;
     for (uint32_t l = 0; l < n_hidden; l++, factor = 1.0f) {
         plx_folded_layer layer = e->layers[l];
         GLOBAL float *to = kept + l % 2 * turn, *from = kept + (l + 1) % 2 * turn;
@@ -74,9 +74,9 @@ PLX_INLINE float NAMED(respond)(const SPACE float *words, PIXELS image, uint32_t
                 sums = NAMED(add)(sums, weights + s * PLX_SCAN_PANEL, from[s * PLX_GROUP]);
             /* The sums move down a place each time, so that they stay in registers. */
             ROLLED for (uint32_t u = first; u < min(first + PLX_SCAN_PANEL, layer.n_units); u++) {
-                float a = plx_transfer_apply((plx_transfer)layer.transfer,
-                                             fmaf(sums.at[0], factor, words[layer.shifts + u]),
-                                             words[layer.biases + u], &slope);
+                float a = plx_act_apply((plx_act)layer.act,
+                                        fmaf(sums.at[0], factor, words[layer.shifts + u]),
+                                        words[layer.biases + u], &derivative);
                 if (l + 1 == n_hidden)
                     total = fmaf(words[last.weights + u * PLX_SCAN_PANEL], a, total);
                 else
@@ -85,8 +85,7 @@ PLX_INLINE float NAMED(respond)(const SPACE float *words, PIXELS image, uint32_t
             }
         }
     }
-    float output =
-        plx_transfer_apply((plx_transfer)last.transfer, total, words[last.biases], &slope);
+    float output = plx_act_apply((plx_act)last.act, total, words[last.biases], &derivative);
     return fmaf(output, e->scale, e->offset);
 }
 

@@ -131,7 +131,7 @@ KERNEL(pass, plx_gpu_job) {
     LOCAL_ARRAY float shares[PLX_GROUP_ROWS * PLX_GROUP * 4];
     LOCAL float *row_shares = shares + ITEM / ROW_ITEMS * PLX_GROUP * 4;
     uint32_t row = GROUP * PLX_GROUP_ROWS + ITEM / ROW_ITEMS;
-    bool is_real = row < AT(plx_gpu_batch, job.batch)->n_rows, has_judged = false;
+    bool is_real = row < AT(plx_gpu_batch, job.batch)->n_rows, has_loss = false;
     GLOBAL float *values = arena + job.values + row * job.stride;
     float loss = 0;
     for (uint32_t done = 0, strip = 0; done < job.n_ops;) {
@@ -140,7 +140,7 @@ KERNEL(pass, plx_gpu_job) {
         if (kind == PLX_OP_DENSE) share_dense(arena, job, op, strip, shares);
         if (is_real && kind == PLX_OP_SOFTMAX) share_softmax(arena, op, values, row_shares);
         if (is_real && kind == PLX_OP_NORMALISE) share_layer(arena, job, op, row, row_shares);
-        if (is_real && kind == PLX_OP_LOSS) share_verdict(arena, job, op, row, row_shares);
+        if (is_real && kind == PLX_OP_LOSS) share_loss(arena, job, op, row, row_shares);
         BARRIER();
         if (is_real) {
             if (op->by_strips)
@@ -150,16 +150,16 @@ KERNEL(pass, plx_gpu_job) {
             else if (kind == PLX_OP_NORMALISE)
                 finish_layer(arena, job, op, row, row_shares);
             else if (kind == PLX_OP_LOSS)
-                loss += finish_verdict(arena, job, op, row, row_shares);
+                loss += finish_loss(arena, job, op, row, row_shares);
             else
                 move_values(arena, job, op, row);
         }
-        has_judged |= kind == PLX_OP_LOSS;
+        has_loss |= kind == PLX_OP_LOSS;
         strip += kind == PLX_OP_DENSE ? PLX_STRIP_UNITS : 4 * ROW_ITEMS;
         if (!op->by_strips || strip >= op->n_to) done++, strip = 0;
         BARRIER();
     }
     shares[ITEM] = loss;
     BARRIER();
-    if (has_judged && ITEM == 0) add_loss(arena + job.losses + 2 * GROUP, shares);
+    if (has_loss && ITEM == 0) add_loss(arena + job.losses + 2 * GROUP, shares);
 }

@@ -1,7 +1,7 @@
 #include "kernels/gpu/prelude.h"
 
 #include "kernels/gpu/scan.h"
-#include "math/transfers.h"
+#include "math/activations.h"
 
 /* Response maps. A group takes a tile at a time, and an item one cell of it. */
 

@@ -10,7 +10,7 @@ enum { PLX_SCAN_PANEL = 8, PLX_MAX_SCAN_LAYERS = 16 };
  * layer and else 1. Weights lie as [unit / 8][source][unit % 8], and all three arrays are padded
  * with zeros. Their places are in words from the expert's start. */
 typedef struct plx_folded_layer {
-    uint32_t n_units, n_sources, transfer;
+    uint32_t n_units, n_sources, act;
     uint32_t weights, shifts, biases;
 } plx_folded_layer;
 

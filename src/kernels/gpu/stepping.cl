@@ -6,14 +6,14 @@
 KERNEL(step_units, plx_stepping_job) {
     uint32_t i = GROUP * PLX_GROUP + ITEM;
     if (i >= job.count) return;
-    const GLOBAL plx_listed_unit *unit = AT(plx_listed_unit, job.units) + i;
+    const GLOBAL plx_csr_unit *unit = AT(plx_csr_unit, job.units) + i;
     uint32_t u = unit->unit;
     float output = arena[job.outputs + u];
-    float sum = plx_listed_sum(unit, AT(plx_listed_port, job.ports), AT(plx_listed_link, job.links),
-                               AT(float, job.data), AT(float, job.outputs));
+    float sum = plx_csr_sum(unit, AT(plx_csr_port, job.ports), AT(plx_csr_link, job.links),
+                            AT(float, job.data), AT(float, job.outputs));
     if (arena[job.clamped + u] == 0) {
-        float potential = plx_listed_potential(*unit, sum, arena[job.inputs + u],
-                                               arena[job.potentials + u], output);
+        float potential =
+            plx_csr_potential(*unit, sum, arena[job.inputs + u], arena[job.potentials + u], output);
         arena[job.potentials + u] = potential;
         output = plx_output_apply((plx_output)unit->output, potential);
     }

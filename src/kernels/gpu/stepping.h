@@ -3,9 +3,9 @@
 #define PLX_KERNELS_GPU_STEPPING_H
 
 #include "kernels/gpu/shared.h"
+#include "math/activations.h"
 #include "math/dynamics.h"
 #include "math/joins.h"
-#include "math/transfers.h"
 
 #ifndef PLX_ON_GPU
 #define GLOBAL
@@ -14,28 +14,28 @@
 typedef enum plx_drive { PLX_COMPUTED, PLX_FROM_INPUT, PLX_FIXED } plx_drive;
 
 /* Its ports run up to the next unit's first: the direct links, and then each site. */
-typedef struct plx_listed_unit {
+typedef struct plx_csr_unit {
     uint32_t unit, first_port;
-    uint8_t gather, transfer, memory, output;
+    uint8_t gather, act, memory, output;
     uint32_t drive;
     float bias; /* or the potential, if that is fixed */
-} plx_listed_unit;
+} plx_csr_unit;
 
 /* Its links run up to the next port's first. */
-typedef struct plx_listed_port {
+typedef struct plx_csr_port {
     uint32_t first_link;
     uint16_t function, is_ignored;
-} plx_listed_port;
+} plx_csr_port;
 
 enum { PLX_SOURCE_BITS = 28 }; /* the link's function lies above them */
 
-typedef struct plx_listed_link {
+typedef struct plx_csr_link {
     uint32_t source;
     float weight;
-} plx_listed_link;
+} plx_csr_link;
 
-PLX_INLINE float plx_listed_signal(plx_listed_link link, GLOBAL float *data, uint32_t index,
-                                   const GLOBAL float *outputs) {
+PLX_INLINE float plx_csr_signal(plx_csr_link link, GLOBAL float *data, uint32_t index,
+                                const GLOBAL float *outputs) {
     float output = outputs[link.source & ((1u << PLX_SOURCE_BITS) - 1)];
     plx_link_function function = (plx_link_function)(link.source >> PLX_SOURCE_BITS);
     if (function == PLX_LINK_IDENTITY) return output;
@@ -44,15 +44,14 @@ PLX_INLINE float plx_listed_signal(plx_listed_link link, GLOBAL float *data, uin
     return plx_link_signal(function, output, old);
 }
 
-PLX_INLINE float plx_listed_sum(const GLOBAL plx_listed_unit *unit,
-                                const GLOBAL plx_listed_port *ports,
-                                const GLOBAL plx_listed_link *links, GLOBAL float *data,
-                                const GLOBAL float *outputs) {
+PLX_INLINE float plx_csr_sum(const GLOBAL plx_csr_unit *unit, const GLOBAL plx_csr_port *ports,
+                             const GLOBAL plx_csr_link *links, GLOBAL float *data,
+                             const GLOBAL float *outputs) {
     plx_gather how = (plx_gather)unit->gather;
     uint32_t p = unit->first_port, first = ports[p].first_link, i = first;
     float s = how == PLX_GATHER_PRODUCT ? 1.0f : 0.0f;
     for (uint32_t end = ports[p + 1].first_link; i < end; i++) {
-        float signal = plx_listed_signal(links[i], data, i, outputs);
+        float signal = plx_csr_signal(links[i], data, i, outputs);
         s = plx_join(how, s, plx_link_term(how, links[i].weight, signal), i == first);
     }
     bool is_first = i == first;
@@ -61,7 +60,7 @@ PLX_INLINE float plx_listed_sum(const GLOBAL plx_listed_unit *unit,
         float value = 0;
         for (uint32_t start = i, end = ports[p + 1].first_link; i < end; i++)
             value = plx_site_add(function, value, links[i].weight,
-                                 plx_listed_signal(links[i], data, i, outputs), i == start);
+                                 plx_csr_signal(links[i], data, i, outputs), i == start);
         if (ports[p].is_ignored) continue;
         s = plx_join(how, s, plx_site_finish(function, value), is_first);
         is_first = false;
@@ -69,13 +68,13 @@ PLX_INLINE float plx_listed_sum(const GLOBAL plx_listed_unit *unit,
     return how != PLX_GATHER_LAST_WEIGHT ? s : i > first ? links[i - 1].weight : 0;
 }
 
-PLX_INLINE float plx_listed_potential(plx_listed_unit unit, float sum, float input, float old,
-                                      float old_output) {
-    float slope;
+PLX_INLINE float plx_csr_potential(plx_csr_unit unit, float sum, float input, float old,
+                                   float old_output) {
+    float derivative;
     if (unit.drive != PLX_COMPUTED) return unit.drive == PLX_FIXED ? unit.bias : input;
     if (unit.memory)
         return plx_remember((plx_memory)unit.memory, sum + input, unit.bias, old, old_output);
-    return plx_transfer_apply((plx_transfer)unit.transfer, sum + input, unit.bias, &slope);
+    return plx_act_apply((plx_act)unit.act, sum + input, unit.bias, &derivative);
 }
 
 typedef struct plx_stepping_job {

@@ -3,16 +3,16 @@
 
 #include "kernels/gpu/gradient.h"
 
-enum { LANES = PLX_GROUP / PLX_LISTED_TILE }; /* items that share the rows of one listed weight */
+enum { LANES = PLX_GROUP / PLX_CSR_TILE }; /* items that share the rows of one listed weight */
 
-PLX_INLINE float listed_share(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
-                              uint32_t link) {
+PLX_INLINE float csr_share(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
+                           uint32_t link) {
     if (op->kind != PLX_OP_SPARSE || link >= op->n_to) return 0;
     uint32_t source = AT(uint32_t, op->list)[2 * link],
              target = AT(uint32_t, op->list)[2 * link + 1];
     uint32_t n_rows = AT(plx_gpu_batch, job.batch)->n_rows;
     float sum = 0;
-    for (uint32_t i = ITEM / PLX_LISTED_TILE; i < n_rows; i += LANES) {
+    for (uint32_t i = ITEM / PLX_CSR_TILE; i < n_rows; i += LANES) {
         float value = source == PLX_NO_SLOT ? 1.0f : arena[job.values + i * job.stride + source];
         sum += value * arena[job.deltas + i * job.stride + target];
     }
@@ -42,17 +42,17 @@ KERNEL(update, plx_gpu_job) {
     const GLOBAL plx_gpu_op *op = AT(plx_gpu_op, job.ops);
     for (uint32_t left = job.n_ops; left > 1; left -= left / 2)
         if (op[left / 2].first_group <= GROUP) op += left / 2;
-    uint32_t tile = GROUP - op->first_group, first = tile * PLX_LISTED_TILE;
+    uint32_t tile = GROUP - op->first_group, first = tile * PLX_CSR_TILE;
     tiling t = {PLX_SMALL_TILE, PLX_SMALL_TILE, 32, 1, 4};
     update_tile(arena, job, op, t, tile, a_slice, b_slice);
 
-    a_slice[ITEM] = listed_share(arena, job, op, first + ITEM % PLX_LISTED_TILE);
+    a_slice[ITEM] = csr_share(arena, job, op, first + ITEM % PLX_CSR_TILE);
     BARRIER();
     if (op->kind == PLX_OP_GATHER) update_gathered(arena, job, op, tile);
-    if (op->kind != PLX_OP_SPARSE || 4 * ITEM >= PLX_LISTED_TILE) return;
+    if (op->kind != PLX_OP_SPARSE || 4 * ITEM >= PLX_CSR_TILE) return;
     vec4 g = vec4_zero();
     for (int lane = 0; lane < LANES; lane++)
-        g = vec4_sum(g, load_local_vec4(a_slice + lane * PLX_LISTED_TILE + 4 * ITEM));
+        g = vec4_sum(g, load_local_vec4(a_slice + lane * PLX_CSR_TILE + 4 * ITEM));
     finish_weights(arena, job, op, op->weights + first + 4 * ITEM, op->from == PLX_NO_SLOT, g);
 }
 

@@ -160,7 +160,7 @@ static void anneal_group(void *context, size_t group, size_t lane) {
     }
 }
 
-static bool make_lanes(annealing *job, size_t n_groups) {
+static bool make_workers(annealing *job, size_t n_groups) {
     plx_arena *arena = &job->arena;
     size_t n = job->ising.n_nodes, n_workers = plx_pool_workers(job->pool);
     job->costs = plx_arena_alloc(arena, n_groups * PLX_COPIES, sizeof *job->costs);
@@ -200,7 +200,7 @@ static plx_status run(annealing *job, int8_t *solution, plx_anneal_result *resul
     PLX_TRY(plx_pool_create(&job->pool, options->threads ? options->threads : PLX_ALL_CORES, err));
     job->kernels = PLX_ISA_PICK(plx_anneal_kernels, base->level);
     size_t n_groups = plx_ceil_div(options->restarts, PLX_COPIES);
-    if (!make_ising(job) || !make_lanes(job, n_groups)) return plx_fail_memory(err);
+    if (!make_ising(job) || !make_workers(job, n_groups)) return plx_fail_memory(err);
     pick_temperatures(job);
     plx_parallel_for(job->pool, n_groups, anneal_group, job);
     plx_anneal_result ours = {.device = base->device};

@@ -37,7 +37,7 @@ static plx_status create_workers(plx_explainer *self, plx_error *err) {
         self->block = plx_min(plx_min(worker->predictor->block, MAX_BLOCK_ROWS),
                               plx_ceil_div(BLOCK_FLOATS, width));
         worker->encoded = plx_arena_alloc(&self->owned, self->block * width, sizeof(float));
-        worker->spare = plx_arena_alloc(&self->owned, width, sizeof(float));
+        worker->scratch = plx_arena_alloc(&self->owned, width, sizeof(float));
         worker->inputs = plx_arena_alloc(&self->owned, self->block, sizeof(uint32_t));
     }
     return self->owned.failed ? plx_fail_memory(err) : PLX_OK;
@@ -92,9 +92,9 @@ typedef struct job {
     void *context;
 } job;
 
-static void run_task(void *context, size_t task, size_t lane) {
+static void run_task(void *context, size_t task, size_t index) {
     const job *it = context;
-    plx_explain_worker *worker = &it->workers[lane];
+    plx_explain_worker *worker = &it->workers[index];
     if (worker->err.status == PLX_OK) worker->err.status = it->run(it->context, task, worker);
 }
 
@@ -130,9 +130,9 @@ uint32_t *plx_explain_draw(const plx_explainer *self, const plx_binding *binding
 void plx_explain_place(plx_explain_worker *worker, size_t i, const float *encoded) {
     const plx_pipeline *pipeline = worker->predictor->model->pipeline;
     float *inputs = worker->predictor->inputs + i * pipeline->n_inputs;
-    memcpy(pipeline->projection ? worker->spare : inputs, encoded,
+    memcpy(pipeline->projection ? worker->scratch : inputs, encoded,
            pipeline->n_encoded * sizeof *encoded);
-    if (pipeline->projection) plx_projection_apply(pipeline->projection, worker->spare, inputs);
+    if (pipeline->projection) plx_projection_apply(pipeline->projection, worker->scratch, inputs);
 }
 
 plx_status plx_explain_predict(plx_explain_worker *worker, size_t count) {

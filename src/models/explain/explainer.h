@@ -14,7 +14,7 @@
 typedef struct plx_explain_worker {
     plx_predictor *predictor;
     float *encoded;   /* room for a block of rows, and at least one */
-    float *spare;     /* one row */
+    float *scratch;   /* one row */
     uint32_t *inputs; /* a number for each row of a block */
     plx_error err;
 } plx_explain_worker;

@@ -5,7 +5,7 @@
 
 #include "models/hopfield/hopfield.h"
 
-/* Rounding errors add up over so many updates at most. */
+/* Rounding errors add up over this many updates at most. */
 enum { MAX_UPDATES = 16 };
 
 void plx_band_start(const plx_hopfield *net, plx_band *band, size_t number, size_t n_bands) {

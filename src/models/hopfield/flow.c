@@ -118,7 +118,7 @@ static void order(plx_fiber *self, void *frame) {
                       f->bands[node].ordered);
 }
 
-static void judge(plx_fiber *self, void *frame) {
+static void check_end(plx_fiber *self, void *frame) {
     conductor_frame *f = frame;
     bool ends = plx_recall_ends(f->job.options, (size_t)f->flips, !f->strays, f->job.result);
     f->orders = (orders){f->orders.fresh, f->orders.old, ends};
@@ -140,7 +140,7 @@ static void finish(plx_fiber *self, void *frame) {
 }
 
 plx_status plx_hopfield_define_flow(plx_hopfield *net, plx_error *err) {
-    static const plx_fiber_fn conducting[] = {start, load, order, judge, finish};
+    static const plx_fiber_fn conducting[] = {start, load, order, check_end, finish};
     static const plx_fiber_fn stepping[] = {band_start, band_obey, band_step};
     size_t state_size = 8 * words_of(net);
     plx_flow_function conductor = {.struct_size = sizeof conductor,

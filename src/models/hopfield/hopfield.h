@@ -41,7 +41,7 @@ struct plx_hopfield {
     const plx_hopfield_kernels *kernels;
     const char *device;
     plx_pool *pool;
-    plx_recaller *recallers;    /* one for each lane */
+    plx_recaller *recallers;    /* one for each worker */
     plx_flow *flow;             /* NULL where threads would not pay within one recall */
     const plx_cluster *cluster; /* NULL, or its ranks have a band each */
     size_t n_bands;
@@ -64,7 +64,7 @@ void plx_band_follow(const plx_hopfield *net, plx_band *band, const uint64_t *st
 /* The band's words of the next state. */
 void plx_band_step(const plx_hopfield *net, plx_band *band, const uint64_t *state, uint64_t *next);
 size_t plx_count_differences(const uint64_t *a, const uint64_t *b, size_t n_words);
-/* Counts a step in which so many units flipped, and tells whether recall has ended. */
+/* Counts a step in which this many units flipped, and tells whether recall has ended. */
 bool plx_recall_ends(const plx_recall_options *options, size_t n_flips, bool is_back,
                      plx_recall_result *result);
 

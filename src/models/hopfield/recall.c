@@ -31,8 +31,8 @@ static void take_cue(const plx_hopfield *net, plx_recaller *r, const float *cue)
 
 static bool votes(const plx_hopfield *net) { return net->is_hebbian && net->columns; }
 
-static void step_band(void *context, size_t number, size_t lane) {
-    (void)lane;
+static void step_band(void *context, size_t number, size_t worker) {
+    (void)worker;
     plx_hopfield *net = context;
     plx_band *band = &net->recallers[number].band;
     uint64_t **states = net->recallers->states;
@@ -92,16 +92,16 @@ static void deliver(const recall_job *job, const plx_recaller *r, size_t cue,
     if (job->results) job->results[cue] = result;
 }
 
-static void recall_cue(void *context, size_t cue, size_t lane) {
+static void recall_cue(void *context, size_t cue, size_t worker) {
     const recall_job *job = context;
-    plx_recaller *r = &job->net->recallers[lane];
+    plx_recaller *r = &job->net->recallers[worker];
     take_cue(job->net, r, job->states + cue * job->net->n_units);
     deliver(job, r, cue,
             job->options.asynchronous ? recall_asynchronously(job, r)
                                       : recall_synchronously(job, r, 1));
 }
 
-static plx_status recall_in_bands(const recall_job *job, size_t cue, plx_error *err) {
+static plx_status infer_in_bands(const recall_job *job, size_t cue, plx_error *err) {
     plx_hopfield *net = job->net;
     plx_recall_result result = {0};
     take_cue(net, net->recallers, job->states + cue * net->n_units);
@@ -131,7 +131,7 @@ plx_status plx_hopfield_recall(plx_hopfield *net, float *states, size_t count,
     if (net->flow && !job.options.asynchronous &&
         (net->cluster || (count < net->n_bands && !votes(net))))
         for (size_t cue = 0; status == PLX_OK && cue < count; cue++)
-            status = recall_in_bands(&job, cue, err);
+            status = infer_in_bands(&job, cue, err);
     else
         plx_parallel_for(net->pool, count, recall_cue, &job);
     plx_float_mode_set(callers);

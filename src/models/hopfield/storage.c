@@ -13,8 +13,8 @@ typedef struct storing {
 } storing;
 
 /* Row s of the sum of v v^T over the vectors. */
-static void add_outer_products(void *context, size_t s, size_t lane) {
-    (void)lane;
+static void add_outer_products(void *context, size_t s, size_t worker) {
+    (void)worker;
     const storing *job = context;
     size_t width = job->net->width;
     float *row = job->net->rows + s * width;
@@ -46,8 +46,8 @@ static bool store_hebb(plx_hopfield *net) {
 /* Storkey (1997): N dw_st = x_s x_t - x_s h_ts - h_st x_t, where h_st is the field at s from all
  * units but s and t. In terms of the whole fields h, that is x_s x_t - x_s h_t - h_s x_t + 2 w_st.
  */
-static void add_storkey_row(void *context, size_t s, size_t lane) {
-    (void)lane;
+static void add_storkey_row(void *context, size_t s, size_t worker) {
+    (void)worker;
     const storing *job = context;
     size_t n = job->net->n_units, width = job->net->width;
     const float *restrict x = job->vectors, *restrict h = x + width;

@@ -87,7 +87,7 @@ typedef struct training {
     float *trained;
     uint32_t *tasks;
     double *losses;       /* by member; then the rows that it learned */
-    plx_error *failures;  /* by lane */
+    plx_error *failures;  /* by worker */
     pthread_mutex_t lock; /* on the model, which the callback may save */
     atomic_bool stops;
     atomic_size_t n_done;
@@ -190,17 +190,19 @@ static bool goes_on(void *context, const plx_progress *member) {
     return !((training *)context)->stops;
 }
 
-static void train_member(void *context, size_t task, size_t lane) {
+static void train_member(void *context, size_t task, size_t worker) {
     training *job = context;
     plx_model *member = NULL;
     plx_fit_options options = job->options;
     size_t number = job->tasks[task];
     if (job->stops) return;
-    options.threads = 1, options.seed = 0, options.progress = lane ? goes_on : report,
+    options.threads = 1, options.seed = 0, options.progress = worker ? goes_on : report,
     options.context = job;
-    if (lane || task) options.listener = (plx_listener){0};
-    plx_status status = make_member(&member, job->model, number, &job->shape, &job->failures[lane]);
-    if (status == PLX_OK) status = plx_model_fit(member, job->data, &options, &job->failures[lane]);
+    if (worker || task) options.listener = (plx_listener){0};
+    plx_status status =
+        make_member(&member, job->model, number, &job->shape, &job->failures[worker]);
+    if (status == PLX_OK)
+        status = plx_model_fit(member, job->data, &options, &job->failures[worker]);
     if (status != PLX_OK) job->stops = true;
     pthread_mutex_lock(&job->lock);
     if (status == PLX_OK && member->progress.outcome != PLX_INTERRUPTED)
@@ -209,7 +211,7 @@ static void train_member(void *context, size_t task, size_t lane) {
     plx_model_destroy(member);
 }
 
-static plx_status settle_scaling(training *job, plx_error *err) {
+static plx_status choose_scaling(training *job, plx_error *err) {
     plx_binding *binding;
     if (!job->model->awaits_scaling) return PLX_OK;
     PLX_TRY(plx_binding_create(&binding, job->model->pipeline, job->data, true, NULL, err));
@@ -259,7 +261,7 @@ static plx_status train(training *job, plx_pool *pool, plx_arena *arena, plx_err
     if (!n_left)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "all members of the ensemble are trained, and cannot resume");
-    PLX_TRY(settle_scaling(job, err));
+    PLX_TRY(choose_scaling(job, err));
     if (plx_cluster_rank(model->cluster))
         plx_params_clear(&model->net->weights), memset(job->trained, 0, count * sizeof(float));
     plx_parallel_for(pool, n_tasks, train_member, job);
@@ -350,7 +352,7 @@ static plx_status check_export(const plx_model *model, const char *format, plx_e
 
 const plx_kind plx_ensemble_kind = {
     .entry = {.name = "ensemble",
-              .help = "perceptrons from different seeds, which answer with a mean and a spread",
+              .help = "perceptrons from different seeds, which predict a mean and a spread",
               .parameters = parameters,
               .n_parameters = PLX_COUNT_OF(parameters)},
     .takes_cluster = true,

@@ -23,7 +23,7 @@ typedef struct contest {
     uint16_t *folds;      /* of each row */
     double *values;       /* by trial and fold */
     double *done, *known; /* likewise, 1 or 0: whether it has a score, and had one at the start */
-    plx_error *failures;  /* by lane */
+    plx_error *failures;  /* by worker */
     size_t n_tasks;
     const char *metric;
     plx_score_file file;  /* on rank 0 */
@@ -155,11 +155,11 @@ static plx_status score_fold(plx_model *model, const plx_data *fold, const char 
 }
 
 /* A view of the table shares its cells. */
-static void run_fold(void *context, size_t own_task, size_t lane) {
+static void run_fold(void *context, size_t own_task, size_t worker) {
     contest *self = context;
     size_t task = own_task * plx_cluster_size(self->options.cluster) +
                   plx_cluster_rank(self->options.cluster);
-    plx_error *err = &self->failures[lane];
+    plx_error *err = &self->failures[worker];
     if (task >= self->n_tasks || self->known[task] || self->stops) return;
     const plx_trial *trial = &self->trials[task / self->options.folds];
     plx_data view = *self->data;

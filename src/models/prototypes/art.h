@@ -25,7 +25,7 @@ typedef struct plx_art1 {
     size_t width, n_words, count, capacity;
     float beta;
     uint64_t *sets, *x; /* x is the pattern at hand, */
-    size_t n_on;        /* with so many ones */
+    size_t n_on;        /* with this many ones */
     float *gains;
     double *choices, *shared;
 } plx_art1;

@@ -153,7 +153,7 @@ plx_status plx_artmap_read(plx_artmap *art, const plx_net *net, bool has_map, bo
     if (!weights) return plx_fail_memory(err);
     plx_wiring wiring;
     describe(&wiring, art, weights);
-    plx_status status = plx_wiring_transfer(&wiring, (plx_net *)net, PLX_READ_TRAINED, err);
+    plx_status status = plx_wiring_activation(&wiring, (plx_net *)net, PLX_READ_TRAINED, err);
     if (status == PLX_OK && trusts_weights) {
         art->a.beta = *plx_param(&net->weights, net->units[0].bias);
         if (has_map) art->b.beta = *plx_param(&net->weights, net->units[first_of_b(art)].bias);

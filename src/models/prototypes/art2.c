@@ -198,7 +198,7 @@ plx_status plx_art2_read(plx_art2 *art, const plx_net *net, plx_error *err) {
     if (!up) return plx_fail_memory(err);
     plx_wiring wiring;
     describe(&wiring, art, up);
-    plx_status status = plx_wiring_transfer(&wiring, (plx_net *)net, PLX_READ_TRAINED, err);
+    plx_status status = plx_wiring_activation(&wiring, (plx_net *)net, PLX_READ_TRAINED, err);
     for (size_t j = 0; j < m; j++) plx_codebook_set(&art->up, j, up + j * n);
     free(up);
     PLX_TRY(status);

@@ -58,7 +58,7 @@ static plx_status learn_pattern(growth *g, size_t place, plx_error *err) {
         if (!(c->targets[k] > 0)) continue;
         if (class != NO_CLASS)
             return plx_fail(err, PLX_ERR_DATA,
-                            "pattern %zu has two targets above 0, but RBF-DDA needs one class",
+                            "row %zu has two targets above 0, but RBF-DDA needs one class",
                             place + 1);
         class = (uint32_t)k;
     }

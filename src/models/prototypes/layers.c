@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "graph/fan_in.h"
-#include "math/transfers.h"
+#include "math/activations.h"
 
 static bool push(plx_units *units, plx_unit unit) {
     if (!plx_reserve(&units->at, &units->capacity, units->count + 1)) return false;
@@ -218,6 +218,6 @@ plx_status plx_net_become(plx_net *net, plx_net *fresh, plx_status built) {
 
 float plx_unit_activate(const plx_net *net, plx_unit unit, float sum, float bias, float *slope) {
     float unused;
-    return plx_transfer_apply(plx_activation_at(net->units[unit].activation)->transfer, sum, bias,
-                              slope ? slope : &unused);
+    return plx_act_apply(plx_activation_at(net->units[unit].activation)->act, sum, bias,
+                         slope ? slope : &unused);
 }

@@ -19,7 +19,7 @@ typedef struct duel {
     bool is_wrong;
 } duel;
 
-static duel judge(plx_contest *c, const plx_samples *samples, size_t place) {
+static duel nearest_pair(plx_contest *c, const plx_samples *samples, size_t place) {
     const plx_layers *l = &c->layers;
     float class = fetch_class(c, samples, place);
     duel d = {(size_t) class, NONE, NONE, false};
@@ -90,7 +90,7 @@ size_t plx_lvq_pass(plx_contest *c, const plx_samples *samples, const plx_lvq_ra
     size_t n_wrong = 0;
     for (size_t p = 0; p < samples->count; p++) {
         if (plx_samples_stop(samples, 1, c->layers.book.count)) break;
-        duel d = judge(c, samples, p);
+        duel d = nearest_pair(c, samples, p);
         n_wrong += d.is_wrong;
         if (!d.is_wrong || !rates) continue;
         plx_codebook_pull(&c->layers.book, d.own, c->x, rates->toward, c->score == PLX_PRODUCT);
@@ -106,7 +106,7 @@ plx_status plx_lvq_grow(plx_contest *c, const plx_samples *samples, size_t n, pl
     for (int is_summing = 0; is_summing < 2 && !arena.failed; is_summing++)
         for (size_t p = 0; p < samples->count; p++) {
             if (plx_samples_stop(samples, 1, c->layers.book.count)) break;
-            duel d = judge(c, samples, p);
+            duel d = nearest_pair(c, samples, p);
             if (!d.is_wrong) continue;
             size_t taken_for = (size_t)c->layers.biases.at[d.rival];
             if (!is_summing)

@@ -1,15 +1,15 @@
 #include "models/prototypes/radial.h"
 
 #include "core/error.h"
+#include "math/activations.h"
 #include "math/linear.h"
-#include "math/transfers.h"
 
 enum { BLOCK = PLX_RADIAL_BLOCK, MAX_PARTS = 8, LEAST_PART = 512, MAX_CENTRES = 20000 };
 
-static plx_transfer basis_of(const plx_contest *c, size_t j) {
+static plx_act basis_of(const plx_contest *c, size_t j) {
     const plx_layers *l = &c->layers;
-    if (j >= l->hidden.count) return PLX_TRANSFER_rbf_gaussian; /* one that RBF-DDA just added */
-    return plx_activation_at(c->net->units[l->hidden.at[j]].activation)->transfer;
+    if (j >= l->hidden.count) return PLX_ACT_rbf_gaussian; /* one that RBF-DDA just added */
+    return plx_activation_at(c->net->units[l->hidden.at[j]].activation)->act;
 }
 
 plx_status plx_radial_check(const plx_contest *c, plx_error *err) {
@@ -26,7 +26,7 @@ plx_status plx_radial_check(const plx_contest *c, plx_error *err) {
 
 static bool is_gaussian(const plx_contest *c) {
     for (size_t j = 0; j < c->layers.hidden.count; j++)
-        if (basis_of(c, j) != PLX_TRANSFER_rbf_gaussian) return false;
+        if (basis_of(c, j) != PLX_ACT_rbf_gaussian) return false;
     return true;
 }
 
@@ -36,7 +36,7 @@ size_t plx_radial_room(const plx_layers *l) {
 
 /* A block's squared distances and basis values, and the output weights as [output][prototype]. */
 typedef struct tables {
-    float *s, *phi, *weights, *spare;
+    float *s, *phi, *weights, *scratch;
     size_t stride;
     bool is_gaussian;
 } tables;
@@ -63,8 +63,7 @@ static void evaluate(const plx_contest *c, const float *rows, size_t count, cons
         if (t->is_gaussian)
             l->book.kernels->gaussians(t->s + at, l->biases.at, t->phi + at, t->stride);
         for (size_t j = 0; !t->is_gaussian && j < l->book.count; j++)
-            t->phi[at + j] =
-                plx_transfer_apply(basis_of(c, j), t->s[at + j], l->biases.at[j], &slope);
+            t->phi[at + j] = plx_act_apply(basis_of(c, j), t->s[at + j], l->biases.at[j], &slope);
     }
 }
 
@@ -94,8 +93,8 @@ typedef struct equations {
     size_t order, stride;
 } equations;
 
-static void add_block(void *context, size_t row, size_t lane) {
-    (void)lane;
+static void add_block(void *context, size_t row, size_t worker) {
+    (void)worker;
     const equations *e = context;
     for (const double *g = e->block + row; g < e->block + BLOCK * e->stride; g += 4 * e->stride)
         e->kernels->add_four(e->normal + row * e->stride + row,
@@ -213,7 +212,7 @@ typedef struct descent_job {
     const plx_samples *samples;
     plx_radial_places at;
     float tolerance, *sums, *scratch;
-    size_t first_part, n_parts, part_floats, lane_floats;
+    size_t first_part, n_parts, part_floats, worker_floats;
     double errors[MAX_PARTS];
 } descent_job;
 
@@ -221,7 +220,7 @@ typedef struct descent_job {
 static void through_basis(const plx_contest *c, const tables *t, size_t row,
                           float *restrict widths) {
     const float *restrict b = c->layers.biases.at, *restrict phi = t->phi + row * t->stride;
-    const float *restrict delta = t->spare;
+    const float *restrict delta = t->scratch;
     float *restrict s = t->s + row * t->stride;
     size_t count = c->layers.book.count;
     if (t->is_gaussian)
@@ -230,12 +229,12 @@ static void through_basis(const plx_contest *c, const tables *t, size_t row,
             s[j] = -delta[j] * phi[j] * b[j];
         }
     for (size_t j = 0; !t->is_gaussian && j < count; j++) {
-        plx_transfer basis = basis_of(c, j);
+        plx_act basis = basis_of(c, j);
         float by_s;
-        plx_transfer_apply(basis, s[j], b[j], &by_s);
-        float by_b = basis == PLX_TRANSFER_multiquadratic ? by_s
-                     : basis == PLX_TRANSFER_thin_plate   ? 2 * by_s * s[j] / b[j]
-                                                          : -s[j] * phi[j];
+        plx_act_apply(basis, s[j], b[j], &by_s);
+        float by_b = basis == PLX_ACT_multiquadratic ? by_s
+                     : basis == PLX_ACT_thin_plate   ? 2 * by_s * s[j] / b[j]
+                                                     : -s[j] * phi[j];
         widths[j] += delta[j] * by_b;
         s[j] = delta[j] * by_s;
     }
@@ -243,14 +242,14 @@ static void through_basis(const plx_contest *c, const tables *t, size_t row,
 }
 
 /* With A = D dphi/ds, a centre's descent is 2 (c sum A - sum A x). */
-static void descend_part(void *context, size_t task, size_t lane) {
+static void descend_part(void *context, size_t task, size_t worker) {
     descent_job *job = context;
     size_t part = job->first_part + task;
     const plx_layers *l = &job->c->layers;
     const plx_nearest_kernels *kernels = l->book.kernels;
     size_t n = l->outputs.count, width = l->book.width, count = l->book.count;
     float *sums = job->sums + part * job->part_floats,
-          *scratch = job->scratch + lane * job->lane_floats;
+          *scratch = job->scratch + worker * job->worker_floats;
     tables t = tables_in(job->c, scratch);
     float *totals = scratch + plx_radial_room(l), *by_output = totals + t.stride;
     float *rows = by_output + n * t.stride, *targets = rows + BLOCK * width;
@@ -263,12 +262,12 @@ static void descend_part(void *context, size_t task, size_t lane) {
         evaluate(job->c, rows, n_rows, &t);
         for (size_t r = 0; r < n_rows; r++) {
             const float *x = rows + r * width;
-            memset(t.spare, 0, t.stride * sizeof(float));
+            memset(t.scratch, 0, t.stride * sizeof(float));
             for (size_t k = 0; k < n; k++) {
                 float slope, miss = targets[r * n + k] - output_of(job->c, &t, x, r, k, &slope);
                 if (fabsf(miss) <= job->tolerance) continue;
                 error += (double)miss * miss;
-                kernels->add_scaled(t.spare, miss * slope, t.weights + k * t.stride, count);
+                kernels->add_scaled(t.scratch, miss * slope, t.weights + k * t.stride, count);
                 kernels->add_scaled(by_output + k * t.stride, miss * slope, t.phi + r * t.stride,
                                     count);
                 sums[job->at.biases + k] += miss * slope;
@@ -279,7 +278,8 @@ static void descend_part(void *context, size_t task, size_t lane) {
             kernels->add_scaled(totals, 1, t.s + r * t.stride, count);
         }
         kernels->blend(
-            &(plx_meeting){sums, t.stride / PLX_PANEL, width, rows, n_rows, t.s, t.stride}, NULL);
+            &(plx_comparison){sums, t.stride / PLX_PANEL, width, rows, n_rows, t.s, t.stride},
+            NULL);
     }
     for (size_t j = 0; j < count; j++) {
         for (size_t i = 0, at = plx_panel_index(width, 0, j); i < width; i++, at += PLX_PANEL)
@@ -300,11 +300,11 @@ plx_status plx_radial_descent(const plx_contest *c, const plx_samples *samples, 
                        .tolerance = tolerance,
                        .n_parts = plx_min(plx_ceil_div(samples->count, LEAST_PART), MAX_PARTS)};
     job.part_floats = plx_padded(job.at.end);
-    job.lane_floats = plx_padded(plx_radial_room(l) + (n + 1) * plx_padded(l->book.count) +
-                                 BLOCK * (l->book.width + n));
+    job.worker_floats = plx_padded(plx_radial_room(l) + (n + 1) * plx_padded(l->book.count) +
+                                   BLOCK * (l->book.width + n));
     size_t summed = job.n_parts * job.part_floats;
     descent->count = 0;
-    if (!plx_floats_resize(descent, summed + plx_pool_workers(pool) * job.lane_floats))
+    if (!plx_floats_resize(descent, summed + plx_pool_workers(pool) * job.worker_floats))
         return plx_fail_memory(err);
     job.sums = descent->at, job.scratch = descent->at + summed;
     for (size_t wave; job.first_part < job.n_parts; job.first_part += wave) {

@@ -76,8 +76,8 @@ typedef struct window {
     float *inputs, *targets;
 } window;
 
-static void fetch_part(void *context, size_t task, size_t lane) {
-    (void)lane;
+static void fetch_part(void *context, size_t task, size_t worker) {
+    (void)worker;
     const window *w = context;
     size_t at = task * ROWS_A_TASK;
     plx_samples_fetch(w->samples, w->first + at, plx_min(ROWS_A_TASK, w->count - at),

@@ -70,8 +70,8 @@ static const plx_wire *find_wire(const plx_wiring *w, size_t target_group, plx_u
     return NULL;
 }
 
-static bool transfer_unit(const plx_wiring *w, plx_fan_in *index, size_t group, size_t t,
-                          plx_transfer_way way) {
+static bool activate_unit(const plx_wiring *w, plx_fan_in *index, size_t group, size_t t,
+                          plx_act_mode way) {
     size_t count = plx_fan_in_list(index, (plx_unit)(w->groups[group].first + t)), expected = 0;
     for (const plx_wire *wire = w->wires; wire < w->wires + w->n_wires; wire++)
         if ((size_t)wire->target == group)
@@ -94,8 +94,8 @@ static bool transfer_unit(const plx_wiring *w, plx_fan_in *index, size_t group, 
     return count == expected;
 }
 
-plx_status plx_wiring_transfer(const plx_wiring *w, plx_net *net, plx_transfer_way way,
-                               plx_error *err) {
+plx_status plx_wiring_activation(const plx_wiring *w, plx_net *net, plx_act_mode way,
+                                 plx_error *err) {
     plx_fan_in index;
     if (net->n_units != w->n_units)
         return plx_fail(err, PLX_ERR_GRAPH,
@@ -107,7 +107,7 @@ plx_status plx_wiring_transfer(const plx_wiring *w, plx_net *net, plx_transfer_w
     if (way != PLX_READ_TRAINED) net->weights_version++;
     for (size_t g = 0; g < w->n_groups; g++)
         for (size_t t = 0; status == PLX_OK && t < w->groups[g].count; t++)
-            if (!transfer_unit(w, &index, g, t, way))
+            if (!activate_unit(w, &index, g, t, way))
                 status = plx_fail(err, PLX_ERR_GRAPH,
                                   "the net is not laid out for %s: unit %zu lacks the links of a "
                                   "\"%s\" unit",
@@ -116,14 +116,13 @@ plx_status plx_wiring_transfer(const plx_wiring *w, plx_net *net, plx_transfer_w
     return status;
 }
 
-plx_status plx_wiring_write(const plx_wiring *w, plx_net *net, plx_transfer_way way,
-                            plx_error *err) {
+plx_status plx_wiring_write(const plx_wiring *w, plx_net *net, plx_act_mode way, plx_error *err) {
     if (net->n_units != w->n_units) {
         plx_net *fresh;
         plx_status built = build(&fresh, w, err);
         PLX_TRY(plx_net_become(net, fresh, built));
     }
-    return plx_wiring_transfer(w, net, way, err);
+    return plx_wiring_activation(w, net, way, err);
 }
 
 size_t plx_next_run(const plx_net *net, plx_role role, size_t *next) {

@@ -37,18 +37,14 @@ typedef struct plx_wiring {
 /* Its units follow those of the groups so far. */
 void plx_wiring_add(plx_wiring *wiring, plx_group group);
 
-typedef enum plx_transfer_way {
-    PLX_READ_TRAINED,
-    PLX_WRITE_TRAINED,
-    PLX_WRITE_ALL
-} plx_transfer_way;
+typedef enum plx_act_mode { PLX_READ_TRAINED, PLX_WRITE_TRAINED, PLX_WRITE_ALL } plx_act_mode;
 
 /* Fails unless the net is wired so. Reading leaves it as it is. */
-plx_status plx_wiring_transfer(const plx_wiring *wiring, plx_net *net, plx_transfer_way way,
-                               plx_error *err);
+plx_status plx_wiring_activation(const plx_wiring *wiring, plx_net *net, plx_act_mode way,
+                                 plx_error *err);
 
 /* The same, but a net with another number of units is first laid out anew. */
-plx_status plx_wiring_write(const plx_wiring *wiring, plx_net *net, plx_transfer_way way,
+plx_status plx_wiring_write(const plx_wiring *wiring, plx_net *net, plx_act_mode way,
                             plx_error *err);
 
 /* How many units of a role follow each other from *next on, after any others; *next goes past them.

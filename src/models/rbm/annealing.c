@@ -16,13 +16,13 @@ typedef struct annealing {
     double gain, rise;
 } annealing;
 
-static void weigh_run(void *context, size_t run, size_t lane) {
+static void weigh_run(void *context, size_t run, size_t worker) {
     const annealing *self = context;
     const plx_machine *m = &self->stack->machines[0]->machine;
     const float *v = self->stack->rows + run * m->n_visible;
     float middle = (float)(self->gain + self->rise / 2), sums[PLX_PANEL] = {0};
     float follows = m->is_gaussian ? 1 : 0;
-    (void)lane;
+    (void)worker;
     size_t i = 0;
 #define TERM(i)                                                                                    \
     ((m->biases[i] - m->base[i]) *                                                                 \
@@ -30,7 +30,7 @@ static void weigh_run(void *context, size_t run, size_t lane) {
     for (; i + PLX_PANEL <= m->n_visible; i += PLX_PANEL)
         for (size_t j = 0; j < PLX_PANEL; j++) sums[j] += TERM(i + j);
     for (; i < m->n_visible; i++) sums[0] += TERM(i);
-    double sum = self->kernels->softplus_rise(m->n_hidden, self->stack->spare + run * m->n_hidden,
+    double sum = self->kernels->softplus_rise(m->n_hidden, self->stack->scratch + run * m->n_hidden,
                                               (float)self->gain, (float)self->rise);
     for (size_t j = 0; j < PLX_PANEL; j++) sum += self->rise * sums[j];
     self->log_weights[run] += sum;
@@ -45,8 +45,8 @@ static plx_status anneal(annealing *self, size_t first, size_t n_runs, size_t n_
         .kept = PLX_KEEP_STATES, .n_rows = n_runs, .first_row = first};
     plx_half_step up = {PLX_CHAIN,        PLX_CHAIN_HIDDEN,  .draws = true, .kept = PLX_KEEP_FIELDS,
                         .n_rows = n_runs, .first_row = first};
-    memset(stack->spare, 0, n_runs * gibbs->machine.n_hidden * sizeof(float));
-    gibbs->ops->put(gibbs, PLX_CHAIN_HIDDEN, stack->spare, n_runs);
+    memset(stack->scratch, 0, n_runs * gibbs->machine.n_hidden * sizeof(float));
+    gibbs->ops->put(gibbs, PLX_CHAIN_HIDDEN, stack->scratch, n_runs);
     for (size_t level = 0; level < n_levels; level++) {
         self->gain = (double)level * self->rise;
         down.gain = (float)self->gain, up.gain = (float)(self->gain + self->rise);
@@ -54,7 +54,7 @@ static plx_status anneal(annealing *self, size_t first, size_t n_runs, size_t n_
         gibbs->ops->half_step(gibbs, &down);
         gibbs->ops->half_step(gibbs, &up);
         PLX_TRY(gibbs->ops->get(gibbs, PLX_CHAIN, false, stack->rows, n_runs, err));
-        PLX_TRY(gibbs->ops->get(gibbs, PLX_CHAIN_HIDDEN, false, stack->spare, n_runs, err));
+        PLX_TRY(gibbs->ops->get(gibbs, PLX_CHAIN_HIDDEN, false, stack->scratch, n_runs, err));
         plx_parallel_for(gibbs->machine.n_hidden > 64 ? stack->pool : NULL, n_runs, weigh_run,
                          self);
     }

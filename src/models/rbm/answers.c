@@ -36,7 +36,7 @@ plx_status plx_rbm_stack_of(plx_predictor *predictor, plx_stack **stack, plx_err
     *stack = &own->stack;
     if (own->n_answers != model->n_answers)
         return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "the model's answers have changed; make a new predictor");
+                        "the model's outputs have changed; make a new predictor");
     if (own->is_loaded && own->version == plx_net_version(model->net)) return PLX_OK;
     plx_stack_close(&own->stack);
     own->stack = (plx_stack){model, own->device, MOST_ROWS, .seed = model->seed};

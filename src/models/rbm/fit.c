@@ -24,7 +24,7 @@ typedef struct fit {
     uint64_t version; /* the net's, when it was last published */
 } fit;
 
-static plx_status settle_parameters(const fit *job, plx_error *err) {
+static plx_status choose_parameters(const fit *job, plx_error *err) {
     const plx_fit_options *o = job->options;
     plx_model *model = job->model;
     double values[PLX_MAX_SETTINGS];
@@ -36,7 +36,7 @@ static plx_status settle_parameters(const fit *job, plx_error *err) {
     memcpy(values, model->parameters, sizeof values);
     PLX_TRY(
         plx_settings_apply(&model->kind->entry, "model", o->settings, o->n_settings, values, err));
-    for (size_t i = 0; i < RBM_N_SETTLED; i++)
+    for (size_t i = 0; i < RBM_N_FIXED; i++)
         if (values[i] != model->parameters[i])
             return plx_fail(err, PLX_ERR_ARGUMENT,
                             "the parameter %s was settled when this rbm was made",
@@ -96,7 +96,7 @@ static plx_status take_data(fit *job, const plx_data *data, plx_error *err) {
     return PLX_OK;
 }
 
-static void settle_course(const fit *job) {
+static void choose_schedule(const fit *job) {
     plx_model *model = job->model;
     plx_recipe *recipe = &model->recipe;
     plx_checkpoint *at = &model->checkpoint;
@@ -158,7 +158,7 @@ static plx_status start_biases(fit *job, plx_error *err) {
 }
 
 /* checkpoint.scalars[0] counts the machines that have started to learn. */
-static plx_status turn_to(fit *job, size_t index, plx_error *err) {
+static plx_status switch_to(fit *job, size_t index, plx_error *err) {
     plx_model *model = job->model;
     const plx_bundle *bundle = &model->net->bundles[job->index = index];
     plx_machine shape = {.n_visible = bundle->n_sources, .n_hidden = bundle->n_targets};
@@ -243,9 +243,9 @@ static plx_status measure(fit *job, double *loss, plx_error *err) {
                               &(plx_half_step){PLX_DATA, PLX_DATA_HIDDEN, .gain = 1, .n_rows = n});
         gibbs->ops->half_step(gibbs,
                               &(plx_half_step){PLX_DATA_HIDDEN, PLX_CHAIN, .gain = 1, .n_rows = n});
-        PLX_TRY(gibbs->ops->get(gibbs, PLX_CHAIN, false, job->stack.spare, n, err));
+        PLX_TRY(gibbs->ops->get(gibbs, PLX_CHAIN, false, job->stack.scratch, n, err));
         for (size_t i = 0; i < n * width; i++) {
-            float error = job->stack.rows[i] - job->stack.spare[i];
+            float error = job->stack.rows[i] - job->stack.scratch[i];
             *loss += error * error;
         }
     }
@@ -275,7 +275,7 @@ static plx_status follow(void *self, plx_error *err) {
     fit *job = self;
     if (job->version == plx_net_version(job->model->net)) return PLX_OK;
     PLX_TRY(plx_model_check_widths(job->model, err));
-    return turn_to(job, job->index, err);
+    return switch_to(job, job->index, err);
 }
 
 static plx_status end_epoch(fit *job, plx_epoch_end *end, plx_error *err) {
@@ -324,7 +324,7 @@ static plx_status learn(void *self, plx_epoch_end *end, plx_error *err) {
     double top = (double)model->net->n_bundles - 1;
     double due = top ? floor((double)at->epoch / model->parameters[RBM_LAYER_EPOCHS]) : 0;
     size_t index = (size_t)fmin(fmax(fmin(due, at->scalars[0]), fmax(at->scalars[0] - 1, 0)), top);
-    if (!job->chains || index != job->index) PLX_TRY(turn_to(job, index, err));
+    if (!job->chains || index != job->index) PLX_TRY(switch_to(job, index, err));
     return learn_epoch(job, end, err);
 }
 
@@ -345,7 +345,7 @@ static plx_status run(fit *job, plx_error *err) {
 static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
     const plx_fit_options *options = job->options;
     const plx_model *model = job->model;
-    PLX_TRY(settle_parameters(job, err));
+    PLX_TRY(choose_parameters(job, err));
     PLX_TRY(take_data(job, data, err));
     job->stack = (plx_stack){model,
                              options->device,
@@ -354,7 +354,7 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
                              .sigmoid = (plx_sigmoid)model->parameters[RBM_SIGMOID],
                              .peers = plx_cluster_sums(model->cluster)};
     PLX_TRY(plx_stack_open(&job->stack, options->threads ? options->threads : PLX_ALL_CORES, err));
-    settle_course(job);
+    choose_schedule(job);
     return PLX_OK;
 }
 

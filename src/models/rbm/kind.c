@@ -7,7 +7,7 @@ static const plx_parameter parameters[] = {
     {"visible", 0, 0, 1, "the visible units"},
     {"biases", 1, 0, 1, "whether units have biases"},
     {"threshold", 0, 0, 1, "a scaled input above this is 1, and any other 0; 0 leaves them be"},
-    {"chains", 1, 0, 1, "they restart at each batch (CD), or go on (PCD)"},
+    {"chains", 1, 0, 1, "they restart at each batch (CD), or persist (PCD)"},
     {"steps", 1, 1, 1e6, "Gibbs steps for each batch: the k of CD-k"},
     {"statistics", 0, 0, 1, "what the gradient takes from the hidden units"},
     {"sigmoid", 0, 0, 3, "for training and sampling; the first is exact"},
@@ -45,7 +45,7 @@ static plx_status check_options(const plx_model *model, const plx_model_options 
 }
 
 /* Binary units take their data as it is, but for bytes, which are stretched over 0..1. */
-static void settle_scaling(plx_pipeline *pipeline) {
+static void choose_scaling(plx_pipeline *pipeline) {
     bool has_bytes = pipeline->scaling == PLX_SCALING_POOLED;
     pipeline->scaling = has_bytes ? PLX_SCALING_POOLED_RANGE : PLX_SCALING_NONE;
 }
@@ -60,7 +60,7 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
     (void)data;
     PLX_TRY(check_options(model, options, err));
     if (options->hidden) memcpy(sizes + 1, options->hidden, n_machines * sizeof *sizes);
-    if (!options->scaling && !p[RBM_VISIBLE]) settle_scaling(model->pipeline);
+    if (!options->scaling && !p[RBM_VISIBLE]) choose_scaling(model->pipeline);
     if (isnan(p[RBM_RATE])) p[RBM_RATE] = p[RBM_VISIBLE] ? 0.002 : 0.025;
     PLX_TRY(
         plx_net_create_layered(&model->net, sizes, n_machines + 1, "logistic", "logistic", err));
@@ -126,7 +126,7 @@ static plx_status check_export(const plx_model *model, const char *format, plx_e
 
 const plx_kind plx_rbm_kind = {
     .entry = {.name = "rbm",
-              .help = "a restricted Boltzmann machine, or a stack: features, samples, filled gaps",
+              .help = "a restricted Boltzmann machine, or a stack: features, samples, imputation",
               .parameters = parameters,
               .n_parameters = RBM_N_PARAMETERS,
               .words = words},

@@ -16,8 +16,8 @@ enum {
     RBM_VISIBLE,
     RBM_BIASES,
     RBM_THRESHOLD,
-    RBM_N_SETTLED,
-    RBM_CHAINS = RBM_N_SETTLED,
+    RBM_N_FIXED,
+    RBM_CHAINS = RBM_N_FIXED,
     RBM_STEPS,
     RBM_STATISTICS,
     RBM_SIGMOID,
@@ -49,7 +49,7 @@ typedef struct plx_stack {
     size_t n_machines;
     plx_pool *pool;
     plx_gibbs *machines[PLX_MAX_MACHINES];
-    float *rows, *spare; /* each has room for most_rows of the widest layer */
+    float *rows, *scratch; /* each has room for most_rows of the widest layer */
     plx_arena arena;
 } plx_stack;
 

@@ -46,8 +46,8 @@ static void go_down(sampler *self, plx_gibbs *gibbs, float gain, plx_kept kept) 
 /* The gain rises over the first half of the steps, so that the chains spread over the modes. */
 static void run_chains(sampler *self, plx_gibbs *gibbs) {
     uint64_t steps = self->options.steps, warm = steps / 2 + 1;
-    memset(self->stack.spare, 0, self->count * gibbs->machine.n_hidden * sizeof(float));
-    gibbs->ops->put(gibbs, PLX_CHAIN_HIDDEN, self->stack.spare, self->count);
+    memset(self->stack.scratch, 0, self->count * gibbs->machine.n_hidden * sizeof(float));
+    gibbs->ops->put(gibbs, PLX_CHAIN_HIDDEN, self->stack.scratch, self->count);
     for (uint64_t step = 0; step < steps; step++) {
         go_down(self, gibbs, (float)plx_min(step, warm) / (float)warm, PLX_KEEP_STATES);
         gibbs->ops->half_step(gibbs,
@@ -60,7 +60,7 @@ static void run_chains(sampler *self, plx_gibbs *gibbs) {
 
 /* A column of categories takes the label whose unit is on, and among several or none, the
  * likeliest. */
-static void settle_cells(const sampler *self, float *states, const float *means, double *cells) {
+static void fill_cells(const sampler *self, float *states, const float *means, double *cells) {
     const plx_pipeline *pipeline = self->stack.model->pipeline;
     for (size_t i = 0; i < self->count; i++, cells += pipeline->n_features) {
         for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
@@ -94,8 +94,8 @@ static plx_status draw_block(sampler *self, double *cells, plx_error *err) {
     plx_gibbs *lowest = stack->machines[0];
     self->round--;
     go_down(self, lowest, 1, PLX_KEEP_MEANS);
-    PLX_TRY(lowest->ops->get(lowest, PLX_CHAIN, false, stack->spare, self->count, err));
-    settle_cells(self, stack->rows, stack->spare, cells);
+    PLX_TRY(lowest->ops->get(lowest, PLX_CHAIN, false, stack->scratch, self->count, err));
+    fill_cells(self, stack->rows, stack->scratch, cells);
     return PLX_OK;
 }
 

@@ -11,7 +11,7 @@ typedef struct scoring {
     size_t n_rows, stride; /* of the block at hand, and of its rows below */
     float *inputs;
     double *on, *off; /* each hidden unit's chances */
-    double *powers;   /* for each lane of the pool: e^W and e^-W of one visible unit */
+    double *powers;   /* for each worker of the pool: e^W and e^-W of one visible unit */
     double *by_unit;  /* the summed log P(v_i | the others) */
     double squared, free_energy;
     bool has_rounded;
@@ -21,21 +21,22 @@ typedef struct scoring {
 static double log_product(const double *off, const double *on, const double *powers, size_t count) {
     double sum = 0;
     for (size_t first = 0; first < count; first += (size_t)FACTORS * LANES) {
-        double lanes[LANES] = {1, 1, 1, 1};
+        double workers[LANES] = {1, 1, 1, 1};
         for (size_t j = first; j < first + (size_t)FACTORS * LANES; j += LANES)
-            for (int k = 0; k < LANES; k++) lanes[k] *= off[j + k] + on[j + k] * powers[j + k];
-        double product = lanes[0] * lanes[1] * lanes[2] * lanes[3];
-        sum += isnormal(product) ? log(product)
-                                 : log(lanes[0]) + log(lanes[1]) + log(lanes[2]) + log(lanes[3]);
+            for (int k = 0; k < LANES; k++) workers[k] *= off[j + k] + on[j + k] * powers[j + k];
+        double product = workers[0] * workers[1] * workers[2] * workers[3];
+        sum += isnormal(product)
+                   ? log(product)
+                   : log(workers[0]) + log(workers[1]) + log(workers[2]) + log(workers[3]);
     }
     return sum;
 }
 
 /* Flipping v_i by s changes -F by s a_i + the sum of log(1 - p_j + p_j e^(s W_ij)). */
-static void flip_units(void *context, size_t task, size_t lane) {
+static void flip_units(void *context, size_t task, size_t worker) {
     const scoring *self = context;
     const plx_machine *m = self->machine;
-    double *powers = self->powers + 2 * lane * self->stride;
+    double *powers = self->powers + 2 * worker * self->stride;
     for (size_t i = task * UNITS_A_TASK; i < plx_min(m->n_visible, (task + 1) * UNITS_A_TASK);
          i++) {
         for (size_t j = 0; j < m->n_hidden; j++) {
@@ -86,8 +87,8 @@ static plx_status add_block(scoring *self, plx_error *err) {
     gibbs->ops->half_step(gibbs,
                           &(plx_half_step){PLX_DATA, PLX_DATA_HIDDEN, .kept = PLX_KEEP_FIELDS,
                                            .gain = 1, .n_rows = self->n_rows});
-    PLX_TRY(gibbs->ops->get(gibbs, PLX_DATA_HIDDEN, false, stack->spare, self->n_rows, err));
-    add_energies(self, stack->spare);
+    PLX_TRY(gibbs->ops->get(gibbs, PLX_DATA_HIDDEN, false, stack->scratch, self->n_rows, err));
+    add_energies(self, stack->scratch);
     if (!m->is_gaussian)
         plx_parallel_for(stack->pool, plx_ceil_div(m->n_visible, UNITS_A_TASK), flip_units, self);
     return PLX_OK;

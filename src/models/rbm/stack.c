@@ -30,7 +30,7 @@ plx_status plx_stack_open(plx_stack *stack, int64_t threads, plx_error *err) {
     stack->n_machines = net->n_bundles;
     for (size_t i = 0; i < net->n_bundles; i++) widest = plx_max(widest, net->bundles[i].n_targets);
     stack->rows = plx_arena_alloc(&stack->arena, stack->most_rows, widest * sizeof(float));
-    stack->spare = plx_arena_alloc(&stack->arena, stack->most_rows, widest * sizeof(float));
+    stack->scratch = plx_arena_alloc(&stack->arena, stack->most_rows, widest * sizeof(float));
     if (stack->arena.failed) return plx_fail_memory(err);
     return plx_pool_create(&stack->pool, threads, err);
 }

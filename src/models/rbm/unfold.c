@@ -30,7 +30,7 @@ static plx_status take_scaling(plx_model *model, const plx_pipeline *theirs, con
         if (!is_same_column(&pipeline->features[f], &theirs->features[f]))
             return plx_fail(err, PLX_ERR_DATA,
                             "the rbm's input %zu is \"%.80s\", and \"%.80s\" differs from it in "
-                            "name, categories or gaps",
+                            "name, categories or missing values",
                             f + 1, theirs->features[f].name, pipeline->features[f].name);
     PLX_TRY(plx_binding_create(&binding, pipeline, data, true, NULL, err));
     plx_status status = plx_pipeline_fit(pipeline, binding, NULL, 0, NULL, err);

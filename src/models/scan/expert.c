@@ -32,9 +32,8 @@ static plx_status make_layer(plx_expert *e, plx_plain_layer *layer, size_t n_uni
                              size_t n_sources, plx_error *err) {
     double *numbers = plx_arena_alloc(&e->owned, n_units, (2 + n_sources) * sizeof *numbers);
     if (!numbers) return plx_fail_memory(err);
-    *layer =
-        (plx_plain_layer){n_units, n_sources,        PLX_TRANSFER_identity, numbers + 2 * n_units,
-                          numbers, numbers + n_units};
+    *layer = (plx_plain_layer){n_units, n_sources,        PLX_ACT_identity, numbers + 2 * n_units,
+                               numbers, numbers + n_units};
     return PLX_OK;
 }
 
@@ -96,13 +95,13 @@ static plx_status place_unit(stack *s, plx_unit unit, plx_error *err) {
 static plx_status copy_unit(plx_expert *e, stack *s, plx_unit unit, plx_error *err) {
     const plx_unit_record *record = &s->net->units[unit];
     plx_plain_layer *layer = &e->layers[s->depth[unit] - 1];
-    plx_transfer transfer = plx_activation_at(record->activation)->transfer;
+    plx_act act = plx_activation_at(record->activation)->act;
     size_t place = s->place[unit];
-    if (place && transfer != layer->transfer)
+    if (place && act != layer->act)
         return unfit(err, "the units of its layer %u differ in their activation", s->depth[unit]);
     if (plx_is_output(record) != (s->depth[unit] == s->n_layers))
         return unfit(err, "its outputs are not its last layer");
-    layer->transfer = transfer, layer->biases[place] = *plx_param(&s->net->weights, record->bias);
+    layer->act = act, layer->biases[place] = *plx_param(&s->net->weights, record->bias);
     for (size_t i = 0, n_links = plx_fan_in_list(&s->links, unit); i < n_links; i++)
         layer->weights[place * layer->n_sources + s->place[s->links.list[i].source]] +=
             *plx_param(&s->net->weights, s->links.list[i].address);
@@ -150,7 +149,7 @@ static plx_status join_classes(plx_expert *e, const stack *s, const plx_field *t
     for (size_t i = 0; i < last->n_sources; i++)
         last->weights[i] = sign * (last->weights[last->n_sources + i] - last->weights[i]);
     last->biases[0] = sign * (last->biases[1] - last->biases[0]);
-    last->n_units = 1, last->transfer = PLX_TRANSFER_logistic, e->scale = 1;
+    last->n_units = 1, last->act = PLX_ACT_logistic, e->scale = 1;
     return PLX_OK;
 }
 
@@ -177,7 +176,8 @@ static plx_status check_model(const plx_model *model, plx_error *err) {
                      pipeline->n_outputs);
     for (size_t i = 0; i < pipeline->n_features; i++)
         if (pipeline->features[i].categories || pipeline->features[i].flags_missing)
-            return unfit(err, "its column \"%.80s\" has categories or gaps, so it is no pixel",
+            return unfit(err,
+                         "its column \"%.80s\" has categories or missing values, so it is no pixel",
                          pipeline->features[i].name);
     if (plx_has_shared_weights(model->net)) return unfit(err, "it is a time-delay net");
     return PLX_OK;

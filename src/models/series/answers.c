@@ -46,7 +46,7 @@ void plx_series_step(plx_series *self, const float *inputs, float *outputs) {
     }
     self->is_fresh = false;
     plx_float_mode callers = plx_flush_denormals();
-    self->backend->ops->recall(self->backend, inputs, NULL, 1, outputs);
+    self->backend->ops->infer(self->backend, inputs, NULL, 1, outputs);
     plx_float_mode_set(callers);
 }
 

@@ -55,7 +55,7 @@ static plx_status check(const plx_model *model, plx_error *err) {
 }
 
 /* The default window is a quarter of the longest sequence, within bounds. */
-static plx_status settle_window(plx_model *model, const plx_data *data, const char *sequence,
+static plx_status choose_window(plx_model *model, const plx_data *data, const char *sequence,
                                 const plx_calendar *calendar, const plx_listener *listener,
                                 plx_error *err) {
     plx_arena arena = {0};
@@ -126,7 +126,7 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
         plx_tell(&options->listener, PLX_WARNING,
                  "the steps of \"%.*s\" are uneven or repeat, but the rows count as equally spaced",
                  PLX_QUOTED(calendar.date));
-    PLX_TRY(settle_window(model, data, sequence, &calendar, &options->listener, err));
+    PLX_TRY(choose_window(model, data, sequence, &calendar, &options->listener, err));
     PLX_TRY(build_net(model, options, err));
     PLX_TRY(plx_net_set_attribute(model->net, "rule", NULL, err));
     PLX_TRY(plx_calendar_store(&calendar, model->net, err));

@@ -29,7 +29,7 @@ static inline size_t plx_rows_seen(const plx_model *model) {
     return plx_is_time_delay(model) ? plx_series_window(model) : 1;
 }
 
-/* The rows that a model may be taken to remember: a recurrent net runs through so many before the
+/* The rows that a model may be taken to remember: a recurrent net runs through this many before the
  * first that counts, and a longer gap in time is cut to this. */
 static inline size_t plx_memory_span(const plx_model *model) {
     return plx_max(4 * plx_series_window(model), 100);

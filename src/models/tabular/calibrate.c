@@ -116,7 +116,7 @@ static bool is_luck(const held_out *self, double loss, double constant_loss) {
     return n * gain < fmin(3, n / 5);
 }
 
-static void judge(const held_out *self, double max_sharpness, plx_bag_score *score) {
+static void score_bag(const held_out *self, double max_sharpness, plx_bag_score *score) {
     score->sharpness = find_sharpness(self, max_sharpness);
     score->loss = mean_loss(self, score->sharpness, false, 1);
     double constant_loss = mean_loss(self, 0, false, 1);
@@ -146,7 +146,7 @@ plx_status plx_bag_calibrate(plx_bag *bag, double max_sharpness, plx_bag_score *
                      plx_calloc(rows->count, sizeof(uint32_t))};
     plx_status status =
         self.logits && self.counts ? collect(&self, self.logits + size, err) : plx_fail_memory(err);
-    if (status == PLX_OK) judge(&self, max_sharpness, score);
+    if (status == PLX_OK) score_bag(&self, max_sharpness, score);
     free(self.logits);
     free(self.counts);
     return status;

@@ -72,7 +72,7 @@ plx_design plx_member_design(const plx_design *design, size_t index) {
     return own;
 }
 
-/* An embedding costs about as much as so many links, and a weight's step as so many rows. */
+/* An embedding costs about as much as this many links, and a weight's step as this many rows. */
 enum { EMBEDDING_LINKS = 500, STEP_ROWS = 12, ROW_LINKS = 1000 };
 
 double plx_design_work(const plx_design *design, const plx_pipeline *pipeline, size_t n_rows) {

@@ -261,7 +261,7 @@ static plx_status end_race(race *self, plx_error *err) {
 }
 
 /* With a time limit, a bag that has not come far is dropped for the winner. */
-static plx_status turn_over(race *self, plx_error *err) {
+static plx_status next_round(race *self, plx_error *err) {
     plx_bag *bag = &self->bag;
     uint64_t done = self->model->checkpoint.epoch + 1;
     plx_pace_stop(&self->pace, &bag->design, self->model, count_rows(self), bag->members.epoch);
@@ -301,7 +301,7 @@ static plx_status learn(void *context, plx_epoch_end *end, plx_error *err) {
         self->course[TABULAR_BEST_EPOCH] = 1;
     }
     bool is_over = share == 1 && note_epoch(self, losses.validation_loss);
-    return is_over || self->is_late ? turn_over(self, err) : PLX_OK;
+    return is_over || self->is_late ? next_round(self, err) : PLX_OK;
 }
 
 static plx_status apply_settings(plx_model *model, const plx_fit_options *options, plx_error *err) {
@@ -352,7 +352,7 @@ static bool is_worth_keeping(const plx_model *model) {
            plx_params_dot(&model->net->weights, &model->net->weights) > 0;
 }
 
-static void settle_course(race *self) {
+static void choose_schedule(race *self) {
     plx_model *model = self->model;
     const plx_fit_options *options = self->options;
     double *course = self->course;
@@ -389,7 +389,7 @@ static void take_over(race *self) {
     self->given.loss = self->table.loss;
     self->given.batch = options->batch || model->awaits_scaling ? options->batch : recipe->batch;
     if (!self->given.activation) self->given.activation = "silu";
-    if (!can_resume(self)) settle_course(self);
+    if (!can_resume(self)) choose_schedule(self);
     if (self->course[TABULAR_IS_WARM]) self->pace.only_stops = true;
     if (options->seed) model->seed = options->seed;
     recipe->batch = self->given.batch = current_design(self).batch;

@@ -29,7 +29,7 @@ bool plx_pace_is_late(const plx_pace *pace, const plx_cluster *cluster) {
 
 void plx_pace_start(plx_pace *pace) { pace->bag_began = now(); }
 
-/* The work of the lane that has the most members. */
+/* The work of the worker that has the most members. */
 static double work_of(const plx_pace *pace, const plx_design *design, const plx_model *model,
                       size_t n_rows) {
     size_t count = plx_design_members(design);

@@ -191,7 +191,7 @@ typedef struct plx_pace {
     uint64_t epochs; /* if the caller has settled them */
     bool only_stops; /* at the limit, and picks no other bag */
     double began, bag_began;
-    double speed; /* of a lane, in plx_design_work a second */
+    double speed; /* of a worker, in plx_design_work a second */
     size_t n_workers;
 } plx_pace;
 

@@ -158,15 +158,15 @@ static bool run_nodes(plx_fiber *self, size_t first, size_t step) {
 }
 
 /* Any one worker can finish the whole run, so none ever waits for another to start. */
-static void work(void *context, size_t task, size_t lane) {
+static void work(void *context, size_t task, size_t worker) {
     (void)task;
     plx_flow *flow = context;
-    plx_fiber *self = &flow->workers[lane];
+    plx_fiber *self = &flow->workers[worker];
     size_t n_workers = plx_pool_workers(flow->pool);
     plx_float_mode own = plx_float_mode_get();
     plx_float_mode_set(flow->float_mode);
     for (size_t idle = 0; atomic_load(&flow->unfinished) && !atomic_load(&flow->failed); idle++) {
-        if (run_nodes(self, lane, n_workers) || (idle >= PATIENCE && run_nodes(self, 0, 1)))
+        if (run_nodes(self, worker, n_workers) || (idle >= PATIENCE && run_nodes(self, 0, 1)))
             idle = 0;
         else if (idle >= ROUNDS_AWAKE)
             nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);

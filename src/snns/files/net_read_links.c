@@ -3,7 +3,7 @@
 #include "data/decimal.h"
 #include "snns/files/net_reader.h"
 
-typedef struct plx_listed_link listed_link;
+typedef struct plx_csr_link csr_link;
 
 void plx_link_rows_free(plx_link_rows *links) {
     free(links->row);
@@ -40,7 +40,7 @@ static plx_status read_list(plx_net_reader *reader, plx_span list, bool *has_win
     size_t first_line = in->line_number;
     links->length = 0;
     for (bool more = !plx_span_empty(list); more;) {
-        listed_link link = {0};
+        csr_link link = {0};
         PLX_TRY(plx_read_unit_number(reader, &list, &link.source));
         if (!plx_take_phrase(&list, ":")) return plx_expected(in, "a colon and a weight", list);
         if (!take_weight(&list, &link.weight)) return plx_expected(in, "a weight", list);
@@ -109,7 +109,7 @@ static plx_status add_waiting(plx_net_reader *reader) {
 }
 
 static bool is_monotonic(const plx_link_rows *links) {
-    const listed_link *row = links->row;
+    const csr_link *row = links->row;
     for (size_t i = 2; i < links->length; i++)
         if ((row[i].source > row[i - 1].source) != (row[1].source > row[0].source)) return false;
     return links->length > 0;
@@ -143,7 +143,7 @@ static plx_status let_wait(plx_net_reader *reader, plx_unit target) {
 static plx_status add_singly(plx_net_reader *reader, plx_unit target, plx_site site) {
     PLX_TRY(add_waiting(reader));
     for (size_t i = 0; i < reader->links.length; i++) {
-        listed_link listed = reader->links.row[i];
+        csr_link listed = reader->links.row[i];
         plx_link link;
         PLX_TRY(plx_net_add_link(reader->net, listed.source, target, site, listed.weight, &link,
                                  reader->in.err));

@@ -8,7 +8,7 @@ enum { PLX_SNNS_MOST_CELLS = 10, PLX_SNNS_LONGEST_NAME = 1000 };
 
 /* A row of links in the file's order, and the like rows before it that may become one bundle. */
 typedef struct plx_link_rows {
-    struct plx_listed_link {
+    struct plx_csr_link {
         plx_unit source;
         float weight;
         plx_window window;

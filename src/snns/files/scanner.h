@@ -42,7 +42,7 @@ typedef struct plx_scanner {
     plx_span rest;       /* of the file, up to any Ctrl-Z */
     plx_span line;       /* what is left of the current one, less its comment */
     size_t line_number;  /* of the current one */
-    size_t released;     /* so many bytes of a mapped file have been given back */
+    size_t released;     /* this many bytes of a mapped file have been given back */
     bool keeps_comments; /* lines are handed out whole */
     plx_error *err;
 } plx_scanner;

@@ -1,7 +1,7 @@
 /* Redistribution: the virtual sequence of a pattern set with classes. */
 #include "snns/files/set.h"
 
-/* The sequence may be so many times as long as the stored one, and a million more. */
+/* The sequence may be N times as long as the stored one, and a million more. */
 enum { MAX_GROWTH = 1000, GRACE = 1000000 };
 
 typedef struct turn {

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "graph/fan_in.h"
+#include "math/activations.h"
 #include "math/philox.h"
-#include "math/transfers.h"
 #include "models/prototypes/wiring.h"
 #include "snns/prototypes/session.h"
 

@@ -10,7 +10,7 @@ static const plx_parameter parameters[] = {
     {"threshold", 0.2, -PLX_HUGE, PLX_HUGE, "the rate adapts while the mean |error| is below this"},
     PLX_TOLERANCE};
 
-static void aim(const double *p, plx_objective *objective) {
+static void set_objective(const double *p, plx_objective *objective) {
     (void)p;
     objective->percolates = true;
 }
@@ -45,7 +45,7 @@ const plx_rule plx_rule_percolation = {
                    "gives each unit a change to make, after each pattern", parameters),
     .batch = 1,
     .has_fixed_batch = true,
-    .aim = aim,
+    .set_objective = set_objective,
     .prepare = prepare,
     .end_epoch = adapt_rate,
     .after_setting = forget_rate};

@@ -78,7 +78,7 @@ static plx_status count_misses(plx_trainer *trainer, const plx_patterns *pattern
             st = plx_patterns_fetch(patterns, first + i, inputs + i * n_inputs,
                                     targets + i * n_outputs, &weights[i], err);
         if (st == PLX_OK)
-            trainer->backend->ops->recall(trainer->backend, inputs, NULL, count, outputs);
+            trainer->backend->ops->infer(trainer->backend, inputs, NULL, count, outputs);
         for (size_t i = 0; st == PLX_OK && i < count; i++)
             *error += weights[i] * miss(outputs + i * n_outputs, targets + i * n_outputs, n_outputs,
                                         trainer->rule == &plx_rule_anneal_margins);

@@ -3,11 +3,11 @@
 
 bool plx_unit_bank_create(plx_cascade *self, plx_unit_bank *bank, size_t count) {
     *bank = (plx_unit_bank){.count = count,
-                            .transfers = plx_arena_alloc(&self->arena, count, sizeof(plx_transfer)),
+                            .acts = plx_arena_alloc(&self->arena, count, sizeof(plx_act)),
                             .weights = plx_cascade_rows(self, count, self->width),
                             .gradient = plx_cascade_rows(self, count, self->width),
                             .last_steps = plx_cascade_rows(self, count, self->width),
-                            .last_slopes = plx_cascade_rows(self, count, self->width),
+                            .last_gradients = plx_cascade_rows(self, count, self->width),
                             .live = plx_arena_alloc(&self->arena, count, self->width),
                             .values = plx_cascade_rows(self, count, self->length),
                             .derivatives = plx_cascade_rows(self, count, self->length),
@@ -31,9 +31,8 @@ void plx_unit_bank_forward(const plx_cascade *self, const plx_unit_bank *bank, f
                                            .c_panel = PLX_PANEL,
                                            .scale = 1});
     for (size_t c = 0; c < bank->count; c++)
-        self->kernels->activate[bank->transfers[c]](
-            row, bank->values + c * self->length, self->zeros, bank->derivatives + c * self->length,
-            flat_spot);
+        self->kernels->activate[bank->acts[c]](row, bank->values + c * self->length, self->zeros,
+                                               bank->derivatives + c * self->length, flat_spot);
 }
 
 typedef struct inner_rule {
@@ -56,21 +55,22 @@ static inner_rule inner_rule_for(const plx_cascade *self, bool of_outputs) {
     return rule;
 }
 
-static float quickprop(const inner_rule *rule, float slope, float last_slope, float last_step) {
-    if (last_slope == 0) return -rule->rate * slope;
-    float along = last_slope > 0 ? slope : -slope;
-    float step = along >= fabsf(last_slope) * rule->growth / (1 + rule->growth)
+static float quickprop(const inner_rule *rule, float derivative, float last_gradient,
+                       float last_step) {
+    if (last_gradient == 0) return -rule->rate * derivative;
+    float along = last_gradient > 0 ? derivative : -derivative;
+    float step = along >= fabsf(last_gradient) * rule->growth / (1 + rule->growth)
                      ? rule->growth * last_step
-                     : last_step * slope / (last_slope - slope);
-    return along > 0 ? step - rule->rate * slope : step;
+                     : last_step * derivative / (last_gradient - derivative);
+    return along > 0 ? step - rule->rate * derivative : step;
 }
 
 /* The state is the step's size, where 0 stands for the first, which is 1. */
-static float rprop(const inner_rule *rule, float slope, float last_slope, float *size) {
-    float agreement = vf_sign(slope) * last_slope;
+static float rprop(const inner_rule *rule, float derivative, float last_gradient, float *size) {
+    float agreement = vf_sign(derivative) * last_gradient;
     float factor = agreement > 0 ? rule->growth : agreement < 0 ? rule->rate : 1;
     *size = vf_clip((*size == 0 ? 1 : *size) * factor, 1e-5f, 10);
-    return -vf_sign(slope) * *size;
+    return -vf_sign(derivative) * *size;
 }
 
 void plx_unit_bank_learn(const plx_cascade *self, const plx_unit_bank *bank, bool of_outputs) {
@@ -92,15 +92,16 @@ void plx_unit_bank_learn(const plx_cascade *self, const plx_unit_bank *bank, boo
     for (size_t c = 0; c < bank->count; c++)
         for (size_t i = c * self->width; i < c * self->width + self->n_sources; i++) {
             if (!bank->live[i]) continue;
-            float slope = -bank->gradient[i], *last = &bank->last_steps[i];
-            if (rule.kind == CC_QUICKPROP) slope += rule.decay * bank->weights[i];
+            float derivative = -bank->gradient[i], *last = &bank->last_steps[i];
+            if (rule.kind == CC_QUICKPROP) derivative += rule.decay * bank->weights[i];
             if (rule.kind == CC_RPROP)
-                bank->weights[i] += rprop(&rule, slope, bank->last_slopes[i], last);
+                bank->weights[i] += rprop(&rule, derivative, bank->last_gradients[i], last);
             else if (rule.kind == CC_QUICKPROP)
-                bank->weights[i] += *last = quickprop(&rule, slope, bank->last_slopes[i], *last);
+                bank->weights[i] += *last =
+                    quickprop(&rule, derivative, bank->last_gradients[i], *last);
             else
-                bank->weights[i] += *last = rule.growth * *last - rule.rate * slope;
-            bank->last_slopes[i] = slope;
+                bank->weights[i] += *last = rule.growth * *last - rule.rate * derivative;
+            bank->last_gradients[i] = derivative;
         }
 }
 

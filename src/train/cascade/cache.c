@@ -15,7 +15,7 @@ void plx_cascade_window(const plx_cascade *self, const plx_window *windows, floa
         for (size_t p = 0; p < self->length; p++)
             room[p] += (x[p] - centre) * scale * ((x[p] - centre) * scale);
     }
-    self->kernels->activate[PLX_TRANSFER_negative_exp](one_row(self), room, self->zeros, NULL, 0);
+    self->kernels->activate[PLX_ACT_negative_exp](one_row(self), room, self->zeros, NULL, 0);
     for (size_t p = 0; p < self->length; p++) row[p] *= room[p];
 }
 
@@ -47,11 +47,10 @@ static void add_source(plx_cascade *self, plx_unit unit) {
 /* Whether the unit is a function of its weighted sum plus its bias, or of the sum alone. */
 static bool is_plain(const plx_net *net, plx_unit u) {
     const plx_activation *function = plx_activation_at(net->units[u].activation);
-    plx_transfer f = function->transfer;
+    plx_act f = function->act;
     bool has_window = function->extra == PLX_EXTRA_WINDOW && !plx_is_output(&net->units[u]);
-    return plx_gathers_plainly(net, u) && (!function->extra || has_window) &&
-           f != PLX_TRANSFER_gain && f != PLX_TRANSFER_perceptron &&
-           (f < PLX_TRANSFER_step || f > PLX_TRANSFER_exactly_1);
+    return plx_gathers_plainly(net, u) && (!function->extra || has_window) && f != PLX_ACT_gain &&
+           f != PLX_ACT_perceptron && (f < PLX_ACT_step || f > PLX_ACT_exactly_1);
 }
 
 /* Reads a unit into row `place` of a bank. */
@@ -66,10 +65,10 @@ static plx_status take_unit(plx_cascade *self, plx_fan_in *links, plx_unit u,
         return plx_fail(err, PLX_ERR_GRAPH,
                         "a net that grows needs units of a plain weighted sum and a bias, not %s",
                         plx_activation_entry(unit->activation)->name);
-    bank->transfers[place] = plx_activation_at(unit->activation)->transfer;
+    bank->acts[place] = plx_activation_at(unit->activation)->act;
     memset(weights, 0, self->width * sizeof *weights);
     memset(windows, 0, net->n_inputs * sizeof *windows);
-    if (bank->transfers[place] != PLX_TRANSFER_sum)
+    if (bank->acts[place] != PLX_ACT_sum)
         weights[0] = *plx_param(&net->weights, unit->bias), live[0] = !unit->frozen;
     for (size_t i = plx_fan_in_list(links, u); i--;) {
         const plx_in_link *link = &links->list[i];

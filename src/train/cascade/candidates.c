@@ -99,7 +99,7 @@ plx_status plx_cascade_add_unit(plx_cascade *self, plx_error *err) {
     if (!plx_candidates_create(self, &bank, (size_t)p[CC_CANDIDATES])) return plx_fail_memory(err);
     for (size_t c = 0, row; c < bank.count; c++) {
         PLX_TRY(plx_entry_find(plx_activation_entry, "", function_of(self, c), &row, err));
-        bank.transfers[c] = plx_activation_at(row)->transfer;
+        bank.acts[c] = plx_activation_at(row)->act;
     }
     size_t patience = (size_t)p[CC_CANDIDATE_PATIENCE], best = find_best(self, &bank);
     double last = 0;

@@ -26,9 +26,9 @@ enum { CC_QUICKPROP, CC_RPROP, CC_BACKPROP };
  */
 typedef struct plx_unit_bank {
     size_t count;
-    plx_transfer *transfers;
+    plx_act *acts;
     float *weights, *gradient; /* the gradient points downhill */
-    float *last_steps, *last_slopes;
+    float *last_steps, *last_gradients;
     bool *live;
     float *values, *derivatives, *deltas; /* rows by pattern */
 } plx_unit_bank;
@@ -91,7 +91,7 @@ bool plx_has_stalled(double measure, double least_change, size_t epoch, double *
 /* outputs.c */
 void plx_cascade_train_outputs(plx_cascade *self);
 /* Gives the summed squared error, and leaves the outputs' deltas. `worst` may be NULL. */
-double plx_cascade_judge(const plx_cascade *self, double *worst);
+double plx_cascade_error(const plx_cascade *self, double *worst);
 plx_status plx_cascade_store_outputs(const plx_cascade *self, plx_error *err);
 /* Removes links of the newest unit, candidate `chosen`, while that lowers the criterion. */
 plx_status plx_cascade_trim(plx_cascade *self, const plx_unit_bank *candidates, size_t chosen,

@@ -29,7 +29,7 @@ static double sum_errors(const plx_cascade *self, double *worst) {
     return sum;
 }
 
-double plx_cascade_judge(const plx_cascade *self, double *worst) {
+double plx_cascade_error(const plx_cascade *self, double *worst) {
     find_deltas(self);
     return sum_errors(self, worst);
 }
@@ -40,7 +40,7 @@ void plx_cascade_train_outputs(plx_cascade *self) {
     size_t patience = (size_t)p[CC_OUTPUT_PATIENCE];
     double last = 0;
     memset(bank->last_steps, 0, bank->count * self->width * sizeof(float));
-    memset(bank->last_slopes, 0, bank->count * self->width * sizeof(float));
+    memset(bank->last_gradients, 0, bank->count * self->width * sizeof(float));
     for (size_t epoch = 0; epoch < (size_t)p[CC_OUTPUT_EPOCHS]; epoch++) {
         if (plx_cascade_stops(self, bank)) break;
         find_deltas(self);
@@ -73,7 +73,7 @@ static double criterion(plx_cascade *self, const plx_unit_bank *unit, size_t n_l
     self->n_sources--;
     plx_unit_bank_forward(self, unit, 0);
     self->n_sources++;
-    double sse = plx_cascade_judge(self, NULL), count = (double)self->n_patterns;
+    double sse = plx_cascade_error(self, NULL), count = (double)self->n_patterns;
     double links = (double)n_links, fit = count * log(sse / count);
     switch ((int)self->parameters[CC_PRUNE]) {
     case SBC: return fit + links * log(count);
@@ -87,7 +87,7 @@ plx_status plx_cascade_trim(plx_cascade *self, const plx_unit_bank *candidates, 
     plx_net *net = self->net;
     size_t newest = self->n_sources - 1;
     plx_unit_bank unit = *candidates;
-    unit.count = 1, unit.transfers += chosen, unit.weights += chosen * self->width;
+    unit.count = 1, unit.acts += chosen, unit.weights += chosen * self->width;
     unit.values = self->by_source + newest * self->length;
     for (;;) {
         double best = criterion(self, &unit, net->n_links);

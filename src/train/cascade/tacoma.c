@@ -120,7 +120,7 @@ static void choose_sources(const layer *self) {
 }
 
 /* Gives F, and leaves its derivatives by the units' values as their deltas. */
-static double judge(const layer *self) {
+static double score_of(const layer *self) {
     const plx_cascade *all = self->all;
     size_t count = self->bank.count, n = all->n_patterns;
     float score = FLT_MIN, likeness = INDEPENDENCE;
@@ -180,7 +180,7 @@ static void train(const layer *self) {
     double last = 0;
     for (size_t epoch = 0; epoch < (size_t)p[CC_CANDIDATE_EPOCHS]; epoch++) {
         if (plx_cascade_stops(self->all, &self->bank)) break;
-        double value = judge(self);
+        double value = score_of(self);
         if (epoch % (size_t)p[CC_CANDIDATE_PATIENCE] == 0 &&
             plx_has_stalled(value, p[CC_CANDIDATE_CHANGE], epoch, &last))
             break;
@@ -212,7 +212,7 @@ plx_status plx_cascade_add_layer(plx_cascade *all, plx_error *err) {
     learn_map(&self, count, ends);
     count = choose_regions(&self, count, ends, errors);
     if (!plx_candidates_create(all, &self.bank, count)) return plx_fail_memory(err);
-    for (size_t c = 0; c < count; c++) self.bank.transfers[c] = PLX_TRANSFER_centred_logistic;
+    for (size_t c = 0; c < count; c++) self.bank.acts[c] = PLX_ACT_centred_logistic;
     choose_sources(&self);
     train(&self);
     PLX_TRY(plx_cascade_install(all, &self.bank, 0, count, "tacoma", self.windows, err));

@@ -1,7 +1,7 @@
 /* Pruning links: by their size, by Optimal Brain Damage (Le Cun, Denker and Solla, 1990) and by
  * Optimal Brain Surgeon (Hassibi and Stork, 1993). */
+#include "math/activations.h"
 #include "math/linear.h"
-#include "math/transfers.h"
 #include "train/pruning/pruner.h"
 
 /* The links into the computed units, in the interpreter's order. */
@@ -51,12 +51,12 @@ plx_status plx_prune_by_magnitude(plx_pruning *job, plx_error *err) {
 /* f'', from the activation and the slope; 0 for the functions that are not listed. */
 static double bend(const plx_interpreter *it, plx_unit u) {
     double a = it->activations[u], slope = it->derivatives[u];
-    switch (plx_activation_at(it->net->units[u].activation)->transfer) {
-    case PLX_TRANSFER_logistic: return slope * (1 - 2 * a);
-    case PLX_TRANSFER_tanh:
-    case PLX_TRANSFER_centred_logistic: return -2 * a * slope;
-    case PLX_TRANSFER_half_tanh: return -a * slope;
-    case PLX_TRANSFER_elliott: return -2 * vf_sign((float)a) * slope * (1 - fabs(a));
+    switch (plx_activation_at(it->net->units[u].activation)->act) {
+    case PLX_ACT_logistic: return slope * (1 - 2 * a);
+    case PLX_ACT_tanh:
+    case PLX_ACT_centred_logistic: return -2 * a * slope;
+    case PLX_ACT_half_tanh: return -a * slope;
+    case PLX_ACT_elliott: return -2 * vf_sign((float)a) * slope * (1 - fabs(a));
     default: return 0;
     }
 }
@@ -69,7 +69,7 @@ static void add_curvatures(plx_walk *walk, const link_table *table, double *curv
     for (size_t k = 0; k < it->head.count; k++) {
         plx_unit u = it->head.outputs[k].unit;
         walk->errors[u] = walk->outputs[k] - walk->targets[k];
-        curvatures[u] = plx_is_softmax(&it->net->units[u]) ? plx_output_slope(walk, k) : 1;
+        curvatures[u] = plx_is_softmax(&it->net->units[u]) ? plx_output_derivative(walk, k) : 1;
     }
     plx_walk_backward(walk, NULL);
     for (size_t n = it->n_ordered; n--;) {

@@ -106,7 +106,7 @@ plx_status plx_pruner_remove(plx_pruner *pruner, const plx_patterns *patterns, s
     if (!count) return PLX_OK;
     if (rows->n_inputs != net->n_inputs || rows->n_outputs != net->n_outputs)
         return plx_fail(err, PLX_ERR_DATA,
-                        "the patterns have %zu inputs and %zu outputs, but the net has %zu and %zu",
+                        "the rows have %zu inputs and %zu outputs, but the net has %zu and %zu",
                         rows->n_inputs, rows->n_outputs, net->n_inputs, net->n_outputs);
     PLX_TRY(plx_snapshot_take(&before, net, err));
     plx_pruning job = {.pruner = pruner, .net = net, .patterns = patterns, .wanted = count};

@@ -35,7 +35,7 @@ void plx_sort_saliencies(plx_saliency *items, size_t count);
 bool plx_prunes_units(const plx_pruner *pruner);
 
 /* The slope of an output unit; for softmax, that by its own sum. */
-static inline double plx_output_slope(const plx_walk *walk, size_t k) {
+static inline double plx_output_derivative(const plx_walk *walk, size_t k) {
     plx_unit u = walk->it.head.outputs[k].unit;
     return plx_is_softmax(&walk->it.net->units[u]) ? walk->outputs[k] * (1.0 - walk->outputs[k])
                                                    : walk->it.derivatives[u];

@@ -51,7 +51,7 @@ static void add_relevances(plx_walk *walk, plx_saliency *relevances) {
     for (size_t k = 0; k < it->head.count; k++) {
         plx_unit u = it->head.outputs[k].unit;
         walk->errors[u] = vf_sign(walk->targets[k] - walk->outputs[k]) *
-                          (plx_is_softmax(&it->net->units[u]) ? plx_output_slope(walk, k) : 1);
+                          (plx_is_softmax(&it->net->units[u]) ? plx_output_derivative(walk, k) : 1);
     }
     plx_walk_backward(walk, NULL);
     for (size_t u = 0; u < it->n_units; u++)

@@ -42,15 +42,15 @@ static const char *const words[PLX_COUNT_OF(tacoma)] = {[CC_INNER] = "quickprop|
 
 static plx_status grow(plx_cascade *self, plx_trainer *trainer, double *loss, plx_error *err) {
     double worst, margin = self->parameters[CC_MARGIN];
-    *loss = plx_cascade_judge(self, &worst);
+    *loss = plx_cascade_error(self, &worst);
     trainer->at.weight_sum = self->weight_sum;
     if (!self->n_hidden && !(worst <= margin)) plx_cascade_train_outputs(self);
     if (self->poll.stopped) return PLX_OK;
-    if (isfinite(plx_cascade_judge(self, &worst)) && worst > margin)
+    if (isfinite(plx_cascade_error(self, &worst)) && worst > margin)
         PLX_TRY(trainer->rule == &plx_rule_tacoma ? plx_cascade_add_layer(self, err)
                                                   : plx_cascade_add_unit(self, err));
     if (self->poll.stopped) return PLX_OK;
-    *loss = plx_cascade_judge(self, &worst);
+    *loss = plx_cascade_error(self, &worst);
     if (!isfinite(*loss)) {
         trainer->progress.outcome = PLX_DIVERGED;
         return plx_fail(err, PLX_ERR_DIVERGED,

@@ -3,7 +3,7 @@
 enum { RATE, GROWTH, DECAY, TOLERANCE };
 
 static const plx_parameter parameters[] = {
-    {"rate", 0.001, 0, PLX_HUGE, "learning rate, for the sum of the patterns' gradients"},
+    {"rate", 0.001, 0, PLX_HUGE, "learning rate, for the sum of the rows' gradients"},
     {"growth", 1.75, 0, PLX_HUGE, "a step is at most this many times the last"},
     {"decay", 1e-4, -PLX_HUGE, PLX_HUGE, "this times the weight is added to the slope"},
     PLX_TOLERANCE};

@@ -60,7 +60,7 @@ const plx_rule plx_rule_context_rprop = {
     COMBINING(rprop, PLX_BY_CONTEXTS), .batch = PLX_FULL_BATCH};
 
 const plx_rule plx_rule_bptt = {
-    PLX_RULE_ENTRY("bptt", "BPTT", "back-propagation through time, after each pattern", bptt),
+    PLX_RULE_ENTRY("bptt", "BPTT", "back-propagation through time, after each row", bptt),
     COMBINING(momentum, PLX_SLIDING), .batch = 1};
 
 const plx_rule plx_rule_bptt_batch = {PLX_RULE_ENTRY("bptt-batch", "BBPTT",

@@ -29,7 +29,7 @@ static void prepare(const plx_moment *now, plx_step *step) {
     plx_step_alike(step);
 }
 
-static void aim(const double *p, plx_objective *objective) {
+static void set_objective(const double *p, plx_objective *objective) {
     if (p[MEASURE] >= 1) objective->measure = p[MEASURE] >= 2 ? PLX_KL_NORMALISED : PLX_KL_BINARY;
 }
 
@@ -66,7 +66,7 @@ const plx_rule plx_rule_rprop = {
 const plx_rule plx_rule_rprop_map = {
     PLX_RULE_ENTRY("rprop-map", "RpropMAP", "Rprop that estimates its weight decay", estimating),
     .batch = PLX_FULL_BATCH,
-    .aim = aim,
+    .set_objective = set_objective,
     .prepare = prepare,
     .overshoots = true,
     .has_fixed_batch = true,

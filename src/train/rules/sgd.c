@@ -6,7 +6,7 @@ enum { RATE, TOLERANCE };
 static const plx_parameter plain[] = {PLX_RATE(0.05), PLX_TOLERANCE};
 static const plx_parameter batched[] = {PLX_RATE(0.2), PLX_TOLERANCE};
 static const plx_parameter chunked[] = {
-    PLX_RATE(0.2), PLX_TOLERANCE, {"patterns", 32, 0, PLX_HUGE, "patterns in a chunk"}};
+    PLX_RATE(0.2), PLX_TOLERANCE, {"patterns", 32, 0, PLX_HUGE, "rows in a chunk"}};
 
 static void prepare(const plx_moment *now, plx_step *step) {
     step->kind = now->l2 ? PLX_STEP_decay : PLX_STEP_sgd;
@@ -16,7 +16,7 @@ static void prepare(const plx_moment *now, plx_step *step) {
 }
 
 const plx_rule plx_rule_sgd = {
-    PLX_RULE_ENTRY("sgd", "Std_Backpropagation", "back-propagation, after each pattern", plain),
+    PLX_RULE_ENTRY("sgd", "Std_Backpropagation", "back-propagation, after each row", plain),
     .batch = 1, .prepare = prepare, .takes_l2 = true, .logistic_rate = 0.2};
 
 const plx_rule plx_rule_batch = {

@@ -125,7 +125,7 @@ static void check_measure(const plx_kernels *kernels, size_t count) {
     forget();
 }
 
-static void check_listed(const plx_listed_kernels *kernels, size_t n_rows) {
+static void check_listed(const plx_csr_kernels *kernels, size_t n_rows) {
     enum { SOURCES = 23, TARGETS = 19, MAX_LINKS = 11, FIRST_SLOT = 32 };
     uint32_t starts[TARGETS + 1] = {0}, slots[TARGETS * MAX_LINKS];
     for (size_t t = 0; t < TARGETS; t++) starts[t + 1] = starts[t] + draw_below(MAX_LINKS + 1);

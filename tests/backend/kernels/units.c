@@ -8,25 +8,25 @@ static const float special[] = {0,     -0.0f, 1,      -1,    2,        0.5f,    
                                 -100,  5000,  -1e10f, 1e10f, INFINITY, -INFINITY, NAN};
 
 /* The scalar build of the same text calls the C library. */
-static void check_transfer(const plx_kernels *kernels, plx_transfer which) {
+static void check_activation(const plx_kernels *kernels, plx_act which) {
 #define T(name, activation, slope) #name,
-    const char *name = (const char *[]){PLX_TRANSFERS(T)}[which];
+    const char *name = (const char *[]){PLX_ACT_TABLE(T)}[which];
 #undef T
     float *values = draw(SIZE), *biases = draw(WIDTH), *derivatives = draw(SIZE);
     for (size_t i = 0; i < SIZE; i++) values[i] *= i < SIZE / 2 ? 3 : 12;
     memcpy(values, special, sizeof special);
     memset(biases, 0, sizeof special);
-    float *want = copy_of(values, SIZE), *want_slopes = copy_of(derivatives, SIZE);
+    float *want = copy_of(values, SIZE), *want_derivatives = copy_of(derivatives, SIZE);
     for (size_t i = 0; i < SIZE; i++) {
         if (i % STRIDE >= WIDTH) continue;
-        want[i] = plx_transfer_apply(which, values[i], biases[i % STRIDE], &want_slopes[i]);
-        want_slopes[i] += 0.1f;
+        want[i] = plx_act_apply(which, values[i], biases[i % STRIDE], &want_derivatives[i]);
+        want_derivatives[i] += 0.1f;
     }
     float *again = copy_of(values, SIZE);
     kernels->activate[which](area, values, biases, derivatives, 0.1f);
     kernels->activate[which](area, again, biases, NULL, 0);
     expect(name, values, want, SIZE, 5e-7f);
-    expect(name, derivatives, want_slopes, SIZE, 1e-6f);
+    expect(name, derivatives, want_derivatives, SIZE, 1e-6f);
     expect(name, again, values, SIZE, 0);
     forget();
 }
@@ -47,7 +47,7 @@ static void check_softmax(const plx_kernels *kernels, size_t count) {
     forget();
 }
 
-static void check_emit_and_slopes(const plx_kernels *kernels, plx_output function) {
+static void check_emit_and_derivatives(const plx_kernels *kernels, plx_output function) {
     float *values = draw(SIZE), *derivatives = draw(SIZE);
     uint16_t mask[PANELS] = {0xffff, (uint16_t)draw_below(1 << 16), (uint16_t)draw_below(1 << 16)};
     memcpy(values, special, sizeof special);
@@ -125,8 +125,8 @@ static void check_step(const plx_kernels *kernels, plx_step_kind kind, bool is_o
 }
 
 void check_units(const plx_kernels *kernels) {
-    for (int which = 0; which < PLX_N_TRANSFERS; which++) check_transfer(kernels, which);
-    for (int which = 0; which < PLX_N_OUTPUTS; which++) check_emit_and_slopes(kernels, which);
+    for (int which = 0; which < PLX_N_ACTS; which++) check_activation(kernels, which);
+    for (int which = 0; which < PLX_N_OUTPUTS; which++) check_emit_and_derivatives(kernels, which);
     for (size_t count = 1; count <= WIDTH; count++) {
         check_softmax(kernels, count);
         check_squared_error(kernels, count);

@@ -41,6 +41,6 @@ export const curve = {
   title: "Error",
   content: [stage.element],
   suits: ({ kind }) => kind !== "hopfield",
-  wishes: () => ({ curve: {} }),
+  requests: () => ({ curve: {} }),
   draw,
 };

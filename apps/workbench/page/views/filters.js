@@ -36,6 +36,6 @@ export const filters = {
   title: "Filters",
   content: [stage.element, aside("Each hidden unit's weights, scaled to its largest.")],
   suits: ({ kind, uses_rule: usesRule }) => kind === "rbm" || (usesRule && app.graph.inputColumns.length >= 25),
-  wishes: () => ({ weights: {} }),
+  requests: () => ({ weights: {} }),
   draw,
 };

@@ -66,6 +66,6 @@ export const hinton = {
   title: "Hinton diagram",
   content: [stage.element, caption],
   suits: ({ kind }) => kind !== "tabular",
-  wishes: () => ({ weights: {} }),
+  requests: () => ({ weights: {} }),
   draw,
 };

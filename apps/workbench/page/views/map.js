@@ -35,6 +35,6 @@ export const map = {
   title: "U-matrix",
   content: [stage.element, aside("The stronger the grey, the farther a unit lies from its neighbours. Dots are the patterns that it wins.")],
   suits: ({ kind }) => kind === "som",
-  wishes: () => ({ map: {} }),
+  requests: () => ({ map: {} }),
   draw,
 };

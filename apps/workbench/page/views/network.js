@@ -216,6 +216,6 @@ export const network = {
       button("3-D", () => reveal("space")), button("Fit", fitNetwork, "Show the whole net (F)"), options),
     stage.element, hint],
   suits: ({ kind }) => kind !== "tabular",
-  wishes: () => ({ weights: {}, trace: { row: app.row } }),
+  requests: () => ({ weights: {}, trace: { row: app.row } }),
   draw,
 };

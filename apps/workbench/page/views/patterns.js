@@ -142,7 +142,7 @@ export const patterns = {
   title: "Patterns",
   content: [h("div", { className: "beside" }, grid.stage.element, list), tools],
   suits: () => true,
-  wishes() {
+  requests() {
     const { table, row: number } = app;
     if (!table) return {};
     if (isEditable(table)) return { rows: { first: 0, count: table.count } };

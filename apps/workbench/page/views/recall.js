@@ -67,6 +67,6 @@ export const recall = {
     row(button("Add noise", () => setCue(noisy(cue, 0.1))), button("Clean pattern", () => setCue(patternBits())),
       button("Clear", () => setCue(cue.map(() => 0))))],
   suits: ({ kind }) => kind === "hopfield" && Boolean(app.table),
-  wishes: () => ({ ...patterns.wishes(), recall: { cue } }),
+  requests: () => ({ ...patterns.requests(), recall: { cue } }),
   draw,
 };

@@ -70,6 +70,6 @@ export const regions = {
   content: [stage.element, pickers],
   suits: ({ kind }) => Boolean(app.table) && !["som", "rbm", "hopfield", "elman", "jordan", "rnn", "tdnn"].includes(kind) &&
     app.graph.targetColumns.length > 0 && numberInputs().length >= 2 && app.graph.inputColumns.length < 25,
-  wishes: () => ({ regions: settleAxes() }),
+  requests: () => ({ regions: settleAxes() }),
   draw,
 };

@@ -55,6 +55,6 @@ export const scores = {
   title: "Test",
   content: [stage.element, summary],
   suits: ({ kind }) => Boolean(app.table) && kind !== "rbm",
-  wishes: () => ({ scores: {} }),
+  requests: () => ({ scores: {} }),
   draw,
 };

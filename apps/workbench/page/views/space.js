@@ -88,6 +88,6 @@ export const space = {
   title: "3-D view",
   content: [stage.element, aside("Drag to turn it; the wheel zooms.")],
   suits: ({ kind }) => kind !== "tabular",
-  wishes: () => ({ weights: {}, trace: { row: app.row } }),
+  requests: () => ({ weights: {}, trace: { row: app.row } }),
   draw,
 };

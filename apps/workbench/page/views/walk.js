@@ -80,6 +80,6 @@ export const walk = {
     button("Apply", () => act({ op: "teach", row: app.row, rate }).then(() => goTo(0)), "Make these changes to the weights"),
     h("span", { className: "grow" }), rateField)],
   suits: ({ kind }) => Boolean(app.table) && ["mlp", "net"].includes(kind),
-  wishes: () => ({ walk: { row: app.row, rate } }),
+  requests: () => ({ walk: { row: app.row, rate } }),
   draw,
 };

@@ -10,7 +10,7 @@ static void destroy(plx_backend *backend) {
     plx_gpu_close(self->gpu);
     plx_plan_free(&self->plan);
     plx_arena_free(&self->arena);
-    free(self->recall.at), free(self->pass.at), free(self->updates.at);
+    free(self->infer.at), free(self->pass.at), free(self->updates.at);
     free(self);
 }
 
@@ -60,8 +60,8 @@ static void store(plx_backend *backend) {
 }
 
 /* A block is sent while the one before it runs. */
-static void recall(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
-                   size_t count, float *outputs) {
+static void infer(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
+                  size_t count, float *outputs) {
     plx_gpu_net *self = (plx_gpu_net *)backend;
     size_t n_inputs = self->plan.net->n_inputs, n_outputs = self->plan.net->n_outputs;
     plx_rows all = plx_input_rows(inputs, sparse, count, n_inputs);
@@ -69,7 +69,7 @@ static void recall(plx_backend *backend, const float *inputs, const plx_sparse_r
     for (size_t done = 0, running = 0; done < count;) {
         size_t next = done + running;
         plx_rows rows = plx_rows_slice(&all, next, plx_gpu_batch_rows(self, &all, next));
-        if (rows.count) plx_gpu_add_batch(self, PLX_RECALL, &rows, (plx_gpu_batch){0});
+        if (rows.count) plx_gpu_add_batch(self, PLX_INFER, &rows, (plx_gpu_batch){0});
         plx_gpu_send_packet(self);
         if (running)
             plx_gpu_read(self->gpu, self->job.outputs, outputs + done * n_outputs,
@@ -146,19 +146,19 @@ static void take_gradient(plx_backend *backend, plx_params *gradient) {
     self->has_gradient = false;
 }
 
-static plx_tally take_loss_sum(plx_backend *backend) {
+static plx_loss_sum take_loss_sum(plx_backend *backend) {
     plx_gpu_net *self = (plx_gpu_net *)backend;
     float losses[MOST_ROWS / PLX_GROUP_ROWS][2] = {{0}};
-    size_t count = plx_ceil_div(self->most_judged, PLX_GROUP_ROWS);
-    plx_tally tally = {0};
+    size_t count = plx_ceil_div(self->max_scored_rows, PLX_GROUP_ROWS);
+    plx_loss_sum loss_sum = {0};
     plx_gpu_start_packet(self);
     plx_gpu_read(self->gpu, self->job.losses, losses, count * sizeof *losses, NULL);
     for (size_t i = 0; i < count; i++)
-        tally.loss += (double)losses[i][0] + (isfinite(losses[i][0]) ? losses[i][1] : 0);
+        loss_sum.loss += (double)losses[i][0] + (isfinite(losses[i][0]) ? losses[i][1] : 0);
     memset(losses, 0, count * sizeof *losses);
     plx_gpu_write(self->gpu, self->job.losses, losses, count * sizeof *losses);
-    self->most_judged = 0;
-    return tally;
+    self->max_scored_rows = 0;
+    return loss_sum;
 }
 
 static const plx_backend_ops ops = {.destroy = destroy,
@@ -166,7 +166,7 @@ static const plx_backend_ops ops = {.destroy = destroy,
                                     .hold = plx_gpu_hold,
                                     .load = load,
                                     .store = store,
-                                    .recall = recall,
+                                    .infer = infer,
                                     .test = test,
                                     .learn = learn,
                                     .accumulate = accumulate,
@@ -200,15 +200,15 @@ static void place_rows(plx_gpu_net *self) {
     const plx_plan *plan = &self->plan;
     plx_gpu_job *job = &self->job;
     plx_gpu *gpu = self->gpu;
-    size_t spare = (plx_gpu_describe(gpu)->words - plx_gpu_gross(gpu)) / 4;
-    size_t n_rows = plx_min(spare, MAX_ROW_WORDS) / (6 * plan->n_slots + 1) / PLX_GROUP_ROWS;
+    size_t free_words = (plx_gpu_describe(gpu)->words - plx_gpu_gross(gpu)) / 4;
+    size_t n_rows = plx_min(free_words, MAX_ROW_WORDS) / (6 * plan->n_slots + 1) / PLX_GROUP_ROWS;
     n_rows = plx_max(n_rows, 1) * PLX_GROUP_ROWS;
     n_rows = self->most_rows = plx_min(n_rows, MOST_ROWS);
     job->stride = (uint32_t)plan->n_slots;
     job->values = plx_gpu_alloc(gpu, n_rows * job->stride);
     job->outputs = plx_gpu_alloc(gpu, n_rows * plan->head.count);
     self->packet_words =
-        plx_max(plx_gpu_packet_words(self, n_rows), plx_min(PACKET_WORDS, spare / 4));
+        plx_max(plx_gpu_packet_words(self, n_rows), plx_min(PACKET_WORDS, free_words / 4));
     self->packet = plx_gpu_alloc(gpu, self->packet_words);
     if (!self->setup.weights) return;
     job->derivatives = plx_gpu_alloc(gpu, n_rows * job->stride);

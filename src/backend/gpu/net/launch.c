@@ -12,7 +12,7 @@ static size_t count_tiles(size_t n_rows, size_t n_columns, size_t tile_rows) {
 }
 
 size_t plx_gpu_update_groups(const plx_gpu_op *op) {
-    if (op->kind == PLX_OP_SPARSE) return plx_ceil_div(op->n_to, PLX_LISTED_TILE);
+    if (op->kind == PLX_OP_SPARSE) return plx_ceil_div(op->n_to, PLX_CSR_TILE);
     return plx_ceil_div(op->n_from, PLX_SMALL_TILE) * plx_ceil_div(op->n_to, PLX_SMALL_TILE);
 }
 
@@ -67,7 +67,7 @@ static void launch_updates(const plx_gpu_net *self, plx_gpu_job job) {
 
 void plx_gpu_launch_batch(plx_gpu_net *self, plx_offset batch, plx_gpu_task task, size_t n_rows) {
     plx_gpu_job job = self->job;
-    const plx_gpu_ops *ops = task == PLX_RECALL ? &self->recall : &self->pass;
+    const plx_gpu_ops *ops = task == PLX_INFER ? &self->infer : &self->pass;
     job.batch = batch;
     launch_pass(self, job, ops, task == PLX_TEST ? self->n_tested : ops->count, n_rows);
     if (task == PLX_CLIP) launch(self, job, ops, 0, 1, "update", "clip", 1);

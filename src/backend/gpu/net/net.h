@@ -13,7 +13,7 @@
 enum { PLX_PACKET_BATCHES = 64, PLX_MAX_HELD = 2 };
 
 typedef enum plx_gpu_task {
-    PLX_RECALL,
+    PLX_INFER,
     PLX_TEST,
     PLX_LEARN,
     PLX_CLIP /* and then learn */
@@ -40,10 +40,10 @@ typedef struct plx_gpu_net {
     plx_gpu_job job;
     plx_offset *segments; /* where each one's weights lie */
 
-    plx_gpu_ops recall, pass;
-    size_t n_tested;     /* a test takes so many operations of the pass, and learning all */
+    plx_gpu_ops infer, pass;
+    size_t n_tested;     /* a test takes this many operations of the pass, and learning all */
     plx_gpu_ops updates; /* the listed ones, then the dense ones by rising size */
-    size_t most_rows, most_judged; /* in a batch; and in those since the last tally */
+    size_t most_rows, max_scored_rows; /* in a batch; and in those since the last loss sum */
     bool has_gradient;
 
     plx_offset packet;

@@ -189,7 +189,7 @@ void plx_gpu_add_batch(plx_gpu_net *self, plx_gpu_task task, const plx_rows *row
     ((plx_gpu_batch *)self->staged)[self->n_batches] = batch;
     self->batches[self->n_batches].task = task;
     self->batches[self->n_batches++].n_rows = rows->count;
-    if (task != PLX_RECALL) self->most_judged = plx_max(self->most_judged, rows->count);
+    if (task != PLX_INFER) self->max_scored_rows = plx_max(self->max_scored_rows, rows->count);
 }
 
 void plx_gpu_send_packet(plx_gpu_net *self) {

@@ -138,7 +138,7 @@ static void add_finish(compiler *self, plx_gpu_ops *ops, const plx_op *op, bool 
     if (self->has_failed) return;
     plx_gpu_op *sum = &ops->at[ops->count - 1];
     sum->finishes = true;
-    sum->transfer = op->target->transfer;
+    sum->act = op->target->act;
     sum->biases = self->net->segments[op->segment];
     sum->is_output = op->target->columns != NULL;
 }
@@ -154,7 +154,7 @@ static void add_list(compiler *self, plx_gpu_ops *ops, const plx_ops *list) {
             if (!self->has_failed) ops->at[ops->count - 1].drops = 1 + op->first_unit;
             continue;
         case PLX_OP_NORMALISE:
-            out.transfer = plx_layer_of(op->target->extra);
+            out.act = plx_layer_of(op->target->extra);
             out.biases = self->net->segments[op->segment];
             break;
         case PLX_OP_LOSS: continue; /* the loss puts each output's delta in place */
@@ -211,7 +211,7 @@ static void number_groups(plx_gpu_ops *updates) {
 
 static void add_learning(compiler *self) {
     plx_gpu_net *net = self->net;
-    for (size_t i = 0; i < net->recall.count; i++) add(self, &net->pass, net->recall.at[i]);
+    for (size_t i = 0; i < net->infer.count; i++) add(self, &net->pass, net->infer.at[i]);
     add_loss(self);
     net->n_tested = net->pass.count;
     add_list(self, &net->pass, &self->plan->deltas);
@@ -223,14 +223,14 @@ static void add_learning(compiler *self) {
 plx_status plx_gpu_compile(plx_gpu_net *net, plx_error *err) {
     compiler self = {.net = net, .plan = &net->plan};
     list_head(&self);
-    add_list(&self, &net->recall, &net->plan.forward);
+    add_list(&self, &net->infer, &net->plan.forward);
     if (net->setup.weights) add_learning(&self);
-    add(&self, &net->recall,
+    add(&self, &net->infer,
         (plx_gpu_op){
             .kind = PLX_OP_DELIVER, .n_to = (uint32_t)net->plan.head.count, .list = self.head});
     free(self.words);
     if (self.has_failed) return plx_fail_memory(err);
-    plx_gpu_ops *all[] = {&net->recall, &net->pass, &net->updates};
+    plx_gpu_ops *all[] = {&net->infer, &net->pass, &net->updates};
     for (size_t i = 0; i < PLX_COUNT_OF(all); i++)
         all[i]->offset = plx_gpu_put(net->gpu, all[i]->at, all[i]->count * sizeof *all[i]->at);
     return plx_gpu_status(net->gpu, err);

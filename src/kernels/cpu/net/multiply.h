@@ -5,8 +5,8 @@ enum {
     TILE_ROWS = 8,
     TILE_PANELS = 8,
     ACCUMULATORS = REGISTERS * 3 / 4,
-    CHAINS = 8,     /* independent sums that hide the multiply-add's latency */
-    WISH_EVERY = 4, /* steps of depth */
+    CHAINS = 8,         /* independent sums that hide the multiply-add's latency */
+    PREFETCH_EVERY = 4, /* steps of depth */
     MAX_DEPTH =
         512 /* at a time, so that this strip of B and the next stay in the second-level cache */
 };
@@ -60,12 +60,12 @@ PLX_INLINE void tile(const int rows, const int panels, const plx_product *produc
         }
     }
     if (rows > 3 && p.prefetches) {
-        const void **wish = p.prefetches->next;
-        size_t count = plx_min((size_t)(p.prefetches->end - wish), left / WISH_EVERY);
-        p.prefetches->next += count, left -= count * WISH_EVERY;
+        const void **address = p.prefetches->next;
+        size_t count = plx_min((size_t)(p.prefetches->end - address), left / PREFETCH_EVERY);
+        p.prefetches->next += count, left -= count * PREFETCH_EVERY;
         for (; count; count--) {
-            __builtin_prefetch(*wish++, 0, 2);
-            _Pragma("GCC unroll 1") for (int d = 0; d < WISH_EVERY;
+            __builtin_prefetch(*address++, 0, 2);
+            _Pragma("GCC unroll 1") for (int d = 0; d < PREFETCH_EVERY;
                                          d++, a += p.a_depth, b += p.b_depth) {
                 add_outer(rows, width, &p, a, b, sums);
             }

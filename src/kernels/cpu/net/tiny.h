@@ -1,20 +1,19 @@
 /* Tiny chains, whose stages each fit one vector. A pattern goes through in one function, since the
  * calls of the usual way would take longer than the arithmetic. */
 
-PLX_INLINE vf tiny_forward(const plx_tiny_layer *layer, const float *sources, vf *slope) {
+PLX_INLINE vf tiny_forward(const plx_tiny_layer *layer, const float *sources, vf *derivative) {
     vf sum = vf_set(0.0f), bias = vf_load(layer->biases);
     for (size_t s = 0; s < layer->n_sources; s++)
         sum = vf_fma(vf_set(sources[s]), vf_load(layer->weights + s * PLX_PANEL), sum);
-    return layer->transfer == PLX_TRANSFER_logistic
-               ? plx_transfer_logistic(sum, bias, slope)
-               : plx_transfer_apply(layer->transfer, sum, bias, slope);
+    return layer->act == PLX_ACT_logistic ? plx_act_logistic(sum, bias, derivative)
+                                          : plx_act_apply(layer->act, sum, bias, derivative);
 }
 
 static void infer_tiny(const plx_tiny_net *net, const float *inputs, float *outputs) {
     float values[VF_LANES];
-    vf answer = {0}, slope;
+    vf answer = {0}, derivative;
     for (size_t l = 0; l < net->n_layers; l++) {
-        answer = tiny_forward(&net->layers[l], l ? values : inputs, &slope);
+        answer = tiny_forward(&net->layers[l], l ? values : inputs, &derivative);
         vf_store(values, answer);
     }
     vf_store_part(outputs, answer, net->n_outputs);
@@ -31,15 +30,15 @@ PLX_INLINE vf tiny_backward(const plx_tiny_layer *layer, vf deltas) {
 
 static float descend_tiny(const plx_tiny_net *net, const plx_tiny_job *job) {
     float values[PLX_MAX_TINY_LAYERS][VF_LANES];
-    vf derivatives[PLX_MAX_TINY_LAYERS], answer = {0}, slope = {0}, none = vf_set(0.0f);
+    vf derivatives[PLX_MAX_TINY_LAYERS], answer = {0}, derivative = {0}, none = vf_set(0.0f);
     for (size_t l = 0; l < net->n_layers; l++) {
-        answer = tiny_forward(&net->layers[l], l ? values[l - 1] : job->inputs, &slope);
+        answer = tiny_forward(&net->layers[l], l ? values[l - 1] : job->inputs, &derivative);
         vf_store(values[l], answer);
-        derivatives[l] = slope += job->flat_spot;
+        derivatives[l] = derivative += job->flat_spot;
     }
     vf error = vf_load_part(job->targets, net->n_outputs) - answer;
     vmask counts = ~(vf_abs(error) <= job->tolerance) & mask_before(net->n_outputs, 0);
-    vf deltas = vf_select(counts, error * slope * job->weight, none);
+    vf deltas = vf_select(counts, error * derivative * job->weight, none);
     for (size_t l = net->n_layers; l--;) {
         const plx_tiny_layer *layer = &net->layers[l];
         const float *sources = l ? values[l - 1] : job->inputs;

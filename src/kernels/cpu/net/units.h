@@ -1,16 +1,16 @@
 /* What happens at the units: activations, output functions, derivatives and the squared error. */
 
-typedef vf (*transfer_fn)(vf s, vf b, vf *slope);
+typedef vf (*activation_kernel)(vf s, vf b, vf *slope);
 
 /* An activation is a long chain of dependent operations, so several vectors go side by side. */
 enum { ABREAST = REGISTERS / 8 };
 
-PLX_INLINE void activate_some(transfer_fn transfer, const int count, float *values,
+PLX_INLINE void activate_some(activation_kernel act, const int count, float *values,
                               const float *biases, float *derivatives, float flat_spot) {
     vf activation[ABREAST], slope[ABREAST];
     PLX_UNROLL for (int n = 0; n < count; n++) {
         activation[n] =
-            transfer(vf_load(values + n * VF_LANES), vf_load(biases + n * VF_LANES), &slope[n]);
+            act(vf_load(values + n * VF_LANES), vf_load(biases + n * VF_LANES), &slope[n]);
     }
     PLX_UNROLL for (int n = 0; n < count; n++) {
         vf_store(values + n * VF_LANES, activation[n]);
@@ -18,16 +18,16 @@ PLX_INLINE void activate_some(transfer_fn transfer, const int count, float *valu
     }
 }
 
-PLX_INLINE void activate(transfer_fn transfer, const int abreast, plx_area area, float *values,
+PLX_INLINE void activate(activation_kernel act, const int abreast, plx_area area, float *values,
                          const float *biases, float *derivatives, float flat_spot) {
     size_t width = area.n_panels * PLX_PANEL, group = (size_t)abreast * VF_LANES;
     for (size_t i = 0, row = 0; i < area.n_rows; i++, row += area.stride) {
         size_t j = 0;
         for (; abreast > 1 && j + group <= width; j += group)
-            activate_some(transfer, abreast, values + row + j, biases + j,
+            activate_some(act, abreast, values + row + j, biases + j,
                           derivatives ? derivatives + row + j : NULL, flat_spot);
         for (; j < width; j += VF_LANES)
-            activate_some(transfer, 1, values + row + j, biases + j,
+            activate_some(act, 1, values + row + j, biases + j,
                           derivatives ? derivatives + row + j : NULL, flat_spot);
     }
 }
@@ -36,13 +36,13 @@ PLX_INLINE void activate(transfer_fn transfer, const int abreast, plx_area area,
 #define T(name, activation, derivative)                                                            \
     static void activate_##name(plx_area area, float *values, const float *biases,                 \
                                 float *derivatives, float flat_spot) {                             \
-        const int abreast = PLX_TRANSFER_##name <= PLX_TRANSFER_silu ? ABREAST : 1;                \
+        const int abreast = PLX_ACT_##name <= PLX_ACT_silu ? ABREAST : 1;                          \
         if (derivatives)                                                                           \
-            activate(plx_transfer_##name, abreast, area, values, biases, derivatives, flat_spot);  \
+            activate(plx_act_##name, abreast, area, values, biases, derivatives, flat_spot);       \
         else                                                                                       \
-            activate(plx_transfer_##name, abreast, area, values, biases, NULL, 0);                 \
+            activate(plx_act_##name, abreast, area, values, biases, NULL, 0);                      \
     }
-PLX_TRANSFERS(T)
+PLX_ACT_TABLE(T)
 #undef T
 
 static void softmax(plx_area area, size_t count, float *values, const float *biases) {

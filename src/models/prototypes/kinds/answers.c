@@ -51,7 +51,7 @@ static plx_status load(plx_work *w, plx_error *err) {
         return plx_fail(err, PLX_ERR_ARGUMENT, "this %s has not been trained yet",
                         w->model->kind->entry.name);
     if (w->is_on_gpu && !(plx_family_of(w->model)->searches && w->contest.score == PLX_DISTANCE))
-        return plx_fail(err, PLX_ERR_UNSUPPORTED, "this %s answers on the processor only",
+        return plx_fail(err, PLX_ERR_UNSUPPORTED, "this %s predicts on the processor only",
                         w->model->kind->entry.name);
     w->version = plx_net_version(w->model->net);
     return plx_family_of(w->model)->searches ? plx_search_load(w->search, book, err) : PLX_OK;
@@ -81,7 +81,7 @@ static plx_status answer(plx_work *w, float *inputs, size_t count, double *answe
         PLX_TRY(family->read(w, err));
         PLX_TRY(load(w, err));
     }
-    for (size_t r = 0; family->keeps_gaps && r < count; r++)
+    for (size_t r = 0; family->keeps_missing && r < count; r++)
         plx_open_gaps(pipeline, inputs + r * pipeline->n_inputs);
     if (family->searches && w->contest.score == PLX_DISTANCE)
         PLX_TRY(plx_search_run(w->search, inputs, count, w->winners, err));

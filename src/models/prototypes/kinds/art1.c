@@ -4,12 +4,12 @@
 
 enum { COMPLEMENT, BETA, VIGILANCE };
 
-#define SETTLED_ROWS(complement)                                                                   \
+#define DECIDING_ROWS(complement)                                                                  \
     {"complement", complement, 0, 1, "follow the inputs with their opposites"}, {                  \
         "beta", 1, 1e-6, 1e6, "more favours the categories with more ones"                         \
     }
-static const plx_parameter art1_parameters[] = {SETTLED_ROWS(0), PLX_VIGILANCE_ROW(NAN)};
-static const plx_parameter artmap_parameters[] = {SETTLED_ROWS(1), PLX_VIGILANCE_ROW(0)};
+static const plx_parameter art1_parameters[] = {DECIDING_ROWS(0), PLX_VIGILANCE_ROW(NAN)};
+static const plx_parameter artmap_parameters[] = {DECIDING_ROWS(1), PLX_VIGILANCE_ROW(0)};
 static const char *const words[3] = {"no|yes"};
 
 static plx_status build(plx_model *model, const plx_data *data, const plx_model_options *options,
@@ -113,7 +113,7 @@ static plx_status answer(plx_work *w, float *inputs, size_t count, double *answe
 }
 
 #define SHARED_HOOKS                                                                               \
-    .n_settled = VIGILANCE, .read = read_art, .epochs = plx_art_epochs, .start = start,            \
+    .n_fixed = VIGILANCE, .read = read_art, .epochs = plx_art_epochs, .start = start,              \
     .epoch = epoch, .more_answers = plx_art_answers, .answer = answer, .adopt = adopt
 static const plx_family art1 = {SHARED_HOOKS, .snns_update = "ART1_"};
 static const plx_family artmap = {SHARED_HOOKS, .snns_update = "ARTMAP_"};

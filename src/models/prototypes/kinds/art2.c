@@ -86,7 +86,7 @@ static plx_status answer(plx_work *w, float *inputs, size_t count, double *answe
     return PLX_OK;
 }
 
-static const plx_family family = {.n_settled = VIGILANCE,
+static const plx_family family = {.n_fixed = VIGILANCE,
                                   .read = read_art,
                                   .epochs = plx_art_epochs,
                                   .start = start,

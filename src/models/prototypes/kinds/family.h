@@ -39,9 +39,9 @@ typedef struct plx_epoch {
 } plx_epoch;
 
 typedef struct plx_family {
-    size_t n_settled;  /* so many parameters, from the first on, shape the net */
-    bool keeps_gaps;   /* missing cells come as NaN */
-    bool clips_inputs; /* to 0..1 */
+    size_t n_fixed;     /* this many parameters, from the first on, shape the net */
+    bool keeps_missing; /* missing cells come as NaN */
+    bool clips_inputs;  /* to 0..1 */
     bool is_feed_forward;
     /* Trusts nothing in the model. */
     plx_status (*read)(plx_work *work, plx_error *err);
@@ -90,9 +90,9 @@ plx_status plx_work_reserve(plx_work *work, size_t n_floats, plx_error *err);
 plx_status plx_family_check_options(const plx_model *model, const plx_model_options *options,
                                     bool needs_classes, plx_error *err);
 /* A parameter that counts something; NaN becomes `fallback`. */
-plx_status plx_settle_count(plx_model *model, size_t index, double fallback, size_t *count,
-                            plx_error *err);
-/* To so many significant digits, for a parameter that is drawn from the data. */
+plx_status plx_resolve_count(plx_model *model, size_t index, double fallback, size_t *count,
+                             plx_error *err);
+/* To this many significant digits, for a parameter that is drawn from the data. */
 double plx_round_digits(double value, int digits);
 
 /* These write the targets' answers, and give the place after them. A class past the last gives each

@@ -28,7 +28,7 @@ static plx_status apply_settings(plx_model *model, const plx_fit_options *option
     memcpy(values, model->parameters, sizeof values);
     PLX_TRY(
         plx_settings_apply(entry, "model", options->settings, options->n_settings, values, err));
-    for (size_t i = 0; i < plx_family_of(model)->n_settled; i++)
+    for (size_t i = 0; i < plx_family_of(model)->n_fixed; i++)
         if (values[i] != model->parameters[i])
             return plx_fail(err, PLX_ERR_ARGUMENT, "the %s of this %s was settled when it was made",
                             entry->parameters[i].name, entry->name);

@@ -57,7 +57,7 @@ static plx_status build_rbf(plx_model *model, const plx_data *data,
     double n_rows = (double)data->n_rows,
            centres = n_rows < 10 ? n_rows : fmin(3 * sqrt(n_rows), 400);
     PLX_TRY(plx_family_check_options(model, options, false, err));
-    PLX_TRY(plx_settle_count(model, CENTRES, floor(centres), &layout.n_hidden, err));
+    PLX_TRY(plx_resolve_count(model, CENTRES, floor(centres), &layout.n_hidden, err));
     return plx_layout_build(&model->net, &layout, err);
 }
 
@@ -172,7 +172,7 @@ static plx_status rbf_epoch(plx_work *w, plx_epoch *result, plx_error *err) {
     return status;
 }
 
-static const plx_family rbf = {.n_settled = INIT,
+static const plx_family rbf = {.n_fixed = INIT,
                                .is_feed_forward = true,
                                .read = read_layers,
                                .epochs = rbf_epochs,

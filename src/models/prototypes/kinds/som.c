@@ -28,9 +28,9 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
     double side = fmin(2 * round(sqrt(5 * sqrt((double)data->n_rows)) / 2), 40);
     size_t width, height;
     PLX_TRY(plx_family_check_options(model, options, false, err));
-    PLX_TRY(plx_settle_count(model, SOM_WIDTH, isnan(p[SOM_HEIGHT]) ? side : p[SOM_HEIGHT], &width,
-                             err));
-    PLX_TRY(plx_settle_count(model, SOM_HEIGHT, (double)width, &height, err));
+    PLX_TRY(plx_resolve_count(model, SOM_WIDTH, isnan(p[SOM_HEIGHT]) ? side : p[SOM_HEIGHT], &width,
+                              err));
+    PLX_TRY(plx_resolve_count(model, SOM_HEIGHT, (double)width, &height, err));
     if (p[SOM_GRID] != 0 && p[SOM_WRAP] != 0 && height % 2)
         return plx_fail(err, PLX_ERR_ARGUMENT, "a hexagonal torus needs an even height, not %zu",
                         height);
@@ -139,7 +139,7 @@ static plx_status epoch(plx_work *w, plx_epoch *result, plx_error *err) {
     return plx_layers_write(&w->contest.layers, w->model->net, NULL, err);
 }
 
-static void tally(void *context, const plx_won *won) {
+static void sums(void *context, const plx_won *won) {
     plx_survey *s = context;
     for (size_t r = 0; r < won->count; r++) {
         plx_winner winner = won->winners[r];
@@ -153,7 +153,7 @@ static void tally(void *context, const plx_won *won) {
 
 plx_status plx_som_survey(plx_work *w, plx_survey *survey, plx_error *err) {
     survey->grid = plx_grid_of(w->p), survey->n_outputs = w->samples.n_outputs;
-    return plx_samples_search(&w->samples, w->search, &w->contest.layers.book, w->pool, tally,
+    return plx_samples_search(&w->samples, w->search, &w->contest.layers.book, w->pool, sums,
                               survey, err);
 }
 
@@ -231,8 +231,8 @@ static bool is_batch(const plx_work *w) { return w->p[SOM_METHOD] == SOM_BATCH; 
 
 static const plx_family family = {
     .fits_on_gpu = is_batch,
-    .n_settled = SOM_METHOD,
-    .keeps_gaps = true,
+    .n_fixed = SOM_METHOD,
+    .keeps_missing = true,
     .read = read_map,
     .epochs = default_epochs,
     .start = start,

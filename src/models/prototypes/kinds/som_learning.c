@@ -90,7 +90,8 @@ static double learn_block(plx_work *w, size_t first, const float *rows, size_t c
 }
 
 /* A row with gaps neither counts nor moves those columns. */
-static double learn_around_gaps(plx_work *w, size_t place, const float *x, float *restrict shares) {
+static double learn_around_missing(plx_work *w, size_t place, const float *x,
+                                   float *restrict shares) {
     plx_codebook *book = &w->contest.layers.book;
     size_t winner = plx_codebook_rank(book, PLX_DISTANCE, x, w->contest.table);
     spread_at(w, place, winner, shares);
@@ -116,13 +117,13 @@ plx_status plx_som_learn_online(plx_work *w, double *loss, plx_error *err) {
         plx_samples_fetch(samples, first, count, rows, rows + LONG_BLOCK * width);
         for (size_t start = 0, end; start < count; start = end + 1) {
             for (end = start;
-                 end < count && !(samples->gaps && plx_has_gap(rows + end * width, width));)
+                 end < count && !(samples->gaps && plx_has_missing(rows + end * width, width));)
                 end++;
             if (end > start)
                 *loss += learn_block(w, first + start, rows + start * width, end - start, room);
             if (end < count)
-                *loss += learn_around_gaps(w, first + end, rows + end * width,
-                                           room + LONG_BLOCK * stride);
+                *loss += learn_around_missing(w, first + end, rows + end * width,
+                                              room + LONG_BLOCK * stride);
         }
     }
     *loss /= (double)samples->count;
@@ -157,8 +158,8 @@ typedef struct batch_sums {
 } batch_sums;
 
 /* A unit's rows are summed in their order, whichever thread has the unit. */
-static void add_share(void *context, size_t share, size_t lane) {
-    (void)lane;
+static void add_share(void *context, size_t share, size_t worker) {
+    (void)worker;
     const batch_sums *sums = context;
     for (size_t r = 0; r < sums->won->count; r++) {
         size_t unit = sums->won->winners[r].first, width = sums->width;

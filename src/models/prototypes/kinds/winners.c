@@ -43,8 +43,8 @@ static plx_status build_cpn(plx_model *model, const plx_data *data,
                          "CounterPropagation"};
     double n_rows = (double)data->n_rows;
     PLX_TRY(plx_family_check_options(model, options, false, err));
-    PLX_TRY(plx_settle_count(model, UNITS, ceil(fmin(3 * sqrt(n_rows), n_rows / 2)),
-                             &layout.n_hidden, err));
+    PLX_TRY(plx_resolve_count(model, UNITS, ceil(fmin(3 * sqrt(n_rows), n_rows / 2)),
+                              &layout.n_hidden, err));
     return plx_layout_build(&model->net, &layout, err);
 }
 
@@ -91,7 +91,7 @@ static plx_status answer_cpn(plx_work *w, float *inputs, size_t count, double *a
     return PLX_OK;
 }
 
-static const plx_family cpn = {.n_settled = RATE,
+static const plx_family cpn = {.n_fixed = RATE,
                                .read = read_cpn,
                                .epochs = twenty,
                                .start = start_cpn,
@@ -129,7 +129,7 @@ static plx_status read_lvq(plx_work *w, plx_error *err) {
 static plx_status start_lvq(plx_work *w, bool is_first, uint64_t epochs, plx_error *err) {
     (void)is_first, (void)epochs;
     size_t passes;
-    return plx_settle_count(w->model, PASSES, 0, &passes, err);
+    return plx_resolve_count(w->model, PASSES, 0, &passes, err);
 }
 
 /* SNNS grows at the end of a round. Growing at the start of the next is the same, but leaves no
@@ -160,7 +160,7 @@ static plx_status answer_lvq(plx_work *w, float *inputs, size_t count, double *a
     return PLX_OK;
 }
 
-static const plx_family lvq = {.n_settled = TOWARD,
+static const plx_family lvq = {.n_fixed = TOWARD,
                                .read = read_lvq,
                                .epochs = twenty,
                                .start = start_lvq,

@@ -27,7 +27,7 @@ plx_status plx_work_sample(plx_work *w, plx_error *err) {
     const plx_pipeline *pipeline = w->model->pipeline;
     PLX_TRY(plx_binding_patterns(&w->patterns, w->binding, NULL, 0, NULL, err));
     w->samples = plx_samples_of(w->patterns);
-    for (size_t f = 0; plx_family_of(w->model)->keeps_gaps && f < pipeline->n_features; f++)
+    for (size_t f = 0; plx_family_of(w->model)->keeps_missing && f < pipeline->n_features; f++)
         if (pipeline->features[f].flags_missing) w->samples.gaps = pipeline;
     return PLX_OK;
 }
@@ -90,8 +90,8 @@ plx_status plx_family_check_options(const plx_model *model, const plx_model_opti
     return PLX_OK;
 }
 
-plx_status plx_settle_count(plx_model *model, size_t index, double fallback, size_t *count,
-                            plx_error *err) {
+plx_status plx_resolve_count(plx_model *model, size_t index, double fallback, size_t *count,
+                             plx_error *err) {
     double *value = &model->parameters[index];
     if (isnan(*value)) *value = fallback;
     if (*value != floor(*value))

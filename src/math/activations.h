@@ -1,7 +1,7 @@
-/* Transfer functions: a unit's activation from its gathered input s and its bias b, and the slope
- * that learning uses. Each is written once, for scalars and vectors alike. */
-#ifndef PLX_MATH_TRANSFERS_H
-#define PLX_MATH_TRANSFERS_H
+/* Activation functions: a unit's activation from its gathered input s and its bias b, and its
+ * derivative that learning uses. Each is written once, for scalars and vectors alike. */
+#ifndef PLX_MATH_ACTIVATIONS_H
+#define PLX_MATH_ACTIVATIONS_H
 
 #include "math/elementary.h"
 
@@ -25,7 +25,7 @@ PLX_INLINE vf plx_stepwise(vf x, vf *slope) {
 /* T(name, activation, slope). Both may use s, b and x = s + b; the slope may use the activation a,
  * and `aside`, which the activation may set. Steps have slope 1, as in SNNS. */
 // clang-format off
-#define PLX_TRANSFERS(T) \
+#define PLX_ACT_TABLE(T) \
     T(logistic, vf_logistic(x), a * (1.0f - a)) \
     T(tanh, vf_tanh(x), 1.0f - a * a) \
     T(silu, x * (aside = vf_logistic(x)), aside + a * (1.0f - aside)) \
@@ -82,30 +82,30 @@ PLX_INLINE vf plx_stepwise(vf x, vf *slope) {
     O(threshold, vf_choose(a < 0.5f, 0.0f, 1.0f))
 // clang-format on
 
-#define T(name, activation, slope) PLX_TRANSFER_##name,
-typedef enum plx_transfer { PLX_TRANSFERS(T) PLX_N_TRANSFERS } plx_transfer;
+#define T(name, activation, slope) PLX_ACT_##name,
+typedef enum plx_act { PLX_ACT_TABLE(T) PLX_N_ACTS } plx_act;
 #undef T
 #define O(name, output) PLX_OUT_##name,
 typedef enum plx_output { PLX_OUTPUTS(O) PLX_N_OUTPUTS } plx_output;
 #undef O
 
 #define T(name, activation, derivative)                                                            \
-    PLX_INLINE vf plx_transfer_##name(vf s, vf b, vf *slope) {                                     \
+    PLX_INLINE vf plx_act_##name(vf s, vf b, vf *slope) {                                          \
         vf x = s + b, aside = x, a = activation;                                                   \
         *slope = derivative;                                                                       \
         (void)aside;                                                                               \
         return a;                                                                                  \
     }
-PLX_TRANSFERS(T)
+PLX_ACT_TABLE(T)
 #undef T
 
-PLX_FUNCTION vf plx_transfer_apply(plx_transfer which, vf s, vf b, vf *slope) {
+PLX_FUNCTION vf plx_act_apply(plx_act which, vf s, vf b, vf *slope) {
     switch (which) {
 #define T(name, activation, derivative)                                                            \
-    case PLX_TRANSFER_##name: return plx_transfer_##name(s, b, slope);
-        PLX_TRANSFERS(T)
+    case PLX_ACT_##name: return plx_act_##name(s, b, slope);
+        PLX_ACT_TABLE(T)
 #undef T
-    default: return plx_transfer_sum(s, b, slope);
+    default: return plx_act_sum(s, b, slope);
     }
 }
 
