@@ -1,5 +1,5 @@
 /* What the Python package does in C, so that the interpreter runs only where that is safe and
- * cheap. It is no part of the C API; python/plexa/_api.py declares the same. */
+ * cheap. It is no part of the C API; python/plexa/_api.py is written from it too. */
 #ifndef PLX_PYTHON_GLUE_H
 #define PLX_PYTHON_GLUE_H
 

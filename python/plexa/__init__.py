@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from ._answers import Column
 from ._api import lib as _lib
 from ._catalog import Entry, Parameter, catalog
+from ._description import HeldOut
 from ._recipes import Projection
 from .data import Data
 from .errors import DeviceError, DivergedError, PlexaWarning, UnsupportedError
@@ -19,11 +20,12 @@ from .exchange.torch_import import from_torch
 from .explain import Explainer, Explanation
 from .hopfield import Hopfield
 from .maps import Map
-from .model import HeldOut, Model, load, train
+from .model import Model, load
 from .net import Links, Network, Unit
 from .progress import Progress
 from .scan import Bank, Peak, Region, find_peaks, patches
 from .stream import Stream
+from .training import train
 
 __version__: str = _lib.plx_version().decode()
 

@@ -95,6 +95,13 @@ def floats(name: str, values: Any, *shape: int | None, allow_nan: bool = False) 
     return array
 
 
+def at(array: NDArray[Any] | None) -> Any:
+    """For a struct's field, which then keeps the array alive and checks its type."""
+    if array is None:
+        return None
+    return array.ctypes.data_as(ctypes.POINTER(np.ctypeslib.as_ctypes_type(array.dtype)))
+
+
 def copied(pointer: Any, *shape: int) -> NDArray[Any]:
     """The library's array, as one of our own."""
     return np.ctypeslib.as_array(pointer, shape).copy() if all(shape) else np.empty(shape)

@@ -78,7 +78,7 @@ class Messages:
     """Gathers notes and warnings in C, and passes them on when the `with` block ends."""
 
     def __init__(self) -> None:
-        self._inbox = c.Inbox()
+        self._inbox = c.PythonInbox()
         self.listener = c.Listener(address(lib.plx_python_hear), ctypes.addressof(self._inbox))
 
     def __enter__(self) -> Any:
@@ -91,7 +91,7 @@ class Messages:
         if not self._inbox.used:
             return
         text = ctypes.string_at(
-            ctypes.addressof(self._inbox) + c.Inbox.text.offset, self._inbox.used
+            ctypes.addressof(self._inbox) + c.PythonInbox.text.offset, self._inbox.used
         )
         self._inbox.used = 0
         for line in text.decode(errors="replace").split("\0")[:-1]:

@@ -7,15 +7,29 @@ from numbers import Integral, Real
 from typing import Any, Literal
 
 from . import _structs as c
-from ._arguments import choice, floats, positive, real, whole
+from ._arguments import (
+    at,
+    choice,
+    floats,
+    maybe_text,
+    positive,
+    real,
+    seed_of,
+    text,
+    threads_of,
+    whole,
+)
 from ._calls import Handle
-from ._catalog import Settings, row_of, setting_array
-from .data import as_data
+from ._catalog import pack, parameters_of, row_of, setting_array, trainer_parameters
+from .data import WEIGHT_COLUMN, Data, as_data, list_columns
 
 TASKS = (None, "classification", "regression", "unsupervised")
 SCALINGS = (None, "none", "standard", "range", "pooled", "pooled-range", "ranked")
 NORMALISATIONS = (None, "length", "deviation", "sample-deviation")
+COLUMN_LISTS = ("target", "ignore", "keep", "sequence", "group", "weight")
+SHORTCUTS = ("weight_decay", "dropout", "schedule", "warmup", "clip")  # keywords for settings
 
+Keywords = Mapping[str, Any]
 Batch = int | Literal["all"] | None
 
 
@@ -51,12 +65,10 @@ def projection_options(given: Projection) -> Any:
         return options
     if given.pca is not None:
         raise ValueError("give pca, or a matrix and a mean, but not both")
-    options.kept = [floats("matrix", given.matrix, None, None)]
-    options.n_components, options.n_values = options.kept[0].shape
-    options.matrix = options.kept[0].ctypes.data
+    matrix = floats("matrix", given.matrix, None, None)
+    options.matrix, (options.n_components, options.n_values) = at(matrix), matrix.shape
     if given.mean is not None:
-        options.kept.append(floats("mean", given.mean, options.n_values))
-        options.mean = options.kept[1].ctypes.data
+        options.mean = at(floats("mean", given.mean, options.n_values))
     return options
 
 
@@ -81,24 +93,78 @@ def loss_of(loss: str | None) -> int:
     return 0 if loss is None else row_of("losses", "loss", loss) + 1
 
 
-def either(**synonyms: Any) -> Any:
-    """The value of two options that mean the same."""
-    given = [value for value in synonyms.values() if value is not None]
-    if len(given) > 1:
+def _either(given: Keywords, *synonyms: str) -> Any:
+    values = [given[name] for name in synonyms if given.get(name) is not None]
+    if len(values) > 1:
         raise ValueError(f"give {' or '.join(synonyms)}, but not both")
-    return given[0] if given else None
+    return values[0] if values else None
 
 
-def with_shortcuts(settings: Settings | None, **shortcuts: float | str | None) -> Settings:
-    """Adds the keywords that are short for a setting."""
+def learning(given: Keywords) -> tuple[Any, Batch, dict[str, Any]]:
+    """The optimizer, the batch and the settings, under whichever keywords they were given."""
+    settings = given.get("settings")
     if not isinstance(settings, Mapping | None):
         raise ValueError(f"settings is {settings!r}, but must be a dict")
-    given = {k.replace("_", "-"): value for k, value in shortcuts.items() if value is not None}
-    if twice := given.keys() & (settings or {}).keys():
+    short = {name.replace("_", "-"): given.get(name) for name in SHORTCUTS}
+    short["rate"] = _either(given, "learning_rate", "lr")
+    short = {name: value for name, value in short.items() if value is not None}
+    if twice := short.keys() & (settings or {}).keys():
         raise ValueError(f"{min(twice)} is given both as a keyword and in settings")
-    if "schedule" in given:
-        given["schedule"] = row_of("schedules", "schedule", given["schedule"])
-    return {**(settings or {}), **given}
+    if "schedule" in short:
+        short["schedule"] = row_of("schedules", "schedule", short["schedule"])
+    rule, batch = _either(given, "optimizer", "rule"), _either(given, "batch_size", "batch")
+    return rule, batch, {**(settings or {}), **short}
+
+
+def model_options(given: Keywords, data: Data | None, listener: Any) -> Any:
+    """From the keywords of `Model`."""
+    get = given.get
+    lists = {name: given[name] for name in COLUMN_LISTS if get(name) is not None}
+    if data is not None and data._has_weights:
+        if "weight" in lists:
+            raise ValueError("give a column as weight, or sample_weight, but not both")
+        lists["weight"] = WEIGHT_COLUMN
+    names = data.names if data is not None and lists else []
+    options = c.ModelOptions(
+        kind=maybe_text("kind", get("kind")),
+        task=choice("task", get("task"), TASKS),
+        scaling=choice("scaling", get("scaling"), SCALINGS),
+        activation=maybe_text("activation", get("activation")),
+        layer_norm=bool(get("layer_norm")),
+        loss=loss_of(get("loss")),
+        seed=seed_of(get("seed", 0)),
+        listener=listener,
+        **{name: list_columns(name, columns, names) for name, columns in lists.items()},
+    )
+    set_hidden(options, get("hidden"))
+    set_settings(options, pack(get("settings"), parameters_of("models", get("kind") or "mlp")))
+    if get("projection") is not None:
+        options.projection = ctypes.pointer(projection_options(given["projection"]))
+    return options
+
+
+def fit_options(
+    given: Keywords, kind: str, listener: Any, model: Handle | None = None, last: str | None = None
+) -> Any:
+    """From the keywords of `Model.fit`. `last` is the optimizer of the model's last fit."""
+    get, (rule, batch, settings) = given.get, learning(given)
+    options = c.FitOptions(
+        rule=maybe_text("rule", rule),
+        batch=batch_of(batch),
+        loss=loss_of(get("loss")),
+        epochs=positive("epochs", get("epochs")),
+        seconds=seconds_of(get("time")),
+        patience=positive("patience", get("patience")),
+        seed=seed_of(get("seed", 0)),
+        device=text("device", get("device", "auto")),
+        threads=threads_of(get("threads")),
+        listener=listener,
+    )
+    known = parameters_of("models", kind) | trainer_parameters(rule or last or kind)
+    set_settings(options, pack(settings, known))
+    set_validation(options, get("validation"), model)
+    set_class_weights(options, get("class_weight"))
+    return options
 
 
 def seconds_of(time: float | None) -> float:
@@ -111,7 +177,7 @@ def batch_of(batch: Batch) -> int:
     return ctypes.c_size_t(-1).value if batch == "all" else positive("batch", batch)
 
 
-def set_validation(options: Any, validation: Any, model: Handle) -> None:
+def set_validation(options: Any, validation: Any, model: Handle | None) -> None:
     if isinstance(validation, Real):
         options.validation_share = real("validation", validation) or -1.0
         if not 0 <= float(validation) < 1:

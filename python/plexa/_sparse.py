@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import _structs as c
-from ._arguments import floats
+from ._arguments import at, floats
 
 
 def sparse_rows(inputs: Any, n_inputs: int) -> Any:
@@ -16,11 +16,11 @@ def sparse_rows(inputs: Any, n_inputs: int) -> Any:
         raise ValueError(f"inputs has the shape {inputs.shape}, expected (any, {n_inputs})")
     matrix = inputs.tocsr()
     matrix.check_format()
-    arrays = (
+    arrays: tuple[Any, ...] = (
         np.array(matrix.indptr, np.uint64),
         np.array(matrix.indices, np.uint32),
         floats("inputs", matrix.data, None),
     )
-    rows = c.SparseRows(n_inputs, *(array.ctypes.data for array in arrays))
-    rows.kept, rows.count = arrays, matrix.shape[0]
+    rows = c.SparseRows(n_inputs, *map(at, arrays))
+    rows.count = matrix.shape[0]
     return rows

@@ -1,178 +1,971 @@
-"""The C API's structs. A test compares each field with the headers."""
+"""The C API's structs. `make promise` writes this file from the C headers."""
 
-from ctypes import (
-    CFUNCTYPE,
-    POINTER,
-    Structure,
-    c_bool,
-    c_char,
-    c_char_p,
-    c_double,
-    c_float,
-    c_int,
-    c_int32,
-    c_int64,
-    c_size_t,
-    c_uint32,
-    c_uint64,
-    c_void_p,
-    sizeof,
-)
+import ctypes as t
 from typing import Any
 
-DECLARED: dict[str, Any] = {}
+
+class Sized(t.Structure):
+    """A struct that starts with `struct_size`."""
+
+    def __init__(self, **fields: Any) -> None:
+        super().__init__(struct_size=t.sizeof(self), **fields)
 
 
-def struct(c_name: str, /, **fields: Any) -> Any:
-    DECLARED[c_name] = type(c_name, (Structure,), {"_fields_": list(fields.items())})
-    return DECLARED[c_name]
+class AnnealOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("problem", t.c_int),
+        ("restarts", t.c_size_t),
+        ("sweeps", t.c_uint64),
+        ("hot", t.c_double),
+        ("cold", t.c_double),
+        ("seed", t.c_uint64),
+        ("threads", t.c_int64),
+    ]
 
 
-def sized(c_name: str, /, **fields: Any) -> Any:
-    """A struct that starts with `struct_size`, which its constructor sets."""
+class AnnealResult(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("best", t.c_double),
+        ("mean", t.c_double),
+        ("restarts", t.c_size_t),
+        ("n_best", t.c_size_t),
+        ("hot", t.c_double),
+        ("cold", t.c_double),
+        ("device", t.c_char_p),
+    ]
 
-    def start(self: Structure, **values: Any) -> None:
-        Structure.__init__(self, struct_size=sizeof(self), **values)
 
-    declared = struct(c_name, struct_size=c_size_t, **fields)
-    declared.__init__ = start
-    return declared
+class ArraySpec(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("n_rows", t.c_size_t),
+        ("n_columns", t.c_size_t),
+        ("cells", t.c_void_p),
+        ("type", t.c_int),
+        ("names", t.POINTER(t.c_char_p)),
+        ("words", t.POINTER(t.POINTER(t.c_char_p))),
+        ("categorical", t.c_char_p),
+        ("date_order", t.c_int),
+        ("missing", t.c_char_p),
+        ("decimal", t.c_char),
+    ]
 
 
-Texts = POINTER(c_char_p)
-Wake = CFUNCTYPE(None)
+class BankOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("device", t.c_char_p),
+        ("threads", t.c_int64),
+        ("variant", t.c_int),
+    ]
 
-# fmt: off
-Error = struct("plx_error", status=c_int, message=c_char * 508)
-Listener = struct("plx_listener", hear=c_void_p, context=c_void_p)
-Setting = struct("plx_setting", name=c_char_p, value=c_double)
-Settings = POINTER(Setting)
-Parameter = struct(
-    "plx_parameter", name=c_char_p, fallback=c_double, least=c_double, most=c_double,
-    help=c_char_p)
-Entry = struct(
-    "plx_entry", name=c_char_p, snns_name=c_char_p, help=c_char_p, parameters=POINTER(Parameter),
-    n_parameters=c_size_t, words=Texts, aliases=c_char_p)
 
-DataOptions = sized(
-    "plx_data_options", labels=c_char_p, encoding=c_char_p, categorical=c_char_p, header=c_int,
-    separator=c_char, decimal=c_char, listener=Listener, subpattern=c_char_p, n_inputs=c_size_t,
-    n_outputs=c_size_t, date_order=c_int, missing=c_char_p, model=c_void_p)
-ArraySpec = sized(
-    "plx_array_spec", n_rows=c_size_t, n_columns=c_size_t, cells=c_void_p, type=c_int, names=Texts,
-    words=POINTER(Texts), categorical=c_char_p, date_order=c_int, missing=c_char_p, decimal=c_char)
-ColumnInfo = struct("plx_column_info", name=c_char_p, is_text=c_bool, is_target=c_bool)
+class CalibrationPoint(t.Structure):
+    _fields_ = [
+        ("predicted", t.c_double),
+        ("observed", t.c_double),
+        ("weight", t.c_double),
+    ]
 
-Progress = struct(
-    "plx_progress", outcome=c_int, epoch=c_uint64, last_epoch=c_uint64, position=c_uint64,
-    count=c_uint64, learned=c_uint64, loss=c_double, validation_loss=c_double, best_epoch=c_uint64,
-    best_loss=c_double)
-TrainerOptions = sized(
-    "plx_trainer_options", rule=c_char_p, settings=Settings, n_settings=c_size_t, batch=c_size_t,
-    loss=c_int, in_order=c_bool, unguarded=c_bool, seed=c_uint64, device=c_char_p, threads=c_int64)
-RunOptions = sized(
-    "plx_run_options", epochs=c_uint64, validation=c_void_p, patience=c_uint64,
-    improvement=c_double, goal=c_double, progress=c_void_p, context=c_void_p)
-SparseRows = struct(
-    "plx_sparse_rows", n_columns=c_size_t, starts=c_void_p, columns=c_void_p, values=c_void_p)
-PatternsSpec = sized(
-    "plx_patterns_spec", count=c_size_t, n_inputs=c_size_t, n_outputs=c_size_t, inputs=c_void_p,
-    targets=c_void_p, classes=c_void_p, weights=c_void_p, class_weights=c_void_p, read=c_void_p,
-    context=c_void_p, starts=c_void_p, groups=c_void_p, sparse=POINTER(SparseRows))
 
-ProjectionOptions = sized(
-    "plx_projection_options", n_components=c_size_t, variance=c_double, whiten=c_bool,
-    matrix=c_void_p, mean=c_void_p, n_values=c_size_t, normalisation=c_int, patch_width=c_size_t,
-    patch_height=c_size_t)
-ModelOptions = sized(
-    "plx_model_options", kind=c_char_p, target=c_char_p, weight=c_char_p, ignore=c_char_p,
-    keep=c_char_p, task=c_int, scaling=c_int, hidden=POINTER(c_size_t), n_hidden=c_size_t,
-    activation=c_char_p, seed=c_uint64, listener=Listener, settings=Settings, n_settings=c_size_t,
-    sequence=c_char_p, projection=POINTER(ProjectionOptions), cluster=c_void_p, loss=c_int,
-    layer_norm=c_bool, group=c_char_p)
-FitOptions = sized(
-    "plx_fit_options", rule=c_char_p, settings=Settings, n_settings=c_size_t, batch=c_size_t,
-    loss=c_int, epochs=c_uint64, patience=c_uint64, validation_share=c_double, validation=c_void_p,
-    balanced=c_bool, class_weights=Settings, n_class_weights=c_size_t, seed=c_uint64,
-    device=c_char_p, threads=c_int64, progress=c_void_p, context=c_void_p, listener=Listener,
-    seconds=c_double)
-PruneOptions = sized(
-    "plx_prune_options", method=c_char_p, increase=c_double, share=c_double, epochs=c_uint64)
-ExportOptions = sized(
-    "plx_export_options", name=c_char_p, target=c_char_p, ignore=c_char_p, keep=c_char_p,
-    listener=Listener)
-ModelInfo = struct(
-    "plx_model_info", kind=c_char_p, format=c_char_p, task=c_int, scaling=c_int, n_inputs=c_size_t,
-    n_targets=c_size_t, n_answers=c_size_t, trainer=POINTER(TrainerOptions),
-    validation_share=c_double, progress=POINTER(Progress), curve=POINTER(c_float),
-    settings=Settings, n_settings=c_size_t, decision_weights=POINTER(c_double), metric=c_char_p,
-    held_out_score=c_double, constant_score=c_double)
-ModelColumn = struct(
-    "plx_model_column", name=c_char_p, labels=Texts, n_labels=c_size_t, one_hot=Texts,
-    first_unit=c_size_t, n_units=c_size_t)
+class Callback(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("name", t.c_char_p),
+        ("unit", t.c_void_p),
+        ("site", t.c_void_p),
+        ("link", t.c_void_p),
+        ("context", t.c_void_p),
+    ]
 
-PredictorOptions = sized(
-    "plx_predictor_options", device=c_char_p, threads=c_int64, listener=Listener, weighted=c_bool,
-    interval=c_double)
-Metric = struct("plx_metric", name=c_char_p, subject=c_char_p, value=c_double)
-Scores = struct(
-    "plx_scores", n_rows=c_size_t, metrics=POINTER(Metric), n_metrics=c_size_t,
-    confusion=POINTER(c_uint64), n_labels=c_size_t)
-ExplainerOptions = sized(
-    "plx_explainer_options", subject=c_char_p, background=c_void_p, samples=c_size_t, seed=c_uint64,
-    threads=c_int64, listener=Listener)
-Importance = struct("plx_importance", input=c_size_t, importance=c_double)
-Explained = struct("plx_explained", subject=c_size_t, prediction=c_double, base=c_double)
-SampleOptions = sized(
-    "plx_sample_options", steps=c_uint64, seed=c_uint64, means=c_bool, clamps=c_void_p,
-    device=c_char_p, threads=c_int64, listener=Listener)
-MapInfo = struct(
-    "plx_map_info", width=c_size_t, height=c_size_t, is_hexagonal=c_bool, wraps=c_bool,
-    x=POINTER(c_double), y=POINTER(c_double), u_matrix=POINTER(c_double), hits=POINTER(c_double),
-    targets=POINTER(c_double), n_components=c_size_t, component_names=Texts,
-    components=POINTER(c_double))
 
-UnitSpec = sized(
-    "plx_unit_spec", role=c_int, frozen=c_bool, activation=c_char_p, output=c_char_p,
-    name=c_char_p, bias=c_float, initial=c_float, group=c_uint32, x=c_int32, y=c_int32, z=c_int32)
-Span = struct("plx_unit_span", first=c_uint32, count=c_size_t, width=c_size_t, list=c_void_p)
-Wiring = sized(
-    "plx_wiring", pattern=c_int, sources=Span, targets=Span, site=c_char_p, weight=c_double,
-    spread=c_double, fan_in=c_size_t, density=c_double, size=c_size_t, stride=c_size_t,
-    self_links=c_bool, seed=c_uint64)
-RunnerOptions = sized(
-    "plx_runner_options", device=c_char_p, threads=c_int64, update=c_char_p, seed=c_uint64,
-    keep_state=c_bool, n_sparse=c_size_t)
-Operation = struct(
-    "plx_operation", kind=c_char_p, function=c_char_p, **{"from": c_size_t}, n_from=c_size_t,
-    to=c_size_t, n_to=c_size_t, steps=c_size_t, advance=c_size_t, adds=c_bool, n_weights=c_size_t,
-    weights=POINTER(c_float), starts=POINTER(c_uint32), sources=POINTER(c_uint32),
-    ports=POINTER(c_uint32))
+class ClusterOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("communicator", t.c_void_p),
+        ("copies", t.c_size_t),
+        ("rows", t.c_size_t),
+        ("columns", t.c_size_t),
+    ]
 
-HopfieldSpec = sized(
-    "plx_hopfield_spec", n_units=c_size_t, patterns=c_void_p, n_patterns=c_size_t, storage=c_int,
-    weights=c_void_p, biases=c_void_p, threads=c_int64)
-RecallOptions = sized(
-    "plx_recall_options", asynchronous=c_bool, steps=c_uint64, change=c_double,
-    seed=c_uint64)
 
-Image = sized(
-    "plx_image", pixels=c_void_p, width=c_size_t, height=c_size_t, stride=c_size_t, type=c_int)
-BankOptions = sized("plx_bank_options", device=c_char_p, threads=c_int64)
-ExpertOptions = sized(
-    "plx_expert_options", patch_width=c_size_t, patch_height=c_size_t, label=c_char_p)
-ExpertInfo = struct(
-    "plx_expert_info", number=c_size_t, patch_width=c_size_t, patch_height=c_size_t)
-Region = struct(
-    "plx_region", expert=c_size_t, x=c_int64, y=c_int64, width=c_size_t, height=c_size_t,
-    map=c_void_p, map_stride=c_size_t)
-Peak = struct("plx_peak", x=c_size_t, y=c_size_t, response=c_float)
-PatchesOptions = sized(
-    "plx_patches_options", width=c_size_t, height=c_size_t, samples=c_size_t, seed=c_uint64,
-    listener=Listener)
+class ColumnInfo(t.Structure):
+    _fields_ = [
+        ("name", t.c_char_p),
+        ("is_text", t.c_bool),
+        ("is_target", t.c_bool),
+        ("n_missing", t.c_size_t),
+        ("n_distinct", t.c_size_t),
+        ("type", t.c_char_p),
+    ]
 
-Inbox = struct("plx_python_inbox", used=c_size_t, text=c_char * 16384)
-Watch = struct(
-    "plx_python_watch", wake=Wake, every_epoch=c_bool, go_on=c_bool, woken=c_double,
-    progress=Progress)
-# fmt: on
+
+class CurvePoint(t.Structure):
+    _fields_ = [
+        ("loss", t.c_float),
+        ("validation_loss", t.c_float),
+    ]
+
+
+class ThresholdPoint(t.Structure):
+    _fields_ = [
+        ("false_positive_rate", t.c_double),
+        ("recall", t.c_double),
+        ("precision", t.c_double),
+    ]
+
+
+class Listener(t.Structure):
+    _fields_ = [
+        ("hear", t.c_void_p),
+        ("context", t.c_void_p),
+    ]
+
+
+class DataSpec(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("n_rows", t.c_size_t),
+        ("n_columns", t.c_size_t),
+        ("values", t.POINTER(t.c_float)),
+        ("names", t.POINTER(t.c_char_p)),
+        ("n_targets", t.c_size_t),
+        ("targets", t.POINTER(t.c_float)),
+    ]
+
+
+class Edge(t.Structure):
+    _fields_ = [
+        ("source", t.c_uint32),
+        ("target", t.c_uint32),
+        ("weight", t.c_double),
+    ]
+
+
+class Parameter(t.Structure):
+    _fields_ = [
+        ("name", t.c_char_p),
+        ("fallback", t.c_double),
+        ("least", t.c_double),
+        ("most", t.c_double),
+        ("help", t.c_char_p),
+    ]
+
+
+class Error(t.Structure):
+    _fields_ = [
+        ("status", t.c_int),
+        ("message", t.c_char * 508),
+    ]
+
+
+class ExpertInfo(t.Structure):
+    _fields_ = [
+        ("number", t.c_size_t),
+        ("patch_width", t.c_size_t),
+        ("patch_height", t.c_size_t),
+    ]
+
+
+class ExpertOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("patch_width", t.c_size_t),
+        ("patch_height", t.c_size_t),
+        ("label", t.c_char_p),
+    ]
+
+
+class Explained(t.Structure):
+    _fields_ = [
+        ("subject", t.c_size_t),
+        ("prediction", t.c_double),
+        ("base", t.c_double),
+    ]
+
+
+class Setting(t.Structure):
+    _fields_ = [
+        ("name", t.c_char_p),
+        ("value", t.c_double),
+    ]
+
+
+class FlowId(t.Structure):
+    _fields_ = [
+        ("node", t.c_uint32),
+        ("index", t.c_uint32),
+        ("generation", t.c_uint32),
+    ]
+
+
+class FlowFunction(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("name", t.c_char_p),
+        ("fibers", t.POINTER(t.c_void_p)),
+        ("n_fibers", t.c_size_t),
+        ("n_slots", t.c_size_t),
+        ("frame_size", t.c_size_t),
+    ]
+
+
+class FlowOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("threads", t.c_int64),
+        ("nodes", t.c_size_t),
+        ("context", t.c_void_p),
+        ("cluster", t.c_void_p),
+    ]
+
+
+class HopfieldSpec(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("n_units", t.c_size_t),
+        ("patterns", t.POINTER(t.c_float)),
+        ("n_patterns", t.c_size_t),
+        ("storage", t.c_int),
+        ("weights", t.POINTER(t.c_float)),
+        ("biases", t.POINTER(t.c_float)),
+        ("threads", t.c_int64),
+        ("cluster", t.c_void_p),
+    ]
+
+
+class Image(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("pixels", t.c_void_p),
+        ("width", t.c_size_t),
+        ("height", t.c_size_t),
+        ("stride", t.c_size_t),
+        ("type", t.c_int),
+    ]
+
+
+class Importance(t.Structure):
+    _fields_ = [
+        ("input", t.c_size_t),
+        ("importance", t.c_double),
+    ]
+
+
+class LinkCall(t.Structure):
+    _fields_ = [
+        ("link", t.c_uint64),
+        ("source", t.c_uint32),
+        ("target", t.c_uint32),
+        ("target_output", t.c_float),
+        ("data", t.c_float),
+        ("weight", t.c_float),
+        ("signal", t.c_float),
+    ]
+
+
+class LinkInfo(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("source", t.c_uint32),
+        ("target", t.c_uint32),
+        ("site", t.c_uint32),
+        ("frozen", t.c_bool),
+        ("weight", t.c_double),
+    ]
+
+
+class MapInfo(t.Structure):
+    _fields_ = [
+        ("width", t.c_size_t),
+        ("height", t.c_size_t),
+        ("is_hexagonal", t.c_bool),
+        ("wraps", t.c_bool),
+        ("x", t.POINTER(t.c_double)),
+        ("y", t.POINTER(t.c_double)),
+        ("u_matrix", t.POINTER(t.c_double)),
+        ("hits", t.POINTER(t.c_double)),
+        ("targets", t.POINTER(t.c_double)),
+        ("n_components", t.c_size_t),
+        ("component_names", t.POINTER(t.c_char_p)),
+        ("components", t.POINTER(t.c_double)),
+    ]
+
+
+class Metric(t.Structure):
+    _fields_ = [
+        ("name", t.c_char_p),
+        ("subject", t.c_char_p),
+        ("value", t.c_double),
+    ]
+
+
+class ModelColumn(t.Structure):
+    _fields_ = [
+        ("name", t.c_char_p),
+        ("labels", t.POINTER(t.c_char_p)),
+        ("n_labels", t.c_size_t),
+        ("one_hot", t.POINTER(t.c_char_p)),
+        ("first_unit", t.c_size_t),
+        ("n_units", t.c_size_t),
+        ("is_date", t.c_bool),
+    ]
+
+
+class Progress(t.Structure):
+    _fields_ = [
+        ("outcome", t.c_int),
+        ("epoch", t.c_uint64),
+        ("last_epoch", t.c_uint64),
+        ("position", t.c_uint64),
+        ("count", t.c_uint64),
+        ("learned", t.c_uint64),
+        ("loss", t.c_double),
+        ("validation_loss", t.c_double),
+        ("best_epoch", t.c_uint64),
+        ("best_loss", t.c_double),
+    ]
+
+
+class ProjectionOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("n_components", t.c_size_t),
+        ("variance", t.c_double),
+        ("whiten", t.c_bool),
+        ("matrix", t.POINTER(t.c_float)),
+        ("mean", t.POINTER(t.c_float)),
+        ("n_values", t.c_size_t),
+        ("normalisation", t.c_int),
+        ("patch_width", t.c_size_t),
+        ("patch_height", t.c_size_t),
+    ]
+
+
+class Operation(t.Structure):
+    _fields_ = [
+        ("kind", t.c_char_p),
+        ("function", t.c_char_p),
+        ("from", t.c_size_t),
+        ("n_from", t.c_size_t),
+        ("to", t.c_size_t),
+        ("n_to", t.c_size_t),
+        ("steps", t.c_size_t),
+        ("advance", t.c_size_t),
+        ("adds", t.c_bool),
+        ("n_weights", t.c_size_t),
+        ("weights", t.POINTER(t.c_float)),
+        ("starts", t.POINTER(t.c_uint32)),
+        ("sources", t.POINTER(t.c_uint32)),
+        ("ports", t.POINTER(t.c_uint32)),
+    ]
+
+
+class SparseRows(t.Structure):
+    _fields_ = [
+        ("n_columns", t.c_size_t),
+        ("starts", t.POINTER(t.c_uint64)),
+        ("columns", t.POINTER(t.c_uint32)),
+        ("values", t.POINTER(t.c_float)),
+    ]
+
+
+class Peak(t.Structure):
+    _fields_ = [
+        ("x", t.c_size_t),
+        ("y", t.c_size_t),
+        ("response", t.c_float),
+    ]
+
+
+class Point(t.Structure):
+    _fields_ = [
+        ("x", t.c_int64),
+        ("y", t.c_int64),
+    ]
+
+
+class ProjectionInfo(t.Structure):
+    _fields_ = [
+        ("normalisation", t.c_int),
+        ("patch_width", t.c_size_t),
+        ("patch_height", t.c_size_t),
+        ("n_values", t.c_size_t),
+        ("n_components", t.c_size_t),
+        ("matrix", t.POINTER(t.c_float)),
+        ("mean", t.POINTER(t.c_float)),
+        ("is_pca", t.c_bool),
+        ("is_whitened", t.c_bool),
+        ("variance", t.c_double),
+    ]
+
+
+class PrototypesCall(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("job", t.c_int),
+        ("function", t.c_char_p),
+        ("parameters", t.POINTER(t.c_double)),
+        ("n_parameters", t.c_size_t),
+        ("seed", t.c_uint64),
+        ("count", t.c_size_t),
+        ("inputs", t.POINTER(t.c_float)),
+        ("targets", t.POINTER(t.c_float)),
+        ("order", t.POINTER(t.c_uint32)),
+        ("error", t.POINTER(t.c_double)),
+        ("outputs", t.POINTER(t.c_float)),
+        ("activations", t.POINTER(t.c_float)),
+    ]
+
+
+class PrototypesOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("threads", t.c_int64),
+    ]
+
+
+class PruneOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("method", t.c_char_p),
+        ("increase", t.c_double),
+        ("share", t.c_double),
+        ("epochs", t.c_uint64),
+    ]
+
+
+class PrunerOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("method", t.c_char_p),
+        ("keep_inputs", t.c_bool),
+        ("keep_hidden", t.c_bool),
+        ("ridge", t.c_double),
+    ]
+
+
+class PythonInbox(t.Structure):
+    _fields_ = [
+        ("used", t.c_size_t),
+        ("text", t.c_char * 16384),
+    ]
+
+
+class RecallOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("asynchronous", t.c_bool),
+        ("steps", t.c_uint64),
+        ("change", t.c_double),
+        ("seed", t.c_uint64),
+        ("barriers", t.c_bool),
+    ]
+
+
+class RecallResult(t.Structure):
+    _fields_ = [
+        ("outcome", t.c_int),
+        ("steps", t.c_uint64),
+    ]
+
+
+class Region(t.Structure):
+    _fields_ = [
+        ("expert", t.c_size_t),
+        ("x", t.c_int64),
+        ("y", t.c_int64),
+        ("width", t.c_size_t),
+        ("height", t.c_size_t),
+        ("map", t.POINTER(t.c_float)),
+        ("map_stride", t.c_size_t),
+    ]
+
+
+class RunOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("epochs", t.c_uint64),
+        ("validation", t.c_void_p),
+        ("patience", t.c_uint64),
+        ("improvement", t.c_double),
+        ("goal", t.c_double),
+        ("progress", t.c_void_p),
+        ("context", t.c_void_p),
+        ("order", t.POINTER(t.c_uint32)),
+    ]
+
+
+class RunnerOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("device", t.c_char_p),
+        ("threads", t.c_int64),
+        ("update", t.c_char_p),
+        ("seed", t.c_uint64),
+        ("keep_state", t.c_bool),
+        ("n_sparse", t.c_size_t),
+    ]
+
+
+class Schedule(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("order", t.c_int),
+        ("share", t.c_double),
+        ("limit", t.c_uint32),
+        ("seed", t.c_uint64),
+    ]
+
+
+class SequenceSpec(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("shape", t.c_int),
+        ("sizes", t.POINTER(t.c_size_t)),
+        ("n_layers", t.c_size_t),
+        ("hidden_activation", t.c_char_p),
+        ("output_activation", t.c_char_p),
+        ("memory", t.c_double),
+        ("window", t.c_size_t),
+        ("delays", t.POINTER(t.c_size_t)),
+    ]
+
+
+class SiteCall(t.Structure):
+    _fields_ = [
+        ("unit", t.c_uint32),
+        ("site", t.c_uint32),
+        ("signals", t.POINTER(t.c_float)),
+        ("weights", t.POINTER(t.c_float)),
+        ("n_links", t.c_size_t),
+        ("data", t.c_float),
+        ("value", t.c_float),
+    ]
+
+
+class SiteInfo(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("name", t.c_char_p),
+        ("function", t.c_char_p),
+        ("unit", t.c_uint64),
+    ]
+
+
+class SnnsResults(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("count", t.c_size_t),
+        ("n_inputs", t.c_size_t),
+        ("n_outputs", t.c_size_t),
+        ("first_pattern", t.c_size_t),
+        ("last_pattern", t.c_size_t),
+        ("patterns", t.POINTER(t.c_uint32)),
+        ("subpatterns", t.POINTER(t.c_uint32)),
+        ("inputs", t.POINTER(t.c_float)),
+        ("targets", t.POINTER(t.c_float)),
+        ("outputs", t.POINTER(t.c_float)),
+    ]
+
+
+class SnnsSetInfo(t.Structure):
+    _fields_ = [
+        ("n_patterns", t.c_size_t),
+        ("n_stored", t.c_size_t),
+        ("n_input_dimensions", t.c_size_t),
+        ("n_output_dimensions", t.c_size_t),
+        ("n_classes", t.c_size_t),
+        ("class_names", t.POINTER(t.c_char_p)),
+        ("shares", t.POINTER(t.c_size_t)),
+        ("is_redistributed", t.c_bool),
+        ("remap", t.c_char_p),
+    ]
+
+
+class SnnsSetOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("n_inputs", t.c_size_t),
+        ("n_outputs", t.c_size_t),
+    ]
+
+
+class Trace(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("sums", t.POINTER(t.c_float)),
+        ("activations", t.POINTER(t.c_float)),
+        ("outputs", t.POINTER(t.c_float)),
+        ("targets", t.POINTER(t.c_float)),
+        ("deltas", t.POINTER(t.c_float)),
+    ]
+
+
+class TrialOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("folds", t.c_size_t),
+        ("seed", t.c_uint64),
+        ("threads", t.c_int64),
+        ("cluster", t.c_void_p),
+        ("progress", t.c_void_p),
+        ("context", t.c_void_p),
+        ("checkpoint", t.c_char_p),
+        ("metric", t.c_char_p),
+    ]
+
+
+class TrialScore(t.Structure):
+    _fields_ = [
+        ("metric", t.c_char_p),
+        ("mean", t.c_double),
+        ("deviation", t.c_double),
+        ("place", t.c_size_t),
+    ]
+
+
+class UnitCall(t.Structure):
+    _fields_ = [
+        ("unit", t.c_uint32),
+        ("time", t.c_uint64),
+        ("sum", t.c_float),
+        ("bias", t.c_float),
+        ("sites", t.POINTER(t.c_float)),
+        ("n_sites", t.c_size_t),
+        ("data", t.c_float),
+        ("potential", t.c_float),
+        ("output", t.c_float),
+        ("state", t.c_float),
+    ]
+
+
+class UnitSpan(t.Structure):
+    _fields_ = [
+        ("first", t.c_uint32),
+        ("count", t.c_size_t),
+        ("width", t.c_size_t),
+        ("list", t.POINTER(t.c_uint32)),
+    ]
+
+
+class UnitSpec(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("role", t.c_int),
+        ("frozen", t.c_bool),
+        ("activation", t.c_char_p),
+        ("output", t.c_char_p),
+        ("name", t.c_char_p),
+        ("bias", t.c_float),
+        ("initial", t.c_float),
+        ("group", t.c_uint32),
+        ("x", t.c_int32),
+        ("y", t.c_int32),
+        ("z", t.c_int32),
+    ]
+
+
+class Curves(t.Structure):
+    _fields_ = [
+        ("points", t.POINTER(ThresholdPoint)),
+        ("n_points", t.c_size_t),
+        ("calibration", t.POINTER(CalibrationPoint)),
+        ("n_calibration", t.c_size_t),
+    ]
+
+
+class DataOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("labels", t.c_char_p),
+        ("encoding", t.c_char_p),
+        ("categorical", t.c_char_p),
+        ("header", t.c_int),
+        ("separator", t.c_char),
+        ("decimal", t.c_char),
+        ("listener", Listener),
+        ("subpattern", t.c_char_p),
+        ("n_inputs", t.c_size_t),
+        ("n_outputs", t.c_size_t),
+        ("date_order", t.c_int),
+        ("missing", t.c_char_p),
+        ("model", t.c_void_p),
+        ("copy", t.c_char_p),
+    ]
+
+
+class ExplainerOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("subject", t.c_char_p),
+        ("background", t.c_void_p),
+        ("samples", t.c_size_t),
+        ("seed", t.c_uint64),
+        ("threads", t.c_int64),
+        ("listener", Listener),
+    ]
+
+
+class ExportOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("name", t.c_char_p),
+        ("target", t.c_char_p),
+        ("ignore", t.c_char_p),
+        ("keep", t.c_char_p),
+        ("listener", Listener),
+    ]
+
+
+class PatchesOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("width", t.c_size_t),
+        ("height", t.c_size_t),
+        ("samples", t.c_size_t),
+        ("seed", t.c_uint64),
+        ("listener", Listener),
+    ]
+
+
+class PredictorOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("device", t.c_char_p),
+        ("threads", t.c_int64),
+        ("listener", Listener),
+        ("weighted", t.c_bool),
+        ("interval", t.c_double),
+    ]
+
+
+class SampleOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("steps", t.c_uint64),
+        ("seed", t.c_uint64),
+        ("means", t.c_bool),
+        ("clamps", t.c_void_p),
+        ("device", t.c_char_p),
+        ("threads", t.c_int64),
+        ("listener", Listener),
+    ]
+
+
+class SimulationOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("device", t.c_char_p),
+        ("threads", t.c_int64),
+        ("listener", Listener),
+    ]
+
+
+class SnnsSaveOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("activations", t.POINTER(t.c_float)),
+        ("exact", t.c_bool),
+        ("listener", Listener),
+    ]
+
+
+class Edges(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("n_nodes", t.c_size_t),
+        ("n_edges", t.c_size_t),
+        ("edges", t.POINTER(Edge)),
+        ("names", t.POINTER(t.c_char_p)),
+    ]
+
+
+class Entry(t.Structure):
+    _fields_ = [
+        ("name", t.c_char_p),
+        ("snns_name", t.c_char_p),
+        ("help", t.c_char_p),
+        ("parameters", t.POINTER(Parameter)),
+        ("n_parameters", t.c_size_t),
+        ("words", t.POINTER(t.c_char_p)),
+        ("aliases", t.c_char_p),
+    ]
+
+
+class FitOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("rule", t.c_char_p),
+        ("settings", t.POINTER(Setting)),
+        ("n_settings", t.c_size_t),
+        ("batch", t.c_size_t),
+        ("loss", t.c_int),
+        ("epochs", t.c_uint64),
+        ("patience", t.c_uint64),
+        ("validation_share", t.c_double),
+        ("validation", t.c_void_p),
+        ("balanced", t.c_bool),
+        ("class_weights", t.POINTER(Setting)),
+        ("n_class_weights", t.c_size_t),
+        ("seed", t.c_uint64),
+        ("device", t.c_char_p),
+        ("threads", t.c_int64),
+        ("progress", t.c_void_p),
+        ("context", t.c_void_p),
+        ("listener", Listener),
+        ("seconds", t.c_double),
+    ]
+
+
+class TrainerOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("rule", t.c_char_p),
+        ("settings", t.POINTER(Setting)),
+        ("n_settings", t.c_size_t),
+        ("batch", t.c_size_t),
+        ("loss", t.c_int),
+        ("in_order", t.c_bool),
+        ("unguarded", t.c_bool),
+        ("seed", t.c_uint64),
+        ("device", t.c_char_p),
+        ("threads", t.c_int64),
+        ("cluster", t.c_void_p),
+    ]
+
+
+class FlowArray(t.Structure):
+    _fields_ = [
+        ("id", FlowId),
+    ]
+
+
+class FlowPlace(t.Structure):
+    _fields_ = [
+        ("frame", FlowId),
+        ("offset", t.c_uint32),
+    ]
+
+
+class FlowSlot(t.Structure):
+    _fields_ = [
+        ("frame", FlowId),
+        ("number", t.c_uint32),
+    ]
+
+
+class PythonWatch(t.Structure):
+    _fields_ = [
+        ("wake", t.c_void_p),
+        ("every_epoch", t.c_bool),
+        ("go_on", t.c_bool),
+        ("woken", t.c_double),
+        ("progress", Progress),
+    ]
+
+
+class ModelOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("kind", t.c_char_p),
+        ("target", t.c_char_p),
+        ("weight", t.c_char_p),
+        ("ignore", t.c_char_p),
+        ("keep", t.c_char_p),
+        ("task", t.c_int),
+        ("scaling", t.c_int),
+        ("hidden", t.POINTER(t.c_size_t)),
+        ("n_hidden", t.c_size_t),
+        ("activation", t.c_char_p),
+        ("seed", t.c_uint64),
+        ("listener", Listener),
+        ("settings", t.POINTER(Setting)),
+        ("n_settings", t.c_size_t),
+        ("sequence", t.c_char_p),
+        ("projection", t.POINTER(ProjectionOptions)),
+        ("cluster", t.c_void_p),
+        ("loss", t.c_int),
+        ("layer_norm", t.c_bool),
+        ("group", t.c_char_p),
+    ]
+
+
+class PatternsSpec(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("count", t.c_size_t),
+        ("n_inputs", t.c_size_t),
+        ("n_outputs", t.c_size_t),
+        ("inputs", t.POINTER(t.c_float)),
+        ("targets", t.POINTER(t.c_float)),
+        ("classes", t.POINTER(t.c_uint32)),
+        ("weights", t.POINTER(t.c_float)),
+        ("class_weights", t.POINTER(t.c_float)),
+        ("read", t.c_void_p),
+        ("context", t.c_void_p),
+        ("starts", t.POINTER(t.c_bool)),
+        ("groups", t.POINTER(t.c_uint32)),
+        ("sparse", t.POINTER(SparseRows)),
+    ]
+
+
+class Wiring(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("pattern", t.c_int),
+        ("sources", UnitSpan),
+        ("targets", UnitSpan),
+        ("site", t.c_char_p),
+        ("weight", t.c_double),
+        ("spread", t.c_double),
+        ("fan_in", t.c_size_t),
+        ("density", t.c_double),
+        ("size", t.c_size_t),
+        ("stride", t.c_size_t),
+        ("self_links", t.c_bool),
+        ("seed", t.c_uint64),
+    ]
+
+
+class Scores(t.Structure):
+    _fields_ = [
+        ("n_rows", t.c_size_t),
+        ("metrics", t.POINTER(Metric)),
+        ("n_metrics", t.c_size_t),
+        ("confusion", t.POINTER(t.c_uint64)),
+        ("n_labels", t.c_size_t),
+        ("reading_seconds", t.c_double),
+        ("curves", t.POINTER(Curves)),
+    ]
+
+
+class ModelInfo(t.Structure):
+    _fields_ = [
+        ("kind", t.c_char_p),
+        ("format", t.c_char_p),
+        ("task", t.c_int),
+        ("scaling", t.c_int),
+        ("n_inputs", t.c_size_t),
+        ("n_targets", t.c_size_t),
+        ("n_answers", t.c_size_t),
+        ("trainer", t.POINTER(TrainerOptions)),
+        ("validation_share", t.c_double),
+        ("progress", t.POINTER(Progress)),
+        ("curve", t.POINTER(CurvePoint)),
+        ("settings", t.POINTER(Setting)),
+        ("n_settings", t.c_size_t),
+        ("decision_weights", t.POINTER(t.c_double)),
+        ("metric", t.c_char_p),
+        ("held_out_score", t.c_double),
+        ("constant_score", t.c_double),
+    ]
+
+
+class Trial(t.Structure):
+    _fields_ = [
+        ("model", t.POINTER(ModelOptions)),
+        ("fit", t.POINTER(FitOptions)),
+    ]

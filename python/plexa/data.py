@@ -3,7 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Iterable, Sequence
-from ctypes import byref
+from ctypes import POINTER, byref, c_char_p
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _structs as c
@@ -57,7 +57,7 @@ def _spec(cells: Cells, notation: dict[str, Any], categorical: Columns = None) -
     if cells.names:
         spec.names = texts("a column's name", cells.names)
     if cells.words:
-        spec.words = (c.Texts * n_columns)(
+        spec.words = (POINTER(c_char_p) * n_columns)(
             *(
                 texts("a cell", cells.words[i]) if i in cells.words else None
                 for i in range(n_columns)

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _structs as c
 from ._api import lib
-from ._arguments import Floats, choice, floats, seed_of, threads_of, whole
+from ._arguments import Floats, at, choice, floats, seed_of, threads_of, whole
 from ._calls import Guard, Handle, call, exclusive
 
 
@@ -34,14 +34,14 @@ class Hopfield:
         if weights is None:
             patterns = floats("patterns", patterns, None, None)
             spec.n_patterns, spec.n_units = patterns.shape
-            spec.patterns = patterns.ctypes.data
+            spec.patterns = at(patterns)
             spec.storage = choice("storage", storage, ("hebb", "storkey", "pseudo-inverse"))
         else:
             spec.n_units = len(np.atleast_1d(weights))
             weights = floats("weights", weights, spec.n_units, spec.n_units)
             biases = None if biases is None else floats("biases", biases, spec.n_units)
-            spec.weights = weights.ctypes.data
-            spec.biases = None if biases is None else biases.ctypes.data
+            spec.weights = at(weights)
+            spec.biases = at(biases)
         self._guard, self._n_units = Guard(), spec.n_units
         self._handle = Handle("hopfield").create(lib.plx_hopfield_create, byref(spec))
 

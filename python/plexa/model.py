@@ -1,57 +1,42 @@
 """A model of any kind: a net with its columns, scaling, labels and the state of its training."""
 
-import inspect
 import os
 import pathlib
 import tempfile
 from collections.abc import Mapping, Sequence
-from ctypes import byref, pointer
-from time import monotonic
-from typing import Any, Literal, NamedTuple
+from ctypes import byref
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _recipes as recipes
 from . import _structs as c
-from ._answers import Column, Predictor, columns_of, typed_labels
 from ._api import lib
 from ._arguments import (
     Doubles,
     Path,
-    choice,
-    copied,
     maybe_text,
     path_of,
     positive,
     real,
     seed_of,
     text,
-    texts,
     threads_of,
     whole,
 )
-from ._calls import BUSY, Guard, Handle, Messages, call, exclusive
-from ._catalog import Settings, pack, parameters_of, trainer_parameters, unpack
-from ._kind import default_kind
+from ._calls import Guard, Handle, Messages, call, exclusive
+from ._catalog import Settings, pack, parameters_of
+from ._predicting import Predicting
 from ._recipes import Batch, Projection
 from ._stored import Stored
-from .data import WEIGHT_COLUMN, Columns, Data, as_data, list_columns
+from .data import WEIGHT_COLUMN, Columns, Data, as_data
 from .maps import Map, map_of
 from .net import Network
-from .progress import Callback, Progress, progress_of, run_watched
+from .progress import Callback, run_watched
 from .stream import Stream
 
 
-class HeldOut(NamedTuple):
-    """A score on rows that were not learned from, beside that of the best constant."""
-
-    metric: str
-    score: float
-    constant: float
-
-
-class Model:
+class Model(Predicting):
     """An untrained model that suits a table. Whatever is left at None is picked to suit the data.
 
     `x` is an array, a data frame, a dict of columns, a file's path or a `Data`. The targets are
@@ -87,36 +72,8 @@ class Model:
         if hasattr(self, "_handle"):
             raise RuntimeError("the model has been made already")
         data = None if x is None else as_data(x, y, sample_weight)
-        if data is not None and data._has_weights:
-            if weight is not None:
-                raise ValueError("give a column as weight, or sample_weight, but not both")
-            weight = WEIGHT_COLUMN
-        lists = {
-            "target": target,
-            "ignore": ignore,
-            "keep": keep,
-            "sequence": sequence,
-            "group": group,
-            "weight": weight,
-        }
-        lists = {option: columns for option, columns in lists.items() if columns is not None}
-        names = data.names if data is not None and lists else []
         with Messages() as listener:
-            options = c.ModelOptions(
-                kind=maybe_text("kind", kind),
-                task=choice("task", task, recipes.TASKS),
-                scaling=choice("scaling", scaling, recipes.SCALINGS),
-                activation=maybe_text("activation", activation),
-                layer_norm=bool(layer_norm),
-                loss=recipes.loss_of(loss),
-                seed=seed_of(seed),
-                listener=listener,
-                **{option: list_columns(option, given, names) for option, given in lists.items()},
-            )
-            recipes.set_hidden(options, hidden)
-            recipes.set_settings(options, pack(settings, parameters_of("models", kind or "mlp")))
-            if projection is not None:
-                options.projection = pointer(recipes.projection_options(projection))
+            options = recipes.model_options(locals(), data, listener)
             self._handle, self._guard = _make(data, byref(options), start)
         self._has_weights: bool | None = data is not None and data._has_weights
 
@@ -157,37 +114,9 @@ class Model:
         is a share of the rows, 0 for none, a table, or a pair (x, y). With `time`, a tabular model
         is the best that so many seconds allow.
         """
-        rule = recipes.either(optimizer=optimizer, rule=rule)
-        batch = recipes.either(batch_size=batch_size, batch=batch)
-        settings = recipes.with_shortcuts(
-            settings,
-            rate=recipes.either(learning_rate=learning_rate, lr=lr),
-            weight_decay=weight_decay,
-            dropout=dropout,
-            schedule=schedule,
-            warmup=warmup,
-            clip=clip,
-        )
         data, messages = self._training_data(x, y, sample_weight), Messages()
         with messages as listener:
-            options = c.FitOptions(
-                rule=maybe_text("rule", rule),
-                batch=recipes.batch_of(batch),
-                loss=recipes.loss_of(loss),
-                epochs=positive("epochs", epochs),
-                seconds=recipes.seconds_of(time),
-                patience=positive("patience", patience),
-                seed=seed_of(seed),
-                device=text("device", device),
-                threads=threads_of(threads),
-                listener=listener,
-            )
-            known = trainer_parameters(rule or self.rule or self.kind)
-            recipes.set_settings(
-                options, pack(settings, parameters_of("models", self.kind) | known)
-            )
-            recipes.set_validation(options, validation, self._handle)
-            recipes.set_class_weights(options, class_weight)
+            options = recipes.fit_options(locals(), self.kind, listener, self._handle, self.rule)
             arguments = self._handle, data._handle, byref(options)
             self._forget()
             run_watched(self._guard, messages, callback, options, lib.plx_model_fit, *arguments)
@@ -235,55 +164,6 @@ class Model:
         name = None if label is None else text("label", str(label))
         call(lib.plx_model_set_threshold, self._handle, name, real("threshold", threshold))
         return self
-
-    def predict(self, x: Any, *, device: str = "auto", threads: int | None = 1) -> Any:
-        """A label, or the targets' values, for each row. One flat row gets one prediction.
-
-        Without a target it is a map's unit, ART's category, an rbm's features or a recalled row.
-        """
-        return self._ask(Predictor.predict, x, device, threads)
-
-    def predict_proba(self, x: Any, *, device: str = "auto", threads: int | None = 1) -> Doubles:
-        """The probability of each of `classes`."""
-        return self._ask(Predictor.predict_proba, x, device, threads)
-
-    def predict_interval(
-        self, x: Any, level: float = 0.9, *, device: str = "auto", threads: int | None = 1
-    ) -> tuple[Doubles, Doubles]:
-        """A tabular regression's lower and upper bounds, each shaped as `predict`'s result. They
-        hold the target in the share `level` of new rows."""
-        if not 0 < real("level", level) < 1:
-            raise ValueError(f"level is {level!r}, but must lie between 0 and 1, such as 0.9")
-
-        def bound(predictor: Predictor, rows: Any) -> tuple[Doubles, Doubles]:
-            chosen = Predictor(predictor.model, device, threads, interval=float(level))
-            return chosen.predict_interval(rows)
-
-        return self._ask(bound, x, device, threads)
-
-    def answer(self, x: Any, *, device: str = "auto", threads: int | None = 1) -> Doubles:
-        """All the columns of `answers`, as numbers."""
-        return self._ask(Predictor.answer, x, device, threads)
-
-    def evaluate(
-        self,
-        x: Any,
-        y: Any = None,
-        *,
-        weighted: bool = False,
-        device: str = "auto",
-        threads: int | None = None,
-    ) -> dict[str, Any]:
-        """The scores of `plexa eval` by name. Those of one label or target are under "each".
-
-        With `weighted`, each row counts by the model's weight column.
-        """
-
-        def score(predictor: Predictor, data: Data) -> dict[str, Any]:
-            chosen = Predictor(predictor.model, device, threads, True) if weighted else predictor
-            return chosen.evaluate(data)
-
-        return self._ask(score, as_data(x, y, model=self._handle), device, threads)
 
     def stream(self) -> Stream:
         """Answers one sample at a time, and remembers them. It works on a copy of the model."""
@@ -361,89 +241,10 @@ class Model:
         return Model.from_bytes, (self.to_bytes(),)
 
     @property
-    def kind(self) -> str:
-        with self._guard.lock:
-            return self._info().kind.decode()
-
-    @property
-    def task(self) -> str | None:
-        with self._guard.lock:
-            return recipes.TASKS[self._info().task]
-
-    @property
-    def rule(self) -> str | None:
-        """That of the last fit. None before it, and for a kind that learns by no rule."""
-        with self._guard.lock:
-            trainer = self._info().trainer
-            return trainer.contents.rule.decode() if trainer else None
-
-    @property
-    def settings(self) -> dict[str, float | str | None]:
-        """The parameters of the kind, and those of the last fit's rule."""
-        with self._guard.lock:
-            info = self._info()
-            found = unpack(info, parameters_of("models", self.kind))
-            if info.trainer:
-                found |= unpack(info.trainer.contents, trainer_parameters(self.rule))
-            return found
-
-    @property
-    def inputs(self) -> list[Column]:
-        with self._guard.lock:
-            return columns_of(lib.plx_model_input, self._handle)
-
-    @property
-    def targets(self) -> list[Column]:
-        with self._guard.lock:
-            return columns_of(lib.plx_model_target, self._handle)
-
-    @property
-    def answers(self) -> list[Column]:
-        with self._guard.lock:
-            return columns_of(lib.plx_model_answer, self._handle)
-
-    @property
-    def classes(self) -> NDArray[Any] | None:
-        """A classifier's labels, in the order of its probabilities."""
-        is_classifier = self.task == "classification"
-        return typed_labels(self.targets[0].labels or ()) if is_classifier else None
-
-    @property
-    def progress(self) -> Progress:
-        """Where the last fit ended."""
-        with self._guard.lock:
-            return progress_of(self._info().progress.contents)
-
-    @property
-    def held_out(self) -> HeldOut | None:
-        """A tabular model's out-of-fold or validation score; None if it held no rows out."""
-        with self._guard.lock:
-            info = self._info()
-            if not info.metric:
-                return None
-            return HeldOut(info.metric.decode(), info.held_out_score, info.constant_score)
-
-    @property
-    def curve(self) -> NDArray[np.float32]:
-        """A row for each epoch: the training loss, and the validation loss or NaN."""
-        with self._guard.lock:
-            if self._guard.paused:
-                return self.copy().curve
-            info = self._info()
-            return copied(info.curve, info.progress.contents.epoch, 2).astype(np.float32)
-
-    @property
     def net(self) -> Network:
         """The model's own net, to read or to edit between fits."""
         with self._guard.lock:
             return Network._inside(self._handle, self._guard)
-
-    def __repr__(self) -> str:
-        counts = f"{len(self.inputs)} inputs, {self.progress.epoch} epochs"
-        return f"<plexa.Model: {self.kind}, {self.task}, {counts}>"
-
-    def _info(self) -> Any:
-        return lib.plx_model_describe(self._handle).contents
 
     def _stored(self) -> Stored:
         return Stored(self.to_bytes())
@@ -472,24 +273,6 @@ class Model:
             raise ValueError("sample_weight needs a model that was made with sample_weight too")
         return data
 
-    def _ask(self, question: Any, x: Any, device: str, threads: int | None) -> Any:
-        """As `exclusive`, but spelled out for speed. A fit's callback asks a copy."""
-        guard = self._guard
-        with guard.lock:
-            if guard.busy:
-                if guard.paused:
-                    return self.copy()._ask(question, x, device, threads)
-                raise RuntimeError(BUSY)
-            try:
-                guard.busy = True
-                predictor = guard.predictors.get((device, threads))
-                if predictor is None:
-                    predictor = Predictor(self._handle, device, threads)
-                    guard.predictors[device, threads] = predictor
-                return question(predictor, x)
-            finally:
-                guard.busy = False
-
 
 def _make(data: Data | None, options: Any, start: object) -> tuple[Handle, Guard]:
     table = None if data is None else data._handle
@@ -508,41 +291,3 @@ def load(path: Path) -> Model:
     model._handle = Handle("model").create(lib.plx_model_load, path_of(path))
     model._guard, model._has_weights = Guard(), None
     return model
-
-
-_FIT_OPTIONS = set(inspect.signature(Model.fit).parameters) - {"seed"}
-
-
-def train(
-    x: Any,
-    y: Any = None,
-    *,
-    kind: str | None = None,
-    settings: Settings | None = None,
-    sample_weight: Any = None,
-    **options: Any,
-) -> Model:
-    """Makes a model and fits it, as `plexa train` does. It takes the options of `Model` and of
-    `Model.fit`, and `settings` may name parameters of both the kind and the rule.
-
-    A table gets a tabular model, unless the options name one net's shape or optimizer.
-    """
-    if not isinstance(settings, Mapping | None):
-        raise ValueError(f"settings is {settings!r}, but must be a dict")
-    started, data = monotonic(), as_data(x, y, sample_weight)
-    fitting = {name: options.pop(name) for name in _FIT_OPTIONS & set(options)}
-    known = {*inspect.signature(Model).parameters, *_FIT_OPTIONS}
-    for name in sorted(set(options) - known):
-        names = texts("option", sorted(known))
-        near = lib.plx_nearest_name(name.encode(), names, len(known))
-        hint = f"; did you mean {near.decode()}?" if near else ""
-        raise TypeError(f"train() got an unexpected keyword argument {name!r}{hint}")
-    options["loss"] = fitting.get("loss")
-    if kind is None and options.get("start") is None:
-        kind = default_kind(data, settings, options | fitting)
-    own, of_rule = parameters_of("models", kind), dict(settings or {})
-    of_kind = {name: of_rule.pop(name) for name in list(of_rule) if name in own}
-    model = Model(data, kind=kind, settings=of_kind, **options)
-    if limit := recipes.seconds_of(fitting.get("time")):
-        fitting["time"] = max(limit - (monotonic() - started), 1e-6)
-    return model.fit(data, settings=of_rule, **fitting)

@@ -13,6 +13,7 @@ from . import _structs as c
 from ._api import lib
 from ._arguments import (
     Floats,
+    at,
     choice,
     floats,
     maybe_text,
@@ -78,8 +79,8 @@ def _is_run(units: NDArray[np.uint32]) -> bool:
 
 
 def _span(units: NDArray[np.uint32], width: int | None) -> Any:
-    first, listed = (units[0], None) if _is_run(units) else (0, units.ctypes.data)
-    return c.Span(first, len(units), positive("a width", width), listed)
+    first, listed = (units[0], None) if _is_run(units) else (0, at(units))
+    return c.UnitSpan(first, len(units), positive("a width", width), listed)
 
 
 def _fill(spec: Any, unit: Unit) -> Any:
@@ -319,17 +320,8 @@ class Network:
 
         For a recurrent rule, `starts` tells whether each pattern begins a new sequence.
         """
-        rule = recipes.either(optimizer=optimizer, rule=None if rule == "adam" else rule) or rule
-        batch = recipes.either(batch_size=batch_size, batch=batch)
-        settings = recipes.with_shortcuts(
-            settings,
-            rate=recipes.either(learning_rate=learning_rate, lr=lr),
-            weight_decay=weight_decay,
-            dropout=dropout,
-            schedule=schedule,
-            warmup=warmup,
-            clip=clip,
-        )
+        given = locals() | {"rule": None if optimizer and rule == "adam" else rule}
+        rule, batch, settings = recipes.learning(given)
         sparse = sparse_rows(inputs, self.n_inputs)
         rows = (
             np.empty((sparse.count, 0), np.float32)
@@ -343,10 +335,10 @@ class Network:
             count=len(rows),
             n_inputs=self.n_inputs,
             n_outputs=wanted.shape[1],
-            inputs=None if sparse else rows.ctypes.data,
+            inputs=None if sparse else at(rows),
             sparse=ctypes.pointer(sparse) if sparse else None,
-            targets=wanted.ctypes.data,
-            starts=None if marks is None else marks.ctypes.data,
+            targets=at(wanted),
+            starts=at(marks),
         )
         patterns = Handle("patterns", rows, sparse, wanted, marks).create(
             lib.plx_patterns_create, byref(spec)

@@ -66,10 +66,11 @@ def run_watched(
     """Calls a function that trains under `options`, and then raises whatever stopped it."""
     if callback is not None and not callable(callback):
         raise ValueError(f"callback is {callback!r}, but must be a function")
-    watch, raised = c.Watch(every_epoch=callback is not None), list[BaseException]()
+    watch, raised = c.PythonWatch(every_epoch=callback is not None), list[BaseException]()
     steps = _steps(watch, guard, messages, callback, raised)
     next(steps)
-    watch.wake = c.Wake(steps.__next__)
+    wake = ctypes.CFUNCTYPE(None)(steps.__next__)
+    watch.wake = address(wake)
     options.progress, options.context = address(lib.plx_python_progress), ctypes.addressof(watch)
     try:
         call(function, *arguments)

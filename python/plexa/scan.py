@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _structs as c
 from ._api import lib
-from ._arguments import Floats, floats, maybe_text, real, seed_of, text, threads_of, whole
+from ._arguments import Floats, at, floats, maybe_text, real, seed_of, text, threads_of, whole
 from ._calls import Guard, Handle, Messages, call, exclusive
 from ._recipes import patch_of
 from .data import Data
@@ -100,7 +100,7 @@ class Bank:
             job.height = whole("the region's height", height, patch_height, 1_000_000)
             shape = job.height - patch_height + 1, job.width - patch_width + 1
             maps.append(np.empty(shape, np.float32))
-            job.map = maps[-1].ctypes.data
+            job.map = at(maps[-1])
         call(lib.plx_bank_scan, self._handle, byref(view), jobs, len(jobs))
         return maps
 

@@ -13,12 +13,13 @@ IN_ARRAYS = {"plx_curve_point", "plx_metric", "plx_parameter", "plx_setting"}
 spell = c_generator.CGenerator().visit
 
 
-def preprocess(include, *flags):
+def preprocess(include, *flags, more=()):
     """The system's headers are left empty, so that its types keep their names."""
     with tempfile.TemporaryDirectory() as system:
         for name in "stdbool.h", "stddef.h", "stdint.h", "stdio.h":
             Path(system, name).touch()
-        headers = "".join(f'#include "{path}"\n' for path in sorted(include.glob("plexa/*.h")))
+        paths = [*sorted(include.glob("plexa/*.h")), *more]
+        headers = "".join(f'#include "{path}"\n' for path in paths)
         call = [os.environ.get("CC", "cc"), "-E", "-P", "-nostdinc", "-D__attribute__(x)=", *flags]
         call += [f"-I{system}", f"-I{include}", "-x", "c", "-"]
         return subprocess.check_output(call, input=headers, text=True)
@@ -51,11 +52,15 @@ def struct_lines(name, struct, is_handed_out):
         yield f"struct {name} never grows past {len(struct.decls)} fields"
 
 
-def declared(include):
+def parse(include, *more):
     prelude = "".join(f"typedef int {name};" for name in SYSTEM_TYPES.split())
-    tree = c_parser.CParser().parse(prelude + preprocess(include))
+    tree = c_parser.CParser().parse(prelude + preprocess(include, more=more))
     drop_parameter_names(tree)
-    nodes = tree.ext[len(SYSTEM_TYPES.split()) :]
+    return tree.ext[len(SYSTEM_TYPES.split()) :]
+
+
+def declared(include):
+    nodes = parse(include)
     texts = [" ".join(spell(node).removeprefix("extern ").split()) for node in nodes]
     # The library owns what it returns, or passes to a callback, so it may add fields to that.
     owned = r"^const (\w+) \*|const (\w+) \*\*|\)\(void \*, (?:const )?(\w+) \*"

@@ -4,6 +4,7 @@ import os
 import shutil
 
 import c_names
+import declarations
 import pytest
 from promise import PARTS, ROOT, in_order, promised
 
@@ -24,6 +25,11 @@ def test_the_interface_is_as_promised(part):
     assert promised(part)
     if message := complaints(promised(part), set(PARTS[part]())):
         pytest.fail(message, pytrace=False)
+
+
+def test_python_declares_what_the_headers_do():
+    stale = [path.name for path, text in declarations.files().items() if path.read_text() != text]
+    assert not stale, "run `make promise`"
 
 
 def test_the_library_exports_just_what_the_headers_declare():

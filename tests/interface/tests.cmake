@@ -11,6 +11,7 @@ add_test(NAME interface COMMAND ${PLEXA_PYTHON} -B -m pytest -q -rs -p no:cachep
                                 ${CMAKE_CURRENT_LIST_DIR})
 set_property(TEST interface PROPERTY ENVIRONMENT ${built})
 
-add_custom_target(promise VERBATIM COMMAND ${CMAKE_COMMAND} -E env ${built} ${PLEXA_PYTHON} -B
-                                           ${CMAKE_CURRENT_LIST_DIR}/promise.py)
+set(run ${CMAKE_COMMAND} -E env ${built} ${PLEXA_PYTHON} -B)
+add_custom_target(promise VERBATIM COMMAND ${run} ${CMAKE_CURRENT_LIST_DIR}/declarations.py
+                                   COMMAND ${run} ${CMAKE_CURRENT_LIST_DIR}/promise.py)
 add_dependencies(promise plexa_command plexa plexa_python)

@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._arguments import Doubles
 from .._columns import Cells
 from ..data import Data
-from ..model import Model, train
+from ..model import Model
+from ..training import train
 
 _CHECKS = {"dtype": [np.float64, np.float32], "order": "C"}
 

@@ -1,0 +1,113 @@
+"""What a model says about itself."""
+
+from ctypes import POINTER, c_float, cast
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _recipes as recipes
+from ._answers import Column, columns_of, typed_labels
+from ._api import lib
+from ._arguments import copied
+from ._calls import Guard, Handle
+from ._catalog import parameters_of, trainer_parameters, unpack
+from .progress import Progress, progress_of
+
+
+class HeldOut(NamedTuple):
+    """A score on rows that were not learned from, beside that of the best constant."""
+
+    metric: str
+    score: float
+    constant: float
+
+
+class Described:
+    """The part of `Model` that only reads."""
+
+    _handle: Handle
+    _guard: Guard
+
+    def copy(self) -> Any:
+        raise NotImplementedError
+
+    @property
+    def kind(self) -> str:
+        with self._guard.lock:
+            return self._info().kind.decode()
+
+    @property
+    def task(self) -> str | None:
+        with self._guard.lock:
+            return recipes.TASKS[self._info().task]
+
+    @property
+    def rule(self) -> str | None:
+        """That of the last fit. None before it, and for a kind that learns by no rule."""
+        with self._guard.lock:
+            trainer = self._info().trainer
+            return trainer.contents.rule.decode() if trainer else None
+
+    @property
+    def settings(self) -> dict[str, float | str | None]:
+        """The parameters of the kind, and those of the last fit's rule."""
+        with self._guard.lock:
+            info = self._info()
+            found = unpack(info, parameters_of("models", self.kind))
+            if info.trainer:
+                found |= unpack(info.trainer.contents, trainer_parameters(self.rule))
+            return found
+
+    @property
+    def inputs(self) -> list[Column]:
+        with self._guard.lock:
+            return columns_of(lib.plx_model_input, self._handle)
+
+    @property
+    def targets(self) -> list[Column]:
+        with self._guard.lock:
+            return columns_of(lib.plx_model_target, self._handle)
+
+    @property
+    def answers(self) -> list[Column]:
+        with self._guard.lock:
+            return columns_of(lib.plx_model_answer, self._handle)
+
+    @property
+    def classes(self) -> NDArray[Any] | None:
+        """A classifier's labels, in the order of its probabilities."""
+        is_classifier = self.task == "classification"
+        return typed_labels(self.targets[0].labels or ()) if is_classifier else None
+
+    @property
+    def progress(self) -> Progress:
+        """Where the last fit ended."""
+        with self._guard.lock:
+            return progress_of(self._info().progress.contents)
+
+    @property
+    def held_out(self) -> HeldOut | None:
+        """A tabular model's out-of-fold or validation score; None if it held no rows out."""
+        with self._guard.lock:
+            info = self._info()
+            if not info.metric:
+                return None
+            return HeldOut(info.metric.decode(), info.held_out_score, info.constant_score)
+
+    @property
+    def curve(self) -> NDArray[np.float32]:
+        """A row for each epoch: the training loss, and the validation loss or NaN."""
+        with self._guard.lock:
+            if self._guard.paused:
+                return self.copy().curve
+            info = self._info()
+            points = cast(info.curve, POINTER(c_float))
+            return copied(points, info.progress.contents.epoch, 2).astype(np.float32)
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.inputs)} inputs, {self.progress.epoch} epochs"
+        return f"<plexa.Model: {self.kind}, {self.task}, {counts}>"
+
+    def _info(self) -> Any:
+        return lib.plx_model_describe(self._handle).contents
