@@ -11,6 +11,7 @@ static const char *extensions_for(const char *format, const char *path) {
                                           "snns2c", "dot",  "csv",  NULL};
     static const char *const extensions[] = {".plx", ".net .pat", ".fann .net .data", ".c",
                                              ".c",   ".dot",      ".csv .data"};
+    if (format && !strcmp(format, "arduino")) return NULL;
     if (!format) return strrchr(path, '.');
     int place = place_of_word(format, formats);
     return place < 0 ? NULL : extensions[place];
@@ -19,11 +20,13 @@ static const char *extensions_for(const char *format, const char *path) {
 int convert_main(int argc, char **argv) {
     plx_data_options reading = {.struct_size = sizeof reading, .listener = console};
     plx_export_options writing = {.struct_size = sizeof writing, .listener = console};
-    const char *format = NULL;
+    const char *format = NULL, *test_path = NULL;
     option_spec options[] = {
         HEADING("writing"),
         OPTION("to", "FORMAT", parse_text, &format, "the default follows from OUT's extension"),
         OPTION("name", "NAME", parse_text, &writing.name, "what the file calls the model"),
+        OPTION("test-rows", "FILE", parse_text, &test_path,
+               "for C: store its first rows and their answers in NAME_self_test"),
         OPTION("target", "COLUMNS", parse_text, &writing.target, "for data: what is to be learned"),
         OPTION("ignore", "COLUMNS", parse_text, &writing.ignore, "for patterns: leave these out"),
         OPTION("keep", "COLUMNS", parse_text, &writing.keep,
@@ -32,7 +35,8 @@ int convert_main(int argc, char **argv) {
         {0}};
     verb_spec verb = {"IN OUT", 2,
                       "Writes a model or data in another format, and says what that loses.\n"
-                      "Models: plexa (.plx), snns (.net), fann (.fann), c (.c), dot (.dot).\n"
+                      "Models: plexa (.plx), snns (.net), fann (.fann), c (.c), dot (.dot),\n"
+                      "arduino (a folder).\n"
                       "Data: csv (.csv), snns (.pat), fann (.data).",
                       "plexa convert penguins.plx penguins.c", options};
     int status;
@@ -40,13 +44,20 @@ int convert_main(int argc, char **argv) {
     if (!operands) return status;
 
     plx_model *model = NULL;
-    plx_data *data = NULL;
+    plx_data *data = NULL, *test_rows = NULL;
     plx_error err;
     plx_status done = guard_output(operands[1], extensions_for(format, operands[1]), &err);
     if (done == PLX_OK) done = open_model_or_data(&model, &data, operands[0], &reading, &err);
-    if (model) done = plx_model_export(model, operands[1], format, &writing, &err);
-    if (data) done = plx_data_export(data, operands[1], format, &writing, &err);
+    if (done == PLX_OK && test_path) {
+        reading.model = model;
+        done = open_data(&test_rows, test_path, &reading, &err);
+        writing.test_rows = test_rows;
+    }
+    if (done == PLX_OK && model)
+        done = plx_model_export(model, operands[1], format, &writing, &err);
+    if (done == PLX_OK && data) done = plx_data_export(data, operands[1], format, &writing, &err);
     plx_model_destroy(model);
     plx_data_destroy(data);
+    plx_data_destroy(test_rows);
     return exit_status(done, &err);
 }

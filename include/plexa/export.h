@@ -12,6 +12,8 @@ typedef struct plx_export_options {
     const char *target; /* for data: its target columns; the default is the data's own */
     const char *ignore, *keep; /* for patterns: as in plx_model_options */
     plx_listener listener;     /* is warned of each thing that the file cannot hold */
+    /* For "c" and "arduino": up to 8 of these rows go into NAME_self_test, with their answers. */
+    const plx_data *test_rows;
 } plx_export_options;
 
 /* `format` is a name such as "plexa" or "snns"; with NULL the path's extension tells it. A model

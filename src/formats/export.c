@@ -31,6 +31,7 @@ static const writer writers[] = {
     {"fann", ".fann", plx_write_fann_net, NULL},
     {"fann", ".data", NULL, plx_write_fann_data},
     {"c", ".c", plx_write_c, NULL},
+    {"arduino", "", plx_write_arduino, NULL},
     {"snns2c", "", plx_write_snns2c, NULL},
     {"dot", ".dot", plx_write_dot, NULL},
     {"csv", ".csv", NULL, plx_write_csv},
@@ -80,8 +81,12 @@ static plx_status export(const plx_model *model, const plx_data *data, const cha
     PLX_TRY(plx_options_read(&options, given, err));
     PLX_TRY(find_writer(&row, model != NULL, path, format, err));
     if (model && row->model != write_plx) PLX_TRY(plx_net_check_whole(model->net, err));
+    bool is_c = row->model == plx_write_c || row->model == plx_write_arduino;
+    if (options.test_rows && !(model && is_c))
+        return plx_fail(err, PLX_ERR_ARGUMENT, "the format %s has no place for a test vector",
+                        row->name);
     if (model && model->kind->check_export)
-        PLX_TRY(model->kind->check_export(model, row->name, err));
+        PLX_TRY(model->kind->check_export(model, is_c ? "c" : row->name, err));
     bool has_nets_alone = row->model == plx_write_snns_model || row->model == plx_write_fann_net;
     if (has_nets_alone && model) {
         const plx_pipeline *columns = model->pipeline;

@@ -46,11 +46,11 @@ static void write_forms(FILE *out, const char *text, const char *blank) {
     fputc('}', out);
 }
 
-static void write_letters(FILE *out, unsigned char *used, bool has_text) {
+static void write_letters(FILE *out, unsigned char *used) {
     fputs("/* A letter or a word: as it is, decomposed, and without case. */\n"
           "static const char *const plx_letters[][3] = {\n",
           out);
-    for (utf8proc_int32_t letter = 128; has_text && letter < N_LETTERS; letter++) {
+    for (utf8proc_int32_t letter = 128; letter < N_LETTERS; letter++) {
         char text[5] = "";
         plx_text_buffer buffer;
         utf8proc_encode_char(letter, (utf8proc_uint8_t *)text);
@@ -73,8 +73,8 @@ static void write_category(FILE *out, const plx_field *field, size_t place) {
                       (plx_truth_of(field->categories[0]) + plx_truth_of(field->categories[1])) % 2;
     fputs("    {", out);
     write_forms(out, word, "");
-    fprintf(out, ", %d, %d, %s, %zu},\n", is_boolean ? truth % 2 : -1, is_number,
-            plx_c_double(is_number ? value : 0).text, plx_unit_of_category(field, place));
+    fprintf(out, ", %d, %d, %s},\n", is_boolean ? truth % 2 : -1, is_number,
+            plx_c_double(is_number ? value : 0).text);
 }
 
 static void write_words(FILE *out, const char *name, const char *const *words, size_t count,
@@ -87,7 +87,19 @@ static void write_words(FILE *out, const char *name, const char *const *words, s
     plx_c_list_close(&list);
 }
 
-static const char matching[] =
+static const char find_number[] =
+    "\n/* A category's place, or -1 if it is unseen, or -2 if the cell is missing. */\n"
+    "static long plx_find_number(const struct plx_word *words, long count, double number) {\n"
+    "    long found = -1, n_found = 0;\n"
+    "    if (plx_is_missing(number)) return -2;\n"
+    "    for (long i = 0; i < count; i++)\n"
+    "        if (words[i].is_number ? words[i].number == number\n"
+    "                               : words[i].truth >= 0 && words[i].truth == number)\n"
+    "            found = i, n_found++;\n"
+    "    return n_found == 1 ? found : -1;\n"
+    "}\n";
+
+static const char find_text[] =
     "\n/* Whether the text spells the key: exactly, decomposed or without case, by `form`. */\n"
     "static int plx_spells(const char *text, const char *key, int form) {\n"
     "    const char *start = key;\n"
@@ -126,21 +138,6 @@ static const char matching[] =
     "    *number = digits / divisor;\n"
     "    return !*text && n_digits && n_digits < 16 && n_points < 2;\n"
     "}\n\n"
-    "static int plx_is_missing(double number) {\n"
-    "    for (int i = 0; i < plx_n_marks; i++)\n"
-    "        if (number == plx_marks[i]) return 1;\n"
-    "    return isnan(number) != 0;\n"
-    "}\n\n"
-    "/* These give a category's place, or -1 if it is unseen, or -2 if the cell is missing. */\n"
-    "static long plx_find_number(const struct plx_word *words, long count, double number) {\n"
-    "    long found = -1, n_found = 0;\n"
-    "    if (plx_is_missing(number)) return -2;\n"
-    "    for (long i = 0; i < count; i++)\n"
-    "        if (words[i].is_number ? words[i].number == number\n"
-    "                               : words[i].truth >= 0 && words[i].truth == number)\n"
-    "            found = i, n_found++;\n"
-    "    return n_found == 1 ? found : -1;\n"
-    "}\n\n"
     "static long plx_find_text(const struct plx_word *words, long count, const char *text) {\n"
     "    double number;\n"
     "    if (!text) return -2;\n"
@@ -160,11 +157,10 @@ static const char matching[] =
 void plx_c_write_categories(FILE *out, const plx_pipeline *pipeline) {
     static const char *const marks[] = {"", PLX_MISSING_MARKS}, *const truths[] = {PLX_TRUTH_WORDS};
     static const char *const number_marks[] = {PLX_NUMBER_MARKS, PLX_DASHES};
-    const plx_notation *notation = &pipeline->notation;
     unsigned char used[N_LETTERS / 8] = {0};
     bool has_text = false;
     fputs("static const struct plx_word {\n    const char *forms[3];\n    int truth, is_number;\n"
-          "    double number;\n    long unit;\n} plx_words[] = {\n",
+          "    double number;\n} plx_words[] = {\n",
           out);
     for (const plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features;
          f++) {
@@ -175,16 +171,20 @@ void plx_c_write_categories(FILE *out, const plx_pipeline *pipeline) {
             write_category(out, f, i);
         }
     }
-    fputs("    {{0, 0, 0}, -1, 0, 0.0, 0}};\n", out);
-    write_letters(out, used, has_text);
-    write_words(out, "plx_missing", marks, PLX_COUNT_OF(marks), notation);
+    fputs("};\n", out);
+    fputs(find_number, out);
+    if (!has_text) return;
+    write_letters(out, used);
+    write_words(out, "plx_missing", marks, PLX_COUNT_OF(marks), &pipeline->notation);
     write_words(out, "plx_number_marks", number_marks, PLX_COUNT_OF(number_marks), NULL);
     write_words(out, "plx_truths", truths, PLX_COUNT_OF(truths), NULL);
-    plx_c_list list = plx_c_list_open(out, "static const double plx_marks[]");
-    for (size_t i = 0; i < notation->n_mark_values; i++) {
-        fputs(plx_c_double(notation->mark_values[i]).text, plx_c_item(&list));
+    fputs(find_text, out);
+}
+
+void plx_c_list_categories(FILE *out, const plx_field *field, bool by_unit) {
+    for (size_t i = 0; i < field->n_categories; i++) {
+        fprintf(out, " *     %4zu for ", by_unit ? plx_unit_of_category(field, i) : i);
+        plx_c_write_string(out, field->categories[i]);
+        fputc('\n', out);
     }
-    plx_c_list_close(&list);
-    fprintf(out, "static const int plx_n_marks = %zu;\n", notation->n_mark_values);
-    fputs(matching, out);
 }

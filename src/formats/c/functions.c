@@ -59,7 +59,7 @@ static void find_used(const plx_operations *net, const char *kind, const formula
                       bool *is_used, size_t count) {
     const plx_operation *op;
     for (size_t n = 0; (op = plx_operations_at(net, n)); n++)
-        for (size_t i = 0; !strcmp(op->kind, kind) && i < count; i++)
+        for (size_t i = 0; plx_c_is(op, kind) && !plx_c_is_idle(op) && i < count; i++)
             is_used[i] |= !strcmp(op->function, table[i].name);
 }
 

@@ -3,12 +3,6 @@
 
 #include "formats/c/source.h"
 
-static void write_floats(FILE *out, const char *name, const float *values, size_t count) {
-    plx_c_list list = plx_c_list_open(out, "static const float %s[]", name);
-    for (size_t i = 0; i < count; i++) fputs(plx_c_float(values[i]).text, plx_c_item(&list));
-    plx_c_list_close(&list);
-}
-
 static void write_normalisation(FILE *out, const plx_projection_info *stage) {
     fprintf(out,
             "    double mean = 0.0, squares = 0.0, factor = 0.0;\n"
@@ -28,8 +22,8 @@ void plx_c_write_projection(FILE *out, const plx_pipeline *pipeline) {
     const plx_projection_info *stage = &pipeline->projection->info;
     fprintf(out, "\nenum { plx_values_in = %zu };\n", stage->n_values);
     if (stage->matrix) {
-        write_floats(out, "plx_map", stage->matrix, stage->n_components * stage->n_values);
-        write_floats(out, "plx_map_mean", stage->mean, stage->n_values);
+        plx_c_write_floats(out, "map", stage->matrix, stage->n_components * stage->n_values);
+        plx_c_write_floats(out, "map_mean", stage->mean, stage->n_values);
     }
     fputs("\nstatic void plx_project(float *x, float *inputs) {\n", out);
     if (stage->normalisation) write_normalisation(out, stage);

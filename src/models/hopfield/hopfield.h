@@ -58,6 +58,9 @@ plx_status plx_hopfield_begin(plx_hopfield **out, size_t n_units, size_t n_patte
 plx_status plx_hopfield_store(plx_hopfield *net, plx_storage storage, plx_error *err);
 void plx_hopfield_finish(plx_hopfield *net);
 
+/* recall.c: the order of asynchronous updates. */
+void plx_hopfield_draw_order(uint32_t *order, size_t count, uint64_t seed);
+
 /* fields.c */
 void plx_band_start(const plx_hopfield *net, plx_band *band, size_t number, size_t n_bands);
 void plx_band_follow(const plx_hopfield *net, plx_band *band, const uint64_t *state);

@@ -113,6 +113,12 @@ static plx_status infer_in_bands(const recall_job *job, size_t cue, plx_error *e
     return PLX_OK;
 }
 
+void plx_hopfield_draw_order(uint32_t *order, size_t count, uint64_t seed) {
+    plx_random random = plx_random_start(seed, PLX_DRAW_RECALL, 0);
+    for (uint32_t u = 0; u < count; u++) order[u] = u;
+    plx_random_shuffle(&random, order, count);
+}
+
 plx_status plx_hopfield_recall(plx_hopfield *net, float *states, size_t count,
                                const plx_recall_options *given, plx_recall_result *results,
                                plx_error *err) {
@@ -121,11 +127,8 @@ plx_status plx_hopfield_recall(plx_hopfield *net, float *states, size_t count,
     if (!(job.options.change >= 0))
         return plx_fail(err, PLX_ERR_ARGUMENT, "change must be 0 or more");
     if (!job.options.steps) job.options.steps = DEFAULT_STEPS;
-    if (job.options.asynchronous) {
-        plx_random random = plx_random_start(job.options.seed, PLX_DRAW_RECALL, 0);
-        for (uint32_t u = 0; u < net->n_units; u++) net->order[u] = u;
-        plx_random_shuffle(&random, net->order, net->n_units);
-    }
+    if (job.options.asynchronous)
+        plx_hopfield_draw_order(net->order, net->n_units, job.options.seed);
     plx_status status = PLX_OK;
     plx_float_mode callers = plx_flush_denormals();
     if (net->flow && !job.options.asynchronous &&

@@ -346,7 +346,7 @@ static plx_status run(plx_predictor *predictor, size_t count, double *answers, p
 
 static plx_status check_export(const plx_model *model, const char *format, plx_error *err) {
     (void)model;
-    if (!strcmp(format, "plexa") || !strcmp(format, "dot")) return PLX_OK;
+    if (!strcmp(format, "plexa") || !strcmp(format, "c") || !strcmp(format, "dot")) return PLX_OK;
     return plx_fail(err, PLX_ERR_UNSUPPORTED, "an ensemble cannot be written as %s", format);
 }
 

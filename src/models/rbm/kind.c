@@ -118,7 +118,7 @@ plx_status plx_rbm_check_model(const plx_model *model, plx_error *err) {
 
 static plx_status check_export(const plx_model *model, const char *format, plx_error *err) {
     (void)model;
-    if (!strcmp(format, "plexa") || !strcmp(format, "dot")) return PLX_OK;
+    if (!strcmp(format, "plexa") || !strcmp(format, "c") || !strcmp(format, "dot")) return PLX_OK;
     return plx_fail(err, PLX_ERR_UNSUPPORTED,
                     "an rbm cannot be written as %s; train an mlp from it, and export that",
                     format);

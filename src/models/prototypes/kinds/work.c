@@ -122,7 +122,8 @@ plx_status plx_family_check(const plx_model *model, plx_error *err) {
 plx_status plx_family_check_export(const plx_model *model, const char *format, plx_error *err) {
     const plx_family *family = plx_family_of(model);
     const char *lack = "its search for a winner";
-    if (!strcmp(format, "plexa") || !strcmp(format, "dot") || family->is_feed_forward)
+    if (!strcmp(format, "plexa") || !strcmp(format, "c") || !strcmp(format, "dot") ||
+        family->is_feed_forward)
         return PLX_OK;
     if (!strcmp(format, "snns")) lack = family->snns_lacks ? family->snns_lacks(model) : NULL;
     if (!lack) return PLX_OK;
