@@ -162,7 +162,7 @@ def test_a_message_names_the_cause(plexa, flags, status, words):
 def test_what_a_model_cannot_become_is_refused(plexa):
     flags = table_for("cpn", "x.csv")[2]
     plexa(f"train x.csv {flags} -o m.plx")
-    assert "search for a winner" in plexa("convert m.plx m.c", status=1).stderr
+    assert "search for a winner" in plexa("convert m.plx m.fann", status=1).stderr
     assert "metric=product" in plexa("convert m.plx m.net", status=1).stderr
     assert "settled" in plexa("train x.csv --from m.plx --set units=3 -o n.plx", status=2).stderr
 

@@ -15,7 +15,7 @@ typedef struct encoder {
 /* Past this many deviations from 0, rounding to float costs a thousandth of one. */
 double plx_c_origin(double center, double scale, bool is_date) {
     if (is_date) return floor(center / WEEK) * WEEK;
-    if (!(fabs(center * scale) > 0x1p14)) return 0;
+    if (isinf(scale) || !(fabs(center * scale) > 0x1p14)) return 0;
     double step = pow(10, ceil(-log10(fabs(scale))));
     return round(center / step) * step;
 }
