@@ -717,6 +717,7 @@ class ExportOptions(Sized):
         ("ignore", t.c_char_p),
         ("keep", t.c_char_p),
         ("listener", Listener),
+        ("test_rows", t.c_void_p),
     ]
 
 
