@@ -37,6 +37,8 @@ typedef struct plx_model_options {
     /* A column, such as a patient's id, whose equal cells stay together in every fold and share
      * that is held out. It is no input. */
     const char *group;
+    const char *date;   /* for rows in time order: the column of dates, or of a running number */
+    const char *future; /* for the kind "forecast": the inputs that are known in advance */
 } plx_model_options;
 
 /* An untrained model that suits the data. The listener hears what was picked. */

@@ -21,6 +21,10 @@
  *   "activate"     y[t] = function(y[t], bias weights[t]); once for each of `steps`
  *   "softmax"      y = softmax(y + weights)
  *   "normalise"    y = function(y + weights), such as "layer_norm"
+ *   "lstm", "gru"  n_to cells take one step, by PyTorch's equations. From v[to] on lie six blocks
+ *                  of n_to: the gates' sums (i, f, g, o; or r, z, h_n, x_n), whose biases are the
+ *                  weights; an unused one; and the output. It updates the state at v[from]: h, and
+ *                  for an LSTM then c
  *   "window"       y[t] *= exp(-the sum of ((v[sources[n]] - weights[2n]) / weights[2n + 1])^2)
  *   "emit"         y[t] = function(y[t])
  *   "output"       the outputs are v[sources[t]]; it writes no y, and v has n_from values

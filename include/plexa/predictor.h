@@ -17,6 +17,9 @@ typedef struct plx_predictor_options {
     /* For a tabular regression: a level such as 0.9. Each row's n_answers are then followed by a
      * lower and an upper bound for each target, which hold it in that share of new rows. */
     double interval;
+    /* For a model of sequences: the date from which on its forecasts are scored. Without dates it
+     * is the number of a row within each sequence, from 1. */
+    const char *since;
 } plx_predictor_options;
 
 PLX_API plx_status plx_predictor_create(plx_predictor **out, const plx_model *model,

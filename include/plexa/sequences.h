@@ -9,7 +9,9 @@ typedef enum plx_sequence_shape {
     PLX_ELMAN = 0,  /* each hidden layer reads context units that hold its last values */
     PLX_JORDAN = 1, /* the first hidden layer reads context units that hold the outputs */
     PLX_RNN = 2,    /* one hidden layer that reads itself; outputs also read the inputs */
-    PLX_TDNN = 3    /* a layer's units read a few steps of the layer below, alike */
+    PLX_TDNN = 3,   /* a layer's units read a few steps of the layer below, alike */
+    PLX_GRU = 4,    /* layers of gated cells, which have their own activations */
+    PLX_LSTM = 5
 } plx_sequence_shape;
 
 typedef struct plx_sequence_spec {

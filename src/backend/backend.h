@@ -8,6 +8,8 @@
 #include "plan/plan.h"
 #include "runtime/pool.h"
 
+enum { PLX_MAX_TRACKS = 256 }; /* in one call: see tracks.h */
+
 typedef struct plx_timing {
     plx_recurrence recurrence;
     size_t depth;
@@ -64,7 +66,7 @@ typedef struct plx_frame {
     float *values, *derivatives,
         *deltas;                    /* the first row's; the last two are NULL unless it learns */
     float *head_deltas;             /* by row and output, where the head is not plain */
-    const float *state;             /* for PLX_OP_STATE */
+    float *state;                   /* by row, for PLX_OP_STATE and PLX_OP_CELL */
     const plx_objective *objective; /* NULL for inference */
     const plx_step *step;           /* spends each gradient; NULL lets them accumulate */
 } plx_frame;
@@ -101,6 +103,8 @@ typedef struct plx_backend_ops {
 
     /* Runs a part of its plan on the caller's frame. Only a device that can has recurrent nets. */
     void (*run)(plx_backend *self, const plx_op *ops, size_t count, const plx_frame *frame);
+    /* For a plan with `steps`: copies the tracks' states in before a call, or out after it. */
+    void (*exchange_states)(plx_backend *self, float *states, size_t n_tracks, bool is_inward);
 } plx_backend_ops;
 
 struct plx_backend {

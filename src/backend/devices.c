@@ -5,7 +5,9 @@
 
 #include "backend/gpu/driver.h"
 #include "backend/time.h"
+#include "backend/tracks.h"
 #include "core/error.h"
+#include "graph/cells.h"
 #include "kernels/cpu/net.h"
 
 const plx_device plx_device_auto = {
@@ -117,6 +119,7 @@ static bool are_alike(const plx_plan_options *a, const plx_plan_options *b) {
 plx_status plx_backend_plan(plx_plan *plan, const plx_backend_setup *setup,
                             plx_plan_options options, plx_error *err) {
     options.recurrence = setup->timing.recurrence;
+    options.steps = setup->timing.depth;
     options.learns = setup->weights;
     options.n_sparse = setup->n_sparse;
     options.drops = setup->drops;
@@ -140,12 +143,16 @@ static plx_status create_on(plx_backend **out, const plx_device *device,
         return plx_fail(err, PLX_ERR_UNSUPPORTED,
                         "a net is split over ranks on the cpu only; for %s, give a grid of copies",
                         name);
-    if (setup->timing.recurrence && !device->runs_frames)
+    bool has_cells = setup->timing.recurrence == PLX_UNFOLDED && plx_cells_match(setup->net, NULL);
+    if (setup->timing.recurrence && !device->runs_frames && !(has_cells && device->driver))
         return plx_fail(err, PLX_ERR_UNSUPPORTED,
-                        "the %s device cannot run recurrent nets; the cpu can", name);
+                        "the %s device cannot run recurrent nets of this shape; the cpu can", name);
+    if (has_cells && setup->drops)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "gated cells take no dropout; try weight decay");
     PLX_TRY(device->driver ? plx_gpu_backend_create(out, name, setup, err)
                            : device->create(out, setup, err));
-    if (setup->timing.recurrence) PLX_TRY(plx_time_wrap(out, setup, err));
+    if (setup->timing.recurrence && !(*out)->plan->steps) PLX_TRY(plx_time_wrap(out, setup, err));
+    if (has_cells) PLX_TRY(plx_tracks_wrap(out, setup, err));
     (*out)->ops->load(*out);
     return PLX_OK;
 }

@@ -3,6 +3,7 @@
 #include "backend/time.h"
 
 #include "backend/carry.h"
+#include "backend/tracks.h"
 #include "core/error.h"
 
 typedef struct unrolled {
@@ -75,7 +76,7 @@ static float *carried_values(const unrolled *self, const plx_frame *frame) {
     const float *targets = forces ? plx_row_targets(frame->rows, row, self->targets) : NULL;
     for (size_t k = 0; targets && k < plan->head.count; k++) {
         float *output = &values[plan->output_slots[k]];
-        *output = (1 - self->mix) * targets[k] + self->mix * *output;
+        if (!isnan(targets[k])) *output = (1 - self->mix) * targets[k] + self->mix * *output;
     }
     return values;
 }
@@ -240,6 +241,16 @@ static void take_gradient(plx_backend *backend, plx_params *gradient) {
     DEVICE->ops->take_gradient(DEVICE, gradient);
 }
 
+/* As a device for tracks, it takes one at a time. */
+static void exchange_states(plx_backend *backend, float *states, size_t n_tracks, bool is_inward) {
+    unrolled *self = (unrolled *)backend;
+    size_t bytes = n_tracks * self->plan->carry.count * sizeof *states;
+    if (is_inward)
+        memcpy(self->learning_state, memcpy(self->running_state, states, bytes), bytes);
+    else
+        memcpy(states, self->last_state, bytes);
+}
+
 static const plx_backend_ops ops = {.destroy = destroy,
                                     .load = load,
                                     .store = store,
@@ -249,17 +260,28 @@ static const plx_backend_ops ops = {.destroy = destroy,
                                     .learn = learn,
                                     .accumulate = accumulate,
                                     .take_loss_sum = take_loss_sum,
-                                    .take_gradient = take_gradient};
+                                    .take_gradient = take_gradient,
+                                    .exchange_states = exchange_states};
 
-float *plx_time_state(plx_backend *backend) { return ((unrolled *)backend)->running_state; }
+float *plx_time_state(plx_backend *backend) {
+    return plx_has_tracks(backend) ? plx_tracks_state(backend)
+                                   : ((unrolled *)backend)->running_state;
+}
 
 void plx_time_reset(plx_backend *backend) {
     unrolled *self = (unrolled *)backend;
-    plx_carry_reset(&self->carry, self->net, self->running_state);
+    if (plx_has_tracks(backend))
+        memset(plx_tracks_state(backend), 0, backend->plan->carry.count * sizeof(float));
+    else
+        plx_carry_reset(&self->carry, self->net, self->running_state);
 }
 
 void plx_time_rewind(plx_backend *backend, bool learns, float mix) {
     unrolled *self = (unrolled *)backend;
+    if (plx_has_tracks(backend)) {
+        plx_time_reset(backend);
+        return;
+    }
     self->mix = mix;
     self->at_start = true;
     if (self->recurrence != PLX_SLIDING)

@@ -19,7 +19,7 @@ typedef struct plx_rows {
     const float *scale, *offset;
     const plx_sparse_rows *sparse; /* the last of the n_inputs; the arrays above have the others */
 
-    const float *targets;    /* n_outputs a row */
+    const float *targets;    /* n_outputs a row; outside a softmax, NaN masks one */
     const uint32_t *classes; /* or the one output whose target is 1 */
     const float *weights;    /* NULL for all 1 */
     const bool *starts;      /* where a sequence starts, for recurrent rules; may be NULL */

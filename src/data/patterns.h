@@ -18,6 +18,7 @@ struct plx_patterns {
     plx_sparse_rows sparse; /* what rows.sparse points to, if anything */
     plx_read_fn read; /* may be called by several trainers at once, if the library made the set */
     void *context;
+    bool is_trusted;        /* what `read` gives needs no check, and may have masked targets */
     const uint32_t *groups; /* by row of the arrays, or NULL */
     plx_arena owned;        /* whatever arrays or context the set does not borrow */
 };

@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "core/options.h"
-#include "graph/net.h"
+#include "graph/cells.h"
 #include "plexa/growing.h"
 #include "plexa/sequences.h"
 
@@ -140,12 +140,19 @@ plx_status plx_net_create_for_sequences(plx_net **out, const plx_sequence_spec *
     plx_sequence_spec spec;
     *out = NULL;
     PLX_TRY(plx_options_read(&spec, given, err));
-    if ((unsigned)spec.shape > PLX_TDNN || !spec.sizes || !isfinite((float)spec.memory))
+    if ((unsigned)spec.shape > PLX_LSTM || !spec.sizes || !isfinite((float)spec.memory))
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "a net needs a known shape, sizes and a finite memory");
     if (spec.shape == PLX_TDNN) {
         PLX_TRY(plx_net_create(out, err));
         return finish(out, add_delay_layers(*out, &spec, err));
+    }
+    if (spec.shape >= PLX_GRU) {
+        PLX_TRY(plx_net_create(out, err));
+        PLX_TRY(
+            finish(out, plx_cells_add(*out, spec.shape == PLX_GRU ? PLX_CELL_GRU : PLX_CELL_LSTM,
+                                      spec.sizes, spec.n_layers, spec.output_activation, err)));
+        return finish(out, name_functions(*out, "bptt-adam", "context", err));
     }
     PLX_TRY(plx_net_create_layered(out, spec.sizes, spec.n_layers, spec.hidden_activation,
                                    spec.output_activation, err));

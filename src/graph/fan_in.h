@@ -48,9 +48,12 @@ static inline plx_unit plx_lender(const plx_fan_in *index, plx_unit unit) {
     return index->loans ? index->loans[unit].lender : unit;
 }
 
+/* The group of the frozen units that compute within a gated cell: see cells.h. */
+#define PLX_CELL_GROUP 1000000007u
+
 /* In a Jordan or Elman net, such a unit holds what its sources gave one step earlier. */
 static inline bool plx_is_context(const plx_unit_record *unit) {
-    return unit->role == PLX_HIDDEN && unit->frozen;
+    return unit->role == PLX_HIDDEN && unit->frozen && unit->group != PLX_CELL_GROUP;
 }
 
 plx_status plx_fan_in_build(plx_fan_in *index, const plx_net *net, plx_error *err);

@@ -47,7 +47,7 @@ static double group_loss(const plx_objective *objective, const plx_head_row *row
 static double output_loss(const plx_head *head, const plx_objective *objective,
                           const plx_head_row *row, size_t k, float total) {
     float o = row->outputs[k], t = row->targets[k], delta = 0, loss = 0;
-    row->skipped[k] = fabsf(t - o) <= objective->tolerance;
+    row->skipped[k] = fabsf(t - o) <= objective->tolerance || isnan(t);
     if (!row->skipped[k])
         loss =
             plx_output_loss(objective->measure, objective->parameter, head->outputs[k].is_logistic,

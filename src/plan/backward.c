@@ -44,7 +44,7 @@ static void add_gradient(const deriver *self, plx_op op) {
     }
     bool is_idle_bias = stage->products->partials && stage->act == PLX_ACT_sum;
     if (op.segment == stage->biases && stage->products->kind == PLX_OP_CONVOLUTION) return;
-    if (op.segment == stage->biases) {
+    if (op.segment == stage->biases && op.kind != PLX_OP_CELL) {
         op.kind = PLX_OP_ACTIVATE;
         if (is_idle_bias) op.to.count = 0;
     }
@@ -74,7 +74,8 @@ void plx_derive_backward(plx_plan *plan) {
     deriver self = {plan, plx_arena_alloc(&plan->arena, plan->n_stages, sizeof(bool))};
     if (plan->arena.failed) return;
     /* Through time, a step starts with the deltas that the next one has sent back. */
-    memset(self.has_deltas, plan->carry.takes_deltas, plan->n_stages);
+    for (size_t n = 0; n < plan->n_stages; n++)
+        self.has_deltas[n] = plan->carry.takes_deltas || plan->stages[n].role == PLX_STAGE_STATE;
     add(&self, plx_op_into(PLX_OP_LOSS, &plan->stages[plan->n_stages - 1]), PLX_FORWARD);
     for (const plx_op *end = plan->forward.at + plan->forward.count, *first;
          end > plan->forward.at && end[-1].target->role == PLX_STAGE_COMPUTED; end = first) {

@@ -24,6 +24,10 @@ bool plx_lower_products(plx_compiler *compiler);
 /* In place of those two. It leaves the plan without stages unless the net is in plain layers. */
 void plx_lower_delays(plx_compiler *compiler);
 
+/* In place of those two and of unroll.c. */
+struct plx_cells;
+void plx_lower_cells(plx_compiler *compiler, const struct plx_cells *cells);
+
 void plx_list_forward(plx_plan *plan);
 void plx_derive_backward(plx_plan *plan);
 /* Fills in plan->deltas and plan->gradients. */

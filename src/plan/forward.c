@@ -12,10 +12,16 @@ static plx_op_kind finishing_kind(const plx_stage *stage) {
 
 static void add_computed(plx_plan *plan, const plx_stage *stage) {
     for (size_t i = 0; i < stage->n_products; i++) {
-        stage->products[i].adds = i > 0;
+        stage->products[i].adds = i > 0 && stage->products[i].to.slot == stage->slot;
         plx_add_op(plan, &plan->forward, stage->products[i]);
     }
-    plx_add_op(plan, &plan->forward, plx_op_into(finishing_kind(stage), stage));
+    plx_op finish = plx_op_into(finishing_kind(stage), stage);
+    if (stage->cell_state.count) {
+        finish.kind = PLX_OP_CELL;
+        finish.from = stage->cell_state;
+        finish.to.count = PLX_GATES * plx_padded(stage->count);
+    }
+    plx_add_op(plan, &plan->forward, finish);
     if (stage->extra != PLX_EXTRA_WINDOW) return;
     plx_op window = *stage->products;
     window.kind = PLX_OP_WINDOW;

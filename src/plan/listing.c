@@ -52,11 +52,15 @@ static void add_dense(const lister *self, const plx_op *op, plx_operation out) {
     out.kind = "dense";
     out.from = self->places[op->from.slot];
     out.n_from = self->places[op->from.slot + op->from.count - 1] + 1 - out.from;
+    out.to = self->places[op->to.slot];
+    out.n_to = self->places[op->to.slot + op->to.count - 1] + 1 - out.to;
+    if (op->kind == PLX_OP_DENSE) out.steps = 1;
     out.advance = self->places[op->from.slot + op->advance] - out.from;
     float *weights = room(self, out.n_weights = out.n_from * out.n_to, sizeof *weights);
     for (size_t s = 0; weights && s < op->from.count; s++)
-        for (size_t t = 0; t < out.n_to; t++)
-            weights[(self->places[op->from.slot + s] - out.from) * out.n_to + t] +=
+        for (size_t t = 0; t < op->to.count; t++)
+            weights[(self->places[op->from.slot + s] - out.from) * out.n_to +
+                    self->places[op->to.slot + t] - out.to] +=
                 weight_of(self, op, plx_op_link_at(op, t, s).place);
     out.weights = weights;
     add(self, out);
@@ -120,6 +124,28 @@ static void add_by_unit(const lister *self, const plx_op *op, plx_operation out,
     add(self, out);
 }
 
+/* The cells keep their state where they found it. */
+static void add_cells(const lister *self, const plx_op *op, plx_operation out) {
+    size_t width = plx_padded(out.n_to);
+    float *biases = room(self, out.n_weights = PLX_GATES * out.n_to, sizeof *biases);
+    for (size_t t = 0; biases && t < out.n_weights; t++)
+        biases[t] = weight_of(self, op, t / out.n_to * width + t % out.n_to);
+    out.kind = op->target->cell == PLX_CELL_GRU ? "gru" : "lstm";
+    out.from = self->places[op->from.slot];
+    out.n_from = op->from.count / width * out.n_to;
+    out.weights = biases;
+    out.steps = 1;
+    add(self, out);
+}
+
+static void add_cell_state(const lister *self, const char *kind) {
+    size_t first = self->places[self->plan.carry.slot];
+    size_t count = self->places[self->plan.carry.slot + self->plan.carry.count] - first;
+    plx_operation out = {kind, .to = first, .n_to = count};
+    if (!strcmp(kind, "state")) out.weights = room(self, out.n_weights = count, sizeof(float));
+    add(self, out);
+}
+
 /* Neighbours with one function share an operation. */
 static void add_emit(const lister *self, size_t place, plx_output function) {
     if (function == PLX_OUT_identity || self->list->arena.failed) return;
@@ -142,7 +168,13 @@ static void add_op(const lister *self, const plx_op *op) {
         add(self, out);
         break;
     case PLX_OP_CONSTANT: add_by_unit(self, op, out, "constant"); break;
-    case PLX_OP_STATE: add_by_unit(self, op, out, "state"); break;
+    case PLX_OP_STATE:
+        if (self->plan.steps)
+            add_cell_state(self, "state");
+        else
+            add_by_unit(self, op, out, "state");
+        break;
+    case PLX_OP_CELL: add_cells(self, op, out); break;
     case PLX_OP_SOFTMAX: add_by_unit(self, op, out, "softmax"); break;
     case PLX_OP_SCALE:
         out.from = self->places[op->from.slot];
@@ -165,7 +197,8 @@ static void add_op(const lister *self, const plx_op *op) {
     default: {
         /* A listed link takes 6 bytes, and a place in a matrix 4. */
         size_t n_links = count_links(self, op);
-        if (op->kind == PLX_OP_DENSE && 3 * n_links > 2 * op->from.count * op->to.count)
+        if (op->kind == PLX_OP_DENSE &&
+            (self->plan.steps || 3 * n_links > 2 * op->from.count * op->to.count))
             add_dense(self, op, out);
         else
             add_links(self, op, out, n_links);
@@ -200,6 +233,15 @@ static void add_carry(const lister *self) {
     add(self, (plx_operation){"carry", .to = to, .n_to = carry->count});
 }
 
+/* The state of gated cells is padded as their own blocks are. */
+static bool is_padding(const plx_plan *plan, const plx_stage *stage, size_t slot) {
+    if (plan->steps && stage->role == PLX_STAGE_STATE) do
+            stage++;
+        while (slot >= stage->cell_state.slot + stage->cell_state.count);
+    size_t first = slot < stage->slot ? stage->cell_state.slot : stage->slot;
+    return (slot - first) % plx_padded(stage->count) >= stage->count;
+}
+
 static plx_status list_all(lister *self, plx_error *err) {
     const plx_plan *plan = &self->plan;
     uint32_t *outputs = room(self, plan->head.count, sizeof *outputs);
@@ -208,7 +250,7 @@ static plx_status list_all(lister *self, plx_error *err) {
     for (const plx_stage *stage = plan->stages; stage < plan->stages + plan->n_stages; stage++)
         for (size_t i = 0; i < stage->steps * plx_padded(stage->count); i++) {
             self->places[stage->slot + i] = (uint32_t)self->n_values;
-            self->n_values += i % plx_padded(stage->count) < stage->count;
+            self->n_values += !is_padding(plan, stage, stage->slot + i);
         }
     for (const plx_op *op = plan->forward.at; op < plan->forward.at + plan->forward.count; op++) {
         if (op->kind == PLX_OP_REMEMBER)
@@ -219,16 +261,18 @@ static plx_status list_all(lister *self, plx_error *err) {
                 plx_activation_entry(plan->net->units[*op->target->units].activation)->name);
         add_op(self, op);
     }
-    if (plan->carry.count) add_carry(self);
+    size_t n_carried = plan->steps ? 0 : plan->carry.count;
+    if (plan->steps) add_cell_state(self, "carry");
+    if (n_carried) add_carry(self);
     for (size_t k = 0; k < plan->head.count; k++) outputs[k] = self->places[plan->output_slots[k]];
-    add(self, (plx_operation){"output", .n_from = self->n_values + plan->carry.count,
+    add(self, (plx_operation){"output", .n_from = self->n_values + n_carried,
                               .n_to = plan->head.count, .sources = outputs});
     return self->list->arena.failed ? plx_fail_memory(err) : PLX_OK;
 }
 
 plx_status plx_operations_create(plx_operations **out, const plx_net *net, plx_error *err) {
     plx_update order = plx_update_of(net);
-    plx_plan_options options = {.has_convolutions = true};
+    plx_plan_options options = {.has_convolutions = true, .tracks = 1};
     *out = NULL;
     PLX_TRY(plx_net_check_whole(net, err));
     if (order == PLX_UPDATE_CONTEXT || order == PLX_UPDATE_BPTT)

@@ -42,6 +42,9 @@ enum {
     O(REMEMBER, PLX_IN_PLACE | PLX_LEARNS) \
     /* one of math/layers.h; it keeps its factor in place of the first unit's derivative */ \
     O(NORMALISE, PLX_IN_PLACE | PLX_LEARNS) \
+    /* a layer of gated cells, from its gates' sums in `to` and its last state in `from`; it also \
+     * writes the next state: see math/cells.h */ \
+    O(CELL, PLX_IN_PLACE | PLX_LEARNS) \
     /* zeroes some values and their derivatives, and scales up the others: see math/dropout.h */ \
     O(DROPOUT, 0) \
     /* its derivative belongs to the loss */ \

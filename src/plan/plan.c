@@ -1,5 +1,6 @@
 /* A plan's life: the passes in their order. */
 #include "core/error.h"
+#include "graph/cells.h"
 #include "plan/compiler.h"
 
 void plx_add_op(plx_plan *plan, plx_ops *ops, plx_op op) {
@@ -39,7 +40,10 @@ static bool place_outputs(plx_compiler *compiler) {
 
 static plx_status lower(plx_compiler *compiler, plx_error *err) {
     plx_plan *plan = compiler->plan;
-    if (plan->options.recurrence) PLX_TRY(plx_unroll_step(compiler, err));
+    plx_cells cells;
+    bool has_cells = plan->options.recurrence == PLX_UNFOLDED && plan->options.tracks &&
+                     plx_cells_match(plan->net, &cells);
+    if (plan->options.recurrence && !has_cells) PLX_TRY(plx_unroll_step(compiler, err));
     PLX_TRY(plx_fan_in_build(&compiler->links, plan->net, err));
     if (!plan->options.recurrence) PLX_TRY(plx_fan_in_share(&compiler->links, err));
     compiler->stage_of = plx_arena_alloc(&compiler->scratch, plan->net->n_units, sizeof(uint32_t));
@@ -47,6 +51,7 @@ static plx_status lower(plx_compiler *compiler, plx_error *err) {
     if (!plx_head_build(&plan->head, compiler->given, &plan->arena) || compiler->scratch.failed)
         return plx_fail_memory(err);
     memset(compiler->slot_of, 0xff, plan->net->n_units * sizeof(uint32_t));
+    if (has_cells) plx_lower_cells(compiler, &cells);
     if (compiler->links.loans && plan->options.has_convolutions) plx_lower_delays(compiler);
     if (plan->arena.failed) return plx_fail_memory(err);
     if (!plan->n_stages) {
@@ -58,7 +63,7 @@ static plx_status lower(plx_compiler *compiler, plx_error *err) {
     if (!place_outputs(compiler)) return plx_fail_memory(err);
     /* An odd number of cache lines, so that rows do not compete for the same sets. */
     plan->stride = plan->n_slots | PLX_PANEL;
-    return plan->options.recurrence ? plx_unroll_carry(compiler, err) : PLX_OK;
+    return plan->options.recurrence && !has_cells ? plx_unroll_carry(compiler, err) : PLX_OK;
 }
 
 static plx_status compile(plx_compiler *compiler, plx_error *err) {

@@ -6,14 +6,15 @@
  * of 16.
  *
  * The passes, in order: unroll.c makes one time step of a recurrent net; stages.c and products.c,
- * or delays.c, lower the graph; forward.c lists the operations; backward.c derives the backward
- * pass; split.c divides the list among ranks; fuse.c joins neighbours. */
+ * or delays.c or cells.c, lower the graph; forward.c lists the operations; backward.c derives the
+ * backward pass; split.c divides the list among ranks; fuse.c joins neighbours. */
 #ifndef PLX_PLAN_PLAN_H
 #define PLX_PLAN_PLAN_H
 
 #include "graph/fan_in.h"
 #include "graph/head.h"
 #include "math/activations.h"
+#include "math/cells.h"
 #include "plan/operations.h"
 #include "runtime/collectives.h"
 
@@ -39,6 +40,10 @@ typedef enum plx_stage_role {
 
 typedef struct plx_op plx_op;
 
+typedef struct plx_range {
+    size_t slot, count;
+} plx_range;
+
 typedef struct plx_stage {
     size_t slot, count;
     size_t steps; /* in a time-delay net: N times `count` units, each step padded; else 1 */
@@ -55,11 +60,9 @@ typedef struct plx_stage {
     size_t biases;     /* a segment */
     plx_op *products;  /* into it, the dense ones first */
     size_t n_products;
+    plx_range cell_state; /* empty but for a layer of gated cells, whose `steps` are its blocks */
+    plx_cell_kind cell;
 } plx_stage;
-
-typedef struct plx_range {
-    size_t slot, count;
-} plx_range;
 
 /* Its fields are those of the forward pass, whatever its own is. */
 struct plx_op {
@@ -125,6 +128,10 @@ typedef struct plx_plan_options {
     /* What the device has: */
     bool has_thin;
     bool has_convolutions; /* without them, shared weights are listed for each use */
+    /* Without tracks, gated cells are listed link by link. With them, the device takes rows in
+     * groups of up to this many tracks times `steps`, step by step; or only in full groups. */
+    size_t tracks, steps;
+    bool fills_groups;
 } plx_plan_options;
 
 typedef struct plx_plan {
@@ -134,7 +141,10 @@ typedef struct plx_plan {
     /* For learning: the loss and all that follows it, with each gradient where it is first known.
      * Then the same in two lists, for a device that takes gradients after all deltas. */
     plx_ops backward, deltas, gradients;
-    plx_carry carry;
+    plx_carry carry; /* of gated cells, only the state's count and slot */
+    /* 0, or for gated cells: `forward` runs for each of this many steps, then `deltas` for each in
+     * reverse, and then `gradients` once, on the rows of all steps. */
+    size_t steps;
 
     plx_stage *stages; /* each after its sources */
     plx_segment *segments;

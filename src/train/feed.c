@@ -48,7 +48,8 @@ static void read_window(void *context) {
     feed->status =
         feed->set->read(feed->set->context, buffer->numbers, rows->count, buffer->inputs.at,
                         buffer->targets.at, buffer->weights.at, &feed->error);
-    if (feed->status == PLX_OK) feed->status = check_window(rows, buffer->numbers, &feed->error);
+    if (feed->status == PLX_OK && !feed->set->is_trusted)
+        feed->status = check_window(rows, buffer->numbers, &feed->error);
 }
 
 static size_t cell_size(const plx_rows *rows) { return rows->floats ? sizeof(float) : 1; }

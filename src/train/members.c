@@ -44,7 +44,10 @@ void plx_members_close(plx_members *members) {
 }
 
 static plx_patterns view_of(const plx_patterns *set, const uint32_t *rows, size_t count) {
-    plx_patterns view = {.rows = set->rows};
+    plx_patterns view = {.rows = set->rows,
+                         .read = set->read,
+                         .context = set->context,
+                         .is_trusted = set->is_trusted};
     view.rows.order = rows;
     view.rows.count = count;
     return view;

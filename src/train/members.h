@@ -33,7 +33,7 @@ plx_status plx_members_open(plx_members *members, const plx_net *shape, size_t c
                             int64_t threads, const plx_cluster *cluster, plx_error *err);
 void plx_members_close(plx_members *members);
 
-/* Gives a member its trainer, and its rows as places in the arrays of `set`, which is in memory.
+/* Gives a member its trainer, and its rows as places in the arrays of `set`, or for its `read`.
  * All of these are borrowed. */
 typedef struct plx_member_rows {
     const uint32_t *training, *held_out;

@@ -2,6 +2,7 @@
 #include "plexa/sequences.h"
 
 #include "backend/time.h"
+#include "backend/tracks.h"
 #include "core/error.h"
 #include "math/philox.h"
 #include "train/trainer.h"
@@ -31,6 +32,25 @@ static plx_status arrange(const plx_trainer *trainer, const plx_rows *rows, uint
     return PLX_OK;
 }
 
+static plx_status learn_in_tracks(plx_trainer *trainer, const plx_patterns *patterns,
+                                  const uint32_t *order, plx_error *err) {
+    plx_backend *backend = trainer->backend;
+    plx_rows rows = patterns->rows, none = plx_rows_slice(&rows, 0, 0);
+    PLX_TRY(plx_trainer_arrange(trainer, order, &rows, err));
+    if (!plx_tracks_deal(backend, &rows, plx_ceil_div(rows.count, trainer->options.batch)))
+        return plx_fail_memory(err);
+    for (size_t done = 0, count; done < rows.count; done += count) {
+        if (!plx_tracks_accumulate(backend, &trainer->method.objective, &count))
+            return plx_fail_memory(err);
+        PLX_TRY(plx_trainer_step(trainer, &none, count, err));
+    }
+    trainer->at.loss_sum = backend->ops->take_loss_sum(backend).loss;
+    trainer->at.weight_sum = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        trainer->at.weight_sum += plx_row_weight(&rows, plx_row_at(&rows, i));
+    return plx_backend_status(backend, err);
+}
+
 /* An epoch is never interrupted, as no file holds the net's memory. */
 plx_status plx_sequence_epoch(plx_trainer *trainer, const plx_patterns *patterns, double *loss,
                               plx_error *err) {
@@ -47,7 +67,9 @@ plx_status plx_sequence_epoch(plx_trainer *trainer, const plx_patterns *patterns
     bool was_in_order = trainer->options.in_order;
     uint64_t learned = trainer->progress.learned;
     trainer->options.in_order = true;
-    if (st == PLX_OK) st = plx_trainer_pass(trainer, patterns, order, err);
+    bool has_tracks = plx_has_tracks(trainer->backend) && !patterns->read;
+    if (st == PLX_OK)
+        st = (has_tracks ? learn_in_tracks : plx_trainer_pass)(trainer, patterns, order, err);
     trainer->options.in_order = was_in_order, trainer->progress.learned = learned;
     free(order);
     return st;
@@ -58,6 +80,9 @@ plx_status plx_trainer_get_state(plx_trainer *trainer, float *outputs, plx_error
         return plx_fail(err, PLX_ERR_ARGUMENT, "the optimizer %s keeps no state of the units",
                         trainer->rule->entry.name);
     PLX_TRY(plx_trainer_follow(trainer, err));
+    if (plx_has_tracks(trainer->backend))
+        return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                        "gated cells learn from many sequences at once, so there is no one state");
     plx_time_outputs(trainer->backend, outputs);
     return PLX_OK;
 }

@@ -26,12 +26,22 @@ static size_t usual_height(const plx_cpu *cpu) {
 
 /* A multiple of 6 and of 16, which suits dense and sparse blocks alike. */
 static size_t inference_height(const plx_cpu *cpu) {
+    if (cpu->plan.steps) return cpu->tile_rows;
     return plx_min(cpu->plan.work <= PLX_CACHED_WORK ? 96 : 192, cpu->tile_rows);
 }
 
 static plx_rows share_of(const plx_rows *rows, size_t index, size_t count) {
     size_t first = rows->count * index / count;
     return plx_rows_slice(rows, first, rows->count * (index + 1) / count - first);
+}
+
+/* The same in whole tiles, for a plan with steps. */
+static plx_rows tiles_of(const plx_cpu *cpu, const plx_rows *rows, size_t index, size_t count) {
+    if (!cpu->plan.steps) return share_of(rows, index, count);
+    size_t n_tiles = plx_ceil_div(rows->count, cpu->tile_rows);
+    size_t first = n_tiles * index / count * cpu->tile_rows;
+    size_t end = plx_min(n_tiles * (index + 1) / count * cpu->tile_rows, rows->count);
+    return plx_rows_slice(rows, first, end - first);
 }
 
 static void run_parts(batch *all, plx_task_fn run) {
@@ -62,7 +72,9 @@ static void infer_part(void *context, size_t part, size_t worker) {
     plx_tile tile = plx_tile_start(cpu, worker, all->pool, &rows, NULL, false);
     float *outputs = all->outputs + first * cpu->plan.head.count;
     plx_tile_look_ahead(&tile, outputs);
-    if (cpu->column_biases && rows.count >= 2 * PLX_PANEL) {
+    if (cpu->plan.steps) {
+        plx_cpu_run_steps(&tile);
+    } else if (cpu->column_biases && rows.count >= 2 * PLX_PANEL) {
         plx_chain_forward_columns(&tile);
     } else {
         if (cpu->reads_in_place && !rows.sparse) tile.inputs = rows.floats + first * rows.n_inputs;
@@ -105,6 +117,10 @@ static const float *inputs_in_place(const plx_cpu *cpu, const plx_rows *rows, co
 static void run_tile(const plx_tile *tile) {
     const plx_plan *plan = &tile->cpu->plan;
     plx_tile_look_ahead(tile, NULL);
+    if (plan->steps) {
+        plx_cpu_run_steps(tile);
+        return;
+    }
     plx_tile_run(tile, plan->forward.at, plan->forward.count);
     plx_tile_run(tile, plan->backward.at, tile->at.deltas ? plan->backward.count : 1);
 }
@@ -112,12 +128,12 @@ static void run_tile(const plx_tile *tile) {
 static void score_part(void *context, size_t part, size_t worker) {
     batch *all = context;
     plx_cpu *cpu = all->cpu;
-    plx_rows share = share_of(all->rows, part, all->n_parts);
-    size_t height = all->n_parts > 1 ? usual_height(cpu) : cpu->tile_rows;
+    plx_rows share = tiles_of(cpu, all->rows, part, all->n_parts);
+    size_t height = all->n_parts > 1 && !cpu->plan.steps ? usual_height(cpu) : cpu->tile_rows;
     size_t n_tiles = plx_ceil_div(share.count, height);
     double loss = 0;
     for (size_t i = 0; i < n_tiles; i++) {
-        plx_rows rows = share_of(&share, i, n_tiles);
+        plx_rows rows = tiles_of(cpu, &share, i, n_tiles);
         plx_tile tile = plx_tile_start(cpu, worker, all->pool, &rows, all->objective, all->learns);
         tile.has_transposed = all->has_transposed;
         tile.inputs = inputs_in_place(cpu, &rows, all->rows);
@@ -140,12 +156,13 @@ static void score_parts(batch *all) {
 /* The ranks of a split net meet within each tile, so their tiles go in one order. */
 static size_t count_parts(const plx_cpu *cpu, size_t n_rows, size_t most) {
     if (cpu->plan.sharers) return 1;
+    if (cpu->plan.steps) most = plx_min(most, plx_ceil_div(n_rows, cpu->tile_rows));
     return plx_max(plx_min(n_rows / PART_ROWS, plx_min(most, PLX_MAX_PARTS)), 1);
 }
 
 /* A large net's gradient comes from memory and goes back there, so its parts are twice as long. */
 static size_t learning_parts(const plx_cpu *cpu, size_t n_rows) {
-    return count_parts(cpu, cpu->is_large ? (n_rows + PART_ROWS) / 2 : n_rows,
+    return count_parts(cpu, cpu->is_large && !cpu->plan.steps ? (n_rows + PART_ROWS) / 2 : n_rows,
                        MAX_PART_FLOATS / plx_max(cpu->gradient_size, 1));
 }
 

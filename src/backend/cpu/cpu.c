@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 
+enum { TILE_TRACKS = 8 };
 enum { MAX_TILE_ROWS = 256, MAX_TILE_FLOATS = 1 << 22, CACHED_TILE_FLOATS = 160 << 10 };
 
 static void destroy(plx_backend *backend) {
@@ -54,7 +55,8 @@ static const plx_backend_ops ops = {.destroy = destroy,
                                     .accumulate = plx_cpu_accumulate,
                                     .take_loss_sum = plx_take_own_loss_sum,
                                     .take_gradient = plx_cpu_take_gradient,
-                                    .run = plx_cpu_run};
+                                    .run = plx_cpu_run,
+                                    .exchange_states = plx_cpu_exchange_states};
 
 static float *floats(plx_cpu *cpu, size_t n_rows, size_t width) {
     return plx_arena_alloc(&cpu->arena, n_rows, width * sizeof(float));
@@ -154,6 +156,7 @@ static void find_shortcuts(plx_cpu *cpu) {
  * had better stay there too: the inputs, and a value, a slope and a delta for each other unit. */
 static size_t count_tile_rows(const plx_cpu *cpu) {
     if (is_convolved(cpu)) return 1; /* its steps are rows enough */
+    if (cpu->plan.steps) return cpu->plan.steps * cpu->plan.options.tracks;
     size_t touched =
         3 * cpu->plan.stride -
         (cpu->plan.stages->role == PLX_STAGE_INPUT ? 2 * plx_padded(cpu->plan.stages->count) : 0);
@@ -166,7 +169,8 @@ static size_t count_tile_rows(const plx_cpu *cpu) {
 static bool allocate(plx_cpu *cpu) {
     find_shortcuts(cpu);
     cpu->is_large = cpu->plan.work > 2 * PLX_CACHED_WORK && !is_convolved(cpu);
-    if (cpu->plan.options.recurrence) cpu->setup.pool = NULL;
+    if (cpu->plan.steps) cpu->states = floats(cpu, PLX_MAX_TRACKS, cpu->plan.carry.count);
+    if (cpu->plan.options.recurrence && !cpu->plan.steps) cpu->setup.pool = NULL;
     cpu->tile_rows = count_tile_rows(cpu);
     size_t n_workers = plx_pool_workers(cpu->setup.pool);
     cpu->workers = plx_arena_alloc(&cpu->arena, n_workers, sizeof *cpu->workers);
@@ -192,7 +196,9 @@ plx_status plx_cpu_create(plx_backend **out, const plx_backend_setup *setup, plx
     *cpu = (plx_cpu){.base = {.ops = &ops, .plan = &cpu->plan, .name = kernels->device},
                      .setup = *setup,
                      .kernels = kernels};
-    plx_plan_options has = {.has_thin = !setup->net->grid, .has_convolutions = true};
+    plx_plan_options has = {.has_thin = !setup->net->grid,
+                            .has_convolutions = true,
+                            .tracks = getenv("TR") ? atoi(getenv("TR")) : TILE_TRACKS};
     plx_status st = plx_backend_plan(&cpu->plan, setup, has, err);
     if (st == PLX_OK) st = plx_plan_check_compiled(&cpu->plan, err);
     if (st == PLX_OK && !allocate(cpu)) st = plx_fail_memory(err);

@@ -66,6 +66,7 @@ typedef struct plx_cpu {
     float *percolation;          /* three rows of slots */
     float *parts[PLX_MAX_PARTS]; /* gradients, allocated when first needed */
     size_t n_parts_used;
+    float *states; /* of the tracks, for a plan with steps */
     plx_arena arena;
 } plx_cpu;
 
@@ -83,6 +84,7 @@ typedef struct plx_tile {
     bool adds;                 /* to the gradient */
     bool has_transposed;       /* the planes' transposed weights are up to date */
     bool is_alone;             /* one row, whose sums may run in any fixed order */
+    bool has_later_step;       /* in a plan with steps */
     struct plx_online *online; /* see online.c */
 } plx_tile;
 
@@ -256,6 +258,14 @@ PLX_CPU_OP(gather_gradient);
 PLX_CPU_OP(convolution);
 PLX_CPU_OP(convolution_backward);
 PLX_CPU_OP(convolution_gradient);
+
+/* cells.c */
+PLX_CPU_OP(cell);
+PLX_CPU_OP(cell_backward);
+PLX_CPU_OP(cell_gradient);
+/* All passes that the tile asks for. */
+void plx_cpu_run_steps(const plx_tile *tile);
+void plx_cpu_exchange_states(plx_backend *backend, float *states, size_t n_tracks, bool is_inward);
 
 /* loss.c */
 PLX_CPU_OP(loss);

@@ -21,6 +21,7 @@ const plx_op_fn plx_cpu_ops[PLX_N_OP_KINDS][PLX_N_PASSES] = {
     [PLX_OP_CONVOLUTION] = PRODUCT(convolution),
     [PLX_OP_ACTIVATE] = {plx_cpu_activate, plx_cpu_activate_backward, plx_cpu_bias_gradient},
     [PLX_OP_NORMALISE] = {plx_cpu_normalise, plx_cpu_normalise_backward},
+    [PLX_OP_CELL] = PRODUCT(cell),
     [PLX_OP_DROPOUT] = {plx_cpu_dropout},
     [PLX_OP_SOFTMAX] = {plx_cpu_softmax},
     [PLX_OP_EMIT] = {plx_cpu_emit},

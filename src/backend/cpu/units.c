@@ -23,7 +23,9 @@ PLX_CPU_OP(constant) {
 }
 
 PLX_CPU_OP(state) {
-    memcpy(tile->at.values + op->to.slot, tile->at.state, op->to.count * sizeof(float));
+    for (size_t i = 0; i < tile->at.n_rows; i++)
+        memcpy(tile->at.values + i * tile->cpu->plan.stride + op->to.slot,
+               tile->at.state + i * op->to.count, op->to.count * sizeof(float));
     return op + 1;
 }
 

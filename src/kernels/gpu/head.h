@@ -78,7 +78,7 @@ PLX_INLINE float finish_loss(GLOBAL float *arena, plx_gpu_job job, const GLOBAL 
         float o = arena[job.values + place], t = target_of(arena, batch, pattern, k), delta = 0;
         if (op->is_softmax)
             loss += plx_softmax_loss(measure, batch->parameter, o, t, whole, &delta);
-        else if (!(fabsf(t - o) <= batch->tolerance))
+        else if (!(fabsf(t - o) <= batch->tolerance) && !isnan(t))
             loss += plx_output_loss(measure, batch->parameter, head & PLX_HEAD_LOGISTIC, o, t,
                                     arena[job.derivatives + place], whole, &delta);
         arena[(head & PLX_HEAD_READ ? job.own_deltas : job.deltas) + place] = weight * delta;

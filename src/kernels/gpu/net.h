@@ -29,6 +29,7 @@ typedef struct plx_gpu_batch {
     /* The sparse inputs, by row and by column: where each one's entries start. An entry is a column
      * or a row of the batch, and a value. */
     plx_offset by_row, by_column;
+    plx_offset states; /* of its tracks, in a plan with steps */
     float parameter, flat_spot, tolerance, dropout, clip;
     uint32_t dropout_key;
     uint32_t adds;  /* to a gradient that has accumulated */
@@ -77,6 +78,9 @@ typedef struct plx_gpu_job {
     plx_offset own_deltas; /* the head's, for outputs that feed other units */
     plx_offset outputs, losses, weights;
     plx_offset trainable; /* a bit for each weight */
+    /* A group has PLX_GROUP_ROWS rows for each of its steps. It runs the first n_forward operations
+     * for each step, and then the others for each in reverse. */
+    uint32_t steps, n_forward, state_slot, state_size;
 } plx_gpu_job;
 
 #endif

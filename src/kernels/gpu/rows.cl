@@ -5,6 +5,7 @@
  * barriers whatever its kind. */
 #include "kernels/gpu/prelude.h"
 
+#include "kernels/gpu/cells.h"
 #include "kernels/gpu/finish.h"
 #include "kernels/gpu/head.h"
 #include "kernels/gpu/layers.h"
@@ -20,13 +21,13 @@ PLX_INLINE uint32_t count_quads(uint32_t n_units) {
 
 /* An item's share of 4 rows x 4 results, from blocks of 4 x 4 weights. */
 PLX_INLINE void share_dense(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
-                            uint32_t strip, LOCAL float *shares) {
+                            uint32_t first_row, uint32_t strip, LOCAL float *shares) {
     bool is_backward = op->is_backward;
     uint32_t n_quads = count_quads(op->n_to), unit = strip + 4 * (ITEM % n_quads);
     uint32_t depth = unit < op->n_to ? op->n_from : 0;
     matrix w = weights_matrix(arena + op->weights, is_backward ? op->n_to : op->n_from, 0);
-    const GLOBAL float *from = arena + (is_backward ? job.deltas : job.values) +
-                               GROUP * PLX_GROUP_ROWS * job.stride + op->from;
+    const GLOBAL float *from =
+        arena + (is_backward ? job.deltas : job.values) + first_row * job.stride + op->from;
     vec4 sums[PLX_GROUP_ROWS];
     UNROLL for (int i = 0; i < PLX_GROUP_ROWS; i++) sums[i] = vec4_zero();
     for (uint32_t d = 4 * (ITEM / n_quads); d < depth; d += 4 * PLX_GROUP / n_quads) {
@@ -108,6 +109,8 @@ PLX_INLINE void move_values(GLOBAL float *arena, plx_gpu_job job, const GLOBAL p
             values[u] = set.scale ? x * arena[set.scale + u] + arena[set.offset + u] : x;
         } else if (kind == PLX_OP_CONSTANT) {
             values[u] = arena[op->list + u];
+        } else if (kind == PLX_OP_STATE) {
+            values[u] = arena[state_of(arena, job) + op->to + u];
         } else if (kind == PLX_OP_EMIT) {
             values[u] = plx_output_apply((plx_output)list[u], values[u]);
         } else {
@@ -130,14 +133,19 @@ PLX_INLINE void add_loss(GLOBAL float *total, const LOCAL float *shares) {
 KERNEL(pass, plx_gpu_job) {
     LOCAL_ARRAY float shares[PLX_GROUP_ROWS * PLX_GROUP * 4];
     LOCAL float *row_shares = shares + ITEM / ROW_ITEMS * PLX_GROUP * 4;
-    uint32_t row = GROUP * PLX_GROUP_ROWS + ITEM / ROW_ITEMS;
-    bool is_real = row < AT(plx_gpu_batch, job.batch)->n_rows, has_loss = false;
-    GLOBAL float *values = arena + job.values + row * job.stride;
+    uint32_t n_rows = AT(plx_gpu_batch, job.batch)->n_rows;
+    bool has_loss = false;
     float loss = 0;
-    for (uint32_t done = 0, strip = 0; done < job.n_ops;) {
+    for (uint32_t done = 0, strip = 0, turn = 0; done < job.n_ops;) {
+        bool is_forward = done < job.n_forward;
+        uint32_t step = is_forward ? turn : job.steps - 1 - turn;
+        uint32_t first_row = (GROUP * job.steps + step) * PLX_GROUP_ROWS;
+        uint32_t row = first_row + ITEM / ROW_ITEMS;
+        bool is_real = row < n_rows;
+        GLOBAL float *values = arena + job.values + row * job.stride;
         const GLOBAL plx_gpu_op *op = AT(plx_gpu_op, job.ops) + done;
         uint32_t kind = op->kind;
-        if (kind == PLX_OP_DENSE) share_dense(arena, job, op, strip, shares);
+        if (kind == PLX_OP_DENSE) share_dense(arena, job, op, first_row, strip, shares);
         if (is_real && kind == PLX_OP_SOFTMAX) share_softmax(arena, op, values, row_shares);
         if (is_real && kind == PLX_OP_NORMALISE) share_layer(arena, job, op, row, row_shares);
         if (is_real && kind == PLX_OP_LOSS) share_loss(arena, job, op, row, row_shares);
@@ -151,12 +159,18 @@ KERNEL(pass, plx_gpu_job) {
                 finish_layer(arena, job, op, row, row_shares);
             else if (kind == PLX_OP_LOSS)
                 loss += finish_loss(arena, job, op, row, row_shares);
+            else if (kind == PLX_OP_CELL)
+                step_cells(arena, job, op, row, step + 1 == job.steps);
             else
                 move_values(arena, job, op, row);
         }
         has_loss |= kind == PLX_OP_LOSS;
         strip += kind == PLX_OP_DENSE ? PLX_STRIP_UNITS : 4 * ROW_ITEMS;
         if (!op->by_strips || strip >= op->n_to) done++, strip = 0;
+        if (done == (is_forward ? job.n_forward : job.n_ops)) {
+            turn = turn + 1 < job.steps ? turn + 1 : 0;
+            if (turn) done = is_forward ? 0 : job.n_forward;
+        }
         BARRIER();
     }
     shares[ITEM] = loss;

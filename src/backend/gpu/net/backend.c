@@ -161,6 +161,16 @@ static plx_loss_sum take_loss_sum(plx_backend *backend) {
     return loss_sum;
 }
 
+static void exchange_states(plx_backend *backend, float *states, size_t n_tracks, bool is_inward) {
+    plx_gpu_net *self = (plx_gpu_net *)backend;
+    size_t bytes = n_tracks * self->job.state_size * WORD;
+    plx_gpu_start_packet(self);
+    if (is_inward)
+        plx_gpu_write(self->gpu, self->states, states, bytes);
+    else
+        plx_gpu_read(self->gpu, self->states, states, bytes, NULL);
+}
+
 static const plx_backend_ops ops = {.destroy = destroy,
                                     .status = status_of,
                                     .hold = plx_gpu_hold,
@@ -171,7 +181,8 @@ static const plx_backend_ops ops = {.destroy = destroy,
                                     .learn = learn,
                                     .accumulate = accumulate,
                                     .take_loss_sum = take_loss_sum,
-                                    .take_gradient = take_gradient};
+                                    .take_gradient = take_gradient,
+                                    .exchange_states = exchange_states};
 
 static plx_status place_weights(plx_gpu_net *self, plx_error *err) {
     const plx_plan *plan = &self->plan;
@@ -202,8 +213,13 @@ static void place_rows(plx_gpu_net *self) {
     plx_gpu *gpu = self->gpu;
     size_t free_words = (plx_gpu_describe(gpu)->words - plx_gpu_gross(gpu)) / 4;
     size_t n_rows = plx_min(free_words, MAX_ROW_WORDS) / (6 * plan->n_slots + 1) / PLX_GROUP_ROWS;
-    n_rows = plx_max(n_rows, 1) * PLX_GROUP_ROWS;
-    n_rows = self->most_rows = plx_min(n_rows, MOST_ROWS);
+    job->steps = (uint32_t)plx_max(plan->steps, 1);
+    job->state_slot = (uint32_t)plan->carry.slot;
+    job->state_size = (uint32_t)plan->carry.count;
+    if (plan->steps) self->states = plx_gpu_alloc(gpu, PLX_MAX_TRACKS * plan->carry.count);
+    n_rows = plx_max(n_rows / job->steps, 1) * PLX_GROUP_ROWS;
+    n_rows = self->most_rows =
+        plx_min(n_rows, plan->steps ? PLX_MAX_TRACKS : MOST_ROWS) * job->steps;
     job->stride = (uint32_t)plan->n_slots;
     job->values = plx_gpu_alloc(gpu, n_rows * job->stride);
     job->outputs = plx_gpu_alloc(gpu, n_rows * plan->head.count);
@@ -220,7 +236,8 @@ static void place_rows(plx_gpu_net *self) {
 }
 
 static plx_status set_up(plx_gpu_net *self, const char *device, plx_error *err) {
-    PLX_TRY(plx_backend_plan(&self->plan, &self->setup, (plx_plan_options){0}, err));
+    plx_plan_options has = {.tracks = PLX_GROUP_ROWS, .fills_groups = true};
+    PLX_TRY(plx_backend_plan(&self->plan, &self->setup, has, err));
     PLX_TRY(plx_plan_check_compiled(&self->plan, err));
     PLX_TRY(plx_gpu_open(&self->gpu, device, PLX_BUMP, err));
     const plx_gpu_info *info = plx_gpu_describe(self->gpu);
@@ -239,7 +256,7 @@ plx_status plx_gpu_backend_create(plx_backend **out, const char *device,
                                   const plx_backend_setup *setup, plx_error *err) {
     plx_gpu_net *self = plx_calloc(1, sizeof *self);
     if (!self) return plx_fail_memory(err);
-    self->base = (plx_backend){.ops = &ops, .n_variants = 2};
+    self->base = (plx_backend){.ops = &ops, .plan = &self->plan, .n_variants = 2};
     self->setup = *setup;
     plx_status status = set_up(self, device, err);
     if (status == PLX_OK)

@@ -38,7 +38,7 @@ static void launch_wide(const plx_gpu_net *self, plx_gpu_job job, const plx_gpu_
 }
 
 static bool is_wide(const plx_gpu_net *self, const plx_gpu_op *op, size_t n_rows) {
-    return op->kind == PLX_OP_DENSE &&
+    return op->kind == PLX_OP_DENSE && !self->plan.steps &&
            (self->base.variant || (n_rows * op->n_from * op->n_to >= LEAST_WIDE_WORK &&
                                    count_tiles(n_rows, op->n_to, LOW) >= LEAST_WIDE_TILES));
 }
@@ -47,7 +47,10 @@ static void launch_pass(const plx_gpu_net *self, plx_gpu_job job, const plx_gpu_
                         size_t count, size_t n_rows) {
     for (size_t first = 0, i = 0; n_rows && i <= count; i++) {
         if (i < count && !is_wide(self, &ops->at[i], n_rows)) continue;
-        launch(self, job, ops, first, i, "rows", "pass", plx_ceil_div(n_rows, PLX_GROUP_ROWS));
+        job.n_forward =
+            (uint32_t)(self->plan.steps && ops == &self->pass ? self->n_tested : i - first);
+        launch(self, job, ops, first, i, "rows", "pass",
+               plx_ceil_div(n_rows, (size_t)PLX_GROUP_ROWS * job.steps));
         if (i < count) launch_wide(self, job, ops, i, n_rows);
         first = i + 1;
     }

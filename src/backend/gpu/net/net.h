@@ -46,7 +46,7 @@ typedef struct plx_gpu_net {
     size_t most_rows, max_scored_rows; /* in a batch; and in those since the last loss sum */
     bool has_gradient;
 
-    plx_offset packet;
+    plx_offset states, packet;
     size_t packet_words, packet_used, n_batches;
     void *staged;
     struct {

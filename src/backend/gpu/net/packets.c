@@ -168,6 +168,8 @@ void plx_gpu_add_batch(plx_gpu_net *self, plx_gpu_task task, const plx_rows *row
     }
     plx_offset at = self->packet + (plx_offset)self->packet_used;
     batch.n_rows = (uint32_t)rows->count;
+    batch.states =
+        self->states + (plx_offset)(rows->first / self->job.steps * self->job.state_size);
     if (held) {
         uint32_t *order = (uint32_t *)self->staged + self->packet_used;
         for (size_t i = 0; i < rows->count; i++) order[i] = (uint32_t)plx_row_at(rows, i);
@@ -189,7 +191,8 @@ void plx_gpu_add_batch(plx_gpu_net *self, plx_gpu_task task, const plx_rows *row
     ((plx_gpu_batch *)self->staged)[self->n_batches] = batch;
     self->batches[self->n_batches].task = task;
     self->batches[self->n_batches++].n_rows = rows->count;
-    if (task != PLX_INFER) self->max_scored_rows = plx_max(self->max_scored_rows, rows->count);
+    if (task != PLX_INFER)
+        self->max_scored_rows = plx_max(self->max_scored_rows, rows->count / self->job.steps);
 }
 
 void plx_gpu_send_packet(plx_gpu_net *self) {

@@ -157,6 +157,11 @@ static void add_list(compiler *self, plx_gpu_ops *ops, const plx_ops *list) {
             out.act = plx_layer_of(op->target->extra);
             out.biases = self->net->segments[op->segment];
             break;
+        case PLX_OP_CELL:
+            out.act = op->target->cell;
+            out.n_to = (uint32_t)op->target->count;
+            out.biases = self->net->segments[op->segment];
+            break;
         case PLX_OP_LOSS: continue; /* the loss puts each output's delta in place */
         case PLX_OP_SOFTMAX: out.biases = self->net->segments[op->segment]; break;
         case PLX_OP_CONSTANT:

@@ -89,7 +89,7 @@ PLX_INLINE vmask add_squares(const plx_squared_job *job, size_t j, size_t count,
     vf targets = count == VF_LANES ? vf_load(job->targets + j)
                                    : vf_load_part(job->targets + plx_min(j, job->count), count);
     vf error = targets - vf_load(job->outputs + j);
-    vmask counts = ~(vf_abs(error) <= job->tolerance);
+    vmask counts = ~(vf_abs(error) <= job->tolerance) & (vf_abs(targets) >= 0.0f); /* no NaN */
     if (count < VF_LANES) counts &= mask_before(count, 0);
     *loss += vf_select(counts, error * error, vf_set(0.0f));
     if (job->deltas)
