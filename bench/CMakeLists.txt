@@ -11,6 +11,10 @@ target_include_directories(gibbs PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(gibbs PRIVATE plexa_static)
 add_dependencies(bench_helpers gibbs)
 
+add_executable(recurrent recurrent.c)
+target_link_libraries(recurrent PRIVATE plexa_static)
+add_dependencies(bench_helpers recurrent)
+
 add_library(fit_in_c MODULE fit_in_c.c)
 target_link_libraries(fit_in_c PRIVATE plexa)
 add_dependencies(bench_helpers fit_in_c plexa_python)

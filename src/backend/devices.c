@@ -124,7 +124,7 @@ plx_status plx_backend_plan(plx_plan *plan, const plx_backend_setup *setup,
     options.n_sparse = setup->n_sparse;
     options.drops = setup->drops;
     options.percolates = setup->percolates;
-    options.learns_as_sums = setup->learns_as_sums;
+    options.learns_as_sums = setup->learns_as_sums && options.recurrence != PLX_UNFOLDED;
     for (size_t g = 0; g < setup->groups.count; g++)
         options.undropped |= (uint32_t)!setup->groups.at[g].drops << g;
     plx_plan *shared = setup->shared_plan;

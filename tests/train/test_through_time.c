@@ -116,6 +116,8 @@ static void gradients_through_time_match_finite_differences(void **state) {
         check_gradient(sequential(PLX_ELMAN, (size_t[]){3, 20, 5, 2}, 4), "bptt-adam", device, 0.5);
         check_gradient(sequential(PLX_JORDAN, (size_t[]){3, 7, 17}, 3), "bptt-adam", device, 0.5);
         check_gradient(sequential(PLX_RNN, (size_t[]){2, 33, 3}, 3), "bptt-adam", device, 0.5);
+        check_gradient(sequential(PLX_GRU, (size_t[]){3, 18, 5, 2}, 4), "bptt-adam", device, 0.5);
+        check_gradient(sequential(PLX_LSTM, (size_t[]){3, 5, 18, 2}, 4), "bptt-adam", device, 0.5);
         for (uint64_t seed = 1; seed <= 12; seed++) {
             check_gradient(tangle(seed), "bptt-adam", device, 0.5);
             check_gradient(tangle(seed), "bptt-batch", device, 1);

@@ -196,9 +196,8 @@ plx_status plx_cpu_create(plx_backend **out, const plx_backend_setup *setup, plx
     *cpu = (plx_cpu){.base = {.ops = &ops, .plan = &cpu->plan, .name = kernels->device},
                      .setup = *setup,
                      .kernels = kernels};
-    plx_plan_options has = {.has_thin = !setup->net->grid,
-                            .has_convolutions = true,
-                            .tracks = getenv("TR") ? atoi(getenv("TR")) : TILE_TRACKS};
+    plx_plan_options has = {
+        .has_thin = !setup->net->grid, .has_convolutions = true, .tracks = TILE_TRACKS};
     plx_status st = plx_backend_plan(&cpu->plan, setup, has, err);
     if (st == PLX_OK) st = plx_plan_check_compiled(&cpu->plan, err);
     if (st == PLX_OK && !allocate(cpu)) st = plx_fail_memory(err);
