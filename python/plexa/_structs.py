@@ -740,6 +740,7 @@ class PredictorOptions(Sized):
         ("listener", Listener),
         ("weighted", t.c_bool),
         ("interval", t.c_double),
+        ("since", t.c_char_p),
     ]
 
 
@@ -891,6 +892,8 @@ class ModelOptions(Sized):
         ("loss", t.c_int),
         ("layer_norm", t.c_bool),
         ("group", t.c_char_p),
+        ("date", t.c_char_p),
+        ("future", t.c_char_p),
     ]
 
 
