@@ -99,7 +99,10 @@ def at(array: NDArray[Any] | None) -> Any:
     """For a struct's field, which then keeps the array alive and checks its type."""
     if array is None:
         return None
-    return array.ctypes.data_as(ctypes.POINTER(np.ctypeslib.as_ctypes_type(array.dtype)))
+    # A field keeps a ctypes array itself, but of a pointer only the address.
+    start = (np.ctypeslib.as_ctypes_type(array.dtype) * 0).from_address(array.ctypes.data)
+    start.kept = array
+    return start
 
 
 def copied(pointer: Any, *shape: int) -> NDArray[Any]:
