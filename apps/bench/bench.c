@@ -46,6 +46,7 @@ static const struct workload {
     {"rbm", "GCUPS", bench_rbm, {{512, 512}, 4096, 64, NULL, 0.1}},
     {"scan", "ms", bench_scan, {.sizes = {121, 32, 0}, .count = 1}},
     {"experts", "frames/s", bench_scan, {.sizes = {121, 7, 9}, .count = 68}},
+    {"members", "GCUPS", bench_adam, {{128, 128, 128, 16}, ALL, 256, "adam", 0.001}},
     {"ensemble", "s", bench_ensemble, {{20, 32, 1}, 5000, 32, "adam", 0.001}},
     {0},
 };
@@ -53,6 +54,10 @@ static const struct workload {
 /* These run only by name. */
 static const struct workload solo_workloads[] = {
     {"ranks", "GCUPS", bench_ranks, {{128, 128, 128}, ALL, PLX_FULL_BATCH, "rprop", 0.002}},
+    {"tabular", "s", bench_tabular, {.sizes = {12, 1}, .count = 50000}},
+    {"deep-64", "GCUPS", bench_adam, {{128, 256, 256, 256, 16}, ALL, 64, "adam", 0.001}},
+    {"deep-256", "GCUPS", bench_adam, {{128, 256, 256, 256, 16}, ALL, 256, "adam", 0.001}},
+    {"deep-1024", "GCUPS", bench_adam, {{128, 256, 256, 256, 16}, ALL, 1024, "adam", 0.001}},
     {"shape", .run = bench_shape},
     {"wiring", "s", .run = bench_wiring},
     {"steps", "GCPS", .run = bench_steps},
@@ -65,6 +70,8 @@ static const struct workload gpu_workloads[] = {
     {"sgd-256", "GCUPS", bench_gpu_learning, {{128, 128, 128}, ALL, 256, "sgd", 0.1}},
     {"images-256", "GCUPS", bench_gpu_learning, {{784, 128, 10}, ALL, 256, "sgd", 0.1}},
     {"wide", "GCUPS", bench_gpu_learning, {{4096, 4096, 4096}, ALL, 4096, "sgd", 0.001}},
+    {"members", "GCUPS", bench_adam, {{128, 128, 128, 16}, ALL, 256, "adam", 0.001}},
+    {"tabular", "s", bench_tabular, {.sizes = {12, 1}, .count = 50000}},
     {"rbm", "GCUPS", bench_rbm, {{512, 512}, 4 * (size_t)ALL, 64, NULL, 0.1}},
     {"scan", "ms", bench_scan, {.sizes = {121, 32, 0}, .count = 1}},
     {"experts", "frames/s", bench_scan, {.sizes = {121, 7, 9}, .count = 68}},
@@ -122,13 +129,32 @@ static void print_report(const struct workload *w, json_t *report) {
     }
 }
 
+/* The total work over the longest path through the tasks, with as many cores as they can use. */
+static bool add_parallelism(const struct workload *w, bench_run *run) {
+    if (run->device || (w->run != bench_adam && w->run != bench_tabular && w->run != bench_rbm))
+        return true;
+    double overlap = 0;
+    bench_run second = *run;
+    second.threads = PLX_ALL_CORES;
+    second.overlap = &overlap;
+    second.report = json_object();
+    plx_measure_overlap(&overlap);
+    bool ok = w->run(&second);
+    plx_measure_overlap(NULL);
+    json_object_set(run->report, "parallelism", json_object_get(second.report, "parallelism"));
+    json_decref(second.report);
+    run->err = second.err;
+    return ok;
+}
+
 static bool run_workload(const struct workload *w, bench_run run, bool as_json) {
     run.job = &w->job;
     run.report = json_pack("{ss sn ss}", "workload", w->name, "rate", "unit", w->unit);
     reset_peak_memory();
     bool ok = w->run(&run);
+    json_object_set_new(run.report, "peak_memory_mb", peak_megabytes());
+    ok = ok && add_parallelism(w, &run);
     if (ok) {
-        json_object_set_new(run.report, "peak_memory_mb", peak_megabytes());
         if (as_json)
             json_dumpf(run.report, stdout, JSON_REAL_PRECISION(12));
         else
@@ -186,7 +212,8 @@ static bool has_operand(int argc, char **argv) {
 }
 
 int bench_main(int argc, char **argv) {
-    bench_run run = {.threads = 1, .fashion_dir = "/usr/share/datasets/fashion-mnist"};
+    bench_run run = {
+        .threads = 1, .members = 1, .fashion_dir = "/usr/share/datasets/fashion-mnist"};
     const char *suite = getenv("SNNS_SUITE");
     if (suite) snprintf(run.nettalk_dir, sizeof run.nettalk_dir, "%s/examples", suite);
     bool as_json = false;
@@ -200,6 +227,8 @@ int bench_main(int argc, char **argv) {
         OPTION("ladder", NULL, parse_flag, &run.shows_ladder,
                "with --json too: each way to run scan and experts"),
         OPTION("data", "FOLDER", parse_text, &run.fashion_dir, "with Fashion-MNIST's four files"),
+        OPTION("members", "K", parse_positive, &run.members,
+               "for members: nets that train at once; the default is 1"),
         HEADING("for shape"),
         OPTION("sizes", "N,N,...", parse_sizes, &shape.sizes, "of all layers, inputs first"),
         OPTION("batch", "N", parse_positive, &shape.batch,

@@ -7,20 +7,6 @@
 
 enum { MEMBERS = 32, EPOCHS = 50, RANK_EPOCHS = 100 };
 
-/* Target j is the square of input j. The caller frees the inputs, which the targets follow. */
-static float *draw_rows(bench_run *run, float **targets) {
-    size_t count = run->job->count, n_in = run->job->sizes[0], n_out = run->job->sizes[2];
-    float *inputs = calloc(count * (n_in + n_out), sizeof *inputs);
-    double sum = 0;
-    if (!inputs) return bench_fail(run, "out of memory"), NULL;
-    *targets = inputs + count * n_in;
-    for (size_t i = 0; i < count * n_in; i++) sum += inputs[i] = bench_draw(STREAM_INPUTS, i);
-    for (size_t i = 0; i < count * n_out; i++)
-        (*targets)[i] = powf(inputs[i / n_out * n_in + i % n_out], 2);
-    bench_report(run, "checksum", sum);
-    return inputs;
-}
-
 static bool train_ensemble(bench_run *run, const plx_data *data, plx_model **model,
                            plx_predictor **predictor) {
     const layered_job *job = run->job;
@@ -56,7 +42,7 @@ static bool train_ensemble(bench_run *run, const plx_data *data, plx_model **mod
 }
 
 bool bench_ensemble(bench_run *run) {
-    float *targets = NULL, *inputs = draw_rows(run, &targets);
+    float *targets = NULL, *inputs = bench_draw_squares(run, &targets);
     plx_data_spec spec = {sizeof spec, run->job->count, run->job->sizes[0], inputs, NULL,
                           1,           targets};
     plx_data *data = NULL;
@@ -86,7 +72,7 @@ static bool time_ranks(bench_run *run, plx_trainer *trainer, const plx_patterns 
 /* The work of "rprop", for a fixed number of epochs, on however many ranks there are. */
 bool bench_ranks(bench_run *run) {
     const layered_job *job = run->job;
-    float *targets = NULL, *inputs = draw_rows(run, &targets);
+    float *targets = NULL, *inputs = bench_draw_squares(run, &targets);
     plx_patterns_spec spec = {sizeof spec,   job->count, job->sizes[0],
                               job->sizes[2], inputs,     .targets = targets};
     plx_cluster *cluster = NULL;

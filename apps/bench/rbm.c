@@ -37,6 +37,7 @@ static bool time_learning(problem *p) {
                          &p->run->err) ||
         plx_model_create(&p->model, p->data, &options, &p->run->err))
         return false;
+    if (p->run->overlap) return learn(p) && !isnan(bench_once(p->run, learn, p));
     double seconds = seconds_per_pass(learn, p) / EPOCHS_A_PASS;
     if (isnan(seconds)) return false;
     double loss = plx_model_describe(p->model)->progress->loss;

@@ -2,6 +2,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+
+#include "bench/timing.h"
 
 bool bench_fail(bench_run *run, const char *format, ...) {
     va_list arguments;
@@ -29,4 +32,33 @@ float bench_draw(bench_stream stream, uint64_t index) {
     z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
     z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
     return (float)(z >> 40) * 0x1p-23f - 1.0f;
+}
+
+float *bench_draw_squares(bench_run *run, float **targets) {
+    size_t count = run->job->count, n_in = run->job->sizes[0],
+           n_out = run->job->sizes[last_layer(run->job)];
+    float *inputs = calloc(count * (n_in + n_out), sizeof *inputs);
+    double sum = 0;
+    if (!inputs) return bench_fail(run, "out of memory"), NULL;
+    *targets = inputs + count * n_in;
+    for (size_t i = 0; i < count * n_in; i++) sum += inputs[i] = bench_draw(STREAM_INPUTS, i);
+    for (size_t i = 0; i < count * n_out; i++)
+        (*targets)[i] = powf(inputs[i / n_out * n_in + i % n_out], 2);
+    bench_report(run, "checksum", sum);
+    return inputs;
+}
+
+static double processor_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double bench_once(bench_run *run, bool (*pass)(void *context), void *context) {
+    double start = clock_seconds(), before = processor_seconds();
+    if (run->overlap) *run->overlap = 0;
+    if (!pass(context)) return NAN;
+    double work = processor_seconds() - before;
+    if (run->overlap) bench_report(run, "parallelism", work / (work - *run->overlap));
+    return clock_seconds() - start;
 }

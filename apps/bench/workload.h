@@ -27,7 +27,9 @@ typedef struct bench_run {
     const layered_job *job;
     int64_t threads;
     const char *device; /* a GPU's name; NULL for the CPU */
-    bool shows_ladder;  /* for response maps: time every way to make them */
+    uint64_t members;
+    double *overlap;   /* in the second run of a workload, which only measures its parallelism */
+    bool shows_ladder; /* for response maps: time every way to make them */
     const char *fashion_dir;
     char nettalk_dir[1024]; /* empty if there is none */
     json_t *report;         /* the workload adds "rate", and whatever else it found */
@@ -43,9 +45,14 @@ bool bench_fashion(bench_run *run);
 bool bench_gpu_learning(bench_run *run);
 bool bench_rbm(bench_run *run);
 bool bench_ensemble(bench_run *run);
+bool bench_adam(bench_run *run);
+bool bench_tabular(bench_run *run);
 bool bench_ranks(bench_run *run);
 bool bench_csv(bench_run *run);
 bool bench_nettalk(bench_run *run); /* the job's rule holds the arguments of setLearnFunc */
+
+/* The seconds of one pass, or NaN if it fails. In a second run it reports "parallelism". */
+double bench_once(bench_run *run, bool (*pass)(void *context), void *context);
 
 /* Sets run->err and returns false. */
 bool bench_fail(bench_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -57,5 +64,9 @@ void bench_report_device(bench_run *run, const char *device, size_t threads);
  * and compares their sum with the report's "checksum". */
 typedef enum bench_stream { STREAM_INPUTS = 1, STREAM_WEIGHTS = 2, STREAM_CELLS = 3 } bench_stream;
 float bench_draw(bench_stream stream, uint64_t index);
+
+/* The job's rows, in which target j is the square of input j. The caller frees the inputs, which
+ * the targets follow. */
+float *bench_draw_squares(bench_run *run, float **targets);
 
 #endif

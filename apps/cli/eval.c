@@ -26,11 +26,14 @@ static int value_width(plx_metric metric) { return larger(VALUE_WIDTH, text_widt
 static void print_subjects(const plx_metric *metrics, size_t count) {
     int width = 0;
     for (size_t i = 0; i < count; i++) width = larger(width, text_width(metrics[i].subject));
-    printf("\n%*s", width, "");
-    for (size_t i = 0; i < count && metrics[i].subject == metrics[0].subject; i++)
-        printf(" %*s", value_width(metrics[i]), metrics[i].name);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, head = 0; i < count; i++) {
         if (i == 0 || metrics[i].subject != metrics[i - 1].subject) {
+            if (i == 0 || strcmp(metrics[i].name, metrics[head].name) != 0) {
+                printf("%s\n%*s", i ? "\n" : "", width, "");
+                for (size_t j = head = i; j < count && metrics[j].subject == metrics[i].subject;
+                     j++)
+                    printf(" %*s", value_width(metrics[j]), metrics[j].name);
+            }
             putchar('\n');
             print_text(stdout, metrics[i].subject, width);
         }
@@ -126,7 +129,8 @@ static int evaluate(answering *job, const char *path, bool as_json, double start
     note_speed("CPS",
                (double)plx_net_link_count(plx_model_net(job->model)) * (double)scores->n_rows,
                seconds_now() - loaded, loaded - started);
-    const char *const *labels = plx_model_answer(job->model, 0)->labels;
+    bool is_mixed = plx_model_describe(job->model)->task == PLX_TASK_MIXED;
+    const char *const *labels = is_mixed ? NULL : plx_model_answer(job->model, 0)->labels;
     if (as_json) return print_json(scores, labels);
     print_scores(scores, labels);
     return EXIT_DONE;

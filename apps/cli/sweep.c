@@ -136,7 +136,6 @@ static int compare(train_request *request, const plx_data *data, variant *varian
                                  .cluster = request->model.cluster,
                                  .progress = on_progress,
                                  .context = &display,
-                                 .metric = request->metric,
                                  .checkpoint = name_checkpoint(request->output, path)};
     note("cross-validating %zu %s on %zu folds", count,
          count == 1 ? "way to train" : "ways to train", options.folds);

@@ -24,12 +24,10 @@ bool kind_suits(const train_request *request, const char *kind) {
         complain("--time is for a tabular model; the kind %s takes --epochs", kind);
         return false;
     }
-    if (!is_bag || (!request->pruning.method && !splits_net(request))) return true;
+    if (!is_bag || !splits_net(request)) return true;
     complain(
-        "a tabular model cannot be %s; train one net for that, with plexa train %s --target %s "
-        "--model mlp %s",
-        request->pruning.method ? "pruned" : "split over a grid", request->data,
-        request->model.target ? request->model.target : "COLUMN",
-        request->pruning.method ? "--prune METHOD" : "--grid CxRxK");
+        "a tabular model cannot be split over a grid; train one net for that, with plexa train "
+        "%s --target %s --model mlp --grid CxRxK",
+        request->data, request->model.target ? request->model.target : "COLUMN");
     return false;
 }

@@ -200,8 +200,8 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         OPTION("folds", "K", parse_positive, &request->folds, "cross-validate on K folds first"),
         OPTION("sweep", "NAME=VALUES", parse_sweep, request,
                "rank these values, and train the best; repeatable"),
-        OPTION("metric", "NAME", parse_text, &request->metric,
-               "the score of --folds and --sweep, such as auc or mae"),
+        OPTION("metric", "NAME", parse_text, &fit->metric,
+               "the score to optimise and to rank by, such as auc or mae"),
         OPTION("grid", "CxRxK", parse_grid, request->grid,
                "under mpirun: copies of the net, and its rows and columns"),
         OPTION("no-mpi", NULL, parse_flag, &request->no_mpi,
@@ -229,10 +229,6 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
     if (!operands) return false;
     if (request->validation_labels && !request->validation) {
         complain("--validation-labels needs a file for --validation");
-        return false;
-    }
-    if (request->metric && !request->folds && !request->n_swept) {
-        complain("--metric needs --folds or --sweep; --loss picks what training minimises");
         return false;
     }
     if (request->from && (request->members || request->folds || request->n_swept)) {

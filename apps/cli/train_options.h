@@ -24,7 +24,6 @@ typedef struct train_request {
     uint64_t members, folds, checkpoint; /* the last in seconds */
     const char *swept[MAX_SWEPT];
     size_t n_swept;
-    const char *metric;
     size_list hidden;
     setting_list settings, class_weights;
     setting_list for_model, for_fit; /* `settings`, sorted */

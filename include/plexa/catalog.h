@@ -50,8 +50,14 @@ PLX_API const char *plx_nearest_name(const char *name, const char *const *names,
  * most. If the device cannot be used here, the error says why. */
 PLX_API plx_status plx_device_probe(const char *device, char *text, size_t size, plx_error *err);
 
-/* Checks a device against the reference interpreter on seeded random nets: recall, and a short
+/* Checks a device against the reference interpreter on seeded random nets: inference, and a short
  * training with each rule. The listener hears a note for each check that passes. */
 PLX_API plx_status plx_selftest(const char *device, const plx_listener *listener, plx_error *err);
+
+/* For measuring parallelism on any machine. A trainer, fit or runner that this thread starts from
+ * now on cuts its work up as for its threads (64 for PLX_ALL_CORES), but runs it all on this one.
+ * It adds to *seconds the processor time of the tasks that are not on the longest path. NULL ends
+ * that. */
+PLX_API void plx_measure_overlap(double *seconds);
 
 #endif

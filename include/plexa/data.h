@@ -86,7 +86,8 @@ typedef enum plx_task {
     PLX_TASK_DETECT = 0, /* classification for text or class codes, else regression */
     PLX_TASK_CLASSIFICATION = 1,
     PLX_TASK_REGRESSION = 2,
-    PLX_TASK_UNSUPERVISED = 3 /* there are no targets */
+    PLX_TASK_UNSUPERVISED = 3, /* there are no targets */
+    PLX_TASK_MIXED = 4 /* a tabular model has detected several targets, some or all of classes */
 } plx_task;
 
 /* How a model scales number columns. A regression's targets are standardised, except under NONE. */

@@ -80,6 +80,10 @@ typedef struct plx_fit_options {
     void *context;
     plx_listener listener;
     double seconds; /* for a tabular model: the best that so much time allows; 0 for no limit */
+    /* The score to serve, as plx_predictor_evaluate names it. In a first fit "mae" and "pinball"
+     * pick their loss, and "balanced_accuracy" balances the classes. A tabular model also picks
+     * among its settings by it, and reports it. */
+    const char *metric;
 } plx_fit_options;
 
 /* The kind that `plexa train` makes: the options' own, or else "tabular". It is "mlp", and the
@@ -141,7 +145,8 @@ typedef struct plx_model_info {
     /* NULL, or one for each label: the prediction has the largest weight x probability. */
     const double *decision_weights;
     /* A tabular model's score on rows that its members did not learn from, beside the best
-     * constant's. The metric is "log_loss" or "rmse"; or NULL if there is no score. */
+     * constant's. The metric is the fit's, or else "log_loss", "rmse" or "loss"; or NULL if there
+     * is no score. */
     const char *metric;
     double held_out_score, constant_score;
 } plx_model_info;
@@ -163,7 +168,8 @@ typedef struct plx_model_column {
 
 /* The columns that the model reads, learns and answers with, from 0 on, then NULL. The prediction
  * comes first among the answers: a classifier gives the number of a label, then each label's
- * probability, and a regression gives each target. */
+ * probability, and a regression gives each target. With mixed targets, those of classes come first:
+ * each target's prediction, and then the probabilities. */
 PLX_API const plx_model_column *plx_model_input(const plx_model *model, size_t index);
 PLX_API const plx_model_column *plx_model_target(const plx_model *model, size_t index);
 PLX_API const plx_model_column *plx_model_answer(const plx_model *model, size_t index);

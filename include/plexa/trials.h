@@ -1,5 +1,6 @@
-/* Comparing ways to train by cross-validation. Each training is a task of its own on one thread of
- * one rank, and gives what it would give alone. */
+/* Comparing ways to train by cross-validation. The trainings share one encoded table, and run side
+ * by side on threads, ranks or the first trial's GPU. No score depends on how they were dealt out.
+ */
 #ifndef PLEXA_TRIALS_H
 #define PLEXA_TRIALS_H
 

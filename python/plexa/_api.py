@@ -85,6 +85,7 @@ PROTOTYPES: dict[str, list[Any]] = {
     "plx_map_create": [t.c_int, P, P, P, P],
     "plx_map_describe": [t.POINTER(c.MapInfo), P],
     "plx_map_destroy": [None, P],
+    "plx_measure_overlap": [None, P],
     "plx_model_answer": [t.POINTER(c.ModelColumn), P, t.c_size_t],
     "plx_model_category": [t.c_double, P, t.c_size_t, TEXT],
     "plx_model_create": [t.c_int, P, P, P, P],

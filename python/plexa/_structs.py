@@ -819,6 +819,7 @@ class FitOptions(Sized):
         ("context", t.c_void_p),
         ("listener", Listener),
         ("seconds", t.c_double),
+        ("metric", t.c_char_p),
     ]
 
 

@@ -27,6 +27,12 @@ typedef struct plx_unit_groups {
     size_t count;                      /* at most 32 */
 } plx_unit_groups;
 
+/* The size of a training, from which `auto` picks a device. */
+typedef struct plx_workload {
+    size_t n_nets, n_links; /* that learn together; and of each */
+    size_t batch, n_rows;   /* in a step, and in an epoch */
+} plx_workload;
+
 typedef struct plx_backend_setup {
     const plx_net *net;
     plx_pool *pool;
@@ -80,12 +86,16 @@ typedef struct plx_backend_ops {
     /* A back end may work on copies of the weights and the state. These bring them in and out. */
     void (*load)(plx_backend *self);
     void (*store)(plx_backend *self);
+    /* Both NULL, or else: sets the weights aside where they are, and later brings those out. The
+     * loss sum of such a back end is NaN once a step has left a weight that is not finite. */
+    void (*keep)(plx_backend *self);
+    void (*fetch_kept)(plx_backend *self, plx_params *to);
 
     /* `sparse` may be NULL. */
     void (*infer)(plx_backend *self, const float *inputs, const plx_sparse_rows *sparse,
                   size_t count, float *outputs);
 
-    /* The next four add to a tally, which take_loss_sum gives and clears. */
+    /* The next four add to a sum, which take_loss_sum gives and clears. */
     void (*test)(plx_backend *self, const plx_rows *rows, const plx_objective *objective);
     /* One step after each row. NULL where the device is only for batches. */
     void (*learn_each)(plx_backend *self, const plx_rows *rows, const plx_objective *objective,
@@ -135,7 +145,7 @@ static inline void plx_backend_hold(plx_backend *backend, const plx_rows *set) {
     if (backend->ops->hold) backend->ops->hold(backend, set);
 }
 
-/* A take_loss_sum for a back end that adds to its own `tally`. */
+/* A take_loss_sum for a back end that adds to its own `loss_sum`. */
 static inline plx_loss_sum plx_take_own_loss_sum(plx_backend *backend) {
     plx_loss_sum loss_sum = backend->loss_sum;
     backend->loss_sum = (plx_loss_sum){0};

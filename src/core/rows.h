@@ -2,6 +2,8 @@
 #ifndef PLX_CORE_ROWS_H
 #define PLX_CORE_ROWS_H
 
+#include <math.h>
+
 #include "plexa/net.h"
 
 /* Pattern i of the view is row order[i] of each array, or row first + i without an order. */
@@ -15,7 +17,8 @@ typedef struct plx_rows {
     const float *floats;
     const uint8_t *bytes;
     size_t input_stride;
-    /* An input is stored * scale + offset, by column. Both are given, or neither. */
+    /* An input is stored * scale + offset, by column. Both are given, or neither.
+     * With them, a stored NaN gives 0. */
     const float *scale, *offset;
     const plx_sparse_rows *sparse; /* the last of the n_inputs; the arrays above have the others */
 
@@ -66,7 +69,8 @@ static inline float plx_row_input(const plx_rows *rows, size_t row, size_t colum
     }
     size_t at = row * rows->input_stride + column;
     float stored = rows->bytes ? (float)rows->bytes[at] : rows->floats[at];
-    return rows->scale ? stored * rows->scale[column] + rows->offset[column] : stored;
+    if (!rows->scale) return stored;
+    return isnan(stored) ? 0 : stored * rows->scale[column] + rows->offset[column];
 }
 
 static inline float plx_row_weight(const plx_rows *rows, size_t row) {

@@ -185,11 +185,13 @@ static plx_status read_class(const binder *b, size_t row) {
 
 static bool has_usable_targets(const binder *b, const plx_limits *limits, size_t row) {
     const plx_binding *binding = b->binding;
-    size_t count;
+    size_t count, n_missing = 0;
     const plx_field *fields = plx_target_columns(binding->pipeline, &count);
     for (size_t i = 0; binding->targets && i < count; i++) {
         double value = plx_source_value(binding, &fields[i], &binding->targets[i], row);
         if (value >= limits[i].low && value <= limits[i].high) continue;
+        if (isnan(value) && plx_keeps_partial_rows(binding->pipeline) && ++n_missing < count)
+            continue;
         /* A score of the user's rows hides no error. */
         plx_finding_kind kind = isnan(value) ? PLX_FOUND_NO_TARGET
                                 : b->use == PLX_BIND_LEARNED || b->data->folds
@@ -210,8 +212,8 @@ static plx_status choose_rows(const binder *b) {
     if (!limits) return plx_fail_memory(b->err);
     for (size_t i = 0; binding->targets && i < count; i++) {
         limits[i] = (plx_limits){-INFINITY, INFINITY};
-        if (pipeline->task == PLX_TASK_REGRESSION && pipeline->scaling != PLX_SCALING_NONE &&
-            b->use != PLX_BIND_SCORED_BATCH)
+        if (!binding->classes && !pipeline->targets[i].categories &&
+            pipeline->scaling != PLX_SCALING_NONE && b->use != PLX_BIND_SCORED_BATCH)
             PLX_TRY(plx_target_limits(b->data, binding->targets[i].column, &limits[i], b->err));
     }
     for (uint32_t row = 0; row < b->data->n_rows; row++) {

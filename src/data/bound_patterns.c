@@ -3,12 +3,9 @@
 #include <math.h>
 
 #include "core/error.h"
-#include "data/patterns.h"
-#include "data/pipeline.h"
+#include "data/shared_table.h"
 
-/* Back ends work out stored * scale + offset in float, which cancels digits if the offset is large.
- */
-#define LARGEST_OFFSET 64
+enum { ENCODED_CELLS = 1 << 16 }; /* in a task */
 
 typedef struct picked_rows {
     const plx_binding *binding;
@@ -43,7 +40,7 @@ static plx_status read_patterns(void *context, const uint32_t *numbers, size_t c
     return PLX_OK;
 }
 
-static bool is_readable_in_place(const plx_binding *binding) {
+bool plx_is_readable_in_place(const plx_binding *binding) {
     const plx_pipeline *pipeline = binding->pipeline;
     const plx_matrix *matrix = &plx_table_part(binding->data, binding->features->column)->matrix;
     bool are_floats = matrix->type == PLX_F32 && (uintptr_t)matrix->cells % sizeof(float) == 0;
@@ -54,7 +51,7 @@ static bool is_readable_in_place(const plx_binding *binding) {
         const plx_field *field = &pipeline->features[i];
         if (binding->data->columns[binding->features[i].column].info.n_missing ||
             (field->scale != 0 && !isnormal((float)field->scale)) ||
-            (are_floats && fabs(field->center * field->scale) > LARGEST_OFFSET))
+            (are_floats && fabs(field->center * field->scale) > PLX_MAX_OFFSET))
             return false;
     }
     return true;
@@ -85,29 +82,57 @@ static void view_inputs(plx_patterns *set, const plx_binding *binding) {
     set->rows.scale = scale, set->rows.offset = offset;
 }
 
-/* A field has at most one sparse unit that is not 0, and that one is 1. */
-static void copy_inputs(plx_patterns *set, const picked_rows *picked) {
-    const plx_pipeline *pipeline = picked->binding->pipeline;
-    size_t count = set->rows.count, n_dense = pipeline->n_inputs - pipeline->n_sparse, n_fields = 0;
-    for (size_t f = 0; pipeline->n_sparse && f < pipeline->n_features; f++)
-        n_fields += pipeline->features[f].first >= n_dense;
-    /* Each row's sparse units are written over the next rows' room, and then listed. */
-    float *inputs =
-        plx_arena_alloc(&set->owned, count * n_dense + pipeline->n_sparse, sizeof *inputs);
-    uint64_t *starts = n_fields ? plx_arena_alloc(&set->owned, count + 1, sizeof *starts) : NULL;
-    uint32_t *columns =
-        n_fields ? plx_arena_alloc(&set->owned, count, n_fields * sizeof *columns) : NULL;
-    for (size_t i = 0; i < count && !set->owned.failed; i++) {
-        float *row = inputs + i * n_dense;
-        plx_binding_inputs(picked->binding, picked->rows[i], row);
-        if (starts)
-            starts[i + 1] =
-                starts[i] + plx_list_ones(row + n_dense, pipeline->n_sparse, columns + starts[i]);
+typedef struct copying {
+    const plx_binding *binding;
+    const uint32_t *rows;
+    size_t count, rows_a_task, n_fields;
+    float *inputs, *scratch; /* the second has a whole row for each worker */
+    uint64_t *starts;
+    uint32_t *columns;
+} copying;
+
+/* A field has at most one sparse unit that is not 0, and that one is 1. So each row gets room for
+ * n_fields columns at first, and its count in place of its end. */
+static void copy_rows(void *context, size_t task, size_t worker) {
+    const copying *job = context;
+    const plx_pipeline *pipeline = job->binding->pipeline;
+    size_t n_dense = pipeline->n_inputs - pipeline->n_sparse, first = task * job->rows_a_task;
+    for (size_t i = first; i < plx_min(first + job->rows_a_task, job->count); i++) {
+        float *to = job->inputs + i * n_dense;
+        float *row =
+            job->n_fields ? job->scratch + worker * plx_round_up(pipeline->n_inputs, 16) : to;
+        plx_binding_inputs(job->binding, job->rows ? job->rows[i] : i, row);
+        if (!job->n_fields) continue;
+        memcpy(to, row, n_dense * sizeof *to);
+        job->starts[i + 1] =
+            plx_list_ones(row + n_dense, pipeline->n_sparse, job->columns + i * job->n_fields);
     }
-    set->rows.floats = inputs;
+}
+
+void plx_copy_inputs(plx_patterns *set, const plx_binding *binding, const uint32_t *rows) {
+    const plx_pipeline *pipeline = binding->pipeline;
+    size_t count = set->rows.count, n_dense = pipeline->n_inputs - pipeline->n_sparse;
+    copying job = {binding, rows, count, plx_ceil_div(ENCODED_CELLS, pipeline->n_inputs),
+                   .inputs = plx_arena_alloc(&set->owned, count, n_dense * sizeof(float))};
+    for (size_t f = 0; pipeline->n_sparse && f < pipeline->n_features; f++)
+        job.n_fields += pipeline->features[f].first >= n_dense;
+    if (job.n_fields) {
+        job.scratch = plx_arena_alloc(&set->owned, plx_pool_workers(binding->pool),
+                                      plx_round_up(pipeline->n_inputs, 16) * sizeof(float));
+        job.starts = plx_arena_alloc(&set->owned, count + 1, sizeof *job.starts);
+        job.columns = plx_arena_alloc(&set->owned, count, job.n_fields * sizeof *job.columns);
+    }
+    if (set->owned.failed) return;
+    plx_parallel_for(binding->pool, plx_ceil_div(count, job.rows_a_task), copy_rows, &job);
+    for (size_t i = 0; job.n_fields && i < count; i++) {
+        memmove(job.columns + job.starts[i], job.columns + i * job.n_fields,
+                job.starts[i + 1] * sizeof *job.columns);
+        job.starts[i + 1] += job.starts[i];
+    }
+    set->rows.floats = job.inputs;
     set->rows.input_stride = n_dense;
-    set->sparse = (plx_sparse_rows){pipeline->n_sparse, starts, columns, NULL};
-    if (n_fields) set->rows.sparse = &set->sparse;
+    set->sparse = (plx_sparse_rows){pipeline->n_sparse, job.starts, job.columns, NULL};
+    if (job.n_fields) set->rows.sparse = &set->sparse;
 }
 
 /* In place, the arrays have a row for each of the table's; in a copy, one for each pattern. */
@@ -118,12 +143,10 @@ static void fill_arrays(plx_patterns *set, const picked_rows *picked, bool in_pl
     size_t n_rows = in_place ? binding->data->n_rows : view->count;
     float *targets = NULL, *weights = NULL;
     uint32_t *classes = NULL;
-    if (in_place) {
-        view_inputs(set, binding);
+    if (in_place)
         view->order = picked->rows;
-    } else {
-        copy_inputs(set, picked);
-    }
+    else
+        plx_copy_inputs(set, binding, picked->rows);
     if (binding->classes)
         view->classes = classes = plx_arena_alloc(arena, n_rows, sizeof *classes);
     else if (view->n_outputs)
@@ -171,8 +194,12 @@ plx_status plx_binding_patterns(plx_patterns **out, const plx_binding *binding,
 
     size_t most_floats = binding->most_copied / sizeof(float);
     size_t target_width = binding->classes ? 0 : n_outputs;
-    bool in_place = !binding->needs_copy && is_readable_in_place(binding) &&
-                    target_width <= plx_max(1, most_floats / binding->data->n_rows);
+    bool targets_fit = target_width <= plx_max(1, most_floats / binding->data->n_rows);
+    bool in_place = targets_fit && !binding->needs_copy && plx_is_readable_in_place(binding);
+    if (in_place)
+        view_inputs(set, binding);
+    else
+        in_place = targets_fit && plx_view_shared_inputs(set, binding);
     if (picked.rows && (in_place || n_inputs + target_width <= most_floats / count)) {
         fill_arrays(set, &picked, in_place);
     } else {

@@ -64,6 +64,9 @@ void plx_binding_targets(const plx_binding *binding, size_t row, float *targets)
                          targets);
     else
         encode(binding, row, pipeline->targets, binding->targets, pipeline->n_targets, targets);
+    for (size_t t = 0; plx_keeps_partial_rows(pipeline) && t < pipeline->n_targets; t++)
+        if (!pipeline->targets[t].categories && isnan(plx_target_value(binding, row, t)))
+            targets[pipeline->targets[t].first] = NAN;
 }
 
 static plx_status encode_raw(const plx_pipeline *pipeline, const double *numbers,
@@ -119,16 +122,33 @@ plx_status plx_encode_row(const plx_pipeline *pipeline, const double *numbers,
                                                              findings, err);
 }
 
-void plx_pipeline_decode(const plx_pipeline *pipeline, const float *outputs, double *answers) {
-    size_t count = pipeline->n_outputs;
-    if (pipeline->task != PLX_TASK_CLASSIFICATION) {
-        for (size_t i = 0; i < count; i++)
-            answers[i] = outputs[i] / pipeline->targets[i].scale + pipeline->targets[i].center;
-        return;
-    }
+static void normalise(const float *outputs, size_t count, double *chances) {
     double sum = 0;
-    for (size_t i = 0; i < count; i++) sum += answers[i] = outputs[i] < 0 ? 0 : outputs[i];
-    for (size_t i = 0; i < count; i++) answers[i] = sum == 0 ? 1 / (double)count : answers[i] / sum;
+    for (size_t i = 0; i < count; i++) sum += chances[i] = outputs[i] < 0 ? 0 : outputs[i];
+    for (size_t i = 0; i < count; i++) chances[i] = sum == 0 ? 1 / (double)count : chances[i] / sum;
+}
+
+void plx_pipeline_decode(const plx_pipeline *pipeline, const float *outputs, double *answers) {
+    for (const plx_field *t = pipeline->targets; t < pipeline->targets + pipeline->n_targets; t++)
+        if (t->categories)
+            normalise(outputs + t->first, t->width, answers + t->first);
+        else
+            answers[t->first] = outputs[t->first] / t->scale + t->center;
+}
+
+static uint32_t largest(const float *outputs, size_t count) {
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < count; i++)
+        if (outputs[i] > outputs[best]) best = i;
+    return best;
+}
+
+void plx_pipeline_answer(const plx_pipeline *pipeline, const float *outputs, double *answers) {
+    for (size_t t = 0; t < pipeline->n_targets && pipeline->targets[t].categories; t++)
+        *answers++ = pipeline->task == PLX_TASK_MIXED
+                         ? largest(outputs + pipeline->targets[t].first, pipeline->targets[t].width)
+                         : plx_pipeline_class(pipeline, outputs);
+    plx_pipeline_decode(pipeline, outputs, answers);
 }
 
 uint32_t plx_pipeline_decide(const plx_pipeline *pipeline, const double *probabilities) {
@@ -153,9 +173,6 @@ static uint32_t weighted_class(const plx_pipeline *pipeline, const float *output
 }
 
 uint32_t plx_pipeline_class(const plx_pipeline *pipeline, const float *outputs) {
-    if (pipeline->decision_weights) return weighted_class(pipeline, outputs);
-    uint32_t best = 0;
-    for (uint32_t i = 1; i < pipeline->n_outputs; i++)
-        if (outputs[i] > outputs[best]) best = i;
-    return best;
+    return pipeline->decision_weights ? weighted_class(pipeline, outputs)
+                                      : largest(outputs, pipeline->n_outputs);
 }

@@ -14,4 +14,10 @@ plx_status plx_encode_row(const plx_pipeline *pipeline, const double *numbers,
                           const char *const *texts, size_t row, float *inputs,
                           struct plx_findings *findings, plx_error *err);
 
+/* A number, or the place of a class; NaN if it is missing. */
+static inline double plx_target_value(const plx_binding *binding, size_t row, size_t target) {
+    return plx_source_value(binding, &binding->pipeline->targets[target], &binding->targets[target],
+                            row);
+}
+
 #endif

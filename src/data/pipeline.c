@@ -57,7 +57,10 @@ void plx_pipeline_lay_out(plx_pipeline *pipeline) {
     pipeline->n_inputs = pipeline->n_encoded =
         lay_out(pipeline->features, pipeline->n_features, n_dense, true, is_ranked, arena);
     pipeline->n_sparse = pipeline->n_inputs - n_dense;
-    pipeline->n_outputs = lay_out(pipeline->targets, pipeline->n_targets, 0, false, false, arena);
+    size_t n_classed = plx_class_targets(pipeline);
+    size_t n_numbers = lay_out(pipeline->targets + n_classed, pipeline->n_targets - n_classed, 0,
+                               false, false, arena);
+    pipeline->n_outputs = lay_out(pipeline->targets, n_classed, n_numbers, false, false, arena);
 }
 
 static plx_field number_field(const builder *b, size_t column) {
@@ -66,7 +69,8 @@ static plx_field number_field(const builder *b, size_t column) {
 }
 
 static plx_status set_categories(const builder *b, plx_field *field) {
-    bool picks_later = b->pipeline->scaling == PLX_SCALING_RANKED && field != b->pipeline->targets;
+    bool picks_later =
+        b->pipeline->scaling == PLX_SCALING_RANKED && b->uses[field->column] != TARGET;
     return plx_field_take_categories(field, b->data, picks_later, b->values, &b->pipeline->owned,
                                      &b->options->listener, b->err);
 }
@@ -120,6 +124,10 @@ static plx_status assign_uses(const builder *b) {
                     b->path, names);
 }
 
+static bool may_mix(const builder *b) {
+    return plx_keeps_partial_rows(b->pipeline) && b->options->task != PLX_TASK_REGRESSION;
+}
+
 static plx_status check_target(const builder *b, const plx_field *target) {
     const plx_column *column = &b->data->columns[target->column];
     plx_task asked = b->options->task;
@@ -130,7 +138,8 @@ static plx_status check_target(const builder *b, const plx_field *target) {
         return plx_table_refuse_word(
             b->data, target->column,
             "; name it in --missing, or for classes the column in --categorical", b->err);
-    if (b->pipeline->n_targets > 1 && (column->words || asked == PLX_TASK_CLASSIFICATION))
+    if (b->pipeline->n_targets > 1 && (column->words || asked == PLX_TASK_CLASSIFICATION) &&
+        !may_mix(b))
         return plx_fail(b->err, PLX_ERR_DATA,
                         "%s: \"%.*s\" would hold classes, but a classifier takes one target "
                         "column, or one-hot columns",
@@ -210,6 +219,45 @@ static plx_status detect_task(const builder *b, size_t c, plx_task *task) {
                     b->path, PLX_QUOTED(column->info.name));
 }
 
+static plx_status set_classes(const builder *b, plx_field *target) {
+    PLX_TRY(set_categories(b, target));
+    if (target->n_categories > 1) return PLX_OK;
+    return plx_fail(b->err, PLX_ERR_DATA,
+                    "%s: the target \"%.*s\" is always \"%.*s\", so there is nothing to learn",
+                    b->path, PLX_QUOTED(target->name), PLX_QUOTED(target->categories[0]));
+}
+
+static bool holds_bits(const builder *b, size_t c) {
+    const plx_column *column = &b->data->columns[c];
+    return !column->words && column->least >= 0 && column->most <= 1 &&
+           plx_column_distinct(b->data, c, b->values, 2) == 2 && b->values[0] == 0 &&
+           b->values[1] == 1;
+}
+
+/* Among several targets, text and what the user has declared are classes, and so are 0 and 1. If
+ * all are 0 and 1, they stay the labels of a regression. */
+static plx_status mix_targets(const builder *b) {
+    plx_pipeline *pipeline = b->pipeline;
+    size_t n_bits = 0, n_classed = 0;
+    for (size_t t = 0; t < pipeline->n_targets; t++)
+        n_bits += holds_bits(b, pipeline->targets[t].column);
+    for (size_t t = 0; t < pipeline->n_targets; t++) {
+        plx_field target = pipeline->targets[t];
+        const plx_column *column = &b->data->columns[target.column];
+        if (!column->words && !column->is_declared && !b->options->task &&
+            (n_bits == pipeline->n_targets || !holds_bits(b, target.column)))
+            continue;
+        if (!column->is_declared && !b->options->task && column->words)
+            PLX_TRY(refuse_labels(b, column));
+        PLX_TRY(set_classes(b, &target));
+        memmove(pipeline->targets + n_classed + 1, pipeline->targets + n_classed,
+                (t - n_classed) * sizeof target);
+        pipeline->targets[n_classed++] = target;
+        pipeline->task = PLX_TASK_MIXED;
+    }
+    return PLX_OK;
+}
+
 static plx_status choose_task(const builder *b) {
     plx_pipeline *pipeline = b->pipeline;
     plx_task task = b->options->task;
@@ -219,17 +267,12 @@ static plx_status choose_task(const builder *b) {
     for (size_t i = 0; i < pipeline->n_targets; i++)
         PLX_TRY(check_target(b, &pipeline->targets[i]));
     pipeline->task = pipeline->n_targets ? PLX_TASK_REGRESSION : PLX_TASK_UNSUPERVISED;
-    if (pipeline->n_targets != 1) return PLX_OK;
+    if (pipeline->n_targets != 1) return may_mix(b) ? mix_targets(b) : PLX_OK;
     plx_field *target = pipeline->targets;
     if (!task) PLX_TRY(detect_task(b, target->column, &task));
     if (task == PLX_TASK_REGRESSION) return PLX_OK;
     pipeline->task = PLX_TASK_CLASSIFICATION;
-    PLX_TRY(set_categories(b, target));
-    if (target->n_categories == 1)
-        return plx_fail(b->err, PLX_ERR_DATA,
-                        "%s: the target \"%.*s\" is always \"%.*s\", so there is nothing to learn",
-                        b->path, PLX_QUOTED(target->name), PLX_QUOTED(target->categories[0]));
-    return PLX_OK;
+    return set_classes(b, target);
 }
 
 /* Targets that came apart from the inputs may be among them still: under their name, or as the

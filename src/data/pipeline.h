@@ -13,7 +13,11 @@
 #include "data/fields.h"
 #include "data/table.h"
 #include "plexa/patterns.h"
+#include "runtime/pool.h"
 
+/* Back ends work out stored * scale + offset in float, which a larger offset would rob of digits.
+ */
+#define PLX_MAX_OFFSET 64
 #define PLX_MAX_CATEGORIES 30000
 #define PLX_MAX_CODES 100000 /* that are sorted for ranked scaling to pick the commonest */
 
@@ -39,6 +43,19 @@ typedef struct plx_pipeline {
     plx_notation notation;     /* that table's, with a point only if it used commas */
     plx_arena owned;
 } plx_pipeline;
+
+/* How many targets are of classes. They come first, and their outputs last. */
+static inline size_t plx_class_targets(const plx_pipeline *pipeline) {
+    size_t count = 0;
+    while (count < pipeline->n_targets && pipeline->targets[count].categories) count++;
+    return count;
+}
+
+/* Whether a row that lacks some of its targets counts. A missing number is then NaN, and a missing
+ * class all 0. */
+static inline bool plx_keeps_partial_rows(const plx_pipeline *pipeline) {
+    return pipeline->scaling == PLX_SCALING_RANKED && pipeline->n_targets > 1;
+}
 
 /* The columns in which a table holds the targets. */
 static inline const plx_field *plx_target_columns(const plx_pipeline *pipeline, size_t *count) {
@@ -81,9 +98,14 @@ json_t *plx_pipeline_to_json(const plx_pipeline *pipeline);
 plx_status plx_pipeline_from_json(plx_pipeline **out, const json_t *json, const char *path,
                                   plx_error *err);
 
+/* Without any projection. */
+plx_status plx_pipeline_copy(plx_pipeline **out, const plx_pipeline *pipeline, plx_error *err);
+
 /* One row of outputs to n_outputs answers: a regression's values in the user's units, or a
  * classifier's probabilities, which are its outputs made to sum to 1. */
 void plx_pipeline_decode(const plx_pipeline *pipeline, const float *outputs, double *answers);
+/* The same, after the label of each target of classes. */
+void plx_pipeline_answer(const plx_pipeline *pipeline, const float *outputs, double *answers);
 /* The first of the largest outputs, after any decision weights; its label is
  * targets[0].categories[class]. */
 uint32_t plx_pipeline_class(const plx_pipeline *pipeline, const float *outputs);
@@ -117,7 +139,10 @@ typedef struct plx_binding {
     uint32_t *classes;      /* for a classifier with targets: one for each row of the table */
     size_t n_unseen_labels; /* rows left out for PLX_UNSEEN_CLASS; a score counts them as wrong */
     size_t most_copied;     /* bytes; patterns that need more are encoded as they are read */
-    bool needs_copy;        /* the patterns' arrays have a row for each pattern, and no others */
+    bool needs_copy;        /* the patterns are not read from the table's own cells */
+    /* Its owner may set these: for fitting and encoding, and a copy that is there already. */
+    plx_pool *pool;
+    const struct plx_shared_table *shared;
     plx_arena owned;
 } plx_binding;
 
@@ -158,5 +183,10 @@ void plx_binding_targets(const plx_binding *binding, size_t row, float *targets)
 plx_status plx_binding_patterns(plx_patterns **out, const plx_binding *binding,
                                 const uint32_t *rows, size_t count, const float *class_weights,
                                 plx_error *err);
+
+/* Its parts. The second encodes set->rows.count rows, or with NULL the first ones of the table. A
+ * lack of memory shows in set->owned. */
+bool plx_is_readable_in_place(const plx_binding *binding);
+void plx_copy_inputs(plx_patterns *set, const plx_binding *binding, const uint32_t *rows);
 
 #endif

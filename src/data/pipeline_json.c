@@ -6,7 +6,8 @@
 
 static const char *const task_names[] = {[PLX_TASK_CLASSIFICATION] = "classification",
                                          [PLX_TASK_REGRESSION] = "regression",
-                                         [PLX_TASK_UNSUPERVISED] = "unsupervised"};
+                                         [PLX_TASK_UNSUPERVISED] = "unsupervised",
+                                         [PLX_TASK_MIXED] = "mixed"};
 static const char *const scaling_names[] = {[PLX_SCALING_NONE] = "none",
                                             [PLX_SCALING_STANDARD] = "standard",
                                             [PLX_SCALING_RANGE] = "range",
@@ -261,15 +262,16 @@ static plx_status load_fields(const loader *l, const json_t *array, plx_field **
 }
 
 static bool targets_suit_task(const plx_pipeline *pipeline) {
-    bool classifies = pipeline->task == PLX_TASK_CLASSIFICATION;
+    size_t n_classed = plx_class_targets(pipeline);
     for (size_t i = 0; i < pipeline->n_targets; i++) {
         const plx_field *target = &pipeline->targets[i];
         if (target->flags_missing || target->units || target->has_rank || target->scale == 0 ||
-            classifies != (target->categories != NULL))
+            (i >= n_classed && target->categories))
             return false;
     }
-    if (classifies) return pipeline->n_targets == 1;
-    return (pipeline->task == PLX_TASK_REGRESSION) == (pipeline->n_targets > 0);
+    if (pipeline->task == PLX_TASK_MIXED) return n_classed && plx_keeps_partial_rows(pipeline);
+    if (pipeline->task == PLX_TASK_CLASSIFICATION) return pipeline->n_targets == 1 && n_classed;
+    return !n_classed && (pipeline->task == PLX_TASK_REGRESSION) == (pipeline->n_targets > 0);
 }
 
 /* Inputs come in the table's order, and the table had every column that is not its own target. */
@@ -375,5 +377,13 @@ plx_status plx_pipeline_from_json(plx_pipeline **out, const json_t *json, const 
         l.pipeline ? plx_blame_memory(load(&l, (json_t *)json), err) : plx_fail_memory(err);
     if (status != PLX_OK) plx_pipeline_destroy(l.pipeline);
     *out = status == PLX_OK ? l.pipeline : NULL;
+    return status;
+}
+
+plx_status plx_pipeline_copy(plx_pipeline **out, const plx_pipeline *pipeline, plx_error *err) {
+    json_t *json = plx_pipeline_to_json(pipeline);
+    *out = NULL;
+    plx_status status = json ? plx_pipeline_from_json(out, json, "", err) : plx_fail_memory(err);
+    json_decref(json);
     return status;
 }

@@ -107,28 +107,42 @@ static void standardise_date(plx_field *field, const double *values, size_t coun
     field->scale = squares > 0 ? sqrt((double)count / squares) : 0;
 }
 
+typedef struct ranking {
+    plx_pipeline *pipeline;
+    const plx_binding *binding;
+    const uint32_t *rows;
+    size_t count, n_sampled;
+    plx_knot *knots; /* by feature */
+    double *values;  /* by worker */
+} ranking;
+
+static void rank_feature(void *context, size_t f, size_t worker) {
+    const ranking *job = context;
+    plx_field *field = &job->pipeline->features[f];
+    double *values = job->values + worker * job->n_sampled;
+    size_t n_values = 0;
+    for (size_t i = 0; field->has_rank && i < job->n_sampled; i++) {
+        values[n_values] = plx_source_value(job->binding, field, &job->binding->features[f],
+                                            job->rows[i * job->count / job->n_sampled]);
+        n_values += isfinite(values[n_values]) != 0;
+    }
+    if (!n_values) return;
+    field->knots = job->knots + f * PLX_MAX_KNOTS;
+    qsort(values, n_values, sizeof *values, plx_compare_doubles);
+    place_knots(field, values, n_values);
+    standardise_knots(field, values, n_values);
+    if (field->is_date) standardise_date(field, values, n_values);
+    field->fill = values[n_values / 2];
+}
+
 plx_status plx_fit_ranks(plx_pipeline *pipeline, const plx_binding *binding, const uint32_t *rows,
                          size_t count, plx_error *err) {
-    size_t n_sampled = plx_min(count, MAX_SAMPLE);
-    double *values = plx_calloc(n_sampled, sizeof *values);
-    for (size_t f = 0; values && f < pipeline->n_features; f++) {
-        plx_field *field = &pipeline->features[f];
-        size_t n_values = 0;
-        for (size_t i = 0; field->has_rank && i < n_sampled; i++) {
-            values[n_values] = plx_source_value(binding, field, &binding->features[f],
-                                                rows[i * count / n_sampled]);
-            n_values += isfinite(values[n_values]) != 0;
-        }
-        if (!n_values) continue;
-        if (!(field->knots = plx_arena_alloc(&pipeline->owned, PLX_MAX_KNOTS, sizeof(plx_knot))))
-            break;
-        qsort(values, n_values, sizeof *values, plx_compare_doubles);
-        place_knots(field, values, n_values);
-        standardise_knots(field, values, n_values);
-        if (field->is_date) standardise_date(field, values, n_values);
-        field->fill = values[n_values / 2];
-    }
-    bool has_failed = !values || pipeline->owned.failed;
-    free(values);
-    return has_failed ? plx_fail_memory(err) : PLX_OK;
+    ranking job = {pipeline, binding, rows, count, .n_sampled = plx_min(count, MAX_SAMPLE)};
+    job.knots =
+        plx_arena_alloc(&pipeline->owned, pipeline->n_features, PLX_MAX_KNOTS * sizeof(plx_knot));
+    job.values = plx_calloc(plx_pool_workers(binding->pool), job.n_sampled * sizeof(double));
+    bool has_room = job.knots && job.values;
+    if (has_room) plx_parallel_for(binding->pool, pipeline->n_features, rank_feature, &job);
+    free(job.values);
+    return has_room ? PLX_OK : plx_fail_memory(err);
 }

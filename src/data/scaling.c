@@ -5,6 +5,7 @@
 #include "core/names.h"
 #include "data/projection.h"
 #include "data/ranks.h"
+#include "data/shared_table.h"
 
 /* An array over the table's columns for each figure, so that the pass over the cells vectorises.
  * Sums are of cell - origin, which keeps the variance exact where the mean dwarfs it. */
@@ -123,6 +124,18 @@ static void scale_fields(plx_pipeline *pipeline, const plx_binding *binding,
     }
 }
 
+static void borrow_ranks(plx_pipeline *pipeline, const plx_pipeline *common) {
+    for (size_t i = 0; i < pipeline->n_features; i++) {
+        plx_field *field = &pipeline->features[i];
+        const plx_field *from = &common->features[i];
+        field->center = from->center;
+        field->scale = from->scale;
+        field->fill = from->fill;
+        field->knots = from->knots;
+        field->n_knots = from->n_knots;
+    }
+}
+
 plx_status plx_pipeline_fit(plx_pipeline *pipeline, const plx_binding *binding,
                             const uint32_t *rows, size_t count, const plx_listener *listener,
                             plx_error *err) {
@@ -141,7 +154,9 @@ plx_status plx_pipeline_fit(plx_pipeline *pipeline, const plx_binding *binding,
     add_rows(binding->data, rows, count, cells, &sums);
     scale_fields(pipeline, binding, &sums, listener);
     free(cells);
-    if (pipeline->scaling == PLX_SCALING_RANKED)
+    if (pipeline->scaling == PLX_SCALING_RANKED && plx_binding_is_shared(binding))
+        borrow_ranks(pipeline, binding->shared->pipeline);
+    else if (pipeline->scaling == PLX_SCALING_RANKED)
         PLX_TRY(plx_fit_ranks(pipeline, binding, rows, count, err));
     if (!pipeline->projection || !pipeline->projection->info.is_pca) return PLX_OK;
     return plx_pca_fit(pipeline, binding, rows, count, listener, err);

@@ -1,4 +1,4 @@
-/* The head of a net: its output units, their softmax groups, and the their loss. */
+/* The head of a net: its output units, their softmax groups, and their loss. */
 #ifndef PLX_GRAPH_HEAD_H
 #define PLX_GRAPH_HEAD_H
 
@@ -12,7 +12,8 @@ typedef struct plx_objective {
     uint32_t dropout_key;
     float flat_spot; /* added to every slope, so that a saturated unit keeps learning */
     /* An output within `tolerance` of its target is skipped: it has no loss and no delta, and in
-     * per-pattern learning its weights and their state are left alone. -1 skips none. */
+     * per-pattern learning its weights and their state are left alone. -1 skips none. A target of
+     * NaN is missing, and is skipped too. */
     float tolerance;
     bool percolates; /* in per-pattern learning: see math/percolation.h */
 } plx_objective;

@@ -23,6 +23,12 @@ void plx_params_copy(plx_params *to, const plx_params *from) {
 }
 
 /* By value: back ends hold pointers into both. */
+bool plx_params_clone(plx_params *to, const plx_params *from) {
+    if (!plx_params_fit(to, from)) return false;
+    plx_params_copy(to, from);
+    return true;
+}
+
 void plx_params_swap(plx_params *a, plx_params *b) {
     float held[CHUNK];
     for (int p = 0; p < PLX_N_PARTS; p++)

@@ -30,6 +30,8 @@ static inline float *plx_param(const plx_params *params, plx_address address) {
 
 /* Gives `params` the shape of `model`. New places hold 0. */
 bool plx_params_fit(plx_params *params, const plx_params *model);
+/* Gives `to` the shape and the numbers of `from`. */
+bool plx_params_clone(plx_params *to, const plx_params *from);
 /* These four take sets of one shape. */
 void plx_params_copy(plx_params *to, const plx_params *from);
 void plx_params_swap(plx_params *a, plx_params *b);

@@ -28,3 +28,11 @@ void plx_model_empty_array(plx_model *model, const char *name) {
     plx_model_array *array = plx_model_find_array(model, name);
     if (array) array->values.count = 0;
 }
+
+void plx_model_remove_array(plx_model *model, const char *name) {
+    plx_model_array *array = plx_model_find_array(model, name);
+    if (!array) return;
+    plx_floats_free(&array->values);
+    memmove(array, array + 1, (size_t)(model->arrays + --model->n_arrays - array) * sizeof *array);
+    model->arrays[model->n_arrays] = (plx_model_array){0};
+}

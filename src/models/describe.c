@@ -26,20 +26,25 @@ static void name_one_hot(plx_model *model) {
     model->targets->one_hot = names;
 }
 
-/* The label, then p_LABEL for each. */
+/* Each target, then p_LABEL for each label; or among several targets, p_TARGET_LABEL. */
 static plx_model_column *list_class_answers(plx_model *model) {
-    const plx_model_column *target = model->targets;
-    size_t size = 0;
-    for (size_t i = 0; i < target->n_labels; i++) size += sizeof "p_" + strlen(target->labels[i]);
+    size_t n_targets = model->pipeline->n_targets, size = 0, used = 0;
+    const plx_model_column *end = model->targets + n_targets;
+    for (const plx_model_column *t = model->targets; t < end; t++)
+        for (size_t i = 0; i < t->n_labels; i++)
+            size += sizeof "p__" + strlen(t->labels[i]) + (n_targets > 1 ? strlen(t->name) : 0);
     char *names = plx_arena_alloc(&model->owned, size, 1);
-    plx_model_column *answers =
-        plx_arena_alloc(&model->owned, 1 + target->n_labels, sizeof *answers);
+    plx_model_column *answers = plx_arena_alloc(&model->owned, model->n_answers, sizeof *answers);
     if (!names || !answers) return NULL;
-    answers[0] = *target;
-    for (size_t i = 0, used = 0; i < target->n_labels; i++) {
-        answers[1 + i].name = names + used;
-        used += (size_t)snprintf(names + used, size - used, "p_%s", target->labels[i]) + 1;
-    }
+    plx_model_column *next = mempcpy(answers, model->targets, n_targets * sizeof *answers);
+    for (const plx_model_column *t = model->targets; t < end; t++)
+        for (size_t i = 0; i < t->n_labels; i++, next++) {
+            next->name = names + used;
+            used += (size_t)snprintf(names + used, size - used, "p_%s%s%s",
+                                     n_targets > 1 ? t->name : "", n_targets > 1 ? "_" : "",
+                                     t->labels[i]) +
+                    1;
+        }
     return answers;
 }
 
@@ -73,8 +78,8 @@ plx_status plx_model_finish(plx_model *model, plx_error *err) {
     model->inputs = list_columns(model, pipeline->features, pipeline->n_features);
     model->answers = model->targets = list_columns(model, pipeline->targets, pipeline->n_targets);
     if (model->targets && pipeline->one_hot) name_one_hot(model);
-    if (model->targets && plx_is_classifier(model)) model->answers = list_class_answers(model);
-    model->n_answers = pipeline->n_outputs + plx_is_classifier(model);
+    model->n_answers = pipeline->n_outputs + plx_class_targets(pipeline);
+    if (model->targets && plx_class_targets(pipeline)) model->answers = list_class_answers(model);
     if (!model->owned.failed && model->kind->name_answers)
         PLX_TRY(model->kind->name_answers(model, err));
     if (model->owned.failed) return plx_fail_memory(err);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/error.h"
+#include "data/encoding.h"
 #include "models/predictor.h"
 #include "models/ranking.h"
 
@@ -16,6 +17,8 @@ typedef struct label_sums {
 typedef struct target_sums {
     double squared, absolute, largest; /* of the errors */
     double mean, spread;               /* of the targets, by Welford's method */
+    double count;                      /* of the rows that have it */
+    double right, log_loss;            /* for one of classes among several */
 } target_sums;
 
 typedef struct plx_score_sums {
@@ -115,6 +118,7 @@ static void count_labels(score_sums *sums, size_t row, const double *answers) {
     size_t n_wrong = 0;
     for (size_t t = 0; t < sums->model->info.n_targets; t++) {
         double actual = plx_table_cell(sums->binding->data, row, sums->binding->targets[t].column);
+        if (isnan(actual)) continue;
         if ((actual != 0 && actual != 1) || !(answers[t] >= 0 && answers[t] <= 1)) {
             sums->ranking = NULL;
             return;
@@ -133,8 +137,9 @@ static void count_labels(score_sums *sums, size_t row, const double *answers) {
 
 static void score_labels(score_sums *sums) {
     size_t n_targets = sums->model->info.n_targets;
-    double n_cells = sums->count * (double)n_targets, f1 = 0, n_defined = 0;
+    double n_cells = 0, f1 = 0, n_defined = 0;
     for (size_t t = 0; t < n_targets; t++) {
+        n_cells += sums->targets[t].count;
         if (isnan(f1_of(sums->labels[t]))) continue;
         f1 += f1_of(sums->labels[t]);
         n_defined++;
@@ -159,26 +164,41 @@ static void count_winner(score_sums *sums, size_t row, const double *answers) {
     sums->n_won += sums->weight * (n_ones == 1 && largest == one && !isnan(answers[one]));
 }
 
+/* A label that the model lacks counts as wrong. */
+static void count_mixed_class(score_sums *sums, size_t row, size_t t, const double *answers) {
+    const plx_pipeline *pipeline = sums->model->pipeline;
+    const double *chances = answers + plx_class_targets(pipeline) + pipeline->targets[t].first;
+    double actual = plx_target_value(sums->binding, row, t);
+    if (isnan(actual)) return;
+    double chance = actual < 0 ? 0 : chances[(size_t)actual];
+    sums->targets[t].count += sums->weight;
+    sums->targets[t].right += sums->weight * (answers[t] == actual);
+    sums->targets[t].log_loss -= sums->weight * log(chance < FLT_MIN ? FLT_MIN : chance);
+}
+
 static void count_errors(score_sums *sums, size_t row, const double *answers) {
+    size_t n_classed = plx_class_targets(sums->model->pipeline);
     if (sums->weight == 0) return;
-    count_winner(sums, row, answers);
+    for (size_t t = 0; t < n_classed; t++) count_mixed_class(sums, row, t, answers);
+    if (!n_classed) count_winner(sums, row, answers);
     if (sums->ranking) count_labels(sums, row, answers);
-    for (size_t t = 0; t < sums->model->info.n_targets; t++) {
+    for (size_t t = n_classed; t < sums->model->info.n_targets; t++) {
         target_sums *target = &sums->targets[t];
         double actual = plx_table_cell(sums->binding->data, row, sums->binding->targets[t].column);
         double error = fabs(answers[t] - actual), step = actual - target->mean;
+        if (isnan(actual)) continue;
+        target->count += sums->weight;
         target->squared += sums->weight * error * error;
         target->absolute += sums->weight * error;
         if (error > target->largest || isnan(error)) target->largest = error;
-        target->mean += sums->weight * step / sums->count;
+        target->mean += sums->weight * step / target->count;
         target->spread += sums->weight * step * (actual - target->mean);
     }
 }
 
-static void add_errors(score_sums *sums, const char *subject, target_sums errors, double count,
-                       double r2) {
-    add_metric(sums, "rmse", subject, sqrt(ratio(errors.squared, count)));
-    add_metric(sums, "mae", subject, ratio(errors.absolute, count));
+static void add_errors(score_sums *sums, const char *subject, target_sums errors, double r2) {
+    add_metric(sums, "rmse", subject, sqrt(ratio(errors.squared, errors.count)));
+    add_metric(sums, "mae", subject, ratio(errors.absolute, errors.count));
     add_metric(sums, "max_error", subject, errors.largest);
     add_metric(sums, "r2", subject, r2);
 }
@@ -192,22 +212,45 @@ static void score_errors(score_sums *sums) {
     double r2 = 0;
     for (size_t t = 0; t < n_targets; t++) {
         target_sums target = sums->targets[t];
+        all.count += target.count;
         all.squared += target.squared;
         all.absolute += target.absolute;
         if (target.largest > all.largest || isnan(target.largest)) all.largest = target.largest;
         r2 += r2_of(target) / (double)n_targets;
     }
-    add_errors(sums, NULL, all, sums->count * (double)n_targets, r2);
+    add_errors(sums, NULL, all, r2);
     if (n_targets > 1 && sums->n_one_hot == sums->count)
         add_metric(sums, "accuracy", NULL, ratio(sums->n_won, sums->count));
     if (sums->ranking) score_labels(sums);
     for (size_t t = 0; n_targets > 1 && t < n_targets; t++) {
         const char *name = sums->model->targets[t].name;
-        add_errors(sums, name, sums->targets[t], sums->count, r2_of(sums->targets[t]));
+        add_errors(sums, name, sums->targets[t], r2_of(sums->targets[t]));
         if (!sums->ranking) continue;
         add_metric(sums, "f1", name, f1_of(sums->labels[t]));
         add_areas(sums, name, sums->labels[t].areas);
     }
+}
+
+/* "loss" is the mean of the classes' log losses and the numbers' 1 - r2. */
+static void score_mixed(score_sums *sums) {
+    size_t n_targets = sums->model->info.n_targets;
+    add_metric(sums, "loss", NULL, 0);
+    for (size_t t = 0; t < n_targets; t++) {
+        const plx_model_column *column = &sums->model->targets[t];
+        target_sums target = sums->targets[t];
+        double loss = column->labels ? ratio(target.log_loss, target.count) : 1 - r2_of(target);
+        sums->metrics->value += loss / (double)n_targets;
+        if (column->labels) {
+            add_metric(sums, "accuracy", column->name, ratio(target.right, target.count));
+            add_metric(sums, "log_loss", column->name, loss);
+        } else {
+            add_errors(sums, column->name, target, r2_of(target));
+        }
+    }
+}
+
+static size_t count_classes(const plx_model *model) {
+    return plx_is_classifier(model) ? model->targets->n_labels : 0;
 }
 
 static bool is_multi_label(const plx_model *model) {
@@ -226,7 +269,7 @@ bool plx_scores_by_row(const plx_model *model) {
 plx_status plx_score_sums_begin(plx_score_sums **out, plx_predictor *predictor, plx_error *err) {
     const plx_model *model = predictor->model;
     plx_arena *arena = &predictor->scores_owned;
-    size_t n_labels = model->targets->n_labels, n_targets = model->info.n_targets;
+    size_t n_labels = count_classes(model), n_targets = model->info.n_targets;
     score_sums sums = {.model = model,
                        .labels = plx_arena_alloc(arena, n_labels + n_targets, sizeof(label_sums)),
                        .targets = plx_arena_alloc(arena, n_targets, sizeof(target_sums)),
@@ -259,14 +302,25 @@ static plx_status weigh_row(score_sums *sums, const plx_predictor *predictor, si
                     plx_table_place(data, row, column).text);
 }
 
-plx_status plx_score_sums_add(plx_score_sums *sums, plx_predictor *predictor,
-                              const plx_binding *binding, plx_error *err) {
-    const plx_model *model = predictor->model;
+void plx_score_sums_add_row(plx_score_sums *sums, size_t row, double weight,
+                            const double *answers) {
+    sums->weight = weight;
+    sums->count += weight;
+    (plx_is_classifier(sums->model) ? count_class : count_errors)(sums, row, answers);
+}
+
+plx_status plx_score_sums_bind(plx_score_sums *sums, const plx_binding *binding, plx_error *err) {
     sums->binding = binding;
     sums->n_unseen_labels += binding->n_unseen_labels;
     sums->n_rows += binding->n_rows;
     if (sums->ranking && !plx_ranking_reserve(sums->ranking, binding->n_rows))
         return plx_fail_memory(err);
+    return PLX_OK;
+}
+
+plx_status plx_score_sums_add(plx_score_sums *sums, plx_predictor *predictor,
+                              const plx_binding *binding, plx_error *err) {
+    PLX_TRY(plx_score_sums_bind(sums, binding, err));
     for (size_t row = 0; binding->n_unseen_labels && row < binding->data->n_rows; row++) {
         if (binding->classes[row] != PLX_UNSEEN_CLASS) continue;
         PLX_TRY(weigh_row(sums, predictor, row, err));
@@ -278,17 +332,17 @@ plx_status plx_score_sums_add(plx_score_sums *sums, plx_predictor *predictor,
         PLX_TRY(plx_predict_block(predictor, binding, rows, 0, count, predictor->answers, err));
         for (size_t i = 0; i < count; i++) {
             PLX_TRY(weigh_row(sums, predictor, rows[i], err));
-            sums->count += sums->weight;
-            (model->targets->n_labels ? count_class : count_errors)(
-                sums, rows[i], predictor->answers + i * predictor->width);
+            plx_score_sums_add_row(sums, rows[i], sums->weight,
+                                   predictor->answers + i * predictor->width);
         }
     }
     return PLX_OK;
 }
 
 bool plx_score_sums_end(plx_score_sums *sums, plx_predictor *predictor) {
-    size_t n_labels = sums->model->targets->n_labels;
-    (n_labels ? score_classes : score_errors)(sums);
+    size_t n_labels = count_classes(sums->model);
+    bool is_mixed = sums->model->pipeline->task == PLX_TASK_MIXED;
+    (n_labels ? score_classes : is_mixed ? score_mixed : score_errors)(sums);
     predictor->scores =
         (plx_scores){.n_rows = sums->n_rows + sums->n_unseen_labels,
                      .metrics = sums->metrics,
@@ -297,6 +351,13 @@ bool plx_score_sums_end(plx_score_sums *sums, plx_predictor *predictor) {
                      .n_labels = n_labels,
                      .curves = sums->ranking ? plx_ranking_curves(sums->ranking) : NULL};
     return sums->n_rows > 0;
+}
+
+double plx_score_named(const plx_scores *scores, const char *name) {
+    for (size_t i = 0; i < scores->n_metrics; i++)
+        if (!scores->metrics[i].subject && !strcmp(scores->metrics[i].name, name))
+            return scores->metrics[i].value;
+    return NAN;
 }
 
 plx_status plx_score_binding(plx_predictor *predictor, const plx_binding *binding, plx_error *err) {

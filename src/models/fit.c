@@ -6,6 +6,7 @@
 #include "core/options.h"
 #include "models/class_weights.h"
 #include "models/growth.h"
+#include "models/many/metrics.h"
 #include "models/objective.h"
 #include "models/output_range.h"
 #include "models/recipe.h"
@@ -50,7 +51,8 @@ static plx_status make_trainer(fit *job, plx_error *err) {
                                    .device = job->options.device,
                                    .threads = job->options.threads,
                                    .cluster = job->model->cluster};
-    PLX_TRY(plx_trainer_create(&job->trainer, job->model->net, &options, err));
+    plx_trainer_extras extras = {.team = model->team};
+    PLX_TRY(plx_trainer_create_with(&job->trainer, model->net, &options, &extras, err));
     /* A schedule counts the epochs since its optimizer's first step. */
     bool is_resumed = model->recipe.rule && strcmp(model->recipe.rule, job->recipe.rule) == 0;
     plx_trainer_expect(job->trainer,
@@ -116,6 +118,8 @@ static plx_status prepare(fit *job, const plx_data *data, plx_error *err) {
                  "validation loss will look too good");
     PLX_TRY(suit_outputs(job, err));
     PLX_TRY(make_trainer(job, err));
+    job->binding->pool = job->trainer->pool;
+    job->binding->shared = model->shared;
     PLX_TRY(split_rows(job, err));
     PLX_TRY(plx_weigh_classes(&job->class_weights, model, &job->options, job->recipe.balanced,
                               job->binding, job->split.training, job->split.n_training, err));
@@ -177,7 +181,9 @@ static plx_status finish(const fit *job, plx_error *err) {
         !plx_can_shrink(model, model->recipe.loss) ||
         (!job->validation && model->recipe.shrinkage == 0))
         return PLX_OK;
-    plx_status status = plx_best_constant(&constant, model, job->training, err);
+    plx_status status =
+        plx_best_constant(&constant, model->pipeline, model->recipe.loss,
+                          plx_recipe_objective(&model->recipe, false), job->training, err);
     if (status == PLX_OK) status = compare_with_constant(job, constant, err);
     free(constant);
     return plx_cluster_agree(model->cluster, status, err);
@@ -248,6 +254,19 @@ plx_status plx_fit_by_trainer(plx_model *model, const plx_data *data,
     return status;
 }
 
+plx_workload plx_model_workload(const plx_model *model, const plx_fit_options *options,
+                                size_t n_rows) {
+    enum { BAG_BATCH = 256 };
+    plx_workload work = {1, model->net->n_links, options->batch, n_rows};
+    plx_fit_options quiet = *options;
+    plx_recipe recipe;
+    quiet.listener = (plx_listener){0};
+    if (model->kind == &plx_tabular_kind && !work.batch) work.batch = BAG_BATCH;
+    if (model->kind->advise && plx_recipe_resolve(&recipe, model, &quiet, n_rows, NULL) == PLX_OK)
+        work.batch = recipe.batch ? recipe.batch : plx_rule_named(recipe.rule)->batch;
+    return work;
+}
+
 plx_status plx_model_fit(plx_model *model, const plx_data *data, const plx_fit_options *given,
                          plx_error *err) {
     plx_fit_options options;
@@ -257,6 +276,7 @@ plx_status plx_model_fit(plx_model *model, const plx_data *data, const plx_fit_o
     PLX_TRY(plx_model_check_answers(model, err));
     PLX_TRY(plx_model_check_widths(model, err));
     PLX_TRY(plx_model_choose_loss(model, &options.loss, err));
+    PLX_TRY(plx_metric_apply(&options, model, err));
     PLX_TRY(plx_model_check_ranks(model, data, err));
     if (options.seconds && model->kind != &plx_tabular_kind)
         return plx_fail(err, PLX_ERR_ARGUMENT,

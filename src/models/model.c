@@ -32,10 +32,12 @@ static void tell_task(const plx_pipeline *pipeline, const plx_listener *listener
         plx_tell(listener, PLX_NOTE, "task: classification of %s into %zu classes (%s) from %zu %s",
                  targets->name, targets->n_categories, list, pipeline->n_features, columns);
     } else {
+        char classes[120] = "";
         for (size_t i = 0; i < pipeline->n_targets; i++)
-            plx_list_append(list, sizeof list, targets[i].name);
-        plx_tell(listener, PLX_NOTE, "task: regression of %s from %zu %s", list,
-                 pipeline->n_features, columns);
+            plx_list_append(targets[i].categories ? classes : list, sizeof list, targets[i].name);
+        plx_tell(listener, PLX_NOTE, "task: %s%s%s%s%s from %zu %s",
+                 *classes ? "classification of " : "", classes, *classes && *list ? " and " : "",
+                 *list ? "regression of " : "", list, pipeline->n_features, columns);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "graph/net.h"
 #include "models/kind.h"
 #include "train/loop.h"
+#include "train/team.h"
 
 enum { PLX_MAX_ARRAYS = 32 };
 
@@ -46,6 +47,12 @@ struct plx_model {
     /* A trainer lives only within a fit, so that a model holds no threads and no device. */
     plx_trainer *trainer;
     bool is_fitting;
+    /* For one of many models that train together; else NULL. */
+    const plx_team *team;
+    const struct plx_shared_table *shared;
+    /* A fit may leave the net and the arrays behind until a file needs them. */
+    plx_status (*catch_up)(void *fit, plx_error *err);
+    void *fit;
     plx_checkpoint checkpoint;
     uint64_t checkpoint_version; /* the net's, when the checkpoint was taken */
     plx_growth growth;
@@ -70,8 +77,13 @@ plx_model_array *plx_model_find_array(const plx_model *model, const char *name);
 /* Adds an array, or resizes it. New elements are 0. */
 plx_status plx_model_size_array(plx_model *model, const char *name, bool is_whole, size_t count,
                                 plx_model_array **out, plx_error *err);
-/* If there is one. */
+/* If there is one. The second moves the later arrays. */
 void plx_model_empty_array(plx_model *model, const char *name);
+void plx_model_remove_array(plx_model *model, const char *name);
+
+/* What a first fit of the model will roughly be. */
+plx_workload plx_model_workload(const plx_model *model, const plx_fit_options *options,
+                                size_t n_rows);
 
 /* Fails on all ranks unless they can fit the model together, and have the same data. */
 plx_status plx_model_check_ranks(const plx_model *model, const plx_data *data, plx_error *err);

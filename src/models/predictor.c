@@ -43,7 +43,9 @@ static plx_status check_interval(const plx_model *model, double level, plx_error
                         "an interval's level lies between 0 and 1, such as 0.9, unlike %g", level);
     if (model->pipeline->task != PLX_TASK_REGRESSION)
         return plx_fail(err, PLX_ERR_UNSUPPORTED, "intervals are for a regression%s",
-                        plx_is_classifier(model) ? ", and this model gives probabilities" : "");
+                        plx_is_classifier(model)     ? ", and this model gives probabilities"
+                        : model->pipeline->n_targets ? "; train the numbers without the classes"
+                                                     : "");
     if (!model->kind->check_interval)
         return plx_fail(err, PLX_ERR_UNSUPPORTED,
                         "the kind %s has no intervals; train with --model tabular",
@@ -126,10 +128,10 @@ plx_status plx_predict_inputs(plx_predictor *predictor, size_t count, double *an
         PLX_TRY(plx_runner_set_state(predictor->runner, NULL, NULL, err));
     PLX_TRY(run_net(predictor, count, err));
     size_t n_outputs = model->pipeline->n_outputs;
-    for (size_t i = 0; i < count; i++, answers += n_outputs) {
+    size_t width = plx_class_targets(model->pipeline) + n_outputs;
+    for (size_t i = 0; i < count; i++, answers += width) {
         const float *outputs = predictor->outputs + i * n_outputs;
-        if (plx_is_classifier(model)) *answers++ = plx_pipeline_class(model->pipeline, outputs);
-        plx_pipeline_decode(model->pipeline, outputs, answers);
+        plx_pipeline_answer(model->pipeline, outputs, answers);
         if (!predictor->interval) continue;
         model->kind->interval(model, predictor->interval,
                               predictor->inputs + i * model->pipeline->n_inputs, outputs,

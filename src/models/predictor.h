@@ -55,6 +55,12 @@ bool plx_scores_by_row(const plx_model *model);
 plx_status plx_score_sums_begin(plx_score_sums **out, plx_predictor *predictor, plx_error *err);
 plx_status plx_score_sums_add(plx_score_sums *sums, plx_predictor *predictor,
                               const plx_binding *binding, plx_error *err);
+/* Its two steps, for answers that come from elsewhere. */
+plx_status plx_score_sums_bind(plx_score_sums *sums, const plx_binding *binding, plx_error *err);
+void plx_score_sums_add_row(plx_score_sums *sums, size_t row, double weight, const double *answers);
 bool plx_score_sums_end(plx_score_sums *sums, plx_predictor *predictor);
+
+/* A score of the whole model; NaN if there is none. */
+double plx_score_named(const plx_scores *scores, const char *name);
 
 #endif

@@ -58,7 +58,7 @@ static plx_status suit_rule(plx_recipe *recipe, const plx_rule *rule, const plx_
     return PLX_OK;
 }
 
-static double value_in(const plx_recipe *recipe, const char *name, double otherwise) {
+double plx_recipe_value(const plx_recipe *recipe, const char *name, double otherwise) {
     for (size_t i = 0; i < recipe->n_settings; i++)
         if (strcmp(recipe->settings[i].name, name) == 0) return recipe->settings[i].value;
     return otherwise;
@@ -76,7 +76,7 @@ static void remove_setting(plx_recipe *recipe, const char *name) {
 static plx_status unroll(plx_recipe *recipe, const plx_recipe *advice, const plx_rule *rule,
                          plx_error *err) {
     if (rule->recurrence || plx_rule_named(advice->rule)->recurrence != PLX_UNFOLDED) return PLX_OK;
-    double window = value_in(advice, "patterns", 0);
+    double window = plx_recipe_value(advice, "patterns", 0);
     if (!rule->has_fixed_batch && rule->batch != PLX_FULL_BATCH) recipe->batch = (size_t)window;
     PLX_TRY(plx_recipe_set(recipe, (plx_setting){"gradient", PLX_UNFOLDED}, 0, err));
     return plx_recipe_set(recipe, (plx_setting){"depth", window}, 0, err);
@@ -88,14 +88,15 @@ static plx_status carry_settings(plx_recipe *recipe, const plx_recipe *last,
                                  const plx_recipe *given, plx_error *err) {
     const plx_entry *before = &plx_rule_named(last->rule)->entry;
     const plx_rule *rule = plx_rule_named(recipe->rule);
-    double schedule = value_in(last, "schedule", 0);
-    bool is_rescheduled = value_in(given, "schedule", schedule) != schedule;
+    double schedule = plx_recipe_value(last, "schedule", 0);
+    bool is_rescheduled = plx_recipe_value(given, "schedule", schedule) != schedule;
     plx_settings trial;
     plx_settings_open(&trial, rule);
     for (size_t i = 0, place = 0; i < plx_training_settings.n_parameters; i++) {
         const char *name = plx_training_settings.parameters[i].name;
         if (plx_parameter_find(before, "", name, &place, NULL) == PLX_OK) continue;
-        plx_setting setting = {name, value_in(given, name, value_in(last, name, NAN))};
+        plx_setting setting = {name,
+                               plx_recipe_value(given, name, plx_recipe_value(last, name, NAN))};
         if (isnan(setting.value)) continue;
         bool is_stale = is_rescheduled && strcmp(name, "schedule-epochs") == 0;
         if (!is_stale && plx_settings_change(&trial, &setting, 1, recipe->loss, NULL) == PLX_OK)

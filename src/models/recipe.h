@@ -16,4 +16,6 @@ plx_status plx_recipe_set(plx_recipe *recipe, plx_setting setting, size_t positi
 /* Tells the listener of the rule and the stopping point. */
 void plx_recipe_tell(const plx_recipe *recipe, bool validates, const plx_listener *listener);
 
+double plx_recipe_value(const plx_recipe *recipe, const char *name, double otherwise);
+
 #endif

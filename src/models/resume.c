@@ -33,6 +33,7 @@ static void follow_edit(plx_checkpoint *view, const char *name) {
 
 plx_status plx_model_checkpoint(const plx_model *model, plx_checkpoint *view, plx_error *err) {
     plx_checkpoint *live = NULL;
+    if (model->catch_up) PLX_TRY(model->catch_up(model->fit, err));
     if (model->trainer) PLX_TRY(plx_trainer_checkpoint(model->trainer, &live, err));
     *view = live ? *live : model->checkpoint;
     if (!live && model->recipe.rule && model->checkpoint_version != plx_net_version(model->net))

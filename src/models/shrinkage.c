@@ -10,7 +10,7 @@
 
 enum { MAX_SAMPLE = 100000, BLOCK = 64 };
 
-/* Head starts in log-likelihood. Few rows make a noisy judge, so they overrule the defaults, which
+/* Head starts in log-likelihood. Few rows make noisy evidence, so they overrule the defaults, which
  * were tuned on many tables, only by a clear gain. But some choice must clearly beat the constant.
  */
 #define DEFAULT_LEAD 5.0
@@ -54,42 +54,49 @@ static double minimise(plx_objective objective, const float *sample, size_t coun
         double sum = 0;
         for (const float *row = sample; row < sample + count * (width + 1); row += width + 1) {
             plx_formula_loss(objective.measure, objective.parameter, middle, row[k], &descent);
-            sum += (double)row[width] * descent;
+            if (!isnan(row[k])) sum += (double)row[width] * descent;
         }
         *(sum > 0 ? &low : &high) = middle;
     }
     return high;
 }
 
+/* Its targets, and then its weight. */
+static plx_status fetch_row(const plx_patterns *set, size_t index, float *row, plx_error *err) {
+    size_t width = set->rows.n_outputs, at = plx_row_at(&set->rows, index);
+    if (set->read) return plx_patterns_fetch(set, index, row + width + 1, row, row + width, err);
+    memmove(row, plx_row_targets(&set->rows, at, row), width * sizeof *row);
+    row[width] = plx_row_weight(&set->rows, at);
+    return PLX_OK;
+}
+
 /* A class that the rows lack gets half a row, so that its loss is finite. */
-plx_status plx_best_constant(double **out, const plx_model *model, const plx_patterns *training,
+plx_status plx_best_constant(double **out, const plx_pipeline *pipeline, plx_loss loss,
+                             plx_objective objective, const plx_patterns *training,
                              plx_error *err) {
     size_t width = training->rows.n_outputs, count = plx_min(training->rows.count, MAX_SAMPLE);
-    double *sums = *out = plx_calloc(width, sizeof *sums), total = DBL_MIN;
-    float *targets = plx_calloc(width + training->rows.n_inputs, sizeof *targets), weight;
-    plx_loss loss = model->recipe.loss;
+    size_t n_numbers = pipeline->n_targets - plx_class_targets(pipeline);
+    double *sums = *out = plx_calloc(2 * width, sizeof *sums);
+    float *row = plx_calloc(width + 1 + training->rows.n_inputs, sizeof *row);
     float *sample = predicts_mean(loss) ? NULL : plx_calloc(count, (width + 1) * sizeof *sample);
     plx_status status =
-        sums && targets && (sample || predicts_mean(loss)) ? PLX_OK : plx_fail_memory(err);
+        sums && row && (sample || predicts_mean(loss)) ? PLX_OK : plx_fail_memory(err);
     for (size_t i = 0; status == PLX_OK && i < count; i++) {
-        status = plx_patterns_fetch(training, i * training->rows.count / count, targets + width,
-                                    targets, &weight, err);
-        if (status != PLX_OK) break;
-        for (size_t k = 0; k < width; k++) sums[k] += (double)weight * targets[k];
-        total += weight;
-        if (!sample) continue;
-        memcpy(sample + i * (width + 1), targets, width * sizeof *sample);
-        sample[i * (width + 1) + width] = weight;
+        status = fetch_row(training, i * training->rows.count / count, row, err);
+        for (size_t k = 0; status == PLX_OK && k < width; k++) {
+            sums[k] += isnan(row[k]) ? 0 : (double)row[width] * row[k];
+            sums[width + k] += isnan(row[k]) ? 0 : row[width];
+        }
+        if (sample) memcpy(sample + i * (width + 1), row, (width + 1) * sizeof *sample);
     }
     for (size_t k = 0; status == PLX_OK && k < width; k++) {
-        double mean = sums[k] / total;
-        sums[k] = plx_is_classifier(model) ? log(mean > 0 ? mean : 0.5 / (double)count)
-                  : sample ? minimise(plx_recipe_objective(&model->recipe, false), sample, count,
-                                      width, k)
-                           : link_of(loss, mean);
+        double mean = sums[k] / (sums[width + k] + DBL_MIN);
+        sums[k] = k >= n_numbers ? log(mean > 0 ? mean : 0.5 / (double)count)
+                  : sample       ? minimise(objective, sample, count, width, k)
+                                 : link_of(loss, mean);
     }
     free(sample);
-    free(targets);
+    free(row);
     return status;
 }
 

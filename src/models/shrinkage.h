@@ -21,8 +21,8 @@ typedef struct plx_held_out {
 bool plx_can_shrink(const plx_model *model, plx_loss loss);
 
 /* The constant with the least loss, before the output activation. Free *out. */
-plx_status plx_best_constant(double **out, const plx_model *model, const plx_patterns *training,
-                             plx_error *err);
+plx_status plx_best_constant(double **out, const plx_pipeline *pipeline, plx_loss loss,
+                             plx_objective objective, const plx_patterns *training, plx_error *err);
 /* Adds the rows to the sums, as `net` predicts them in place of the model's own. */
 plx_status plx_held_out_add(plx_held_out *sums, const plx_model *model, const plx_net *net,
                             const double *constant, const plx_patterns *rows,

@@ -6,8 +6,9 @@
 #include "core/error.h"
 #include "core/poll.h"
 #include "graph/snapshot.h"
+#include "models/objective.h"
 #include "models/split.h"
-#include "runtime/cluster.h"
+#include "train/trainer.h"
 
 enum { MIN_ROWS = 8, MIN_ROWS_A_CLASS = 3, MAX_CODE_ROWS = 64, TINY_ROWS = 50 };
 enum { ENOUGH_ROWS = 1200, MAX_STOPS = 32 };
@@ -97,12 +98,14 @@ static plx_status prepare_fold(const search *self, size_t fold, fold_run *run, p
                                  model->class_weights, err));
     PLX_TRY(plx_binding_patterns(&run->held_out, binding, self->rows + n_training,
                                  binding->n_rows - n_training, model->class_weights, err));
-    PLX_TRY(plx_best_constant(&run->constant, model, run->training, err));
+    PLX_TRY(plx_best_constant(&run->constant, model->pipeline, model->recipe.loss,
+                              plx_recipe_objective(&model->recipe, false), run->training, err));
     PLX_TRY(plx_snapshot_take(&run->net, model->net, err));
     plx_trainer_options options = model->trainer_options;
     options.device = self->options->device;
     options.threads = self->options->threads;
-    return plx_trainer_create(&run->trainer, run->net, &options, err);
+    return plx_trainer_create_with(&run->trainer, run->net, &options,
+                                   &(plx_trainer_extras){.team = model->team}, err);
 }
 
 static plx_status train_fold(search *self, const fold_run *run, plx_error *err) {

@@ -1,10 +1,10 @@
 #include "runtime/cluster.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "runtime/cores.h"
 
 size_t plx_cluster_rank(const plx_cluster *cluster) { return cluster ? cluster->all.rank : 0; }
 size_t plx_cluster_size(const plx_cluster *cluster) { return cluster ? cluster->all.size : 1; }
@@ -33,10 +33,8 @@ plx_status plx_cluster_agree(const plx_cluster *cluster, plx_status status, plx_
 
 /* A launcher that binds ranks to cores has shared them out already. */
 int64_t plx_cluster_threads(const plx_cluster *cluster, int64_t threads) {
-    cpu_set_t allowed;
-    long n_cores = sysconf(_SC_NPROCESSORS_ONLN);
     if (threads) return threads;
-    if (!cluster || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return PLX_ALL_CORES;
-    return (int64_t)plx_max(
-        plx_min((size_t)CPU_COUNT(&allowed), (size_t)n_cores / cluster->all.n_local), 1);
+    if (!cluster) return PLX_ALL_CORES;
+    size_t on_host = plx_min((size_t)sysconf(_SC_NPROCESSORS_ONLN), plx_cpu_quota(""));
+    return (int64_t)plx_max(plx_min(plx_usable_cores(), on_host / cluster->all.n_local), 1);
 }

@@ -36,7 +36,10 @@ plx_status plx_keep_best(plx_trainer *trainer, const plx_params *weights, double
     at->best_loss = loss, at->best_epoch = at->epoch;
     if (trainer->options.unguarded) return PLX_OK;
     if (!plx_params_fit(&at->saved, weights)) return plx_fail_memory(err);
-    plx_params_copy(&at->saved, weights);
+    if (weights == &trainer->net->weights)
+        plx_trainer_copy_weights(trainer, &at->saved);
+    else
+        plx_params_copy(&at->saved, weights);
     at->saved_kind = PLX_SAVED_BEST;
     return PLX_OK;
 }
@@ -114,8 +117,10 @@ plx_status plx_check_epoch(plx_trainer *trainer, const plx_patterns *patterns, d
                            plx_error *err) {
     plx_checkpoint *at = &trainer->at;
     if (trainer->options.unguarded) return PLX_OK;
-    plx_trainer_store(trainer);
-    if (!isfinite(loss) || !has_finite_weights(trainer)) return plx_diverge(trainer, err);
+    bool loss_tells = trainer->backend_is_ahead && trainer->backend->ops->keep;
+    if (!loss_tells) plx_trainer_store(trainer);
+    if (!isfinite(loss) || !(loss_tells || has_finite_weights(trainer)))
+        return plx_diverge(trainer, err);
     /* Cross-entropy grows only with the logarithm of a mistake, so a smaller leap means as much. */
     double leap = trainer->method.objective.measure == PLX_CROSS_ENTROPY ? 10 : 100, best;
     if (trainer->method.optimizer->overshoots || !(loss > leap * at->untrained_loss)) return PLX_OK;

@@ -1,45 +1,37 @@
 #include "train/members.h"
 
 #include "core/error.h"
-#include "plexa/runner.h"
+#include "train/packing.h"
 
 #define ROUND_WORK ((uint64_t)1 << 30) /* links times rows */
-enum { PREDICTED_ROWS = 256 };
-
-static bool copy_params(plx_params *to, const plx_params *from) {
-    if (!plx_params_fit(to, from)) return false;
-    plx_params_copy(to, from);
-    return true;
-}
+enum { PREDICTED_ROWS = 1024 };
 
 plx_status plx_members_open(plx_members *members, const plx_net *shape, size_t count,
-                            int64_t threads, const plx_cluster *cluster, plx_error *err) {
-    *members = (plx_members){.at = plx_calloc(count, sizeof *members->at), .cluster = cluster};
-    if (!members->at) return plx_fail_memory(err);
-    for (; members->count < count;) {
+                            const plx_team *team, const plx_cluster *cluster, plx_error *err) {
+    *members = (plx_members){.team = *team, .cluster = cluster};
+    members->at = plx_arena_alloc(&members->owned, count, sizeof *members->at);
+    while (!members->owned.failed && members->count < count) {
         plx_member *member = &members->at[members->count++];
         member->net = *shape;
         member->net.weights = (plx_params){0};
         member->loss = member->held_out_loss = member->best_loss = NAN;
-        if (!copy_params(&member->net.weights, &shape->weights) ||
-            !copy_params(&member->best, &shape->weights))
+        member->team = *team;
+        member->team.pool = plx_pool_proxy(team->pool, &members->owned);
+        if (!plx_params_clone(&member->net.weights, &shape->weights) ||
+            !plx_params_clone(&member->best, &shape->weights))
             return plx_fail_memory(err);
     }
-    PLX_TRY(plx_pool_create(&members->pool, threads ? threads : PLX_ALL_CORES, err));
-    size_t n_own = plx_ceil_div(count, plx_cluster_size(cluster));
-    members->threads_each = (int64_t)plx_max(plx_pool_workers(members->pool) / n_own, 1);
-    return PLX_OK;
+    return members->owned.failed ? plx_fail_memory(err) : PLX_OK;
 }
 
 void plx_members_close(plx_members *members) {
-    for (size_t i = 0; i < members->count; i++) {
+    for (size_t i = members->count; i--;) {
         plx_trainer_destroy(members->at[i].trainer);
         plx_params_free(&members->at[i].net.weights);
         plx_params_free(&members->at[i].best);
     }
     plx_plan_free(&members->plan);
-    plx_pool_destroy(members->pool);
-    free(members->at);
+    plx_arena_free(&members->owned);
     *members = (plx_members){0};
 }
 
@@ -58,12 +50,14 @@ plx_status plx_member_start(plx_members *members, size_t index, const plx_traine
                             plx_error *err) {
     plx_member *member = &members->at[index];
     plx_trainer_options own = *options;
-    own.threads = members->threads_each;
     own.unguarded = true; /* weights that have diverged are simply never the best */
     member->training = view_of(set, rows.training, rows.n_training);
-    member->held_out = rows.validation ? view_of(rows.validation, NULL, rows.validation->rows.count)
+    member->held_out = rows.validation ? (plx_patterns){.rows = rows.validation->rows}
                                        : view_of(set, rows.held_out, rows.n_held_out);
-    plx_trainer_extras extras = {&members->plan, groups, &member->training};
+    plx_trainer_extras extras = {.team = &member->team,
+                                 .shared_plan = &members->plan,
+                                 .groups = groups,
+                                 .patterns = &member->training};
     return plx_trainer_create_with(&member->trainer, &member->net, &own, &extras, err);
 }
 
@@ -71,9 +65,16 @@ static size_t owner_of(const plx_members *members, size_t index) {
     return index % plx_cluster_size(members->cluster);
 }
 
+static plx_status first_failure(const plx_members *members, plx_error *err) {
+    for (const plx_member *m = members->at; m < members->at + members->count; m++)
+        if (m->failure.status) return plx_fail(err, m->failure.status, "%s", m->failure.message);
+    return PLX_OK;
+}
+
 static bool has_time_left(void *context, const plx_progress *progress) {
     const plx_member *member = context;
-    return progress->learned * member->net.n_links < ROUND_WORK;
+    return progress->learned * member->net.n_links / plx_max(member->trainer->backend->pace, 1) <
+           ROUND_WORK;
 }
 
 static plx_status learn_some(plx_member *member, plx_error *err) {
@@ -86,55 +87,97 @@ static plx_status learn_some(plx_member *member, plx_error *err) {
     return plx_trainer_test(trainer, &member->held_out, &member->held_out_loss, err);
 }
 
-static void run_member(void *context, size_t task, size_t worker) {
+static void run_member(void *context, size_t task, size_t worker, const plx_team *own) {
     const plx_members *members = context;
     size_t index = task * plx_cluster_size(members->cluster) + plx_cluster_rank(members->cluster);
+    plx_member *member = &members->at[index];
     (void)worker;
-    if (index < members->count && members->at[index].trainer->at.epoch == members->epoch)
-        members->at[index].failure.status =
-            learn_some(&members->at[index], &members->at[index].failure);
+    if (member->trainer->at.epoch != members->epoch) return;
+    plx_pool_route(member->team.pool, own->pool);
+    member->failure.status = learn_some(member, &member->failure);
+    plx_pool_route(member->team.pool, members->team.pool);
 }
+
+enum { LOSS, HELD_OUT_LOSS, LEARNED, SHARE, N_FIGURES };
 
 plx_status plx_members_learn(plx_members *members, double *share_done, plx_error *err) {
     const plx_cluster *cluster = members->cluster;
+    size_t n_ranks = plx_cluster_size(cluster), rank = plx_cluster_rank(cluster);
     for (size_t i = 0; i < members->count; i++) members->at[i].learned = 0;
-    plx_parallel_for(members->pool, plx_ceil_div(members->count, plx_cluster_size(cluster)),
-                     run_member, members);
-    plx_status status = PLX_OK;
-    for (size_t i = 0; i < members->count && status == PLX_OK; i++) {
-        const plx_error *failure = &members->at[i].failure;
-        if (failure->status) status = plx_fail(err, failure->status, "%s", failure->message);
-    }
-    PLX_TRY(plx_cluster_agree(cluster, status, err));
+    plx_team_run(&members->team, (members->count + n_ranks - 1 - rank) / n_ranks,
+                 (plx_team_job){.run = run_member, .context = members});
+    PLX_TRY(plx_cluster_agree(cluster, first_failure(members, err), err));
     *share_done = 1;
     for (size_t i = 0; i < members->count; i++) {
         plx_member *member = &members->at[i];
         const plx_checkpoint *at = &member->trainer->at;
-        double share =
-            at->epoch > members->epoch ? 1 : (double)at->position / (double)plx_max(at->count, 1);
-        double news[] = {member->loss, member->held_out_loss, (double)member->learned, share};
-        if (plx_cluster_size(cluster) > 1)
-            cluster->transport->broadcast(&cluster->all, news, sizeof news, owner_of(members, i));
-        member->loss = news[0];
-        member->held_out_loss = news[1];
-        member->learned = (uint64_t)news[2];
-        *share_done = fmin(*share_done, news[3]);
+        double figures[N_FIGURES] = {
+            member->loss, member->held_out_loss, (double)member->learned,
+            at->epoch > members->epoch ? 1 : (double)at->position / (double)plx_max(at->count, 1)};
+        if (n_ranks > 1)
+            cluster->transport->broadcast(&cluster->all, figures, sizeof figures,
+                                          owner_of(members, i));
+        member->loss = figures[LOSS];
+        member->held_out_loss = figures[HELD_OUT_LOSS];
+        member->learned = (uint64_t)figures[LEARNED];
+        *share_done = fmin(*share_done, figures[SHARE]);
     }
     members->epoch += *share_done == 1;
     return PLX_OK;
 }
 
 void plx_member_keep(plx_member *member, double loss) {
-    plx_params_copy(&member->best, &member->net.weights);
+    if (member->trainer)
+        plx_trainer_copy_weights(member->trainer, &member->best);
+    else
+        plx_params_copy(&member->best, &member->net.weights);
     member->best_loss = loss;
+}
+
+size_t plx_member_words(const plx_member *member) {
+    return plx_packed_words(&member->best, member->trainer->at.n_states);
+}
+
+plx_status plx_member_save(plx_member *member, uint32_t *words, plx_error *err) {
+    plx_packed state = {.weights = &member->net.weights,
+                        .best = &member->best,
+                        .extras = {member->loss, member->held_out_loss, member->best_loss}};
+    PLX_TRY(plx_trainer_checkpoint(member->trainer, &state.at, err));
+    plx_pack(&state, words);
+    return PLX_OK;
+}
+
+plx_status plx_member_load(plx_member *member, const uint32_t *words, uint64_t epoch,
+                           plx_error *err) {
+    plx_packed state = {.weights = &member->net.weights, .best = &member->best};
+    PLX_TRY(plx_trainer_checkpoint(member->trainer, &state.at, err));
+    PLX_TRY(plx_unpack(&state, words, plx_member_words(member), err));
+    plx_checkpoint *at = state.at;
+    member->loss = state.extras[0];
+    member->held_out_loss = state.extras[1];
+    member->best_loss = state.extras[2];
+    member->net.weights_version++;
+    at->saved_kind = PLX_SAVED_NONE;
+    if (at->epoch - epoch <= 1 && (!at->position || at->count == member->training.rows.count))
+        return PLX_OK;
+    return plx_fail(err, PLX_ERR_FORMAT, "a member's state does not suit its rows");
+}
+
+static plx_status fetch_weights(plx_members *members, plx_error *err) {
+    for (plx_member *m = members->at; m < members->at + members->count; m++) {
+        plx_trainer_store(m->trainer);
+        PLX_TRY(plx_trainer_check_device(m->trainer, PLX_OK, err));
+    }
+    return PLX_OK;
 }
 
 plx_status plx_members_gather(plx_members *members, plx_error *err) {
     const plx_cluster *cluster = members->cluster;
-    if (plx_cluster_size(cluster) == 1) return PLX_OK;
+    plx_status status = fetch_weights(members, err);
+    if (plx_cluster_size(cluster) == 1) return status;
     size_t n_words = plx_member_words(members->at);
     uint32_t *words = plx_calloc(n_words, sizeof *words);
-    plx_status status = plx_cluster_agree(cluster, words ? PLX_OK : plx_fail_memory(err), err);
+    status = plx_cluster_agree(cluster, words ? status : plx_fail_memory(err), err);
     for (size_t i = 0; status == PLX_OK && i < members->count; i++) {
         bool is_own = owner_of(members, i) == plx_cluster_rank(cluster);
         if (is_own) status = plx_member_save(&members->at[i], words, err);
@@ -147,35 +190,88 @@ plx_status plx_members_gather(plx_members *members, plx_error *err) {
     return status;
 }
 
-plx_status plx_member_predict(plx_member *member, float *outputs, plx_error *err) {
-    const plx_rows *rows = &member->held_out.rows;
-    size_t n_inputs = rows->n_inputs, n_outputs = member->net.n_outputs;
-    size_t n_dense = plx_dense_width(rows);
-    plx_net best = member->net;
-    plx_runner *runner = NULL;
-    plx_runner_options on_cpu = {.struct_size = sizeof on_cpu, .threads = 1};
-    best.weights = member->best;
-    float *inputs = plx_calloc(PREDICTED_ROWS, (n_inputs + n_outputs) * sizeof *inputs);
-    if (!inputs) return plx_fail_memory(err);
-    float *results = inputs + PREDICTED_ROWS * n_inputs;
-    plx_status status = plx_runner_create(&runner, &best, &on_cpu, err);
-    for (size_t first = 0; status == PLX_OK && first < rows->count; first += PREDICTED_ROWS) {
-        size_t count = plx_min(PREDICTED_ROWS, rows->count - first);
-        memset(inputs, 0, count * n_inputs * sizeof *inputs);
-        for (size_t i = 0; i < count; i++) {
-            size_t row = plx_row_at(rows, first + i);
-            float *x = inputs + i * n_inputs;
-            for (size_t c = 0; c < n_dense; c++) x[c] = plx_row_input(rows, row, c);
-            if (!rows->sparse) continue;
-            for (size_t n = rows->sparse->starts[row]; n < rows->sparse->starts[row + 1]; n++)
-                x[n_dense + rows->sparse->columns[n]] += plx_sparse_value(rows->sparse, n);
+/* The rows' inputs as a back end takes them for inference. */
+typedef struct block {
+    float *inputs, *values;
+    uint64_t *starts;
+    uint32_t *columns;
+} block;
+
+static void fill_block(const plx_rows *rows, const block *to) {
+    const plx_sparse_rows *sparse = rows->sparse;
+    size_t n_dense = plx_dense_width(rows), n_entries = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        size_t row = plx_row_at(rows, i);
+        for (size_t c = 0; c < n_dense; c++)
+            to->inputs[i * n_dense + c] = plx_row_input(rows, row, c);
+        if (!sparse) continue;
+        for (size_t n = sparse->starts[row]; n < sparse->starts[row + 1]; n++, n_entries++) {
+            to->columns[n_entries] = sparse->columns[n];
+            to->values[n_entries] = plx_sparse_value(sparse, n);
         }
-        status = plx_runner_run(runner, inputs, count, results, err);
-        for (size_t i = 0; i < count; i++)
-            memcpy(outputs + plx_row_at(rows, first + i) * n_outputs, results + i * n_outputs,
-                   n_outputs * sizeof *outputs);
+        to->starts[i + 1] = n_entries;
     }
-    plx_runner_destroy(runner);
-    free(inputs);
+}
+
+static plx_status infer_rows(plx_backend *cpu, const plx_rows *rows, float *outputs,
+                             plx_arena *arena, plx_error *err) {
+    size_t max_entries = 0;
+    for (size_t i = 0; rows->sparse && i < rows->count; i++) {
+        const uint64_t *start = rows->sparse->starts + plx_row_at(rows, i);
+        max_entries = plx_max(max_entries, start[1] - start[0]);
+    }
+    block room = {plx_arena_alloc(arena, PREDICTED_ROWS, plx_dense_width(rows) * sizeof(float)),
+                  plx_arena_alloc(arena, PREDICTED_ROWS, max_entries * sizeof(float)),
+                  plx_arena_alloc(arena, PREDICTED_ROWS + 1, sizeof(uint64_t)),
+                  plx_arena_alloc(arena, PREDICTED_ROWS, max_entries * sizeof(uint32_t))};
+    if (arena->failed) return plx_fail_memory(err);
+    plx_sparse_rows sparse = {plx_sparse_width(rows->sparse), room.starts, room.columns,
+                              room.values};
+    plx_float_mode callers = plx_flush_denormals();
+    for (size_t first = 0; first < rows->count; first += PREDICTED_ROWS) {
+        plx_rows some = plx_rows_slice(rows, first, plx_min(PREDICTED_ROWS, rows->count - first));
+        fill_block(&some, &room);
+        cpu->ops->infer(cpu, room.inputs, rows->sparse ? &sparse : NULL, some.count,
+                        outputs + first * rows->n_outputs);
+    }
+    plx_float_mode_set(callers);
+    return PLX_OK;
+}
+
+plx_status plx_member_predict(const plx_member *member, const plx_rows *rows, float *outputs,
+                              plx_error *err) {
+    plx_net best = member->net;
+    plx_backend *cpu;
+    plx_arena arena = {0};
+    best.weights = member->best;
+    plx_backend_setup setup = {
+        .net = &best, .pool = member->team.pool, .n_sparse = plx_sparse_width(rows->sparse)};
+    PLX_TRY(plx_backend_create(&cpu, NULL, &setup, err));
+    plx_status status = infer_rows(cpu, rows, outputs, &arena, err);
+    plx_arena_free(&arena);
+    plx_backend_destroy(cpu);
     return status;
+}
+
+typedef struct member_job {
+    plx_members *members;
+    plx_member_fn run;
+    void *context;
+} member_job;
+
+static void run_each(void *context, size_t index, size_t worker, plx_pool *branch) {
+    const member_job *job = context;
+    plx_member *member = &job->members->at[index];
+    (void)worker;
+    plx_pool_route(member->team.pool, branch);
+    member->failure.status = job->run(job->context, index, &member->failure);
+    plx_pool_route(member->team.pool, job->members->team.pool);
+}
+
+plx_status plx_members_each(plx_members *members, plx_member_fn run, void *context,
+                            plx_error *err) {
+    member_job job = {members, run, context};
+    plx_parallel_nest(members->team.pool, members->count,
+                      (plx_nested_job){.run = run_each, .context = &job});
+    return first_failure(members, err);
 }

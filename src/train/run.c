@@ -28,7 +28,7 @@ const plx_progress *plx_trainer_progress(const plx_trainer *trainer) {
 
 static plx_status publish(void *self, plx_error *err) {
     plx_trainer *trainer = self;
-    plx_trainer_store(trainer);
+    if (!trainer->extras.team) plx_trainer_store(trainer);
     update_progress(trainer);
     return plx_backend_status(trainer->backend, err);
 }
@@ -62,9 +62,9 @@ static plx_status learn_epoch(plx_trainer *trainer, const plx_patterns *patterns
                               const plx_run_options *run, plx_error *err) {
     plx_checkpoint *at = &trainer->at;
     if (scores_start(trainer, run)) {
-        if (!plx_params_fit(&trainer->scratch[0], &trainer->net->weights))
+        plx_trainer_store(trainer);
+        if (!plx_params_clone(&trainer->scratch[0], &trainer->net->weights))
             return plx_fail_memory(err);
-        plx_params_copy(&trainer->scratch[0], &trainer->net->weights);
     }
     if (!trainer->rule->run_epoch && !trainer->method.timing.recurrence)
         return plx_trainer_pass(trainer, patterns, run->order, err);
@@ -85,7 +85,10 @@ static plx_status end_epoch(plx_trainer *trainer, plx_epoch_end *end, plx_error 
     end->loss = mean_loss(at);
     PLX_TRY(plx_check_epoch(trainer, trainer->patterns, end->loss, err));
     PLX_TRY(plx_backend_status(trainer->backend, err));
-    if (trainer->rule->end_epoch) PLX_TRY(trainer->rule->end_epoch(trainer, err));
+    if (trainer->rule->end_epoch) {
+        plx_trainer_store(trainer);
+        PLX_TRY(trainer->rule->end_epoch(trainer, err));
+    }
     PLX_TRY(plx_trainer_follow(trainer, err));
     if (validation)
         PLX_TRY(plx_trainer_measure(trainer, validation, false, &end->validation_loss, err));
@@ -154,8 +157,10 @@ plx_status plx_trainer_run(plx_trainer *trainer, const plx_patterns *patterns,
                                .cluster = trainer->options.cluster,
                                .callers_mode = plx_flush_denormals()};
     plx_status st = run_epochs(trainer, err);
-    plx_trainer_store(trainer);
-    if (trainer->backend) plx_backend_hold(trainer->backend, NULL);
+    if (!trainer->extras.patterns) {
+        plx_trainer_store(trainer);
+        if (trainer->backend) plx_backend_hold(trainer->backend, NULL);
+    }
     st = plx_trainer_check_device(trainer, st, err);
     if (st == PLX_OK && run.validation && trainer->at.saved_kind == PLX_SAVED_BEST)
         plx_swap_best(trainer);

@@ -78,6 +78,7 @@ static plx_status note_edits(plx_trainer *trainer, plx_error *err) {
         trainer->backend_is_behind = true;
     }
     if (is_rewired || needs_new_backend(trainer)) {
+        if (!is_rewired && !trainer->backend_is_behind) plx_trainer_store(trainer);
         plx_backend_destroy(trainer->backend);
         trainer->backend = NULL;
     }
@@ -145,13 +146,27 @@ plx_status plx_trainer_check_device(plx_trainer *trainer, plx_status status, plx
     if (failure == PLX_OK) return status;
     plx_backend_destroy(trainer->backend);
     trainer->backend = NULL, trainer->backend_is_ahead = false;
+    if (trainer->kept) trainer->at.loss_fingerprint = 0; /* the best weights are lost */
+    trainer->kept = NULL;
     trainer->at.position = 0, trainer->at.loss_sum = trainer->at.weight_sum = 0;
     trainer->progress.outcome = PLX_INTERRUPTED;
     if (trainer->rule->is_fragile) plx_trainer_reset(trainer);
     return err ? (err->status = PLX_ERR_DEVICE) : PLX_ERR_DEVICE;
 }
 
+void plx_trainer_copy_weights(plx_trainer *trainer, plx_params *to) {
+    trainer->kept = trainer->backend_is_ahead && trainer->backend->ops->keep ? to : NULL;
+    if (trainer->kept) {
+        trainer->backend->ops->keep(trainer->backend);
+    } else {
+        plx_trainer_store(trainer);
+        plx_params_copy(to, &trainer->net->weights);
+    }
+}
+
 void plx_trainer_store(plx_trainer *trainer) {
+    if (trainer->kept) trainer->backend->ops->fetch_kept(trainer->backend, trainer->kept);
+    trainer->kept = NULL;
     if (!trainer->backend_is_ahead) return;
     trainer->backend->ops->store(trainer->backend);
     trainer->backend_is_ahead = false;
@@ -200,8 +215,11 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
     plx_settings_open(&trainer->settings, trainer->rule);
     PLX_TRY(plx_settings_change(&trainer->settings, options->settings, options->n_settings,
                                 options->loss, err));
-    PLX_TRY(plx_pool_create(&trainer->pool, plx_cluster_threads(options->cluster, options->threads),
-                            err));
+    if (trainer->extras.team)
+        trainer->pool = trainer->extras.team->pool;
+    else
+        PLX_TRY(plx_pool_create(&trainer->pool,
+                                plx_cluster_threads(options->cluster, options->threads), err));
     options->rule = entry->name;
     options->settings = trainer->listed;
     options->device = device->entry.name;
@@ -239,7 +257,7 @@ plx_status plx_trainer_create_with(plx_trainer **out, plx_net *net,
 void plx_trainer_destroy(plx_trainer *trainer) {
     if (!trainer) return;
     plx_backend_destroy(trainer->backend);
-    plx_pool_destroy(trainer->pool);
+    if (!trainer->extras.team) plx_pool_destroy(trainer->pool);
     for (size_t s = 0; s < PLX_MAX_SAVED_STATES; s++) plx_params_free(&trainer->at.states[s]);
     for (size_t s = 0; s < PLX_COUNT_OF(trainer->scratch); s++)
         plx_params_free(&trainer->scratch[s]);
@@ -286,6 +304,7 @@ void plx_trainer_reset(plx_trainer *trainer) {
 }
 
 plx_status plx_trainer_checkpoint(plx_trainer *trainer, plx_checkpoint **out, plx_error *err) {
+    if (trainer->extras.team) plx_trainer_store(trainer);
     PLX_TRY(note_edits(trainer, err));
     trainer->backend_is_behind = true; /* the caller may write to it */
     *out = &trainer->at;
@@ -314,6 +333,7 @@ plx_status plx_trainer_test(plx_trainer *trainer, const plx_patterns *patterns, 
                             plx_error *err) {
     size_t n_sparse = trainer->n_sparse;
     PLX_TRY(plx_trainer_bind(trainer, patterns, NULL, err));
+    if (trainer->extras.patterns) plx_backend_hold(trainer->backend, &patterns->rows);
     if (trainer->is_running) trainer->n_sparse = n_sparse; /* the run follows after its callback */
     plx_float_mode callers = plx_flush_denormals();
     plx_status st = plx_trainer_measure(trainer, patterns, false, loss, err);

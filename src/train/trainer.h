@@ -9,12 +9,15 @@
 #include "train/feed.h"
 #include "train/loop.h"
 #include "train/settings.h"
+#include "train/team.h"
 
-/* The scalar that gathers the tally's deviation, for a rule that wants it. */
+/* The scalar that gathers the loss sum's deviation, for a rule that wants it. */
 enum { PLX_DEVIATION = PLX_MAX_SCALARS - 1 };
 
-/* For a member: see members.h. */
+/* For a member of a team, whose progress callback does not get its weights. The rest is for those
+ * of members.h, whose weights and rows stay on their device from run to run. */
 typedef struct plx_trainer_extras {
+    const plx_team *team;
     plx_plan *shared_plan;
     plx_unit_groups groups;
     const plx_patterns *patterns; /* that it will learn from */
@@ -40,6 +43,8 @@ struct plx_trainer {
     uint64_t structure_version, weights_version; /* of the net, when last seen */
     bool backend_is_ahead, backend_is_behind;    /* of the net's weights and the state */
 
+    plx_params *kept; /* what the back end has set aside; or NULL */
+
     plx_checkpoint at;
     plx_progress progress;
     plx_params scratch[2]; /* for the rule */
@@ -61,6 +66,8 @@ plx_status plx_trainer_check_device(plx_trainer *trainer, plx_status status, plx
 
 /* Brings the net and the state up to date. */
 void plx_trainer_store(plx_trainer *trainer);
+/* Copies the latest weights, which `to` has by the next plx_trainer_store. */
+void plx_trainer_copy_weights(plx_trainer *trainer, plx_params *to);
 /* Brings the back end up to date, after the trainer itself has changed them. */
 void plx_trainer_load(plx_trainer *trainer);
 
@@ -82,7 +89,7 @@ plx_status plx_trainer_pause(plx_trainer *trainer, plx_error *err);
 /* Makes the weights at hand the best so far, and measures them. */
 plx_status plx_measure_baseline(plx_trainer *trainer, const plx_patterns *patterns,
                                 const plx_run_options *run, plx_error *err);
-/* Goes on from the last run if its losses still hold for these patterns, and else takes stock. */
+/* Goes on from the last run if its losses still hold for these patterns, and else measures them. */
 plx_status plx_resume_baseline(plx_trainer *trainer, const plx_patterns *patterns,
                                const plx_run_options *run, plx_error *err);
 plx_status plx_keep_best(plx_trainer *trainer, const plx_params *weights, double loss,

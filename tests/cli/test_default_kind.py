@@ -89,8 +89,6 @@ def test_patterns_get_an_mlp(plexa, write_table, name):
 @pytest.mark.parametrize(
     ("options", "advice"),
     [
-        ("--model tabular --prune obd", "absent.csv --target y --model mlp --prune"),
-        ("--time 1 --prune obd", "--model mlp --prune"),
         ("--model mlp --time 1", "--epochs"),
         ("--time 0", "above 0"),
         ("--time nan", "above 0"),

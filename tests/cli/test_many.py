@@ -160,4 +160,4 @@ def test_a_metric_must_suit_the_model(plexa, write_table):
     write_table("a.csv")
     call = "train a.csv --target height --metric auc"
     assert "it has rmse, mae" in plexa(f"{call} --folds 2", status=2).stderr
-    assert "needs --folds" in plexa(call, status=2).stderr
+    assert "it has rmse, mae" in plexa(call, status=2).stderr

@@ -47,10 +47,11 @@ def test_a_weak_signal_beats_the_constant_on_both_sides_of_5000_rows(plexa, coun
     assert scores(plexa, "b.csv")["log_loss"] < entropy
 
 
-def test_ten_squares_are_fitted(plexa):
+@pytest.mark.parametrize("kind", ["mlp", "tabular"])
+def test_ten_squares_are_fitted(plexa, kind):
     x = np.arange(10.0)
     save("a.csv", x[:, None], x * x)
-    plexa("train a.csv --model mlp --target y --task regression -o m.plx")
+    plexa(f"train a.csv --model {kind} --target y --task regression -o m.plx")
     assert scores(plexa, "a.csv")["max_error"] < 1
 
 

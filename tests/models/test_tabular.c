@@ -55,7 +55,9 @@ static void a_member_is_its_net_trained_alone(void **state) {
     plx_trainer_options options = {sizeof options, "adamw", &(plx_setting){"dropout", 0.1},
                                    .n_settings = 1, .batch = 7};
     plx_members members;
-    assert_ok(plx_members_open(&members, shape, 3, 2, NULL, &err));
+    plx_team team;
+    assert_ok(plx_team_open(&team, &(plx_team_options){.threads = 2}, &err));
+    assert_ok(plx_members_open(&members, shape, 3, &team, NULL, &err));
     for (size_t m = 0; m < 3; m++) {
         plx_member_rows rows = {places, places + 50, 30 + 10 * m, 10, NULL};
         options.seed = m + 1;
@@ -63,6 +65,7 @@ static void a_member_is_its_net_trained_alone(void **state) {
                                    &err));
     }
     for (double share; members.epoch < 4;) assert_ok(plx_members_learn(&members, &share, &err));
+    assert_ok(plx_members_gather(&members, &err));
     for (size_t m = 0; m < 3; m++) {
         plx_net *alone = layered_net((size_t[]){5, 20, 2, 0}, "silu", "identity");
         plx_patterns_spec spec = set.spec;
@@ -76,6 +79,7 @@ static void a_member_is_its_net_trained_alone(void **state) {
         plx_net_destroy(alone);
     }
     plx_members_close(&members);
+    plx_team_close(&team);
     sample_free(&set);
     plx_net_destroy(shape);
 }

@@ -228,7 +228,7 @@ static void patterns_that_are_read_learn_the_same(void **state) {
         assert_params_near(&net->weights, &twin->weights, 1e-5);
         ((float *)set.spec.inputs)[2000 * 2400 + 3] = NAN;
         plx_trainer *trainer = trainer_for(net, options);
-        assert_fails(plx_trainer_run(trainer, read, NULL, &err), PLX_ERR_DATA, "pattern 2400");
+        assert_fails(plx_trainer_run(trainer, read, NULL, &err), PLX_ERR_DATA, "row 2400");
         plx_trainer_destroy(trainer);
         plx_patterns_destroy(read);
         sample_free(&set);

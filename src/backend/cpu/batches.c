@@ -4,23 +4,13 @@
 enum {
     PART_ROWS = 128,           /* the fewest that pay for a gradient of their own */
     MAX_PART_FLOATS = 1 << 22, /* in all the parts' gradients together */
-    STEP_CHUNK = 256           /* rows of 16 weights that are summed and stepped together */
+    STEP_CHUNK = 256,          /* rows of 16 weights that are summed and stepped together */
+    SHARED_WEIGHTS = 1 << 13   /* the fewest whose step is worth sharing */
 };
-
-typedef struct batch {
-    plx_cpu *cpu;
-    const plx_rows *rows;
-    const plx_objective *objective;
-    float *outputs;
-    size_t n_parts;
-    plx_pool *pool; /* for the tiles, where the parts do not use it */
-    bool learns, has_transposed;
-    double *losses; /* by part */
-} batch;
 
 /* Low tiles leave the cache to the weights. Weights that cannot stay there are worth using more
  * often each time that they come in. */
-static size_t usual_height(const plx_cpu *cpu) {
+size_t plx_usual_height(const plx_cpu *cpu) {
     return plx_min(cpu->plan.work <= PLX_CACHED_WORK ? 66 : 132, cpu->tile_rows);
 }
 
@@ -30,23 +20,19 @@ static size_t inference_height(const plx_cpu *cpu) {
     return plx_min(cpu->plan.work <= PLX_CACHED_WORK ? 96 : 192, cpu->tile_rows);
 }
 
-static plx_rows share_of(const plx_rows *rows, size_t index, size_t count) {
-    size_t first = rows->count * index / count;
-    return plx_rows_slice(rows, first, rows->count * (index + 1) / count - first);
-}
-
-/* The same in whole tiles, for a plan with steps. */
+/* A plan with steps has its shares in whole tiles. */
 static plx_rows tiles_of(const plx_cpu *cpu, const plx_rows *rows, size_t index, size_t count) {
-    if (!cpu->plan.steps) return share_of(rows, index, count);
+    if (!cpu->plan.steps) return plx_share_of(rows, index, count);
     size_t n_tiles = plx_ceil_div(rows->count, cpu->tile_rows);
     size_t first = n_tiles * index / count * cpu->tile_rows;
     size_t end = plx_min(n_tiles * (index + 1) / count * cpu->tile_rows, rows->count);
     return plx_rows_slice(rows, first, end - first);
 }
 
-static void run_parts(batch *all, plx_task_fn run) {
+static void run_parts(plx_batch *all, plx_task_fn run) {
     plx_cpu *cpu = all->cpu;
-    bool by_parts = all->n_parts > 1 && all->rows->count * cpu->plan.work >= PLX_WORTH_SHARING;
+    bool by_parts = all->n_parts > 1 && all->rows->count * cpu->plan.work >= PLX_WORTH_SHARING &&
+                    (!cpu->is_large || cpu->plan.steps || plx_fills(all->n_parts, plx_pool_width(cpu->setup.pool)));
     all->pool = by_parts ? NULL : cpu->setup.pool;
     plx_parallel_for(by_parts ? cpu->setup.pool : NULL, all->n_parts, run, all);
 }
@@ -65,7 +51,7 @@ static void deliver(const plx_tile *tile, float *outputs) {
 }
 
 static void infer_part(void *context, size_t part, size_t worker) {
-    const batch *all = context;
+    const plx_batch *all = context;
     plx_cpu *cpu = all->cpu;
     size_t height = inference_height(cpu), first = part * height;
     plx_rows rows = plx_rows_slice(all->rows, first, plx_min(height, all->rows->count - first));
@@ -97,7 +83,7 @@ void plx_cpu_infer(plx_backend *backend, const float *inputs, const plx_sparse_r
     }
     size_t width = cpu->plan.net->n_inputs;
     plx_rows rows = plx_input_rows(inputs, sparse, count, width);
-    batch all = {.cpu = cpu, .rows = &rows, .outputs = outputs};
+    plx_batch all = {.cpu = cpu, .rows = &rows, .outputs = outputs};
     all.n_parts = count == 1 ? 1 : plx_ceil_div(count, inference_height(cpu));
     run_parts(&all, infer_part);
 }
@@ -125,12 +111,26 @@ static void run_tile(const plx_tile *tile) {
     plx_tile_run(tile, plan->backward.at, tile->at.deltas ? plan->backward.count : 1);
 }
 
+size_t plx_count_tiles(const plx_batch *batch, const plx_rows *part) {
+    const plx_cpu *cpu = batch->cpu;
+    bool is_low = batch->n_parts > 1 && !cpu->plan.steps;
+    return plx_ceil_div(part->count, is_low ? plx_usual_height(cpu) : cpu->tile_rows);
+}
+
+void plx_direct_gradient(plx_tile *tile, const plx_batch *batch, size_t part, size_t n) {
+    if (batch->is_fused) {
+        tile->at.step = batch->step;
+    } else {
+        tile->gradient = batch->cpu->parts[part];
+        tile->adds = n || part < batch->cpu->n_parts_used;
+    }
+}
+
 static void score_part(void *context, size_t part, size_t worker) {
-    batch *all = context;
+    const plx_batch *all = context;
     plx_cpu *cpu = all->cpu;
     plx_rows share = tiles_of(cpu, all->rows, part, all->n_parts);
-    size_t height = all->n_parts > 1 && !cpu->plan.steps ? usual_height(cpu) : cpu->tile_rows;
-    size_t n_tiles = plx_ceil_div(share.count, height);
+    size_t n_tiles = plx_count_tiles(all, &share);
     double loss = 0;
     for (size_t i = 0; i < n_tiles; i++) {
         plx_rows rows = tiles_of(cpu, &share, i, n_tiles);
@@ -138,19 +138,17 @@ static void score_part(void *context, size_t part, size_t worker) {
         tile.has_transposed = all->has_transposed;
         tile.inputs = inputs_in_place(cpu, &rows, all->rows);
         tile.loss = &loss;
-        tile.gradient = cpu->parts[part];
-        tile.adds = i || part < cpu->n_parts_used;
+        plx_direct_gradient(&tile, all, part, i);
         run_tile(&tile);
     }
     all->losses[part] = loss;
 }
 
-static void score_parts(batch *all) {
+static void score_parts(plx_batch all) {
     double losses[PLX_MAX_PARTS];
-    all->losses = losses;
-    run_parts(all, score_part);
-    for (size_t part = 0; part < all->n_parts; part++) all->cpu->base.loss_sum.loss += losses[part];
-    all->losses = NULL;
+    all.losses = losses;
+    run_parts(&all, score_part);
+    for (size_t part = 0; part < all.n_parts; part++) all.cpu->base.loss_sum.loss += losses[part];
 }
 
 /* The ranks of a split net meet within each tile, so their tiles go in one order. */
@@ -167,40 +165,62 @@ static size_t learning_parts(const plx_cpu *cpu, size_t n_rows) {
 }
 
 void plx_cpu_test(plx_backend *backend, const plx_rows *rows, const plx_objective *objective) {
-    score_parts(&(batch){.cpu = (plx_cpu *)backend,
-                         .rows = rows,
-                         .objective = objective,
-                         .n_parts = count_parts((plx_cpu *)backend, rows->count, PLX_MAX_PARTS)});
+    score_parts(
+        (plx_batch){.cpu = (plx_cpu *)backend,
+                    .rows = rows,
+                    .objective = objective,
+                    .n_parts = count_parts((plx_cpu *)backend, rows->count, PLX_MAX_PARTS)});
+}
+
+static plx_batch learning_batch(plx_cpu *cpu, const plx_rows *rows,
+                                const plx_objective *objective) {
+    return (plx_batch){.cpu = cpu,
+                       .rows = rows,
+                       .objective = objective,
+                       .n_parts = learning_parts(cpu, rows->count),
+                       .learns = true};
+}
+
+static bool allocate_parts(plx_cpu *cpu, size_t n_parts) {
+    for (float **gradient = cpu->parts; gradient < cpu->parts + n_parts; gradient++) {
+        if (!*gradient) *gradient = plx_arena_alloc(&cpu->arena, cpu->gradient_size, sizeof(float));
+        if (!*gradient) return false;
+    }
+    return true;
+}
+
+/* It gives whether the batch's step has been made too. */
+static bool add_gradient(plx_batch all) {
+    plx_cpu *cpu = all.cpu;
+    bool is_phased = plx_learn_in_phases(&all);
+    if (!is_phased) {
+        all.has_transposed = !cpu->is_large; /* once for all the tiles */
+        if (cpu->n_blocks && cpu->plan.work >= SHARED_WEIGHTS)
+            plx_transpose_blocks(cpu);
+        else if (all.has_transposed)
+            plx_transpose_weights(cpu);
+        score_parts(all);
+    }
+    cpu->n_parts_used = plx_max(cpu->n_parts_used, all.n_parts);
+    return is_phased && all.step;
 }
 
 bool plx_cpu_accumulate(plx_backend *backend, const plx_rows *rows,
                         const plx_objective *objective) {
-    plx_cpu *cpu = (plx_cpu *)backend;
-    size_t n_parts = learning_parts(cpu, rows->count);
-    for (size_t part = 0; part < n_parts; part++) {
-        float **gradient = &cpu->parts[part];
-        if (!*gradient) *gradient = plx_arena_alloc(&cpu->arena, cpu->gradient_size, sizeof(float));
-        if (!*gradient) return false;
-    }
-    if (!cpu->is_large) plx_transpose_weights(cpu); /* once for all the tiles */
-    score_parts(&(batch){.cpu = cpu,
-                         .rows = rows,
-                         .objective = objective,
-                         .n_parts = n_parts,
-                         .learns = true,
-                         .has_transposed = !cpu->is_large});
-    cpu->n_parts_used = plx_max(cpu->n_parts_used, n_parts);
+    plx_batch all = learning_batch((plx_cpu *)backend, rows, objective);
+    if (!allocate_parts(all.cpu, all.n_parts)) return false;
+    add_gradient(all);
     return true;
 }
 
 /* Sums some rows of 16 of the parts' gradients into the first part's. */
-static void sum_parts(const plx_cpu *cpu, size_t offset, size_t n_rows) {
-    for (size_t part = 1; part < cpu->n_parts_used; part++)
+static void sum_parts(const plx_cpu *cpu, size_t offset, size_t n_rows, size_t n_parts) {
+    for (size_t part = 1; part < n_parts; part++)
         cpu->kernels->add(n_rows, cpu->parts[part] + offset, cpu->parts[0] + offset);
 }
 
 static void sum_everything(plx_cpu *cpu) {
-    sum_parts(cpu, 0, cpu->gradient_size / PLX_PANEL);
+    sum_parts(cpu, 0, cpu->gradient_size / PLX_PANEL, cpu->n_parts_used);
     cpu->n_parts_used = 1;
     plx_sum_floats(cpu->setup.peers, cpu->parts[0], cpu->gradient_size);
 }
@@ -222,49 +242,61 @@ static void clip_gradient(const plx_cpu *cpu, float clip) {
         cpu->kernels->mix(cpu->gradient_size / PLX_PANEL, factor, cpu->parts[0], NULL);
 }
 
-typedef struct stepping {
-    const plx_cpu *cpu;
-    const plx_step *step;
-    size_t segment;
-} stepping;
+void plx_step_rows(const plx_cpu *cpu, size_t segment, size_t first, size_t n_rows, size_t n_parts,
+                   const plx_step *step) {
+    size_t offset = cpu->planes[segment].gradient, end = first + n_rows;
+    size_t height = cpu->plan.segments[segment].height, pitch = cpu->plan.segments[segment].pitch;
+    bool is_split = pitch != height * PLX_PANEL;
+    sum_parts(cpu, offset + first * PLX_PANEL, n_rows, n_parts);
+    for (; first < end; first += n_rows) {
+        n_rows = is_split ? plx_min(end - first, height - first % height) : end - first;
+        size_t row = is_split ? first / height * pitch / PLX_PANEL + first % height : first;
+        plx_step_job rows = plx_segment_step(cpu, segment, row, n_rows,
+                                             cpu->parts[0] + offset + first * PLX_PANEL, step);
+        cpu->kernels->step[step->kind](&rows);
+    }
+}
 
+/* The chunks run through all segments, one after another. */
 static void step_chunk(void *context, size_t chunk, size_t worker) {
-    const stepping *job = context;
-    const plx_cpu *cpu = job->cpu;
-    const plx_segment *segment = &cpu->plan.segments[job->segment];
-    size_t first = chunk * STEP_CHUNK, end = plx_min(segment->size / PLX_PANEL, first + STEP_CHUNK);
-    size_t offset = cpu->planes[job->segment].gradient, height = segment->height;
-    bool has_missing = segment->pitch != height * PLX_PANEL;
+    const plx_batch *all = context;
+    const plx_plan *plan = &all->cpu->plan;
+    size_t first = chunk * STEP_CHUNK, left = STEP_CHUNK;
     (void)worker;
-    sum_parts(cpu, offset + first * PLX_PANEL, end - first);
-    for (size_t n_rows; first < end; first += n_rows) {
-        n_rows = has_missing ? plx_min(end - first, height - first % height) : end - first;
-        size_t row =
-            has_missing ? first / height * segment->pitch / PLX_PANEL + first % height : first;
-        plx_step_job rows = plx_segment_step(cpu, job->segment, row, n_rows,
-                                             cpu->parts[0] + offset + first * PLX_PANEL, job->step);
-        cpu->kernels->step[job->step->kind](&rows);
+    for (size_t i = 0; left && i < plan->n_segments; i++) {
+        size_t n_rows = plan->segments[i].size / PLX_PANEL, skipped = plx_min(first, n_rows);
+        size_t count = plx_min(n_rows - skipped, left);
+        if (count) plx_step_rows(all->cpu, i, skipped, count, all->cpu->n_parts_used, all->step);
+        first -= skipped;
+        left -= count;
     }
 }
 
 bool plx_cpu_learn(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,
                    const plx_step *step) {
     plx_cpu *cpu = (plx_cpu *)backend;
-    if (!cpu->n_parts_used && !cpu->setup.peers && !step->clip && rows->count <= cpu->tile_rows &&
-        learning_parts(cpu, rows->count) == 1) {
+    plx_batch all = learning_batch(cpu, rows, objective);
+    bool needs_whole = cpu->setup.peers || step->clip;
+    all.step = needs_whole ? NULL : step;
+    all.is_fused =
+        all.step && !cpu->n_parts_used && rows->count <= cpu->tile_rows && all.n_parts == 1;
+    if (all.is_fused) {
+        if (plx_learn_in_phases(&all)) return true;
         plx_tile tile = plx_tile_start(cpu, 0, cpu->setup.pool, rows, objective, true);
         tile.inputs = inputs_in_place(cpu, rows, rows);
         tile.at.step = step;
         run_tile(&tile);
         return true;
     }
-    if (rows->count && !plx_cpu_accumulate(backend, rows, objective)) return false;
-    if (cpu->setup.peers || step->clip) sum_everything(cpu);
-    if (step->clip) clip_gradient(cpu, step->clip);
-    for (size_t i = 0; i < cpu->plan.n_segments; i++) {
-        size_t n_chunks = plx_ceil_div(cpu->plan.segments[i].size / PLX_PANEL, STEP_CHUNK);
-        plx_parallel_for(n_chunks > 2 ? cpu->setup.pool : NULL, n_chunks, step_chunk,
-                         &(stepping){cpu, step, i});
+    if (rows->count && !allocate_parts(cpu, all.n_parts)) return false;
+    if (!rows->count || !add_gradient(all)) {
+        if (needs_whole) sum_everything(cpu);
+        if (step->clip) clip_gradient(cpu, step->clip);
+        size_t size = 0;
+        for (size_t i = 0; i < cpu->plan.n_segments; i++) size += cpu->plan.segments[i].size;
+        all.step = step;
+        plx_parallel_for(size >= SHARED_WEIGHTS ? cpu->setup.pool : NULL,
+                         plx_ceil_div(size / PLX_PANEL, STEP_CHUNK), step_chunk, &all);
     }
     cpu->n_parts_used = 0;
     return true;

@@ -9,6 +9,7 @@ enum { MAX_TILE_ROWS = 256, MAX_TILE_FLOATS = 1 << 22, CACHED_TILE_FLOATS = 160 
 static void destroy(plx_backend *backend) {
     plx_cpu *cpu = (plx_cpu *)backend;
     plx_plan_free(&cpu->plan);
+    plx_floats_free(&cpu->frame);
     plx_arena_free(&cpu->arena);
     free(cpu);
 }
@@ -177,6 +178,7 @@ static bool allocate(plx_cpu *cpu) {
     if (!cpu->workers || !allocate_planes(cpu)) return false;
     for (size_t i = 0; i < n_workers; i++) allocate_workspace(cpu, &cpu->workers[i]);
     if (cpu->setup.weights) {
+        plx_phases_set_up(cpu);
         cpu->small_gradient = floats(cpu, 1, cpu->small_size);
         cpu->small_mask =
             plx_arena_alloc(&cpu->arena, cpu->small_size / PLX_PANEL, sizeof(uint16_t));

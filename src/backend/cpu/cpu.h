@@ -1,9 +1,10 @@
 /* Inside the CPU back end. It takes a tile of rows through a plan's operations while they are in
  * cache.
  *
- * Threads share the work in one of two ways. A batch of many rows is cut into parts, whose number
- * depends on the shapes alone, and the parts' gradients are summed in order. Otherwise each large
- * product is cut by units, which changes no sum at all. */
+ * A batch of many rows is cut into parts, whose number depends on the shapes alone, and the parts'
+ * gradients are summed in order. Workers take whole parts if there are enough. If not, they share
+ * each product of a large net by units, and any other net as phases.c does. Neither changes a sum.
+ */
 #ifndef PLX_BACKEND_CPU_CPU_H
 #define PLX_BACKEND_CPU_CPU_H
 
@@ -44,6 +45,13 @@ typedef struct plx_workspace {
     uint16_t *learning; /* the same by panel, for one stage */
 } plx_workspace;
 
+/* Some panels of a dense or gathered product's targets, by some of its sources; or all the weights
+ * of another operation. */
+typedef struct plx_weight_block {
+    const plx_op *op;
+    size_t panel, n_panels, source, n_sources;
+} plx_weight_block;
+
 typedef struct plx_cpu {
     plx_backend base;
     plx_backend_setup setup;
@@ -67,6 +75,9 @@ typedef struct plx_cpu {
     float *parts[PLX_MAX_PARTS]; /* gradients, allocated when first needed */
     size_t n_parts_used;
     float *states; /* of the tracks, for a plan with steps */
+    plx_weight_block *blocks; /* for phases.c, if it suits the plan */
+    size_t n_blocks;
+    plx_floats frame;
     plx_arena arena;
 } plx_cpu;
 
@@ -235,6 +246,8 @@ const plx_op *plx_dense_forward(const plx_tile *tile, const plx_op *op, const pl
 void plx_transpose_panels(const plx_cpu *cpu, const plx_op *op, size_t first, size_t n_panels,
                           float *to);
 void plx_transpose_weights(const plx_cpu *cpu);
+void plx_dense_gradient_block(const plx_tile *tile, const plx_weight_block *block,
+                              plx_workspace *space);
 
 /* thin.c, sparse.c, blocks.c, gather.c, convolution.c */
 PLX_CPU_OP(thin);
@@ -255,6 +268,7 @@ PLX_CPU_OP(pool_backward);
 PLX_CPU_OP(pool_gradient);
 PLX_CPU_OP(gather);
 PLX_CPU_OP(gather_gradient);
+void plx_gather_gradient_block(const plx_tile *tile, const plx_weight_block *block);
 PLX_CPU_OP(convolution);
 PLX_CPU_OP(convolution_backward);
 PLX_CPU_OP(convolution_gradient);
@@ -288,6 +302,36 @@ bool plx_tiny_learn_each(plx_cpu *cpu, const plx_rows *rows, const plx_objective
                          const plx_step *step);
 
 /* batches.c */
+typedef struct plx_batch {
+    plx_cpu *cpu;
+    const plx_rows *rows;
+    const plx_objective *objective;
+    const plx_step *step; /* to make once the gradient is whole; or NULL */
+    bool is_fused;        /* it is one tile, which spends each gradient as it makes it */
+    bool learns, has_transposed;
+    size_t n_parts;
+    plx_pool *pool; /* for the tiles, where the parts do not use it */
+    float *outputs;
+    double *losses; /* by part */
+} plx_batch;
+
+static inline plx_rows plx_share_of(const plx_rows *rows, size_t index, size_t count) {
+    size_t first = rows->count * index / count;
+    return plx_rows_slice(rows, first, rows->count * (index + 1) / count - first);
+}
+
+/* Whether equal tasks keep that many workers four fifths busy. */
+static inline bool plx_fills(size_t n_tasks, size_t n_workers) {
+    return 5 * n_tasks >= 4 * plx_round_up(n_tasks, n_workers);
+}
+
+size_t plx_usual_height(const plx_cpu *cpu);
+size_t plx_count_tiles(const plx_batch *batch, const plx_rows *part);
+/* Says where the gradient of a part's nth tile goes. */
+void plx_direct_gradient(plx_tile *tile, const plx_batch *batch, size_t part, size_t n);
+/* Sums n_rows rows of 16 of a segment's gradient over the parts, and steps them. */
+void plx_step_rows(const plx_cpu *cpu, size_t segment, size_t first, size_t n_rows, size_t n_parts,
+                   const plx_step *step);
 void plx_cpu_infer(plx_backend *backend, const float *inputs, const plx_sparse_rows *sparse,
                    size_t count, float *outputs);
 void plx_cpu_test(plx_backend *backend, const plx_rows *rows, const plx_objective *objective);
@@ -296,6 +340,11 @@ bool plx_cpu_learn(plx_backend *backend, const plx_rows *rows, const plx_objecti
                    const plx_step *step);
 void plx_cpu_take_gradient(plx_backend *backend, plx_params *gradient);
 void plx_cpu_run(plx_backend *backend, const plx_op *ops, size_t count, const plx_frame *frame);
+
+/* phases.c. The last gives false, and does nothing, for a batch that it does not suit. */
+void plx_phases_set_up(plx_cpu *cpu);
+void plx_transpose_blocks(plx_cpu *cpu);
+bool plx_learn_in_phases(const plx_batch *batch);
 
 /* online.c */
 void plx_cpu_learn_each(plx_backend *backend, const plx_rows *rows, const plx_objective *objective,

@@ -116,12 +116,12 @@ static bool is_packed(const plx_tile *tile) {
            tile->at.n_rows <= tile->cpu->tile_rows;
 }
 
-/* A strip's gradient, a few sources at a time. Plain descent adds it straight to the weights, and
- * any other step takes it from the first-level cache. */
-static void gradient_strip(const void *context, size_t first, size_t n_panels,
-                           plx_workspace *space) {
-    const plx_tile *tile = ((const dense_job *)context)->tile;
-    const plx_op *op = ((const dense_job *)context)->op;
+/* A few sources at a time. Plain descent adds the gradient straight to the weights, and any other
+ * step takes it from the first-level cache. */
+void plx_dense_gradient_block(const plx_tile *tile, const plx_weight_block *block,
+                              plx_workspace *space) {
+    const plx_op *op = block->op;
+    size_t first = block->panel, n_panels = block->n_panels, end = block->source + block->n_sources;
     const plx_cpu *cpu = tile->cpu;
     const plx_segment *segment = &cpu->plan.segments[op->segment];
     const plx_step *step = tile->at.step;
@@ -137,7 +137,7 @@ static void gradient_strip(const void *context, size_t first, size_t n_panels,
         product.c_panel = segment->pitch;
     }
     product.b += first * product.b_panel;
-    product.c += first * product.c_panel;
+    product.c += first * product.c_panel + block->source * PLX_PANEL;
     if (steps_apart) {
         product.c = space->scratch;
         product.c_panel = (size_t)PLX_STEP_ROWS * PLX_PANEL;
@@ -151,8 +151,8 @@ static void gradient_strip(const void *context, size_t first, size_t n_panels,
         product.b_depth = n_panels * PLX_PANEL;
     }
     size_t run = steps_apart || packs ? PLX_STEP_ROWS : op->from.count;
-    for (size_t s = 0; s < op->from.count; s += run) {
-        product.n_rows = plx_min(op->from.count - s, run);
+    for (size_t s = block->source; s < end; s += run) {
+        product.n_rows = plx_min(end - s, run);
         product.a =
             packs ? tile->space->packed + s * product.depth : tile->at.values + op->from.slot + s;
         if (packs) product.a_depth = product.n_rows;
@@ -167,11 +167,28 @@ static void gradient_strip(const void *context, size_t first, size_t n_panels,
     }
 }
 
+static void gradient_strip(const void *context, size_t first, size_t n_panels,
+                           plx_workspace *space) {
+    const dense_job *job = context;
+    plx_weight_block strip = {job->op, first, n_panels, 0, job->op->from.count};
+    plx_dense_gradient_block(job->tile, &strip, space);
+}
+
+static void pack_sources(void *context, size_t task, size_t worker) {
+    const plx_tile *tile = ((const dense_job *)context)->tile;
+    plx_range from = ((const dense_job *)context)->op->from;
+    size_t s = task * PLX_STEP_ROWS;
+    (void)worker;
+    tile->cpu->kernels->deliver(plx_tile_area(tile, 0), plx_min(from.count - s, PLX_STEP_ROWS),
+                                tile->at.values + from.slot + s,
+                                tile->space->packed + s * tile->at.n_rows);
+}
+
 PLX_CPU_OP(dense_gradient) {
-    for (size_t s = 0; is_packed(tile) && s < op->from.count; s += PLX_STEP_ROWS)
-        tile->cpu->kernels->deliver(
-            plx_tile_area(tile, 0), plx_min(op->from.count - s, PLX_STEP_ROWS),
-            tile->at.values + op->from.slot + s, tile->space->packed + s * tile->at.n_rows);
+    if (is_packed(tile))
+        plx_parallel_for(work_of(tile, op) >= PLX_WORTH_SHARING ? tile->pool : NULL,
+                         plx_ceil_div(op->from.count, PLX_STEP_ROWS), pack_sources,
+                         &(dense_job){.tile = tile, .op = op});
     plx_for_strips(tile, plx_panels(op->to), work_of(tile, op), gradient_strip,
                    &(dense_job){.tile = tile, .op = op});
     return op + 1;

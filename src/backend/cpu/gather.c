@@ -40,15 +40,31 @@ PLX_CPU_OP(gather) {
 }
 
 /* Plain descent touches only the weights that were gathered. */
-PLX_CPU_OP(gather_gradient) {
+void plx_gather_gradient_block(const plx_tile *tile, const plx_weight_block *block) {
+    const plx_op *op = block->op;
     const plx_kernels *kernels = tile->cpu->kernels;
     const plx_step *step = tile->at.step;
     plx_gather_job job = gather_job(tile, op);
-    const float *deltas = tile->at.deltas + op->to.slot;
+    job.n_panels = block->n_panels;
+    size_t first = block->panel * job.pitch, size = job.n_panels * job.pitch;
+    const float *deltas = tile->at.deltas + op->to.slot + block->panel * PLX_PANEL;
     if (step && step->kind == PLX_STEP_sgd && !tile->cpu->plan.segments[op->segment].trainable) {
-        kernels->scatter(&job, deltas, step->links[SGD_RATE], plx_weights_of(tile, op));
-        return op + 1;
+        kernels->scatter(&job, deltas, step->links[SGD_RATE], plx_weights_of(tile, op) + first);
+        return;
     }
-    kernels->scatter(&job, deltas, 1, plx_gradient_begin(tile, op));
-    return plx_gradient_end(tile, op);
+    float *gradient = plx_gradient_of(tile, op) + first;
+    if (!tile->adds) memset(gradient, 0, size * sizeof *gradient);
+    kernels->scatter(&job, deltas, 1, gradient);
+    if (!step) return;
+    plx_step_job rows = plx_segment_step(tile->cpu, op->segment, first / PLX_PANEL,
+                                         size / PLX_PANEL, gradient, step);
+    if (tile->online) /* the block is then the whole, of which some outputs may be skipped */
+        plx_gradient_end(tile, op);
+    else
+        kernels->step[step->kind](&rows);
+}
+
+PLX_CPU_OP(gather_gradient) {
+    plx_gather_gradient_block(tile, &(plx_weight_block){op, .n_panels = plx_panels(op->to)});
+    return op + 1;
 }

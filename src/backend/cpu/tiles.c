@@ -146,9 +146,8 @@ static void run_strip(void *context, size_t task, size_t worker) {
 
 void plx_for_strips(const plx_tile *tile, size_t n_panels, size_t work, plx_strip_fn run,
                     const void *job) {
-    if (tile->pool && work >= PLX_WORTH_SHARING) {
-        size_t count =
-            plx_round_up(plx_ceil_div(n_panels, PLX_STRIP), plx_pool_workers(tile->pool));
+    if (work >= PLX_WORTH_SHARING && plx_pool_width(tile->pool) > 1) {
+        size_t count = plx_round_up(plx_ceil_div(n_panels, PLX_STRIP), plx_pool_width(tile->pool));
         strips all = {tile->cpu, n_panels, plx_min(count, n_panels), run, job};
         plx_parallel_for(tile->pool, all.count, run_strip, &all);
         return;

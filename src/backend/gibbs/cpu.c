@@ -34,7 +34,7 @@ typedef struct cpu {
     const plx_half_step *step;
     const plx_contrast *contrast;
     const float *rows;
-    size_t n_rows;
+    size_t n_rows, n_runs;
     layer *target;
 } cpu;
 
@@ -163,14 +163,26 @@ static void sum_block(const cpu *self, size_t strip, size_t first, size_t n_rows
     }
 }
 
-static void step_strip(void *context, size_t strip, size_t worker) {
+/* With few strips for many workers, each strip's rows or weights go in several runs. */
+static size_t count_runs(const cpu *self, size_t n_strips, size_t length) {
+    return plx_min(plx_ceil_div(plx_pool_width(self->pool), n_strips), plx_ceil_div(length, WIDTH));
+}
+
+/* It is a multiple of 32, or the end. */
+static size_t start_of_run(const cpu *self, size_t run, size_t length) {
+    return plx_min(plx_ceil_div(length, WIDTH) * run / self->n_runs * WIDTH, length);
+}
+
+static void step_strip(void *context, size_t task, size_t worker) {
     const cpu *self = context;
     const plx_machine *m = &self->base.machine;
     const plx_half_step *step = self->step;
     const layer *data = &self->layers[PLX_DATA];
     bool is_up = plx_is_hidden(step->to);
-    for (size_t first = 0, count; first < step->n_rows; first += count) {
-        count = next_block(step->n_rows - first);
+    size_t strip = task / self->n_runs, run = task % self->n_runs;
+    size_t end = start_of_run(self, run + 1, step->n_rows);
+    for (size_t first = start_of_run(self, run, step->n_rows), count; first < end; first += count) {
+        count = next_block(end - first);
         plx_strip to = strip_of(self, &self->layers[step->to], strip, first, count);
         plx_drawing job = {
             .step = step,
@@ -189,7 +201,9 @@ static void step_strip(void *context, size_t strip, size_t worker) {
 static void half_step(plx_gibbs *gibbs, const plx_half_step *step) {
     cpu *self = (cpu *)gibbs;
     self->step = step;
-    share_out(self, self->layers[step->to].n_strips, step->n_rows, step_strip);
+    size_t n_strips = self->layers[step->to].n_strips;
+    self->n_runs = count_runs(self, n_strips, step->n_rows);
+    share_out(self, n_strips * self->n_runs, step->n_rows, step_strip);
     self->layers[step->to].is_binary = step->kept == PLX_KEEP_STATES && !step->clamps &&
                                        (plx_is_hidden(step->to) || !gibbs->machine.is_gaussian);
 }
@@ -245,13 +259,15 @@ static void learn_biases(const cpu *self, plx_layer data, size_t strip, size_t f
     spend(self, first_place + strip * WIDTH, panels_in(l->width, strip), sums, PLX_PANEL);
 }
 
-static void learn_strip(void *context, size_t strip, size_t worker) {
+static void learn_strip(void *context, size_t task, size_t worker) {
     const cpu *self = context;
     const plx_machine *m = &self->base.machine;
     size_t n_weights = plx_machine_weights(m), n_strips = self->layers[PLX_DATA_HIDDEN].n_strips;
     float *sums = self->workers[worker].sums;
-    for (size_t first = 0; first < m->n_visible; first += BLOCK) {
-        plx_selection job = {.n_rows = plx_min(m->n_visible - first, BLOCK), .sums = sums};
+    size_t strip = task / self->n_runs, run = task % self->n_runs;
+    size_t end = start_of_run(self, run + 1, m->n_visible);
+    for (size_t first = start_of_run(self, run, m->n_visible); first < end; first += BLOCK) {
+        plx_selection job = {.n_rows = plx_min(end - first, BLOCK), .sums = sums};
         size_t n_prefetched = 0;
         add_phase(self, false, strip, first, &job, &n_prefetched);
         add_phase(self, true, strip, first, &job, &n_prefetched);
@@ -260,8 +276,8 @@ static void learn_strip(void *context, size_t strip, size_t worker) {
             spend(self, plx_panel_index(m->n_visible, first, strip * WIDTH + p * PLX_PANEL),
                   job.n_rows, sums + p * PLX_PANEL, WIDTH);
     }
-    learn_biases(self, PLX_DATA_HIDDEN, strip, n_weights + plx_padded(m->n_visible));
-    for (size_t s = strip; s < self->layers[PLX_DATA].n_strips; s += n_strips)
+    if (!run) learn_biases(self, PLX_DATA_HIDDEN, strip, n_weights + plx_padded(m->n_visible));
+    for (size_t s = strip; run + 1 == self->n_runs && s < self->layers[PLX_DATA].n_strips; s += n_strips)
         learn_biases(self, PLX_DATA, s, n_weights);
 }
 
@@ -270,7 +286,9 @@ static void learn(plx_gibbs *gibbs, const plx_contrast *contrast) {
     size_t n_weights = plx_machine_weights(&gibbs->machine),
            n_biases = plx_machine_biases(&gibbs->machine);
     self->contrast = contrast;
-    share_out(self, self->layers[PLX_DATA_HIDDEN].n_strips, contrast->n_data, learn_strip);
+    size_t n_strips = self->layers[PLX_DATA_HIDDEN].n_strips;
+    self->n_runs = count_runs(self, n_strips, gibbs->machine.n_visible);
+    share_out(self, n_strips * self->n_runs, contrast->n_data, learn_strip);
     if (!self->gradient) return;
     plx_sum_floats(gibbs->machine.peers, self->gradient, n_weights + n_biases);
     spend(self, 0, n_weights / PLX_PANEL, self->gradient, PLX_PANEL);

@@ -106,7 +106,9 @@ PLX_INLINE void move_values(GLOBAL float *arena, plx_gpu_job job, const GLOBAL p
         if (kind == PLX_OP_INPUT) {
             float x = set.has_bytes ? (float)AT(uint8_t, set.inputs)[first + u]
                                     : AT(float, set.inputs)[first + u];
-            values[u] = set.scale ? x * arena[set.scale + u] + arena[set.offset + u] : x;
+            values[u] = !set.scale ? x
+                        : isnan(x) ? 0
+                                   : x * arena[set.scale + u] + arena[set.offset + u];
         } else if (kind == PLX_OP_CONSTANT) {
             values[u] = arena[op->list + u];
         } else if (kind == PLX_OP_STATE) {

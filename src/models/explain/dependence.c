@@ -39,8 +39,7 @@ static size_t choose_grid(const dependence *job, double *values, double *grid, s
 static plx_status average(void *context, size_t point, plx_explain_worker *worker) {
     const dependence *job = context;
     const plx_explainer *self = job->explainer;
-    size_t n_outputs = plx_is_classifier(self->model) ? self->pipeline->targets->n_categories
-                                                      : self->pipeline->n_targets;
+    size_t n_outputs = self->pipeline->n_outputs;
     double *means = job->means + point * n_outputs;
     memset(means, 0, n_outputs * sizeof *means);
     for (size_t first = 0; first < job->n_rows; first += self->block) {

@@ -14,8 +14,9 @@ static plx_status find_subject(plx_explainer *self, plx_error *err) {
     if (!name) return PLX_OK;
     double place = PLX_UNSEEN;
     if (classifies) plx_read_text(&pipeline->notation, pipeline->targets, name, '.', &place);
-    for (size_t t = 0; !classifies && t < pipeline->n_targets; t++)
-        if (strcmp(name, pipeline->targets[t].name) == 0) place = (double)t;
+    const plx_model_column *outputs = self->model->answers + plx_class_targets(pipeline);
+    for (size_t k = 0; !classifies && k < pipeline->n_outputs; k++)
+        if (strcmp(name, outputs[k].name) == 0) place = (double)k;
     if (!(place >= 0))
         return plx_fail(err, PLX_ERR_ARGUMENT, "the model has no %s \"%.60s\"",
                         classifies ? "label" : "target", name);

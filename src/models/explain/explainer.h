@@ -54,7 +54,7 @@ plx_status plx_explain_predict(plx_explain_worker *worker, size_t count);
 /* Row i's probabilities or targets. */
 static inline const double *plx_explain_outputs(const plx_explain_worker *worker, size_t i) {
     const plx_model *model = worker->predictor->model;
-    return worker->predictor->answers + i * model->n_answers + plx_is_classifier(model);
+    return worker->predictor->answers + i * model->n_answers + plx_class_targets(model->pipeline);
 }
 
 #endif

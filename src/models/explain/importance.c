@@ -14,6 +14,19 @@ typedef struct shuffles {
     double *losses; /* by task: a sum for each shuffled input, then the sum with none */
 } shuffles;
 
+/* Among targets of mixed type, a number's error counts in the deviations that training found. */
+static double target_loss(const shuffles *job, size_t t, double actual, const double *outputs) {
+    const plx_pipeline *pipeline = job->binding->pipeline;
+    const plx_field *target = &pipeline->targets[t];
+    if (isnan(actual) || (target->categories && actual < 0)) return 0;
+    if (target->categories) return -log(fmax(outputs[target->first + (size_t)actual], FLT_MIN));
+    double error = outputs[target->first] - actual;
+    const plx_model_array *pairs = plx_model_find_array(job->explainer->model, "targets");
+    if (pipeline->task == PLX_TASK_MIXED && pairs)
+        error *= target->scale / pairs->values.at[2 * target->first + 1];
+    return error * error;
+}
+
 static double sum_losses(const shuffles *job, const plx_explain_worker *worker,
                          const uint32_t *rows, size_t count) {
     const plx_binding *binding = job->binding;
@@ -25,10 +38,8 @@ static double sum_losses(const shuffles *job, const plx_explain_worker *worker,
             sum -= log(chance < FLT_MIN ? FLT_MIN : chance);
             continue;
         }
-        for (size_t t = 0; t < binding->pipeline->n_targets; t++) {
-            double actual = plx_table_cell(binding->data, rows[i], binding->targets[t].column);
-            if (!isnan(actual)) sum += (outputs[t] - actual) * (outputs[t] - actual);
-        }
+        for (size_t t = 0; t < binding->pipeline->n_targets; t++)
+            sum += target_loss(job, t, plx_target_value(binding, rows[i], t), outputs);
     }
     return sum;
 }
@@ -74,7 +85,8 @@ static double mean_loss(const shuffles *job, size_t n_tasks, size_t input) {
     for (size_t task = 0; task < n_tasks; task++)
         sum += job->losses[task * (pipeline->n_features + 1) + input];
     double mean = sum / (double)(job->n_rows * job->n_repeats);
-    return job->binding->classes ? mean : sqrt(mean / (double)pipeline->n_targets);
+    mean /= (double)pipeline->n_targets;
+    return pipeline->task == PLX_TASK_REGRESSION ? sqrt(mean) : mean;
 }
 
 static int greatest_first(const void *a, const void *b) {

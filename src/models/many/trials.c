@@ -6,13 +6,13 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "data/shared_table.h"
 #include "models/many/metrics.h"
 #include "models/many/scores.h"
 #include "models/objective.h"
 #include "models/predictor.h"
 #include "models/split.h"
 #include "runtime/cluster.h"
-#include "runtime/pool.h"
 
 enum { USUAL_FOLDS = 5, MAX_FOLDS = 10000, MOST_TRIALS = 100000 };
 
@@ -20,6 +20,8 @@ typedef struct contest {
     const plx_data *data;
     const plx_trial *trials;
     plx_trial_options options;
+    plx_team team;
+    plx_shared_table table;
     uint16_t *folds;      /* of each row */
     double *values;       /* by trial and fold */
     double *done, *known; /* likewise, 1 or 0: whether it has a score, and had one at the start */
@@ -73,6 +75,18 @@ static plx_status make_model(plx_model **out, const plx_data *data, const plx_tr
     return plx_model_create(out, data, &options, err);
 }
 
+/* The first trial stands for all. One with other columns encodes them itself. */
+static plx_status share_out(contest *self, const plx_model *model, const plx_fit_options *fit,
+                            plx_error *err) {
+    plx_team_options on = {.threads = self->options.threads,
+                           .device = fit->device,
+                           .cluster = self->options.cluster,
+                           .work = plx_model_workload(model, fit, self->data->n_rows)};
+    on.work.n_nets = self->n_tasks;
+    PLX_TRY(plx_team_open(&self->team, &on, err));
+    return plx_shared_table_open(&self->table, model->pipeline, self->data, self->team.pool, err);
+}
+
 static plx_status make_folds(contest *self, plx_arena *arena, plx_error *err) {
     plx_model *model;
     plx_binding *binding = NULL;
@@ -90,16 +104,20 @@ static plx_status make_folds(contest *self, plx_arena *arena, plx_error *err) {
     plx_fit_options fit = {0};
     if (status == PLX_OK) status = plx_options_read(&fit, self->trials->fit, err);
     if (status == PLX_OK) status = plx_model_choose_loss(model, &fit.loss, err);
+    if (status == PLX_OK) status = plx_metric_apply(&fit, model, err);
+    if (!self->options.metric) self->options.metric = fit.metric;
     /* The RMSE would favour whatever is nearest the mean, and so the worst quantile.
      * Accuracy moves in coarse steps, and with a rare class hardly at all, so it ranks badly. */
     if (status == PLX_OK)
-        self->metric = fit.loss == PLX_LOSS_QUANTILE         ? "pinball"
-                       : fit.loss == PLX_LOSS_ABSOLUTE       ? "mae"
-                       : !plx_is_classifier(model)           ? "rmse"
-                       : self->n_tasks > self->options.folds ? "log_loss"
-                                                             : "accuracy";
+        self->metric = fit.loss == PLX_LOSS_QUANTILE             ? "pinball"
+                       : fit.loss == PLX_LOSS_ABSOLUTE           ? "mae"
+                       : model->pipeline->task == PLX_TASK_MIXED ? "loss"
+                       : !plx_is_classifier(model)               ? "rmse"
+                       : self->n_tasks > self->options.folds     ? "log_loss"
+                                                                 : "accuracy";
     if (status == PLX_OK && self->options.metric)
         status = plx_metric_find(&self->metric, self->options.metric, model, fit.loss, err);
+    if (status == PLX_OK) status = share_out(self, model, &fit, err);
     plx_binding_destroy(binding);
     plx_model_destroy(model);
     return status;
@@ -144,18 +162,14 @@ static plx_status score_fold(plx_model *model, const plx_data *fold, const char 
     plx_predictor *predictor;
     PLX_TRY(plx_predictor_create(&predictor, model, NULL, err));
     plx_status status = plx_score_targets(predictor, fold, err);
-    const plx_scores *scores = &predictor->scores;
-    *value = NAN;
-    for (size_t i = 0; status == PLX_OK && i < scores->n_metrics; i++)
-        if (!scores->metrics[i].subject && !strcmp(scores->metrics[i].name, metric))
-            *value = scores->metrics[i].value;
+    *value = status == PLX_OK ? plx_score_named(&predictor->scores, metric) : NAN;
     plx_predictor_destroy(predictor);
     if (status == PLX_OK && isnan(*value)) return plx_metric_check_defined(metric, err);
     return status;
 }
 
 /* A view of the table shares its cells. */
-static void run_fold(void *context, size_t own_task, size_t worker) {
+static void run_fold(void *context, size_t own_task, size_t worker, const plx_team *own) {
     contest *self = context;
     size_t task = own_task * plx_cluster_size(self->options.cluster) +
                   plx_cluster_rank(self->options.cluster);
@@ -172,7 +186,11 @@ static void run_fold(void *context, size_t own_task, size_t worker) {
     options.listener = (plx_listener){0};
     options.progress = on_fit_progress;
     options.context = self;
-    if (status == PLX_OK) status = plx_model_fit(model, &view, &options, err);
+    if (status == PLX_OK) {
+        model->team = own;
+        model->shared = &self->table;
+        status = plx_model_fit(model, &view, &options, err);
+    }
     view.is_fold_alone = true;
     bool is_finished = status == PLX_OK && !self->stops; /* else the fit may be cut short */
     if (is_finished)
@@ -206,12 +224,13 @@ static void rank_trials(const contest *self, size_t count, plx_trial_score *scor
         }
 }
 
-static plx_status prepare(contest *self, plx_pool *pool, plx_arena *arena, plx_error *err) {
+static plx_status prepare(contest *self, plx_arena *arena, plx_error *err) {
     self->values = plx_arena_alloc(arena, self->n_tasks, sizeof *self->values);
     self->done = plx_arena_alloc(arena, self->n_tasks, sizeof *self->done);
     self->known = plx_arena_alloc(arena, self->n_tasks, sizeof *self->known);
-    self->failures = plx_arena_alloc(arena, plx_pool_workers(pool), sizeof *self->failures);
     PLX_TRY(make_folds(self, arena, err));
+    self->failures = plx_arena_alloc(arena, plx_team_workers(&self->team), sizeof *self->failures);
+    if (!self->failures) return plx_fail_memory(err);
     if (!self->options.checkpoint || plx_cluster_rank(self->options.cluster)) return PLX_OK;
     self->file.path = self->options.checkpoint;
     PLX_TRY(plx_trials_fingerprint(&self->file.fingerprint, self->data, self->trials,
@@ -233,14 +252,14 @@ static plx_status gather(contest *self, plx_error *err) {
     return PLX_OK;
 }
 
-static plx_status run_all(contest *self, plx_pool *pool, plx_error *err) {
+static plx_status run_all(contest *self, plx_error *err) {
     plx_sum_doubles(plx_cluster_sums(self->options.cluster), self->known, self->n_tasks);
     for (size_t task = 0; task < self->n_tasks; task++) self->n_done += self->known[task] != 0;
     report(self, false);
-    plx_parallel_for(pool, plx_ceil_div(self->n_tasks, plx_cluster_size(self->options.cluster)),
-                     run_fold, self);
+    plx_team_run(&self->team, plx_ceil_div(self->n_tasks, plx_cluster_size(self->options.cluster)),
+                 (plx_team_job){.run = run_fold, .context = self});
     for (const plx_error *failure = self->failures;
-         failure < self->failures + plx_pool_workers(pool); failure++)
+         failure < self->failures + plx_team_workers(&self->team); failure++)
         if (failure->status) return plx_fail(err, failure->status, "%s", failure->message);
     return PLX_OK;
 }
@@ -252,7 +271,6 @@ plx_status plx_cross_validate(const plx_data *data, const plx_trial *trials, siz
         .data = data, .trials = trials, .metric = "", .lock = PTHREAD_MUTEX_INITIALIZER};
     plx_trial_options *options = &self.options;
     plx_arena arena = {0};
-    plx_pool *pool;
     PLX_TRY(plx_options_read(options, given, err));
     if (!options->folds) options->folds = USUAL_FOLDS;
     if (options->folds < 2 || options->folds > MAX_FOLDS || !count || count > MOST_TRIALS)
@@ -260,10 +278,9 @@ plx_status plx_cross_validate(const plx_data *data, const plx_trial *trials, siz
                         "cross-validation takes 2 to %d folds, and 1 to %d trials", MAX_FOLDS,
                         MOST_TRIALS);
     self.n_tasks = count * options->folds;
-    PLX_TRY(plx_pool_create(&pool, plx_cluster_threads(options->cluster, options->threads), err));
     const plx_cluster *cluster = options->cluster;
-    plx_status status = plx_cluster_agree(cluster, prepare(&self, pool, &arena, err), err);
-    if (status == PLX_OK) status = plx_cluster_agree(cluster, run_all(&self, pool, err), err);
+    plx_status status = plx_cluster_agree(cluster, prepare(&self, &arena, err), err);
+    if (status == PLX_OK) status = plx_cluster_agree(cluster, run_all(&self, err), err);
     if (status == PLX_OK) status = plx_cluster_agree(cluster, gather(&self, err), err);
     if (status == PLX_OK && self.n_done == self.n_tasks)
         rank_trials(&self, count, scores);
@@ -272,7 +289,8 @@ plx_status plx_cross_validate(const plx_data *data, const plx_trial *trials, siz
     /* The call that corrects a wrong option has another fingerprint. */
     plx_score_file_close(&self.file, status == PLX_ERR_ARGUMENT);
     pthread_mutex_destroy(&self.lock);
-    plx_pool_destroy(pool);
+    plx_shared_table_close(&self.table);
+    plx_team_close(&self.team);
     plx_arena_free(&arena);
     return status;
 }

@@ -121,10 +121,27 @@ static void choose_schedule(const fit *job) {
              model->parameters[RBM_RATE], job->batch, recipe->last_epoch);
 }
 
+typedef struct fetching {
+    const fit *job;
+    size_t first, count, rows_a_task;
+} fetching;
+
+static void fetch_some(void *context, size_t task, size_t worker) {
+    const fetching *all = context;
+    const fit *job = all->job;
+    size_t done = task * all->rows_a_task, count = plx_min(all->count - done, all->rows_a_task);
+    float *rows = job->stack.rows + done * job->samples.n_inputs;
+    (void)worker;
+    plx_samples_fetch(&job->samples, all->first + done, count, rows, NULL);
+    plx_rbm_binarise(job->model, rows, count * job->samples.n_inputs);
+}
+
 /* Into stack.rows, as the learning machine sees them. */
 static plx_status fetch(fit *job, size_t first, size_t count, plx_error *err) {
-    plx_samples_fetch(&job->samples, first, count, job->stack.rows, NULL);
-    plx_rbm_binarise(job->model, job->stack.rows, count * job->samples.n_inputs);
+    enum { TASK_CELLS = 2048, MIN_TASKS = 8 };
+    fetching all = {job, first, count, plx_ceil_div(TASK_CELLS, job->samples.n_inputs)};
+    size_t n_tasks = plx_ceil_div(count, all.rows_a_task);
+    plx_parallel_for(n_tasks >= MIN_TASKS ? job->stack.pool : NULL, n_tasks, fetch_some, &all);
     return plx_stack_go_up(&job->stack, job->index, count, err);
 }
 

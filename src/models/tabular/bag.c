@@ -1,11 +1,32 @@
 /* One design's members: their rows, their settings, and their way into one net. */
 #include "core/error.h"
+#include "data/encoding.h"
 #include "math/philox.h"
 #include "models/split.h"
 #include "models/tabular/tabular.h"
 #include "train/schedules.h"
 
 enum { MIN_FOLDS = 8 };
+
+/* A member that held out an end of a short curve would have to guess it. So none does. */
+static void keep_ends(const plx_binding *binding, uint16_t *folds) {
+    const plx_pipeline *pipeline = binding->pipeline;
+    if (binding->n_rows >= TABULAR_FEW_ROWS || binding->n_rows < MIN_FOLDS + 2 ||
+        binding->grouped || binding->classes || pipeline->n_features > 1 ||
+        !pipeline->features->has_rank)
+        return;
+    uint32_t ends[2] = {binding->rows[0], binding->rows[0]};
+    double min = INFINITY, max = -INFINITY;
+    for (const uint32_t *row = binding->rows; row < binding->rows + binding->n_rows; row++) {
+        double x = plx_source_value(binding, pipeline->features, binding->features, *row);
+        if (x < min) min = x, ends[0] = *row;
+        if (x > max) max = x, ends[1] = *row;
+    }
+    for (size_t i = 0, next = 0; i < binding->n_rows; i++) {
+        uint32_t row = binding->rows[i];
+        folds[row] = row == ends[0] || row == ends[1] ? UINT16_MAX : (uint16_t)(next++ % MIN_FOLDS);
+    }
+}
 
 /* The fold of each row of the table, of which there are *n_folds. */
 static plx_status deal_rows(plx_bag *bag, uint16_t *folds, size_t *n_folds, plx_error *err) {
@@ -16,7 +37,9 @@ static plx_status deal_rows(plx_bag *bag, uint16_t *folds, size_t *n_folds, plx_
     if (table->validation || table->share < 0) return PLX_OK;
     if (!table->share) {
         *n_folds = plx_feasible_folds(binding, plx_max(bag->members.count, MIN_FOLDS));
-        return plx_split_folds(folds, binding, *n_folds, bag->model->seed, err);
+        PLX_TRY(plx_split_folds(folds, binding, *n_folds, bag->model->seed, err));
+        keep_ends(binding, folds);
+        return PLX_OK;
     }
     plx_split split;
     plx_status status = plx_split_rows(&split, binding, table->share, bag->model->seed, err);
@@ -31,36 +54,60 @@ static plx_member_rows rows_of(plx_bag *bag, const uint16_t *folds, size_t fold)
     uint32_t *places = plx_arena_alloc(&bag->owned, count, sizeof *places);
     if (!places) return (plx_member_rows){0};
     for (uint32_t i = 0, end = (uint32_t)count; i < count; i++)
-        places[folds[binding->rows[i]] == fold ? --end : n_training++] = i;
+        places[folds[binding->rows[i]] == fold ? --end : n_training++] =
+            (uint32_t)plx_row_at(&bag->table->set->rows, i);
     return (plx_member_rows){places, places + n_training, n_training, count - n_training,
                              bag->table->validation};
 }
 
-static plx_status start_member(plx_bag *bag, size_t index, plx_member_rows rows, const char *device,
-                               plx_error *err) {
-    const plx_design own = plx_member_design(&bag->design, index), *design = &own;
+/* The recipe's own settings are for AdamW. Another optimizer keeps its defaults, and takes the
+ * schedule and the dropout if it can. The caller's settings that are not the model's go to it too.
+ */
+static plx_status list_settings(plx_settings *settings, const plx_bag *bag,
+                                const plx_design *design, const plx_fit_options *options,
+                                plx_error *err) {
+    const plx_rule *rule = plx_rule_named(design->optimizer ? design->optimizer : "adamw");
     const double *p = design->p;
+    double epochs = (double)design->epochs, rate = bag->design.p[TABULAR_RATE];
+    plx_settings_open(settings, rule);
+    if (design->optimizer && isnan(rate))
+        rate = rule->sums_gradients ? 0.1 / (double)bag->table->set->rows.count
+                                    : plx_settings_get(settings, "rate", 0);
+    plx_setting wanted[] = {{"rate", design->optimizer ? rate : p[TABULAR_RATE]},
+                            {"dropout", p[TABULAR_DROPOUT]},
+                            {"schedule", PLX_SCHEDULE_cosine},
+                            {"schedule-epochs", epochs},
+                            {"warmup", epochs / 20},
+                            {"huber-delta", p[TABULAR_HUBER_DELTA]},
+                            {"quantile", p[TABULAR_QUANTILE]},
+                            {"beta2", 0.95},
+                            {"decay", p[TABULAR_DECAY]}};
+    for (size_t i = 0; i < PLX_COUNT_OF(wanted) - (design->optimizer ? 2 : 0); i++)
+        plx_settings_change(settings, &wanted[i], 1, design->loss, NULL);
+    for (size_t i = 0; i < options->n_settings; i++)
+        if (!plx_is_tabular_setting(&options->settings[i]))
+            PLX_TRY(plx_settings_change(settings, &options->settings[i], 1, design->loss, err));
+    return PLX_OK;
+}
+
+static plx_status start_member(plx_bag *bag, size_t index, plx_member_rows rows,
+                               const plx_fit_options *given, plx_error *err) {
+    const plx_design own = plx_member_design(&bag->design, index), *design = &own;
     plx_unit_group_settings *groups = plx_arena_alloc(&bag->owned, TABULAR_GROUPS, sizeof *groups);
     if (!groups) return plx_fail_memory(err);
     plx_list_groups(groups, design, bag->model->pipeline);
-    double epochs = (double)design->epochs;
-    plx_setting settings[] = {{"rate", p[TABULAR_RATE]},         {"beta2", 0.95},
-                              {"decay", p[TABULAR_DECAY]},       {"dropout", p[TABULAR_DROPOUT]},
-                              {"schedule", PLX_SCHEDULE_cosine}, {"schedule-epochs", epochs},
-                              {"warmup", epochs / 20},           {"clip", 0}};
-    plx_setting *last = &settings[PLX_COUNT_OF(settings) - 1];
-    if (design->loss == PLX_LOSS_HUBER)
-        *last = (plx_setting){"huber-delta", p[TABULAR_HUBER_DELTA]};
-    if (design->loss == PLX_LOSS_QUANTILE) *last = (plx_setting){"quantile", p[TABULAR_QUANTILE]};
+    plx_settings settings;
+    plx_setting listed[PLX_MAX_SETTINGS];
+    PLX_TRY(list_settings(&settings, bag, design, given, err));
     plx_random random = plx_random_start(bag->model->seed, PLX_DRAW_MEMBERS, index);
     plx_trainer_options options = {.struct_size = sizeof options,
-                                   .rule = "adamw",
-                                   .settings = settings,
-                                   .n_settings = PLX_COUNT_OF(settings),
+                                   .rule = settings.rule->entry.name,
+                                   .settings = listed,
+                                   .n_settings = plx_settings_list(&settings, listed),
                                    .batch = design->batch,
                                    .loss = design->loss,
                                    .seed = plx_random_bits(&random),
-                                   .device = device};
+                                   .device = given->device};
     plx_member *member = &bag->members.at[index];
     plx_draw_member(&member->net, design, bag->model->pipeline, bag->table->constant, options.seed);
     plx_member_keep(member, NAN);
@@ -69,8 +116,8 @@ static plx_status start_member(plx_bag *bag, size_t index, plx_member_rows rows,
 }
 
 plx_status plx_bag_open(plx_bag *bag, const plx_design *design, const plx_model *model,
-                        const plx_bag_table *table, const plx_fit_options *options,
-                        plx_error *err) {
+                        const plx_bag_table *table, const plx_team *team,
+                        const plx_fit_options *options, plx_error *err) {
     *bag = (plx_bag){.design = *design, .model = model, .table = table};
     size_t count = plx_design_members(design), n_folds;
     uint16_t *folds = plx_arena_alloc(&bag->owned, table->binding->data->n_rows, sizeof *folds);
@@ -78,13 +125,12 @@ plx_status plx_bag_open(plx_bag *bag, const plx_design *design, const plx_model 
     if (bag->owned.failed) return plx_fail_memory(err);
     PLX_TRY(plx_member_net(&bag->shape, design, model->pipeline, err));
     PLX_TRY(plx_bag_net(&bag->net, design, model->pipeline, err));
-    PLX_TRY(
-        plx_members_open(&bag->members, bag->shape, count, options->threads, model->cluster, err));
+    PLX_TRY(plx_members_open(&bag->members, bag->shape, count, team, model->cluster, err));
     PLX_TRY(deal_rows(bag, folds, &n_folds, err));
     for (size_t m = 0; m < count; m++) {
         plx_member_rows rows = rows_of(bag, folds, m % plx_max(n_folds, 1));
         if (bag->owned.failed) return plx_fail_memory(err);
-        PLX_TRY(start_member(bag, m, rows, options->device, err));
+        PLX_TRY(start_member(bag, m, rows, options, err));
     }
     return PLX_OK;
 }
@@ -138,6 +184,9 @@ void plx_bag_publish(plx_bag *bag, double sharpness) {
         offsets[k] = pairs[2 * k] + pairs[2 * k + 1] * (1 - sharpness) * bag->table->constant[k];
         if (weights && weights[k] > 0) offsets[k] -= log((double)weights[k]);
         factors[k] = pairs[2 * k + 1] * sharpness;
+        if (bag->design.loss != PLX_LOSS_POISSON) continue;
+        offsets[k] = offsets[k] / pairs[2 * k + 1] + log((double)pairs[2 * k + 1]);
+        factors[k] = sharpness;
     }
     plx_set_head(bag->net, bag->members.count, offsets, factors);
 }

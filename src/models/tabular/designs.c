@@ -35,6 +35,8 @@ static uint64_t count_epochs(const variant *how, double length, size_t n_rows, s
     double rows = (double)n_rows, steps = ceil(rows * 7 / 8 / (double)batch);
     double epochs = how->epochs * fmin(fmax(sqrt(LONG_TABLE / rows), 0.3), 1);
     double min_steps = how->min_steps * fmin(0.15 + rows / 1200, 1);
+    if (batch == PLX_FULL_BATCH) min_steps /= 4;
+    if (n_rows < TABULAR_FEW_ROWS) min_steps = 400; /* they cost nothing, and a curve needs them */
     return (uint64_t)ceil(length * fmax(epochs, min_steps / steps));
 }
 
@@ -47,7 +49,8 @@ plx_design plx_design_for(const plx_model *model, const plx_design *given, size_
     double *p = memcpy(design.p, model->parameters, sizeof design.p);
     p[TABULAR_MEMBERS] = choice.effort ? or_else(p[TABULAR_MEMBERS], (double)how->members) : 1;
     p[TABULAR_VARIETY] =
-        or_else(p[TABULAR_VARIETY], isnan(p[TABULAR_SMOOTHNESS]) ? kind->variety : 0);
+        or_else(p[TABULAR_VARIETY],
+                isnan(p[TABULAR_SMOOTHNESS]) && n_rows >= TABULAR_FEW_ROWS ? kind->variety : 0);
     p[TABULAR_SMOOTHNESS] = or_else(p[TABULAR_SMOOTHNESS], kind->smoothness);
     if (n_rows < TABULAR_FEW_ROWS)
         p[TABULAR_DROPOUT] = or_else(p[TABULAR_DROPOUT], 0); /* it would blur a curve */
@@ -72,19 +75,26 @@ plx_design plx_member_design(const plx_design *design, size_t index) {
     return own;
 }
 
-/* An embedding costs about as much as this many links, and a weight's step as this many rows. */
-enum { EMBEDDING_LINKS = 500, STEP_ROWS = 12, ROW_LINKS = 1000 };
+/* What a unit, an embedding and a row cost in links, and a weight's step in rows. */
+enum { UNIT_LINKS = 20, EMBEDDING_LINKS = 500, STEP_ROWS = 12, ROW_LINKS = 1000 };
 
-double plx_design_work(const plx_design *design, const plx_pipeline *pipeline, size_t n_rows) {
-    size_t n_embedded = plx_count_embedded(design, pipeline);
-    double below = (double)(pipeline->n_inputs - pipeline->n_sparse + 3 * n_embedded), links = 0;
+size_t plx_design_links(const plx_design *design, const plx_pipeline *pipeline) {
+    size_t below =
+        pipeline->n_inputs - pipeline->n_sparse + 3 * plx_count_embedded(design, pipeline);
+    size_t links = 0;
     for (size_t i = 0; i <= design->n_hidden; i++) {
-        double width = (double)(i < design->n_hidden ? design->hidden[i] : pipeline->n_outputs);
-        links += (below + 20) * width;
+        size_t width = i < design->n_hidden ? design->hidden[i] : pipeline->n_outputs;
+        links += (below + UNIT_LINKS) * width;
         below = width;
     }
+    return links;
+}
+
+double plx_design_work(const plx_design *design, const plx_pipeline *pipeline, size_t n_rows) {
+    double links = (double)plx_design_links(design, pipeline);
     double gathered = (double)(pipeline->n_sparse * design->hidden[0]);
-    double row = links + (double)(EMBEDDING_LINKS * n_embedded + ROW_LINKS) +
+    double row = links +
+                 (double)(EMBEDDING_LINKS * plx_count_embedded(design, pipeline) + ROW_LINKS) +
                  STEP_ROWS * (links + gathered) / (double)plx_min(design->batch, n_rows);
     return 3 * row * (double)n_rows * (double)design->epochs * design->p[TABULAR_MEMBERS];
 }

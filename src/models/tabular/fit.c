@@ -1,11 +1,6 @@
 /* A fit is a race of one or more bags, one after another in one training loop. The model's net is
  * the best bag that has finished, or until then the one under way. */
-#include <inttypes.h>
-#include <stdio.h>
-
-#include "core/c_locale.h"
 #include "core/error.h"
-#include "core/names.h"
 #include "graph/snapshot.h"
 #include "models/tabular/tabular.h"
 
@@ -14,14 +9,15 @@ enum { MAX_EPOCHS = 1000000, MIN_ROWS_FOR_OWN_STOPS = 1000 };
 typedef struct race {
     plx_model *model;
     const plx_fit_options *options;
+    plx_team team;
     plx_bag_table table;
     plx_design given; /* what the caller has settled */
     plx_bag bag;      /* the one under way; closed between two */
     plx_loop loop;
     plx_pace pace;
     double *course; /* the checkpoint's scalars */
-    bool is_late;
-    bool is_ahead;      /* of the array "state" */
+    bool is_late, has_learned;
+    double unexplained; /* of the bag that has ended last */
     plx_design winner;  /* without epochs, unless it won in this very call */
     bool is_winner_cut; /* by the time limit */
 } race;
@@ -59,8 +55,7 @@ static plx_status take_net(race *self, double sharpness, plx_error *err) {
     plx_bag_publish(&self->bag, sharpness);
     PLX_TRY(plx_snapshot_take(&copy, self->bag.net, err));
     plx_snapshot_restore(&copy, self->model->net);
-    plx_model_empty_array(self->model, "scores");
-    plx_forget_intervals(self->model);
+    plx_forget_scores(self->model);
     return PLX_OK;
 }
 
@@ -89,31 +84,15 @@ static plx_status load_members(race *self, const plx_model_array *state, plx_err
     return PLX_OK;
 }
 
-static void tell_design(const race *self, const plx_design *design, const char *lead) {
-    const plx_entry *entry = &self->model->kind->entry;
-    char text[400];
-    plx_c_locale scope = plx_c_locale_enter();
-    int used =
-        snprintf(text, sizeof text, "--model tabular --hidden %s", design->n_hidden ? "" : "0");
-    for (size_t i = 0; i < design->n_hidden; i++)
-        used += snprintf(text + used, sizeof text - (size_t)used, "%s%zu", i ? "," : "",
-                         design->hidden[i]);
-    used += snprintf(text + used, sizeof text - (size_t)used, " --epochs %" PRIu64 " --batch %zu",
-                     design->epochs, design->batch);
-    for (size_t i = 0; i <= TABULAR_VARIETY; i++)
-        if (!isnan(design->p[i]))
-            used += snprintf(text + used, sizeof text - (size_t)used, " --set %s=%g",
-                             entry->parameters[i].name, design->p[i]);
-    plx_c_locale_leave(scope);
-    plx_tell(&self->options->listener, PLX_NOTE, "%s: %s", lead, text);
-}
-
 static plx_status start_bag(race *self, plx_error *err) {
     plx_model *model = self->model;
     const plx_model_array *state = plx_model_find_array(model, "state");
     plx_design design = current_design(self);
     plx_pace_start(&self->pace);
-    PLX_TRY(plx_bag_open(&self->bag, &design, model, &self->table, self->options, err));
+    plx_team team = self->team;
+    /* A lone probe would gain from idle workers, and so make the machine seem faster. */
+    if (self->pace.limit && !self->course[TABULAR_EFFORT]) team.pool = NULL;
+    PLX_TRY(plx_bag_open(&self->bag, &design, model, &self->table, &team, self->options, err));
     if (state && !isnan(self->course[TABULAR_EPOCH])) {
         PLX_TRY(load_members(self, state, err));
     } else {
@@ -122,20 +101,30 @@ static plx_status start_bag(race *self, plx_error *err) {
         self->course[TABULAR_BEST_LOSS] = plx_bag_losses(&self->bag).validation_loss;
     }
     plan_epochs(self, model->checkpoint.epoch, design.epochs - self->bag.members.epoch);
-    self->pace.n_workers = plx_pool_workers(self->bag.members.pool);
+    self->pace.n_workers = plx_team_workers(&self->team);
     return PLX_OK;
 }
 
-static plx_status publish(void *context, plx_error *err) {
+/* The members' weights come from their devices and ranks only for this. */
+static plx_status catch_up(void *context, plx_error *err) {
     race *self = context;
-    plx_model *model = self->model;
     plx_status status =
         self->bag.members.count ? plx_members_gather(&self->bag.members, err) : PLX_OK;
     if (status == PLX_OK) status = save_members(self, err);
     if (status == PLX_OK && self->bag.members.count && !self->course[TABULAR_WINNER])
         status = take_net(self, 1, err);
+    plx_model_refresh(self->model);
+    return plx_cluster_agree(self->model->cluster, status, err);
+}
+
+static plx_status publish(void *context, plx_error *err) {
+    race *self = context;
+    plx_model *model = self->model;
+    bool is_at_hand = self->bag.members.count && plx_cluster_size(model->cluster) == 1 &&
+                      !self->bag.members.at->trainer->backend->ops->keep;
+    if (is_at_hand && !self->course[TABULAR_WINNER]) PLX_TRY(take_net(self, 1, err));
     plx_model_refresh(model);
-    return plx_cluster_agree(model->cluster, status, err);
+    return PLX_OK;
 }
 
 static bool is_lower(double loss, double best) {
@@ -183,7 +172,7 @@ static plx_status crown(race *self, const plx_bag_score *score, plx_error *err) 
     for (size_t i = 0; i < n_scores; i++) scores->values.at[i] = (float)score->scores[i];
     self->course[TABULAR_WINNER] =
         1 + self->course[TABULAR_EFFORT] * PLX_N_VARIANTS + self->course[TABULAR_VARIANT];
-    self->course[TABULAR_WINNING_LOSS] = score->loss;
+    self->course[TABULAR_WINNING_LOSS] = score->cost;
     model->checkpoint.best_loss = self->course[TABULAR_BEST_LOSS];
     model->checkpoint.best_epoch =
         model->checkpoint.epoch + 1 -
@@ -199,24 +188,18 @@ static plx_status crown(race *self, const plx_bag_score *score, plx_error *err) 
 static plx_status end_bag(race *self, plx_error *err) {
     plx_bag_score score;
     double *course = self->course;
-    bool may_sharpen = plx_is_log_loss(self->table.loss) && !course[TABULAR_IS_WARM];
+    bool may_sharpen = plx_is_log_loss(self->table.loss) && !course[TABULAR_IS_WARM] &&
+                       self->model->pipeline->task != PLX_TASK_MIXED;
     PLX_TRY(plx_members_gather(&self->bag.members, err));
     for (size_t m = 0; m < self->bag.members.count; m++)
         if (!plx_params_finite(&self->bag.members.at[m].best) ||
             (!course[TABULAR_BEST_EPOCH] && !course[TABULAR_IS_WARM]))
             return plx_fail(err, PLX_ERR_DATA, "training diverged; try a lower rate");
     PLX_TRY(plx_bag_calibrate(&self->bag, may_sharpen ? 1.5 : 1, &score, err));
-    if (!course[TABULAR_WINNER] || score.loss < course[TABULAR_WINNING_LOSS])
+    self->unexplained = score.unexplained;
+    if (!course[TABULAR_WINNER] || score.cost < course[TABULAR_WINNING_LOSS])
         PLX_TRY(crown(self, &score, err));
     return PLX_OK;
-}
-
-/* The share of a constant's loss that the winner leaves. */
-static double find_unexplained(const plx_model *model) {
-    const plx_model_array *scores = plx_model_find_array(model, "scores");
-    if (!scores || scores->values.count != TABULAR_N_SCORES) return 1;
-    double share = scores->values.at[TABULAR_SCORE] / scores->values.at[TABULAR_CONSTANT_SCORE];
-    return plx_is_log_loss(model->recipe.loss) ? share : share * share;
 }
 
 static bool has_next_bag(race *self) {
@@ -231,7 +214,7 @@ static bool has_next_bag(race *self) {
     plx_design_choice winner = {number / PLX_N_VARIANTS, number % PLX_N_VARIANTS};
     plx_variants variants = {winner.variant, winner.variant + 1};
     if (!winner.effort && self->table.share >= 0 && isnan(model->parameters[TABULAR_SMOOTHNESS]))
-        variants = plx_suit_variants(model, &self->given, count_rows(self), find_unexplained(model),
+        variants = plx_suit_variants(model, &self->given, count_rows(self), self->unexplained,
                                      self->pace.limit);
     plx_pace_choice next = {{PLX_USUAL_EFFORT, variants.first}, variants.end, 0};
     if (self->pace.limit ? !plx_pace_choose(&self->pace, model, &self->given, count_rows(self),
@@ -252,9 +235,10 @@ static plx_status end_race(race *self, plx_error *err) {
     plx_design design = design_of(self, winner / PLX_N_VARIANTS, winner % PLX_N_VARIANTS);
     if (self->winner.epochs) design = self->winner;
     if (self->pace.limit)
-        tell_design(self, &design,
-                    self->is_winner_cut ? "the time ran out within"
-                                        : "to repeat it without a clock");
+        plx_tell_design(&design,
+                        self->is_winner_cut ? "the time ran out within"
+                                            : "to repeat it without a clock",
+                        &self->options->listener);
     if (!self->course[TABULAR_IS_WARM]) memcpy(model->parameters, design.p, sizeof design.p);
     self->course[TABULAR_N_VARIANTS] = 0;
     return save_members(self, err);
@@ -283,7 +267,7 @@ static plx_status learn(void *context, plx_epoch_end *end, plx_error *err) {
     plx_checkpoint *at = &model->checkpoint;
     double share;
     if (!members->count) PLX_TRY(plx_cluster_agree(model->cluster, start_bag(self, err), err));
-    self->is_ahead = true;
+    self->has_learned = true;
     PLX_TRY(plx_members_learn(members, &share, err));
     plx_curve_point losses = plx_bag_losses(&self->bag);
     at->count = members->at->training.rows.count;
@@ -302,26 +286,6 @@ static plx_status learn(void *context, plx_epoch_end *end, plx_error *err) {
     }
     bool is_over = share == 1 && note_epoch(self, losses.validation_loss);
     return is_over || self->is_late ? next_round(self, err) : PLX_OK;
-}
-
-static plx_status apply_settings(plx_model *model, const plx_fit_options *options, plx_error *err) {
-    double values[PLX_MAX_SETTINGS];
-    if (options->rule && !plx_same_name(options->rule, "adamw") &&
-        !plx_same_name(options->rule, "adam"))
-        return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "a tabular model learns by adamw; --model mlp takes %.80s", options->rule);
-    if (!(options->seconds >= 0))
-        return plx_fail(err, PLX_ERR_ARGUMENT, "the time limit must be 0 or more seconds");
-    memcpy(values, model->parameters, sizeof values);
-    PLX_TRY(plx_settings_apply(&model->kind->entry, "model", options->settings, options->n_settings,
-                               values, err));
-    for (size_t i = 0; i <= TABULAR_FREQUENCY && !model->awaits_scaling; i++)
-        if (!isnan(values[i]) && values[i] != model->parameters[i])
-            return plx_fail(err, PLX_ERR_ARGUMENT,
-                            "the %s of this model was settled by its first fit",
-                            model->kind->entry.parameters[i].name);
-    memcpy(model->parameters, values, sizeof values);
-    return plx_model_check_widths(model, err);
 }
 
 /* The scalars may come from a file. */
@@ -385,10 +349,7 @@ static void take_over(race *self) {
     plx_model *model = self->model;
     const plx_fit_options *options = self->options;
     plx_recipe *recipe = &model->recipe;
-    plx_read_shape(&self->given, model->net);
     self->given.loss = self->table.loss;
-    self->given.batch = options->batch || model->awaits_scaling ? options->batch : recipe->batch;
-    if (!self->given.activation) self->given.activation = "silu";
     if (!can_resume(self)) choose_schedule(self);
     if (self->course[TABULAR_IS_WARM]) self->pace.only_stops = true;
     if (options->seed) model->seed = options->seed;
@@ -421,9 +382,26 @@ static plx_status weigh_decisions(plx_model *model, plx_error *err) {
     return PLX_OK;
 }
 
+/* The usual bag stands for all, and its size follows from the table alone. */
+static plx_status open_team(race *self, size_t n_rows, plx_error *err) {
+    const plx_model *model = self->model;
+    plx_design usual =
+        plx_design_for(model, &self->given, n_rows, (plx_design_choice){PLX_USUAL_EFFORT, 0});
+    plx_team_options on = {.parent = model->team,
+                           .threads = self->options->threads,
+                           .device = self->options->device,
+                           .cluster = model->cluster,
+                           .work = {plx_design_members(&usual),
+                                    plx_design_links(&usual, model->pipeline), usual.batch,
+                                    n_rows}};
+    return plx_team_open(&self->team, &on, err);
+}
+
 static plx_status prepare(race *self, const plx_data *data, plx_error *err) {
-    PLX_TRY(apply_settings(self->model, self->options, err));
-    PLX_TRY(plx_bag_table_open(&self->table, self->model, data, self->options, err));
+    plx_model *model = self->model;
+    PLX_TRY(plx_take_tabular_options(&self->given, model, self->options, err));
+    PLX_TRY(open_team(self, data->n_rows, err));
+    PLX_TRY(plx_bag_table_open(&self->table, model, data, self->options, self->team.pool, err));
     /* Now, so that the order of a file's arrays does not depend on when the first report came. */
     plx_model_array *state = plx_model_find_array(self->model, "state");
     if (!state) PLX_TRY(plx_model_size_array(self->model, "state", true, 0, &state, err));
@@ -452,13 +430,18 @@ plx_status plx_tabular_fit(plx_model *model, const plx_data *data, const plx_fit
                status = plx_cluster_agree(model->cluster, own, err);
     if (own == PLX_OK && status == PLX_OK) {
         self.loop = plx_model_loop(model, &learner, &self, options);
+        model->catch_up = catch_up;
+        model->fit = &self;
         status = plx_loop_run(&self.loop, err);
+        if (status == PLX_OK) status = catch_up(&self, err);
+        model->catch_up = NULL;
         plx_float_mode_set(self.loop.callers_mode);
         /* The members' state may be older than the course, so this bag will start again. */
-        if (status != PLX_OK && self.is_ahead) self.course[TABULAR_EPOCH] = NAN;
+        if (status != PLX_OK && self.has_learned) self.course[TABULAR_EPOCH] = NAN;
         if (status != PLX_OK) model->recipe.outcome = PLX_INTERRUPTED;
     }
     plx_bag_close(&self.bag);
     plx_bag_table_close(&self.table);
+    plx_team_close(&self.team);
     return status;
 }

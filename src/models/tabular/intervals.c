@@ -34,6 +34,11 @@ void plx_forget_intervals(plx_model *model) {
     plx_model_empty_array(model, "residuals");
 }
 
+void plx_forget_scores(plx_model *model) {
+    plx_model_empty_array(model, "scores");
+    plx_forget_intervals(model);
+}
+
 /* The lower bound's rank among `count` residuals, from 1. In binary, 20 (1 - 0.9) / 2 is below 1.
  */
 static size_t rank_of(double level, size_t count) {

@@ -38,8 +38,8 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
                            options->activation ? options->activation : "silu", &row, err));
     if (options->hidden) PLX_TRY(keep_layers(model, options, err));
     plx_design given = {.activation = plx_activation_entry(row)->name,
-                        .loss =
-                            plx_is_classifier(model) ? PLX_LOSS_CROSS_ENTROPY : PLX_LOSS_SQUARED};
+                        .loss = plx_class_targets(model->pipeline) ? PLX_LOSS_CROSS_ENTROPY
+                                                                   : PLX_LOSS_SQUARED};
     plx_design design =
         plx_design_for(model, &given, data->n_rows, (plx_design_choice){PLX_USUAL_EFFORT, 0});
     return plx_bag_net(&model->net, &design, model->pipeline, err);
@@ -59,6 +59,7 @@ static plx_status check(const plx_model *model, plx_error *err) {
     bool fits =
         model->net->n_inputs == pipeline->n_inputs && pipeline->n_outputs &&
         model->net->n_outputs == pipeline->n_outputs &&
+        (pipeline->task != PLX_TASK_MIXED || pipeline->scaling == PLX_SCALING_RANKED) &&
         (model->awaits_scaling || has_count(model, "targets", false, 2 * pipeline->n_outputs)) &&
         plx_intervals_are_sound(model) &&
         (!hidden || (hidden->is_whole && hidden->values.count <= TABULAR_MAX_LAYERS));
@@ -80,6 +81,13 @@ static void describe(const plx_model *model, plx_model_info *info) {
 }
 
 static plx_status check_export(const plx_model *model, const char *format, plx_error *err) {
+    if (model->pipeline->task == PLX_TASK_MIXED && strcmp(format, "plexa") != 0 &&
+        strcmp(format, "dot") != 0)
+        return plx_fail(
+            err, PLX_ERR_UNSUPPORTED,
+            "the format %s cannot hold targets of mixed type; train a model for each, as "
+            "with plexa train DATA --target %.80s --ignore %.80s",
+            format, model->targets[0].name, model->targets[1].name);
     if (model->pipeline->scaling != PLX_SCALING_RANKED || !strcmp(format, "plexa") ||
         !strcmp(format, "c") || !strcmp(format, "dot"))
         return PLX_OK;

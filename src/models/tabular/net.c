@@ -91,28 +91,46 @@ static layer add_embeddings(builder *b) {
     return add_gates(b, sums, TABULAR_EMBEDDING_GATES);
 }
 
-static layer add_member(builder *b, plx_role role, const char *outputs) {
+static const char *activation_of(plx_loss link, const char *linear) {
+    return link == PLX_LOSS_CROSS_ENTROPY ? "softmax"
+           : link == PLX_LOSS_MULTI_LABEL ? "logistic"
+           : link == PLX_LOSS_POISSON     ? "exp"
+                                          : linear;
+}
+
+/* Each target of classes beyond the first is a softmax group of its own. */
+static layer add_outputs(builder *b, plx_role role, const char *linear, uint32_t group) {
+    const plx_pipeline *pipeline = b->pipeline;
+    size_t n_classed = plx_class_targets(pipeline);
+    plx_loss loss = b->design->loss;
+    layer all = add_layer(b, pipeline->n_targets - n_classed, role,
+                          activation_of(plx_link_of(pipeline, loss, 0), linear), group);
+    for (uint32_t t = 0; t < n_classed; t++)
+        add_layer(b, pipeline->targets[t].width, role, "softmax", t ? TABULAR_GROUPS + t : group);
+    all.count = pipeline->n_outputs;
+    return all;
+}
+
+/* In a bag its outputs are hidden, and give logits. */
+static void add_member(builder *b, plx_role role) {
     const plx_design *design = b->design;
     size_t n_sparse = b->pipeline->n_sparse, n_dense = b->pipeline->n_inputs - n_sparse;
     layer gates = add_gates(b, (layer){0, n_dense}, TABULAR_GATES);
     layer below[] = {gates, add_embeddings(b), {(plx_unit)n_dense, n_sparse}};
     for (uint32_t i = 0; i <= design->n_hidden; i++) {
-        layer next = i < design->n_hidden
-                         ? add_layer(b, design->hidden[i], PLX_HIDDEN, design->activation,
-                                     TABULAR_HIDDEN + i)
-                         : add_layer(b, b->pipeline->n_outputs, role, outputs, TABULAR_OUTPUTS);
+        layer next = i < design->n_hidden ? add_layer(b, design->hidden[i], PLX_HIDDEN,
+                                                      design->activation, TABULAR_HIDDEN + i)
+                     : role == PLX_OUTPUT
+                         ? add_outputs(b, role, "identity", TABULAR_OUTPUTS)
+                         : add_layer(b, b->pipeline->n_outputs, role, "identity", TABULAR_OUTPUTS);
         for (size_t from = 0; from < (i ? 1 : PLX_COUNT_OF(below)); from++)
             connect(b, below[from], next);
         below[0] = next;
     }
-    return below[0];
 }
 
-static const char *link_of(plx_loss loss, const char *linear) {
-    return loss == PLX_LOSS_CROSS_ENTROPY ? "softmax"
-           : loss == PLX_LOSS_MULTI_LABEL ? "logistic"
-           : loss == PLX_LOSS_POISSON     ? "exp"
-                                          : linear;
+static void set_attribute(builder *b, const char *key, const char *value) {
+    if (b->status == PLX_OK && value) b->status = plx_net_set_attribute(b->net, key, value, b->err);
 }
 
 static plx_status start_net(builder *b) {
@@ -131,18 +149,24 @@ plx_status plx_member_net(plx_net **out, const plx_design *design, const plx_pip
                           plx_error *err) {
     builder b = {.design = design, .pipeline = pipeline, .err = err};
     PLX_TRY(start_net(&b));
-    add_member(&b, PLX_OUTPUT, link_of(design->loss, "identity"));
+    add_member(&b, PLX_OUTPUT);
     return finish_net(&b, out);
 }
 
-/* A regression's head is a ramp, which keeps it near the range of the targets. */
+/* A regression's head ends in a ramp, which keeps it near the range of the targets. */
 plx_status plx_bag_net(plx_net **out, const plx_design *design, const plx_pipeline *pipeline,
                        plx_error *err) {
     builder b = {.design = design, .pipeline = pipeline, .err = err};
     PLX_TRY(start_net(&b));
     size_t count = plx_design_members(design), width = pipeline->n_outputs;
-    for (; b.member < count; b.member++) add_member(&b, PLX_HIDDEN, "identity");
-    layer head = add_layer(&b, width, PLX_OUTPUT, link_of(design->loss, "ramp"), 0);
+    for (; b.member < count; b.member++) add_member(&b, PLX_HIDDEN);
+    b.member = 0;
+    bool is_poisson = design->loss == PLX_LOSS_POISSON;
+    layer head = add_outputs(&b, is_poisson ? PLX_HIDDEN : PLX_OUTPUT, "ramp", 0);
+    layer ramps = add_layer(&b, is_poisson ? width : 0, PLX_OUTPUT, "ramp", 0);
+    for (size_t k = 0; k < ramps.count; k++) add_link(&b, head.first + k, ramps.first + k);
+    set_attribute(&b, "optimizer", design->optimizer);
+    set_attribute(&b, "metric", design->metric);
     for (size_t m = 0, size = (head.first - pipeline->n_inputs) / count; m < count; m++)
         for (size_t k = 0; k < width; k++)
             add_link(&b, pipeline->n_inputs + (m + 1) * size - width + k, head.first + k);
@@ -155,6 +179,7 @@ void plx_read_shape(plx_design *design, const plx_net *net) {
     memset(design->hidden, 0, sizeof design->hidden);
     design->n_hidden = 0;
     for (const plx_unit_record *unit = net->units; unit < net->units + net->n_units; unit++) {
+        if (unit->role == PLX_OUTPUT) continue;
         last = unit->group > last ? unit->group : last;
         has_waves |= unit->group == TABULAR_WAVES;
         if (unit->group < TABULAR_HIDDEN || unit->group >= TABULAR_GROUPS) continue;
@@ -198,10 +223,10 @@ void plx_draw_member(plx_net *member, const plx_design *design, const plx_pipeli
     for (const plx_unit_record *unit = member->units; unit < member->units + member->n_units;
          unit++)
         *plx_param(&member->weights, unit->bias) =
-            unit->group == TABULAR_WAVES     ? (float)M_PI * plx_random_signed(&random)
-            : unit->group == TABULAR_OUTPUTS ? *logits++
-            : unit->group >= TABULAR_HIDDEN  ? draw_normal(&random) / 2
-                                             : 0;
+            unit->group == TABULAR_WAVES    ? (float)M_PI * plx_random_signed(&random)
+            : unit->role == PLX_OUTPUT      ? *logits++
+            : unit->group >= TABULAR_HIDDEN ? draw_normal(&random) / 2
+                                            : 0;
     for (const plx_bundle *b = member->bundles; b < member->bundles + member->n_bundles; b++) {
         uint32_t group = member->units[b->targets[0]].group;
         if (group == TABULAR_OUTPUTS) continue;
@@ -244,9 +269,12 @@ void plx_copy_member(plx_net *bag, plx_params *member, size_t index, bool into_b
 void plx_set_head(plx_net *bag, size_t n_members, const double *offsets, const double *factors) {
     size_t width = bag->n_outputs;
     plx_address link = (plx_address)(bag->n_singles - n_members * width);
+    const plx_unit_record *head = &bag->units[bag->singles[link].port];
+    for (size_t k = 0; k < width; k++) {
+        *plx_param(&bag->weights, head[k].bias) = (float)offsets[k];
+        if (head->role != PLX_OUTPUT) *plx_param(&bag->weights, link - (plx_address)(k + 1)) = 1;
+    }
     for (size_t i = 0; i < n_members * width; i++)
         *plx_param(&bag->weights, link++) = (float)(factors[i % width] / (double)n_members);
-    for (size_t k = 0; k < width; k++)
-        *plx_param(&bag->weights, bag->units[bag->n_units - width + k].bias) = (float)offsets[k];
     bag->weights_version++;
 }

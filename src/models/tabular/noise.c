@@ -57,12 +57,17 @@ plx_noise_rows plx_noise_rows_of(const plx_rows *rows, plx_arena *arena) {
     size_t width = count_binned(&self);
     self.bins = plx_arena_alloc(arena, rows->count, width);
     self.thresholds = plx_arena_alloc(arena, width * BINS, sizeof(float));
-    self.scales = plx_arena_alloc(arena, rows->count, sizeof(float));
-    self.sums =
-        plx_arena_alloc(arena, width * BINS + plx_sparse_width(rows->sparse), sizeof(noise_sum));
     for (size_t column = 0; !arena->failed && column + 1 < width; column++)
         bin_column(&self, column);
     return self;
+}
+
+plx_noise_rows plx_noise_fork(const plx_noise_rows *self, plx_arena *arena) {
+    plx_noise_rows fork = *self;
+    size_t n_sums = count_binned(self) * BINS + plx_sparse_width(self->rows->sparse);
+    fork.scales = plx_arena_alloc(arena, self->rows->count, sizeof(float));
+    fork.sums = plx_arena_alloc(arena, n_sums, sizeof(noise_sum));
+    return fork;
 }
 
 void plx_noise_take_target(plx_noise_rows *self, const float *predictions, const float *residuals) {

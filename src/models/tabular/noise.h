@@ -25,6 +25,9 @@ plx_noise_rows plx_noise_rows_of(const plx_rows *rows, plx_arena *arena);
 /* Borrows one target's predictions and residuals, by row of the view. */
 void plx_noise_take_target(plx_noise_rows *self, const float *predictions, const float *residuals);
 
+/* A view with scales and sums of its own, which a fit needs. */
+plx_noise_rows plx_noise_fork(const plx_noise_rows *self, plx_arena *arena);
+
 enum { PLX_NOISE_FOLDS = 4 };
 
 /* Fits to the rows i for which i % PLX_NOISE_FOLDS is not `fold`, and leaves every row's scale in

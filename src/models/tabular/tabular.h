@@ -14,6 +14,7 @@
 #define PLX_MODELS_TABULAR_TABULAR_H
 
 #include "models/model.h"
+#include "train/losses.h"
 #include "train/members.h"
 
 typedef enum plx_tabular_parameter {
@@ -68,6 +69,7 @@ typedef struct plx_design {
     double p[TABULAR_N_PARAMETERS];
     size_t hidden[TABULAR_MAX_LAYERS], n_hidden;
     const char *activation;
+    const char *optimizer, *metric; /* NULL for AdamW, and for the loss; the net's attributes */
     plx_loss loss;
     size_t batch;
     uint64_t epochs;
@@ -94,7 +96,8 @@ typedef struct plx_variants {
 /* What the model's parameters, its array "hidden" and `given` leave open is picked for the rows. */
 plx_design plx_design_for(const plx_model *model, const plx_design *given, size_t n_rows,
                           plx_design_choice choice);
-/* The multiply-adds of learning, roughly. */
+/* The multiply-adds of a member's dense layers for one row, and those of all learning; roughly. */
+size_t plx_design_links(const plx_design *design, const plx_pipeline *pipeline);
 double plx_design_work(const plx_design *design, const plx_pipeline *pipeline, size_t n_rows);
 /* With all of one member's settings filled in. */
 plx_design plx_member_design(const plx_design *design, size_t index);
@@ -135,8 +138,23 @@ typedef struct plx_bag_table {
 
 /* It measures the scaling, if the model awaits that. Close it also after a failure. */
 plx_status plx_bag_table_open(plx_bag_table *table, plx_model *model, const plx_data *data,
-                              const plx_fit_options *options, plx_error *err);
+                              const plx_fit_options *options, plx_pool *pool, plx_error *err);
 void plx_bag_table_close(plx_bag_table *table);
+
+/* The set that held-out rows come from, and the length of its arrays. */
+static inline const plx_rows *plx_held_out_rows(const plx_bag_table *table) {
+    return &(table->validation ? table->validation : table->set)->rows;
+}
+
+static inline size_t plx_held_out_span(const plx_bag_table *table) {
+    const plx_rows *rows = plx_held_out_rows(table);
+    return plx_row_at(rows, rows->count - 1) + 1;
+}
+
+/* targets.c */
+plx_status plx_choose_bag_loss(plx_bag_table *table, const plx_model *model,
+                               const plx_fit_options *options, plx_error *err);
+plx_status plx_scale_bag_targets(const plx_bag_table *table, plx_model *model, plx_error *err);
 
 /* bag.c */
 typedef struct plx_bag {
@@ -151,7 +169,8 @@ typedef struct plx_bag {
 
 /* Close it also after a failure. */
 plx_status plx_bag_open(plx_bag *bag, const plx_design *design, const plx_model *model,
-                        const plx_bag_table *table, const plx_fit_options *options, plx_error *err);
+                        const plx_bag_table *table, const plx_team *team,
+                        const plx_fit_options *options, plx_error *err);
 void plx_bag_close(plx_bag *bag);
 /* Starts from a model's net of the same shape. */
 plx_status plx_bag_warm_up(plx_bag *bag, plx_net *net, plx_error *err);
@@ -165,7 +184,9 @@ void plx_bag_publish(plx_bag *bag, double sharpness);
 /* calibrate.c */
 typedef struct plx_bag_score {
     double sharpness;
-    double loss;                     /* of the held-out rows, as the members learn */
+    double loss;        /* of the held-out rows, as the members learn */
+    double cost;        /* the lower the better: that loss, or the metric that the user has named */
+    double unexplained; /* the share of a constant's loss that is left */
     double scores[TABULAR_N_SCORES]; /* by plx_tabular_metric */
 } plx_bag_score;
 
@@ -173,7 +194,7 @@ plx_status plx_bag_calibrate(plx_bag *bag, double max_sharpness, plx_bag_score *
                              plx_error *err);
 const char *plx_tabular_metric(const plx_model *model);
 /* The inverse of a member's output activation. */
-float plx_logit_of(plx_loss loss, float output);
+float plx_logit_of(plx_loss link, float output);
 
 /* residuals.c; for the net that plx_bag_publish makes. Only a regression gets them. */
 plx_status plx_bag_fit_intervals(plx_bag *bag, double sharpness, plx_model *model, plx_error *err);
@@ -181,6 +202,7 @@ plx_status plx_bag_fit_intervals(plx_bag *bag, double sharpness, plx_model *mode
 /* intervals.c; the last two are the kind's hooks. */
 bool plx_intervals_are_sound(const plx_model *model);
 void plx_forget_intervals(plx_model *model);
+void plx_forget_scores(plx_model *model); /* and the intervals */
 plx_status plx_tabular_check_interval(const plx_model *model, double level, plx_error *err);
 void plx_tabular_interval(const plx_model *model, double level, const float *inputs,
                           const float *outputs, double *bounds);
@@ -213,6 +235,13 @@ bool plx_pace_choose(const plx_pace *pace, const plx_model *model, const plx_des
                      size_t n_rows, plx_design_choice winner, plx_variants variants,
                      plx_pace_choice *next);
 
+/* options.c: what a fit's options say of the model's parameters, and of all its bags. */
+bool plx_is_tabular_setting(const plx_setting *setting);
+plx_status plx_take_tabular_options(plx_design *given, plx_model *model,
+                                    const plx_fit_options *options, plx_error *err);
+/* Tells the options that give this design. */
+void plx_tell_design(const plx_design *design, const char *lead, const plx_listener *listener);
+
 /* fit.c */
 plx_status plx_tabular_fit(plx_model *model, const plx_data *data, const plx_fit_options *options,
                            plx_error *err);
@@ -224,6 +253,24 @@ static inline bool plx_is_log_loss(plx_loss loss) {
 /* Whether the outputs are their own logits. */
 static inline bool plx_has_linear_link(plx_loss loss) {
     return !plx_is_log_loss(loss) && loss != PLX_LOSS_POISSON;
+}
+
+/* The loss whose link an output has. Among mixed targets the numbers come first. */
+static inline plx_loss plx_link_of(const plx_pipeline *pipeline, plx_loss loss, size_t output) {
+    bool is_number = output < pipeline->n_targets - plx_class_targets(pipeline);
+    return is_number && loss == PLX_LOSS_CROSS_ENTROPY ? PLX_LOSS_SQUARED : loss;
+}
+
+/* What the head makes of a number's logit; `pair` is from the array "targets". */
+static inline float plx_number_output(plx_loss loss, const float *pair, double x) {
+    return (float)fmin(fmax(pair[0] + pair[1] * (loss == PLX_LOSS_POISSON ? exp(x) : x), 0), 1);
+}
+
+static inline plx_objective plx_bag_objective(plx_loss loss, const double *parameters) {
+    size_t own = loss == PLX_LOSS_HUBER ? TABULAR_HUBER_DELTA : TABULAR_QUANTILE;
+    return (plx_objective){.measure = plx_loss_row_of(loss)->measure,
+                           .parameter = (float)parameters[own],
+                           .tolerance = -1};
 }
 
 #endif

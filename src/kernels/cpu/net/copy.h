@@ -36,7 +36,13 @@ PLX_INLINE vf load_bytes_part(const uint8_t *from, size_t count) {
     return vf_load_bytes(bytes);
 }
 
-/* Scaling is not fused, so that it rounds as plx_row_input does. */
+/* It is not fused, so that it rounds as plx_row_input does. */
+PLX_INLINE vf scaled(vf x, vf scale, vf offset, const bool may_be_nan) {
+    vf input = x * scale + offset;
+    // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself
+    return may_be_nan ? vf_select(x == x, input, vf_set(0.0f)) : input;
+}
+
 PLX_INLINE void fetch_rows(const plx_rows *given, float *values, size_t stride, const bool is_bytes,
                            const bool is_scaled) {
     const plx_rows rows = *given;
@@ -47,14 +53,16 @@ PLX_INLINE void fetch_rows(const plx_rows *given, float *values, size_t stride, 
         for (; j < whole; j += VF_LANES) {
             vf x =
                 is_bytes ? vf_load_bytes(rows.bytes + start + j) : vf_load(rows.floats + start + j);
-            if (is_scaled) x = x * vf_load(rows.scale + j) + vf_load(rows.offset + j);
+            if (is_scaled)
+                x = scaled(x, vf_load(rows.scale + j), vf_load(rows.offset + j), !is_bytes);
             vf_store(values + j, x);
         }
         if (rest) {
             vf x = is_bytes ? load_bytes_part(rows.bytes + start + j, rest)
                             : vf_load_part(rows.floats + start + j, rest);
             if (is_scaled)
-                x = x * vf_load_part(rows.scale + j, rest) + vf_load_part(rows.offset + j, rest);
+                x = scaled(x, vf_load_part(rows.scale + j, rest),
+                           vf_load_part(rows.offset + j, rest), !is_bytes);
             vf_store(values + j, x);
             j += VF_LANES;
         }
