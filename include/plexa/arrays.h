@@ -3,6 +3,7 @@
 #ifndef PLEXA_ARRAYS_H
 #define PLEXA_ARRAYS_H
 
+#include "plexa/arrow.h"
 #include "plexa/data.h"
 
 typedef enum plx_array_type {
@@ -25,6 +26,10 @@ typedef struct plx_array_spec {
     plx_date_order date_order;
     const char *missing;
     char decimal;
+    /* In place of `cells` and `words`: Arrow's columns, side by side, which are copied. They tell
+     * the rows and the default names; n_columns then only counts `names`. */
+    const plx_arrow_source *arrow;
+    size_t n_arrow;
 } plx_array_spec;
 
 /* `targets` is what a labels file would hold, and may be NULL. */

@@ -4,6 +4,7 @@
 
 #include "plexa/anneal.h"
 #include "plexa/arrays.h"
+#include "plexa/arrow.h"
 #include "plexa/base.h"
 #include "plexa/catalog.h"
 #include "plexa/cluster.h"
@@ -28,6 +29,7 @@
 #include "plexa/sequences.h"
 #include "plexa/simulation.h"
 #include "plexa/snns.h"
+#include "plexa/state.h"
 #include "plexa/trace.h"
 #include "plexa/trainer.h"
 #include "plexa/trials.h"

@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 #include "core/options.h"
-#include "data/table.h"
+#include "data/arrow.h"
 
 static plx_status take_words(plx_data *data, size_t column, const char *const *words,
                              plx_error *err) {
@@ -28,16 +28,30 @@ static plx_status take_words(plx_data *data, size_t column, const char *const *w
     return PLX_OK;
 }
 
-static plx_status fill(plx_data *data, const plx_array_spec *spec, bool are_targets,
-                       plx_error *err) {
+static plx_status from_cells(plx_data **out, const char *title, const plx_array_spec *spec,
+                             plx_error *err) {
     static const plx_cell_type types[] = {
         [PLX_ARRAY_FLOAT] = PLX_F32, [PLX_ARRAY_DOUBLE] = PLX_F64, [PLX_ARRAY_BYTE] = PLX_U8};
     if ((size_t)spec->type >= PLX_COUNT_OF(types))
         return plx_fail(err, PLX_ERR_ARGUMENT, "there is no array type %d", (int)spec->type);
+    if (!spec->n_rows || !spec->n_columns || !spec->cells)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "%s is empty: it has %zu rows of %zu columns", title,
+                        spec->n_rows, spec->cells ? spec->n_columns : 0);
+    PLX_TRY(plx_table_begin(out, title, spec->n_rows, spec->n_columns, 0, err));
+    plx_data *data = *out;
     plx_matrix *matrix = &data->parts[PLX_MAIN_PART].matrix;
     matrix->cells = spec->cells;
     matrix->type = types[spec->type];
     matrix->row_stride = spec->n_columns * plx_cell_size(matrix->type);
+    if (spec->names) PLX_TRY(plx_table_set_names(data, spec->names, NULL, err));
+    PLX_TRY(plx_table_name_columns(data, err));
+    for (size_t c = 0; spec->words && c < spec->n_columns; c++)
+        if (spec->words[c]) PLX_TRY(take_words(data, c, spec->words[c], err));
+    return PLX_OK;
+}
+
+static plx_status finish(plx_data *data, const plx_array_spec *spec, bool are_targets,
+                         plx_error *err) {
     if ((unsigned)spec->date_order > PLX_DATE_ORDER_YMD)
         return plx_fail(err, PLX_ERR_ARGUMENT, "unknown order of dates");
     if (spec->decimal && spec->decimal != '.' && spec->decimal != ',')
@@ -46,10 +60,6 @@ static plx_status fill(plx_data *data, const plx_array_spec *spec, bool are_targ
     data->notation.point = spec->decimal;
     data->format = "memory";
     data->date_order = spec->date_order;
-    if (spec->names) PLX_TRY(plx_table_set_names(data, spec->names, NULL, err));
-    PLX_TRY(plx_table_name_columns(data, err));
-    for (size_t c = 0; spec->words && c < spec->n_columns; c++)
-        if (spec->words[c]) PLX_TRY(take_words(data, c, spec->words[c], err));
     PLX_TRY(plx_table_declare(data, spec->categorical, err));
     for (plx_column *column = data->columns; column < data->columns + data->n_columns; column++)
         column->is_verbatim = are_targets && column->is_declared && column->words;
@@ -62,11 +72,8 @@ static plx_status borrow(plx_data **out, bool are_targets, const plx_array_spec 
     const char *title = are_targets ? "the target array" : "data";
     plx_array_spec spec;
     PLX_TRY(plx_options_read(&spec, given, err));
-    if (!spec.n_rows || !spec.n_columns || !spec.cells)
-        return plx_fail(err, PLX_ERR_ARGUMENT, "%s is empty: it has %zu rows of %zu columns", title,
-                        spec.n_rows, spec.cells ? spec.n_columns : 0);
-    PLX_TRY(plx_table_begin(out, title, spec.n_rows, spec.n_columns, 0, err));
-    return fill(*out, &spec, are_targets, err);
+    PLX_TRY((spec.arrow ? plx_table_from_arrow : from_cells)(out, title, &spec, err));
+    return finish(*out, &spec, are_targets, err);
 }
 
 plx_status plx_data_borrow(plx_data **out, const plx_array_spec *columns,

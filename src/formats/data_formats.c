@@ -22,6 +22,7 @@ static const data_format formats[] = {
     {"npy", plx_is_npy, plx_read_npy},
     {"idx", plx_is_idx, plx_read_idx},
     {"fann", plx_is_fann_data, plx_read_fann_data},
+    {"libsvm", plx_is_libsvm, plx_read_libsvm},
     {"csv", is_anything, plx_read_csv},
 };
 
@@ -34,7 +35,8 @@ static plx_status refuse_strangers(const plx_input *input, plx_error *err) {
         {"BZh91AY", "compressed with bzip2; unpack it, or use gzip"},
         {"\3757zXZ", "compressed with xz; unpack it, or use gzip"},
         {"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"},
-        {"PAR1\x15", "a Parquet file; save it as CSV or npy"}};
+        {"PAR1\x15", "a Parquet file, which Python reads: pip install pyarrow, and call "
+                     "plexa.train(PATH, target=...), or plexa.Data.open(PATH).save(\"rows.csv\")"}};
     if (!input->size) return plx_fail(err, PLX_ERR_FORMAT, "%s is empty", input->path);
     for (size_t i = 0; i < PLX_COUNT_OF(strangers); i++) {
         size_t length = strlen(strangers[i].magic);
@@ -60,7 +62,9 @@ plx_status plx_select_copies(plx_data *data, const plx_read_request *request, pl
 
 static const data_format *format_of(const plx_read_request *request) {
     const data_format *format = formats;
-    while (!format->recognises(request->input)) format++;
+    while (!format->recognises(request->input) ||
+           (format->read == plx_read_libsvm && request->options->separator))
+        format++;
     return format->recognises == is_anything && plx_is_bare_patterns(request) ? formats : format;
 }
 

@@ -27,8 +27,8 @@ typedef bool plx_data_recogniser(const plx_input *input);
 
 /* Only the whole file tells FANN's data from a table of three columns. */
 plx_data_recogniser plx_starts_like_fann_data;
-plx_data_recogniser plx_is_npy, plx_is_idx;
-plx_data_reader plx_read_npy, plx_read_idx, plx_read_csv;
+plx_data_recogniser plx_is_npy, plx_is_idx, plx_is_libsvm;
+plx_data_reader plx_read_npy, plx_read_idx, plx_read_libsvm, plx_read_csv;
 
 /* A text table, a batch for each PLX_BATCH_BYTES of an input that is not whole. A batch ends
  * PLX_BATCH_MARGIN before the bytes at hand do. It may have no rows, and is treated as a
