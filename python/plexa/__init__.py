@@ -8,10 +8,10 @@
 
 from typing import TYPE_CHECKING
 
-from ._answers import Column
+from ._answers import Column, Curves
 from ._api import lib as _lib
 from ._catalog import Entry, Parameter, catalog
-from ._description import HeldOut
+from ._description import HeldOut, Trial
 from ._recipes import Projection
 from .data import Data
 from .errors import DeviceError, DivergedError, PlexaWarning, UnsupportedError
@@ -22,10 +22,12 @@ from .hopfield import Hopfield
 from .maps import Map
 from .model import Model, load
 from .net import Links, Network, Unit
+from .plots import Picture
 from .progress import Progress
 from .scan import Bank, Peak, Region, find_peaks, patches
 from .stream import Stream
 from .training import train
+from .trials import cross_validate
 
 __version__: str = _lib.plx_version().decode()
 
@@ -36,10 +38,12 @@ __all__ = [
     "Model", "Network", "Parameter", "Peak", "PlexaWarning", "Progress", "Projection", "Region",
     "Stream", "Unit", "UnsupportedError", "catalog", "find_peaks", "from_sklearn", "from_torch",
     "load", "patches", "train",
+    "Curves", "Picture", "Trial", "cross_validate",
 ]
 _ESTIMATORS = (
     "ART", "ARTMAPClassifier", "BernoulliRBM", "CascadeClassifier", "CascadeRegressor",
     "MLPClassifier", "MLPRegressor", "RBFClassifier", "RBFRegressor", "SOM",
+    "TabularClassifier", "TabularRegressor",
 )
 # fmt: on
 

@@ -15,11 +15,13 @@ from . import _structs as c
 from ._api import lib
 from ._arguments import Doubles, copied, text, threads_of
 from ._calls import Handle, Messages, call, exception
-from ._columns import cells_of
+from ._columns import cells_of, is_table
+from ._row import Row, row_of
 from .data import Data, as_data
 
 CLASSIFICATION = 1
 ROWS_BETWEEN_SIGNALS = 8192
+SCALARS = frozenset({float, int, str, bool, type(None)})
 NUMBERS = frozenset(map(np.dtype, ("float32", "float64", "int32", "int64", "uint8")))
 
 
@@ -28,6 +30,24 @@ class Column(NamedTuple):
 
     name: str
     labels: tuple[str, ...] | None
+
+
+class Curves(NamedTuple):
+    """One label against the rest. The first three go by falling threshold, and make the ROC and
+    precision-recall curves. The others are the calibration curve: for each tenth of the probability
+    that has rows, its mean, the label's share of those rows, and their weight."""
+
+    false_positive_rate: Doubles
+    recall: Doubles
+    precision: Doubles
+    predicted: Doubles
+    observed: Doubles
+    weight: Doubles
+
+
+def _table(points: Any, count: int) -> Doubles:
+    """The columns of an array of structs of three doubles."""
+    return copied(ctypes.cast(points, POINTER(ctypes.c_double)), count, 3).T
 
 
 def columns_of(function: Any, model: Handle) -> list[Column]:
@@ -111,19 +131,28 @@ class Predictor:
                 lib.plx_predictor_create, model, byref(options)
             )
         width = len(self.meaning.inputs)
-        has_text = any(column.labels is not None for column in self.meaning.inputs)
-        self.row_shapes = {} if has_text else {(width,): width > 1, (1, width): False}
-        self.row, self.answers = np.empty(width), np.empty(self.n_columns)
+        texts = {
+            place: column.labels is None
+            for place, column in enumerate(self.meaning.inputs)
+            if column.labels is not None or lib.plx_model_input(model, place).contents.is_date
+        }
+        has_labels = not all(texts.values())
+        self.row_shapes = {} if has_labels else {(width,): width > 1, (1, width): False}
+        self.named = Row([column.name for column in self.meaning.inputs], texts)
+        self.row, self.answers = self.named.numbers, np.empty(self.n_columns)
         self.error = c.Error()
         # Without argtypes and with its arguments ready, the call costs half as much.
-        self.run_row = functools.partial(
-            lib["plx_predictor_run"],
-            self.handle.pointer,
-            byref(ctypes.c_double.from_buffer(self.row.data)),
-            None,
-            ctypes.c_size_t(1),
-            byref(ctypes.c_double.from_buffer(self.answers.data)),
-            byref(self.error),
+        self.run_row, self.run_named = (
+            functools.partial(
+                lib["plx_predictor_run"],
+                self.handle.pointer,
+                byref(ctypes.c_double.from_buffer(self.row.data)),
+                words,
+                ctypes.c_size_t(1),
+                byref(ctypes.c_double.from_buffer(self.answers.data)),
+                byref(self.error),
+            )
+            for words in (None, self.named.texts)
         )
 
     def predict(self, x: Any) -> Any:
@@ -159,14 +188,22 @@ class Predictor:
                 return self.answers if is_flat else self.answers[None].copy()
         if isinstance(x, Data | str | os.PathLike):
             return self.run_table(as_data(x, model=self.model))
+        if self.handle.pointer and (row := row_of(x)) and self.named.fill(*row):
+            if self.run_named():
+                raise exception(self.error)
+            self.messages.deliver()
+            if not isinstance(x, Mapping):
+                return self.answers[None].copy()
+            if all(np.ndim(cell) == 0 for cell in x.values() if type(cell) not in SCALARS):
+                return self.answers
         if isinstance(x, Mapping):
             is_row = all(np.ndim(cell) == 0 for cell in x.values())
-        elif hasattr(x, "columns"):
+        elif is_table(x):
             is_row = False
         else:
             is_row = len(self.row) > 1 and np.ndim(x) == 1 and not np.asarray(x).dtype.names
         cells = cells_of("the data", x, flat_is_row=is_row)
-        if not len(cells.values):
+        if cells.shape[0] == 0:
             return np.empty((0, self.n_columns))
         answers = self.run_table(Data(cells))
         return answers[0] if is_row else answers
@@ -180,11 +217,28 @@ class Predictor:
                 call(lib.plx_predictor_run_bound, self.handle, first, len(part), part.ctypes.data)
         return answers
 
-    def evaluate(self, data: Data) -> dict[str, Any]:
+    def _scores(self, data: Data) -> Any:
         found = POINTER(c.Scores)()
         with self.messages:
             call(lib.plx_predictor_evaluate, self.handle, data._handle, byref(found))
-        scores = found.contents
+        return found.contents
+
+    def curves(self, data: Data) -> dict[Any, Curves]:
+        scores = self._scores(data)
+        if not scores.curves:
+            raise ValueError("curves need a model that gives probabilities, of 100 labels at most")
+        subjects = self.meaning.labels or [
+            t.name for t in columns_of(lib.plx_model_target, self.model)
+        ]
+        return {
+            subject: Curves(
+                *_table(one.points, one.n_points), *_table(one.calibration, one.n_calibration)
+            )
+            for subject, one in zip(subjects, scores.curves[: len(subjects)], strict=True)
+        }
+
+    def evaluate(self, data: Data) -> dict[str, Any]:
+        scores = self._scores(data)
         result: dict[str, Any] = {"rows": scores.n_rows}
         for metric in scores.metrics[: scores.n_metrics]:
             place = result

@@ -14,6 +14,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from . import _structs as c
 from ._api import lib
+from ._wording import for_python
 from .errors import DeviceError, DivergedError, PlexaWarning, UnsupportedError
 
 _log = logging.getLogger("plexa")
@@ -21,7 +22,7 @@ _EXCEPTIONS = {2: MemoryError, 3: OSError, 8: UnsupportedError, 9: DivergedError
 
 
 def exception(error: Any) -> Exception:
-    message = error.message.decode(errors="replace")
+    message = for_python(error.message.decode(errors="replace"))
     kind = _EXCEPTIONS.get(error.status, ValueError)
     if kind is OSError and os.strerror(errno.ENOENT) in message:
         return FileNotFoundError(message)
@@ -95,10 +96,10 @@ class Messages:
         )
         self._inbox.used = 0
         for line in text.decode(errors="replace").split("\0")[:-1]:
-            if line[0] == "0" or not warn:
-                _log.info("%s", line[1:])
-            else:
-                warn_user(line[1:])
+            if line[0] != "0" and warn:
+                warn_user(for_python(line[1:]))
+            elif _log.isEnabledFor(logging.INFO):
+                _log.info("%s", for_python(line[1:]))
 
 
 def warn_user(message: str) -> None:

@@ -1,5 +1,6 @@
 """What a model says about itself."""
 
+from collections.abc import Sequence
 from ctypes import POINTER, c_float, cast
 from typing import Any, NamedTuple
 
@@ -12,7 +13,10 @@ from ._api import lib
 from ._arguments import copied
 from ._calls import Guard, Handle
 from ._catalog import parameters_of, trainer_parameters, unpack
+from ._display import Summary
 from .progress import Progress, progress_of
+
+MAX_SHOWN_COLUMNS, MAX_SHOWN_LABELS, MAX_SHOWN_TRIALS = 20, 8, 5
 
 
 class HeldOut(NamedTuple):
@@ -23,11 +27,26 @@ class HeldOut(NamedTuple):
     constant: float
 
 
+class Trial(NamedTuple):
+    """One way to train, by its swept `values`, and its score over the folds. Rank 1 is the best."""
+
+    rank: int
+    metric: str
+    mean: float
+    deviation: float
+    values: dict[str, Any]
+
+
+def _listed(words: Sequence[str], most: int) -> str:
+    return ", ".join(words[:most]) + f" and {len(words) - most} more" * (len(words) > most)
+
+
 class Described:
     """The part of `Model` that only reads."""
 
     _handle: Handle
     _guard: Guard
+    _trials: Sequence[Trial] = ()
 
     def copy(self) -> Any:
         raise NotImplementedError
@@ -104,6 +123,49 @@ class Described:
             info = self._info()
             points = cast(info.curve, POINTER(c_float))
             return copied(points, info.progress.contents.epoch, 2).astype(np.float32)
+
+    @property
+    def trials(self) -> list[Trial]:
+        """The ranking, if `train` was given `folds` or `sweep`. A file does not keep it."""
+        return list(self._trials)
+
+    def summary(self) -> str:
+        """What `plexa info` tells, to be read. A notebook shows it for the model itself."""
+        end, score = self.progress, self.held_out
+        rows = [("model", f"{self.kind}, for {self.task or 'its net'}")]
+        if score:
+            found = f"{score.metric} {score.score:.4g}, where a constant has {score.constant:.4g}"
+            rows.append(("held-out score", found))
+        training = f"{end.epoch} epochs, {end.outcome}" if end.epoch else "none"
+        if not score and end.epoch and not np.isnan(end.loss):
+            training += f", with a loss of {end.loss:.4g}"
+        rows.append(("training", training))
+        for trial in self._trials[:MAX_SHOWN_TRIALS]:
+            values = "".join(f", {name}={value}" for name, value in trial.values.items())
+            found = f"{trial.metric} {trial.mean:.4g} ± {trial.deviation:.2g}{values}"
+            rows.append((f"trial {trial.rank}", found))
+        rows += self._column_rows("targets", lib.plx_model_target)
+        rows += self._column_rows("inputs", lib.plx_model_input)
+        settings = [
+            f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
+            for name, value in self.settings.items()
+            if value is not None
+        ]
+        return Summary.of(rows + [("settings", ", ".join(settings))] * bool(settings))
+
+    def _column_rows(self, title: str, find: Any) -> list[tuple[str, str]]:
+        with self._guard.lock:
+            columns = columns_of(find, self._handle)
+            rows = [(title, str(len(columns)))]
+            for place, (name, labels) in enumerate(columns[:MAX_SHOWN_COLUMNS]):
+                kind = "date" if find(self._handle, place).contents.is_date else "number"
+                rows.append((f"  {name}", _listed(labels, MAX_SHOWN_LABELS) if labels else kind))
+        return rows + [("  ...", "")] * (len(columns) > MAX_SHOWN_COLUMNS)
+
+    def _repr_html_(self) -> str:
+        summary = self.summary()
+        assert isinstance(summary, Summary)
+        return summary._repr_html_()
 
     def __repr__(self) -> str:
         counts = f"{len(self.inputs)} inputs, {self.progress.epoch} epochs"

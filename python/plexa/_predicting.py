@@ -1,22 +1,30 @@
 """Asking a model about rows."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
-from ._answers import Predictor
+from ._answers import Curves, Predictor
 from ._arguments import Doubles, real
 from ._calls import BUSY
+from ._copying import with_copies
 from ._description import Described
-from .data import Data, as_data
+from .data import Columns, Data, as_data
+from .plots import Picture, draw
 
 
 class Predicting(Described):
     """The part of `Model` that predicts and scores."""
 
-    def predict(self, x: Any, *, device: str = "auto", threads: int | None = 1) -> Any:
+    def predict(
+        self, x: Any, *, copy: Columns = None, device: str = "auto", threads: int | None = 1
+    ) -> Any:
         """A label, or the targets' values, for each row. One flat row gets one prediction.
 
         Without a target it is a map's unit, ART's category, an rbm's features or a recalled row.
+        With `copy`, it is the table that `plexa predict` writes, with those columns of `x` added.
         """
+        if copy is not None:
+            return with_copies(self, x, copy, device, threads)
         return self._ask(Predictor.predict, x, device, threads)
 
     def predict_proba(self, x: Any, *, device: str = "auto", threads: int | None = 1) -> Doubles:
@@ -60,6 +68,44 @@ class Predicting(Described):
             return chosen.evaluate(data)
 
         return self._ask(score, as_data(x, y, model=self._handle), device, threads)
+
+    def curves(
+        self, x: Any, y: Any = None, *, device: str = "auto", threads: int | None = None
+    ) -> dict[Any, Curves]:
+        """The ROC, precision-recall and calibration curves of each label."""
+        return self._ask(Predictor.curves, as_data(x, y, model=self._handle), device, threads)
+
+    def explain(
+        self,
+        x: Any,
+        y: Any = None,
+        *,
+        contributions: bool = False,
+        gradients: bool = False,
+        **options: Any,
+    ) -> Any:
+        """As `plexa explain`: each column's importance, the greatest first, or else an
+        `Explanation` of each row. The options are those of `Explainer`."""
+        from .explain import Explainer
+
+        if contributions and gradients:
+            raise ValueError("give contributions or gradients, but not both")
+        explainer = Explainer(self.copy(), x, y, **options)
+        if contributions or gradients:
+            return explainer.contributions() if contributions else explainer.gradients()
+        return explainer.importances()
+
+    def plot(
+        self,
+        x: Any = None,
+        y: Any = None,
+        *,
+        show: str | Sequence[str] | None = None,
+        axes: str | Sequence[str] | None = None,
+        format: Literal["png", "svg"] = "png",
+    ) -> Picture:
+        """As `plexa plot`: draws what suits the model, and with `x` how it does on those rows."""
+        return draw(self, x, y, show, axes, format)
 
     def _ask(self, question: Any, x: Any, device: str, threads: int | None) -> Any:
         """As `exclusive`, but spelled out for speed. A fit's callback asks a copy."""

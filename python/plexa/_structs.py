@@ -11,6 +11,45 @@ class Sized(t.Structure):
         super().__init__(struct_size=t.sizeof(self), **fields)
 
 
+class ArrowArray(t.Structure):
+    _fields_ = [
+        ("length", t.c_int64),
+        ("null_count", t.c_int64),
+        ("offset", t.c_int64),
+        ("n_buffers", t.c_int64),
+        ("n_children", t.c_int64),
+        ("buffers", t.POINTER(t.c_void_p)),
+        ("children", t.POINTER(t.c_void_p)),
+        ("dictionary", t.c_void_p),
+        ("release", t.c_void_p),
+        ("private_data", t.c_void_p),
+    ]
+
+
+class ArrowArrayStream(t.Structure):
+    _fields_ = [
+        ("get_schema", t.c_void_p),
+        ("get_next", t.c_void_p),
+        ("get_last_error", t.c_void_p),
+        ("release", t.c_void_p),
+        ("private_data", t.c_void_p),
+    ]
+
+
+class ArrowSchema(t.Structure):
+    _fields_ = [
+        ("format", t.c_char_p),
+        ("name", t.c_char_p),
+        ("metadata", t.c_char_p),
+        ("flags", t.c_int64),
+        ("n_children", t.c_int64),
+        ("children", t.POINTER(t.c_void_p)),
+        ("dictionary", t.c_void_p),
+        ("release", t.c_void_p),
+        ("private_data", t.c_void_p),
+    ]
+
+
 class AnnealOptions(Sized):
     _fields_ = [
         ("struct_size", t.c_size_t),
@@ -34,22 +73,6 @@ class AnnealResult(Sized):
         ("hot", t.c_double),
         ("cold", t.c_double),
         ("device", t.c_char_p),
-    ]
-
-
-class ArraySpec(Sized):
-    _fields_ = [
-        ("struct_size", t.c_size_t),
-        ("n_rows", t.c_size_t),
-        ("n_columns", t.c_size_t),
-        ("cells", t.c_void_p),
-        ("type", t.c_int),
-        ("names", t.POINTER(t.c_char_p)),
-        ("words", t.POINTER(t.POINTER(t.c_char_p))),
-        ("categorical", t.c_char_p),
-        ("date_order", t.c_int),
-        ("missing", t.c_char_p),
-        ("decimal", t.c_char),
     ]
 
 
@@ -668,6 +691,15 @@ class UnitSpec(Sized):
     ]
 
 
+class ArrowSource(t.Structure):
+    _fields_ = [
+        ("stream", t.POINTER(ArrowArrayStream)),
+        ("schema", t.POINTER(ArrowSchema)),
+        ("array", t.POINTER(ArrowArray)),
+        ("is_plain", t.c_bool),
+    ]
+
+
 class Curves(t.Structure):
     _fields_ = [
         ("points", t.POINTER(ThresholdPoint)),
@@ -932,6 +964,24 @@ class Wiring(Sized):
         ("stride", t.c_size_t),
         ("self_links", t.c_bool),
         ("seed", t.c_uint64),
+    ]
+
+
+class ArraySpec(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("n_rows", t.c_size_t),
+        ("n_columns", t.c_size_t),
+        ("cells", t.c_void_p),
+        ("type", t.c_int),
+        ("names", t.POINTER(t.c_char_p)),
+        ("words", t.POINTER(t.POINTER(t.c_char_p))),
+        ("categorical", t.c_char_p),
+        ("date_order", t.c_int),
+        ("missing", t.c_char_p),
+        ("decimal", t.c_char),
+        ("arrow", t.POINTER(ArrowSource)),
+        ("n_arrow", t.c_size_t),
     ]
 
 

@@ -1,6 +1,7 @@
 """Tables, from files or from memory."""
 
 import dataclasses
+import importlib
 import os
 from collections.abc import Iterable, Sequence
 from ctypes import POINTER, byref, c_char_p
@@ -9,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from . import _structs as c
 from ._api import lib
 from ._arguments import Path, choice, floats, maybe_text, path_of, text, texts, whole
-from ._calls import Guard, Handle, Messages
-from ._columns import BORROWED, Cells, cells_of
+from ._calls import Guard, Handle, Messages, call
+from ._columns import BORROWED, Cells, Frame, cells_of
 
 if TYPE_CHECKING:
     from .model import Model
@@ -48,42 +49,58 @@ def _notation(missing: Marks, decimal: str | None, date_order: DateOrder) -> dic
     }
 
 
-def _spec(cells: Cells, notation: dict[str, Any], categorical: Columns = None) -> Any:
-    n_rows, n_columns = cells.values.shape
-    spec = c.ArraySpec(
-        n_rows=n_rows, n_columns=n_columns, cells=cells.values.ctypes.data, **notation
-    )
-    spec.type = BORROWED.index(cells.values.dtype)
+def _spec(cells: Cells | Frame, notation: dict[str, Any], categorical: Columns = None) -> Any:
+    spec = c.ArraySpec(n_rows=cells.shape[0] or 0, n_columns=cells.shape[1], **notation)
+    spec.categorical = list_columns("categorical", categorical, cells.names or ())
     if cells.names:
         spec.names = texts("a column's name", cells.names)
-    if cells.words:
-        spec.words = (POINTER(c_char_p) * n_columns)(
-            *(
-                texts("a cell", cells.words[i]) if i in cells.words else None
-                for i in range(n_columns)
-            )
-        )
-    lists = (
-        list_columns("categorical", one, cells.names or ())
-        for one in (cells.categorical, categorical)
-    )
-    spec.categorical = b",".join(filter(None, lists))
+    if isinstance(cells, Frame):
+        spec.arrow = (c.ArrowSource * len(cells.sources))(*cells.sources)
+        spec.n_arrow = len(cells.sources)
+        return spec
+    spec.cells, spec.type = cells.values.ctypes.data, BORROWED.index(cells.values.dtype)
+    if cells.classes:
+        spec.words, spec.categorical = (POINTER(c_char_p) * 1)(texts("y", cells.classes)), b"01"
     return spec
 
 
-def _targets(y: Any, sample_weight: Any, n_rows: int) -> Cells | None:
+def _targets(y: Any, sample_weight: Any, n_rows: int | None) -> Cells | Frame | None:
     targets = None if y is None else cells_of("y", y)
-    if targets and targets.names == [str(c) for c in range(targets.values.shape[1])]:
+    if targets and targets.names == [str(c) for c in range(targets.shape[1])]:
         targets = dataclasses.replace(targets, names=None)  # what pandas calls nameless columns
-    if targets and len(targets.values) != n_rows:
-        raise ValueError(f"y has {len(targets.values)} rows, but the data has {n_rows}")
+    if targets and len({targets.shape[0], n_rows} - {None}) > 1:
+        raise ValueError(f"y has {targets.shape[0]} rows, but the data has {n_rows}")
     if sample_weight is None:
         return targets
     weights = Cells(floats("sample_weight", sample_weight, n_rows)[:, None], [WEIGHT_COLUMN])
     if not targets:
         return weights
-    names = targets.names or [""] * targets.values.shape[1]
-    return targets.beside(weights, [*names, WEIGHT_COLUMN])
+    names = [*(targets.names or [""] * targets.shape[1]), WEIGHT_COLUMN]
+    return Frame(targets.sources + weights.sources, names, (n_rows, len(names)))
+
+
+def _magic(path: Any) -> bytes:
+    if not isinstance(path, str | os.PathLike) or not os.path.isfile(path):
+        return b""
+    with open(path, "rb") as file:
+        return file.read(8)
+
+
+def is_arrow_file(path: Any) -> bool:
+    """Parquet or Feather."""
+    return _magic(path).startswith((b"PAR1\x15", b"ARROW1\0"))
+
+
+def read_arrow_file(path: Path) -> Any:
+    module = "parquet" if _magic(path).startswith(b"PAR1") else "feather"
+    try:
+        reader = importlib.import_module(f"pyarrow.{module}")
+    except ImportError as error:
+        raise ImportError(
+            f"reading {os.fspath(path)} needs PyArrow: pip install pyarrow"
+        ) from error
+    table = reader.read_table(os.fspath(path))
+    return table.select([n for n in table.column_names if not n.startswith("__index_level_")])
 
 
 class Data:
@@ -109,9 +126,11 @@ class Data:
     ) -> None:
         notation = _notation(missing, decimal, date_order)
         columns = cells_of("the data", x)
-        targets = _targets(y, sample_weight, len(columns.values))
+        targets = _targets(y, sample_weight, columns.shape[0])
         self._has_weights = sample_weight is not None
-        self._handle = Handle("data", columns.values, targets).create(
+        self._handle = Handle(
+            "data", *(one for one in (columns, targets) if isinstance(one, Cells))
+        ).create(
             lib.plx_data_borrow,
             byref(_spec(columns, notation, categorical)),
             targets and byref(_spec(targets, notation)),
@@ -133,8 +152,16 @@ class Data:
         date_order: DateOrder = None,
         model: "Model | None" = None,
     ) -> "Data":
-        """Opens any file that the command reads. The options settle what is ambiguous, and so
-        does the `model` that the rows are for."""
+        """Opens any file that the command reads, and with PyArrow also Parquet and Feather. The
+        options settle what is ambiguous, and so does the `model` that the rows are for."""
+        if is_arrow_file(path):
+            targets = None if labels is None else read_arrow_file(labels)
+            typing: dict[str, Any] = {
+                "missing": missing,
+                "decimal": decimal,
+                "date_order": date_order,
+            }
+            return cls(read_arrow_file(path), targets, categorical=categorical, **typing)
         options = c.DataOptions(
             categorical=list_columns("categorical", categorical),
             header=0 if header is None else 1 if header else 2,
@@ -155,6 +182,14 @@ class Data:
         data = cls.__new__(cls)
         data._handle, data._has_weights = handle, False
         return data
+
+    def save(self, path: Path, format: str | None = None, *, target: Columns = None) -> None:
+        """Writes CSV, or the patterns of SNNS (.pat) or FANN (.data), as `plexa convert` does."""
+        with Messages() as listener:
+            columns = list_columns("target", target, self.names)
+            options = c.ExportOptions(target=columns, listener=listener)
+            arguments = path_of(path), maybe_text("format", format), byref(options)
+            call(lib.plx_data_export, self._handle, *arguments)
 
     def __len__(self) -> int:
         return lib.plx_data_row_count(self._handle)
@@ -182,16 +217,26 @@ def _open(path: Path, labels: Path | None, options: Any, model: Handle | None) -
         return Data._of(Handle("data").create(lib.plx_data_open, path_of(path), byref(options)))
 
 
-def as_data(x: Any, y: Any = None, sample_weight: Any = None, model: Handle | None = None) -> Data:
+def as_data(
+    x: Any, y: Any = None, sample_weight: Any = None, model: Handle | None = None, **reading: Any
+) -> Data:
     """Whatever the user gives for a table: also a Data, or a file's path, read for the model."""
+    if is_arrow_file(x) and not isinstance(y, str | os.PathLike):
+        x = read_arrow_file(x)
     if not isinstance(x, Data | str | os.PathLike):
-        return Data(x, y, sample_weight=sample_weight)
+        if for_files := reading.keys() & {"header", "separator", "encoding", "subpattern"}:
+            raise ValueError(f"{min(for_files)} is only for a text file")
+        return Data(x, y, sample_weight=sample_weight, **reading)
+    if isinstance(x, Data) and reading:
+        raise ValueError(f"the Data has been read already, so it is too late for {min(reading)}")
     if sample_weight is None and isinstance(x, Data) and y is None:
         return x
     if (
-        sample_weight is None
-        and not isinstance(x, Data)
-        and isinstance(y, str | os.PathLike | None)
+        isinstance(x, Data)
+        or sample_weight is not None
+        or not isinstance(y, str | os.PathLike | None)
     ):
-        return _open(x, y, c.DataOptions(), model)
-    raise ValueError("a file or a Data has its own columns; name them with target= and weight=")
+        raise ValueError("a file or a Data has its own columns; name them with target= and weight=")
+    if reading or is_arrow_file(x):
+        return Data.open(x, y, **reading)
+    return _open(x, y, c.DataOptions(), model)

@@ -26,6 +26,7 @@ from ._arguments import (
 )
 from ._calls import Guard, Handle, Messages, call, exclusive
 from ._catalog import Settings, pack, parameters_of
+from ._display import ProgressBar
 from ._predicting import Predicting
 from ._recipes import Batch, Projection
 from ._stored import Stored
@@ -106,20 +107,24 @@ class Model(Predicting):
         device: str = "auto",
         threads: int | None = None,
         callback: Callback | None = None,
+        progress_bar: bool | None = None,
     ) -> "Model":
         """Trains, from wherever the last fit stopped. Ctrl-C leaves a model that can resume.
 
         `settings` has any parameters of the optimizer; `learning_rate` to `clip` are short for the
         common ones. `rule` is the same as `optimizer`, and `batch` as `batch_size`. `validation`
         is a share of the rows, 0 for none, a table, or a pair (x, y). With `time`, a tabular model
-        is the best that so many seconds allow.
+        is the best that so many seconds allow. By default only a notebook gets a `progress_bar`.
         """
         data, messages = self._training_data(x, y, sample_weight), Messages()
         with messages as listener:
             options = recipes.fit_options(locals(), self.kind, listener, self._handle, self.rule)
             arguments = self._handle, data._handle, byref(options)
             self._forget()
-            run_watched(self._guard, messages, callback, options, lib.plx_model_fit, *arguments)
+            bar = ProgressBar.create(progress_bar, seconds=options.seconds)
+            run_watched(
+                self._guard, messages, callback, options, lib.plx_model_fit, *arguments, bar=bar
+            )
         return self
 
     @exclusive

@@ -26,7 +26,7 @@ from ._arguments import (
 )
 from ._calls import Guard, Handle, Messages, call, exclusive
 from ._catalog import Settings, pack, trainer_parameters
-from ._sparse import sparse_rows
+from ._patterns import patterns_of, sparse_rows
 from .progress import Callback, Progress, progress_of, run_watched
 
 Role = Literal["hidden", "input", "output", "dual", "constant"]
@@ -311,6 +311,7 @@ class Network:
         clip: float | None = None,
         shuffle: bool = True,
         starts: Any = None,
+        sample_weight: Any = None,
         seed: int = 0,
         device: str = "auto",
         threads: int | None = None,
@@ -322,26 +323,8 @@ class Network:
         """
         given = locals() | {"rule": None if optimizer and rule == "adam" else rule}
         rule, batch, settings = recipes.learning(given)
-        sparse = sparse_rows(inputs, self.n_inputs)
-        rows = (
-            np.empty((sparse.count, 0), np.float32)
-            if sparse
-            else floats("inputs", inputs, None, self.n_inputs)
-        )
-        targets = np.reshape(targets, (-1, 1)) if np.ndim(targets) == 1 else targets
-        wanted = floats("targets", targets, len(rows), self.n_outputs)
-        marks = None if starts is None else floats("starts", starts, len(rows)) != 0
-        spec = c.PatternsSpec(
-            count=len(rows),
-            n_inputs=self.n_inputs,
-            n_outputs=wanted.shape[1],
-            inputs=None if sparse else at(rows),
-            sparse=ctypes.pointer(sparse) if sparse else None,
-            targets=at(wanted),
-            starts=at(marks),
-        )
-        patterns = Handle("patterns", rows, sparse, wanted, marks).create(
-            lib.plx_patterns_create, byref(spec)
+        patterns = patterns_of(
+            inputs, targets, self.n_inputs, self.n_outputs, starts, sample_weight
         )
         options = c.TrainerOptions(
             rule=text("rule", rule),

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from . import _structs as c
 from ._api import lib
 from ._calls import Guard, Messages, address, call
+from ._display import ProgressBar
 
 _OUTCOMES = ("running", "finished", "stopped-early", "interrupted", "diverged")
 
@@ -32,7 +33,12 @@ def progress_of(found: Any) -> Progress:
 
 
 def _steps(
-    watch: Any, guard: Guard, messages: Messages, callback: Callback | None, raised: list[Any]
+    watch: Any,
+    guard: Guard,
+    messages: Messages,
+    callback: Callback | None,
+    bar: ProgressBar | None,
+    raised: list[Any],
 ) -> Generator[None, None, None]:
     """A generator resumes inside its `try`, so it also catches a signal that was pending. A
     function would raise that on entry, and ctypes would drop it."""
@@ -41,6 +47,8 @@ def _steps(
             yield
             guard.paused = True
             messages.deliver()
+            if bar:
+                bar.show(watch.progress)
             verdict = None
             if callback and not watch.progress.position:
                 verdict = callback(progress_of(watch.progress))
@@ -62,12 +70,13 @@ def run_watched(
     options: Any,
     function: Any,
     *arguments: Any,
+    bar: ProgressBar | None = None,
 ) -> None:
     """Calls a function that trains under `options`, and then raises whatever stopped it."""
     if callback is not None and not callable(callback):
         raise ValueError(f"callback is {callback!r}, but must be a function")
     watch, raised = c.PythonWatch(every_epoch=callback is not None), list[BaseException]()
-    steps = _steps(watch, guard, messages, callback, raised)
+    steps = _steps(watch, guard, messages, callback, bar, raised)
     next(steps)
     wake = ctypes.CFUNCTYPE(None)(steps.__next__)
     watch.wake = address(wake)
@@ -77,5 +86,7 @@ def run_watched(
     finally:
         guard.paused = False
         steps.close()
+        if bar:
+            bar.close()
     if raised:
         raise raised.pop()

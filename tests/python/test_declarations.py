@@ -4,17 +4,27 @@ import ctypes
 import os
 import re
 import subprocess
+import weakref
 from pathlib import Path
 
-from plexa import _structs
+import numpy as np
+import pytest
+
+from plexa import _arguments, _structs
 
 ROOT = Path(__file__).parents[2]
 COMPILER = [os.environ.get("CC", "cc"), f"-I{ROOT}/include", f"-I{ROOT}/python", "-x", "c"]
 HEAD = '#include <plexa/plexa.h>\n#include "glue.h"\n'
+
+
+def c_name(name):
+    if name in ("ArrowSchema", "ArrowArray", "ArrowArrayStream"):
+        return f"struct {name}"
+    return "plx" + re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", name)
+
+
 STRUCTS = {
-    "plx" + re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", name): struct
-    for name, struct in vars(_structs).items()
-    if hasattr(struct, "_fields_")
+    c_name(name): struct for name, struct in vars(_structs).items() if hasattr(struct, "_fields_")
 }
 
 
@@ -31,3 +41,12 @@ def test_every_field_has_its_place_size_and_kind():
         lines.append(f'_Static_assert(sizeof({name}) == {ctypes.sizeof(struct)}, "{name}");')
     assert len(lines) > 200
     subprocess.run([*COMPILER, "-fsyntax-only", "-"], input="\n".join(lines), text=True, check=True)
+
+
+def test_a_field_keeps_its_array_and_checks_its_type():
+    array = np.arange(3, dtype=np.float32)
+    alive, spec = weakref.ref(array), _structs.PatternsSpec(inputs=_arguments.at(array))
+    del array
+    assert alive() is not None and spec.inputs[:3] == [0, 1, 2]
+    with pytest.raises(TypeError):
+        spec.targets = _arguments.at(np.zeros(3))

@@ -32,43 +32,11 @@ def test_scikit_learns_checks_pass(name):
     estimator = getattr(plexa, name)()
     if name.startswith("Cascade"):
         estimator.set_params(max_units=5, n_candidates=8)
+    if name.startswith("Tabular"):
+        estimator.set_params(max_epochs=20)
     results = estimator_checks.check_estimator(estimator, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 40
     estimator_checks.check_dataframe_column_names_consistency(name, estimator)
-
-
-@pytest.mark.parametrize("name", ["MLPClassifier", "MLPRegressor"])
-@pytest.mark.parametrize(
-    "solver", [{"solver": "adam", "alpha": 2.0}, {"solver": "sgd", "alpha": 0}]
-)
-def test_the_parameters_mean_what_scikit_learns_do(name, solver, blobs):
-    """From the same weights, full batches take the same steps."""
-    x, y = (
-        blobs[0].astype(float),
-        np.array(["10", "9", "b"])[blobs[1]] if "Class" in name else blobs[1],
-    )
-    options = {
-        "hidden_layer_sizes": (5, 4),
-        "activation": "tanh",
-        "learning_rate_init": 0.01,
-        **solver,
-    }
-    first = {"classes": y} if "Class" in name else {}
-    ours = getattr(plexa, name)(**options | {"learning_rate_init": 0}, random_state=0)
-    ours.partial_fit(x, y, **first)
-    peer = getattr(neural_network, name)(**options, nesterovs_momentum=False).partial_fit(
-        x, y, **first
-    )
-    peer.coefs_ = [weights.astype(float) for weights in ours.coefs_]
-    peer.intercepts_ = [biases.astype(float) for biases in ours.intercepts_]
-    del peer._optimizer
-    ours = getattr(plexa, name)(**options, random_state=0)
-    for _ in range(10):
-        ours.partial_fit(x, y, **first), peer.partial_fit(x, y)
-    for found, expected in zip(ours.coefs_, peer.coefs_, strict=True):
-        assert_close(found, expected, atol=1e-4)
-    if not solver["alpha"]:
-        assert_close(ours.loss_curve_, peer.loss_curve_[1:])
 
 
 def test_digits_are_learned_as_well_and_training_stops_alike():

@@ -186,6 +186,7 @@ def test_any_method_survives_any_arguments(blobs, tmp_path, monkeypatch):
                     p.name: dice.choice(values) for p in names[count:] if dice.random() < 0.1
                 }
                 options |= {"epochs": 1} if method.__name__ in ("fit", "prune") else {}
+                options |= {"show": dice.choice(values)} if method.__name__ == "plot" else {}
                 try:
                     method(*dice.choices(values, k=count), **options)
                     n_answered += 1

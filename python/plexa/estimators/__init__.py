@@ -9,6 +9,7 @@ from ._cascade import CascadeClassifier, CascadeRegressor
 from ._mlp import MLPClassifier, MLPRegressor
 from ._prototypes import ART, SOM, ARTMAPClassifier, RBFClassifier, RBFRegressor
 from ._rbm import BernoulliRBM
+from ._tabular import TabularClassifier, TabularRegressor
 
 __all__ = [
     "ART",
@@ -21,4 +22,6 @@ __all__ = [
     "MLPRegressor",
     "RBFClassifier",
     "RBFRegressor",
+    "TabularClassifier",
+    "TabularRegressor",
 ]

@@ -16,12 +16,30 @@ from ..data import Data
 from ..model import Model
 from ..training import train
 
+FEW_ROWS = 100  # below it, a fit does not depend on the order of the rows
 _CHECKS = {"dtype": [np.float64, np.float32], "order": "C"}
 
 
 def given(**settings: Any) -> dict[str, Any]:
     """Those that are None are left to the library."""
     return {name: value for name, value in settings.items() if value is not None}
+
+
+def seed_of(random_state: Any) -> Any:
+    is_seed = isinstance(random_state, Integral)
+    return random_state if is_seed else check_random_state(random_state).randint(2**31)
+
+
+def weights_of(sample_weight: Any, n_rows: int) -> Doubles | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, np.float64)
+    weights = weights if weights.ndim else np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has the shape {weights.shape}, expected ({n_rows},)")
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.max() > 0):
+        raise ValueError("sample_weight must be finite and not negative, and not all zero")
+    return weights
 
 
 class Estimator(BaseEstimator):
@@ -45,22 +63,13 @@ class Estimator(BaseEstimator):
 
     def _identity(self) -> dict[str, Any]:
         """The options of `Model` that every estimator gives."""
-        seed = getattr(self, "random_state", 0)
-        if not isinstance(seed, Integral):
-            seed = check_random_state(seed).randint(2**31)
         # Only a column with a name can look like an id, which the library would leave out.
         keep = range(self.n_features_in_) if hasattr(self, "feature_names_in_") else None
-        return {"task": self._task, "seed": seed, "keep": keep}
+        return {"task": self._task, "seed": seed_of(getattr(self, "random_state", 0)), "keep": keep}
 
     def _train(self, data: Data, **overrides: Any) -> None:
         self.model_ = train(data, **self._identity(), **self._options(len(data)) | overrides)
         self.n_iter_ = self.model_.progress.epoch
-
-    def _learn(self, data: Data) -> None:
-        self._train(data)
-
-    def _resumes(self) -> bool:
-        return getattr(self, "warm_start", False) and hasattr(self, "model_")
 
     def _answers(self, X: Any) -> Doubles:
         rows = self._rows(X)
@@ -71,7 +80,7 @@ class Classifier(ClassifierMixin, Estimator):
     _task = "classification"
 
     def fit(self, X: Any, y: Any) -> "Classifier":
-        self._learn(self._labelled(X, y, reset=not self._resumes()))
+        self._train(self._labelled(X, y))
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -86,14 +95,12 @@ class Classifier(ClassifierMixin, Estimator):
         places = {word: i for i, word in enumerate(self.model_.targets[0].labels or ())}
         return np.array([places[str(label)] for label in self.classes_])
 
-    def _labelled(self, X: Any, y: Any, reset: bool, classes: Any = None) -> Data:
-        rows, y = validate_data(self, X, y, reset=reset, **_CHECKS)
+    def _labelled(self, X: Any, y: Any) -> Data:
+        rows, y = validate_data(self, X, y, **_CHECKS)
         check_classification_targets(y)
-        known = np.unique(y if classes is None else classes) if reset else self.classes_
+        known = np.unique(y)
         if len(known) < 2:
             raise ValueError("y has only one class, so there is nothing to learn")
-        if len(strays := np.setdiff1d(y, known)):
-            raise ValueError(f"y has the classes {strays}, which are not among {known}")
         self.classes_: NDArray[Any] = known
         words = [str(label) for label in known]
         return self._table(rows, Cells.coded(np.searchsorted(known, y), words))
@@ -103,17 +110,15 @@ class Regressor(RegressorMixin, Estimator):
     _task = "regression"
 
     def fit(self, X: Any, y: Any) -> "Regressor":
-        self._learn(self._paired(X, y, reset=not self._resumes()))
+        self._train(self._paired(X, y))
         return self
 
     def predict(self, X: Any) -> Doubles:
         answers = self._answers(X)
         return answers[:, 0] if answers.shape[1] == 1 else answers
 
-    def _paired(self, X: Any, y: Any, reset: bool) -> Data:
-        rows, values = validate_data(
-            self, X, y, reset=reset, multi_output=True, y_numeric=True, **_CHECKS
-        )
+    def _paired(self, X: Any, y: Any) -> Data:
+        rows, values = validate_data(self, X, y, multi_output=True, y_numeric=True, **_CHECKS)
         return self._table(rows, np.asarray(values, np.float64))
 
     def __sklearn_tags__(self) -> Any:

@@ -1,0 +1,127 @@
+"""scikit-learn's lists of weights as a net of the library's, and a trainer for that net."""
+
+import ctypes
+from collections.abc import Callable, Sequence
+from ctypes import byref
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _recipes as recipes
+from .. import _structs as c
+from .._api import lib
+from .._arguments import Floats, at, text, threads_of
+from .._calls import Guard, Handle, Messages, call
+from .._catalog import pack, trainer_parameters
+from .._display import ProgressBar
+from ..net import Network, Role
+from ..progress import Progress, run_watched
+
+Arrays = Sequence[NDArray[Any]]
+
+
+class Perceptron:
+    """Layers of weights, each sources x targets, and of biases."""
+
+    def __init__(self, coefs: Arrays, intercepts: Arrays, hidden: str, output: str) -> None:
+        self.net = Network()
+        self._copies: list[tuple[Floats, Floats, Any]] = []
+        self.shapes = [np.shape(weights) for weights in coefs]
+        below = self.net.add_units(self.shapes[0][0], "input", "identity")
+        for depth, (weights, biases) in enumerate(zip(coefs, intercepts, strict=True), 1):
+            role: Role = "output" if depth == len(coefs) else "hidden"
+            activation = output if role == "output" else hidden
+            units = self.net.add_units(len(biases), role, activation, bias=biases)
+            self.net.connect(below, units, weights)
+            below = units
+
+    def read(self) -> tuple[list[Floats], list[Floats]]:
+        """The weights and the biases, in arrays that the next call overwrites."""
+        for shape in self.shapes[len(self._copies) :]:
+            weights, biases = np.empty(shape, np.float32), np.empty(shape[1], np.float32)
+            self._copies.append(
+                (weights, biases, (*shape, weights.ctypes.data, biases.ctypes.data))
+            )
+        for layer, (_, _, arguments) in enumerate(self._copies):
+            call(lib.plx_net_get_layer, self.net._handle, layer, *arguments)
+        return [copy[0] for copy in self._copies], [copy[1] for copy in self._copies]
+
+
+class Cache:
+    """What was made from some arrays, for as long as they keep their values. Pickling drops it."""
+
+    def __init__(self) -> None:
+        self._entry: tuple[object, Arrays, Any] | None = None
+
+    def get(self, key: object, arrays: Arrays, make: Callable[[], Any]) -> Any:
+        entry = self._entry
+        if not (
+            entry and entry[0] == (key, len(arrays)) and all(map(np.array_equal, entry[1], arrays))
+        ):
+            self._entry = entry = (key, len(arrays)), [np.array(one) for one in arrays], make()
+        return entry[2]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cache, ()
+
+
+@dataclass
+class Optimizer:
+    """What lasts from one `partial_fit` to the next."""
+
+    rule: str
+    learning_rate: float
+    steps: int = 0
+    state: NDArray[np.uint8] | None = None
+
+
+class Trainer:
+    def __init__(
+        self, net: Network, optimizer: Optimizer, settings: dict[str, float], **options: Any
+    ) -> None:
+        self.optimizer, self.known = optimizer, trainer_parameters(optimizer.rule)
+        given = c.TrainerOptions(
+            rule=text("solver", optimizer.rule),
+            batch=options["batch"] or 0,
+            loss=recipes.loss_of(options["loss"]),
+            in_order=True,
+            unguarded=True,
+            device=text("device", options["device"]),
+            threads=threads_of(options["threads"]),
+        )
+        recipes.set_settings(given, pack(settings, self.known))
+        self.handle = Handle("trainer", net._handle).create(
+            lib.plx_trainer_create, net._handle, byref(given)
+        )
+        state = optimizer.state
+        if state is not None and len(state) == self._state_size().value:
+            call(lib.plx_trainer_load_state, self.handle, state.ctypes.data, len(state))
+
+    def set(self, **settings: float) -> None:
+        packed = pack(settings, self.known)
+        call(lib.plx_trainer_set, self.handle, packed, len(packed))
+
+    def run(
+        self,
+        patterns: Handle,
+        epochs: int,
+        order: NDArray[np.uint32] | None,
+        callback: Callable[[Progress], bool],
+    ) -> None:
+        """The callback may change `order` for the next epoch."""
+        options = c.RunOptions(epochs=epochs, order=at(order))
+        arguments = lib.plx_trainer_run, self.handle, patterns, byref(options)
+        run_watched(
+            Guard(), Messages(), callback, options, *arguments, bar=ProgressBar.create(None)
+        )
+
+    def save(self) -> None:
+        size = self._state_size()
+        self.optimizer.state = state = np.empty(size.value, np.uint8)
+        call(lib.plx_trainer_save_state, self.handle, state.ctypes.data, byref(size))
+
+    def _state_size(self) -> ctypes.c_size_t:
+        call(lib.plx_trainer_save_state, self.handle, None, byref(size := ctypes.c_size_t()))
+        return size
