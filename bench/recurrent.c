@@ -1,4 +1,4 @@
-/* Plexa's side of recurrent.py. It prints microseconds.
+/* Plexa's side of gated.py. It prints seconds.
  *
  *   recurrent train gru|lstm UNITS INPUTS STEPS   one Adam step on 32 sequences
  *   recurrent stream MODEL                        one sample through plx_stream_step */
@@ -92,7 +92,7 @@ int main(int argc, char **argv) {
     if (isnan(seconds))
         fprintf(stderr, "%s\n", self.err.message);
     else
-        printf("%g\n", seconds * 1e6);
+        printf("%g\n", seconds);
     plx_stream_destroy(self.stream);
     plx_model_destroy(self.model);
     plx_trainer_destroy(self.trainer);

@@ -21,12 +21,16 @@ typedef struct answering {
            "a parameter that governs the model's predictions; repeatable"),                        \
         THRESHOLD_OPTION((job).threshold)
 
+const char *parse_level(char *text, void *to); /* double */
+
 answering answering_defaults(void);
 /* Close it whatever the result. */
 plx_status answering_open(answering *job, const char *model);
 void answering_close(answering *job);
 
-/* Prints the steps after the end of each sequence, and gives the exit status. */
+/* Prints the steps after the end of each sequence, or with 0 the horizon. It gives the exit status.
+ */
 int forecast(answering *job, uint64_t steps);
+void note_backtest(const plx_model *model);
 
 #endif

@@ -101,8 +101,9 @@ static void print_training(const plx_model_info *info) {
     if (info->trainer) print_trainer(info);
     if (!isnan(end->loss)) printf("  last training loss %.4g\n", end->loss);
     if (info->metric)
-        printf("  held-out %s %.4g, where a constant has %.4g\n", info->metric,
-               info->held_out_score, info->constant_score);
+        printf("  held-out %s %.4g, where %s has %.4g\n", info->metric, info->held_out_score,
+               strcmp(info->metric, "mase") ? "a constant" : "seasonal naive",
+               info->constant_score);
     else if (!isnan(end->validation_loss))
         printf("  best validation loss %.4g, in epoch %" PRIu64 "\n", end->best_loss,
                end->best_epoch);

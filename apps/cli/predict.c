@@ -66,7 +66,8 @@ static bool print_rows(void *context, size_t count, const double *answers) {
 }
 
 static int predict(answering *job, const char *path, uint64_t steps) {
-    if (steps) {
+    bool is_forecaster = strcmp(plx_model_describe(job->model)->kind, "forecast") == 0;
+    if (steps || job->running.since || (is_forecaster && !job->reading.copy)) {
         job->reading.model = job->model;
         int status = exit_status(open_data(&job->data, path, &job->reading, &job->err), &job->err);
         return status == EXIT_DONE ? forecast(job, steps) : status;
@@ -78,7 +79,7 @@ static int predict(answering *job, const char *path, uint64_t steps) {
     return exit_status(blame_model(status, path, &job->err), &job->err);
 }
 
-static const char *parse_level(char *text, void *to) {
+const char *parse_level(char *text, void *to) {
     char *end;
     double level = *(double *)to = strtod(text, &end);
     return !*end && level > 0 && level < 1 ? NULL : "a level between 0 and 1, such as 0.9";
@@ -98,6 +99,7 @@ int predict_main(int argc, char **argv) {
                "add bounds that hold the target in this share of rows, such as 0.9"),
         OPTION("steps", "N", parse_positive, &steps,
                "instead, forecast N rows past the end of each sequence"),
+        OPTION("since", "DATE", parse_text, &job.running.since, "or forecast from this date on"),
         TUNING_OPTION(job),
         DATA_OPTIONS(job.reading),
         RUNNING_OPTIONS(job.running),
@@ -110,7 +112,7 @@ int predict_main(int argc, char **argv) {
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;
-    if (steps && job.reading.copy) {
+    if ((steps || job.running.since) && job.reading.copy) {
         complain("the rows of --steps are not in DATA, so they have nothing for --copy");
         return EXIT_WRONG_CALL;
     }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/answering.h"
 #include "cli/guard.h"
 #include "cli/interruption.h"
 #include "cli/progress.h"
@@ -214,16 +215,18 @@ static int fit_and_save(training *job, double started) {
     }
     bool validates = job->validation || info->validation_share > 0;
     double loading = job->display.started - started;
-    if (is_tabular(job->model)) {
+    bool is_forecaster = strcmp(info->kind, "forecast") == 0;
+    if (is_tabular(job->model) || is_forecaster) {
         note("done in %s, after %s of %s", format_duration(seconds).text,
              format_duration(loading).text,
              request->folds || request->n_swept ? "loading and cross-validation" : "loading");
-        note_score(info, validates);
+        if (!is_forecaster) note_score(info, validates);
     } else {
         double links = (double)plx_net_link_count(plx_model_net(job->model));
         note_result(info, validates);
         note_speed("CUPS", links * (double)end->learned, seconds, loading);
     }
+    note_backtest(job->model);
     if (request->pruning.method) return prune_and_save(job);
     note("saved %s", request->output);
     return EXIT_DONE;

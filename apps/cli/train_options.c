@@ -74,8 +74,9 @@ static const char *parse_seconds(char *text, void *to) {
 
 /* Repeating the first command with --from added is natural, so these are no error. */
 static const char *const settled[] = {
-    "model",    "hidden", "activation", "task",   "scaling",       "weight",     "ignore", "keep",
-    "sequence", "pca",    "whiten",     "matrix", "normalisation", "layer-norm", "group",  NULL};
+    "model",         "hidden",     "activation", "task", "scaling", "weight",
+    "ignore",        "keep",       "sequence",   "pca",  "whiten",  "matrix",
+    "normalisation", "layer-norm", "group",      "date", "future",  NULL};
 
 double seconds_left(const train_request *request) {
     static const double least = 1e-6; /* as 0 would lift the limit */
@@ -155,6 +156,10 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
                "hold out rows with the same value together; it is no input"),
         OPTION("sequence", "COLUMN", parse_text, &model->sequence,
                "for rows in time order: tells sequences apart"),
+        OPTION("date", "COLUMN", parse_text, &model->date,
+               "the dates, or running numbers, that order the rows"),
+        OPTION("future", "COLUMNS", parse_text, &model->future,
+               "for forecasts: inputs that are known in advance"),
         PROJECTION_OPTIONS(request->projection),
         PATCH_OPTIONS(request->images),
         HEADING("learning"),

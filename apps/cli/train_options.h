@@ -27,7 +27,7 @@ typedef struct train_request {
     size_list hidden;
     setting_list settings, class_weights;
     setting_list for_model, for_fit; /* `settings`, sorted */
-    bool settled[16]; /* which options were given that a model of --from has settled */
+    bool settled[20]; /* which options were given that a model of --from has settled */
 } train_request;
 
 /* On false the verb is to end with *status. */

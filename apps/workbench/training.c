@@ -10,7 +10,7 @@
 static const double RATE_WINDOW = 0.4, MAX_CAUGHT_UP = 0.05; /* seconds */
 
 bool learns_by_rule(const plx_model *model) {
-    static const char *const kinds[] = {"mlp", "net", "elman", "jordan", "rnn", "tdnn"};
+    static const char *const kinds[] = {"mlp", "net", "elman", "jordan", "rnn", "tdnn", "gru", "lstm"};
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (strcmp(plx_model_describe(model)->kind, kinds[i]) == 0) return true;
     return false;

@@ -146,7 +146,7 @@ typedef struct plx_model_info {
     const double *decision_weights;
     /* A tabular model's score on rows that its members did not learn from, beside the best
      * constant's. The metric is the fit's, or else "log_loss", "rmse" or "loss"; or NULL if there
-     * is no score. */
+     * is no score. For a model that forecasts it is "mase", beside seasonal naive's. */
     const char *metric;
     double held_out_score, constant_score;
 } plx_model_info;

@@ -15,7 +15,8 @@ typedef struct plx_predictor_options {
     plx_listener listener;
     bool weighted; /* in scores, rows count by the model's weight column, which tables must have */
     /* For a tabular regression: a level such as 0.9. Each row's n_answers are then followed by a
-     * lower and an upper bound for each target, which hold it in that share of new rows. */
+     * lower and an upper bound for each target, which hold it in that share of new rows. For a
+     * model of sequences, its forecasts have them, and its scores their coverage. */
     double interval;
     /* For a model of sequences: the date from which on its forecasts are scored. Without dates it
      * is the number of a row within each sequence, from 1. */

@@ -1,9 +1,51 @@
-/* Nets for sequences, and answers for one sample at a time. Models of the kinds "elman", "jordan",
- * "rnn" and "tdnn" learn from tables in time order; plx_model_create makes them. */
+/* Forecasts, nets for sequences, and answers for one sample at a time. Models of the kinds
+ * "forecast", "gru", "lstm", "elman", "jordan", "rnn" and "tdnn" learn from tables in time order;
+ * plx_model_create makes them. */
 #ifndef PLEXA_SEQUENCES_H
 #define PLEXA_SEQUENCES_H
 
 #include "plexa/predictor.h"
+
+/* One sequence's forecast. Its arrays last until the function that takes it returns. Values go by
+ * row, and within that by target; a class comes as its number. */
+typedef struct plx_forecast {
+    const char *sequence; /* its name, or NULL if the table is all one */
+    size_t n_past, steps; /* rows of history, with its gaps; and rows ahead */
+    /* For all those rows: Unix seconds if has_seconds, or else the numbers that stand for dates;
+     * without dates 1, 2, 3... And the table's targets, or NaN. */
+    const double *times, *actual;
+    bool has_seconds;
+    const char *const *dates;    /* of the rows ahead, in ISO 8601; or NULL */
+    const double *values;        /* of the rows ahead */
+    const double *lower, *upper; /* NULL unless the predictor has an interval */
+} plx_forecast;
+
+typedef struct plx_forecast_options {
+    size_t struct_size;
+    size_t steps;     /* the default is the model's horizon */
+    size_t held_back; /* start this many rows before the last target, but keep half of the rows */
+    void (*take)(void *context, const plx_forecast *forecast);
+    void *context;
+} plx_forecast_options;
+
+/* Forecasts each sequence of a table from its end, or from the predictor's `since`. For the kind
+ * "forecast" the end is the last target, and the rows after that hold the inputs that are known in
+ * advance. Past its horizon a model is fed its own forecasts, so it can read no other column. */
+PLX_API plx_status plx_predictor_forecast(plx_predictor *predictor, const plx_data *data,
+                                          const plx_forecast_options *options, plx_error *err);
+
+typedef struct plx_forecast_errors {
+    double rmse, mae, smape, mase; /* sMAPE is in percent */
+} plx_forecast_errors;
+
+typedef struct plx_backtest_scores {
+    size_t n_origins;
+    bool is_held_out; /* or else the model has learned from these rows */
+    plx_forecast_errors model, seasonal_naive;
+} plx_backtest_scores;
+
+/* The backtest that the last fit ended with; false if there is none. */
+PLX_API bool plx_model_backtest(const plx_model *model, plx_backtest_scores *scores);
 
 typedef enum plx_sequence_shape {
     PLX_ELMAN = 0,  /* each hidden layer reads context units that hold its last values */

@@ -18,6 +18,7 @@ from .errors import DeviceError, DivergedError, PlexaWarning, UnsupportedError
 from .exchange.sklearn_import import from_sklearn
 from .exchange.torch_import import from_torch
 from .explain import Explainer, Explanation
+from .forecast import Backtest
 from .hopfield import Hopfield
 from .maps import Map
 from .model import Model, load
@@ -38,7 +39,7 @@ __all__ = [
     "Model", "Network", "Parameter", "Peak", "PlexaWarning", "Progress", "Projection", "Region",
     "Stream", "Unit", "UnsupportedError", "catalog", "find_peaks", "from_sklearn", "from_torch",
     "load", "patches", "train",
-    "Curves", "Picture", "Trial", "cross_validate",
+    "Curves", "Picture", "Trial", "cross_validate", "Backtest",
 ]
 _ESTIMATORS = (
     "ART", "ARTMAPClassifier", "BernoulliRBM", "CascadeClassifier", "CascadeRegressor",

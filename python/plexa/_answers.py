@@ -115,6 +115,7 @@ class Predictor:
         threads: int | None,
         weighted: bool = False,
         interval: float = 0,
+        since: Any = None,
     ) -> None:
         self.model, self.meaning = model, Meaning(model)
         self.n_columns = self.meaning.n_answers * (3 if interval else 1)
@@ -125,6 +126,7 @@ class Predictor:
             listener=self.messages.listener,
             weighted=weighted,
             interval=interval,
+            since=None if since is None else text("since", str(since)),
         )
         with self.messages:
             self.handle = Handle("predictor", model, self.messages).create(

@@ -59,9 +59,15 @@ def with_copies(model: Any, x: Any, copy: Columns, device: str, threads: int | N
         columns[model.answers[0].name] = classes[answers[:, 0].astype(np.intp)]
     for name, cells in copies.items():
         columns[f"actual_{name}" if name in columns else name] = cells
+    return table_like(x, columns, keeps_index=True)
+
+
+def table_like(x: Any, columns: dict[str, Any], keeps_index: bool = False) -> Any:
+    """A frame of the library that `x` is from, or else the dict."""
     library = sys.modules[type(x).__module__.partition(".")[0]]
     if library.__name__ == "pandas" and x.ndim == 2:
-        return library.DataFrame({k: getattr(v, "array", v) for k, v in columns.items()}, x.index)
+        arrays = {name: getattr(cells, "array", cells) for name, cells in columns.items()}
+        return library.DataFrame(arrays, x.index if keeps_index else None)
     if library.__name__ in ("polars", "pyarrow"):
         return getattr(library, "DataFrame" if library.__name__ == "polars" else "table")(columns)
     return columns

@@ -14,6 +14,7 @@ from ._arguments import copied
 from ._calls import Guard, Handle
 from ._catalog import parameters_of, trainer_parameters, unpack
 from ._display import Summary
+from .forecast import Backtest, backtest_of
 from .progress import Progress, progress_of
 
 MAX_SHOWN_COLUMNS, MAX_SHOWN_LABELS, MAX_SHOWN_TRIALS = 20, 8, 5
@@ -115,6 +116,12 @@ class Described:
             return HeldOut(info.metric.decode(), info.held_out_score, info.constant_score)
 
     @property
+    def backtest(self) -> Backtest | None:
+        """The one that the last fit ended with, for a model that forecasts numbers."""
+        with self._guard.lock:
+            return backtest_of(self._handle)
+
+    @property
     def curve(self) -> NDArray[np.float32]:
         """A row for each epoch: the training loss, and the validation loss or NaN."""
         with self._guard.lock:
@@ -134,7 +141,8 @@ class Described:
         end, score = self.progress, self.held_out
         rows = [("model", f"{self.kind}, for {self.task or 'its net'}")]
         if score:
-            found = f"{score.metric} {score.score:.4g}, where a constant has {score.constant:.4g}"
+            other = "seasonal naive" if self.backtest else "a constant"
+            found = f"{score.metric} {score.score:.4g}, where {other} has {score.constant:.4g}"
             rows.append(("held-out score", found))
         training = f"{end.epoch} epochs, {end.outcome}" if end.epoch else "none"
         if not score and end.epoch and not np.isnan(end.loss):

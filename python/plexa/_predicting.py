@@ -4,12 +4,19 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from ._answers import Curves, Predictor
-from ._arguments import Doubles, real
+from ._arguments import Doubles, positive, real
 from ._calls import BUSY
-from ._copying import with_copies
+from ._copying import table_like, with_copies
 from ._description import Described
 from .data import Columns, Data, as_data
+from .forecast import forecast_columns
 from .plots import Picture, draw
+
+
+def _level(name: str, level: float) -> float:
+    if not 0 < real(name, level) < 1:
+        raise ValueError(f"{name} is {level!r}, but must lie between 0 and 1, such as 0.9")
+    return float(level)
 
 
 class Predicting(Described):
@@ -36,14 +43,40 @@ class Predicting(Described):
     ) -> tuple[Doubles, Doubles]:
         """A tabular regression's lower and upper bounds, each shaped as `predict`'s result. They
         hold the target in the share `level` of new rows."""
-        if not 0 < real("level", level) < 1:
-            raise ValueError(f"level is {level!r}, but must lie between 0 and 1, such as 0.9")
+        share = _level("level", level)
 
         def bound(predictor: Predictor, rows: Any) -> tuple[Doubles, Doubles]:
-            chosen = Predictor(predictor.model, device, threads, interval=float(level))
+            chosen = Predictor(predictor.model, device, threads, interval=share)
             return chosen.predict_interval(rows)
 
         return self._ask(bound, x, device, threads)
+
+    def forecast(
+        self,
+        x: Any,
+        steps: int | None = None,
+        *,
+        interval: float | None = None,
+        since: Any = None,
+        device: str = "auto",
+        threads: int | None = 1,
+    ) -> Any:
+        """The table of `plexa predict --steps`: the next rows of each series in `x`, by default as
+        many as the horizon. It is a frame of the library that `x` is from, or a dict of columns.
+
+        `interval` adds bounds that hold this share of the values. With `since`, a date, the
+        forecasts start there and not at the end.
+        """
+        count, share = (
+            positive("steps", steps),
+            0 if interval is None else _level("interval", interval),
+        )
+
+        def look_ahead(predictor: Predictor, data: Data) -> dict[str, Any]:
+            chosen = Predictor(predictor.model, device, threads, False, share, since)
+            return forecast_columns(chosen, data, count)
+
+        return table_like(x, self._ask(look_ahead, as_data(x, model=self._handle), device, threads))
 
     def answer(self, x: Any, *, device: str = "auto", threads: int | None = 1) -> Doubles:
         """All the columns of `answers`, as numbers."""
@@ -55,17 +88,24 @@ class Predicting(Described):
         y: Any = None,
         *,
         weighted: bool = False,
+        since: Any = None,
+        interval: float | None = None,
         device: str = "auto",
         threads: int | None = None,
     ) -> dict[str, Any]:
         """The scores of `plexa eval` by name. Those of one label or target are under "each".
 
-        With `weighted`, each row counts by the model's weight column.
+        With `weighted`, each row counts by the model's weight column. A model that forecasts is
+        backtested, from the date `since` on if it is given. `interval` adds the coverage.
         """
+        share = 0 if interval is None else _level("interval", interval)
 
         def score(predictor: Predictor, data: Data) -> dict[str, Any]:
-            chosen = Predictor(predictor.model, device, threads, True) if weighted else predictor
-            return chosen.evaluate(data)
+            if weighted or share or since is not None:
+                predictor = Predictor(
+                    predictor.model, device, threads, bool(weighted), share, since
+                )
+            return predictor.evaluate(data)
 
         return self._ask(score, as_data(x, y, model=self._handle), device, threads)
 
@@ -102,10 +142,12 @@ class Predicting(Described):
         *,
         show: str | Sequence[str] | None = None,
         axes: str | Sequence[str] | None = None,
+        series: Any = None,
+        since: Any = None,
         format: Literal["png", "svg"] = "png",
     ) -> Picture:
         """As `plexa plot`: draws what suits the model, and with `x` how it does on those rows."""
-        return draw(self, x, y, show, axes, format)
+        return draw(self, x, y, format, show=show, axes=axes, series=series, since=since)
 
     def _ask(self, question: Any, x: Any, device: str, threads: int | None) -> Any:
         """As `exclusive`, but spelled out for speed. A fit's callback asks a copy."""

@@ -26,7 +26,7 @@ from .data import WEIGHT_COLUMN, Data, as_data, list_columns
 TASKS = (None, "classification", "regression", "unsupervised")
 SCALINGS = (None, "none", "standard", "range", "pooled", "pooled-range", "ranked")
 NORMALISATIONS = (None, "length", "deviation", "sample-deviation")
-COLUMN_LISTS = ("target", "ignore", "keep", "sequence", "group", "weight")
+COLUMN_LISTS = ("target", "ignore", "keep", "sequence", "group", "weight", "date", "future")
 SHORTCUTS = ("weight_decay", "dropout", "schedule", "warmup", "clip")  # keywords for settings
 
 Keywords = Mapping[str, Any]
@@ -137,7 +137,8 @@ def model_options(given: Keywords, data: Data | None, listener: Any) -> Any:
         **{name: list_columns(name, columns, names) for name, columns in lists.items()},
     )
     set_hidden(options, get("hidden"))
-    set_settings(options, pack(get("settings"), parameters_of("models", get("kind") or "mlp")))
+    kind = get("kind") or ("forecast" if lists.keys() & {"date", "future"} else "mlp")
+    set_settings(options, pack(get("settings"), parameters_of("models", kind)))
     if get("projection") is not None:
         options.projection = ctypes.pointer(projection_options(given["projection"]))
     return options

@@ -76,6 +76,15 @@ class AnnealResult(Sized):
     ]
 
 
+class ForecastErrors(t.Structure):
+    _fields_ = [
+        ("rmse", t.c_double),
+        ("mae", t.c_double),
+        ("smape", t.c_double),
+        ("mase", t.c_double),
+    ]
+
+
 class BankOptions(Sized):
     _fields_ = [
         ("struct_size", t.c_size_t),
@@ -242,6 +251,31 @@ class FlowOptions(Sized):
         ("nodes", t.c_size_t),
         ("context", t.c_void_p),
         ("cluster", t.c_void_p),
+    ]
+
+
+class Forecast(t.Structure):
+    _fields_ = [
+        ("sequence", t.c_char_p),
+        ("n_past", t.c_size_t),
+        ("steps", t.c_size_t),
+        ("times", t.POINTER(t.c_double)),
+        ("actual", t.POINTER(t.c_double)),
+        ("has_seconds", t.c_bool),
+        ("dates", t.POINTER(t.c_char_p)),
+        ("values", t.POINTER(t.c_double)),
+        ("lower", t.POINTER(t.c_double)),
+        ("upper", t.POINTER(t.c_double)),
+    ]
+
+
+class ForecastOptions(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("steps", t.c_size_t),
+        ("held_back", t.c_size_t),
+        ("take", t.c_void_p),
+        ("context", t.c_void_p),
     ]
 
 
@@ -697,6 +731,15 @@ class ArrowSource(t.Structure):
         ("schema", t.POINTER(ArrowSchema)),
         ("array", t.POINTER(ArrowArray)),
         ("is_plain", t.c_bool),
+    ]
+
+
+class BacktestScores(t.Structure):
+    _fields_ = [
+        ("n_origins", t.c_size_t),
+        ("is_held_out", t.c_bool),
+        ("model", ForecastErrors),
+        ("seasonal_naive", ForecastErrors),
     ]
 
 

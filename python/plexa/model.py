@@ -43,7 +43,8 @@ class Model(Predicting):
     `x` is an array, a data frame, a dict of columns, a file's path or a `Data`. The targets are
     `y`, or the columns that `target` names. `settings` has parameters of the kind. With `start`,
     the model takes over a `Network`, or begins as a copy of an rbm's layers. Without `x`, such a
-    net takes plain numbers by position. The default kind is "mlp".
+    net takes plain numbers by position. The default kind is "mlp", and with `date` or `future`
+    it is "forecast".
     """
 
     def __init__(
@@ -64,6 +65,8 @@ class Model(Predicting):
         ignore: Columns = None,
         keep: Columns = None,
         sequence: Columns = None,
+        date: Columns = None,
+        future: Columns = None,
         group: Columns = None,
         weight: Columns = None,
         sample_weight: Any = None,

@@ -103,11 +103,14 @@ def _listed(name: str, words: str | Sequence[str] | None) -> list[bytes]:
     return [b"--%s=%s" % (name.encode(), b",".join(text(name, word) for word in given))]
 
 
-def draw(model: Any, x: Any, y: Any, show: Any, axes: Any, format: str) -> Picture:
+def draw(model: Any, x: Any, y: Any, format: str, **lists: Any) -> Picture:
     choice("format", format, _FORMATS)
     if x is None and y is not None:
         raise ValueError("y needs its rows x")
-    options = [*_listed("show", show), *_listed("axes", axes), "-q", "-o", f"plot.{format}"]
+    if lists["since"] is not None:
+        lists["since"] = str(lists["since"])
+    options: list[Any] = [word for name, words in lists.items() for word in _listed(name, words)]
+    options += ["-q", "-o", f"plot.{format}"]
     with tempfile.TemporaryDirectory() as name:
         folder = pathlib.Path(name)
         model.save(folder / "model.plx")

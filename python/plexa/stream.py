@@ -23,6 +23,8 @@ class Stream:
             raise ValueError("a stream is made by Model.stream()")
         self._guard, self._messages, self._meaning = Guard(), Messages(), Meaning(model)
         self._n_targets = lib.plx_model_describe(model).contents.n_targets
+        places = range(len(self._meaning.inputs))
+        self._dates = {at for at in places if lib.plx_model_input(model, at).contents.is_date}
         options = c.PredictorOptions(listener=self._messages.listener)
         self._handle = Handle("stream", model, self._messages).create(
             lib.plx_stream_create, model, ctypes.byref(options)
@@ -31,6 +33,9 @@ class Stream:
     @exclusive
     def step(self, row: Any) -> Any:
         """The prediction after one more row: its cells in order or by name, or a lone number."""
+        return self._meaning.of_row(self._answer(row))
+
+    def _answer(self, row: Any) -> Doubles:
         columns = self._meaning.inputs
         if isinstance(row, Mapping):
             if absent := [column.name for column in columns if column.name not in row]:
@@ -43,7 +48,7 @@ class Stream:
         for place, (column, cell) in enumerate(zip(columns, cells, strict=True)):
             if cell is None or (isinstance(cell, float) and math.isnan(cell)):
                 continue
-            if column.labels is not None:
+            if column.labels is not None or (place in self._dates and not isinstance(cell, Real)):
                 words[place] = text(column.name, str(cell))
             elif isinstance(cell, Real | np.bool_):
                 numbers[place] = cell
@@ -52,7 +57,7 @@ class Stream:
         answers = np.empty(self._meaning.n_answers)
         with self._messages:
             call(lib.plx_stream_step, self._handle, numbers.ctypes.data, words, answers.ctypes.data)
-        return self._meaning.of_row(answers)
+        return answers
 
     @exclusive
     def forecast(self, steps: int) -> Any:

@@ -212,7 +212,7 @@ static plx_status choose_rows(const binder *b) {
     if (!limits) return plx_fail_memory(b->err);
     for (size_t i = 0; binding->targets && i < count; i++) {
         limits[i] = (plx_limits){-INFINITY, INFINITY};
-        if (!binding->classes && !pipeline->targets[i].categories &&
+        if (!binding->classes && !pipeline->targets[i].categories && !pipeline->has_local_scale &&
             pipeline->scaling != PLX_SCALING_NONE && b->use != PLX_BIND_SCORED_BATCH)
             PLX_TRY(plx_target_limits(b->data, binding->targets[i].column, &limits[i], b->err));
     }

@@ -113,6 +113,10 @@ static plx_status assign_uses(const builder *b) {
     PLX_TRY(assign_list(b, b->options->ignore, IGNORED));
     PLX_TRY(assign_list(b, b->options->sequence, IGNORED));
     PLX_TRY(assign_list(b, b->options->keep, KEPT));
+    for (size_t c = 0; c < b->pipeline->n_columns; c++)
+        for (size_t i = 0; i < PLX_COUNT_OF(b->options->times); i++)
+            if (b->options->times[i] == b->data->columns[c].info.name && b->uses[c] == FREE)
+                b->uses[c] = IGNORED;
     bool takes_own = is_supervised && !b->pipeline->n_targets;
     for (size_t c = b->pipeline->n_columns; c < b->data->n_columns; c++)
         if (b->uses[c] == FREE) PLX_TRY(assign(b, c, takes_own ? TARGET : IGNORED));

@@ -37,8 +37,9 @@ typedef struct plx_pipeline {
     size_t n_encoded, n_inputs, n_outputs;
     size_t n_sparse; /* the last inputs, which are mostly 0: under ranked scaling, the categories */
     struct plx_projection *projection; /* data/projection.h; NULL for none */
-    size_t n_columns; /* of the table that it was made from, less that table's own targets */
-    bool has_names;   /* that table had a header */
+    size_t n_columns;     /* of the table that it was made from, less that table's own targets */
+    bool has_names;       /* that table had a header */
+    bool has_local_scale; /* each series has its own, so no target is an outlier; not stored */
     plx_date_order date_order; /* of that table's dates; DETECT if they did not tell */
     plx_notation notation;     /* that table's, with a point only if it used commas */
     plx_arena owned;
@@ -71,6 +72,7 @@ typedef struct plx_pipeline_options {
     const char *ignore;
     const char *keep;     /* inputs to use although they look like ids or dates */
     const char *sequence; /* left out, as `ignore` is */
+    const char *times[2]; /* names of columns that order the rows; left out unless they are kept */
     bool looks_ahead;     /* the targets are inputs too, and whole numbers are no sign of classes */
     bool only_converts;   /* nothing is learned, so a doubtful target counts as classes */
     plx_task task;

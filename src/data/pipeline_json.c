@@ -195,8 +195,8 @@ static plx_status load_date(const loader *l, const json_t *cycles, const char *o
     if (order)
         field->date_order =
             (plx_date_order)number_of(order, date_orders, PLX_COUNT_OF(date_orders));
-    if (json_is_array(cycles) && n_known == json_array_size(cycles) && field->has_rank &&
-        !order == !field->date_order)
+    if (json_is_array(cycles) && n_known == json_array_size(cycles) &&
+        (field->has_rank || !n_known) && !order == !field->date_order)
         return PLX_OK;
     return damaged(l, "a date has no knots, or unknown cycles, or an unknown order");
 }

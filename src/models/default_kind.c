@@ -90,6 +90,8 @@ plx_status plx_default_kind(const char **kind, const plx_data *data,
     PLX_TRY(plx_options_read(&stage, model.projection, err));
     if (!data) return plx_fail(err, PLX_ERR_ARGUMENT, "the choice of a kind needs data");
     *kind = model.kind ? model.kind : plx_tabular_kind.entry.name;
+    if (!model.kind && (model.date || model.future))
+        *kind = model.kind = plx_forecast_kind.entry.name;
     if (model.kind || fit.seconds || named_setting(&model, &fit, is_tabular_only)) return PLX_OK;
 
     const char *content = data_for_mlp(data, &stage),

@@ -94,6 +94,9 @@ static plx_status make_patterns(fit *job, plx_error *err) {
                                  listener, err));
         plx_scale_targets_for(model->pipeline, job->recipe.loss);
     }
+    if (model->kind->serial)
+        PLX_TRY(model->kind->serial->measure(model, job->binding, job->recipe.validation_share,
+                                             listener, err));
     PLX_TRY(plx_check_targets_for(job->binding, job->recipe.loss, err));
     PLX_TRY(plx_check_targets_for(job->validation_binding, job->recipe.loss, err));
     PLX_TRY(cut(job, &job->training, job->binding, split->training, split->n_training, err));

@@ -35,11 +35,17 @@ typedef struct plx_answerer {
 } plx_answerer;
 
 struct plx_binding;
+struct plx_pipeline_options;
 struct plx_split;
 
 /* For a kind whose rows are in time order. */
 typedef struct plx_serial {
-    bool (*looks_ahead)(const plx_model *model); /* its targets are inputs too */
+    /* Adds to the options for the pipeline. */
+    plx_status (*prepare)(plx_model *model, const plx_data *data, const plx_model_options *options,
+                          struct plx_pipeline_options *columns, plx_error *err);
+    /* In each fit, after the pipeline's. `share` of each sequence is held out. */
+    plx_status (*measure)(plx_model *model, const struct plx_binding *binding, double share,
+                          const plx_listener *listener, plx_error *err);
     /* In place of plx_split_rows and plx_binding_patterns. */
     plx_status (*split)(struct plx_split *split, const plx_model *model,
                         const struct plx_binding *binding, double share,

@@ -51,9 +51,10 @@ static plx_status make_pipeline(plx_model *model, const plx_data *data,
     if (options->task == PLX_TASK_UNSUPERVISED && kind->target == PLX_TARGET_NEEDED)
         return plx_fail(err, PLX_ERR_ARGUMENT, "a model of the kind %s needs a target",
                         model->kind->entry.name);
-    if (options->sequence && !kind->serial)
+    if ((options->sequence || options->date || options->future) && !kind->serial)
         return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "a model of the kind %s takes each row by itself, and has no sequences",
+                        "a model of the kind %s takes each row by itself, and has no sequences; "
+                        "try --model forecast",
                         kind->entry.name);
     if (options->group && kind->serial)
         return plx_fail(err, PLX_ERR_ARGUMENT,
@@ -70,7 +71,6 @@ static plx_status make_pipeline(plx_model *model, const plx_data *data,
                                     .ignore = options->ignore,
                                     .keep = options->keep,
                                     .sequence = options->sequence,
-                                    .looks_ahead = kind->serial && kind->serial->looks_ahead(model),
                                     .task = options->task,
                                     .scaling = options->scaling ? options->scaling : usual,
                                     .listener = options->listener};
@@ -79,6 +79,7 @@ static plx_status make_pipeline(plx_model *model, const plx_data *data,
         (kind->target == PLX_TARGET_OPTIONAL && !options->target && !options->task &&
          !data->parts[PLX_TARGET_PART].matrix.n_columns))
         columns.task = PLX_TASK_UNSUPERVISED;
+    if (kind->serial) PLX_TRY(kind->serial->prepare(model, data, options, &columns, err));
     PLX_TRY(plx_pipeline_create(&model->pipeline, data, &columns, err));
     model->awaits_scaling = true;
     tell_task(model->pipeline, &options->listener);

@@ -61,6 +61,8 @@ plx_status plx_predictor_create(plx_predictor **out, const plx_model *model,
     PLX_TRY(plx_model_check_widths(model, err));
     PLX_TRY(plx_model_check_answers(model, err));
     PLX_TRY(check_interval(model, options.interval, err));
+    if (options.since && !model->kind->serial)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "--since is for a model that forecasts numbers");
     if (options.weighted && !model->pipeline->weight)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "weighted scores need a model that was trained with a weight column");

@@ -73,6 +73,16 @@ def test_a_forecast_is_not_drawn_before_its_window_has_filled(plexa):
         assert where("p.png", BLUE)[:, :540].any() == (count == 9)
 
 
+def test_a_series_is_followed_by_its_backtest_and_its_forecast(plexa):
+    lines = (f"{np.datetime64('2022-01-01') + t},{t + 3 * np.sin(t)}" for t in range(120))
+    Path("x.csv").write_text("\n".join(["day,y", *lines]))
+    plexa("train x.csv --model forecast --target y --set horizon=10 --set members=2 -o m.plx")
+    plexa("plot m.plx x.csv --show forecast -o p.png")
+    colours = BLUE, ORANGE, (0, 158, 115)
+    middles = np.array([np.median(np.nonzero(where("p.png", c)), axis=1) for c in colours])
+    assert (np.diff(middles, axis=0) * [-1, 1] > 0).all()
+
+
 def test_the_groups_of_a_shell_lie_apart(plexa):
     plexa("shell", input="units a 3 role=input\nunits b 3 role=output\nlink a b 0\nsave m.plx\n")
     plexa("plot m.plx --show net -o p.png")

@@ -51,17 +51,19 @@ def test_mackey_glass_beats_the_last_value_and_a_linear_fit(plexa, kind):
     assert (scores["rmse"], scores["naive_rmse"]) == pytest.approx((ours, naive), rel=1e-4)
 
 
+@pytest.mark.parametrize("scale", ["global", "local"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_validation_is_the_last_part_and_teaches_nothing(plexa, kind):
+def test_validation_is_the_last_part_and_teaches_nothing(plexa, kind, scale):
     rows, answers = waves(200), []
     for shift in (0, 50):
         rows[150:] += shift
         write("a.csv", "x,y", rows)
         train = f"train a.csv --model {kind} --target x --set horizon=3 --epochs 3 -o a.plx"
-        plexa(f"{train} --validation 0.25")
+        plexa(f"{train} --validation 0.25 --set scale={scale} --set season=1")
         answers.append(numbers(plexa("info a.plx --curve")))
     assert np.array_equal(answers[0][:, 1], answers[1][:, 1])
-    assert np.all(answers[1][:, 2] > 10 * answers[0][:, 2])
+    ratios = answers[1][:, 2] / answers[0][:, 2]
+    assert np.all(ratios > 10 if scale == "global" else abs(ratios - 1) > 0.01)
 
 
 @pytest.mark.parametrize("kind", KINDS)

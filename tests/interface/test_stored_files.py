@@ -17,7 +17,7 @@ def kind_of(name):
 
 def cells_of(lines, number):
     cells = [cell for line in lines for cell in line.split(",")]
-    return [number(cell) if re.fullmatch(r"-?\d[\d.e+-]*", cell) else cell for cell in cells]
+    return [number(c) if re.fullmatch(r"-?\d[\d.]*(e[+-]?\d+)?", c) else c for c in cells]
 
 
 def about(cell):

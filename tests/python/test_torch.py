@@ -108,3 +108,37 @@ def test_what_a_hook_or_a_subclass_changes_is_refused(change, classes):
     change(peer)
     with pytest.raises(plexa.UnsupportedError, match="cannot follow a hook"):
         plexa.from_torch(peer, classes=classes)
+
+
+class Tagger(nn.Module):
+    def __init__(self, cells, after=lambda x: x):
+        super().__init__()
+        self.cells, self.head, self.after = cells, nn.Linear(cells.hidden_size, 3), after
+
+    def forward(self, x):
+        return self.head(self.after(self.cells(x)[0]))
+
+
+@pytest.mark.parametrize("kind", [nn.GRU, nn.LSTM])
+@pytest.mark.parametrize("options", [{}, {"num_layers": 2, "batch_first": True}, {"bias": False}])
+def test_gated_cells(kind, options):
+    torch.manual_seed(0)
+    x = 2 * np.random.default_rng(0).normal(size=(200, 4)).astype(np.float32)
+    peer = Tagger(kind(4, 19, **options))
+    expected = outputs(peer, x)
+    for given in peer, (peer.cells, peer.head):
+        model = plexa.from_torch(given).copy()
+        assert model.kind == kind.__name__.lower()
+        assert np.abs(model.predict(x) - expected.numpy()).max() < 1e-5
+    states = peer.cells(torch.tensor(x))[0].detach().numpy()
+    assert np.abs(plexa.from_torch(peer.cells).predict(x) - states).max() < 1e-5
+    classifier = plexa.from_torch(peer, classes=["c", "b", "a"], names="wxyz", sequence="id")
+    rows = {"id": np.arange(400) // 200, **dict(zip("wxyz", np.r_[x, x].T, strict=True))}
+    assert_close(classifier.predict_proba(rows)[200:, ::-1], expected.softmax(1))
+
+
+def test_cells_that_plexa_would_run_otherwise_are_refused():
+    assert plexa.from_torch(Tagger(nn.GRU(4, 5), lambda x: x[-1])).kind == "gru"
+    for peer in Tagger(nn.GRU(4, 5), torch.relu), nn.LSTM(4, 5, bidirectional=True):
+        with pytest.raises(plexa.UnsupportedError):
+            plexa.from_torch(peer)

@@ -23,6 +23,9 @@ static bool never(const subject *s) { return !s; }
 static bool has_two_inputs(const subject *s) { return s->info->n_inputs == 2; }
 static bool is_no_map(const subject *s) { return needs_map(s); }
 static bool is_alone(const subject *s) { return !s->data && is_no_map(s); }
+static bool is_forecaster(const subject *s) {
+    return s->data && !strcmp(s->info->kind, "forecast");
+}
 static bool is_untrained(const subject *s) { return is_no_map(s) && needs_curve(s); }
 
 /* Without --show, the first few that can be drawn and are usual. */
@@ -32,6 +35,7 @@ static const struct plot {
     draw_fn *draw;
     bool (*is_usual)(const subject *s);
 } plots[] = {
+    {"forecast", "Forecast", needs_series, draw_series, always},
     {"u-matrix", "U-matrix", needs_map, draw_u_matrix, always},
     {"hits", "Hits", needs_map, draw_hits, always},
     {"planes", "Component planes", needs_map, draw_planes, always},
@@ -55,7 +59,8 @@ static const struct plot {
 typedef struct sheet {
     subject subject;
     const struct plot *panels[MAX_PANELS];
-    size_t count, n_columns;
+    size_t count, n_columns, n_rows;
+    size_t cells[MAX_PANELS]; /* of each panel in the grid; a forecast takes a whole row */
 } sheet;
 
 bool succeeded(subject *s, plx_status status) { return exit_status(status, &s->err) == EXIT_DONE; }
@@ -119,20 +124,30 @@ static bool choose(sheet *page) {
         }
     for (const struct plot *p = page->count ? NULL : plots;
          p && p->name && page->count < MAX_BY_DEFAULT; p++)
-        if (!p->needs(s) && (p->is_usual(s) || (s->axes && p->draw == draw_regions)))
+        if (!p->needs(s) && !(page->count && is_forecaster(s)) &&
+            (p->is_usual(s) || (s->axes && p->draw == draw_regions)))
             page->panels[page->count++] = p;
     if (!page->count)
         complain("the model has no links and no training, so there is nothing to draw");
     page->n_columns = page->count == 4 ? 2 : page->count < 3 ? page->count : 3;
+    for (size_t i = 0; i < page->count; i++)
+        if (page->panels[i]->draw == draw_series) page->n_columns = 2;
+    for (size_t i = 0, cell = 0; i < page->count; i++) {
+        bool is_wide = page->panels[i]->draw == draw_series;
+        page->cells[i] = cell += is_wide && cell % 2;
+        page->n_rows = cell / page->n_columns + 1;
+        cell += 1 + is_wide;
+    }
     return page->count;
 }
 
 static bool draw_sheet(cairo_t *cr, void *context) {
     sheet *page = context;
     for (size_t i = 0; i < page->count; i++) {
-        size_t row = i / page->n_columns;
-        box panel = {(double)(i % page->n_columns) * PANEL_WIDTH + MARGIN,
-                     (double)row * PANEL_HEIGHT + MARGIN + TITLE, PANEL_WIDTH - 2 * MARGIN,
+        size_t row = page->cells[i] / page->n_columns;
+        box panel = {(double)(page->cells[i] % page->n_columns) * PANEL_WIDTH + MARGIN,
+                     (double)row * PANEL_HEIGHT + MARGIN + TITLE,
+                     (page->panels[i]->draw == draw_series ? 2 : 1) * PANEL_WIDTH - 2 * MARGIN,
                      PANEL_HEIGHT - 2 * MARGIN - TITLE};
         use(cr, ink);
         draw_text(cr, panel.x, panel.y - TITLE + 7, (text_style){14, .is_bold = true},
@@ -158,9 +173,8 @@ static int plot(sheet *page, char **operands, const char *output, plx_data_optio
     if (operands[1] && !succeeded(s, open_data(&s->data, operands[1], reading, &s->err)))
         return EXIT_FAILED;
     if (!choose(page)) return EXIT_WRONG_CALL;
-    size_t n_rows = (page->count + page->n_columns - 1) / page->n_columns;
     if (!draw_picture(output, format == 1, (double)page->n_columns * PANEL_WIDTH,
-                      (double)n_rows * PANEL_HEIGHT, draw_sheet, page))
+                      (double)page->n_rows * PANEL_HEIGHT, draw_sheet, page))
         return EXIT_FAILED;
     note("saved %s", output);
     return EXIT_DONE;
@@ -177,6 +191,9 @@ int plot_main(int argc, char **argv) {
         OPTION("show", "PLOTS", parse_plots, &page, "which to draw, separated by commas"),
         OPTION("axes", "X,Y", parse_text, &page.subject.axes,
                "the columns of regions (two numbers) or dependence (up to 4)"),
+        OPTION("series", "NAMES", parse_text, &page.subject.series,
+               "the sequences of a forecast, up to 3"),
+        OPTION("since", "DATE", parse_text, &page.subject.since, "where its backtest starts"),
         LETTERED('q', "quiet", NULL, parse_flag, &quiet, "no notes; warnings stay"),
         DATA_OPTIONS(reading),
         {0}};

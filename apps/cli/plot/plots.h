@@ -10,12 +10,13 @@ enum { MAX_POINTS = 4000, MAX_TOLD = 32 };
 typedef struct subject {
     plx_model *model;
     const plx_model_info *info;
-    plx_data *data;           /* NULL if none was given */
-    const char *axes;         /* columns, separated by commas; or NULL */
-    plx_predictor *predictor; /* made by need_predictor */
-    plx_map *map;             /* made by the first plot of a map */
-    const plx_scores *scores; /* made by need_scores */
-    plx_explainer *explainer; /* these two by the first plot that needs them */
+    plx_data *data;             /* NULL if none was given */
+    const char *axes;           /* columns, separated by commas; or NULL */
+    const char *since, *series; /* for a forecast: a date, and a list of sequences; or NULL */
+    plx_predictor *predictor;   /* made by need_predictor */
+    plx_map *map;               /* made by the first plot of a map */
+    const plx_scores *scores;   /* made by need_scores */
+    plx_explainer *explainer;   /* these two by the first plot that needs them */
     plx_importance *importances;
     char told[MAX_TOLD][200]; /* the starts of the messages so far */
     size_t n_told;
@@ -51,6 +52,9 @@ bool find_answered_rows(const subject *s, size_t *answered, size_t count);
 /* scores.c */
 needs_fn needs_curve, needs_classes, needs_numbers;
 draw_fn draw_curve, draw_confusion, draw_predicted, draw_residuals;
+/* series.c */
+needs_fn needs_series;
+draw_fn draw_series;
 /* probabilities.c */
 needs_fn needs_probabilities;
 draw_fn draw_roc, draw_precision_recall, draw_calibration;

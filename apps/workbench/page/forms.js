@@ -50,7 +50,7 @@ function recipeForm(model) {
   const kind = entryOf(catalog.models, setup.kind || model.kind);
   const kindName = kind ? kind.name : "";
   const hasTarget = !WITHOUT_TARGET.includes(kindName);
-  const hasLayers = ["tabular", "mlp", "net", "rbm", "elman", "jordan", "rnn", "tdnn"].includes(kindName);
+  const hasLayers = ["tabular", "mlp", "net", "rbm", "elman", "jordan", "rnn", "tdnn", "gru", "lstm", "forecast"].includes(kindName);
   const columns = table ? table.columns.map(({ name }, i) => ({ name: name.includes(",") ? String(i + 1) : name, text: name })) : [];
   const hasOwn = table && table.columns.some((column) => column.target);
   /** @param {string} name */

@@ -13,6 +13,7 @@ from .._api import lib
 from .._arguments import Path
 from .._stored import Stored
 from ..errors import UnsupportedError
+from . import onnx_sequences
 from .onnx_categories import category_units
 from .onnx_graph import DOUBLE, FLOAT, INT64, STRING, Graph, Value
 from .onnx_net import Net
@@ -27,8 +28,8 @@ KINDS = ("tabular", "mlp", "net", "ensemble", "cascade", "tacoma", "rbf", "rbf-d
 
 def _check(description: dict[str, Any]) -> None:
     kind, settings = description["kind"], description.get("settings") or {}
-    if kind not in KINDS:
-        raise UnsupportedError(f"{kind} is not feed-forward; ONNX takes {', '.join(KINDS)}")
+    if kind not in (kinds := KINDS + onnx_sequences.KINDS):
+        raise UnsupportedError(f"{kind} is not feed-forward; ONNX takes {', '.join(kinds)}")
     if kind == "rbm" and settings.get("answer"):
         raise UnsupportedError("ONNX takes an rbm that answers with its features")
     if not description["pipeline"]["features"]:
@@ -115,6 +116,24 @@ def _decode(outputs: Value, width: int, stored: Stored) -> None:
     outputs.graph.add_output("values", outputs, kind, width)
 
 
+def _run_sequence(operations: list[Operation], inputs: Value, stored: Stored) -> bool:
+    """Whether the outputs are forecasts of numbers."""
+    sequence, pipeline = (
+        onnx_sequences.Sequence(operations, stored, inputs),
+        stored.description["pipeline"],
+    )
+    width = next(len(op.sources) for op in operations if op.kind == "output")
+    forecasts = pipeline["task"] == "regression" and stored.description["settings"]["horizon"] > 0
+    if forecasts:
+        kind = DOUBLE if needs_doubles(pipeline["targets"], "values") else FLOAT
+        values = sequence.forecasts(pipeline["targets"]).cast(kind)
+        inputs.graph.add_output("values", values, kind, width)
+    else:
+        _decode(sequence.outputs, width, stored)
+    sequence.add_next_state()
+    return bool(forecasts)
+
+
 def save_onnx(model: "Model", path: Path, name: str | None) -> None:
     stored = model._stored()
     description, graph = stored.description, Graph()
@@ -126,12 +145,16 @@ def save_onnx(model: "Model", path: Path, name: str | None) -> None:
         inputs = _project(inputs, width, stored)
     if description["kind"] == "rbm" and description["settings"]["threshold"]:
         inputs = inputs.test("Greater", description["settings"]["threshold"])
-    _decode(Net(operations, inputs).outputs(), len(operations[-1].sources), stored)
+    outputs = [word for t in targets for word in t.get("categories", [t["name"]])]
+    if description["kind"] not in onnx_sequences.KINDS:
+        _decode(Net(operations, inputs).outputs(), len(operations[-1].sources), stored)
+    elif _run_sequence(operations, inputs, stored):
+        outputs = [answer.name for answer in model.answers]
     columns = {
         "numbers": [field["name"] for field in features if "categories" not in field],
         "texts": [field["name"] for field in features if "categories" in field],
         "dates": [field["name"] for field in features if "cycles" in field],
-        "outputs": [word for t in targets for word in t.get("categories", [t["name"]])],
+        "outputs": outputs,
     }
     content = graph.serialise(name or "plexa", {key: json.dumps(v) for key, v in columns.items()})
     _write_whole(os.path.realpath(path), content)

@@ -46,11 +46,12 @@ class Net:
     def __init__(self, operations: list[Operation], inputs: Value) -> None:
         self.operations, self.inputs, self.graph = operations, inputs, inputs.graph
         self.tensors: list[tuple[Value, int]] = []
-        self.tensor_of, self.column_of = np.zeros((2, len(operations[-1].reads)), np.int64)
+        self.output = next(op for op in operations if op.kind == "output")
+        self.tensor_of, self.column_of = np.zeros((2, len(self.output.reads)), np.int64)
         self.zeros: Value | None = None
 
-    def outputs(self) -> Value:
-        rules: dict[str, Callable[[Operation], None]] = {
+    def rules(self) -> dict[str, Callable[[Operation], None]]:
+        return {
             "input": lambda op: self.write(op.writes, self.inputs),
             "constant": lambda op: self.write(op.writes, self.for_each_row(op.weights)),
             "scale": lambda op: self.write(op.writes, self.read(op.reads) * op.weights),
@@ -60,15 +61,21 @@ class Net:
             "window": self.window,
             **dict.fromkeys(["activate", "softmax", "normalise", "emit"], self.apply),
         }
-        for op in self.operations[:-1]:
+
+    def outputs(self) -> Value:
+        rules = self.rules()
+        for op in self.operations:
+            if op is self.output:
+                outputs = self.read(op.sources)
+                continue
             if op.kind not in rules:
-                raise UnsupportedError("the net is recurrent, but ONNX gets feed-forward nets")
+                raise UnsupportedError("the net is recurrent, but of no kind for sequences")
             places = op.writes[0] + np.arange(op.steps * len(op.writes))
             before = self.read(places) if op.adds else None
             rules[op.kind](op)
             if before is not None:
                 self.write(places, before + self.read(places))
-        return self.read(self.operations[-1].sources)
+        return outputs
 
     def read(self, places: Indices) -> Value:
         """A tensor whose shape is the rows, and then that of `places`."""

@@ -11,6 +11,8 @@ from .._arguments import Doubles
 from ..errors import UnsupportedError
 from ..model import Model
 from .layers import Layer, Probe, model_of, probes
+from .torch_cells import doubles, model_of_cells
+from .torch_cells import probe as probe_cells
 
 _ACTIVATIONS = {
     "ReLU": "relu",
@@ -45,14 +47,10 @@ def _leaves(module: Any) -> Iterator[Any]:
         yield module
 
 
-def _doubles(tensor: Any, otherwise: Doubles | None = None) -> Any:
-    return otherwise if tensor is None else tensor.detach().cpu().double().numpy()
-
-
 def _batch_norm(module: Any) -> tuple[Doubles, Doubles]:
     ones = np.ones(module.num_features)
-    scale = _doubles(module.weight, ones) / np.sqrt(_doubles(module.running_var) + module.eps)
-    return scale, _doubles(module.bias, 0 * ones) - scale * _doubles(module.running_mean)
+    scale = doubles(module.weight, ones) / np.sqrt(doubles(module.running_var) + module.eps)
+    return scale, doubles(module.bias, 0 * ones) - scale * doubles(module.running_mean)
 
 
 def _layers(sequential: Any) -> list[Layer]:
@@ -64,8 +62,8 @@ def _layers(sequential: Any) -> list[Layer]:
         if layers and layers[-1].activation == "softmax":
             raise UnsupportedError("Softmax must be the last module")
         if name == "Linear":
-            biases = _doubles(module.bias, np.zeros(module.out_features))
-            layers.append(Layer(_doubles(module.weight).T, biases))
+            biases = doubles(module.bias, np.zeros(module.out_features))
+            layers.append(Layer(doubles(module.weight).T, biases))
         elif name == "BatchNorm1d" and is_open and module.running_var is not None:
             layers[-1] = layers[-1].before(*_batch_norm(module))
         elif name in _ACTIVATIONS and is_open and is_usual:
@@ -93,8 +91,8 @@ def _in_eval_mode(sequential: Any) -> Iterator[None]:
 def _probe(sequential: Any, width: int) -> Probe:
     torch, parameter = sys.modules["torch"], next(sequential.parameters())
     rows = torch.tensor(probes(width), dtype=parameter.dtype, device=parameter.device)
-    inputs = _doubles(rows).copy()
-    return Probe(inputs, inputs, _doubles(sequential(rows)), torch.finfo(parameter.dtype).eps)
+    inputs = doubles(rows).copy()
+    return Probe(inputs, inputs, doubles(sequential(rows)), torch.finfo(parameter.dtype).eps)
 
 
 def _probabilities(outputs: Doubles, activation: str) -> Doubles:
@@ -107,15 +105,62 @@ def _probabilities(outputs: Doubles, activation: str) -> Doubles:
     return shares / shares.sum(axis=-1, keepdims=True)
 
 
+def _from_cells(modules: list[Any], classes: Any, names: Any, sequence: Any) -> Model:
+    leaves = [leaf for one in modules for leaf in one.modules() if list(leaf.parameters(False))]
+    linears = [leaf for leaf in leaves if _kind(leaf) == "Linear"]
+    others = [leaf for leaf in leaves if _kind(leaf) != "Linear"]
+    if len(others) != 1 or len(linears) > 1:
+        raise UnsupportedError("one GRU or LSTM can be taken, with at most one Linear after it")
+    cells = others[0]
+    head = Layer(np.eye(cells.hidden_size), np.zeros(cells.hidden_size))
+    with contextlib.ExitStack() as stack:
+        for module in modules:
+            stack.enter_context(_in_eval_mode(module))
+        chain = [one for module in modules for one in _leaves(module)]
+        rows, expected = probe_cells(chain, cells)
+    head = _layers(linears[0])[0] if linears else head
+    width = len(head.biases)
+    if classes is not None and width == 1:
+        head = head.as_two_classes()
+    model, order = model_of_cells(cells, head, names, classes, sequence)
+    cause = "its forward must run the cells from a zero state, and then the Linear alone"
+    if expected.size not in (width, width * len(rows)):
+        raise UnsupportedError(f"the original gives the shape {expected.shape}; {cause}")
+    expected, stream = expected.reshape(-1, width), model.stream()
+    found = np.array([stream._answer(row)[-len(order) :] for row in rows])[-len(expected) :]
+    meanings = [expected]
+    if classes is not None:
+        meanings = [_probabilities(expected, "identity")]
+        meanings.append(_probabilities(expected, "logistic" if width == 1 else "softmax"))
+    tolerance = max(1e-4, 8 * sys.modules["torch"].finfo(next(cells.parameters()).dtype).eps)
+    size = 1 + np.abs(head.weights).sum(axis=0).max()
+    if not any(np.allclose(found, one[:, order], tolerance, tolerance * size) for one in meanings):
+        raise UnsupportedError(f"on test rows the original computes something else; {cause}")
+    return model
+
+
 def from_torch(
-    sequential: Any, *, classes: Sequence[Any] | None = None, names: Sequence[str] | None = None
+    sequential: Any,
+    *,
+    classes: Sequence[Any] | None = None,
+    names: Sequence[str] | None = None,
+    sequence: str | None = None,
 ) -> Model:
-    """A torch.nn.Sequential of linear layers, as it computes in eval mode.
+    """A torch.nn.Sequential of linear layers, as it computes in eval mode. Or a GRU or an LSTM:
+    alone, in a pair with a Linear, or in a module that runs the two; then `sequence` may name the
+    column that tells sequences apart.
 
     The model answers with its outputs. With `classes` it is a classifier, and the outputs are taken
     as logits unless they end in Softmax or in one Sigmoid. `names` are those of the input columns.
     Some rows go through both, and a model that would compute something else is refused.
     """
+    modules = list(sequential) if isinstance(sequential, list | tuple) else [sequential]
+    if all(hasattr(one, "modules") for one in modules) and any(
+        _kind(part) in ("GRU", "LSTM") for one in modules for part in one.modules()
+    ):
+        return _from_cells(modules, classes, names, sequence)
+    if sequence is not None:
+        raise ValueError("sequence is for a GRU or an LSTM")
     if _kind(sequential) != "Sequential":
         raise ValueError(f"expected a torch.nn.Sequential, not {sequential!r}")
     with _in_eval_mode(sequential):

@@ -8,12 +8,11 @@ size_t plx_c_memory_size(const plx_model *model, const plx_operations *net) {
     return plx_is_time_delay(model) ? model->net->n_inputs : state ? state->n_to : 0;
 }
 
-void plx_c_write_step(FILE *out, const plx_model *model, size_t size) {
-    size_t width = model->pipeline->n_inputs;
-    fputs("\nstatic void plx_step(float *memory, int has_started, const float *inputs, float "
-          "*outputs) {\n",
-          out);
+void plx_c_write_step(FILE *out, const plx_model *model, const char *name, size_t size) {
+    fprintf(out, "\nstatic void plx_%s(float *memory, int has_started, const float *inputs, float "
+          "*outputs) {\n", name);
     if (plx_is_time_delay(model)) {
+        size_t width = size / plx_series_window(model);
         fprintf(out,
                 "    for (long i = 0; i < %zu; i++)\n"
                 "        memory[i] = has_started && i < %zu ? memory[i + %zu] : inputs[i %% %zu];\n"

@@ -116,6 +116,7 @@ const plx_operation *plx_c_find(const plx_operations *net, const char *kind) {
 /* The softmax whose results are the outputs, or NULL. */
 static const plx_operation *find_head(const plx_operations *net) {
     const plx_operation *output = plx_c_find(net, "output"), *last = output - 1;
+    if (plx_c_find(net, "state")) return NULL;
     return plx_c_is(last, "softmax") && has_run_of_sources(output) && last->n_to == output->n_to &&
                    last->to == output->sources[0]
                ? last
@@ -127,6 +128,8 @@ bool plx_c_has_logits(const plx_operations *net) { return find_head(net) != NULL
 static void write_operation(FILE *out, const plx_operation *op, size_t n) {
     if (plx_c_is(op, "dense")) {
         plx_c_write_dense(out, op, n);
+    } else if (plx_c_is(op, "lstm") || plx_c_is(op, "gru")) {
+        plx_c_write_cells(out, op, n);
     } else if (plx_c_is(op, "join")) {
         plx_c_write_join(out, op);
     } else if (plx_c_is(op, "output")) {
@@ -141,6 +144,7 @@ void plx_c_write_net(FILE *out, const plx_operations *net, const char *name) {
     const plx_operation *op, *head = find_head(net);
     plx_c_write_functions(out, net);
     plx_c_write_dense_functions(out, net);
+    plx_c_write_cell_functions(out, net);
     for (size_t n = 0; (op = plx_operations_at(net, n)); n++)
         if (!plx_c_is(op, "join") && !plx_c_is_idle(op))
             (plx_c_is(op, "dense") ? plx_c_write_dense_tables : write_tables)(out, op, n);

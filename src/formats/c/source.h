@@ -60,6 +60,7 @@ typedef struct plx_c_form {
 
 extern const plx_c_form plx_c_net_form, plx_c_snns2c_form, plx_c_ensemble_form, plx_c_winner_form,
     plx_c_fuzzy_form, plx_c_art1_form, plx_c_art2_form, plx_c_rbm_form, plx_c_hopfield_form;
+extern const plx_c_form plx_c_planned_form, plx_c_forecast_form;
 extern const plx_c_entries plx_c_float_entries;
 
 /* forms.c. It sets all but the name. Close it also after a failure. */
@@ -100,12 +101,16 @@ void plx_c_write_dense_tables(FILE *out, const plx_operation *op, size_t n);
 void plx_c_write_dense(FILE *out, const plx_operation *op, size_t n);
 
 /* memory.c: the floats that a model keeps from one row to the next, if any, and then
- * `static void plx_step(memory, has_started, inputs, outputs)`, around plx_run. */
+ * `static void plx_NAME(memory, has_started, inputs, outputs)`, around plx_run. */
 size_t plx_c_memory_size(const plx_model *model, const plx_operations *net);
-void plx_c_write_step(FILE *out, const plx_model *model, size_t size);
+void plx_c_write_step(FILE *out, const plx_model *model, const char *name, size_t size);
 
 /* functions.c: plx_softmax, plx_activation_NAME(s, b) and plx_output_NAME(a), where in use. */
 void plx_c_write_functions(FILE *out, const plx_operations *net);
+
+/* cells.c: the functions for a net's gated cells, and one layer's step. */
+void plx_c_write_cell_functions(FILE *out, const plx_operations *net);
+void plx_c_write_cells(FILE *out, const plx_operation *op, size_t n);
 
 /* join.c */
 void plx_c_write_join(FILE *out, const plx_operation *op);

@@ -1,136 +1,163 @@
-/* Running a model along its sequences. */
-#include "backend/devices.h"
+/* Running a model along a whole table, a block of rows at a time. */
 #include "backend/time.h"
+#include "backend/tracks.h"
 #include "models/series/series.h"
 #include "runtime/float_mode.h"
 
-static plx_status rebuild(plx_series *self, plx_error *err) {
-    const plx_net *net = self->model->net;
-    bool recurs = !plx_is_time_delay(self->model);
-    plx_backend_setup setup = {.net = net,
-                               .timing.recurrence = recurs ? PLX_UNFOLDED : PLX_FEED_FORWARD};
-    plx_backend_destroy(self->backend);
-    self->backend = NULL;
-    PLX_TRY(plx_backend_create(&self->backend, self->device, &setup, err));
-    self->memory = recurs ? plx_time_state(self->backend) : self->window;
-    self->memory_size = recurs ? self->backend->plan->carry.count : net->n_inputs;
-    if (!(self->saved = plx_arena_alloc(&self->arena, self->memory_size, sizeof(float))))
-        return plx_fail_memory(err);
-    self->structure_version = net->structure_version;
-    self->is_fresh = true;
-    return PLX_OK;
-}
+enum { BLOCK_FLOATS = 1 << 20, MAX_BLOCK_ROWS = 1 << 14 };
 
-plx_status plx_series_begin(plx_series *self, bool afresh, plx_error *err) {
-    const plx_net *net = self->model->net;
-    PLX_TRY(plx_model_check_widths(self->model, err));
-    if (!self->backend || self->structure_version != net->structure_version)
-        PLX_TRY(rebuild(self, err));
-    else if (self->weights_version != net->weights_version)
-        self->backend->ops->load(self->backend);
-    self->weights_version = net->weights_version;
-    self->is_fresh |= afresh;
-    return PLX_OK;
-}
+typedef struct block {
+    plx_series *series;
+    const plx_timeline *line;
+    plx_visitor visitor;
+    size_t count, capacity, basis_size;
+    bool recurs;
+    float *inputs, *outputs;
+    double *bases;
+    bool *starts;
+    uint32_t *places, *sequences;
+} block;
 
-/* Until a time-delay net's window has filled, the first sample stands in for the earlier ones. */
-void plx_series_step(plx_series *self, const float *inputs, float *outputs) {
-    size_t width = self->model->pipeline->n_inputs, kept = self->model->net->n_inputs - width;
-    if (plx_is_time_delay(self->model)) {
-        memmove(self->window, self->window + width, kept * sizeof(float));
-        for (size_t first = self->is_fresh ? 0 : kept; first <= kept; first += width)
-            memcpy(self->window + first, inputs, width * sizeof(float));
-        inputs = self->window;
-    } else if (self->is_fresh) {
-        plx_time_reset(self->backend);
-    }
-    self->is_fresh = false;
+static void run_net(const block *self) {
+    plx_backend *backend = self->series->backend;
+    const plx_net *net = self->series->model->net;
+    plx_rows rows = plx_input_rows(self->inputs, NULL, self->count, net->n_inputs);
+    rows.starts = self->starts;
     plx_float_mode callers = plx_flush_denormals();
-    self->backend->ops->infer(self->backend, inputs, NULL, 1, outputs);
+    if (!self->recurs)
+        backend->ops->infer(backend, self->inputs, NULL, self->count, self->outputs);
+    else if (plx_has_tracks(backend))
+        plx_tracks_infer(backend, &rows, self->outputs);
+    else
+        for (size_t i = 0; i < self->count; i++) {
+            if (self->starts[i]) plx_time_reset(backend);
+            backend->ops->infer(backend, self->inputs + i * net->n_inputs, NULL, 1,
+                                self->outputs + i * net->n_outputs);
+        }
     plx_float_mode_set(callers);
 }
 
-static void decode(const plx_model *model, const float *outputs, double *answers) {
-    if (plx_is_classifier(model)) *answers++ = plx_pipeline_class(model->pipeline, outputs);
-    for (size_t k = 0; k < model->net->n_outputs; k += model->pipeline->n_outputs)
-        plx_pipeline_decode(model->pipeline, outputs + k, answers + k);
-}
-
-static plx_status create(plx_predictor *predictor, const plx_predictor_options *options,
-                         plx_error *err) {
-    const plx_net *net = predictor->model->net;
-    plx_series *self = predictor->own = plx_calloc(1, sizeof *self);
-    const plx_device *device;
-    if (!self) return plx_fail_memory(err);
-    PLX_TRY(plx_device_find(options->device, &device, err));
-    self->model = predictor->model, self->device = device->entry.name;
-    self->window = plx_arena_alloc(&self->arena, net->n_inputs, sizeof(float));
-    self->inputs = plx_arena_alloc(&self->arena, net->n_inputs, sizeof(float));
-    self->latest = plx_arena_alloc(&self->arena, net->n_outputs, sizeof(float));
-    self->ahead = plx_arena_alloc(&self->arena, net->n_outputs, sizeof(float));
-    return self->arena.failed ? plx_fail_memory(err) : plx_series_begin(self, true, err);
-}
-
-static void destroy(void *own) {
-    plx_series *self = own;
-    plx_backend_destroy(self->backend);
-    plx_arena_free(&self->table.arena);
-    plx_arena_free(&self->arena);
-    free(self);
-}
-
-static plx_status run(plx_predictor *predictor, size_t count, double *answers, plx_error *err) {
-    plx_series *self = predictor->own;
-    const plx_model *model = self->model;
-    PLX_TRY(plx_series_begin(self, predictor->starts_afresh, err));
-    for (size_t i = 0; i < count; i++) {
-        plx_series_step(self, predictor->inputs + i * model->pipeline->n_inputs, self->latest);
-        decode(model, self->latest, answers + i * model->n_answers);
+static void flush(block *self) {
+    plx_series *series = self->series;
+    if (self->count) run_net(self);
+    for (size_t i = 0; i < self->count; i++) {
+        if (self->places[i] < self->visitor.firsts[self->sequences[i]]) continue;
+        const double *basis = self->basis_size ? self->bases + i * self->basis_size : series->basis;
+        plx_series_decode(series, basis, self->outputs + i * series->model->net->n_outputs,
+                          series->answers);
+        self->visitor.visit(self->visitor.context, self->sequences[i], self->places[i],
+                            series->answers, basis);
     }
-    return PLX_OK;
+    self->count = 0;
 }
 
-const plx_answerer plx_series_answerer = {.create = create, .destroy = destroy, .run = run};
-
-static plx_status fill_table(plx_series *self, const plx_binding *binding, plx_series_table *table,
-                             plx_error *err) {
-    const plx_sequences *all = &table->sequences;
-    for (size_t s = 0; s < all->count; s++) {
-        PLX_TRY(plx_series_begin(self, true, err));
-        for (size_t place = all->starts[s]; place < all->starts[s + 1]; place++) {
-            size_t row = all->rows[place], width = self->model->net->n_outputs;
-            plx_series_inputs(binding, all->rows[place], self->inputs);
-            plx_series_step(self, self->inputs,
-                            row == PLX_NO_ROW ? self->ahead : table->outputs + row * width);
+/* A net without a state needs no rows before those that it sees. */
+static void add_sequence(block *self, size_t s) {
+    const plx_timeline *line = self->line;
+    const plx_model *model = self->series->model;
+    size_t n_inputs = model->net->n_inputs, first = line->firsts[s], seen = plx_rows_seen(model);
+    if (self->visitor.firsts[s] >= self->visitor.ends[s]) return;
+    if (!self->recurs && self->visitor.firsts[s] >= first + seen)
+        first = self->visitor.firsts[s] + 1 - seen;
+    for (size_t place = first; place < self->visitor.ends[s]; place++) {
+        float *inputs = self->inputs + self->count * n_inputs;
+        if (line->history)
+            plx_framing_inputs(&line->framing, plx_origin_at(line, s, place), inputs,
+                               self->bases + self->count * self->basis_size);
+        else
+            memcpy(inputs, line->encoded + place * model->pipeline->n_inputs,
+                   model->pipeline->n_inputs * sizeof *inputs);
+        if (seen > 1) {
+            plx_series_slide(self->series, inputs, place == first);
+            memcpy(inputs, self->series->window, n_inputs * sizeof *inputs);
         }
+        self->starts[self->count] = place == first;
+        self->places[self->count] = (uint32_t)place;
+        self->sequences[self->count] = (uint32_t)s;
+        if (++self->count == self->capacity) flush(self);
     }
-    table->version = plx_net_version(self->model->net);
-    return PLX_OK;
 }
 
-plx_status plx_series_run_table(plx_predictor *predictor, const plx_binding *binding, size_t least,
-                                plx_series_table *table, plx_error *err) {
-    const plx_model *model = predictor->model;
-    table->outputs = plx_arena_alloc(&table->arena, binding->data->n_rows,
-                                     model->net->n_outputs * sizeof(float));
-    PLX_TRY(plx_sequences_of(&table->sequences, model, binding->data, least, &predictor->listener,
-                             &table->arena, err));
-    return fill_table(predictor->own, binding, table, err);
+plx_status plx_series_visit(plx_series *series, const plx_timeline *line, plx_visitor visitor,
+                            plx_error *err) {
+    const plx_net *net = series->model->net;
+    PLX_TRY(plx_series_begin(series, true, err));
+    block self = {series, line, visitor,
+                  .basis_size = line->history ? plx_basis_size(&line->framing) : 0,
+                  .recurs = !plx_is_time_delay(series->model) && !line->framing.lags};
+    self.capacity =
+        plx_ceil_div(BLOCK_FLOATS, net->n_inputs + net->n_outputs + 2 * self.basis_size);
+    self.capacity = plx_min(plx_min(self.capacity, MAX_BLOCK_ROWS), line->all.n_places);
+    plx_arena arena = {0};
+    self.inputs = plx_arena_alloc(&arena, self.capacity, net->n_inputs * sizeof(float));
+    self.outputs = plx_arena_alloc(&arena, self.capacity, net->n_outputs * sizeof(float));
+    self.bases = plx_arena_alloc(&arena, self.capacity * self.basis_size, sizeof(double));
+    self.starts = plx_arena_alloc(&arena, self.capacity, sizeof(bool));
+    self.places = plx_arena_alloc(&arena, self.capacity, sizeof(uint32_t));
+    self.sequences = plx_arena_alloc(&arena, self.capacity, sizeof(uint32_t));
+    for (size_t s = 0; !arena.failed && s < line->all.count; s++) add_sequence(&self, s);
+    flush(&self);
+    plx_status status =
+        arena.failed ? plx_fail_memory(err) : plx_backend_status(series->backend, err);
+    plx_arena_free(&arena);
+    return status;
+}
+
+typedef struct filling {
+    const plx_model *model;
+    const plx_sequences *all;
+    double *table;
+} filling;
+
+static void fill_row(void *context, size_t s, size_t place, const double *answers,
+                     const double *basis) {
+    const filling *self = context;
+    size_t width = self->model->n_answers, first = place;
+    (void)basis;
+    if (plx_answers_sequences(self->model) && place + 1 == self->all->starts[s + 1])
+        first = self->all->starts[s];
+    for (size_t p = first; p <= place; p++)
+        if (self->all->rows[p] != PLX_NO_ROW)
+            memcpy(self->table + self->all->rows[p] * width, answers, width * sizeof *answers);
+}
+
+plx_status plx_series_answer_rows(plx_series *self, const plx_timeline *line, double **answers,
+                                  plx_error *err) {
+    size_t n_rows = line->binding->data->n_rows, width = self->model->n_answers;
+    if (!*answers) *answers = plx_calloc(n_rows, width * sizeof **answers);
+    if (!*answers) return plx_fail_memory(err);
+    for (size_t i = 0; line->history && i < n_rows * width; i++) (*answers)[i] = NAN;
+    filling job = {self->model, &line->all, *answers};
+    return plx_series_visit(
+        self, line, (plx_visitor){fill_row, &job, line->all.starts, line->all.starts + 1}, err);
+}
+
+static plx_status fill_table(plx_series *self, const plx_binding *binding,
+                             const plx_listener *listener, plx_error *err) {
+    plx_timeline line;
+    plx_status status =
+        plx_timeline_open(&line, self->model, binding, plx_rows_seen(self->model), listener, err);
+    if (status == PLX_OK) status = plx_series_answer_rows(self, &line, &self->table, err);
+    if (status == PLX_OK) self->table_version = plx_net_version(self->model->net);
+    plx_arena_free(&line.arena);
+    return status;
 }
 
 /* Sequences may be interleaved, so all of the table is answered at once. */
 plx_status plx_series_bind(plx_predictor *predictor, plx_error *err) {
     plx_series *self = predictor->own;
-    plx_arena_free(&self->table.arena);
-    return plx_series_run_table(predictor, predictor->binding, plx_rows_seen(self->model),
-                                &self->table, err);
+    PLX_TRY(plx_series_check_rows(predictor, err));
+    free(self->table);
+    self->table = NULL;
+    return fill_table(self, predictor->binding, &predictor->listener, err);
 }
 
 plx_status plx_series_look_up(plx_predictor *predictor, const plx_binding *binding, size_t row,
                               double *answers, plx_error *err) {
     plx_series *self = predictor->own;
-    if (self->table.version != plx_net_version(self->model->net))
-        PLX_TRY(fill_table(self, binding, &self->table, err));
-    decode(self->model, self->table.outputs + row * self->model->net->n_outputs, answers);
+    size_t width = self->model->n_answers;
+    if (self->table_version != plx_net_version(self->model->net))
+        PLX_TRY(fill_table(self, binding, NULL, err));
+    memcpy(answers, self->table + row * width, width * sizeof *answers);
     return PLX_OK;
 }

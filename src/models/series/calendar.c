@@ -2,12 +2,14 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "core/error.h"
 #include "data/dates.h"
 
-#define DAY 86400.0
-#define MONTH (365.2425 * DAY / 12)
+#define DAY PLX_DAY
+#define MONTH (PLX_YEAR / 12)
+#define LAST_TIME 2.5e11 /* in the year 9892 */
 
 enum { ALL_DAYS = 127, DAYS_FROM_MONDAY_TO_1970 = 3, MIN_DAYS = 14 };
 
@@ -23,6 +25,8 @@ plx_calendar plx_calendar_of(const plx_net *net) {
                           .time_of_day = plx_net_attribute(net, "time-of-day"),
                           .order =
                               (plx_date_order)read_whole(net, "date-order", PLX_DATE_ORDER_YMD),
+                          .is_plain = read_whole(net, "plain-times", 1),
+                          .has_zone = read_whole(net, "zoned-times", 1),
                           .step = (double)read_whole(net, "step-microseconds", INT64_MAX) / 1e6,
                           .closed_days = (unsigned)read_whole(net, "closed-days", ALL_DAYS - 1)};
 }
@@ -37,6 +41,8 @@ plx_status plx_calendar_store(const plx_calendar *calendar, plx_net *net, plx_er
     PLX_TRY(plx_net_set_attribute(net, "date", calendar->date, err));
     PLX_TRY(plx_net_set_attribute(net, "time-of-day", calendar->time_of_day, err));
     PLX_TRY(store_whole(net, "date-order", calendar->order, err));
+    PLX_TRY(store_whole(net, "plain-times", calendar->is_plain, err));
+    PLX_TRY(store_whole(net, "zoned-times", calendar->has_zone, err));
     PLX_TRY(store_whole(net, "step-microseconds", calendar->step * 1e6, err));
     return store_whole(net, "closed-days", calendar->closed_days, err);
 }
@@ -50,6 +56,12 @@ size_t plx_column_named(const plx_data *data, const char *name) {
     return found;
 }
 
+const char *plx_cell_name(const plx_data *data, size_t row, size_t column, plx_decimal *room) {
+    const char *word = plx_data_text(data, row, column);
+    *room = plx_decimal_format(plx_table_cell(data, row, column));
+    return word ? word : room->text;
+}
+
 bool plx_holds_years(const plx_data *data, size_t column) {
     const plx_column *years = &data->columns[column];
     return !years->words && years->least > 0 && years->most < 10000 &&
@@ -60,9 +72,10 @@ plx_status plx_calendar_times(const plx_calendar *calendar, const plx_data *data
                               plx_error *err) {
     size_t date = plx_column_named(data, calendar->date);
     size_t clock = plx_column_named(data, calendar->time_of_day);
-    if (plx_holds_years(data, date)) {
+    if (calendar->is_plain) {
+        if (data->columns[date].words) return plx_table_refuse_word(data, date, "", err);
         for (size_t row = 0; row < data->n_rows; row++)
-            times[row] = (plx_table_cell(data, row, date) - 1970) * 12 * MONTH;
+            times[row] = plx_table_cell(data, row, date);
         return PLX_OK;
     }
     PLX_TRY(plx_column_times(data, date, calendar->order, times, err));
@@ -90,6 +103,86 @@ static double count_closed(unsigned closed_days, double time) {
 double plx_calendar_span(const plx_calendar *calendar, double from, double to) {
     unsigned closed = calendar->closed_days;
     return to - from - DAY * (count_closed(closed, to) - count_closed(closed, from));
+}
+
+size_t plx_calendar_months(const plx_calendar *calendar) {
+    double months = round(calendar->step / MONTH);
+    return !calendar->is_plain && fabs(calendar->step - months * MONTH) < 2.5 * DAY ? (size_t)months
+                                                                                    : 0;
+}
+
+static struct tm civil_of(double time) {
+    struct tm civil = {0};
+    gmtime_r(&(time_t){(time_t)floor(fmin(fmax(time, -LAST_TIME), LAST_TIME))}, &civil);
+    return civil;
+}
+
+/* The day of the month is the latest of the last few, so that a short month does not pull it back.
+ * If all were the last of their months, so is the next. */
+static double add_months(const double *times, size_t count, size_t months) {
+    int day = 0;
+    bool ends_months = true;
+    for (size_t i = count - plx_min(count, 3); i < count; i++) {
+        if (isnan(times[i])) continue;
+        if (civil_of(times[i]).tm_mday > day) day = civil_of(times[i]).tm_mday;
+        ends_months &= civil_of(times[i] + DAY).tm_mday == 1;
+    }
+    struct tm next = civil_of(times[count - 1]);
+    next.tm_mon += (int)plx_min(months, 100000) + 1;
+    next.tm_mday = 0;
+    double last_day = (double)timegm(&next);
+    return ends_months || day > next.tm_mday ? last_day : last_day - DAY * (next.tm_mday - day);
+}
+
+double plx_calendar_next(const plx_calendar *calendar, const double *times, size_t count) {
+    double time = times[count - 1];
+    if (!(calendar->step > 0) || isnan(time)) return NAN;
+    if (plx_calendar_months(calendar))
+        return add_months(times, count, plx_calendar_months(calendar));
+    for (time += calendar->step;
+         calendar->closed_days >> weekday_of(time) & 1 && fabs(time) < LAST_TIME;)
+        time += DAY;
+    return time;
+}
+
+plx_time_text plx_calendar_spell(const plx_calendar *calendar, double time) {
+    plx_time_text spelled;
+    if (calendar->is_plain) {
+        snprintf(spelled.text, sizeof spelled.text, "%s",
+                 plx_decimal_format(round(time * 1e6) / 1e6).text);
+        return spelled;
+    }
+    double whole = floor(time + 5e-7);
+    struct tm civil = civil_of(whole);
+    bool has_clock = fmod(whole, DAY) != 0 || (calendar->step > 0 && calendar->step < DAY);
+    int used = snprintf(spelled.text, sizeof spelled.text, "%04d-%02d-%02d", civil.tm_year + 1900,
+                        civil.tm_mon + 1, civil.tm_mday);
+    if (has_clock)
+        used += (int)strftime(spelled.text + used, sizeof spelled.text - (size_t)used, " %H:%M:%S",
+                              &civil);
+    if (has_clock && calendar->step != floor(calendar->step))
+        used += snprintf(spelled.text + used, sizeof spelled.text - (size_t)used, ".%06ld",
+                         lround(fmax(time - whole, 0) * 1e6));
+    snprintf(spelled.text + used, sizeof spelled.text - (size_t)used, "%s",
+             has_clock && calendar->has_zone ? "Z" : "");
+    return spelled;
+}
+
+plx_time_text plx_calendar_spell_step(const plx_calendar *calendar) {
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"week", 7 * DAY}, {"day", DAY}, {"hour", 3600}, {"minute", 60}, {"second", 1}};
+    size_t unit = 0, months = plx_calendar_months(calendar);
+    while (unit + 1 < PLX_COUNT_OF(units) && fmod(calendar->step, units[unit].seconds) != 0) unit++;
+    double count = months ? (double)(months % 12 ? months : months / 12)
+                          : calendar->step / units[unit].seconds;
+    const char *name = !months ? units[unit].name : months % 12 ? "month" : "year";
+    plx_time_text spelled;
+    if (calendar->is_plain) return plx_calendar_spell(calendar, calendar->step);
+    snprintf(spelled.text, sizeof spelled.text, "%.24s %s%s",
+             plx_decimal_format(round(count * 1e6) / 1e6).text, name, count == 1 ? "" : "s");
+    return spelled;
 }
 
 /* Markets and offices have no rows at weekends, and none are missing there. */
@@ -122,7 +215,7 @@ void plx_calendar_find_step(plx_calendar *calendar, double *times, size_t count)
     if (!n_spans || !(spans[n_spans / 10] > 0)) return;
     while (n_short < n_spans && spans[n_short] < 1.5 * spans[n_spans / 10]) n_short++;
     double step = spans[n_short / 2];
-    if (fabs(step - MONTH) < 1.5 * DAY) step = MONTH;
+    if (fabs(step - MONTH) < 1.5 * DAY && !calendar->is_plain) step = MONTH;
     for (size_t i = 0; i < n_spans; i++) {
         double multiple = round(spans[i] / step);
         n_regular += multiple > 0 && fabs(spans[i] / step - multiple) < 0.2;

@@ -3,12 +3,18 @@
 #ifndef PLX_MODELS_SERIES_CALENDAR_H
 #define PLX_MODELS_SERIES_CALENDAR_H
 
+#include "data/decimal.h"
 #include "data/table.h"
 #include "plexa/net.h"
+
+#define PLX_DAY 86400.0
+#define PLX_YEAR (365.2425 * PLX_DAY)
 
 typedef struct plx_calendar {
     const char *date, *time_of_day; /* the columns' names, or NULL */
     plx_date_order order;
+    bool is_plain;        /* its times are numbers, such as years, and no seconds */
+    bool has_zone;        /* the table named one, so its times are in UTC */
     double step;          /* seconds from row to row; 0 if they are irregular */
     unsigned closed_days; /* a bit for each day of the week, from Monday, that has no rows */
 } plx_calendar;
@@ -18,6 +24,8 @@ plx_status plx_calendar_store(const plx_calendar *calendar, plx_net *net, plx_er
 
 /* By name, in any case; or PLX_NO_COLUMN, as for NULL. */
 size_t plx_column_named(const plx_data *data, const char *name);
+/* A cell's text, or else its number in `room`. */
+const char *plx_cell_name(const plx_data *data, size_t row, size_t column, plx_decimal *room);
 /* Whether its name is "year", and its cells are years. */
 bool plx_holds_years(const plx_data *data, size_t column);
 
@@ -26,6 +34,20 @@ plx_status plx_calendar_times(const plx_calendar *calendar, const plx_data *data
                               plx_error *err);
 /* The seconds from one time to a later one, without the closed days. */
 double plx_calendar_span(const plx_calendar *calendar, double from, double to);
+
+/* The time after the last of `count`; NaN if the steps are uneven. */
+double plx_calendar_next(const plx_calendar *calendar, const double *times, size_t count);
+/* The whole months in a step, or 0. */
+size_t plx_calendar_months(const plx_calendar *calendar);
+
+typedef struct plx_time_text {
+    char text[48];
+} plx_time_text;
+
+/* In ISO 8601, with the time of day if the steps need one. */
+plx_time_text plx_calendar_spell(const plx_calendar *calendar, double time);
+/* Such as "3 months". */
+plx_time_text plx_calendar_spell_step(const plx_calendar *calendar);
 
 /* These take times that rise within each sequence, with NaN between two sequences. */
 void plx_calendar_find_closed_days(plx_calendar *calendar, const double *times, size_t count);

@@ -1,101 +1,81 @@
-/* The four kinds of model for sequences, and their defaults. */
-#include <math.h>
-#include <stdio.h>
-
+/* The recurrent and time-delay kinds of model, and their defaults. */
+#include "graph/cells.h"
 #include "models/series/series.h"
 #include "train/rule.h"
 
-enum { MOST_STEPS = 10000, MAX_LAYERS = 100, USUAL_WINDOW = 32, USUAL_DELAY = 5 };
+enum { MAX_LAYERS = 100, USUAL_DELAY = 5, MAX_TRACKS = 32, MIN_BATCHES = 12 };
 enum { LEAST_ROWS_TO_VALIDATE = 100, ROWS_TO_LEARN = 3000000 };
 
 // clang-format off
-#define WINDOW(help) {"window", NAN, 1, MOST_STEPS, help}
+#define WINDOW(help) {"window", NAN, 1, PLX_MAX_HORIZON, help}
 #define UNFOLDED WINDOW("rows that errors go back through")
-#define HORIZON {"horizon", 1, 0, MOST_STEPS, "rows ahead to forecast; 0 learns each row's own target"}
-#define MEMORY(fallback) {"memory", fallback, -1, 1, "share of its last value that a context unit keeps"}
+#define HORIZON(usual) {"horizon", usual, 0, PLX_MAX_HORIZON, "rows ahead to forecast; 0 learns each row's own target"}
+#define MEMORY(usual) {"memory", usual, -1, 1, "share of its last value that a context unit keeps"}
+#define SHARED {"scale", NAN, 0, 1, "of a forecast's targets: one for the table, or from each series' last rows"}, PLX_SEASON_PARAMETER
+
+static const plx_parameter elman[] = {UNFOLDED, HORIZON(1), MEMORY(0), SHARED};
+static const plx_parameter jordan[] = {UNFOLDED, HORIZON(1), MEMORY(0.5), SHARED};
+static const plx_parameter rnn[] = {UNFOLDED, HORIZON(1), SHARED};
+static const plx_parameter tdnn[] = {
+    WINDOW("rows that the net sees at once"), HORIZON(1),
+    {"delay", NAN, 1, PLX_MAX_HORIZON, "steps of the layer below that a hidden unit reads"}, SHARED};
+static const plx_parameter gated[] = {
+    UNFOLDED, HORIZON(NAN), {"per", NAN, 0, 1, "whether each row has an answer, or each sequence"}, SHARED};
 // clang-format on
 
-static const plx_parameter elman[] = {UNFOLDED, HORIZON, MEMORY(0)};
-static const plx_parameter jordan[] = {UNFOLDED, HORIZON, MEMORY(0.5)};
-static const plx_parameter rnn[] = {UNFOLDED, HORIZON};
-static const plx_parameter tdnn[] = {
-    WINDOW("rows that the net sees at once"),
-    HORIZON,
-    {"delay", NAN, 1, MOST_STEPS, "steps of the layer below that a hidden unit reads"}};
+static const char *const gated_words[] = {NULL, NULL, "row|sequence", "global|local", NULL};
+static const char *const words[] = {NULL, NULL, NULL, "global|local", NULL};
 
 static plx_sequence_shape shape_of(const plx_model *model) {
     return *(const plx_sequence_shape *)model->kind->family;
 }
 
-static size_t count_outputs(const plx_model *model) {
-    return model->pipeline->n_outputs * plx_max(plx_horizon(model), 1);
+/* A cell starts out keeping its state for between 2 steps and a window (Tallec and Ollivier, 2018).
+ */
+static void open_forget_gates(plx_model *model) {
+    plx_net *net = model->net;
+    plx_cells cells;
+    plx_random random = plx_random_start(model->seed, PLX_DRAW_WEIGHTS, net->n_units);
+    if (!plx_cells_match(net, &cells)) return;
+    for (const plx_cell_layer *layer = cells.layers; layer < cells.layers + cells.n_layers; layer++)
+        for (const plx_unit_record *first = &net->units[layer->gates], *unit = first;
+             unit < first + layer->size; unit++) {
+            float share = (plx_random_signed(&random) + 1) / 2;
+            float bias = share * logf((float)plx_series_window(model));
+            *plx_param(&net->weights, unit[layer->size].bias) = bias;
+            if (cells.kind == PLX_CELL_LSTM) *plx_param(&net->weights, unit->bias) = -bias;
+        }
 }
 
-static plx_status check_parameters(const plx_model *model, plx_error *err) {
-    for (size_t i = 0; i <= (plx_is_time_delay(model) ? PLX_MEMORY_OR_DELAY : PLX_HORIZON); i++)
-        if (model->parameters[i] != floor(model->parameters[i]))
-            return plx_fail(err, PLX_ERR_ARGUMENT, "the %s must be a whole number of rows",
-                            model->kind->entry.parameters[i].name);
-    if (plx_horizon(model) > 1 && plx_is_classifier(model))
-        return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "classes are forecast with a horizon of 1; predict --steps goes further");
-    return PLX_OK;
-}
-
-static plx_status check(const plx_model *model, plx_error *err) {
-    PLX_TRY(check_parameters(model, err));
-    size_t n_inputs = model->pipeline->n_inputs * plx_rows_seen(model);
-    if (model->net->n_inputs == n_inputs && model->net->n_outputs == count_outputs(model) &&
-        model->net->n_outputs)
-        return PLX_OK;
-    return plx_fail(err, PLX_ERR_ARGUMENT,
-                    "the net has %zu inputs and %zu outputs, but the columns, the window and the "
-                    "horizon need %zu and %zu",
-                    model->net->n_inputs, model->net->n_outputs, n_inputs, count_outputs(model));
-}
-
-/* The default window is a quarter of the longest sequence, within bounds. */
-static plx_status choose_window(plx_model *model, const plx_data *data, const char *sequence,
-                                const plx_calendar *calendar, const plx_listener *listener,
-                                plx_error *err) {
-    plx_arena arena = {0};
-    plx_sequences all;
-    plx_status st = plx_sequences_find(&all, data, sequence, calendar, 0, &arena, err);
-    if (isnan(model->parameters[PLX_WINDOW]))
-        model->parameters[PLX_WINDOW] = (double)plx_min(plx_max(all.longest / 4, 2), USUAL_WINDOW);
-    if (st == PLX_OK)
-        plx_tell(listener, PLX_NOTE, "sequences: %zu, with a window of %g and a horizon of %g",
-                 all.count, model->parameters[PLX_WINDOW], model->parameters[PLX_HORIZON]);
-    plx_arena_free(&arena);
-    return st;
-}
-
-static plx_status find_sequence_column(const plx_data *data, const char *given, const char **name,
-                                       plx_error *err) {
-    size_t *columns, count;
-    plx_status st = plx_table_select(data, given, &columns, &count, err);
-    *name = st == PLX_OK && count ? data->columns[columns[0]].info.name : NULL;
-    free(columns);
-    if (st != PLX_OK || count < 2) return st;
-    return plx_fail(err, PLX_ERR_ARGUMENT, "only one column can tell the sequences apart");
+/* With a local scale, the untrained model then gives its baseline. */
+static void silence_outputs(plx_net *net) {
+    for (const plx_bundle *b = net->bundles; b < net->bundles + net->n_bundles; b++)
+        if (plx_is_output(&net->units[*b->targets]))
+            memset(plx_param(&net->weights, b->first), 0, plx_bundle_size(b) * sizeof(float));
+    for (const plx_unit_record *unit = net->units; unit < net->units + net->n_units; unit++)
+        if (plx_is_output(unit)) *plx_param(&net->weights, unit->bias) = 0;
 }
 
 static plx_status build_net(plx_model *model, const plx_model_options *options, plx_error *err) {
-    size_t sizes[MAX_LAYERS + 2] = {model->pipeline->n_inputs}, delays[MAX_LAYERS];
+    plx_framing framing = plx_framing_of(model);
+    size_t sizes[MAX_LAYERS + 2] = {plx_framing_width(&framing)}, delays[MAX_LAYERS];
     size_t n_hidden = options->hidden ? options->n_hidden : 1;
-    double *third = &model->parameters[PLX_MEMORY_OR_DELAY];
+    double *own = &model->parameters[PLX_OWN_PARAMETER];
     bool is_delayed = plx_is_time_delay(model);
     if (!n_hidden || n_hidden > MAX_LAYERS)
         return plx_fail(err, PLX_ERR_ARGUMENT, "a model of the kind %s has 1 to %d hidden layers",
-                        model->kind->entry.name, MAX_LAYERS);
-    if (is_delayed && isnan(*third))
-        *third = (double)plx_min((plx_series_window(model) - 1) / n_hidden + 1, USUAL_DELAY);
-    PLX_TRY(check_parameters(model, err));
+                        model->kind->entry.name,
+                        plx_is_gated(model) ? PLX_MAX_CELL_LAYERS : MAX_LAYERS);
+    if (plx_is_gated(model) && options->activation)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "gated cells have their own activations");
+    if (is_delayed && isnan(*own))
+        *own = (double)plx_min((plx_series_window(model) - 1) / n_hidden + 1, USUAL_DELAY);
+    PLX_TRY(plx_series_check(model, err));
     for (size_t n = 0; n < n_hidden; n++) {
         sizes[n + 1] = options->hidden ? options->hidden[n] : is_delayed ? 16 : 32;
-        delays[n] = is_delayed ? (size_t)*third : 0;
+        delays[n] = is_delayed ? (size_t)*own : 0;
     }
-    sizes[n_hidden + 1] = count_outputs(model);
+    sizes[n_hidden + 1] = model->pipeline->n_outputs * plx_max(plx_horizon(model), 1);
     /* Softmax outputs can feed nothing back. */
     const char *for_classes = shape_of(model) == PLX_JORDAN ? "logistic" : "softmax";
     plx_sequence_spec spec = {
@@ -105,62 +85,44 @@ static plx_status build_net(plx_model *model, const plx_model_options *options, 
         .n_layers = n_hidden + 2,
         .hidden_activation = options->activation ? options->activation : "tanh",
         .output_activation = plx_is_classifier(model) ? for_classes : "identity",
-        .memory = *third,
+        .memory = shape_of(model) <= PLX_JORDAN ? *own : 0,
         .window = plx_series_window(model),
         .delays = delays};
     PLX_TRY(plx_net_create_for_sequences(&model->net, &spec, err));
     plx_tell(&options->listener, PLX_NOTE, "net: %s with %s hidden units, %zu units and %zu links",
-             model->kind->entry.name, spec.hidden_activation, model->net->n_units,
-             model->net->n_links);
-    return plx_net_randomize(model->net, model->seed, 0, err);
+             model->kind->entry.name, plx_is_gated(model) ? "gated" : spec.hidden_activation,
+             model->net->n_units, model->net->n_links);
+    PLX_TRY(plx_net_randomize(model->net, model->seed, 0, err));
+    open_forget_gates(model);
+    if (framing.lookback) silence_outputs(model->net);
+    return PLX_OK;
 }
 
 static plx_status build(plx_model *model, const plx_data *data, const plx_model_options *options,
                         plx_error *err) {
-    const char *sequence;
-    PLX_TRY(find_sequence_column(data, options->sequence, &sequence, err));
-    plx_calendar calendar;
-    PLX_TRY(plx_calendar_find(&calendar, model, data, sequence, options->ignore, err));
-    if (calendar.date && calendar.step == 0 &&
-        !plx_holds_years(data, plx_column_named(data, calendar.date)))
-        plx_tell(&options->listener, PLX_WARNING,
-                 "the steps of \"%.*s\" are uneven or repeat, but the rows count as equally spaced",
-                 PLX_QUOTED(calendar.date));
-    PLX_TRY(choose_window(model, data, sequence, &calendar, &options->listener, err));
+    plx_ordering_rules rules;
+    PLX_TRY(plx_series_survey(model, data, options, &rules, err));
     PLX_TRY(build_net(model, options, err));
     PLX_TRY(plx_net_set_attribute(model->net, "rule", NULL, err));
-    PLX_TRY(plx_calendar_store(&calendar, model->net, err));
-    return plx_net_set_attribute(model->net, "sequence", sequence, err);
-}
-
-/* x+1, y+1, x+2, y+2... */
-static plx_status name_answers(plx_model *model, plx_error *err) {
-    if (!plx_horizon(model) || plx_is_classifier(model)) return PLX_OK;
-    size_t n_targets = model->pipeline->n_targets;
-    model->n_answers = count_outputs(model);
-    model->answers = plx_arena_alloc(&model->owned, model->n_answers, sizeof *model->answers);
-    for (size_t k = 0; model->answers && k < model->n_answers; k++) {
-        const char *target = model->targets[k % n_targets].name;
-        size_t size = strlen(target) + sizeof "+10000";
-        char *name = plx_arena_alloc(&model->owned, size, 1);
-        if (!name) break;
-        snprintf(name, size, "%s+%zu", target, k / n_targets + 1);
-        model->answers[k].name = name;
-    }
-    return model->owned.failed ? plx_fail_memory(err) : PLX_OK;
+    return plx_series_keep_rules(model, &rules, err);
 }
 
 static plx_recipe advise(const plx_model *model, size_t n_rows) {
-    bool validates = n_rows >= LEAST_ROWS_TO_VALIDATE;
-    size_t epochs = plx_min(plx_max(ROWS_TO_LEARN / n_rows, 30), validates ? 2000 : 500);
+    bool validates = n_rows >= LEAST_ROWS_TO_VALIDATE, is_gated = plx_is_gated(model);
+    /* A net that corrects a baseline has little to learn from a few rows but their noise. */
+    size_t most = validates ? 2000 : model->pipeline->has_local_scale ? 10 : 500;
+    size_t epochs = plx_min(plx_max(ROWS_TO_LEARN / n_rows, is_gated ? 10 : 30), most);
     return (plx_recipe){.rule = plx_is_time_delay(model) ? "adam" : "bptt-adam",
-                        .settings = {{"rate", 0.002}, {"patterns", model->parameters[PLX_WINDOW]}},
-                        .n_settings = plx_is_time_delay(model) ? 1 : 2,
-                        .loss =
-                            plx_is_classifier(model) ? PLX_LOSS_CROSS_ENTROPY : PLX_LOSS_SQUARED,
+                        .settings = {{"rate", is_gated && !model->pipeline->has_local_scale ? 0.005 : 0.002},
+                                     {"patterns", model->parameters[PLX_WINDOW]},
+                                     {"clip", 1}},
+                        .n_settings = plx_is_time_delay(model) ? 1 : 2 + is_gated,
+                        .loss = plx_is_classifier(model)           ? PLX_LOSS_CROSS_ENTROPY
+                                : model->pipeline->has_local_scale ? PLX_LOSS_ABSOLUTE
+                                                                   : PLX_LOSS_SQUARED,
                         .validation_share = validates ? 0.15 : 0,
                         .last_epoch = epochs,
-                        .patience = validates ? plx_max(epochs / 10, 10) : 0,
+                        .patience = validates ? plx_max(epochs / 10, 10 + 10 * is_gated) : 0,
                         .improvement = 1e-3};
 }
 
@@ -177,59 +139,121 @@ static plx_recurrence gradient_of(const plx_fit_options *options, plx_recurrence
 }
 
 /* A rule that steps the net in another way than its update order would learn another function. */
-static plx_status fit(plx_model *model, const plx_data *data, const plx_fit_options *options,
-                      plx_error *err) {
-    static const char *const suitable[] = {[PLX_ELMAN] = "an unrolled gradient or a context rule",
-                                           [PLX_JORDAN] = "an unrolled gradient or a context rule",
-                                           [PLX_RNN] =
-                                               "an unrolled gradient or one of the bptt rules",
-                                           [PLX_TDNN] = "a feed-forward optimizer or time-delay"};
+static plx_status check_rule(const plx_model *model, const plx_rule *rule,
+                             const plx_fit_options *options, plx_error *err) {
     plx_sequence_shape shape = shape_of(model);
-    const plx_rule *rule = options->rule ? plx_rule_named(options->rule) : NULL;
+    plx_recurrence usual = shape == PLX_TDNN ? PLX_FEED_FORWARD : PLX_UNFOLDED;
+    plx_recurrence other = shape == PLX_RNN      ? PLX_SLIDING
+                           : shape <= PLX_JORDAN ? PLX_BY_CONTEXTS
+                                                 : usual;
     plx_recurrence gradient =
-        rule && rule->recurrence
-            ? rule->recurrence
-            : gradient_of(options, shape == PLX_TDNN ? (plx_recurrence)0 : PLX_UNFOLDED);
-    bool suits = shape == PLX_TDNN
-                     ? !gradient
-                     : gradient == PLX_UNFOLDED ||
-                           gradient == (shape == PLX_RNN ? PLX_SLIDING : PLX_BY_CONTEXTS);
-    if (suits) return plx_fit_by_trainer(model, data, options, err);
-    return plx_fail(err, PLX_ERR_ARGUMENT, "%s; a model of the kind %s learns by %s",
+        rule && rule->recurrence ? rule->recurrence : gradient_of(options, usual);
+    if (gradient == usual || gradient == other) return PLX_OK;
+    return plx_fail(err, PLX_ERR_ARGUMENT, "%s; a model of the kind %s learns by %s%s",
                     gradient ? "that gradient is for another kind of recurrent net"
                              : "the net has a cycle, and that gradient is for feed-forward nets",
-                    model->kind->entry.name, suitable[shape]);
+                    model->kind->entry.name,
+                    usual ? "an unrolled gradient" : "a feed-forward optimizer or time-delay",
+                    other == usual         ? ""
+                    : other == PLX_SLIDING ? " or one of the bptt rules"
+                                           : " or a context rule");
 }
 
-static plx_status check_export(const plx_model *model, const char *format, plx_error *err) {
+/* For gated cells the user counts sequences, and the trainer rows. */
+static size_t choose_batch(const plx_model *model, const plx_rule *rule, size_t given,
+                           size_t n_rows) {
+    size_t window = plx_series_window(model);
+    if (given) return given > PLX_FULL_BATCH / window ? PLX_FULL_BATCH : given * window;
+    if (rule ? rule->batch == PLX_FULL_BATCH || rule->has_fixed_batch ||
+                   (model->recipe.rule && !strcmp(model->recipe.rule, rule->entry.name))
+             : model->recipe.rule != NULL)
+        return 0;
+    return plx_min(plx_max(n_rows / window / MIN_BATCHES, 2), MAX_TRACKS) * window;
+}
+
+static plx_status backtest_on(plx_model *model, const plx_data *data, double share,
+                              bool is_held_out, int64_t threads, plx_error *err) {
+    plx_binding *binding;
+    plx_timeline line;
+    PLX_TRY(plx_binding_create(&binding, model->pipeline, data, true, NULL, err));
+    plx_status status = plx_timeline_open(&line, model, binding, 0, NULL, err);
+    uint32_t *cuts = share > 0 ? plx_arena_alloc(&line.arena, line.all.count, sizeof *cuts) : NULL;
+    if (status == PLX_OK && line.arena.failed) status = plx_fail_memory(err);
+    if (status == PLX_OK && cuts) plx_cut_by_share(&line, &share, cuts);
+    if (status == PLX_OK) status = plx_series_note_end(model, &line, err);
+    if (status == PLX_OK)
+        status = plx_series_backtest(model, model, &line, cuts, is_held_out, threads, err);
+    plx_arena_free(&line.arena);
+    plx_binding_destroy(binding);
+    return status;
+}
+
+static plx_status fit(plx_model *model, const plx_data *data, const plx_fit_options *given,
+                      plx_error *err) {
+    plx_fit_options options = *given;
+    const plx_rule *rule = options.rule ? plx_rule_named(options.rule) : NULL;
+    PLX_TRY(check_rule(model, rule, &options, err));
+    if (model->pipeline->has_local_scale && options.loss == PLX_LOSS_POISSON)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "the poisson loss needs a model with scale=global");
+    if (plx_is_gated(model)) options.batch = choose_batch(model, rule, options.batch, data->n_rows);
+    PLX_TRY(plx_fit_by_trainer(model, data, &options, err));
+    if (!plx_forecasts_numbers(model) || model->recipe.outcome == PLX_INTERRUPTED) return PLX_OK;
+    double share = model->recipe.validation_share;
+    if (options.validation)
+        return backtest_on(model, options.validation, 0, true, options.threads, err);
+    return backtest_on(model, data, share, share > 0, options.threads, err);
+}
+
+static plx_status measure(plx_model *model, const plx_binding *binding, double share,
+                          const plx_listener *listener, plx_error *err) {
+    if (!plx_forecasts_numbers(model)) return PLX_OK;
+    PLX_TRY(plx_series_forget_backtest(model, err));
+    return model->awaits_scaling
+               ? plx_scales_fit(model, binding, plx_cut_by_share, &share, listener, err)
+               : PLX_OK;
+}
+
+plx_status plx_series_check_export(const plx_model *model, const char *format, plx_error *err) {
+    bool is_whole = !strcmp(format, "plexa") || !strcmp(format, "c") || !strcmp(format, "dot");
+    if (!is_whole && (plx_is_gated(model) || model->kind == &plx_forecast_kind))
+        return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                        "the format %s cannot hold a model of the kind %s; C and ONNX can", format,
+                        model->kind->entry.name);
+    if (!is_whole && model->pipeline->has_local_scale)
+        return plx_fail(
+            err, PLX_ERR_UNSUPPORTED,
+            "the format %s cannot scale each series by itself; train with --scaling none", format);
     if (strcmp(format, "snns") != 0 || model->pipeline->scaling == PLX_SCALING_NONE) return PLX_OK;
     return plx_fail(err, PLX_ERR_UNSUPPORTED,
                     "SNNS does not scale, and a net for sequences cannot take the scaling into its "
                     "weights; train with --scaling none");
 }
 
-static bool looks_ahead(const plx_model *model) { return model->parameters[PLX_HORIZON] >= 1; }
+const plx_serial plx_series_serial = {.prepare = plx_series_prepare,
+                                      .split = plx_series_split,
+                                      .measure = measure,
+                                      .patterns = plx_series_patterns,
+                                      .bind = plx_series_bind,
+                                      .look_up = plx_series_look_up};
 
-static const plx_serial serial = {looks_ahead, plx_series_split, plx_series_patterns,
-                                  plx_series_bind, plx_series_look_up};
-
-#define SERIES(title, shape, text)                                                                 \
+#define SERIES(title, table, names, shape, text)                                                   \
     const plx_kind plx_##title##_kind = {.entry = {.name = #title,                                 \
                                                    .help = (text),                                 \
-                                                   .parameters = (title),                          \
-                                                   .n_parameters = PLX_COUNT_OF(title)},           \
+                                                   .parameters = (table),                          \
+                                                   .n_parameters = PLX_COUNT_OF(table),            \
+                                                   .words = (names)},                              \
                                          .build = build,                                           \
-                                         .check = check,                                           \
-                                         .name_answers = name_answers,                             \
                                          .advise = advise,                                         \
                                          .fit = fit,                                               \
-                                         .answerer = &plx_series_answerer,                         \
-                                         .score = plx_series_score,                                \
-                                         .check_export = check_export,                             \
-                                         .serial = &serial,                                        \
+                                         PLX_SERIES_HOOKS,                                         \
                                          .family = &(const plx_sequence_shape){shape}}
 
-SERIES(elman, PLX_ELMAN, "for sequences: hidden layers that read their own last values");
-SERIES(jordan, PLX_JORDAN, "for sequences: a hidden layer that reads the last outputs");
-SERIES(rnn, PLX_RNN, "for sequences: a recurrent layer, with all units stepping together");
-SERIES(tdnn, PLX_TDNN, "for sequences: convolutions over a window of rows");
+SERIES(elman, elman, words, PLX_ELMAN,
+       "for sequences: hidden layers that read their own last values");
+SERIES(jordan, jordan, words, PLX_JORDAN,
+       "for sequences: a hidden layer that reads the last outputs");
+SERIES(rnn, rnn, words + 1, PLX_RNN,
+       "for sequences: a recurrent layer, with all units stepping together");
+SERIES(tdnn, tdnn, words, PLX_TDNN, "for sequences: convolutions over a window of rows");
+SERIES(gru, gated, gated_words, PLX_GRU, "for sequences: gated recurrent units");
+SERIES(lstm, gated, gated_words, PLX_LSTM, "for sequences: long short-term memory");

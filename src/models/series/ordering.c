@@ -1,8 +1,12 @@
 /* From a table's rows to sequences in time order, with a place for each missing date. */
+#include "models/series/ordering.h"
+
 #include <math.h>
 
+#include "core/error.h"
 #include "data/dates.h"
-#include "models/series/series.h"
+#include "data/decimal.h"
+#include "plexa/model.h"
 
 typedef struct keyed_row {
     double key, time; /* its sequence; and for a row without a date, the time of its neighbour */
@@ -16,7 +20,7 @@ typedef struct ordering {
     keyed_row *keyed;
     double *times;              /* by row; NULL without dates */
     size_t n_rising, n_falling; /* steps from row to row within a sequence, as they came */
-    size_t n_repeats;
+    size_t n_repeats, repeat;   /* the second of the first two rows for one time, in `keyed` */
     plx_arena arena;
 } ordering;
 
@@ -53,7 +57,9 @@ static plx_status group_rows(ordering *self, plx_error *err) {
                             plx_table_place(data, row, self->column).text);
         keyed[row].key = keyed[row - 1].key;
     }
-    if (self->column != PLX_NO_COLUMN) qsort(keyed, data->n_rows, sizeof *keyed, by_time);
+    size_t n_sorted = 1;
+    while (n_sorted < data->n_rows && keyed[n_sorted - 1].key <= keyed[n_sorted].key) n_sorted++;
+    if (n_sorted < data->n_rows) qsort(keyed, data->n_rows, sizeof *keyed, by_time);
     return PLX_OK;
 }
 
@@ -78,9 +84,10 @@ static plx_status sort_by_time(ordering *self, const plx_calendar *calendar, plx
     }
     if (self->n_falling) qsort(self->keyed, n_rows, sizeof *self->keyed, by_time);
     for (size_t i = 1; i < n_rows; i++)
-        self->n_repeats +=
-            !starts_sequence(self, i) &&
-            self->times[row_of(&self->keyed[i])] == self->times[row_of(&self->keyed[i - 1])];
+        if (!starts_sequence(self, i) &&
+            self->times[row_of(&self->keyed[i])] == self->times[row_of(&self->keyed[i - 1])] &&
+            !self->n_repeats++)
+            self->repeat = i;
     return PLX_OK;
 }
 
@@ -92,8 +99,32 @@ static plx_status order_rows(ordering *self, const plx_calendar *calendar, plx_e
     return sort_by_time(self, calendar, err);
 }
 
+static plx_status refuse_repeat(const ordering *self, const plx_calendar *calendar,
+                                plx_error *err) {
+    const plx_part *part = &self->data->parts[PLX_MAIN_PART];
+    size_t a = row_of(&self->keyed[self->repeat - 1]), b = row_of(&self->keyed[self->repeat]);
+    size_t first = plx_min(a, b), second = plx_max(a, b);
+    return plx_fail(err, PLX_ERR_DATA, "%s: %s %zu and %zu are both for %s%s%.60s%s; %s",
+                    part->path, part->lines ? "lines" : "rows",
+                    part->lines ? part->lines[first] : first + 1,
+                    part->lines ? part->lines[second] : second + 1,
+                    plx_calendar_spell(calendar, self->times[a]).text,
+                    self->column == PLX_NO_COLUMN ? "" : " in \"",
+                    self->column == PLX_NO_COLUMN
+                        ? ""
+                        : plx_cell_name(self->data, a, self->column, &(plx_decimal){0}),
+                    self->column == PLX_NO_COLUMN ? "" : "\"",
+                    self->column == PLX_NO_COLUMN
+                        ? "keep one, or name the column that tells series apart in --sequence"
+                        : "keep one, or add them up");
+}
+
 /* Several series, one after another, would be shuffled into each other. */
-static plx_status check_repeats(const ordering *self, const char *date, plx_error *err) {
+static plx_status check_repeats(const ordering *self, const plx_ordering_rules *rules,
+                                plx_error *err) {
+    const char *date = rules->calendar.date;
+    if (self->n_repeats && rules->needs_single_times)
+        return refuse_repeat(self, &rules->calendar, err);
     if (!was_unordered(self) || 10 * self->n_repeats <= self->data->n_rows) return PLX_OK;
     return plx_fail(
         err, PLX_ERR_DATA,
@@ -104,8 +135,8 @@ static plx_status check_repeats(const ordering *self, const char *date, plx_erro
 }
 
 /* Lists the places if all->rows is there, and counts them. */
-static size_t lay_out(plx_sequences *all, const ordering *self, const plx_calendar *calendar,
-                      size_t longest_gap) {
+static size_t lay_out(plx_sequences *all, const ordering *self, const plx_ordering_rules *rules) {
+    const plx_calendar *calendar = &rules->calendar;
     size_t place = 0, start = 0, n_undated = 0;
     double last = NAN;
     all->count = 0;
@@ -120,10 +151,16 @@ static size_t lay_out(plx_sequences *all, const ordering *self, const plx_calend
         }
         double steps =
             isnan(time - last) ? 0 : plx_calendar_span(calendar, last, time) / calendar->step;
-        size_t gap =
-            (size_t)fmin(fmax(round(steps) - 1 - (double)n_undated, 0), (double)longest_gap);
-        for (size_t k = 0; all->rows && k <= gap; k++)
-            all->rows[place + k] = k < gap ? PLX_NO_ROW : row;
+        size_t gap = (size_t)fmin(fmax(round(steps) - 1 - (double)n_undated, 0), 1e15);
+        if (gap > rules->longest_gap)
+            gap = rules->longest_gap + (gap - rules->longest_gap) % plx_max(rules->season, 1);
+        for (size_t k = place; all->rows && k <= place + gap; k++) {
+            all->rows[k] = k < place + gap ? PLX_NO_ROW : row;
+            if (!all->times) continue;
+            all->times[k] = k < place + gap ? NAN : self->times[row];
+            if (isnan(all->times[k]) && k > start)
+                all->times[k] = plx_calendar_next(calendar, all->times + start, k - start);
+        }
         place += gap + 1;
         all->longest = plx_max(all->longest, place - start);
         n_undated = isnan(time) ? n_undated + 1 : 0;
@@ -132,29 +169,29 @@ static size_t lay_out(plx_sequences *all, const ordering *self, const plx_calend
     return place;
 }
 
-static plx_status find_places(plx_sequences *all, ordering *self, const plx_calendar *calendar,
-                              size_t longest_gap, plx_arena *arena, plx_error *err) {
-    PLX_TRY(order_rows(self, calendar, err));
-    PLX_TRY(check_repeats(self, calendar->date, err));
-    all->n_places = lay_out(all, self, calendar, longest_gap);
+static plx_status find_places(plx_sequences *all, ordering *self, const plx_ordering_rules *rules,
+                              plx_arena *arena, plx_error *err) {
+    PLX_TRY(order_rows(self, &rules->calendar, err));
+    PLX_TRY(check_repeats(self, rules, err));
+    all->n_places = lay_out(all, self, rules);
     if (all->n_places > PLX_MAX_ROWS)
         return plx_fail(err, PLX_ERR_LIMIT, "%s: with its missing dates it has over %u rows",
                         self->data->parts[PLX_MAIN_PART].path, PLX_MAX_ROWS);
     all->rows = plx_arena_alloc(arena, all->n_places, sizeof *all->rows);
     all->starts = plx_arena_alloc(arena, all->count + 1, sizeof *all->starts);
+    if (self->times) all->times = plx_arena_alloc(arena, all->n_places, sizeof *all->times);
     if (arena->failed) return plx_fail_memory(err);
-    lay_out(all, self, calendar, longest_gap);
+    lay_out(all, self, rules);
     all->starts[all->count] = (uint32_t)all->n_places;
     all->was_sorted = self->n_falling > 0;
     return PLX_OK;
 }
 
-plx_status plx_sequences_find(plx_sequences *all, const plx_data *data, const char *name,
-                              const plx_calendar *calendar, size_t longest_gap, plx_arena *arena,
-                              plx_error *err) {
-    ordering self = {.data = data, .column = plx_column_named(data, name)};
+plx_status plx_sequences_find(plx_sequences *all, const plx_data *data,
+                              const plx_ordering_rules *rules, plx_arena *arena, plx_error *err) {
+    ordering self = {.data = data, .column = plx_column_named(data, rules->sequence)};
     *all = (plx_sequences){.column = self.column};
-    plx_status status = find_places(all, &self, calendar, longest_gap, arena, err);
+    plx_status status = find_places(all, &self, rules, arena, err);
     plx_arena_free(&self.arena);
     return status;
 }
@@ -167,7 +204,7 @@ static plx_status measure_steps(plx_calendar *calendar, ordering *self, plx_erro
         if (starts_sequence(self, i)) times[count++] = NAN;
         times[count++] = self->times[row_of(&self->keyed[i])];
     }
-    plx_calendar_find_closed_days(calendar, times, count);
+    if (!calendar->is_plain) plx_calendar_find_closed_days(calendar, times, count);
     plx_calendar_find_step(calendar, times, count);
     return PLX_OK;
 }
@@ -189,6 +226,11 @@ static plx_status try_column(plx_calendar *calendar, int *rank, const plx_data *
     ordering self = {.data = data, .column = sequence};
     calendar->date = data->columns[column].info.name;
     calendar->order = plx_column_date_order(data, column);
+    calendar->is_plain = !data->columns[column].words && !plx_column_holds_dates(data, column);
+    if (calendar->is_plain) calendar->time_of_day = NULL;
+    const plx_dictionary *words = data->columns[column].words;
+    const char *clock = words && words->count ? strchr(words->words[0], ':') : NULL;
+    calendar->has_zone = clock && strpbrk(clock, "+-ZzUuGg");
     plx_status status = order_rows(&self, calendar, err);
     if (status == PLX_OK) status = measure_steps(calendar, &self, err);
     bool varies = self.n_rising || self.n_falling;
@@ -224,25 +266,59 @@ static plx_status choose_column(plx_calendar *best, const plx_data *data, const 
     if (best_rank != 1 || !rival) return PLX_OK;
     return plx_fail(err, PLX_ERR_DATA,
                     "%s: the rows may belong in the order of \"%.*s\" or of \"%.*s\"; name the "
-                    "other in --ignore",
+                    "right one in --date",
                     data->parts[PLX_MAIN_PART].path, PLX_QUOTED(best->date), PLX_QUOTED(rival));
 }
 
-plx_status plx_calendar_find(plx_calendar *calendar, const plx_model *model, const plx_data *data,
-                             const char *sequence, const char *ignore, plx_error *err) {
-    size_t *ignored, count, column = plx_column_named(data, sequence);
+static plx_status mark_columns(const plx_data *data, const char *list, bool *marks,
+                               plx_error *err) {
+    size_t *columns, count;
+    PLX_TRY(plx_table_select(data, list, &columns, &count, err));
+    for (size_t i = 0; i < count; i++) marks[columns[i]] = true;
+    free(columns);
+    return PLX_OK;
+}
+
+plx_status plx_find_one_column(const plx_data *data, const char *list, const char *use,
+                               const char **name, plx_error *err) {
+    size_t *columns, count;
+    plx_status status = plx_table_select(data, list, &columns, &count, err);
+    *name = status == PLX_OK && count ? data->columns[columns[0]].info.name : NULL;
+    free(columns);
+    if (status != PLX_OK || count < 2) return status;
+    return plx_fail(err, PLX_ERR_ARGUMENT, "only one column can %s", use);
+}
+
+static plx_status find_among(plx_calendar *calendar, const plx_data *data,
+                             const plx_model_options *options, bool *is_ignored, plx_error *err) {
+    const char *sequence, *date;
+    PLX_TRY(
+        plx_find_one_column(data, options->sequence, "tell the sequences apart", &sequence, err));
+    PLX_TRY(plx_find_one_column(data, options->date, "hold the dates", &date, err));
+    const char *lists[] = {options->ignore, options->target, options->sequence, options->future};
+    for (size_t i = 0; i < PLX_COUNT_OF(lists); i++)
+        PLX_TRY(mark_columns(data, lists[i], is_ignored, err));
+    for (size_t c = data->parts[PLX_MAIN_PART].matrix.n_columns; c < data->n_columns; c++)
+        is_ignored[c] = true;
+    size_t column = plx_column_named(data, sequence), given = plx_column_named(data, date);
+    if (date && is_ignored[given])
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "\"%.*s\" holds the dates, and cannot have another use", PLX_QUOTED(date));
+    if (date) {
+        is_ignored[given] = true;
+        calendar->time_of_day = find_time_of_day(data, is_ignored);
+        return try_column(calendar, &(int){0}, data, given, column, err);
+    }
+    PLX_TRY(choose_column(calendar, data, is_ignored, column, false, err));
+    return calendar->date ? PLX_OK : choose_column(calendar, data, is_ignored, column, true, err);
+}
+
+plx_status plx_calendar_find(plx_calendar *calendar, const plx_data *data,
+                             const plx_model_options *options, plx_error *err) {
     *calendar = (plx_calendar){0};
-    PLX_TRY(plx_table_select(data, ignore, &ignored, &count, err));
     bool *is_ignored = plx_calloc(data->n_columns, sizeof *is_ignored);
-    for (size_t i = 0; is_ignored && i < count; i++) is_ignored[ignored[i]] = true;
-    free(ignored);
     if (!is_ignored) return plx_fail_memory(err);
-    for (size_t t = 0; t < model->pipeline->n_targets; t++)
-        is_ignored[model->pipeline->targets[t].column] = true;
-    if (column != PLX_NO_COLUMN) is_ignored[column] = true;
-    plx_status status = choose_column(calendar, data, is_ignored, column, false, err);
-    if (status == PLX_OK && !calendar->date)
-        status = choose_column(calendar, data, is_ignored, column, true, err);
+    plx_status status = find_among(calendar, data, options, is_ignored, err);
     free(is_ignored);
     return status;
 }

@@ -68,7 +68,7 @@ export const regions = {
   id: "regions",
   title: "Decision regions",
   content: [stage.element, pickers],
-  suits: ({ kind }) => Boolean(app.table) && !["som", "rbm", "hopfield", "elman", "jordan", "rnn", "tdnn"].includes(kind) &&
+  suits: ({ kind }) => Boolean(app.table) && !["som", "rbm", "hopfield", "elman", "jordan", "rnn", "tdnn", "gru", "lstm", "forecast"].includes(kind) &&
     app.graph.targetColumns.length > 0 && numberInputs().length >= 2 && app.graph.inputColumns.length < 25,
   requests: () => ({ regions: settleAxes() }),
   draw,
