@@ -58,6 +58,7 @@ static const struct workload solo_workloads[] = {
     {"deep-64", "GCUPS", bench_adam, {{128, 256, 256, 256, 16}, ALL, 64, "adam", 0.001}},
     {"deep-256", "GCUPS", bench_adam, {{128, 256, 256, 256, 16}, ALL, 256, "adam", 0.001}},
     {"deep-1024", "GCUPS", bench_adam, {{128, 256, 256, 256, 16}, ALL, 1024, "adam", 0.001}},
+    {"recall-int8", "GCPS", bench_recall_int8, {{128, 128, 128}, ALL, ALL, NULL, 0}},
     {"shape", .run = bench_shape},
     {"wiring", "s", .run = bench_wiring},
     {"steps", "GCPS", .run = bench_steps},

@@ -21,6 +21,7 @@ typedef struct problem {
     plx_runner *runner;
     plx_patterns *patterns;
     plx_trainer *trainer;
+    plx_predictor *int8;
 } problem;
 
 static size_t count_links(const layered_job *job) {
@@ -195,6 +196,7 @@ static bool time_recall(problem *p) {
     double per_pattern = seconds / (double)p->count;
     bench_report(p->run, "rate",
                  p->job->batch == 1 ? 1e6 * per_pattern : 1e-9 * (double)p->n_links / per_pattern);
+    bench_report(p->run, "error", off);
     return off < 1e-6 || bench_fail(p->run, "wrong result: the outputs are off by %g", off);
 }
 
@@ -215,6 +217,51 @@ bool bench_learning(bench_run *run) {
 bool bench_recall(bench_run *run) {
     problem p;
     bool ok = draw_problem(&p, run) && time_recall(&p);
+    drop_problem(&p);
+    return ok;
+}
+
+static bool infer_in_int8(void *context) {
+    problem *p = context;
+    return plx_predictor_run_int8(p->int8, p->inputs, p->count, p->outputs, &p->run->err) == PLX_OK;
+}
+
+static bool quantise(problem *p, plx_model **small) {
+    plx_data_spec rows = {.struct_size = sizeof rows,
+                          .n_rows = p->count,
+                          .n_columns = p->job->sizes[0],
+                          .values = p->inputs};
+    plx_error *err = &p->run->err;
+    plx_model *model;
+    plx_data *data = NULL;
+    if (plx_model_wrap(&model, p->net, NULL, NULL, err) != PLX_OK) return false;
+    plx_runner_destroy(p->runner);
+    p->runner = NULL;
+    p->net = NULL; /* the model owns it */
+    bool ok = plx_data_create(&data, &rows, err) == PLX_OK &&
+              plx_model_compress(small, model, data, NULL, err) == PLX_OK;
+    plx_data_destroy(data);
+    plx_model_destroy(model);
+    return ok;
+}
+
+static bool time_int8(problem *p) {
+    double seconds = seconds_per_pass(infer_in_int8, p);
+    if (isnan(seconds)) return false;
+    double off = distance_from_plain(p, p->outputs, 17);
+    bench_report(p->run, "rate", 1e-9 * (double)(p->n_links * p->count) / seconds);
+    bench_report(p->run, "error", off);
+    return off < 2e-3 || bench_fail(p->run, "wrong result: the outputs are off by %g", off);
+}
+
+bool bench_recall_int8(bench_run *run) {
+    plx_predictor_options options = {.struct_size = sizeof options, .threads = run->threads};
+    plx_model *small = NULL;
+    problem p;
+    bool ok = draw_problem(&p, run) && start_net(&p, run->job->count) && quantise(&p, &small) &&
+              plx_predictor_create(&p.int8, small, &options, &run->err) == PLX_OK && time_int8(&p);
+    plx_predictor_destroy(p.int8);
+    plx_model_destroy(small);
     drop_problem(&p);
     return ok;
 }

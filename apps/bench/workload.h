@@ -39,6 +39,7 @@ typedef struct bench_run {
 /* Each gives false, with run->err set, if a call fails or the result is wrong. */
 bool bench_learning(bench_run *run);
 bool bench_recall(bench_run *run);
+bool bench_recall_int8(bench_run *run);
 /* Either of those two, on any sizes and batch. It picks the count and the rate itself. */
 bool bench_shape(bench_run *run);
 bool bench_fashion(bench_run *run);

@@ -135,6 +135,12 @@ static void print_model(plx_model *model) {
     print_columns("inputs", model, info->n_inputs, plx_model_input);
     print_projection(model);
     const plx_net *net = plx_model_net(model);
+    plx_footprint small = {.struct_size = sizeof small};
+    if (plx_model_footprint(model, &small, NULL) == PLX_OK) {
+        printf("weights: %zu\nflash: %zu bytes\nRAM: %zu bytes\n", small.n_weights, small.flash,
+               small.ram);
+        return;
+    }
     printf("net: %zu units, %zu links\n", plx_net_unit_count(net), plx_net_link_count(net));
     if (!is_tabular(model)) print_layers(net, strcmp(info->kind, "mlp") == 0);
     if (info->trainer || info->progress->last_epoch) print_training(info);

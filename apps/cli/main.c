@@ -22,6 +22,7 @@ static const struct verb {
     {"scan", scan_main, "score every patch of an image, and find the peaks"},
     {"info", info_main, "describe a model or a data file"},
     {"plot", plot_main, "draw a model, as PNG or SVG"},
+    {"compress", compress_main, "quantise a model to int8, or fit it into a flash budget"},
     {"convert", convert_main, "write a model or data in another format"},
     {"batch", batch_main, "run a program in the language of SNNS's batchman"},
     {"analyze", analyze_main, "score the outputs in an SNNS result file"},

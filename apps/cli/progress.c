@@ -42,13 +42,13 @@ void progress_show(progress_display *display, const plx_progress *progress) {
     double done = (double)progress->learned;
     double left = (double)(progress->last_epoch - progress->epoch) * (double)progress->count -
                   (double)progress->position;
-    double links = (double)plx_net_link_count(plx_model_net(display->model));
+    double links = display->model ? (double)plx_net_link_count(plx_model_net(display->model)) : 0;
     double share = display->limit ? fmin(elapsed / display->limit, 1) : done / (done + left);
     char validation[40] = "", pace[90] = "", rate[40] = "", last[24] = "", text[200];
     /* Under a time limit the last epoch is open. A tabular model's net is its best bag so far, and
      * so does not tell the links that are learning. */
     if (!display->limit) snprintf(last, sizeof last, "/%" PRIu64, progress->last_epoch);
-    if (!is_tabular(display->model))
+    if (display->model && !is_tabular(display->model))
         snprintf(rate, sizeof rate, "  %sCUPS", format_rate(links * done / elapsed).text);
     if (!isnan(progress->validation_loss))
         snprintf(validation, sizeof validation, "  val %.4g", progress->validation_loss);

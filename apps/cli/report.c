@@ -109,6 +109,7 @@ short_text format_duration(double seconds) {
 }
 
 void note_speed(const char *unit, double connections, double working, double loading) {
+    if (connections == 0) return;
     working = fmax(working, 1e-9);
     note("speed: %s%s over %s; %s%s with %s of loading", format_rate(connections / working).text,
          unit, format_duration(working).text, format_rate(connections / (working + loading)).text,

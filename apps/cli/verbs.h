@@ -10,6 +10,7 @@ int eval_main(int argc, char **argv);
 int explain_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 int plot_main(int argc, char **argv);
+int compress_main(int argc, char **argv);
 int convert_main(int argc, char **argv);
 int snns2c_main(int argc, char **argv);
 int batch_main(int argc, char **argv);

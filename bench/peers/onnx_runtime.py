@@ -36,12 +36,14 @@ def recall(problem: Layered, setup: Setup) -> Timed:
     rows = min(problem.batch, PIECE * setup.threads, problem.count)
     while problem.count % rows:
         rows -= 1
+    return time_session(logistic_net(problem, rows), rows, problem, setup)
+
+
+def time_session(net: bytes, rows: int, problem: Layered, setup: Setup) -> Timed:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = setup.threads
     options.add_session_config_entry("session.set_denormal_as_zero", "1")
-    session = onnxruntime.InferenceSession(
-        logistic_net(problem, rows), options, providers=["CPUExecutionProvider"]
-    )
+    session = onnxruntime.InferenceSession(net, options, providers=["CPUExecutionProvider"])
     outputs = np.zeros_like(problem.targets)
     bindings, last = [], f"y{len(problem.weights)}"
     for first in range(0, problem.count, rows):

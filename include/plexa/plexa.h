@@ -8,6 +8,7 @@
 #include "plexa/base.h"
 #include "plexa/catalog.h"
 #include "plexa/cluster.h"
+#include "plexa/compress.h"
 #include "plexa/data.h"
 #include "plexa/dataflow.h"
 #include "plexa/edges.h"

@@ -13,6 +13,7 @@ from ._api import lib as _lib
 from ._catalog import Entry, Parameter, catalog
 from ._description import HeldOut, Trial
 from ._recipes import Projection
+from .compress import Footprint, compress, footprint
 from .data import Data
 from .errors import DeviceError, DivergedError, PlexaWarning, UnsupportedError
 from .exchange.sklearn_import import from_sklearn
@@ -34,12 +35,12 @@ __version__: str = _lib.plx_version().decode()
 
 # fmt: off
 __all__ = [
-    "Bank", "Column", "Data", "DeviceError", "DivergedError", "Entry", "Explainer",
-    "Explanation", "HeldOut", "Hopfield", "Links", "Map",
-    "Model", "Network", "Parameter", "Peak", "PlexaWarning", "Progress", "Projection", "Region",
-    "Stream", "Unit", "UnsupportedError", "catalog", "find_peaks", "from_sklearn", "from_torch",
-    "load", "patches", "train",
-    "Curves", "Picture", "Trial", "cross_validate", "Backtest",
+    "Backtest", "Bank", "Column", "Curves", "Data", "DeviceError", "DivergedError", "Entry",
+    "Explainer",
+    "Explanation", "Footprint", "HeldOut", "Hopfield", "Links", "Map", "Model", "Network",
+    "Parameter", "Peak", "Picture", "PlexaWarning", "Progress", "Projection", "Region", "Stream",
+    "Trial", "Unit", "UnsupportedError", "catalog", "compress", "cross_validate", "find_peaks",
+    "footprint", "from_sklearn", "from_torch", "load", "patches", "train",
 ]
 _ESTIMATORS = (
     "ART", "ARTMAPClassifier", "BernoulliRBM", "CascadeClassifier", "CascadeRegressor",

@@ -211,22 +211,33 @@ class Model(Predicting):
             call(lib.plx_rbm_sample, self._handle, byref(options), count, rows.ctypes.data)
         return rows
 
-    def save(self, path: Path, format: str | None = None, *, name: str | None = None) -> None:
+    def save(
+        self,
+        path: Path,
+        format: str | None = None,
+        *,
+        name: str | None = None,
+        test_rows: Any = None,
+    ) -> None:
         """Writes the format that the extension tells: .plx, .onnx, .c, .net, .fann or .dot.
 
-        Any other name gets Plexa's own. `name` is what the file calls the model.
+        Any other name gets Plexa's own. `name` is what the file calls the model. C, "arduino"
+        and ONNX can carry the first `test_rows` with their answers.
         """
         extension = os.path.splitext(path_of(path))[1].lower()
         if format == "onnx" or (format is None and extension == b".onnx"):
             from .exchange.onnx_export import save_onnx
 
-            return save_onnx(self.copy(), path, name)
+            return save_onnx(self.copy(), path, name, test_rows)
         if format is None and extension not in (b".c", b".net", b".fann", b".dot"):
             format = "plexa"
         with self._guard.lock, Messages() as listener:
             if self._guard.busy and format != "plexa":
-                return self.copy().save(path, format, name=name)
+                return self.copy().save(path, format, name=name, test_rows=test_rows)
             options = c.ExportOptions(name=maybe_text("name", name), listener=listener)
+            if test_rows is not None:
+                table = as_data(test_rows, model=self._handle)
+                options.test_rows = table._handle.pointer
             arguments = path_of(path), maybe_text("format", format), byref(options)
             call(lib.plx_model_export, self._handle, *arguments)
 

@@ -83,6 +83,9 @@ def run_watched(
     options.progress, options.context = address(lib.plx_python_progress), ctypes.addressof(watch)
     try:
         call(function, *arguments)
+    except ValueError:
+        if not raised:  # else it failed for being stopped
+            raise
     finally:
         guard.paused = False
         steps.close()

@@ -136,7 +136,7 @@ static plx_status bind_fields(const binder *b, const plx_field *fields, plx_sour
     for (size_t i = 0; i < count; i++) PLX_TRY(bind_field(b, &fields[i], &sources[i], are_inputs));
     for (size_t i = b->binding->pipeline->notation.n_mark_values ? 0 : count; i--;) {
         if (fields[i].categories || fields[i].flags_missing || fields[i].is_squashed ||
-            sources[i].values)
+            fields[i].is_integer || sources[i].values)
             continue;
         size_t next = sources[i].column + 1;
         bool goes_on = i + 1 < count && sources[i + 1].column == next &&

@@ -147,7 +147,22 @@ void plx_encode_squashed(const plx_field *field, double value, float *units) {
     if (field->has_rank) units[1] = (float)plx_rank_of(field, value);
 }
 
+/* The product is in float where that can hold it, as a firmware or a vector would compute it. */
+float plx_encode_integer(const plx_field *field, double value) {
+    if (isnan(value)) return -0x1p31f;
+    if (field->categories)
+        return value < 0 ? -1 : (float)plx_unit_of_category(field, (size_t)value);
+    double x = value - field->center;
+    float scale = (float)field->scale;
+    x = field->is_date    ? floor(x / rint(1 / field->scale))
+        : isnormal(scale) ? (float)x * scale
+                          : x * field->scale;
+    x = x > 0x1p24 ? 0x1p24 : x > -0x1p24 ? x : -0x1p24;
+    return (float)lrint(x);
+}
+
 plx_unit_name plx_name_unit(const plx_field *field, size_t within) {
+    if (field->is_integer) return (plx_unit_name){"", ""};
     if (field->flags_missing && within + 1 == field->width)
         return (plx_unit_name){" is missing", ""};
     if (field->cycles && within > field->has_rank)

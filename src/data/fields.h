@@ -49,6 +49,7 @@ typedef struct plx_field {
     plx_date_order date_order; /* DETECT if the training table did not need one */
     bool is_clipped;           /* the model cuts its encoded value to 0..1; not stored */
     bool flags_missing;
+    bool is_integer; /* its one unit is plx_encode_integer, whatever else it has */
     /* The category that a missing cell counts as, or NULL. pandas reads NA and None as missing. */
     const char *missing_category;
     const struct plx_category_index *index;
@@ -78,6 +79,10 @@ double plx_rank_of(const plx_field *field, double value);
 /* The units of a squashed number or a date. */
 void plx_encode_squashed(const plx_field *field, double value, float *units);
 
+/* The cell of an int8 model's row: round((x - center) * scale) within +-2^24, for a date rounded
+ * down; a category's unit, or -1; and -2^31 for a missing one. */
+float plx_encode_integer(const plx_field *field, double value);
+
 /* The input that has the phase of a date's i-th cycle. */
 static inline size_t plx_phase_unit(const plx_field *field, size_t i) {
     return field->first + field->has_rank + (i + 1) * PLX_UNITS_A_CYCLE;
@@ -90,6 +95,10 @@ static inline size_t plx_unit_of_category(const plx_field *field, size_t place) 
 /* Writes units[first] to units[first + width - 1]. */
 static inline void plx_encode_value(const plx_field *field, double value, float *units) {
     units += field->first;
+    if (field->is_integer) {
+        *units = plx_encode_integer(field, value);
+        return;
+    }
     if (field->categories) {
         memset(units, 0, field->n_units * sizeof *units);
         if (value >= 0) units[plx_unit_of_category(field, (size_t)value)] = 1;

@@ -32,6 +32,7 @@ static size_t measure(plx_field *field) {
     field->n_units = field->units ? 0 : field->n_categories;
     for (size_t i = 0; field->units && i < field->n_categories; i++)
         field->n_units = plx_max(field->n_units, (size_t)field->units[i] + 1);
+    if (field->is_integer) return 1;
     size_t n_numbers = 1 + field->has_rank + PLX_UNITS_A_CYCLE * plx_count_cycles(field->cycles);
     return (field->categories ? field->n_units : n_numbers) + field->flags_missing;
 }

@@ -34,6 +34,7 @@ typedef struct plx_pipeline {
     /* NULL, or a factor above 0 for each class, in `owned`: the label is that of the largest
      * weight x probability. The probabilities stay as they are. */
     double *decision_weights;
+    bool is_integer; /* for an int8 model: so is each feature */
     size_t n_encoded, n_inputs, n_outputs;
     size_t n_sparse; /* the last inputs, which are mostly 0: under ranked scaling, the categories */
     struct plx_projection *projection; /* data/projection.h; NULL for none */

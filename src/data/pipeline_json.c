@@ -102,6 +102,7 @@ json_t *plx_pipeline_to_json(const plx_pipeline *pipeline) {
         pipeline->has_names, "features", fields_to_json(pipeline->features, pipeline->n_features),
         "targets", fields_to_json(pipeline->targets, pipeline->n_targets), "weight",
         pipeline->weight ? field_to_json(pipeline->weight) : json_null());
+    if (pipeline->is_integer) json = with(json, "integer", json_true());
     if (pipeline->group) json = with(json, "group", field_to_json(pipeline->group));
     if (pipeline->one_hot)
         json = with(json, "one_hot", fields_to_json(pipeline->one_hot, pipeline->n_outputs));
@@ -327,16 +328,16 @@ static plx_status load(const loader *l, json_t *json) {
     plx_pipeline *pipeline = l->pipeline;
     const char *task, *scaling, *date_order = NULL, *decimal = NULL;
     json_int_t n_columns;
-    int has_names, has_thousands = 0;
+    int has_names, has_thousands = 0, is_integer = 0;
     json_t *features, *targets, *weight, *one_hot = NULL, *marks = NULL, *decisions = NULL;
     json_t *group = NULL;
     json_error_t problem;
     if (json_unpack_ex(
-            json, &problem, JSON_STRICT, "{ss ss sI sb so so so s?o s?s s?s s?b s?o s?o s?o}",
+            json, &problem, JSON_STRICT, "{ss ss sI sb so so so s?o s?s s?s s?b s?o s?o s?o s?b}",
             "task", &task, "scaling", &scaling, "columns", &n_columns, "has_names", &has_names,
             "features", &features, "targets", &targets, "weight", &weight, "one_hot", &one_hot,
             "date_order", &date_order, "decimal", &decimal, "thousands", &has_thousands, "missing",
-            &marks, "decision_weights", &decisions, "group", &group))
+            &marks, "decision_weights", &decisions, "group", &group, "integer", &is_integer))
         return damaged(l, problem.text);
     pipeline->task = (plx_task)number_of(task, task_names, PLX_COUNT_OF(task_names));
     pipeline->scaling = (plx_scaling)number_of(scaling, scaling_names, PLX_COUNT_OF(scaling_names));
@@ -348,10 +349,12 @@ static plx_status load(const loader *l, json_t *json) {
         return damaged(l, "the number of columns is out of range");
     pipeline->n_columns = (size_t)n_columns;
     pipeline->has_names = has_names;
+    pipeline->is_integer = is_integer;
     pipeline->notation.has_thousands = has_thousands;
     PLX_TRY(load_notation(l, decimal, marks));
     PLX_TRY(load_fields(l, features, &pipeline->features, &pipeline->n_features));
     for (plx_field *f = pipeline->features; f < pipeline->features + pipeline->n_features; f++) {
+        f->is_integer = is_integer;
         f->is_squashed = !f->categories && pipeline->scaling == PLX_SCALING_RANKED;
         if ((f->has_rank || f->units) && pipeline->scaling != PLX_SCALING_RANKED)
             return damaged(l, "a column has ranks or shared units, but no ranked scaling");

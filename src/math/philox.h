@@ -42,6 +42,7 @@ typedef enum plx_purpose {
     PLX_DRAW_ANNEALING = 32,
     PLX_DRAW_WIRING = 33,
     PLX_DRAW_EXPLANATIONS = 35,
+    PLX_DRAW_COMPRESSION = 37,
     PLX_DRAW_GIBBS = 40,
     PLX_DRAW_PATCHES = 50
 } plx_purpose;

@@ -70,8 +70,12 @@ plx_status plx_model_check_answers(const plx_model *model, plx_error *err) {
 
 plx_status plx_model_finish(plx_model *model, plx_error *err) {
     const plx_pipeline *pipeline = model->pipeline;
+    bool is_compressed = model->kind == &plx_int8_kind || model->kind == &plx_distilled_kind;
+    if (pipeline->is_integer != (model->kind == &plx_int8_kind))
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "columns of integers are for an int8 model, and only those");
     if (pipeline->scaling == PLX_SCALING_RANKED &&
-        (model->kind != &plx_tabular_kind || pipeline->projection))
+        ((model->kind != &plx_tabular_kind && !is_compressed) || pipeline->projection))
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "ranked scaling is for a tabular model without a projection");
     PLX_TRY(plx_model_check_widths(model, err));

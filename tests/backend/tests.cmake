@@ -6,9 +6,31 @@ target_include_directories(backend.kernels PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(backend.kernels PRIVATE plexa_static m)
 add_test(NAME backend.kernels COMMAND backend.kernels)
 
+add_executable(backend.int8 ${CMAKE_CURRENT_LIST_DIR}/int8/main.c)
+target_include_directories(backend.int8 PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(backend.int8 PRIVATE plexa_static m)
+add_test(NAME backend.int8 COMMAND backend.int8)
+
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64" OR PLEXA_SANITIZE)
   return()
 endif()
+find_path(SIMDE_INCLUDE_DIR simde/x86/avx512/dpbusd.h)
+if(SIMDE_INCLUDE_DIR)
+  foreach(isa avx_vnni avx512_vnni)
+    set(flags ${isa_flags_${isa}})
+    list(FILTER flags EXCLUDE REGEX "^-m|^-DISA")
+    add_library(emulated_${isa} OBJECT ${int8_source})
+    target_include_directories(emulated_${isa} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    target_compile_options(emulated_${isa} PRIVATE ${flags} -DISA=emulated_${isa} -O1 -mavx2 -mfma
+                           -Wno-psabi -include${CMAKE_CURRENT_LIST_DIR}/int8/emulated.h)
+    target_link_libraries(backend.int8 PRIVATE emulated_${isa})
+  endforeach()
+  target_compile_definitions(backend.int8 PRIVATE HAS_EMULATED_VNNI)
+else()
+  add_test(NAME backend.int8_vnni COMMAND ${CMAKE_COMMAND} -E echo "skipped: needs libsimde-dev")
+  set_tests_properties(backend.int8_vnni PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+endif()
+
 find_program(AARCH64_CC aarch64-linux-gnu-gcc)
 find_program(AARCH64_QEMU qemu-aarch64)
 if(NOT AARCH64_CC OR NOT AARCH64_QEMU)
@@ -39,3 +61,17 @@ add_custom_command(OUTPUT kernels_neon DEPENDS ${neon_sources} ${cross_objects}
                    COMMAND ${cross_cc} -static ${neon_sources} -lm -o kernels_neon)
 add_custom_target(backend.kernels_neon ALL DEPENDS kernels_neon)
 add_test(NAME backend.kernels_neon COMMAND ${AARCH64_QEMU} kernels_neon neon)
+
+set(cross_objects)
+foreach(isa portable neon neon_dot)
+  cross_compile(${int8_source} ${isa})
+endforeach()
+set(src ${PROJECT_SOURCE_DIR}/src)
+set(int8_sources ${CMAKE_CURRENT_LIST_DIR}/int8/main.c ${cpu}/int8_dispatch.c ${src}/core/memory.c
+                 ${src}/core/error.c ${src}/models/compress/engine.c ${src}/models/compress/program.c)
+add_custom_command(OUTPUT int8_neon DEPENDS ${int8_sources} ${cross_objects}
+                   COMMAND ${cross_cc} -D_GNU_SOURCE -idirafter ${Jansson_INCLUDE_DIR} -static
+                           -ffunction-sections -Wl,--gc-sections ${int8_sources} ${cross_objects} -lm
+                           -o int8_neon)
+add_custom_target(backend.int8_neon ALL DEPENDS int8_neon)
+add_test(NAME backend.int8_neon COMMAND ${AARCH64_QEMU} -cpu max int8_neon neon_dot)

@@ -70,3 +70,34 @@ def predictions(plexa, model, data, places):
     """What `predict` prints, with a label as its place."""
     lines = list(csv.reader(plexa(f"predict {model} {data}").stdout.splitlines()))[1:]
     return np.array([[float(places.get(x, x)) for x in row] for row in lines])
+
+
+def scale_of(rest):
+    """The origin and the factor that a line of an int8 header states."""
+    found = [re.search(rf"{word} ([^,\s]+)", rest) for word in ("less", "times", "over")]
+    origin, times, over = (float(x[1]) if x else y for x, y in zip(found, (0, 1, 1), strict=True))
+    return origin, times, over
+
+
+def integer_rows(header, rows):
+    def cell(text, rest, codes):
+        if not text:
+            return -(2**31)
+        if codes:
+            return codes.get(text, -1)
+        origin, times, over = scale_of(rest)
+        if "rounded down" in rest:
+            return (number_of(text) - origin) // over
+        return np.clip(np.rint(np.float32(number_of(text) - origin) * np.float32(times)), -2e9, 2e9)
+
+    columns = columns_of(header)
+    return np.array([[cell(row[c[0]], *c[1:]) for c in columns] for row in rows], np.int32)
+
+
+def integer_outputs(header, answers):
+    """The integers that `predict`'s answers stand for, by the header's scales."""
+    lines = re.findall(rf"outputs\[\d+\] is [^\"]*{STRING}(.*)", Path(header).read_text())
+    origins, factors, _ = np.array([scale_of(rest) for rest in lines]).T
+    exact = (answers[:, -len(lines) :] - origins) * factors
+    assert np.abs(exact - np.rint(exact)).max() < 0.1
+    return np.rint(exact).astype(np.int32)

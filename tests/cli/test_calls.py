@@ -19,6 +19,7 @@ VERBS = [
     "sample",
     "scan",
     "plot",
+    "compress",
     "convert",
     "workbench",
 ]

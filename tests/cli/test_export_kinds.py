@@ -2,7 +2,9 @@
 
 import ctypes
 import itertools
+import resource
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -140,6 +142,18 @@ def test_a_net_with_a_memory_has_float_entries_too(plexa):
     plexa("train a.csv --target y --model elman --hidden 5 --epochs 3 -o m.plx")
     plexa("convert m.plx m.c --test-rows a.csv")
     assert load("m").m_self_test() == 0
+
+
+def test_an_arduino_library_is_whole_or_absent_and_spares_other_files(plexa, write_table):
+    write_table("a.csv")
+    plexa(f"train a.csv --model mlp {CLASSES} --epochs 1 -o m.plx")
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (5000, 5000))
+    assert "too large" in plexa("convert m.plx Lib --to arduino", status=1, preexec_fn=limit).stderr
+    assert not Path("Lib").exists()
+    Path("Lib").mkdir()
+    Path("Lib/library.properties").write_text("name=Mine")
+    assert "in the way" in plexa("convert m.plx Lib --to arduino", status=1).stderr
+    assert [path.read_text() for path in Path("Lib").iterdir()] == ["name=Mine"]
 
 
 def size_of(source, *flags):

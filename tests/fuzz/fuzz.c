@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -27,8 +28,25 @@ void fuzz_data(const uint8_t *bytes, size_t size) {
     plx_data_destroy(data);
 }
 
+enum { WIDEST = 256 };
+
+/* On the vectors, and as a firmware would. */
+static void run_program(const plx_model *model) {
+    static const float row[WIDEST] = {1, -1e30f, 1e30f};
+    float outputs[WIDEST];
+    const plx_model_info *info = plx_model_describe(model);
+    plx_error err = {0};
+    for (int i = 0; i < 2 && info->n_inputs <= WIDEST && info->n_answers <= WIDEST; i++) {
+        plx_predictor_options options = {.struct_size = sizeof options,
+                                         .device = i ? "reference" : "cpu"};
+        plx_predictor *predictor;
+        check(plx_predictor_create(&predictor, model, &options, &err), &err);
+        if (predictor) check(plx_predictor_run_int8(predictor, row, 1, outputs, &err), &err);
+        plx_predictor_destroy(predictor);
+    }
+}
+
 void fuzz_model(const uint8_t *bytes, size_t size) {
-    enum { WIDEST = 256 };
     static const float inputs[WIDEST] = {1, -1};
     float outputs[WIDEST];
     plx_model *model;
@@ -41,6 +59,7 @@ void fuzz_model(const uint8_t *bytes, size_t size) {
     if (runner) check(plx_runner_run(runner, inputs, 1, outputs, &err), &err);
     check(plx_model_export(model, "/dev/null", "plexa", NULL, &err), &err);
     check(plx_model_export(model, "/dev/null", "snns", NULL, &err), &err);
+    if (!strcmp(plx_model_describe(model)->kind, "int8")) run_program(model);
     plx_runner_destroy(runner);
     plx_model_destroy(model);
 }

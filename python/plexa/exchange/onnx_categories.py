@@ -56,8 +56,8 @@ def _lower(cells: Value) -> Value:
     return lower.then("Slice", np.array([0]), np.array([-1])).then("Unsqueeze", np.array([1]))
 
 
-def category_units(cells: Value, field: dict[str, Any], marks: list[str], read: Reader) -> Value:
-    """A unit for each category, which rare ones may share, and perhaps one for a missing cell."""
+def category_codes(cells: Value, field: dict[str, Any], marks: list[str], read: Reader) -> Value:
+    """Each cell's unit, or UNSEEN or MISSING."""
     unit_of = field.get("units", range(len(field["categories"])))
 
     def lookup(text: str) -> int:
@@ -82,5 +82,11 @@ def category_units(cells: Value, field: dict[str, Any], marks: list[str], read: 
         # Some runtimes' StringNormalizer drops empty texts.
         others = _lower(is_unlisted.then("Where", cells, np.array("x", object)))
         codes = is_unlisted.then("Where", _encode(others, in_any_case, UNSEEN), codes)
-    units = [*range(max(unit_of) + 1), *[MISSING] * field["flags_missing"]]
-    return codes.test("Equal", np.array(units, np.int64))
+    return codes
+
+
+def category_units(cells: Value, field: dict[str, Any], marks: list[str], read: Reader) -> Value:
+    """A unit for each category, which rare ones may share, and perhaps one for a missing cell."""
+    count = max(field.get("units", range(len(field["categories"])))) + 1
+    units = [*range(count), *[MISSING] * field["flags_missing"]]
+    return category_codes(cells, field, marks, read).test("Equal", np.array(units, np.int64))

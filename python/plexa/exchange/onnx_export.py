@@ -16,14 +16,27 @@ from ..errors import UnsupportedError
 from . import onnx_sequences
 from .onnx_categories import category_units
 from .onnx_graph import DOUBLE, FLOAT, INT64, STRING, Graph, Value
+from .onnx_int8 import CERTAIN, integer_outputs
 from .onnx_net import Net
 from .onnx_numbers import needs_doubles, number_units
+from .onnx_test_vector import test_vector
 from .operations import Operation, operations_of
 
 if TYPE_CHECKING:
     from ..model import Model
 
-KINDS = ("tabular", "mlp", "net", "ensemble", "cascade", "tacoma", "rbf", "rbf-dda", "rbm")
+KINDS: tuple[str, ...] = (
+    "tabular",
+    "mlp",
+    "net",
+    "ensemble",
+    "cascade",
+    "tacoma",
+    "rbf",
+    "rbf-dda",
+    "rbm",
+)
+KINDS += ("int8", "distilled")
 
 
 def _check(description: dict[str, Any]) -> None:
@@ -32,6 +45,8 @@ def _check(description: dict[str, Any]) -> None:
         raise UnsupportedError(f"{kind} is not feed-forward; ONNX takes {', '.join(kinds)}")
     if kind == "rbm" and settings.get("answer"):
         raise UnsupportedError("ONNX takes an rbm that answers with its features")
+    if description["pipeline"]["task"] == "mixed":
+        raise UnsupportedError("ONNX cannot hold targets of mixed type; train a model for each")
     if not description["pipeline"]["features"]:
         raise UnsupportedError("the net has no input unit")
 
@@ -84,11 +99,15 @@ def _project(values: Value, width: int, stored: Stored) -> Value:
 
 
 def _classify(outputs: Value, words: list[str], weights: list[float] | None) -> None:
-    graph, labels = outputs.graph, typed_labels(tuple(words))
     shares = outputs.then("Relu")
     total = shares.reduce("Sum", 1, keep=True)
     probabilities = total.then("Equal", 0).then("Where", 1 / len(words), shares / total)
     merits = probabilities.cast(DOUBLE) * np.array(weights, float) if weights else outputs
+    _add_classes(merits, probabilities, words)
+
+
+def _add_classes(merits: Value, probabilities: Value, words: list[str]) -> None:
+    graph, labels = merits.graph, typed_labels(tuple(words))
     winners = merits.then("ArgMax", axis=1, keepdims=0)
     if labels.dtype.kind == "i":
         graph.add_output("label", graph.node("Gather", labels, winners), INT64)
@@ -134,21 +153,46 @@ def _run_sequence(operations: list[Operation], inputs: Value, stored: Stored) ->
     return bool(forecasts)
 
 
-def save_onnx(model: "Model", path: Path, name: str | None) -> None:
-    stored = model._stored()
-    description, graph = stored.description, Graph()
-    _check(description)
-    operations = _operations(model)
-    features, targets = description["pipeline"]["features"], description["pipeline"]["targets"]
+def _add_float_model(graph: Graph, model: "Model", stored: Stored) -> bool:
+    """Whether the outputs are forecasts of numbers."""
+    description, operations = stored.description, _operations(model)
     inputs, width = _encode(graph, model, description["pipeline"])
     if "projection" in description:
         inputs = _project(inputs, width, stored)
     if description["kind"] == "rbm" and description["settings"]["threshold"]:
         inputs = inputs.test("Greater", description["settings"]["threshold"])
+    if description["kind"] in onnx_sequences.KINDS:
+        return _run_sequence(operations, inputs, stored)
+    _decode(Net(operations, inputs).outputs(), len(operations[-1].sources), stored)
+    return False
+
+
+def _add_int8_model(graph: Graph, model: "Model", stored: Stored) -> None:
+    pipeline = stored.description["pipeline"]
+    outputs = integer_outputs(graph, stored["array.program"].tobytes(), pipeline, model._category)
+    if pipeline["task"] == "classification":
+        weights = np.array(pipeline.get("decision_weights", [1]), float)
+        factors = np.maximum(np.floor(4095 * (weights / weights.max()) + 0.5), 1)
+        words = pipeline["targets"][0]["categories"]
+        _add_classes(outputs.cast(DOUBLE) * factors, outputs.cast(FLOAT) / CERTAIN, words)
+        return
+    center, scale = (
+        np.array([t[k] for t in pipeline["targets"]], float) for k in ("center", "scale")
+    )
+    graph.add_output("values", outputs.cast(DOUBLE) / scale + center, DOUBLE, len(scale))
+
+
+def save_onnx(model: "Model", path: Path, name: str | None, test_rows: Any = None) -> None:
+    stored = model._stored()
+    description, graph = stored.description, Graph()
+    _check(description)
+    features, targets = description["pipeline"]["features"], description["pipeline"]["targets"]
     outputs = [word for t in targets for word in t.get("categories", [t["name"]])]
-    if description["kind"] not in onnx_sequences.KINDS:
-        _decode(Net(operations, inputs).outputs(), len(operations[-1].sources), stored)
-    elif _run_sequence(operations, inputs, stored):
+    if test_rows is not None and description["kind"] in onnx_sequences.KINDS:
+        raise UnsupportedError("ONNX carries no test vector for a sequence model; C does")
+    if description["kind"] == "int8":
+        _add_int8_model(graph, model, stored)
+    elif _add_float_model(graph, model, stored):
         outputs = [answer.name for answer in model.answers]
     columns = {
         "numbers": [field["name"] for field in features if "categories" not in field],
@@ -156,6 +200,9 @@ def save_onnx(model: "Model", path: Path, name: str | None) -> None:
         "dates": [field["name"] for field in features if "cycles" in field],
         "outputs": outputs,
     }
+    if test_rows is not None:
+        in_double = graph.inputs[0].type.tensor_type.elem_type == DOUBLE
+        columns["test_vector"] = test_vector(model, test_rows, description["pipeline"], in_double)
     content = graph.serialise(name or "plexa", {key: json.dumps(v) for key, v in columns.items()})
     _write_whole(os.path.realpath(path), content)
 

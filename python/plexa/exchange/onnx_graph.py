@@ -13,6 +13,7 @@ except ImportError as error:
 
 FLOAT, DOUBLE = onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE
 INT64, STRING = onnx.TensorProto.INT64, onnx.TensorProto.STRING
+UINT8 = onnx.TensorProto.UINT8
 OPSETS = {"": 17, "ai.onnx.ml": 2}
 IR_VERSION = 8
 

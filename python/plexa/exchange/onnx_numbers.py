@@ -65,7 +65,7 @@ def _ranks(filled: Value, fields: list[Field]) -> Value:
     return ((shares * rises).reduce("Sum", 2) + firsts).cast(FLOAT)
 
 
-def _floor(value: Value) -> Value:
+def floor(value: Value) -> Value:
     """ONNX Runtime has no Floor for doubles in some releases."""
     whole = value.cast(INT64).cast(DOUBLE)
     return whole - whole.then("Greater", value).cast(DOUBLE)
@@ -75,22 +75,27 @@ def _cycles(seconds: Value, missing: Value, names: list[str]) -> Value:
     """The sine, the cosine and the phase of each."""
     units = []
     for period, step, offset in (map(np.array, CYCLES[name]) for name in names):
-        turns = (_floor(_clip(seconds, -1e18, 1e18) / step) * step + offset) / period
-        phase = (turns - _floor(turns)).cast(FLOAT)
+        turns = (floor(_clip(seconds, -1e18, 1e18) / step) * step + offset) / period
+        phase = (turns - floor(turns)).cast(FLOAT)
         units += [(phase * (2 * np.pi)).then(wave) * 2**0.5 for wave in ("Sin", "Cos")]
         units.append((phase - 0.5) * 12**0.5)
     return missing.then("Where", 0, seconds.graph.join(units))
+
+
+def missing_numbers(cells: Value, pipeline: dict[str, Any], is_double: bool) -> Value:
+    missing = cells.then("IsNaN")
+    for mark in pipeline.get("missing", []):
+        with contextlib.suppress(ValueError):
+            value = np.array(float(mark), np.float64 if is_double else np.float32)
+            missing = missing.then("Or", cells.then("Equal", value))
+    return missing
 
 
 def number_units(graph: Graph, fields: list[Field], pipeline: dict[str, Any]) -> list[Part]:
     """Each field's units come in the order of the parts."""
     is_double = needs_doubles(fields, "numbers")
     cells = graph.add_input("numbers", DOUBLE if is_double else FLOAT, len(fields))
-    missing = cells.then("IsNaN")
-    for mark in pipeline.get("missing", []):
-        with contextlib.suppress(ValueError):
-            value = np.array(float(mark), np.float64 if is_double else np.float32)
-            missing = missing.then("Or", cells.then("Equal", value))
+    missing = missing_numbers(cells, pipeline, is_double)
     parts: list[Part] = []
     if pipeline["scaling"] == "ranked":
         filled = missing.then("Where", _listed(fields, "fill"), cells.cast(DOUBLE))

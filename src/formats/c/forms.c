@@ -18,8 +18,9 @@ static void write_net(FILE *out, const plx_c_export *self) {
 const plx_c_form plx_c_net_form = {.open = open_net, .write_run = write_net};
 
 static const plx_c_form *const forms[] = {
-    &plx_c_ensemble_form, &plx_c_winner_form, &plx_c_fuzzy_form,    &plx_c_art1_form,
-    &plx_c_art2_form,     &plx_c_rbm_form,    &plx_c_hopfield_form, &plx_c_planned_form, &plx_c_forecast_form,
+    &plx_c_int8_form,    &plx_c_ensemble_form, &plx_c_winner_form, &plx_c_fuzzy_form,
+    &plx_c_art1_form,    &plx_c_art2_form,     &plx_c_rbm_form,    &plx_c_hopfield_form,
+    &plx_c_planned_form, &plx_c_forecast_form,
 };
 
 static const plx_c_form *form_of(const plx_model *model) {

@@ -58,8 +58,9 @@ typedef struct plx_c_form {
     plx_c_scaling (*scaling)(const plx_model *model, size_t answer);
 } plx_c_form;
 
-extern const plx_c_form plx_c_net_form, plx_c_snns2c_form, plx_c_ensemble_form, plx_c_winner_form,
-    plx_c_fuzzy_form, plx_c_art1_form, plx_c_art2_form, plx_c_rbm_form, plx_c_hopfield_form;
+extern const plx_c_form plx_c_net_form, plx_c_int8_form, plx_c_snns2c_form, plx_c_ensemble_form,
+    plx_c_winner_form, plx_c_fuzzy_form, plx_c_art1_form, plx_c_art2_form, plx_c_rbm_form,
+    plx_c_hopfield_form;
 extern const plx_c_form plx_c_planned_form, plx_c_forecast_form;
 extern const plx_c_entries plx_c_float_entries;
 
