@@ -3,7 +3,7 @@
     PYTHONPATH=build/python:tests/cli python bench/exports.py
 
 On a Cortex-M0 it counts the instructions for one row under QEMU, and on the host it times one.
-emlearn has two forms of export, of which the better counts. All must give scikit-learn's classes.
+All must give scikit-learn's classes. emlearn's form is `loadable`, as 0.23 cannot write `inline`.
 """
 
 import os
@@ -30,13 +30,10 @@ INCLUDE = f"-I{emlearn.includedir}"
 N_EMULATED = 3
 
 
-def write_emlearn(net: Any, n_columns: int) -> list[str]:
-    forms = "loadable", "inline"
-    for form in forms:
-        code = emlearn.convert(net, method=form).save(name="net", inference=[form])
-        call = f"int peer(const float *row, float *y) {{ return net_predict(row, {n_columns}); }}"
-        Path(f"{form}.c").write_text(f"{code}\n{call}\n")
-    return [f"{form}.c" for form in forms]
+def write_emlearn(net: Any, n_columns: int) -> None:
+    code = emlearn.convert(net, method="loadable").save(name="net")
+    call = f"int peer(const float *row, float *y) {{ return net_predict(row, {n_columns}); }}"
+    Path("peer.c").write_text(f"{code}\n{call}\n")
 
 
 def on_board(source: str, entry: str, rows: Any, classes: Any, width: int) -> tuple[float, int]:
@@ -59,20 +56,21 @@ def compare(name: str, hidden: tuple[int, ...]) -> None:
     x, y = getattr(datasets, f"load_{name}")(return_X_y=True)
     x, width = scale(x).astype(np.float32), int(y.max()) + 1
     net = MLPClassifier(hidden, max_iter=60, random_state=0).fit(x, y)
-    classes, peers, model = net.predict(x), write_emlearn(net, x.shape[1]), plexa.from_sklearn(net)
+    classes, model = net.predict(x), plexa.from_sklearn(net)
+    write_emlearn(net, x.shape[1])
     model.save("f.c")
     plexa.compress(model, x).save("q.c")
     cells = [
         {c.name: str(cell) for c, cell in zip(model.inputs, row, strict=True)} for row in x[:50]
     ]
-    theirs = min(on_board(source, "peer", x, classes, width) for source in peers)
+    theirs = on_board("peer.c", "peer", x, classes, width)
     floats = on_board("f.c", "f_predictf", x, classes, width)
     integers = on_board("q.c", "q_predict_int", integer_rows("q.h", cells), classes, width)
     line = ["-".join(map(str, [x.shape[1], *hidden, width]))]
     line += [f"{count:,.0f}; {flash:,}" for count, flash in (theirs, floats, integers)]
     line.append(f"{theirs[0] / integers[0]:.1f}x")
     for flags in HOST_FLAGS:
-        peer = min(on_host(source, "peer", x, flags) for source in peers)
+        peer = on_host("peer.c", "peer", x, flags)
         ours = on_host("f.c", "f_predictf", x, flags)
         line.append(f"{peer:.0f} / {ours:.0f} = {peer / ours:.1f}x")
     print(f"| {' | '.join(line)} |", flush=True)
@@ -80,6 +78,7 @@ def compare(name: str, hidden: tuple[int, ...]) -> None:
 
 def main() -> None:
     warnings.simplefilter("ignore")
+    np.seterr(all="warn")  # importing emlearn makes an underflow an error
     hosts = " | ".join(f"host ns, `{' '.join(flags)}`" for flags in HOST_FLAGS)
     print(f"| net | emlearn: M0 instructions; flash | float | int8 | fewer | {hosts} |")
     print("|---" * 7 + "|")

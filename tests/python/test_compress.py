@@ -8,6 +8,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
+from sklearn.neural_network import MLPClassifier
 
 import plexa
 
@@ -79,6 +80,14 @@ def test_onnx_carries_a_test_vector(table, tmp_path, precision):
     assert found == pytest.approx(np.array(vector["values"]), rel=1e-4)
     small.save(tmp_path / "Scale", "arduino", test_rows=table)
     assert "Scale_self_test" in (tmp_path / "Scale/src/Scale.h").read_text()
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_an_imported_net_is_quantised():
+    x = np.random.default_rng(0).normal(size=(200, 5))
+    peer = MLPClassifier((9,), max_iter=30, random_state=0).fit(x, x[:, :3].argmax(1))
+    small = plexa.compress(plexa.from_sklearn(peer), x)
+    assert small.predict_proba(x) == pytest.approx(peer.predict_proba(x), abs=0.02)
 
 
 def test_errors_and_callbacks(penguins):

@@ -174,8 +174,9 @@ static plx_status check_request(job *j, plx_error *err) {
                         "the model is in float32 already; give a flash budget to distil it");
     PLX_TRY(plx_model_check_widths(model, err));
     PLX_TRY(plx_model_check_answers(model, err));
+    bool is_untrained = model->awaits_scaling && model->kind != &plx_net_kind; /* else imported */
     const char *fault = model->kind == &plx_int8_kind ? "is in int8 already; compress its original"
-                        : model->awaits_scaling       ? "has not been trained"
+                        : is_untrained                ? "has not been trained"
                         : model->pipeline->task == PLX_TASK_MIXED
                             ? "has targets of mixed type; train a model for each"
                         : plx_has_memory(model)       ? "has a memory; it can be exported in float"
