@@ -53,7 +53,9 @@ static void declare(FILE *out, const plx_c_export *self) {
     list_cells(out, self);
     fprintf(out,
             "enum { %s_COLUMNS = %zu, %s_ANSWERS = %zu };\n\n"
-            "/* A missing cell. A category that is not listed is -1. */\n#define %s_MISSING "
+            "/* A missing cell, also one that a table would mark as -999 or the like. A category "
+            "that is not\n"
+            " * listed is -1. */\n#define %s_MISSING "
             "INT32_MIN\n\n"
             "/* Any integers are safe: a cell beyond the model's range counts as the range's end. "
             "It is\n"
