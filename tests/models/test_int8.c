@@ -74,7 +74,7 @@ static void the_softmax_is_near_its_formula_and_sums_to_one(void **state) {
     (void)state;
     plx_random random = plx_random_start(2, PLX_DRAW_CHECKS, 0);
     for (unsigned trial = 0; trial < 300; trial++) {
-        int32_t x[PLX_MAX_INT8_CLASSES], total = 0;
+        int32_t x[PLX_MAX_INT8_CLASSES] = {0}, total = 0;
         unsigned count = 1 + plx_random_below(&random, trial % 3 ? 5 : PLX_MAX_INT8_CLASSES),
                  bits = trial % 13;
         double p[PLX_MAX_INT8_CLASSES], sum = 0, max = -INFINITY;

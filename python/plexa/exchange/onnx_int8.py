@@ -128,7 +128,8 @@ def _step(program: _Program, head: int, x: Value) -> tuple[Value, int]:
 
 def _encode(program: _Program, cells: Value) -> Value:
     """The linear steps share their nodes."""
-    parts, places, linear, linear_cells, linear_places = [], [], [], [], []
+    places: list[int] = []
+    parts, linear, linear_cells, linear_places = [], [], [], []
     n_columns, column, count = program.one("<u2"), 0, 0
     while column < n_columns:
         head, n = program.one("u1"), 1

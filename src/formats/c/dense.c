@@ -66,7 +66,8 @@ void plx_c_write_dense_functions(FILE *out, const plx_operations *net) {
 
 /* The ith weight, target by target. */
 static float weight_at(const plx_operation *op, size_t i) {
-    return op->weights[i % op->n_from * op->n_to + i / op->n_from];
+    size_t n_from = plx_max(op->n_from, 1);
+    return op->weights[i % n_from * op->n_to + i / n_from];
 }
 
 static void write_mask(FILE *out, const plx_operation *op, size_t n) {
@@ -88,7 +89,7 @@ void plx_c_write_dense_tables(FILE *out, const plx_operation *op, size_t n) {
         for (size_t s = 0; s < op->n_from; s++)
             for (size_t t = first; t < first + STRIP; t++)
                 plx_c_add_float(&list, op->weights[s * op->n_to + t]);
-    for (size_t i = first * op->n_from; i < op->n_weights; i++)
+    for (size_t i = first * op->n_from; i < op->n_to * op->n_from; i++)
         if (!has_mask || weight_at(op, i) != 0) plx_c_add_float(&list, weight_at(op, i));
     plx_c_list_close(&list);
     if (has_mask) write_mask(out, op, n);

@@ -155,11 +155,11 @@ static bool fits(const curve *k, double start, double length, double tolerance) 
 /* Each is the longest that fits. It fails if there would be too many. */
 static bool cut_segments(const curve *k, double tolerance, uint8_t *shifts, size_t *count) {
     double start = k->low;
-    for (*count = 0; start < k->high && *count < MAX_SEGMENTS;
-         start += ldexp(1, shifts[(*count)++])) {
+    for (*count = 0; *count < MAX_SEGMENTS && start < k->high; ++*count) {
         int shift = (int)fmin(ceil(log2(k->high - start)), floor(log2(MAX_END - start)));
         while (shift && !fits(k, start, ldexp(1, shift), tolerance)) shift--;
         shifts[*count] = (uint8_t)shift;
+        start += ldexp(1, shift);
     }
     return start >= k->high;
 }
@@ -196,7 +196,7 @@ static void add_ranked(column *c) {
                .n = 1 + f->has_rank,
                .low = fmax(code_of(c, min == 0 ? 0 : min - margin), -MAX_END),
                .high = code_of(c, max + margin)};
-    float first[MAX_WIDTH], last[MAX_WIDTH];
+    float first[MAX_WIDTH] = {0}, last[MAX_WIDTH] = {0};
     plx_encode_value(f, value_of(c, k.low), first);
     plx_encode_value(f, value_of(c, k.high), last);
     for (size_t u = 0; u < k.n; u++)

@@ -106,9 +106,11 @@ static formula take_sum(lowering *l) {
     size_t count = 0;
     for (size_t atom = l->low; atom < l->high; atom++) count += l->weights[atom] != 0;
     term *terms = plx_arena_alloc(&l->scratch, count, sizeof *terms);
-    for (size_t atom = l->low; atom < l->high; l->weights[atom++] = 0)
+    for (size_t atom = l->low; atom < l->high; atom++) {
         if (terms && l->weights[atom] != 0)
             terms[sum.n_terms++] = (term){(uint32_t)atom, (float)l->weights[atom]};
+        l->weights[atom] = 0;
+    }
     sum.terms = terms;
     l->constant = 0;
     l->low = SIZE_MAX;
@@ -185,7 +187,7 @@ static plx_status activate(lowering *l, const plx_operation *op, bool is_last, p
         return plx_fail(err, PLX_ERR_UNSUPPORTED, "it has the activation %s", op->function);
     for (size_t t = 0; t < op->n_to; t++) {
         float slope, bias = f == PLX_ACT_sum ? 0 : op->weights[t];
-        for (int k = 0; are_curves && k < PLX_LEVELS; k++)
+        for (int k = 0; are_curves && y[t].curve && k < PLX_LEVELS; k++)
             y[t].curve[k] = plx_act_apply(f, y[t].curve[k], bias, &slope);
         if (are_curves) continue;
         add_to_sum(l, &y[t], 1);

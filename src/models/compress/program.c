@@ -118,7 +118,7 @@ static bool read_encoders(reader *r) {
 static bool is_bounded(const plx_int8_layer *layer, plx_int8_unit unit) {
     int64_t low = unit.bias < 0 ? unit.bias : 0, high = unit.bias > 0 ? unit.bias : 0;
     for (size_t s = 0; s < layer->n_shared + layer->n_from; s++) {
-        int weight = (int8_t)unit.weights[s * PLX_BLOCK];
+        int weight = (int)(int8_t)unit.weights[s * PLX_BLOCK];
         size_t partner = plx_partner_of(layer, s);
         if (partner < s && abs(weight + (int8_t)unit.weights[partner * PLX_BLOCK]) > PLX_MAX_PAIR)
             return false;

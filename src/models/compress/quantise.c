@@ -126,7 +126,7 @@ static bool gives_logits(const quantiser *q) {
     return q->layer->shape.is_last && q->net->has_softmax;
 }
 
-static float activate(const quantiser *q, double x) {
+static double activate(const quantiser *q, double x) {
     float slope, y = plx_act_apply(q->layer->activation, (float)x, 0, &slope);
     y = plx_act_apply(q->layer->outer, y, 0, &slope);
     return gives_logits(q) ? logf(fmaxf(y, 1.0f / PLX_CERTAIN)) : y;
@@ -140,8 +140,9 @@ static void find_span(const quantiser *q, double *low, double *high) {
     *low = min - margin;
     *high = max + margin;
     for (int i = 0; i <= 1024; i++) {
-        least = fmin(least, activate(q, *low + i * stride));
-        most = fmax(most, activate(q, *low + i * stride));
+        double y = activate(q, *low + i * stride);
+        least = fmin(least, y);
+        most = fmax(most, y);
     }
     double flat = (most - least) / (q->layer->shape.is_last ? 4096 : 1024);
     double first = activate(q, *low), last = activate(q, *high);
@@ -306,7 +307,7 @@ static void fit_unit(void *context, size_t t, size_t worker) {
         y->level[i] =
             (float)(q->has_table ? (knot[0] * (64 - (level & 63)) + knot[1] * (level & 63)) >> 13
                                  : level);
-        y->exact[i] = activate(q, y->exact[i]);
+        y->exact[i] = (float)activate(q, y->exact[i]);
     }
     measure(y);
 }

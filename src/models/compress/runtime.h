@@ -26,7 +26,7 @@ PLX_STEP int32_t plx_i32(const uint8_t *p) {
 /* floor(a 2^extra / b), for b below 2^31. */
 PLX_STEP uint32_t plx_divide(uint32_t a, uint32_t b, int extra) {
 #if UINTPTR_MAX > UINT32_MAX
-    return (uint32_t)(((uint64_t)a << extra) / b);
+    return b ? (uint32_t)(((uint64_t)a << extra) / b) : 0;
 #else
     uint32_t quotient = 0, rest = 0;
     for (int i = 32 + extra; i > 0; i--, a <<= 1) {

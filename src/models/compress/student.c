@@ -106,7 +106,7 @@ static plx_status start(plx_members *members, blueprint *b, const plx_lessons *l
                                    .device = "cpu"};
     plx_team_options on = {.threads = lessons->options->threads,
                            .device = options.device,
-                           .work = {1, b->net->n_links, options.batch, rows.n_training}};
+                           .work = {1, plx_net_link_count(b->net), options.batch, rows.n_training}};
     PLX_TRY(plx_team_open(&b->team, &on, err));
     PLX_TRY(plx_members_open(members, b->net, 1, &b->team, NULL, err));
     plx_list_groups(groups, &b->design, &b->view);
