@@ -210,7 +210,7 @@ void plx_c_write_encoding(FILE *out, const plx_c_export *self, bool is_double) {
     if (is_double && e->has_categories) plx_c_write_categories(out, pipeline);
     put(e, is_double ? "\nstatic void plx_encode(const double *row, const char *const *texts, "
                        "float *inputs) {\n"
-                     : "\nstatic void plx_encodef(const float *row, float *inputs) {\n");
+                     : "\nstatic plx_apart void plx_encodef(const float *row, float *inputs) {\n");
     if (e->is_scaled) put(e, "    const plx_flash @ *table = plx_numbers$;\n");
     if (e->has_categories) put(e, "    long first = 0;\n");
     if (is_double && e->has_text)

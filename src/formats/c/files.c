@@ -74,7 +74,11 @@ static void write_float_prelude(FILE *out, const plx_c_export *self) {
             "/* A net of %zu units and %zu links, in C99. It is %s, and uses no heap and\n"
             " * about %zu bytes of stack. Link it with -lm. */\n#include <math.h>\n\n"
             "#if defined(__AVR__) && defined(__FLASH) && !defined(__STRICT_ANSI__)\n%s"
-            "#define plx_flash __flash\n#else\n#define plx_flash\n#endif\n\n",
+            "#define plx_flash __flash\n#else\n#define plx_flash\n#endif\n"
+            "#if defined(__OPTIMIZE_SIZE__) && !defined(__clang__) /* one copy, and a frame of its "
+            "own */\n"
+            "#define plx_apart __attribute__((noinline, noclone))\n#else\n#define "
+            "plx_apart\n#endif\n\n",
             net->n_units, net->n_links,
             self->form == &plx_c_snns2c_form && self->memory ? "not reentrant" : "reentrant",
             4 * (self->n_scratch + net->n_inputs + self->n_answers) + 100,

@@ -73,7 +73,7 @@ plx_status plx_float_footprint(plx_footprint *footprint, const plx_net *net,
     plx_operations_destroy(list);
     *footprint = (plx_footprint){.flash = flash + if_used(has_exp, 1000) + if_used(has_root, 500) +
                                           if_used(has_exp || has_root, 770),
-                                 .ram = 210 + if_used(has_root, 52) + sizeof(float) * n_floats,
+                                 .ram = 194 + if_used(has_root, 40) + sizeof(float) * n_floats,
                                  .n_weights = net->n_links};
     return PLX_OK;
 }
