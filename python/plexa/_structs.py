@@ -134,6 +134,13 @@ class ColumnInfo(t.Structure):
     ]
 
 
+class Listener(t.Structure):
+    _fields_ = [
+        ("hear", t.c_void_p),
+        ("context", t.c_void_p),
+    ]
+
+
 class CurvePoint(t.Structure):
     _fields_ = [
         ("loss", t.c_float),
@@ -146,13 +153,6 @@ class ThresholdPoint(t.Structure):
         ("false_positive_rate", t.c_double),
         ("recall", t.c_double),
         ("precision", t.c_double),
-    ]
-
-
-class Listener(t.Structure):
-    _fields_ = [
-        ("hear", t.c_void_p),
-        ("context", t.c_void_p),
     ]
 
 
@@ -251,6 +251,15 @@ class FlowOptions(Sized):
         ("nodes", t.c_size_t),
         ("context", t.c_void_p),
         ("cluster", t.c_void_p),
+    ]
+
+
+class Footprint(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("flash", t.c_size_t),
+        ("ram", t.c_size_t),
+        ("n_weights", t.c_size_t),
     ]
 
 
@@ -743,12 +752,16 @@ class BacktestScores(t.Structure):
     ]
 
 
-class Curves(t.Structure):
+class CompressOptions(Sized):
     _fields_ = [
-        ("points", t.POINTER(ThresholdPoint)),
-        ("n_points", t.c_size_t),
-        ("calibration", t.POINTER(CalibrationPoint)),
-        ("n_calibration", t.c_size_t),
+        ("struct_size", t.c_size_t),
+        ("flash", t.c_size_t),
+        ("precision", t.c_char_p),
+        ("seed", t.c_uint64),
+        ("threads", t.c_int64),
+        ("progress", t.c_void_p),
+        ("context", t.c_void_p),
+        ("listener", Listener),
     ]
 
 
@@ -847,6 +860,15 @@ class SnnsSaveOptions(Sized):
         ("activations", t.POINTER(t.c_float)),
         ("exact", t.c_bool),
         ("listener", Listener),
+    ]
+
+
+class Curves(t.Structure):
+    _fields_ = [
+        ("points", t.POINTER(ThresholdPoint)),
+        ("n_points", t.c_size_t),
+        ("calibration", t.POINTER(CalibrationPoint)),
+        ("n_calibration", t.c_size_t),
     ]
 
 
