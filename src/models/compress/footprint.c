@@ -63,7 +63,7 @@ plx_status plx_float_footprint(plx_footprint *footprint, const plx_net *net,
     const plx_operation *op;
     bool has_exp = false, has_root = pipeline->scaling == PLX_SCALING_RANKED;
     PLX_TRY(plx_operations_create(&list, net, err));
-    size_t flash = 3420 + count_encoder(pipeline), n_floats = net->n_inputs + net->n_outputs;
+    size_t flash = 3340 + count_encoder(pipeline), n_floats = net->n_inputs + net->n_outputs;
     for (size_t n = 0; (op = plx_operations_at(list, n)); n++) {
         flash += 30 + sizeof(float) * op->n_weights + if_used(op->starts, op->n_weights + op->n_to);
         has_exp |= !strcmp(op->kind, "softmax") ||
@@ -71,10 +71,12 @@ plx_status plx_float_footprint(plx_footprint *footprint, const plx_net *net,
         if (!strcmp(op->kind, "output")) n_floats += op->n_from;
     }
     plx_operations_destroy(list);
-    *footprint = (plx_footprint){.flash = flash + if_used(has_exp, 1000) + if_used(has_root, 500) +
-                                          if_used(has_exp || has_root, 770),
-                                 .ram = 194 + if_used(has_root, 40) + sizeof(float) * n_floats,
-                                 .n_weights = net->n_links};
+    *footprint =
+        (plx_footprint){.flash = flash + if_used(has_exp, 1000) + if_used(has_root, 500) +
+                                 if_used(has_exp || has_root, 770),
+                        .ram = 134 + if_used(pipeline->task == PLX_TASK_CLASSIFICATION, 50) +
+                               sizeof(float) * n_floats,
+                        .n_weights = net->n_links};
     return PLX_OK;
 }
 
