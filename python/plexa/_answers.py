@@ -19,7 +19,7 @@ from ._columns import cells_of, is_table
 from ._row import Row, row_of
 from .data import Data, as_data
 
-CLASSIFICATION = 1
+CLASSIFICATION, MIXED = 1, 4
 ROWS_BETWEEN_SIGNALS = 8192
 SCALARS = frozenset({float, int, str, bool, type(None)})
 NUMBERS = frozenset(map(np.dtype, ("float32", "float64", "int32", "int64", "uint8")))
@@ -89,8 +89,15 @@ class Meaning:
         if info.kind == b"ensemble":  # the members' spread
             n_details = info.n_targets
         self.width = self.n_answers - n_details
+        # With mixed targets: for each, its labels, or None for a number.
+        mixed = (
+            columns_of(lib.plx_model_answer, model)[: info.n_targets] if info.task == MIXED else []
+        )
+        self.mixed = [typed_labels(column.labels) if column.labels else None for column in mixed]
 
     def of_row(self, answers: Doubles) -> Any:
+        if self.mixed:
+            return self.of_rows(answers[None])[0]
         if self.classes is not None:
             return self.labels[int(answers.item(0))]
         if self.width > 1:
@@ -98,6 +105,11 @@ class Meaning:
         return answers[0] if self.width else int(answers[0])
 
     def of_rows(self, answers: Doubles) -> NDArray[Any]:
+        if self.mixed:
+            table = np.empty((len(answers), len(self.mixed)), object)
+            for place, (labels, cells) in enumerate(zip(self.mixed, answers.T, strict=False)):
+                table[:, place] = cells if labels is None else labels[cells.astype(np.intp)]
+            return table
         if self.classes is not None:
             return self.classes[answers[:, 0].astype(np.intp)]
         if self.width > 1:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ._answers import typed_labels
 from ._api import lib
 from ._arguments import whole
 from .data import Columns, Data, is_arrow_file, read_arrow_file
@@ -55,8 +56,9 @@ def with_copies(model: Any, x: Any, copy: Columns, device: str, threads: int | N
         column.name: np.ascontiguousarray(values)
         for column, values in zip(model.answers, answers.T, strict=True)
     }
-    if (classes := model.classes) is not None and model.answers[0].labels:
-        columns[model.answers[0].name] = classes[answers[:, 0].astype(np.intp)]
+    for name, labels in model.answers:
+        if labels:
+            columns[name] = typed_labels(labels)[columns[name].astype(np.intp)]
     for name, cells in copies.items():
         columns[f"actual_{name}" if name in columns else name] = cells
     return table_like(x, columns, keeps_index=True)

@@ -23,7 +23,7 @@ from ._calls import Handle
 from ._catalog import pack, parameters_of, row_of, setting_array, trainer_parameters
 from .data import WEIGHT_COLUMN, Data, as_data, list_columns
 
-TASKS = (None, "classification", "regression", "unsupervised")
+TASKS = (None, "classification", "regression", "unsupervised", "mixed")
 SCALINGS = (None, "none", "standard", "range", "pooled", "pooled-range", "ranked")
 NORMALISATIONS = (None, "length", "deviation", "sample-deviation")
 COLUMN_LISTS = ("target", "ignore", "keep", "sequence", "group", "weight", "date", "future")
@@ -127,7 +127,7 @@ def model_options(given: Keywords, data: Data | None, listener: Any) -> Any:
     names = data.names if data is not None and lists else []
     options = c.ModelOptions(
         kind=maybe_text("kind", get("kind")),
-        task=choice("task", get("task"), TASKS),
+        task=choice("task", get("task"), TASKS[:-1]),
         scaling=choice("scaling", get("scaling"), SCALINGS),
         activation=maybe_text("activation", get("activation")),
         layer_norm=bool(get("layer_norm")),
@@ -155,6 +155,7 @@ def fit_options(
         loss=loss_of(get("loss")),
         epochs=positive("epochs", get("epochs")),
         seconds=seconds_of(get("time")),
+        metric=maybe_text("metric", get("metric")),
         patience=positive("patience", get("patience")),
         seed=seed_of(get("seed", 0)),
         device=text("device", get("device", "auto")),

@@ -102,6 +102,7 @@ class Model(Predicting):
         warmup: float | None = None,
         clip: float | None = None,
         time: float | None = None,
+        metric: str | None = None,
         patience: int | None = None,
         validation: Any = None,
         class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
@@ -117,7 +118,8 @@ class Model(Predicting):
         `settings` has any parameters of the optimizer; `learning_rate` to `clip` are short for the
         common ones. `rule` is the same as `optimizer`, and `batch` as `batch_size`. `validation`
         is a share of the rows, 0 for none, a table, or a pair (x, y). With `time`, a tabular model
-        is the best that so many seconds allow. By default only a notebook gets a `progress_bar`.
+        is the best that so many seconds allow. `metric` is the score to serve. By default only
+        a notebook gets a `progress_bar`.
         """
         data, messages = self._training_data(x, y, sample_weight), Messages()
         with messages as listener:

@@ -32,7 +32,7 @@ def train(
     `metric` are then trained on all rows, and the model's `trials` has the ranking.
     """
     started, ranking = monotonic(), []
-    options |= {"kind": kind, "settings": settings, "ensemble": ensemble}
+    options |= {"kind": kind, "settings": settings, "ensemble": ensemble, "metric": metric}
     data = _options.read("train", x, y, sample_weight, options)
     limit = recipes.seconds_of(options.get("time"))
 
@@ -44,8 +44,6 @@ def train(
         options["time"] = seconds_left(len(trials.combinations(sweep)) * folds + 1)
         ranking = trials.rank(data, options, sweep, folds, metric)
         options = trials.varied(options, ranking[0].values)
-    elif metric is not None:
-        raise ValueError("metric needs folds or sweep; loss picks what training minimises")
     making, fitting = _options.split(data, options)
     model = Model(data, **making)
     model._trials = ranking

@@ -99,6 +99,7 @@ def cross_validate(
     `metric` is a score of `Model.evaluate`. The file `checkpoint` keeps each finished training's
     score, so that an interrupted call resumes. `time` is for all trainings together.
     """
+    options["metric"] = metric
     data = _options.read("cross_validate", x, y, sample_weight, options)
     if limit := recipes.seconds_of(options.get("time")):
         options["time"] = limit / (len(combinations(sweep)) * whole("folds", folds, 2))

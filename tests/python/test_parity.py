@@ -159,3 +159,15 @@ def test_a_summary_keeps_names_as_text(penguins):
     assert re.search(r"\n  <b> +Biscoe, Dream, Torgersen\n", model.summary())
     assert f"log_loss {model.held_out.score:.4g}" in model.summary()
     assert "&lt;b&gt;" in model._repr_html_() and "<b>" not in model._repr_html_()
+
+
+def test_mixed_targets_and_a_metric(trained, penguins, command, examples):
+    path, _ = trained("--target", "body_mass_g,species", "--epochs", 5)
+    expected = pd.read_csv(io.StringIO(command("predict", path, examples / "penguins.csv")))
+    model = plexa.train(penguins, target=["body_mass_g", "species"], epochs=5)
+    assert model.task == "mixed" and [t.name for t in model.targets] == list(expected)[:2]
+    found = model.predict(penguins)
+    assert found[:, 0].tolist() == expected.species.tolist()
+    assert found[:, 1].tolist() == pytest.approx(expected.body_mass_g.tolist(), rel=1e-5)
+    assert model.predict(penguins, copy="year").species.tolist() == expected.species.tolist()
+    assert plexa.train(penguins, target="sex", metric="auc", epochs=2).held_out.metric == "auc"
