@@ -41,7 +41,8 @@ if(PLEXA_INSTALL AND PLEXA_COMMAND)
   include(packaging/package.cmake)
 endif()
 if(PROJECT_IS_TOP_LEVEL)
-  include(python/package.cmake)
+  include(python/package.cmake OPTIONAL) # the R package's copy of the sources has none
+  include(cmake/r.cmake)
 endif()
 
 if(PLEXA_BENCH)

@@ -17,7 +17,7 @@ VENV = build/venv/ready
 GERMAN = build/locale/de_DE.UTF-8/LC_NUMERIC
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 
-.PHONY: all demo test promise lint sanitize fuzz bench gpu-bundle wheel deb check-install clean test-tools
+.PHONY: all demo test promise lint sanitize fuzz bench gpu-bundle wheel deb r-package check-install clean test-tools
 .NOTPARALLEL:
 
 all:
@@ -78,15 +78,19 @@ deb: all
 	@scripts/need package
 	cpack --config build/CPackConfig.cmake -B build/dist
 
+r-package:
+	@scripts/need r
+	scripts/r-package build/dist
+
 check-install: all
-	@scripts/need package check-install
+	@scripts/need package r check-install
 	CMAKE_FLAGS="$(CMAKE_FLAGS)" tests/install/check.sh build
 
 clean:
 	rm -rf build build-asan build-tsan build-fuzz
 
 test-tools:
-	@scripts/need build test
+	@scripts/need build r test
 	@$(MAKE) --silent --no-print-directory $(VENV) $(GERMAN)
 
 $(VENV): scripts/requirements.txt

@@ -6,7 +6,7 @@
 #include "script/operators.h"
 
 static bool read_variable(machine *m, size_t variable, value *out) {
-    if (m->variables[variable].type == UNDEFINED)
+    if (m->variables[variable].type == TYPE_UNDEFINED)
         return fail(&m->problem, "the variable %.80s has no value", m->code->names[variable]);
     return copy_value(out, &m->variables[variable], &m->problem);
 }
@@ -72,7 +72,7 @@ static bool test_condition(machine *m, const node *condition, bool *holds) {
     value v = {0};
     arrive_at(m, condition);
     bool ok = evaluate(m, condition, &v);
-    if (ok && v.type != BOOLEAN)
+    if (ok && v.type != TYPE_BOOLEAN)
         ok = fail(&m->problem, "a condition must be a boolean, not %s", type_name(v.type));
     *holds = v.number != 0;
     free_value(&v);

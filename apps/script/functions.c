@@ -55,10 +55,10 @@ const function *find_function(const char *name, size_t length) {
 /* NULL if the argument suits the letter, or else what it should be. */
 static const char *wanted_instead(char letter, const value *v, const node *written) {
     switch (letter) {
-    case 's': return v->type == STRING ? NULL : "a string";
-    case 'b': return v->type == BOOLEAN ? NULL : "TRUE or FALSE";
-    case 'i': return v->type == INTEGER ? NULL : "an integer";
-    case 'r': return v->type == REAL ? NULL : "a real, such as 1.0";
+    case 's': return v->type == TYPE_STRING ? NULL : "a string";
+    case 'b': return v->type == TYPE_BOOLEAN ? NULL : "TRUE or FALSE";
+    case 'i': return v->type == TYPE_INTEGER ? NULL : "an integer";
+    case 'r': return v->type == TYPE_REAL ? NULL : "a real, such as 1.0";
     case 'n': return is_number(v) ? NULL : "a number";
     case 'v': return written->kind == N_VARIABLE ? NULL : "a variable";
     default: return NULL;
@@ -84,12 +84,4 @@ bool call_function(machine *m, const function *f, call args) {
         if (letter[1]) letter++;
     }
     return f->run(m, &args);
-}
-
-bool whole_argument(machine *m, double number, const char *what, size_t least, size_t most,
-                    size_t *out) {
-    if (!(trunc(number) >= (double)least && trunc(number) <= (double)most))
-        return fail(&m->problem, "%s must be from %zu to %zu, not %g", what, least, most, number);
-    *out = (size_t)number;
-    return true;
 }

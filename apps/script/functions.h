@@ -31,10 +31,6 @@ static inline double number_or(const call *args, size_t place, double fallback) 
     return place < args->count ? args->at[place].number : fallback;
 }
 
-/* Cuts a number to an integer, which must be from `least` to `most`. */
-bool whole_argument(machine *m, double number, const char *what, size_t least, size_t most,
-                    size_t *out);
-
 /* general.c */
 function_fn run_print, run_execute, run_exit, run_set_seed, run_dump_variables, run_nothing,
     run_set_parallel_mode;

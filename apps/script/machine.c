@@ -1,6 +1,7 @@
 #include "script/machine.h"
 
 #include <float.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <time.h>
@@ -76,4 +77,20 @@ void seed_random(machine *m, int64_t seed) {
     m->random[0] = 0x330E;
     m->random[1] = (unsigned short)seed;
     m->random[2] = (unsigned short)((uint64_t)seed >> 16);
+}
+
+double draw_real(machine *m) {
+    return m->options.uniform ? m->options.uniform() : erand48(m->random);
+}
+
+uint32_t draw_integer(machine *m) {
+    return (uint32_t)(m->options.uniform ? draw_real(m) * INT32_MAX : (double)nrand48(m->random));
+}
+
+bool whole_argument(machine *m, double number, const char *what, size_t least, size_t most,
+                    size_t *out) {
+    if (!(trunc(number) >= (double)least && trunc(number) <= (double)most))
+        return fail(&m->problem, "%s must be from %zu to %zu, not %g", what, least, most, number);
+    *out = (size_t)number;
+    return true;
 }

@@ -22,6 +22,7 @@ typedef struct machine_options {
     bool quiet, no_warnings;
     const char *device;
     int64_t threads;
+    double (*uniform)(void); /* the host's random numbers from 0 to 1, in place of drand48's */
 } machine_options;
 
 /* What setPruningFunc said. */
@@ -76,11 +77,18 @@ bool assign(machine *m, size_t variable, value *v);
 __attribute__((format(printf, 2, 3))) void announce(machine *m, const char *format, ...);
 __attribute__((format(printf, 2, 3))) void warn_of(machine *m, const char *format, ...);
 
+/* Cuts a number to an integer, which must be from `least` to `most`. */
+bool whole_argument(machine *m, double number, const char *what, size_t least, size_t most,
+                    size_t *out);
+
 bool need_net(machine *m);
 /* Drops the trainer and the runners, which come back when they are next needed. */
 void drop_engines(machine *m);
 /* As srand48. */
 void seed_random(machine *m, int64_t seed);
+/* As drand48 and lrand48. */
+double draw_real(machine *m);
+uint32_t draw_integer(machine *m);
 
 /* signals.c. The first of each signal is only noted, so that a program can save its work. */
 void catch_signals(void);

@@ -7,13 +7,13 @@
 
 bool apply_prefix(token_kind op, value *v, problem *p) {
     double x = v->number;
-    if (op == T_NOT ? v->type != BOOLEAN : !is_number(v))
+    if (op == T_NOT ? v->type != TYPE_BOOLEAN : !is_number(v))
         return fail(p, "'%s' cannot take %s", spelling_of(op), type_name(v->type));
     if ((op == T_SQRT && x < 0) || ((op == T_LN || op == T_LOG) && x <= 0))
         return fail(p, "'%s' cannot take %g", spelling_of(op), x);
     switch (op) {
     case T_NOT: *v = boolean_value(!x); break;
-    case T_MINUS: *v = v->type == INTEGER ? integer_value(-(int64_t)x) : real_value(-x); break;
+    case T_MINUS: *v = v->type == TYPE_INTEGER ? integer_value(-(int64_t)x) : real_value(-x); break;
     case T_SQRT: *v = real_value(sqrt(x)); break;
     case T_LN: *v = real_value(log(x)); break;
     case T_LOG: *v = real_value(log10(x)); break;
@@ -22,22 +22,23 @@ bool apply_prefix(token_kind op, value *v, problem *p) {
     return true;
 }
 
-static bool is_joinable(const value *v) { return v->type == STRING || is_number(v); }
+static bool is_joinable(const value *v) { return v->type == TYPE_STRING || is_number(v); }
 
 static bool takes(token_kind op, const value *a, const value *b) {
     bool are_numbers = is_number(a) && is_number(b);
-    bool are_booleans = a->type == BOOLEAN && b->type == BOOLEAN;
+    bool are_booleans = a->type == TYPE_BOOLEAN && b->type == TYPE_BOOLEAN;
     switch (op) {
     case T_AND:
     case T_OR: return are_booleans;
     case T_EQUAL:
-    case T_UNEQUAL: return are_numbers || are_booleans || (a->type == STRING && b->type == STRING);
+    case T_UNEQUAL:
+        return are_numbers || are_booleans || (a->type == TYPE_STRING && b->type == TYPE_STRING);
     case T_LESS:
     case T_GREATER:
     case T_AT_MOST:
     case T_AT_LEAST: return are_numbers || are_booleans;
     case T_DIV:
-    case T_MOD: return a->type == INTEGER && b->type == INTEGER;
+    case T_MOD: return a->type == TYPE_INTEGER && b->type == TYPE_INTEGER;
     case T_PLUS: return is_joinable(a) && is_joinable(b);
     default: return are_numbers;
     }
@@ -46,8 +47,8 @@ static bool takes(token_kind op, const value *a, const value *b) {
 enum { NUMBER_ROOM = DBL_MAX_10_EXP + 16 };
 
 static const char *text_of(const value *v, char room[NUMBER_ROOM]) {
-    if (v->type == STRING) return v->text;
-    snprintf(room, NUMBER_ROOM, "%.*f", v->type == INTEGER ? 0 : 6, v->number);
+    if (v->type == TYPE_STRING) return v->text;
+    snprintf(room, NUMBER_ROOM, "%.*f", v->type == TYPE_INTEGER ? 0 : 6, v->number);
     return room;
 }
 
@@ -58,16 +59,16 @@ static bool join(value *left, const value *right, problem *p) {
         return fail(p, "a string holds at most %d bytes", LONGEST_STRING);
     if (asprintf(&joined, "%s%s", a, b) < 0) return fail_memory(p);
     free_value(left);
-    *left = (value){.type = STRING, .text = joined};
+    *left = (value){.type = TYPE_STRING, .text = joined};
     return true;
 }
 
 /* Integers wrap around at 32 bits. */
 static value compute(token_kind op, const value *a, const value *b) {
     double x = a->number, y = b->number;
-    bool are_integers = a->type == INTEGER && b->type == INTEGER;
+    bool are_integers = a->type == TYPE_INTEGER && b->type == TYPE_INTEGER;
     int64_t m = are_integers ? (int64_t)x : 0, n = are_integers ? (int64_t)y : 1;
-    bool are_equal = a->type == STRING ? strcmp(a->text, b->text) == 0 : x == y;
+    bool are_equal = a->type == TYPE_STRING ? strcmp(a->text, b->text) == 0 : x == y;
     switch (op) {
     case T_AND: return boolean_value(x && y);
     case T_OR: return boolean_value(x || y);
@@ -91,11 +92,11 @@ bool apply_binary(token_kind op, value *left, const value *right, problem *p) {
     if (!takes(op, left, right))
         return fail(p, "'%s' cannot take %s and %s", spelling_of(op), type_name(left->type),
                     type_name(right->type));
-    if (op == T_PLUS && (left->type == STRING || right->type == STRING))
+    if (op == T_PLUS && (left->type == TYPE_STRING || right->type == TYPE_STRING))
         return join(left, right, p);
     if ((op == T_DIVIDE || op == T_DIV || op == T_MOD) && right->number == 0)
         return fail(p, "division by zero");
-    if (op == T_POWER && left->number < 0 && right->type == REAL)
+    if (op == T_POWER && left->number < 0 && right->type == TYPE_REAL)
         return fail(p, "a negative base needs an integer as its exponent");
     value result = compute(op, left, right);
     free_value(left);

@@ -16,7 +16,7 @@ bool run_set_sub_shuffle(machine *m, const call *args) {
     return true;
 }
 
-static size_t draw_below(machine *m, size_t bound) { return (size_t)nrand48(m->random) % bound; }
+static size_t draw_below(machine *m, size_t bound) { return draw_integer(m) % bound; }
 
 /* Fisher and Yates's shuffle. As in SNNS, the last item takes a draw too. */
 static void shuffle(machine *m, uint32_t *items, size_t count) {
@@ -80,7 +80,8 @@ bool draw_order(machine *m, pattern_table *t, const uint32_t **order) {
         for (size_t i = 0; i < t->count; i++) t->row_order[i] = (uint32_t)draw_below(m, t->count);
         return true;
     }
-    if (m->shuffles && !plx_snns_set_describe(m->set->data)->is_redistributed)
+    const plx_snns_set *data = m->set->data;
+    if (m->shuffles && !(data && plx_snns_set_describe(data)->is_redistributed))
         shuffle(m, t->place_order, t->n_places);
     else if (m->shuffles && !shuffle_within_classes(m, t))
         return false;

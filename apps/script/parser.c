@@ -104,7 +104,7 @@ static bool parse_body(parser *p, node **out);
 static bool parse_literal(parser *p, value_type type, node **out) {
     if (!(*out = add_node(p, N_LITERAL))) return false;
     value *literal = &(*out)->literal;
-    if (type != STRING)
+    if (type != TYPE_STRING)
         *literal = (value){.type = type, .number = p->now.number};
     else if (!string_value(literal, p->now.text + 1, p->now.length - 2, p->problem))
         return false;
@@ -119,10 +119,10 @@ static bool parse_variable(parser *p, size_t *number) {
 /* Every prefix operator binds tighter than every binary one. */
 static bool parse_operand(parser *p, node **out) {
     switch (p->now.kind) {
-    case T_INTEGER: return parse_literal(p, INTEGER, out);
-    case T_REAL: return parse_literal(p, REAL, out);
-    case T_BOOLEAN: return parse_literal(p, BOOLEAN, out);
-    case T_STRING: return parse_literal(p, STRING, out);
+    case T_INTEGER: return parse_literal(p, TYPE_INTEGER, out);
+    case T_REAL: return parse_literal(p, TYPE_REAL, out);
+    case T_BOOLEAN: return parse_literal(p, TYPE_BOOLEAN, out);
+    case T_STRING: return parse_literal(p, TYPE_STRING, out);
     case T_NAME: return (*out = add_node(p, N_VARIABLE)) && parse_variable(p, &(*out)->variable);
     case T_OPEN: return advance(p) && parse_nested(p, parse_expression, out) && expect(p, T_CLOSE);
     case T_PLUS:

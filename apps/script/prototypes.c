@@ -27,7 +27,7 @@ bool initialise_prototypes(machine *m) {
                                 .function = m->initialiser,
                                 .parameters = m->init_parameters,
                                 .n_parameters = N_INIT_PARAMETERS,
-                                .seed = (uint64_t)nrand48(m->random)};
+                                .seed = draw_integer(m)};
     if (!need_net(m) || !sync_state(m)) return false;
     if (strstr(m->initialiser, "RBF") || strstr(m->initialiser, "_Pat")) {
         const pattern_table *table = table_for_net(m, false);

@@ -6,13 +6,13 @@
 
 #include "script/functions.h"
 
-/* As in SNNS, shuffling then starts again from the file's order. */
-static void make_current(machine *m, pattern_set *set) {
+void choose_set(machine *m, pattern_set *set) {
     if (set) {
         free(set->table.place_order);
         set->table.place_order = NULL;
     }
     m->set = set;
+    if (set && !set->data) return;
     m->variables[V_PAT] =
         integer_value(set ? (int64_t)plx_snns_set_describe(set->data)->n_patterns : 0);
 }
@@ -44,7 +44,7 @@ bool run_load_set(machine *m, const call *args) {
         remove_set(m, set);
         return false;
     }
-    make_current(m, set);
+    choose_set(m, set);
     announce(m, "Loaded the set %s: %.0f patterns", set->name, m->variables[V_PAT].number);
     return true;
 }
@@ -59,7 +59,7 @@ static pattern_set *find_set(machine *m, const char *name) {
 bool run_choose_set(machine *m, const call *args) {
     pattern_set *set = find_set(m, args->at[0].text);
     if (!set) return false;
-    make_current(m, set);
+    choose_set(m, set);
     announce(m, "The current set is %s", set->name);
     return true;
 }
@@ -68,7 +68,7 @@ bool run_delete_set(machine *m, const call *args) {
     pattern_set *set = find_set(m, args->at[0].text);
     if (!set) return false;
     remove_set(m, set);
-    make_current(m, m->set);
+    choose_set(m, m->set);
     announce(m, "Deleted the set %s", args->at[0].text);
     return true;
 }
@@ -113,7 +113,7 @@ bool run_set_shares(machine *m, const call *args) {
     free(shares);
     if (!ok) return false;
     free_table(&m->set->table);
-    make_current(m, m->set);
+    choose_set(m, m->set);
     announce(m, "The set now has %.0f patterns", m->variables[V_PAT].number);
     return true;
 }

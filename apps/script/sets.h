@@ -18,11 +18,13 @@ typedef struct pattern_table {
 
 typedef struct pattern_set {
     char *name;
-    plx_snns_set *data;
+    plx_snns_set *data;  /* NULL if the host has filled in the table itself */
     pattern_table table; /* zeroed until it is needed */
     struct pattern_set *next;
 } pattern_set;
 
+/* Makes it the current one. As in SNNS, shuffling then starts again from the file's order. */
+void choose_set(machine *m, pattern_set *set);
 void remove_set(machine *m, pattern_set *set);
 
 /* table.c. The current set's table if it fits the net; else NULL, with the problem set. */

@@ -104,8 +104,7 @@ bool update_net(machine *m, const float *inputs, size_t count, float *outputs) {
     plx_runner_options options = {
         .update = order->name, .device = m->options.device, .keep_state = true};
     /* Only an order that draws may move the stream on. */
-    if (!m->state.ordered && strncmp(m->update, "Random", 6) == 0)
-        options.seed = (uint64_t)nrand48(m->random);
+    if (!m->state.ordered && strncmp(m->update, "Random", 6) == 0) options.seed = draw_integer(m);
     if (!pass_update_parameter(m)) return false;
     bool is_through_time = strcmp(order->name, "bptt") == 0;
     if (is_through_time) reset_state(&m->state);

@@ -8,7 +8,13 @@
 
 enum { LONGEST_STRING = 1 << 24 };
 
-typedef enum value_type { UNDEFINED, INTEGER, REAL, BOOLEAN, STRING } value_type;
+typedef enum value_type {
+    TYPE_UNDEFINED,
+    TYPE_INTEGER,
+    TYPE_REAL,
+    TYPE_BOOLEAN,
+    TYPE_STRING
+} value_type;
 
 /* A value owns its text. A zeroed one is undefined. */
 typedef struct value {
@@ -17,10 +23,12 @@ typedef struct value {
     char *text;
 } value;
 
-static inline value integer_value(int64_t n) { return (value){INTEGER, (int32_t)n, NULL}; }
-static inline value real_value(double x) { return (value){REAL, x, NULL}; }
-static inline value boolean_value(bool truth) { return (value){BOOLEAN, truth, NULL}; }
-static inline bool is_number(const value *v) { return v->type == INTEGER || v->type == REAL; }
+static inline value integer_value(int64_t n) { return (value){TYPE_INTEGER, (int32_t)n, NULL}; }
+static inline value real_value(double x) { return (value){TYPE_REAL, x, NULL}; }
+static inline value boolean_value(bool truth) { return (value){TYPE_BOOLEAN, truth, NULL}; }
+static inline bool is_number(const value *v) {
+    return v->type == TYPE_INTEGER || v->type == TYPE_REAL;
+}
 
 bool string_value(value *out, const char *text, size_t length, problem *p);
 bool copy_value(value *out, const value *from, problem *p);

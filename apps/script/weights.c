@@ -16,9 +16,7 @@ typedef struct drawing {
     plx_unit unit; /* the only one to change, for jog_unit */
 } drawing;
 
-static float draw(const drawing *d) {
-    return (float)erand48(d->m->random) * (d->to - d->from) + d->from;
-}
+static float draw(const drawing *d) { return (float)draw_real(d->m) * (d->to - d->from) + d->from; }
 
 /* An initialisation with equal bounds takes nothing from the stream. */
 static float draw_weight(const drawing *d) { return d->from == d->to ? d->from : draw(d); }
@@ -236,7 +234,7 @@ bool run_jog_correlated(machine *m, const call *args) {
     bool ok = table && draw_order(m, table, &order) && record_traces(m, table, order, &t);
     if (ok && closest_pair(&t, pair) >= fmax(number_or(args, 2, 0.98), 0)) {
         drawing d = jogging(m, args);
-        d.unit = pair[erand48(m->random) >= 0.5];
+        d.unit = pair[draw_real(m) >= 0.5];
         ok = change_weights(jog_unit, d);
     }
     free(t.units);

@@ -1,4 +1,5 @@
-# Times SNNS's kernel through RSNNS's low-level calls, and prints the seconds of a pass and an answer.
+# Times SNNS's kernel through RSNNS's low-level calls, and prints the seconds of a pass and an
+# answer.
 #
 #     Rscript prototypes.R FILE ROWS WIDTH art1 CATEGORIES VIGILANCE
 #     Rscript prototypes.R FILE ROWS WIDTH rbf CENTRES BIAS LEAST_SECONDS
@@ -7,7 +8,8 @@ arguments <- commandArgs(trailingOnly = TRUE)
 number <- as.numeric(arguments[-c(1, 4)])
 width <- number[2]
 units <- number[3]
-rows <- matrix(readBin(arguments[1], "double", number[1] * width, size = 4), ncol = width, byrow = TRUE)
+rows <- matrix(readBin(arguments[1], "double", number[1] * width, size = 4), ncol = width,
+               byrow = TRUE)
 snns <- SnnsRObjectFactory()
 now <- function() proc.time()[["elapsed"]]
 take <- function(patterns) {

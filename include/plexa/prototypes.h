@@ -34,6 +34,11 @@ typedef struct plx_prototypes_call {
     float *activations; /* and, if given, each unit's activation for the last pattern */
 } plx_prototypes_call;
 
+/* A net in SNNS's layout for "ART1", "ART2" or "ARTMAP", still to be initialised. `sizes` has the
+ * numbers of inputs and of categories, and for ARTMAP then those of the targets' module. */
+PLX_API plx_status plx_net_create_art(plx_net **out, const char *family, const size_t *sizes,
+                                      plx_error *err);
+
 /* Whether plx_prototypes_run has such a function. */
 PLX_API bool plx_prototypes_has(plx_prototypes_job job, const char *function);
 

@@ -116,6 +116,7 @@ PROTOTYPES: dict[str, list[Any]] = {
     "plx_net_attribute": [t.c_char_p, P, TEXT],
     "plx_net_connect": [t.c_int, P, t.c_uint32, t.c_size_t, t.c_uint32, t.c_size_t, P, P],
     "plx_net_create": [t.c_int, P, P],
+    "plx_net_create_art": [t.c_int, P, TEXT, P, P],
     "plx_net_create_cascade": [t.c_int, P, t.c_size_t, t.c_size_t, TEXT, P],
     "plx_net_create_for_sequences": [t.c_int, P, P, P],
     "plx_net_create_layered": [t.c_int, P, P, t.c_size_t, TEXT, TEXT, P],

@@ -106,6 +106,10 @@ class Reader:
             os.chdir(before)
         return output.getvalue()
 
+    def r(self, text):
+        (self.folder / "sample.R").write_text(text)
+        return self.command("R_LIBS=build/r/library Rscript sample.R")
+
     def c(self, text):
         """A whole program. One that includes an exported model gets that in the library's place."""
         (self.folder / "main.c").write_text(text)
@@ -131,6 +135,7 @@ class Reader:
 LANGUAGES = {
     "command": Reader.command,
     "python": Reader.python,
+    "r": Reader.r,
     "c": Reader.c,
     "cmake": Reader.cmake,
     "batchman": Reader.batchman,

@@ -11,7 +11,8 @@ from runners import LANGUAGES, Reader
 # What cannot run here, by how it starts. Anything else must run.
 ELSEWHERE = {
     r"make (demo|test)\b|cmake --build --preset test": "it builds or runs this suite; CI calls it",
-    r"make (wheel|deb)\b|(pip|sudo apt) install|scripts/need|cmake -S \. |include\(FetchContent": (
+    r"make (wheel|deb|r-package)\b|"
+    r"(pip|sudo apt) install|scripts/need|cmake -S \. |include\(FetchContent": (
         "it installs; make check-install tries each way"
     ),
     r"(\w+=\S+ )*(make bench|\S+/python bench/)|\S*plexa bench( +#.*)?$": "a long benchmark",

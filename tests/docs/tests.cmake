@@ -12,4 +12,4 @@ foreach(name samples mentions)
              "PLEXA_PREFIX=${CMAKE_CURRENT_BINARY_DIR}/installed"
              "PLEXA_LIBDIR=${CMAKE_INSTALL_LIBDIR}")
 endforeach()
-set_tests_properties(docs.samples PROPERTIES FIXTURES_REQUIRED installed)
+set_tests_properties(docs.samples PROPERTIES FIXTURES_REQUIRED "installed;r_installed")

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: tests/install/check.sh BUILD [deb|wheel|git|fetch]...
+# Usage: tests/install/check.sh BUILD [deb|wheel|git|fetch|r]...
 # Installs the working tree in each way that a user can, outside the checkout, and runs the main job.
 # BUILD is a finished build, for the .deb. The others build anew, but ccache compiles each file once.
 set -euo pipefail
@@ -129,10 +129,18 @@ check_fetch() {
     "$work/fetch/main_job"
 }
 
+# R CMD check installs the tarball as R CMD INSTALL does, and runs the manual's examples.
+check_r() {
+    quietly "$source/scripts/r-package" "$work/dist"
+    CMAKE_ARGS="$CMAKE_ARGS -DPLEXA_CUDA=OFF" quietly R CMD check --no-manual "$work"/dist/plexa_*.tar.gz
+    if grep -A20 -E '(WARNING|ERROR)$' plexa.Rcheck/00check.log; then fail "R CMD check"; fi
+    R_LIBS=$work/plexa.Rcheck Rscript "$tests/main_job.R"
+}
+
 snapshot
 cd "$work"
 cp "$source"/examples/penguins*.csv .
-(($#)) || set -- deb wheel git fetch
+(($#)) || set -- deb wheel git fetch r
 for way in "$@"; do
     say "$way"
     "check_$way"

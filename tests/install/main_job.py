@@ -14,6 +14,8 @@ accuracy = model.evaluate("penguins-held-out.csv")["accuracy"]
 assert accuracy >= 0.9, accuracy
 assert model.to_bytes() == Path("command.plx").read_bytes()
 
+assert model.plot().content.startswith(b"\x89PNG")
+
 # This kind calls LAPACK.
 basis = plexa.train("penguins.csv", target="species", kind="rbf")
 assert basis.evaluate("penguins-held-out.csv")["accuracy"] >= 0.9

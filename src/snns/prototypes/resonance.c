@@ -1,4 +1,6 @@
 /* SNNS's functions for ART1, ARTMAP and ART2. Each model's one function learns or recalls. */
+#include <string.h>
+
 #include "snns/prototypes/session.h"
 
 static plx_status check_vigilances(const plx_prototypes *self, size_t count, plx_error *err) {
@@ -86,4 +88,36 @@ plx_status plx_snns_art2(plx_prototypes *self, plx_error *err) {
         plx_prototypes_answer(self, p, self->outputs.at);
     }
     return learns ? plx_art2_write(art, self->net, true, err) : PLX_OK;
+}
+
+static plx_status lay_out(plx_net *net, const char *family, const size_t *sizes, plx_error *err) {
+    enum { MAX_SIZE = 1 << 20 };
+    bool has_map = strcmp(family, "ARTMAP") == 0, is_art2 = strcmp(family, "ART2") == 0;
+    if (!has_map && !is_art2 && strcmp(family, "ART1") != 0)
+        return plx_fail(err, PLX_ERR_ARGUMENT, "\"%.60s\" is not ART1, ART2 or ARTMAP", family);
+    for (int i = 0; i < (has_map ? 4 : 2); i++)
+        if (!sizes[i] || sizes[i] > MAX_SIZE)
+            return plx_fail(err, PLX_ERR_ARGUMENT, "a layer of %s has 1 to %d units, not %zu",
+                            family, MAX_SIZE, sizes[i]);
+    plx_artmap art = {0};
+    plx_art2 art2 = {0};
+    plx_status status = is_art2 ? plx_art2_start(&art2, sizes[0], sizes[1], 0.9f, err)
+                                : plx_artmap_start(&art, sizes[0], sizes[1], has_map ? sizes[2] : 0,
+                                                   has_map ? sizes[3] : 0, 1, err);
+    if (status == PLX_OK)
+        status =
+            is_art2 ? plx_art2_write(&art2, net, false, err) : plx_artmap_write(&art, net, err);
+    plx_artmap_free(&art);
+    plx_art2_free(&art2);
+    return status;
+}
+
+plx_status plx_net_create_art(plx_net **out, const char *family, const size_t *sizes,
+                              plx_error *err) {
+    PLX_TRY(plx_net_create(out, err));
+    plx_status status = lay_out(*out, family, sizes, err);
+    if (status == PLX_OK) return PLX_OK;
+    plx_net_destroy(*out);
+    *out = NULL;
+    return status;
 }

@@ -1,0 +1,48 @@
+\name{plexa}
+\alias{plexa}
+\alias{plexa.formula}
+\alias{plexa.default}
+\title{Fit a Model to a Data Frame}
+\description{
+Fits a bag of small neural networks to factors, text, numbers, dates and missing values, as they
+are. A numeric target is a quantity, and any other is classes.
+}
+\usage{
+plexa(x, ...)
+\method{plexa}{formula}(formula, data, weights = NULL, group = NULL, ...)
+\method{plexa}{default}(x, y = NULL, weights = NULL, ...)
+}
+\arguments{
+\item{x}{a data frame or a matrix of inputs.}
+\item{...}{the options below.}
+\item{formula}{such as \code{y ~ .}.}
+\item{data}{a data frame.}
+\item{weights}{how much each row counts.}
+\item{group}{the name of a column whose rows stay together in each fold. It is no input.}
+\item{y}{the target, or a data frame of several.}
+}
+\section{Options}{\describe{
+\item{\code{time}}{a limit in seconds, which takes the place of tuning.}
+\item{\code{epochs}}{the number of epochs.}
+\item{\code{task}}{\code{"classification"} or \code{"regression"}.}
+\item{\code{metric}}{the score to serve, such as \code{"auc"} or \code{"mae"}.}
+\item{\code{loss}}{such as \code{"poisson"}.}
+\item{\code{class_weight}}{\code{"balanced"}, or numbers that are named by class.}
+\item{\code{keep}}{columns to use although they look like ids.}
+\item{\code{missing}}{further marks of a missing cell.}
+\item{\code{date_order}}{\code{"dmy"}, \code{"mdy"} or \code{"ymd"}, for dates in text.}
+\item{\code{validation}}{the share of the rows to hold out.}
+\item{\code{kind}}{the kind of model; by default \code{"tabular"}.}
+\item{\code{hidden, activation, optimizer, batch_size}}{these give one plain net.}
+\item{\code{settings}}{a named list of parameters of the kind or the optimizer.}
+\item{\code{seed}}{the seed, by default 0.}
+\item{\code{threads, device}}{where to compute.}
+}}
+\value{
+A model of the class \code{plexa}, which survives \code{saveRDS}. Its \code{held_out} has the
+out-of-fold score beside a constant's, and \code{curve} the loss by epoch.
+}
+\examples{
+model <- plexa(Species ~ ., iris, threads = 2)
+model
+}
