@@ -1,24 +1,27 @@
-"""Plexa's GPU workloads beside PyTorch with CUDA graphs, both in float32 without TF32.
+"""Plexa on a GPU beside JAX and PyTorch with CUDA graphs, and its gain from the cores.
 
-Usage: gpu.py PLEXA DEVICE [WORKLOAD...]. It needs nothing but PyTorch, and works without that.
-PyTorch starts with its data on the device; Plexa's time counts sending it there.
+Usage: gpu.py PLEXA DEVICE [WORKLOAD...]; the device cpu gives the cores' table. It needs nothing
+but the peers, and works without them. Times count the transfers that a caller needs: for response
+maps on both sides, and for training only on Plexa's.
 """
 
 import json
+import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from importlib.util import find_spec
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Work = Callable[[], None]
+CORES = len(os.sched_getaffinity(0))
 
 
 class Workload(NamedTuple):
     prepare: Callable[[str], tuple[Work, float]]  # gives one pass, and its size in the rate's unit
     rival: str
-    target: float
+    waits: bool = False  # for each pass's result
 
 
 def learning(sizes: tuple[int, int, int], count: int, batch: int) -> Workload:
@@ -41,7 +44,7 @@ def learning(sizes: tuple[int, int, int], count: int, batch: int) -> Workload:
 
         return epoch, 1e-9 * count * n_hidden * (n_in + n_out)
 
-    return Workload(prepare, "PyTorch", 2)
+    return Workload(prepare, "PyTorch")
 
 
 def bare_products(side: int) -> Workload:
@@ -58,7 +61,7 @@ def bare_products(side: int) -> Workload:
 
         return step, 2e-9 * side**3
 
-    return Workload(prepare, "cuBLAS", 0.6)
+    return Workload(prepare, "cuBLAS")
 
 
 def contrastive_divergence(units: int, count: int, batch: int) -> Workload:
@@ -80,7 +83,7 @@ def contrastive_divergence(units: int, count: int, batch: int) -> Workload:
 
         return epoch, 1e-9 * count * units**2
 
-    return Workload(prepare, "PyTorch", 2)
+    return Workload(prepare, "PyTorch")
 
 
 def response_maps(n_experts: int, n_hidden: int, height: int, width: int) -> Workload:
@@ -90,24 +93,26 @@ def response_maps(n_experts: int, n_hidden: int, height: int, width: int) -> Wor
         import torch
         from torch.nn.functional import avg_pool2d, conv2d
 
-        regions = torch.randint(256, (1, n_experts, height, width), device=device).byte()
+        pixels = torch.randint(256, (1, n_experts, height, width)).byte()
+        maps = torch.empty(1, n_experts, height - 10, width - 10)
+        if device == "cuda":
+            pixels, maps = pixels.pin_memory(), maps.pin_memory()
         first = torch.randn(n_experts * n_hidden, 1, 11, 11, device=device)
         second = torch.randn(n_experts, n_hidden, 1, 1, device=device)
         bias = torch.randn(n_experts, n_hidden, 1, 1, device=device)
 
         def frame() -> None:
-            x = regions.float().sub_(128)
+            x = pixels.to(device, non_blocking=True).float().sub_(128)
             moments = avg_pool2d(avg_pool2d(torch.cat([x, x * x]), (1, 11), 1), (11, 1), 1)
             factor = moments[1].addcmul_(moments[0], moments[0], value=-1).rsqrt_()
             sums = conv2d(x, first, groups=n_experts).view(n_experts, n_hidden, *factor.shape[1:])
             hidden = torch.addcmul(bias, sums, factor[:, None]).sigmoid_()
-            conv2d(
-                hidden.flatten(0, 1)[None], second, bias[:, 0, 0, 0], groups=n_experts
-            ).sigmoid_()
+            last = conv2d(hidden.flatten(0, 1)[None], second, bias[:, 0, 0, 0], groups=n_experts)
+            maps.copy_(last.sigmoid_(), non_blocking=True)
 
         return frame, 1
 
-    return Workload(prepare, "PyTorch", 3)
+    return Workload(prepare, "PyTorch", waits=True)
 
 
 WORKLOADS = {
@@ -135,40 +140,99 @@ def as_graph(work: Work) -> Work:
     return graph.replay
 
 
-def rival_rate(workload: Workload) -> tuple[float, str]:
-    import torch
-
-    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
-    torch.backends.cudnn.benchmark = True
-    has_gpu = torch.cuda.is_available()
-    work, size = workload.prepare("cuda" if has_gpu else "cpu")
-    run = as_graph(work) if has_gpu else work
+def passes_a_second(run: Callable[[], Any], wait: Callable[[Any], Any]) -> float:
+    wait(run())
     passes, seconds = 0, 0.0
     while seconds < 1:
         passes = max(2 * passes, 1)
         start = time.perf_counter()
-        for _ in range(passes):
-            run()
-        if has_gpu:
-            torch.cuda.synchronize()
+        wait([run() for _ in range(passes)][-1])
         seconds = time.perf_counter() - start
-    return size * passes / seconds, workload.rival if has_gpu else "PyTorch, with no GPU,"
+    return passes / seconds
+
+
+def torch_rate(workload: Workload) -> tuple[float, str]:
+    import torch
+
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
+    if not torch.cuda.is_available():
+        work, size = workload.prepare("cpu")
+        return size * passes_a_second(work, id), "PyTorch, with no GPU,"
+    work, size = workload.prepare("cuda")
+    replay = as_graph(work)
+
+    def run() -> None:
+        replay()
+        if workload.waits:
+            torch.cuda.synchronize()
+
+    return size * passes_a_second(run, lambda _: torch.cuda.synchronize()), workload.rival
+
+
+def jax_rate(n_nets: int, precision: str) -> tuple[float, str]:
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    import jax
+
+    from peers.compiled_jax import adam_epoch
+
+    inputs = jax.random.uniform(jax.random.key(0), (16_384, 128), minval=-1)
+    with jax.default_matmul_precision("tensorfloat32" if precision == "tf32" else "float32"):
+        epoch = adam_epoch((128, 128, 128, 16), inputs, inputs[:, :16] ** 2, 256, n_nets)
+        rate = passes_a_second(epoch, jax.block_until_ready)
+    updates = 1e-9 * n_nets * len(inputs) * 128 * (128 + 128 + 16)
+    return updates * rate, "JAX" if jax.default_backend() != "cpu" else "JAX, with no GPU,"
+
+
+def bench(plexa: str, line: str) -> dict[str, Any]:
+    done = subprocess.run(
+        [plexa, "bench", *line.split(), "--json"], check=True, stdout=subprocess.PIPE
+    )
+    report: dict[str, Any] = json.loads(done.stdout)
+    return report
+
+
+def show(name: str, ours: dict[str, Any], theirs: tuple[float, str] | None) -> None:
+    line = f"{name:22} {ours['rate']:9.4g} {ours['unit']}; "
+    if not theirs:
+        print(f"{line}the peer is missing", flush=True)
+        return
+    rate, rival = theirs
+    ratio = rate / ours["rate"] if ours["unit"] in ("s", "ms") else ours["rate"] / rate
+    print(f"{line}{rival} {rate:.4g}; ratio {ratio:.2f}", flush=True)
+
+
+def compare_members(plexa: str, device: str) -> None:
+    tensor = [(n_nets, "tf32") for n_nets in (1, 8, 64) if device.startswith("cuda")]
+    for n_nets, precision in [*tensor, (8, "float32")]:
+        ours = bench(plexa, f"members --members {n_nets} --precision {precision} --device {device}")
+        theirs = jax_rate(n_nets, precision) if find_spec("jax") and find_spec("optax") else None
+        show(f"members, {n_nets}, {precision}", ours, theirs)
+
+
+def compare(plexa: str, device: str, name: str) -> None:
+    if name == "members":
+        compare_members(plexa, device)
+        return
+    ours, theirs = bench(plexa, f"{name} --device {device}"), None
+    if name == "tabular":
+        theirs = bench(plexa, f"tabular --threads {CORES}")["rate"], f"{CORES} cores"
+    elif find_spec("torch"):
+        rate, rival = torch_rate(WORKLOADS[name])
+        theirs = 1e3 / rate if ours["unit"] == "ms" else rate, rival
+    show(name, ours, theirs)
 
 
 def main(plexa: str, device: str, *names: str) -> None:
-    for name in names or WORKLOADS:
-        command = [plexa, "bench", name, "--device", device, "--json"]
-        ours = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-        line = f"{name:12} {ours['rate']:9.4g} {ours['unit']} on {device}; "
-        if find_spec("torch"):
-            rate, rival = rival_rate(WORKLOADS[name])
-            ratio, target = ours["rate"] / rate, WORKLOADS[name].target
-            if ours["unit"] == "ms":
-                rate = 1e3 / rate
-                ratio = rate / ours["rate"]
-            print(f"{line}{rival} {rate:.4g}; ratio {ratio:.2f}, target {target}", flush=True)
-        else:
-            print(f"{line}PyTorch is missing", flush=True)
+    if device != "cpu":
+        for name in names or ["members", "tabular", *WORKLOADS]:
+            compare(plexa, device, name)
+        return
+    for name in names or ["tabular", "deep-256", "deep-1024", "rbm"]:
+        alone = bench(plexa, f"{name} --threads 1")["rate"]
+        show(
+            f"{name}, {CORES} cores", bench(plexa, f"{name} --threads {CORES}"), (alone, "one core")
+        )
 
 
 if __name__ == "__main__":

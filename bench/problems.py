@@ -55,7 +55,7 @@ class Layered:
     sizes: tuple[int, ...]
     count: int
     batch: int
-    rule: Literal["sgd", "rprop"] | None = None
+    rule: Literal["sgd", "rprop", "adam"] | None = None
     step: float = 0.0  # the learning rate, or Rprop's first step
 
     @property
@@ -109,6 +109,17 @@ class Layered:
             return bool(np.abs(answer - self.first_outputs).max() < 1e-5)
         before = np.square(self.first_outputs - self.targets).sum()
         return bool(np.square(answer - self.targets).sum() < 0.99 * before)
+
+
+class Members(Layered):
+    """ReLU nets that learn by Adam. An answer is the squared error of each step."""
+
+    @cached_property
+    def checksum(self) -> float:
+        return float(self.inputs.sum(dtype=np.float64))
+
+    def accepts(self, answer: Floats) -> bool:
+        return bool(answer.mean() < 0.2)
 
 
 class Fashion:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from boltzmann import Boltzmann
 from cluster import Ensemble
 from dynamics import Graph, Hopfield, MaxCut, Memory
-from problems import Fashion, Layered, Nettalk, Problem, Table
+from problems import Fashion, Layered, Members, Nettalk, Problem, Table
 from prototype_problems import Images, Radial
 from scan_problems import Frame
 from sequence_problems import ELMAN, TDNN, Spirals
@@ -60,7 +60,7 @@ WORKLOADS = {
         {"PyTorch": "pytorch.fashion", "scikit-learn": "scikit_learn.fashion"},
         2.2,
     ),
-    "csv": Workload(Table(), "MB/s", {"numpy.loadtxt": "loadtxt.csv"}, 1, None, None),
+    "csv": Workload(Table(), "MB/s", {"numpy.loadtxt": "loadtxt.csv"}, 1),
     "nettalk": Workload(Nettalk("Std_Backpropagation", (0.2,)), "GCUPS", SNNS_BATCH, 50),
     "nettalk-momentum": Workload(Nettalk("BackpropMomentum", (0.2, 0.5)), "GCUPS", SNNS_BATCH, 20),
     "som": Workload(Images("som", 10_000), "patterns/s", MINISOM, 12),
@@ -127,6 +127,12 @@ WORKLOADS = {
         "frames/s",
         {"ONNX Runtime": "scans.onnx_runtime", "PyTorch": "scans.pytorch", "NumPy": "scans.numpy"},
         4,
+    ),
+    "members": Workload(
+        Members((128, 128, 128, 16), ALL, 256, "adam"),
+        "GCUPS",
+        {"JAX": "compiled_jax.members"},
+        1.6,
     ),
     "ensemble": Workload(Ensemble(), "s", {"scikit-learn": "ensemble.scikit_learn"}, 10),
 }

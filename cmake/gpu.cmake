@@ -30,9 +30,13 @@ foreach(source ${gpu_sources})
   list(APPEND embedded ${text})
   string(APPEND embeds "EMBED(plx_opencl_${name}, \"${text}\")\n")
   if(PLEXA_CUDA AND NVCC)
+    set(capability 75)
+    if(name MATCHES "^tensor_")
+      set(capability 80)
+    endif()
     add_custom_command(
       OUTPUT ${ptx} DEPENDS ${source} DEPFILE ${ptx}.d
-      COMMAND ${NVCC} -x cu -ptx -arch=compute_75 -ftz=true -diag-suppress=177,550
+      COMMAND ${NVCC} -x cu -ptx -arch=compute_${capability} -ftz=true -diag-suppress=177,550
               -I${PROJECT_SOURCE_DIR}/src -MD -MF ${ptx}.d -MT ${ptx} ${source} -o ${ptx})
     list(APPEND embedded ${ptx})
     list(APPEND ptx_files ${ptx})

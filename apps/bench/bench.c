@@ -230,6 +230,8 @@ int bench_main(int argc, char **argv) {
         OPTION("data", "FOLDER", parse_text, &run.fashion_dir, "with Fashion-MNIST's four files"),
         OPTION("members", "K", parse_positive, &run.members,
                "for members: nets that train at once; the default is 1"),
+        OPTION("precision", "float32|tf32", parse_text, &run.precision,
+               "for members and tabular, on a GPU"),
         HEADING("for shape"),
         OPTION("sizes", "N,N,...", parse_sizes, &shape.sizes, "of all layers, inputs first"),
         OPTION("batch", "N", parse_positive, &shape.batch,

@@ -41,7 +41,8 @@ static bool write_table(table *t, int descriptor) {
 static bool read_table(void *context) {
     table *t = context;
     plx_data_destroy(t->data);
-    return plx_data_open(&t->data, t->path, NULL, &t->run->err) == PLX_OK;
+    plx_data_options options = {.struct_size = sizeof options, .threads = t->run->threads};
+    return plx_data_open(&t->data, t->path, &options, &t->run->err) == PLX_OK;
 }
 
 static bool time_reading(table *t) {

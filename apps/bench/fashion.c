@@ -24,7 +24,8 @@ static bool open_part(fashion *f, const char *part) {
     char images[PATH_MAX], labels[PATH_MAX];
     snprintf(images, sizeof images, "%s/%s-images-idx3-ubyte.gz", f->run->fashion_dir, part);
     snprintf(labels, sizeof labels, "%s/%s-labels-idx1-ubyte.gz", f->run->fashion_dir, part);
-    plx_data_options options = {.struct_size = sizeof options, .labels = labels};
+    plx_data_options options = {
+        .struct_size = sizeof options, .labels = labels, .threads = f->run->threads};
     return plx_data_open(&f->data, images, &options, &f->run->err) == PLX_OK;
 }
 

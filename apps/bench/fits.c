@@ -10,7 +10,22 @@ typedef struct problem {
     plx_data *data;
     plx_model *model;
     uint64_t epochs;
+    double work, overlap; /* at the first report */
 } problem;
+
+/* The parallelism of the steps, from the first report to the last. */
+static bool measure_steps(void *context, const plx_progress *progress) {
+    problem *p = context;
+    double work = processor_seconds() - p->work, overlap = *p->run->overlap - p->overlap;
+    (void)progress;
+    if (p->work) {
+        bench_report(p->run, "parallelism", work / (work - overlap));
+    } else {
+        p->work = work;
+        p->overlap = overlap;
+    }
+    return true;
+}
 
 static bool fit_nets(void *context) {
     problem *p = context;
@@ -31,8 +46,11 @@ static bool fit_nets(void *context) {
                            .batch = job->batch,
                            .epochs = p->epochs,
                            .validation_share = PLX_NO_VALIDATION,
+                           .progress = run->overlap && run->members == 1 ? measure_steps : NULL,
+                           .context = p,
                            .device = run->device ? run->device : "cpu",
-                           .threads = run->threads};
+                           .threads = run->threads,
+                           .precision = run->precision};
     plx_model_destroy(p->model);
     return !plx_model_create(&p->model, p->data, &shape, &run->err) &&
            !plx_model_fit(p->model, p->data, &fit, &run->err);
@@ -44,7 +62,8 @@ static bool fit_table(void *context) {
     plx_model_options shape = {.struct_size = sizeof shape, .kind = "tabular"};
     plx_fit_options fit = {.struct_size = sizeof fit,
                            .device = run->device ? run->device : "cpu",
-                           .threads = run->threads};
+                           .threads = run->threads,
+                           .precision = run->precision};
     plx_model_destroy(p->model);
     return !plx_model_create(&p->model, p->data, &shape, &run->err) &&
            !plx_model_fit(p->model, p->data, &fit, &run->err);
@@ -56,7 +75,8 @@ static bool time_nets(problem *p) {
     double seconds = 0, links = 0;
     for (p->epochs = 2; !p->run->overlap && seconds < 1; p->epochs *= 2)
         if (isnan(seconds = bench_once(p->run, fit_nets, p))) return false;
-    if (p->run->overlap) return !isnan(bench_once(p->run, fit_nets, p));
+    if (p->run->overlap)
+        return p->run->members == 1 ? fit_nets(p) : !isnan(bench_once(p->run, fit_nets, p));
     p->epochs /= 2;
     for (size_t l = 0; l < last_layer(job); l++)
         links += (double)(job->sizes[l] * job->sizes[l + 1]);

@@ -12,6 +12,12 @@ static inline double clock_seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+static inline double processor_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 /* One pass to warm up, then the mean of whole passes over half a second or more. NaN if one fails.
  */
 static inline double seconds_per_pass(bool (*pass)(void *context), void *context) {

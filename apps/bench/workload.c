@@ -48,12 +48,6 @@ float *bench_draw_squares(bench_run *run, float **targets) {
     return inputs;
 }
 
-static double processor_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 double bench_once(bench_run *run, bool (*pass)(void *context), void *context) {
     double start = clock_seconds(), before = processor_seconds();
     if (run->overlap) *run->overlap = 0;

@@ -27,6 +27,7 @@ typedef struct bench_run {
     const layered_job *job;
     int64_t threads;
     const char *device; /* a GPU's name; NULL for the CPU */
+    const char *precision;
     uint64_t members;
     double *overlap;   /* in the second run of a workload, which only measures its parallelism */
     bool shows_ladder; /* for response maps: time every way to make them */

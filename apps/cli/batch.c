@@ -81,7 +81,9 @@ static int run(const batch_options *options, const program *code) {
 
 static const char *parse_device(char *text, void *to) {
     *(const char **)to = text;
-    return find_entry(PLX_DEVICES, text) ? NULL : "a name from plexa list devices";
+    char name[16];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(text, ":"), text);
+    return find_entry(PLX_DEVICES, name) ? NULL : "a name from plexa list devices";
 }
 
 static int batch(int argc, char **argv, bool is_batchman) {

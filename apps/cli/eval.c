@@ -160,6 +160,7 @@ int eval_main(int argc, char **argv) {
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;
+    job.reading.threads = job.running.threads;
     double started = seconds_now();
     status = exit_status(answering_open(&job, operands[0]), &job.err);
     if (status == EXIT_DONE) status = evaluate(&job, operands[1], as_json, started);

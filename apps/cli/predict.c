@@ -112,6 +112,7 @@ int predict_main(int argc, char **argv) {
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;
+    job.reading.threads = job.running.threads;
     if ((steps || job.running.since) && job.reading.copy) {
         complain("the rows of --steps are not in DATA, so they have nothing for --copy");
         return EXIT_WRONG_CALL;

@@ -224,6 +224,8 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
                "of training after each round"),
         DATA_OPTIONS(request->reading),
         RUNNING_OPTIONS(*fit),
+        OPTION("precision", "float32|tf32", parse_text, &fit->precision,
+               "of a GPU's products (default: tf32 for tabular, where the card has it)"),
         {0}};
     verb_spec verb = {"DATA", 1,
                       "Learns a model. It picks whatever you do not set, and says what it picked.\n"
@@ -232,6 +234,7 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
                       "plexa train penguins.csv --target species -o penguins.plx", options};
     char **operands = parse_arguments(&verb, argc, argv, status);
     if (!operands) return false;
+    request->reading.threads = fit->threads;
     if (request->validation_labels && !request->validation) {
         complain("--validation-labels needs a file for --validation");
         return false;

@@ -40,6 +40,7 @@ typedef struct plx_data_options {
      * table's number format and marks hold where the file does not settle them. */
     const struct plx_model *model;
     const char *copy; /* columns whose spelling plx_predictor_copied is to give */
+    int64_t threads;  /* for a large text table; the default is PLX_ALL_CORES */
 } plx_data_options;
 
 /* Reads CSV and its kin, npy, IDX, or SNNS's patterns and results, each also gzipped; the content

@@ -56,7 +56,7 @@ PLX_API void plx_model_destroy(plx_model *model);
 #define PLX_NO_VALIDATION (-1.0)
 
 /* A first fit picks what is left at 0 to suit the data. A later one keeps what the last one used,
- * except for epochs, patience, validation data, device and threads. */
+ * except for epochs, patience, validation data, device, precision and threads. */
 typedef struct plx_fit_options {
     size_t struct_size;
     const char *rule;            /* from PLX_RULES */
@@ -84,6 +84,9 @@ typedef struct plx_fit_options {
      * pick their loss, and "balanced_accuracy" balances the classes. A tabular model also picks
      * among its settings by it, and reports it. */
     const char *metric;
+    /* Of a GPU's products: "float32" or "tf32". A tabular model takes tf32 where the card has it.
+     */
+    const char *precision;
 } plx_fit_options;
 
 /* The kind that `plexa train` makes: the options' own, or else "tabular". It is "mlp", and the

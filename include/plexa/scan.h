@@ -34,7 +34,7 @@ typedef enum plx_variant {
     PLX_VARIANT_BEST = 0, /* the last of the others that all of a call's experts fit */
     PLX_VARIANT_GLOBAL = 1,
     PLX_VARIANT_LOCAL = 2,
-    PLX_VARIANT_VECTOR = 3 /* local, and pixels are loaded 32 bits at a time */
+    PLX_VARIANT_VECTOR = 3 /* local; pixels are loaded 32 bits at a time, and cells made in fours */
 } plx_variant;
 
 typedef struct plx_bank_options {

@@ -45,6 +45,7 @@ typedef struct plx_trainer_options {
     const char *device;         /* from PLX_DEVICES; the default is "auto" */
     int64_t threads;            /* the default is PLX_ALL_CORES */
     const plx_cluster *cluster; /* its ranks have the same net and patterns, and share each batch */
+    const char *precision;      /* of a GPU's products: "float32", the default, or "tf32" */
 } plx_trainer_options;
 
 typedef enum plx_outcome {

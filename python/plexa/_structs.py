@@ -782,6 +782,7 @@ class DataOptions(Sized):
         ("missing", t.c_char_p),
         ("model", t.c_void_p),
         ("copy", t.c_char_p),
+        ("threads", t.c_int64),
     ]
 
 
@@ -917,6 +918,7 @@ class FitOptions(Sized):
         ("listener", Listener),
         ("seconds", t.c_double),
         ("metric", t.c_char_p),
+        ("precision", t.c_char_p),
     ]
 
 
@@ -934,6 +936,7 @@ class TrainerOptions(Sized):
         ("device", t.c_char_p),
         ("threads", t.c_int64),
         ("cluster", t.c_void_p),
+        ("precision", t.c_char_p),
     ]
 
 

@@ -33,6 +33,8 @@ typedef struct plx_workload {
     size_t batch, n_rows;   /* in a step, and in an epoch */
 } plx_workload;
 
+typedef enum plx_precision { PLX_FLOAT32, PLX_TF32, PLX_TF32_IF_FASTER } plx_precision;
+
 typedef struct plx_backend_setup {
     const plx_net *net;
     plx_pool *pool;
@@ -48,7 +50,12 @@ typedef struct plx_backend_setup {
     bool drops, percolates, learns_as_sums;
     plx_unit_groups groups;
     plx_plan *shared_plan; /* for nets of one shape: the first back end fills it in; may be NULL */
-    size_t gpu_batch;      /* rows in a step, if `auto` should try a GPU: see plx_suits_gpu */
+    /* For a GPU: the rows in a step, without which `auto` takes none; the group to join, or NULL;
+     * and how many nets the kernels should be tiled for. */
+    size_t gpu_batch;
+    struct plx_gpu_group *gpu;
+    size_t n_nets;
+    plx_precision precision;
 } plx_backend_setup;
 
 static inline plx_tuning plx_tuning_of(const plx_backend_setup *setup, const plx_op *op) {
@@ -160,10 +167,6 @@ plx_status plx_backend_plan(plx_plan *plan, const plx_backend_setup *setup,
  * the last row's. */
 double plx_frame_loss(const plx_plan *plan, const plx_frame *frame, float *room, bool *skipped);
 void plx_frame_seed(const plx_plan *plan, const plx_frame *frame, const plx_op *op);
-
-/* trial.c */
-bool plx_suits_gpu(const plx_net *net, size_t batch, size_t n_patterns);
-bool plx_wins_trial(plx_backend *rival, plx_backend *cpu, const plx_backend_setup *setup);
 
 plx_status plx_reference_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);
 plx_status plx_cpu_create(plx_backend **out, const plx_backend_setup *setup, plx_error *err);

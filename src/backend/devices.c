@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "backend/gpu/driver.h"
+#include "backend/gpu/group.h"
 #include "backend/time.h"
 #include "backend/tracks.h"
 #include "core/error.h"
@@ -11,7 +12,8 @@
 #include "kernels/cpu/net.h"
 
 const plx_device plx_device_auto = {
-    {.name = "auto", .help = "the fastest device that can run the net"}, .has_other_kernels = true};
+    {.name = "auto", .help = "the cpu; or for a large training, a GPU with memory of its own"},
+    .has_other_kernels = true};
 const plx_device plx_device_cpu = {{.name = "cpu", .help = "SIMD kernels on the processor's cores"},
                                    .create = plx_cpu_create,
                                    .runs_frames = true,
@@ -21,15 +23,19 @@ const plx_device plx_device_reference = {
     .create = plx_reference_create,
     .runs_frames = true,
     .has_other_kernels = true};
+#define GPU(kind) .driver = &plx_##kind##_driver, .has_other_kernels = true, .needs_batches = true
 const plx_device plx_device_opencl = {
-    {.name = "opencl", .help = "any GPU with an OpenCL 1.2 driver"},
-    .driver = &plx_opencl_driver,
-    .has_other_kernels = true,
-    .needs_batches = true};
-const plx_device plx_device_cuda = {{.name = "cuda", .help = "an NVIDIA GPU, through its driver"},
-                                    .driver = &plx_cuda_driver,
-                                    .has_other_kernels = true,
-                                    .needs_batches = true};
+    {.name = "opencl", .help = "any GPU with an OpenCL 1.2 driver; opencl:1 is the second"},
+    GPU(opencl)};
+const plx_device plx_device_cuda = {
+    {.name = "cuda", .help = "an NVIDIA GPU, through its driver; cuda:1 is the second"}, GPU(cuda)};
+
+#define CARD(kind, n)                                                                              \
+    { {.name = #kind ":" #n}, GPU(kind), .names_card = true, .card = (n) }
+#define BOTH(n) CARD(cuda, n), CARD(opencl, n)
+static const plx_device cards[2 * PLX_MAX_CARDS] = {
+    BOTH(0), BOTH(1), BOTH(2),  BOTH(3),  BOTH(4),  BOTH(5),  BOTH(6),  BOTH(7),
+    BOTH(8), BOTH(9), BOTH(10), BOTH(11), BOTH(12), BOTH(13), BOTH(14), BOTH(15)};
 
 static const plx_device *const devices[] = {
 #define PLX_DEVICE(name) &plx_device_##name,
@@ -43,6 +49,10 @@ const plx_entry *plx_device_entry(size_t index) {
 
 plx_status plx_device_find(const char *name, const plx_device **device, plx_error *err) {
     size_t row = 0;
+    for (size_t i = 0; name && i < PLX_COUNT_OF(cards); i++) {
+        *device = &cards[i];
+        if (strcmp(name, cards[i].entry.name) == 0) return PLX_OK;
+    }
     if (name) PLX_TRY(plx_entry_find(plx_device_entry, "device", name, &row, err));
     *device = devices[row];
     return PLX_OK;
@@ -83,7 +93,9 @@ plx_status plx_device_probe(const char *name, char *text, size_t size, plx_error
         PLX_TRY(ask_gpu(device, &info, err));
         snprintf(text, size, "%s, %zu compute units, %zu MB%s", info.name, info.n_cores,
                  info.words / 250000,
-                 info.is_hardware ? "" : "; it runs on the processor, so auto never picks it");
+                 info.is_discrete   ? ""
+                 : info.is_hardware ? "; it shares the processor's memory, so auto never picks it"
+                                    : "; it runs on the processor, so auto never picks it");
     } else {
         PLX_TRY(plx_kernels_pick(&kernels, err));
         snprintf(text, size, "%s",
@@ -92,21 +104,36 @@ plx_status plx_device_probe(const char *name, char *text, size_t size, plx_error
     return PLX_OK;
 }
 
-/* A GPU that is missing, fails or loses is simply not taken. Later rows are tried first. */
-static void try_gpus(plx_backend **best, const plx_backend_setup *setup) {
-    for (size_t row = PLX_COUNT_OF(devices); row--;) {
-        const plx_device *device = devices[row];
+/* Multiply-adds of a forward pass. A step of less takes a CPU no longer than its two launches. An
+ * epoch of less takes one core under 0.3 s, which is what a driver needs to start. */
+static const double min_in_step = 0x1p24, min_in_epoch = 0x1p32;
+
+bool plx_suits_gpu(plx_workload work) {
+    double n_links = (double)work.n_links * (double)work.n_nets;
+    return work.batch > 1 && n_links * (double)plx_min(work.batch, work.n_rows) >= min_in_step &&
+           n_links * (double)work.n_rows >= min_in_epoch;
+}
+
+/* CUDA comes before OpenCL. The weights, with their gradient and states, get a quarter of it. */
+static const plx_device *find_card(size_t n_weights) {
+    const plx_device *const kinds[] = {&plx_device_cuda, &plx_device_opencl};
+    for (size_t i = 0; i < PLX_COUNT_OF(kinds); i++) {
         plx_gpu_info info;
-        plx_backend *rival;
-        if (!device->driver || ask_gpu(device, &info, NULL) != PLX_OK || !info.is_hardware ||
-            plx_backend_create(&rival, device->entry.name, setup, NULL) != PLX_OK)
-            continue;
-        bool wins = plx_wins_trial(rival, *best, setup);
-        plx_backend_destroy(wins ? *best : rival);
-        if (!wins) continue;
-        *best = rival;
-        return;
+        if (ask_gpu(kinds[i], &info, NULL) == PLX_OK && info.is_discrete &&
+            n_weights * (PLX_STATE_PLANES + PLX_MAX_STATES) <= info.words / 4)
+            return kinds[i];
     }
+    return &plx_device_cpu;
+}
+
+const plx_device *plx_device_for(plx_workload work) {
+    return plx_suits_gpu(work) ? find_card(work.n_nets * work.n_links) : &plx_device_cpu;
+}
+
+void plx_tell_device(const plx_listener *listener, const char *asked, const char *taken) {
+    if (!asked || strcmp(asked, plx_device_auto.entry.name) == 0)
+        plx_tell(listener, PLX_NOTE,
+                 "device: %s, since the job is large; the device cpu stays off it", taken);
 }
 
 static bool are_alike(const plx_plan_options *a, const plx_plan_options *b) {
@@ -149,7 +176,9 @@ static plx_status create_on(plx_backend **out, const plx_device *device,
                         "the %s device cannot run recurrent nets of this shape; the cpu can", name);
     if (has_cells && setup->drops)
         return plx_fail(err, PLX_ERR_ARGUMENT, "gated cells take no dropout; try weight decay");
-    PLX_TRY(device->driver ? plx_gpu_backend_create(out, name, setup, err)
+    plx_backend_setup own = *setup;
+    if (own.gpu && strcmp(plx_gpu_group_device(own.gpu), name) != 0) own.gpu = NULL;
+    PLX_TRY(device->driver ? plx_gpu_backend_create(out, name, &own, err)
                            : device->create(out, setup, err));
     if (setup->timing.recurrence && !(*out)->plan->steps) PLX_TRY(plx_time_wrap(out, setup, err));
     if (has_cells) PLX_TRY(plx_tracks_wrap(out, setup, err));
@@ -157,16 +186,31 @@ static plx_status create_on(plx_backend **out, const plx_device *device,
     return PLX_OK;
 }
 
+/* A GPU that is missing, or cannot run the net, is simply not taken. */
+static bool try_gpu(plx_backend **out, const plx_backend_setup *setup) {
+    const plx_device *device;
+    if (!setup->gpu_batch || setup->peers || setup->net->grid) return false;
+    if (!setup->gpu)
+        device = find_card(setup->net->n_links);
+    else if (plx_device_find(plx_gpu_group_device(setup->gpu), &device, NULL) != PLX_OK)
+        return false;
+    plx_backend_setup soft = *setup;
+    if (soft.precision == PLX_TF32) soft.precision = PLX_TF32_IF_FASTER;
+    return device->driver && create_on(out, device, &soft, NULL) == PLX_OK;
+}
+
 plx_status plx_backend_create(plx_backend **out, const char *name, const plx_backend_setup *setup,
                               plx_error *err) {
     const plx_device *device;
     *out = NULL;
     PLX_TRY(plx_device_find(name, &device, err));
+    if (setup->precision == PLX_TF32 && !device->driver && device != &plx_device_auto)
+        return plx_fail(err, PLX_ERR_UNSUPPORTED, "the %s device has no tf32; cuda has",
+                        device->entry.name);
     if (device != &plx_device_auto) return create_on(out, device, setup, err);
+    if (try_gpu(out, setup)) return PLX_OK;
     plx_status status = create_on(out, &plx_device_cpu, setup, err);
     if (status == PLX_ERR_UNSUPPORTED && !setup->net->grid)
         return create_on(out, &plx_device_reference, setup, err);
-    if (status == PLX_OK && setup->gpu_batch && !setup->peers && !setup->net->grid)
-        try_gpus(out, setup);
     return status;
 }

@@ -14,6 +14,8 @@ typedef struct plx_device {
     bool has_other_kernels;
     bool runs_frames;   /* its back end has `run` */
     bool needs_batches; /* its back end has no learn_each */
+    bool names_card;    /* as "cuda:1" does */
+    size_t card;
 } plx_device;
 
 #define PLX_DEVICE(name) extern const plx_device plx_device_##name;
@@ -28,6 +30,12 @@ plx_status plx_device_find(const char *name, const plx_device **device, plx_erro
 /* The same, but it refuses a device without other kernels. `work` is for the message. */
 plx_status plx_device_find_for(const char *work, const char *name, const plx_device **device,
                                plx_error *err);
+/* The rule of `auto`, which looks at the work and the machine, but not at a clock or the threads:
+ * whether the work is large enough for a GPU; and the device for it, which is else the cpu. */
+bool plx_suits_gpu(plx_workload work);
+const plx_device *plx_device_for(plx_workload work);
+/* Names the GPU that `auto` has taken. */
+void plx_tell_device(const plx_listener *listener, const char *asked, const char *taken);
 /* For work that only the host does. With `is_plain` the reference device will do too. */
 plx_status plx_device_need_host(const char *work, const char *name, bool is_plain, plx_error *err);
 

@@ -97,6 +97,7 @@ plx_status plx_cluster_create(plx_cluster **out, const plx_cluster_options *give
     if (!transport->open(&cluster->all, options.communicator))
         status = plx_fail(err, PLX_ERR_UNSUPPORTED, "MPI has been ended, and cannot start again");
     if (status == PLX_OK && !options.communicator) status = check_launcher(cluster, err);
+    if (status == PLX_OK) plx_set_rank_on_host(cluster->all.local_rank);
     if (status == PLX_OK) status = lay_out(cluster, options, err);
     if (status == PLX_OK)
         *out = cluster;

@@ -31,16 +31,20 @@ static void sum_doubles(void *context, double *values, size_t count) {
 
 static void describe(plx_group *group, handle *own) {
     MPI_Comm local;
-    int rank, size, n_local;
+    int rank, size, n_local, local_rank;
     n_groups++;
     MPI_Comm_set_errhandler(own->ranks, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(own->ranks, &rank);
     MPI_Comm_size(own->ranks, &size);
     MPI_Comm_split_type(own->ranks, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &local);
     MPI_Comm_size(local, &n_local);
+    MPI_Comm_rank(local, &local_rank);
     MPI_Comm_free(&local);
-    *group =
-        (plx_group){{sum_floats, sum_doubles, own}, (size_t)rank, (size_t)size, (size_t)n_local};
+    *group = (plx_group){.sums = {sum_floats, sum_doubles, own},
+                         .rank = (size_t)rank,
+                         .size = (size_t)size,
+                         .n_local = (size_t)n_local,
+                         .local_rank = (size_t)local_rank};
 }
 
 static bool open_group(plx_group *all, const void *communicator) {

@@ -63,7 +63,7 @@ static plx_status finish(plx_data *data, const plx_array_spec *spec, bool are_ta
     PLX_TRY(plx_table_declare(data, spec->categorical, err));
     for (plx_column *column = data->columns; column < data->columns + data->n_columns; column++)
         column->is_verbatim = are_targets && column->is_declared && column->words;
-    return plx_table_finish(data, NULL, err);
+    return plx_table_finish(data, NULL, NULL, err);
 }
 
 /* After a failure the caller destroys *out. */

@@ -1,5 +1,6 @@
 /* Settling each column's type, whichever door its cells came through. */
 #include <math.h>
+#include <stdatomic.h>
 
 #include "core/error.h"
 #include "data/dates.h"
@@ -203,14 +204,33 @@ static void find_point(plx_data *data) {
     data->notation.has_thousands = votes.groups[data->notation.point == ','];
 }
 
-plx_status plx_table_infer_types(plx_data *data, const plx_listener *listener, plx_error *err) {
+typedef struct typing {
+    plx_data *data;
+    atomic_bool lacks_memory;
+} typing;
+
+static void type_column(void *context, size_t c, size_t worker) {
+    typing *all = context;
+    const plx_column *column = &all->data->columns[c];
+    (void)worker;
+    if (column->is_verbatim) return;
+    if ((column->words || column->spellings ? type_spelled_column
+                                            : clear_mark_values)(all->data, c, NULL) != PLX_OK)
+        all->lacks_memory = true;
+}
+
+plx_status plx_table_infer_types(plx_data *data, plx_pool *pool, const plx_listener *listener,
+                                 plx_error *err) {
     const plx_part *part = &data->parts[PLX_MAIN_PART];
+    typing all = {.data = data};
     if (!part->lines) find_point(data);
+    /* Any other table's cells may be copied when the first is written. */
+    bool is_shared = part->lines && plx_table_writable_cells(data);
+    plx_parallel_for_in_mode(is_shared ? pool : NULL, part->matrix.n_columns, type_column, &all);
+    if (all.lacks_memory) return plx_fail_memory(err);
     for (size_t c = 0; c < part->matrix.n_columns; c++) {
         plx_column *column = &data->columns[c];
         if (column->is_verbatim) continue;
-        PLX_TRY(column->words || column->spellings ? type_spelled_column(data, c, err)
-                                                   : clear_mark_values(data, c, err));
         if (column->words)
             PLX_TRY(plx_table_check_mixture(data, c, listener, err));
         else if (column->dash_row)

@@ -100,35 +100,69 @@ static void survey_row(size_t count, const double *restrict cells, double *restr
     for (size_t c = 0; c < count; c++) n_missing[c] += isnan(cells[c]) ? 1.0 : 0.0;
 }
 
-/* Integers are never missing, and their type bounds them, so they are not read. */
-static plx_status survey(plx_data *data, const plx_part *part, plx_error *err) {
-    size_t count = part->matrix.n_columns;
-    bool are_integers = plx_cell_is_integer(part->matrix.type);
-    double bound = ldexp(1, 8 * (int)plx_cell_size(part->matrix.type));
-    const double *own = own_doubles(part);
-    double *buffer = plx_calloc(count, 4 * sizeof *buffer);
-    if (!buffer) return plx_fail_memory(err);
-    double *least = buffer + count, *most = least + count, *n_missing = most + count;
-    for (size_t c = 0; c < count; c++) {
-        most[c] = are_integers ? bound - 1 : -INFINITY;
-        least[c] = part->matrix.type == PLX_U8 ? 0 : -most[c];
-    }
-    for (size_t row = 0; row < data->n_rows && count && !are_integers; row++) {
-        const double *cells = own ? own + row * count : buffer;
-        if (!own) plx_matrix_read(&part->matrix, row, 0, count, buffer);
-        survey_row(count, cells, least, most, n_missing);
+/* A worker's room has a row, each column's minimum, maximum and count of missing cells, and the
+ * count of empty rows. */
+typedef struct surveying {
+    const plx_data *data;
+    const plx_part *part;
+    size_t count, stride;
+    double *rooms;
+} surveying;
+
+enum { SURVEYED_ROWS = 4096 };
+
+static void survey_rows(void *context, size_t task, size_t worker) {
+    const surveying *all = context;
+    const double *own = own_doubles(all->part);
+    size_t count = all->count, end = plx_min((task + 1) * SURVEYED_ROWS, all->data->n_rows),
+           n_empty = 0;
+    double *room = all->rooms + worker * all->stride;
+    for (size_t row = task * SURVEYED_ROWS; row < end; row++) {
+        const double *cells = own ? own + row * count : room;
+        if (!own) plx_matrix_read(&all->part->matrix, row, 0, count, room);
+        survey_row(count, cells, room + count, room + 2 * count, room + 3 * count);
         size_t n_leading = 0;
         while (n_leading < count && isnan(cells[n_leading])) n_leading++;
-        data->n_empty_rows += n_leading == data->n_columns;
+        n_empty += n_leading == all->data->n_columns;
     }
+    room[4 * count] += (double)n_empty;
+}
+
+/* Integers are never missing, and their type bounds them, so they are not read. */
+static plx_status survey(plx_data *data, const plx_part *part, plx_pool *pool, plx_error *err) {
+    size_t count = part->matrix.n_columns, n_workers = plx_pool_workers(pool);
+    bool are_integers = plx_cell_is_integer(part->matrix.type);
+    double max = are_integers ? ldexp(1, 8 * (int)plx_cell_size(part->matrix.type)) - 1 : -INFINITY;
+    double min = part->matrix.type == PLX_U8 ? 0 : -max;
+    surveying all = {data, part, count, 4 * count + 16, NULL};
+    if (!(all.rooms = plx_calloc(n_workers, all.stride * sizeof *all.rooms)))
+        return plx_fail_memory(err);
+    const double *end = all.rooms + n_workers * all.stride;
+    for (double *room = all.rooms; room < end; room += all.stride)
+        for (size_t c = 0; c < count; c++) {
+            room[count + c] = min;
+            room[2 * count + c] = max;
+        }
+    if (count && !are_integers)
+        plx_parallel_for_in_mode(pool, plx_ceil_div(data->n_rows, SURVEYED_ROWS), survey_rows,
+                                 &all);
+    for (const double *room = all.rooms; room < end; room += all.stride)
+        data->n_empty_rows += (size_t)room[4 * count];
     for (size_t c = 0; c < count; c++) {
         plx_column *column = &data->columns[part->first_column + c];
-        column->least = least[c], column->most = most[c];
-        column->info.n_missing = (size_t)n_missing[c];
+        column->least = min;
+        column->most = max;
+        column->info.n_missing = 0;
+        for (const double *room = all.rooms; room < end; room += all.stride) {
+            /* Adding 0 drops the sign of a zero, which would depend on the order. */
+            column->least = fmin(column->least, room[count + c]) + 0.0;
+            column->most = fmax(column->most, room[2 * count + c]) + 0.0;
+            column->info.n_missing += (size_t)room[3 * count + c];
+        }
         column->info.is_text = column->words != NULL;
         column->info.n_distinct = column->words ? column->words->count : 0;
     }
-    free(buffer);
+    free(all.rooms);
     return PLX_OK;
 }
 
@@ -137,11 +171,12 @@ plx_status plx_table_name_columns(plx_data *data, plx_error *err) {
     return make_up_names(data, &data->parts[PLX_TARGET_PART], err);
 }
 
-plx_status plx_table_finish(plx_data *data, const plx_listener *listener, plx_error *err) {
+plx_status plx_table_finish(plx_data *data, plx_pool *pool, const plx_listener *listener,
+                            plx_error *err) {
     PLX_TRY(plx_table_name_columns(data, err));
-    PLX_TRY(plx_table_infer_types(data, listener, err));
-    PLX_TRY(survey(data, &data->parts[PLX_MAIN_PART], err));
-    PLX_TRY(survey(data, &data->parts[PLX_TARGET_PART], err));
+    PLX_TRY(plx_table_infer_types(data, pool, listener, err));
+    PLX_TRY(survey(data, &data->parts[PLX_MAIN_PART], pool, err));
+    PLX_TRY(survey(data, &data->parts[PLX_TARGET_PART], pool, err));
     plx_table_name_types(data);
     return PLX_OK;
 }
@@ -205,7 +240,7 @@ plx_status plx_data_create(plx_data **out, const plx_data_spec *given, plx_error
         matrix->row_stride = matrix->n_columns * sizeof(float);
     }
     plx_status status = spec.names ? plx_table_set_names(data, spec.names, NULL, err) : PLX_OK;
-    if (status == PLX_OK) status = plx_table_finish(data, NULL, err);
+    if (status == PLX_OK) status = plx_table_finish(data, NULL, NULL, err);
     if (status == PLX_OK)
         *out = data;
     else

@@ -9,6 +9,7 @@
 #include "data/notation.h"
 #include "data/text.h"
 #include "plexa/data.h"
+#include "runtime/pool.h"
 
 #define PLX_MAX_ROWS 4000000000u
 #define PLX_MAX_COLUMNS 4000000u
@@ -94,9 +95,11 @@ void plx_column_free_text(plx_column *column);
 plx_status plx_table_name_columns(plx_data *data, plx_error *err);
 /* Does that, settles each column's type, and counts the missing cells. The listener hears of
  * doubtful columns. */
-plx_status plx_table_finish(plx_data *data, const plx_listener *listener, plx_error *err);
+plx_status plx_table_finish(plx_data *data, plx_pool *pool, const plx_listener *listener,
+                            plx_error *err);
 /* Its steps. Text that spells numbers or booleans becomes those, and marks become missing cells. */
-plx_status plx_table_infer_types(plx_data *data, const plx_listener *listener, plx_error *err);
+plx_status plx_table_infer_types(plx_data *data, plx_pool *pool, const plx_listener *listener,
+                                 plx_error *err);
 plx_status plx_table_check_mixture(plx_data *data, size_t column, const plx_listener *listener,
                                    plx_error *err);
 void plx_table_name_types(plx_data *data);

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "formats/csv_cells.h"
+#include "formats/csv_ahead.h"
 #include "formats/csv_rows.h"
 
 struct plx_csv_reader {
@@ -12,6 +12,7 @@ struct plx_csv_reader {
     plx_csv_layout layout;
     plx_csv_rows rows;
     plx_csv_cells cells;
+    plx_csv_ahead ahead;
     size_t head_size; /* the bytes above the first row, which stay in the input */
     size_t n_batches;
     bool is_done;
@@ -80,6 +81,15 @@ static plx_status grow(const plx_csv_reader *r, plx_data *data, size_t *capacity
     return PLX_OK;
 }
 
+/* What may be a total is told by its text too. */
+static bool scan_row(plx_csv_reader *r, double *row) {
+    bool has_cells;
+    if (!plx_csv_scan_ahead(&r->ahead, &r->cells, row, &has_cells)) return false;
+    if (has_cells || !plx_totals_may_match(&r->rows.totals, row)) return true;
+    r->csv.next = r->csv.start;
+    return plx_csv_cells_scan(&r->cells, row);
+}
+
 /* Reads from layout.body on. Unless the input ends here, it stops well before the end of the bytes
  * at hand, so that no record is cut and none is taken for the last. */
 static plx_status read_rows(plx_csv_reader *r, plx_data *data, plx_error *err) {
@@ -93,7 +103,7 @@ static plx_status read_rows(plx_csv_reader *r, plx_data *data, plx_error *err) {
         if (goes_on && !r->rows.held.at && csv->end - csv->next.at < PLX_BATCH_MARGIN) break;
         if (data->n_rows == capacity) PLX_TRY(grow(r, data, &capacity, err));
         double *row = (double *)part->storage + data->n_rows * width;
-        if (!plx_csv_cells_scan(&r->cells, row)) {
+        if (!scan_row(r, row)) {
             bool has_record = plx_csv_rows_next(&r->rows);
             if (!has_record && goes_on && plx_csv_rows_release(&r->rows)) continue;
             if (!has_record) break;
@@ -217,6 +227,7 @@ plx_status plx_csv_reader_open(plx_csv_reader **out, const plx_read_request *req
     plx_csv_reader *r = *out = plx_calloc(1, sizeof *r);
     if (!r) return plx_fail_memory(err);
     r->request = *request;
+    r->ahead.pool = request->pool;
     r->cells = (plx_csv_cells){.csv = &r->csv, .layout = &r->layout};
     plx_status status = find_layout(r, err);
     return r->csv.out_of_memory ? plx_fail_memory(err) : status;
@@ -224,6 +235,7 @@ plx_status plx_csv_reader_open(plx_csv_reader **out, const plx_read_request *req
 
 void plx_csv_reader_close(plx_csv_reader *r) {
     if (!r) return;
+    plx_csv_ahead_free(&r->ahead);
     plx_csv_cells_free(&r->cells);
     plx_csv_rows_free(&r->rows);
     plx_csv_end(&r->csv);

@@ -28,6 +28,7 @@ enum { CACHE_BITS = 10 };
 
 static void list_spelled(plx_csv_cells *cells) {
     cells->n_spelled = 0;
+    cells->n_changes++;
     for (size_t c = 0; c < cells->layout->width; c++) {
         const plx_column *column = &cells->data->columns[c];
         cells->columns[c].is_text = column->words;
@@ -92,6 +93,7 @@ void plx_csv_cells_rewind(plx_csv_cells *cells) {
     cells->may_scan = csv->capacity >= cells->layout->width && strchr("\t;|, ", csv->separator) &&
                       csv->separator != cells->layout->point;
     cells->must_reread = false;
+    cells->n_changes++;
     cells->data->copies.size = cells->data->copies.n_cells = 0;
     for (size_t c = 0; c < cells->layout->width; c++) {
         plx_column *column = &cells->data->columns[c];

@@ -13,6 +13,7 @@ typedef struct plx_csv_cells {
     size_t *spelled, n_spelled; /* the columns that keep their cells' text */
     struct plx_csv_cached *cache;
     uint32_t n_keys;
+    uint32_t n_changes; /* to what a scan depends on: the bytes, or the columns' sorts */
     bool may_scan;
     bool is_scanned;  /* the record came through plx_csv_cells_scan */
     bool has_others;  /* than numbers */

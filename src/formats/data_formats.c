@@ -5,6 +5,7 @@
 #include "formats/batches.h"
 #include "formats/fann/fann.h"
 #include "models/model.h"
+#include "runtime/pool.h"
 #include "snns/files/set.h"
 
 typedef struct data_format {
@@ -74,7 +75,8 @@ static plx_status finish(plx_data *data, const plx_read_request *request, const 
     data->format = format;
     data->is_for_model = request->pipeline;
     PLX_TRY(plx_take_request(data, request, err));
-    return plx_table_finish(data, request->pipeline ? NULL : &request->options->listener, err);
+    return plx_table_finish(data, request->pool,
+                            request->pipeline ? NULL : &request->options->listener, err);
 }
 
 /* Closes the input, or leaves it to the table. */
@@ -133,7 +135,9 @@ static plx_status check_options(const plx_data_options *options, plx_error *err)
     return PLX_OK;
 }
 
-/* `options` must outlive the request. */
+enum { SHARED_BYTES = 1 << 20 }; /* the fewest that pay for starting threads */
+
+/* `options` must outlive the request, whose pool the caller destroys. */
 static plx_status start_request(plx_read_request *request, const char *path,
                                 plx_data_options *options, size_t size, plx_error *err) {
     const plx_model *model = options->model;
@@ -144,7 +148,12 @@ static plx_status start_request(plx_read_request *request, const char *path,
     }
     *request = (plx_read_request){
         .options = options, .pipeline = model ? model->pipeline : NULL, .use = PLX_BIND_LEARNED};
-    return plx_input_open_start(&request->input, path, size, err);
+    PLX_TRY(plx_input_open_start(&request->input, path, size, err));
+    if (!request->input->source && request->input->size < SHARED_BYTES) return PLX_OK;
+    plx_status status =
+        plx_pool_create(&request->pool, options->threads ? options->threads : PLX_ALL_CORES, err);
+    if (status != PLX_OK) plx_input_close(request->input);
+    return status;
 }
 
 static plx_status read_table(plx_data **out, const plx_read_request *request, plx_error *err) {
@@ -162,6 +171,7 @@ plx_status plx_data_open(plx_data **out, const char *path, const plx_data_option
     PLX_TRY(plx_options_read(&options, given, err));
     PLX_TRY(start_request(&request, path, &options, SIZE_MAX, err));
     plx_status status = read_table(&data, &request, err);
+    plx_pool_destroy(request.pool);
     if (status == PLX_OK)
         *out = data;
     else
@@ -194,6 +204,7 @@ plx_status plx_read_batches(const char *path, const plx_data_options *given, plx
         format_of(&request)->read != plx_read_csv) {
         plx_data *data = NULL;
         plx_status status = read_table(&data, &request, err);
+        plx_pool_destroy(request.pool);
         if (status == PLX_OK) status = take(context, data, true, &(bool){false}, err);
         plx_data_destroy(data);
         return status;
@@ -203,6 +214,7 @@ plx_status plx_read_batches(const char *path, const plx_data_options *given, plx
     if (status == PLX_OK) status = plx_csv_reader_open(&reader, &request, err);
     if (status == PLX_OK) status = take_batches(reader, &request, take, context, err);
     plx_csv_reader_close(reader);
+    plx_pool_destroy(request.pool);
     plx_input_close(request.input);
     return status;
 }

@@ -13,6 +13,7 @@ typedef struct plx_read_request {
     const plx_pipeline *pipeline; /* of the model that the rows are for; or NULL */
     plx_binding_use use;
     bool skips_unused; /* columns that the model does not read may be left empty */
+    struct plx_pool *pool;
 } plx_read_request;
 
 /* Gives a table that has just been begun the request's marks and order of dates. */

@@ -159,7 +159,7 @@ static plx_status read_counted(plx_data **out, plx_input *input, const plx_data_
         plx_read_csv(out, &(plx_read_request){.input = input, .options = options}, err);
     input->bytes = start, input->size = (size_t)(end - start);
     PLX_TRY(status);
-    if ((double)(*out)->n_rows == n_edges) return plx_table_finish(*out, NULL, err);
+    if ((double)(*out)->n_rows == n_edges) return plx_table_finish(*out, NULL, NULL, err);
     return plx_fail(err, PLX_ERR_FORMAT, "%s:1: it promises %g edges, but %zu follow", input->path,
                     n_edges, (*out)->n_rows);
 }

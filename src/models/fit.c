@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "backend/devices.h"
 #include "core/error.h"
 #include "core/options.h"
 #include "models/class_weights.h"
@@ -50,7 +51,8 @@ static plx_status make_trainer(fit *job, plx_error *err) {
                                    .seed = job->seed,
                                    .device = job->options.device,
                                    .threads = job->options.threads,
-                                   .cluster = job->model->cluster};
+                                   .cluster = job->model->cluster,
+                                   .precision = job->options.precision};
     plx_trainer_extras extras = {.team = model->team};
     PLX_TRY(plx_trainer_create_with(&job->trainer, model->net, &options, &extras, err));
     /* A schedule counts the epochs since its optimizer's first step. */
@@ -209,10 +211,9 @@ static plx_status train(const fit *job, bool keeps_best_net, plx_error *err) {
     plx_status status = keeps_best_net
                             ? plx_growth_run(model, job->training, &options, err)
                             : plx_trainer_run(job->trainer, job->training, &options, err);
-    if (strcmp(plx_trainer_get_options(job->trainer)->device, "auto") == 0 &&
-        job->trainer->backend && job->trainer->backend->pace)
-        plx_tell(&job->options.listener, PLX_NOTE, "device: %s, which beat the cpu in a trial",
-                 plx_trainer_device(job->trainer));
+    if (job->trainer->backend && job->trainer->backend->pace)
+        plx_tell_device(&job->options.listener, job->options.device,
+                        plx_trainer_device(job->trainer));
     model->progress = *plx_trainer_progress(job->trainer);
     model->recipe.outcome = model->progress.outcome;
     if (status == PLX_ERR_DIVERGED) model->recipe.shrinkage = 0;

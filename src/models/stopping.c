@@ -103,6 +103,7 @@ static plx_status prepare_fold(const search *self, size_t fold, fold_run *run, p
     PLX_TRY(plx_snapshot_take(&run->net, model->net, err));
     plx_trainer_options options = model->trainer_options;
     options.device = self->options->device;
+    options.precision = self->options->precision;
     options.threads = self->options->threads;
     return plx_trainer_create_with(&run->trainer, run->net, &options,
                                    &(plx_trainer_extras){.team = model->team}, err);

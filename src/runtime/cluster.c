@@ -1,5 +1,6 @@
 #include "runtime/cluster.h"
 
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "core/error.h"
@@ -8,6 +9,11 @@
 
 size_t plx_cluster_rank(const plx_cluster *cluster) { return cluster ? cluster->all.rank : 0; }
 size_t plx_cluster_size(const plx_cluster *cluster) { return cluster ? cluster->all.size : 1; }
+
+static atomic_size_t rank_on_host;
+
+size_t plx_rank_on_host(void) { return rank_on_host; }
+void plx_set_rank_on_host(size_t rank) { rank_on_host = rank; }
 
 bool plx_cluster_any(const plx_cluster *cluster, bool is_so) {
     double count = is_so;

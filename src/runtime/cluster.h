@@ -5,12 +5,12 @@
 #include "plexa/cluster.h"
 #include "runtime/collectives.h"
 
-enum { PLX_TRANSPORT_VERSION = 2 };
+enum { PLX_TRANSPORT_VERSION = 3 };
 
 typedef struct plx_group {
     plx_collectives sums; /* its context is the transport's handle */
     size_t rank, size;
-    size_t n_local; /* of its ranks on this host */
+    size_t n_local, local_rank; /* of its ranks on this host, and among them */
 } plx_group;
 
 /* A failure of the transport itself ends the job, as is MPI's way. */
@@ -59,6 +59,10 @@ static inline plx_share plx_cluster_share(const plx_cluster *cluster, size_t cou
     size_t first = count * rank / size;
     return (plx_share){first, count * (rank + 1) / size - first};
 }
+
+/* This process's place among the ranks on its host, in the last cluster that it opened; or 0. */
+size_t plx_rank_on_host(void);
+void plx_set_rank_on_host(size_t rank);
 
 /* For a `threads` option of 0: the cores, less those that other ranks on this host need. */
 int64_t plx_cluster_threads(const plx_cluster *cluster, int64_t threads);

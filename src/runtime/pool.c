@@ -233,6 +233,25 @@ void plx_parallel_for(plx_pool *pool, size_t count, plx_task_fn run, void *conte
     }
 }
 
+typedef struct job_in_mode {
+    plx_task_fn run;
+    void *context;
+    plx_float_mode mode;
+} job_in_mode;
+
+static void run_in_mode(void *context, size_t task, size_t number) {
+    const job_in_mode *job = context;
+    plx_float_mode own = plx_float_mode_get();
+    plx_float_mode_set(job->mode);
+    job->run(job->context, task, number);
+    plx_float_mode_set(own);
+}
+
+void plx_parallel_for_in_mode(plx_pool *pool, size_t count, plx_task_fn run, void *context) {
+    job_in_mode job = {run, context, plx_float_mode_get()};
+    plx_parallel_for(pool, count, run_in_mode, &job);
+}
+
 typedef struct job_on_pool {
     plx_nested_job job;
     plx_pool *pool;

@@ -26,6 +26,9 @@ size_t plx_pool_width(const plx_pool *pool);
  * call to call. Workers flush denormals. Calls on one pool must not nest or overlap. */
 void plx_parallel_for(plx_pool *pool, size_t count, plx_task_fn run, void *context);
 
+/* The same, but all tasks keep the caller's floating-point mode. */
+void plx_parallel_for_in_mode(plx_pool *pool, size_t count, plx_task_fn run, void *context);
+
 /* The same for long tasks that make parallel calls of their own. Each gets a branch: a pool that
  * lasts for the task, and is served by the workers that have no such task. While the caller waits
  * for the others it calls `wait`, which may be NULL, now and then. */

@@ -41,6 +41,10 @@ plx_status plx_trainer_step(plx_trainer *trainer, const plx_rows *rows, size_t n
     plx_step step = plx_trainer_next_step(trainer, n_patterns);
     if (!trainer->backend->ops->learn(trainer->backend, rows, next_objective(trainer), &step))
         return plx_fail_memory(err);
+    if (!trainer->backend_is_ahead) {
+        trainer->stored.epoch = trainer->at.epoch;
+        trainer->stored.steps = trainer->at.steps;
+    }
     trainer->at.steps++;
     trainer->backend_is_ahead = true;
     return PLX_OK;

@@ -6,7 +6,9 @@
 
 typedef struct plx_team {
     plx_pool *pool;
-    bool is_borrowed;
+    struct plx_gpu_group *gpu; /* NULL if they learn on the pool */
+    size_t n_nets;             /* that share the GPU, or would on one rank */
+    bool owns_pool, owns_gpu;
 } plx_team;
 
 typedef struct plx_team_options {
@@ -21,8 +23,9 @@ typedef struct plx_team_options {
 plx_status plx_team_open(plx_team *team, const plx_team_options *options, plx_error *err);
 void plx_team_close(plx_team *team);
 
-/* The most members that run at once. */
+/* The most members that run at once; and how many of those are about as fast as one. */
 size_t plx_team_workers(const plx_team *team);
+size_t plx_team_width(const plx_team *team);
 
 /* Each member gets a view of the team for its trainers. Worker 0 is the caller, which calls `wait`,
  * if there is one, now and then once no member is left for it. */

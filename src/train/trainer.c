@@ -35,13 +35,22 @@ void plx_trainer_expect(plx_trainer *trainer, uint64_t epochs) {
     resolve_settings(trainer);
 }
 
+/* The batch, if the trainer may learn on a GPU. */
+static size_t gpu_batch_of(const plx_trainer *trainer) {
+    const plx_device *device;
+    const plx_team *team = trainer->extras.team;
+    size_t batch = trainer->options.batch;
+    if (plx_device_find(trainer->options.device, &device, NULL) != PLX_OK) return 0;
+    if (device != &plx_device_auto) return device->driver ? batch : 0;
+    if (trainer->rule->is_special || trainer->method.timing.recurrence || batch == 1) return 0;
+    if (team) return team->gpu ? batch : 0;
+    return plx_suits_gpu((plx_workload){1, trainer->net->n_links, batch, trainer->at.count}) ? batch
+                                                                                             : 0;
+}
+
 static plx_backend_setup setup_for(plx_trainer *trainer) {
     const plx_method *method = &trainer->method;
-    size_t batch = trainer->options.batch, count = trainer->at.count;
-    bool may_take_gpu = trainer->options.device == plx_device_auto.entry.name &&
-                        !trainer->rule->is_special && !method->timing.recurrence &&
-                        !trainer->n_sparse && !trainer->extras.shared_plan &&
-                        plx_suits_gpu(trainer->net, batch, count);
+    const plx_team *team = trainer->extras.team;
     return (plx_backend_setup){.net = trainer->net,
                                .pool = trainer->pool,
                                .weights = &trainer->net->weights,
@@ -54,7 +63,10 @@ static plx_backend_setup setup_for(plx_trainer *trainer) {
                                .learns_as_sums = trainer->rule->entry.snns_name,
                                .groups = trainer->extras.groups,
                                .shared_plan = trainer->extras.shared_plan,
-                               .gpu_batch = may_take_gpu ? plx_min(batch, count) : 0};
+                               .gpu_batch = gpu_batch_of(trainer),
+                               .gpu = team ? team->gpu : NULL,
+                               .n_nets = team && team->gpu ? team->n_nets : 1,
+                               .precision = trainer->precision};
 }
 
 static bool needs_new_backend(plx_trainer *trainer) {
@@ -81,6 +93,8 @@ static plx_status note_edits(plx_trainer *trainer, plx_error *err) {
         if (!is_rewired && !trainer->backend_is_behind) plx_trainer_store(trainer);
         plx_backend_destroy(trainer->backend);
         trainer->backend = NULL;
+        trainer->backend_is_ahead = false;
+        trainer->kept = NULL;
     }
     trainer->structure_version = net->structure_version;
     trainer->weights_version = net->weights_version;
@@ -145,8 +159,19 @@ plx_status plx_trainer_check_device(plx_trainer *trainer, plx_status status, plx
     plx_status failure = trainer->backend ? plx_backend_status(trainer->backend, err) : PLX_OK;
     if (failure == PLX_OK) return status;
     plx_backend_destroy(trainer->backend);
-    trainer->backend = NULL, trainer->backend_is_ahead = false;
-    if (trainer->kept) trainer->at.loss_fingerprint = 0; /* the best weights are lost */
+    trainer->backend = NULL;
+    /* What the device had not handed back is lost, and no longer counts as learned. */
+    if (trainer->backend_is_ahead) {
+        trainer->at.epoch = trainer->stored.epoch;
+        trainer->at.steps = trainer->stored.steps;
+        trainer->at.best_epoch = plx_min(trainer->at.best_epoch, trainer->at.epoch);
+        trainer->at.mark_epoch = plx_min(trainer->at.mark_epoch, trainer->at.epoch);
+    }
+    if (trainer->kept || trainer->backend_is_ahead) {
+        trainer->at.loss_fingerprint = 0;
+        trainer->at.saved_kind = PLX_SAVED_NONE;
+    }
+    trainer->backend_is_ahead = false;
     trainer->kept = NULL;
     trainer->at.position = 0, trainer->at.loss_sum = trainer->at.weight_sum = 0;
     trainer->progress.outcome = PLX_INTERRUPTED;
@@ -166,9 +191,10 @@ void plx_trainer_copy_weights(plx_trainer *trainer, plx_params *to) {
 
 void plx_trainer_store(plx_trainer *trainer) {
     if (trainer->kept) trainer->backend->ops->fetch_kept(trainer->backend, trainer->kept);
+    if (trainer->backend_is_ahead) trainer->backend->ops->store(trainer->backend);
+    if (trainer->backend && plx_backend_status(trainer->backend, NULL) != PLX_OK) return;
     trainer->kept = NULL;
     if (!trainer->backend_is_ahead) return;
-    trainer->backend->ops->store(trainer->backend);
     trainer->backend_is_ahead = false;
     trainer->weights_version = ++trainer->net->weights_version;
 }
@@ -196,6 +222,19 @@ static plx_status check_ranks(const plx_trainer *trainer, plx_error *err) {
                     rule->entry.name);
 }
 
+static plx_status read_precision(plx_trainer *trainer, plx_error *err) {
+    const char *name = trainer->options.precision;
+    bool is_tf32 = name && strcmp(name, "tf32") == 0;
+    if (name && !is_tf32 && strcmp(name, "float32") != 0)
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "the precision of training is float32 or tf32, not \"%s\"", name);
+    trainer->options.precision = !name ? NULL : is_tf32 ? "tf32" : "float32";
+    trainer->precision = is_tf32                                 ? PLX_TF32
+                         : !name && trainer->extras.prefers_tf32 ? PLX_TF32_IF_FASTER
+                                                                 : PLX_FLOAT32;
+    return PLX_OK;
+}
+
 static plx_status configure(plx_trainer *trainer, const plx_trainer_options *given,
                             plx_error *err) {
     plx_trainer_options *options = &trainer->options;
@@ -205,6 +244,7 @@ static plx_status configure(plx_trainer *trainer, const plx_trainer_options *giv
     if (options->rule)
         PLX_TRY(plx_entry_find(plx_rule_entry, "optimizer", options->rule, &rule, err));
     PLX_TRY(plx_device_find(options->device, &device, err));
+    PLX_TRY(read_precision(trainer, err));
     PLX_TRY(plx_loss_choose(&options->loss, trainer->net, err));
     trainer->rule = plx_rule_at(rule);
     const plx_entry *entry = &trainer->rule->entry;

@@ -21,6 +21,7 @@ typedef struct plx_trainer_extras {
     plx_plan *shared_plan;
     plx_unit_groups groups;
     const plx_patterns *patterns; /* that it will learn from */
+    bool prefers_tf32;
 } plx_trainer_extras;
 
 struct plx_trainer {
@@ -37,12 +38,16 @@ struct plx_trainer {
     const plx_patterns *patterns; /* and its rows */
 
     plx_pool *pool;
+    plx_precision precision;
 
     plx_backend *backend;
     plx_backend_setup setup;                     /* that it was made with */
     uint64_t structure_version, weights_version; /* of the net, when last seen */
     bool backend_is_ahead, backend_is_behind;    /* of the net's weights and the state */
 
+    struct {
+        uint64_t epoch, steps;
+    } stored;         /* where it was when the back end went ahead */
     plx_params *kept; /* what the back end has set aside; or NULL */
 
     plx_checkpoint at;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "backend/devices.h"
 #include "backend/gpu/driver.h"
 #include "support/engine.h"
 #include "support/gpu.h"
@@ -133,6 +134,7 @@ static void a_failed_capture_changes_no_byte(void **state) {
     end(&replayed);
 }
 
+/* It must come before any module has been loaded. */
 static void a_driver_that_cannot_start_says_why(void **state) {
     (void)state;
     static const char *const plans[][2] = {{"cuInit:1", "cuInit"},
@@ -153,29 +155,39 @@ static void a_driver_that_cannot_start_says_why(void **state) {
     end(&it);
 }
 
+static bool suits(const plx_net *net, size_t n_nets, size_t batch, size_t n_rows) {
+    return plx_suits_gpu((plx_workload){n_nets, net->n_links, batch, n_rows});
+}
+
 static void auto_leaves_small_jobs_and_emulations_alone(void **state) {
     (void)state;
     char found[200];
     plx_backend *backend;
     plx_net *net = layered_net((size_t[]){784, 128, 10, 0}, "relu", "softmax");
-    assert_true(plx_suits_gpu(net, 256, 60000) && plx_suits_gpu(net, PLX_FULL_BATCH, 60000));
-    assert_false(plx_suits_gpu(net, 64, 60000) || plx_suits_gpu(net, PLX_FULL_BATCH, 1000));
+    assert_true(suits(net, 1, 256, 60000) && suits(net, 1, PLX_FULL_BATCH, 60000) &&
+                suits(net, 8, 64, 8000));
+    assert_false(suits(net, 1, 64, 60000) || suits(net, 1, PLX_FULL_BATCH, 1000) ||
+                 suits(net, 999, 1, 60000));
     assert_ok(plx_device_probe(gpu_under_test(), found, sizeof found, &err));
     plx_backend_setup setup = {.net = net, .weights = &net->weights, .gpu_batch = 256};
     assert_ok(plx_backend_create(&backend, "auto", &setup, &err));
-    if (strstr(found, "never picks")) assert_null(strstr(backend->name, "opencl"));
+    if (strstr(found, "never picks"))
+        assert_null(strstr(backend->name, "opencl"));
+    else
+        assert_non_null(strstr(backend->name, gpu_under_test()));
     assert_true(backend->ops->take_loss_sum(backend).loss == 0);
     plx_backend_destroy(backend);
     plx_net_destroy(net);
 }
 
 static plx_status load_text(const char *text) {
-    void *own = NULL, *module = NULL;
+    static void *modules[8]; /* they last as long as the process */
+    static size_t count;
+    void *own = NULL;
     plx_gpu_info info;
-    assert_ok(plx_opencl_driver.open(&own, &info, &err));
-    plx_status status =
-        plx_opencl_driver.load(own, &(plx_gpu_module){"trial", text, NULL}, &module, &err);
-    plx_opencl_driver.unload(own, module, NULL);
+    assert_ok(plx_opencl_driver.open(&own, (plx_card){0}, &info, &err));
+    plx_status status = plx_opencl_driver.load(own, &(plx_gpu_module){"trial", text, NULL},
+                                               &modules[count++], &err);
     plx_opencl_driver.close(own);
     return status;
 }
@@ -207,9 +219,9 @@ static void builds_are_cached_and_a_failed_one_is_explained(void **state) {
 int main(int argc, char **argv) {
     (void)argv;
     const struct CMUnitTest failures[] = {
+        cmocka_unit_test(a_driver_that_cannot_start_says_why),
         cmocka_unit_test(a_failure_keeps_the_last_weights_and_the_trainer),
-        cmocka_unit_test(a_failed_capture_changes_no_byte),
-        cmocka_unit_test(a_driver_that_cannot_start_says_why)};
+        cmocka_unit_test(a_failed_capture_changes_no_byte)};
     if (argc > 1) return cmocka_run_group_tests(failures, NULL, NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(streaming_and_stopping_change_no_byte),

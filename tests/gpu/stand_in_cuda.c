@@ -2,10 +2,13 @@
  * call that the driver API's reference forbids, and runs the kernels' OpenCL form. So it tests the
  * CUDA host, though not the PTX.
  *
- * STAND_IN_FAILS=NAME:N makes a call fail from its nth use on. */
+ * STAND_IN_FAILS=NAME:N makes a call fail from its nth use on. STAND_IN_LOG names a file that gets
+ * a line for each launch and each wait, and with STAND_IN_IDLES no kernel runs. Its two cards share
+ * one context. */
 #pragma GCC visibility push(default)
 #include <cuda.h>
 #pragma GCC visibility pop
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +17,8 @@
 
 #define REQUIRE(condition)                                                                         \
     ((condition) ? (void)0 : (fprintf(stderr, "%s needs %s\n", __func__, #condition), abort()))
+
+enum { N_CARDS = 2 };
 
 /* Device memory is host memory, which is mirrored into one OpenCL arena while kernels run. */
 typedef struct allocation {
@@ -27,10 +32,12 @@ struct CUfunc_st {
     struct CUfunc_st *next;
     void *kernel;
     uint32_t argument_bytes;
+    char name[64];
 };
 struct CUmod_st {
-    const char *ptx;
+    const plx_gpu_module *source;
     void *program;
+    CUmodule next;
     CUfunction functions;
 };
 struct CUgraph_st {
@@ -52,7 +59,8 @@ struct CUevent_st {
 static struct CUctx_st {
     void *opencl;
     size_t mirror_size;
-    int users, n_objects;
+    int users, n_objects, n_streams;
+    CUmodule modules;
     allocation *allocations;
 } primary;
 static _Thread_local int depth;
@@ -69,6 +77,16 @@ static bool fails(const char *call) {
 #define ENTER(failure)                                                                             \
     REQUIRE(depth > 0 && primary.users > 0);                                                       \
     if (fails(__func__)) return failure
+
+__attribute__((format(printf, 1, 2))) static void note(const char *format, ...) {
+    FILE *log = getenv("STAND_IN_LOG") ? fopen(getenv("STAND_IN_LOG"), "a") : NULL;
+    va_list arguments;
+    if (!log) return;
+    va_start(arguments, format);
+    vfprintf(log, format, arguments);
+    va_end(arguments);
+    fclose(log);
+}
 
 static void *make(size_t size) { return primary.n_objects++, calloc(1, size); }
 static CUresult drop(void *object) { return primary.n_objects--, free(object), CUDA_SUCCESS; }
@@ -87,10 +105,7 @@ static char *device_bytes(CUdeviceptr start, size_t size) {
     return it->bytes + (start - (CUdeviceptr)it->bytes);
 }
 
-static void catch_up(CUstream stream) {
-    struct CUgraph_st *work = &stream->waiting;
-    REQUIRE(!stream->capture);
-    if (!work->count) return;
+static void run_mirrored(const struct CUgraph_st *work) {
     allocation *arena = holder(work->arena, 1, false);
     void *room;
     if (arena->size > primary.mirror_size)
@@ -100,6 +115,18 @@ static void catch_up(CUstream stream) {
     REQUIRE(!host->send(primary.opencl, 0, 0, arena->size, NULL));
     REQUIRE(!host->run(primary.opencl, work->launches, work->count, PLX_NO_REPLAY, false, NULL));
     REQUIRE(!host->read(primary.opencl, 0, arena->bytes, arena->size, NULL));
+}
+
+static void catch_up(CUstream stream) {
+    struct CUgraph_st *work = &stream->waiting;
+    REQUIRE(!stream->capture);
+    if (!work->count) return;
+    for (plx_launch *it = work->launches; it < work->launches + work->count; it++) {
+        CUfunction function = it->kernel;
+        note("launch %s %u\n", function->name, it->n_groups);
+        it->kernel = function->kernel;
+    }
+    if (!getenv("STAND_IN_IDLES")) run_mirrored(work);
     free(work->launches);
     *work = (struct CUgraph_st){0};
 }
@@ -124,44 +151,51 @@ CUresult cuGetErrorString(CUresult code, const char **text) {
 CUresult cuDriverGetVersion(int *version) {
     return *version = fails(__func__) ? 11020 : CUDA_VERSION, CUDA_SUCCESS;
 }
-CUresult cuDeviceGet(CUdevice *device, int ordinal) { return *device = ordinal, CUDA_SUCCESS; }
+CUresult cuDeviceGetCount(int *count) { return *count = N_CARDS, CUDA_SUCCESS; }
+CUresult cuDeviceGet(CUdevice *device, int ordinal) {
+    return REQUIRE(ordinal < N_CARDS), *device = ordinal, CUDA_SUCCESS;
+}
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
     return snprintf(name, (size_t)size, "stand-in %d", device), CUDA_SUCCESS;
 }
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
-    return REQUIRE(!device), *bytes = 1 << 29, CUDA_SUCCESS;
+    return REQUIRE(device < N_CARDS), *bytes = (size_t)1 << 35, CUDA_SUCCESS;
 }
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute what, CUdevice device) {
-    REQUIRE(!device);
-    *value = what == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK ? 49152 : 8;
+    REQUIRE(device < N_CARDS);
+    *value = what == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK ? 49152
+             : what == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT      ? 132
+             : what == CU_DEVICE_ATTRIBUTE_INTEGRATED                ? 0
+                                                                     : 8;
     return CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
     plx_gpu_info info;
-    REQUIRE(!device);
-    if (!primary.opencl) REQUIRE(!host->open(&primary.opencl, &info, NULL));
+    REQUIRE(device < N_CARDS);
+    if (!primary.opencl) REQUIRE(!host->open(&primary.opencl, (plx_card){0}, &info, NULL));
+    note("context %d\n", device);
     return primary.users++, *context = &primary, CUDA_SUCCESS;
-}
-CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
-    REQUIRE(!device && !depth && primary.users > 0);
-    REQUIRE(--primary.users || !primary.n_objects);
-    return CUDA_SUCCESS;
 }
 CUresult cuCtxPushCurrent(CUcontext context) {
     return REQUIRE(context == &primary && !depth++), CUDA_SUCCESS;
 }
 CUresult cuCtxPopCurrent(CUcontext *context) {
+    REQUIRE(primary.n_streams || !primary.n_objects);
     return REQUIRE(depth-- == 1), *context = &primary, CUDA_SUCCESS;
 }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
     ENTER(CUDA_ERROR_OUT_OF_MEMORY);
+    primary.n_streams++;
     return REQUIRE(flags == CU_STREAM_NON_BLOCKING), *stream = make(sizeof **stream), CUDA_SUCCESS;
 }
-CUresult cuStreamDestroy(CUstream stream) { return catch_up(stream), drop(stream); }
+CUresult cuStreamDestroy(CUstream stream) {
+    return catch_up(stream), primary.n_streams--, drop(stream);
+}
 CUresult cuStreamSynchronize(CUstream stream) {
     catch_up(stream);
+    note("wait\n");
     ENTER(CUDA_ERROR_LAUNCH_FAILED);
     return CUDA_SUCCESS;
 }
@@ -184,8 +218,10 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     const plx_gpu_module *source = plx_gpu_modules;
     while (source->name && strcmp(source->ptx, image) != 0) source++;
     REQUIRE(source->name);
-    *module = make(sizeof **module);
-    (*module)->ptx = source->ptx;
+    REQUIRE(*module = malloc(sizeof **module));
+    **module = (struct CUmod_st){.source = source, .next = primary.modules};
+    primary.modules = *module;
+    note("module %s\n", source->name);
     REQUIRE(!host->load(primary.opencl, source, &(*module)->program, NULL));
     return CUDA_SUCCESS;
 }
@@ -195,20 +231,19 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     ENTER(CUDA_ERROR_NOT_FOUND);
     char declared[128];
     int length = snprintf(declared, sizeof declared, " %s_param_1[", name);
-    const char *at = strstr(module->ptx, declared);
+    const char *at = strstr(module->source->ptx, declared);
     REQUIRE(at);
-    *function = make(sizeof **function);
-    **function = (struct CUfunc_st){module->functions, NULL, strtoul(at + length, NULL, 10)};
+    CUfunction known = module->functions;
+    snprintf(declared, sizeof declared, "%s.%s", module->source->name, name);
+    while (known && strcmp(known->name, declared) != 0) known = known->next;
+    if ((*function = known)) return CUDA_SUCCESS;
+    REQUIRE(*function = malloc(sizeof **function));
+    **function = (struct CUfunc_st){.next = module->functions,
+                                    .argument_bytes = strtoul(at + length, NULL, 10)};
+    snprintf((*function)->name, sizeof known->name, "%.63s", declared);
     module->functions = *function;
     REQUIRE(!host->find(primary.opencl, module->program, name, &(*function)->kernel, NULL));
     return CUDA_SUCCESS;
-}
-CUresult cuModuleUnload(CUmodule module) {
-    REQUIRE(depth);
-    for (CUfunction it = module->functions, next; it; it = next)
-        next = it->next, host->unload(primary.opencl, NULL, it->kernel), drop(it);
-    host->unload(primary.opencl, module->program, NULL);
-    return drop(module);
 }
 
 /* New memory is not zeroed. */
@@ -253,6 +288,7 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstre
 }
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream stream) {
     ENTER(CUDA_ERROR_LAUNCH_FAILED);
+    REQUIRE(holder((CUdeviceptr)to, size, true));
     return catch_up(stream), memcpy(to, device_bytes(from, size), size), CUDA_SUCCESS;
 }
 
@@ -262,7 +298,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     ENTER(CUDA_ERROR_LAUNCH_FAILED);
     REQUIRE(grid_x && grid_y * grid_z * block_y * block_z == 1 && block_x == PLX_GROUP);
     REQUIRE(!shared && !extra);
-    plx_launch launch = {function->kernel, grid_x, function->argument_bytes, {0}};
+    plx_launch launch = {function, grid_x, function->argument_bytes, {0}};
     memcpy(launch.arguments, arguments[1], launch.size);
     append(stream->capture ? stream->capture : &stream->waiting, *(CUdeviceptr *)arguments[0],
            &launch, 1);
@@ -291,6 +327,7 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *ready, CUgraph graph, unsigned
 }
 CUresult cuGraphLaunch(CUgraphExec ready, CUstream stream) {
     ENTER(CUDA_ERROR_LAUNCH_FAILED);
+    note("replay %zu\n", ready->graph.count);
     append(&stream->waiting, ready->graph.arena, ready->graph.launches, ready->graph.count);
     return CUDA_SUCCESS;
 }

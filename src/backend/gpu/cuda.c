@@ -4,8 +4,8 @@
 #include "backend/gpu/driver.h"
 
 #ifndef PLX_HAS_CUDA
-static plx_status refuse(void **self, plx_gpu_info *info, plx_error *err) {
-    (void)self, (void)info;
+static plx_status refuse(void **self, plx_card card, plx_gpu_info *info, plx_error *err) {
+    (void)self, (void)card, (void)info;
     return plx_fail(err, PLX_ERR_UNSUPPORTED,
                     "this Plexa was built without the CUDA toolkit; the device opencl runs on "
                     "NVIDIA cards too");
@@ -16,7 +16,9 @@ const plx_driver plx_cuda_driver = {.open = refuse};
 
 #include <cuda.h>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "core/memory.h"
 
@@ -25,14 +27,16 @@ const plx_driver plx_cuda_driver = {.open = refuse};
 #define CALLS(F) \
     F(cuInit) F(cuGetErrorString) F(cuDriverGetVersion) F(cuDeviceGet) F(cuDeviceGetName) \
     F(cuDeviceGetAttribute) F(cuDeviceTotalMem) F(cuDevicePrimaryCtxRetain) \
-    F(cuDevicePrimaryCtxRelease) F(cuCtxPushCurrent) F(cuCtxPopCurrent) F(cuStreamCreate) \
+    F(cuDeviceGetCount) F(cuCtxPushCurrent) F(cuCtxPopCurrent) F(cuStreamCreate) \
     F(cuStreamDestroy) F(cuStreamSynchronize) F(cuStreamWaitEvent) F(cuEventCreate) \
     F(cuEventDestroy) F(cuEventRecord) F(cuEventSynchronize) F(cuModuleLoadData) \
-    F(cuModuleUnload) F(cuModuleGetFunction) F(cuMemAlloc) F(cuMemFree) F(cuMemAllocHost) \
+    F(cuModuleGetFunction) F(cuMemAlloc) F(cuMemFree) F(cuMemAllocHost) \
     F(cuMemFreeHost) F(cuMemsetD32Async) F(cuMemcpyHtoDAsync) F(cuMemcpyDtoDAsync) \
     F(cuMemcpyDtoHAsync) F(cuLaunchKernel) F(cuStreamBeginCapture) F(cuStreamEndCapture) \
     F(cuGraphInstantiateWithFlags) F(cuGraphLaunch) F(cuGraphDestroy) F(cuGraphExecDestroy)
 // clang-format on
+
+enum { RETURN_BYTES = 1 << 22 };
 
 typedef struct staging {
     void *room;
@@ -49,6 +53,7 @@ typedef struct cuda {
     CUstream work, copies;
     CUdeviceptr arena;
     staging buffers[PLX_STAGING_BUFFERS];
+    void *returned; /* pinned, for what is read */
     CUgraphExec graphs[PLX_REPLAYS];
 } cuda;
 
@@ -79,17 +84,19 @@ static void leave(cuda **self) { (*self)->cuCtxPopCurrent(&(CUcontext){0}); }
     if (!(*(void **)&self->name = dlsym(library, QUOTED(name))))                                   \
         return plx_fail(err, PLX_ERR_UNSUPPORTED, "the NVIDIA driver is too old: it lacks " #name);
 
-static plx_status find_device(cuda *self, plx_error *err) {
+static plx_status find_device(cuda *self, plx_card card, size_t *place, plx_error *err) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
     if (!library)
         return plx_fail(err, PLX_ERR_UNSUPPORTED, "no NVIDIA driver is installed: %s", dlerror());
     CALLS(FIND)
     static _Atomic pid_t first_user;
     PLX_TRY(plx_driver_claim(&first_user, "CUDA", err));
-    int version = 0;
+    int version = 0, count = 0;
     self->cuDriverGetVersion(&version);
-    if (CHECKED(cuInit, 0) != PLX_OK || CHECKED(cuDeviceGet, &self->device, 0) != PLX_OK)
+    if (CHECKED(cuInit, 0) != PLX_OK || CHECKED(cuDeviceGetCount, &count) != PLX_OK)
         return err ? (err->status = PLX_ERR_UNSUPPORTED) : PLX_ERR_UNSUPPORTED;
+    PLX_TRY(plx_card_find(card, (size_t)count, "cuda", place, err));
+    TRY(cuDeviceGet, &self->device, (int)*place);
     if (version / 10 >= CUDA_VERSION / 10) return PLX_OK;
     return plx_fail(err, PLX_ERR_UNSUPPORTED,
                     "the NVIDIA driver is for CUDA %d.%d, and this build's kernels need %d.%d; "
@@ -101,7 +108,7 @@ static plx_status find_device(cuda *self, plx_error *err) {
 static plx_status describe(const cuda *self, plx_gpu_info *info, plx_error *err) {
     char name[128];
     size_t bytes;
-    int major, minor, n_cores, local;
+    int major, minor, n_cores, local, is_integrated;
     TRY(cuDeviceGetName, name, sizeof name, self->device);
     TRY(cuDeviceTotalMem, &bytes, self->device);
     TRY(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, self->device);
@@ -109,6 +116,7 @@ static plx_status describe(const cuda *self, plx_gpu_info *info, plx_error *err)
     TRY(cuDeviceGetAttribute, &n_cores, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, self->device);
     TRY(cuDeviceGetAttribute, &local, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK,
         self->device);
+    TRY(cuDeviceGetAttribute, &is_integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED, self->device);
     if (10 * major + minor < 75)
         return plx_fail(err, PLX_ERR_UNSUPPORTED,
                         "%s has compute capability %d.%d, and the CUDA kernels need 7.5; use the "
@@ -117,7 +125,9 @@ static plx_status describe(const cuda *self, plx_gpu_info *info, plx_error *err)
     *info = (plx_gpu_info){.words = bytes / 4,
                            .local_bytes = (size_t)local,
                            .n_cores = (size_t)n_cores,
-                           .is_hardware = true};
+                           .is_hardware = true,
+                           .is_discrete = !is_integrated,
+                           .runs_tf32 = major >= 8};
     snprintf(info->name, sizeof info->name, "cuda (%s)", name);
     return PLX_OK;
 }
@@ -133,12 +143,27 @@ static plx_status make_streams(void *own, plx_error *err) {
     return PLX_OK;
 }
 
-static plx_status open_device(void **out, plx_gpu_info *info, plx_error *err) {
+/* Making a context takes about 0.3 s, so the process keeps it. */
+static plx_status retain_context(cuda *self, size_t place, plx_error *err) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static CUcontext contexts[PLX_MAX_CARDS];
+    pthread_mutex_lock(&lock);
+    CUcontext context = contexts[place];
+    plx_status status =
+        context ? PLX_OK : CHECKED(cuDevicePrimaryCtxRetain, &context, self->device);
+    if (status == PLX_OK) self->context = contexts[place] = context;
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+static plx_status open_device(void **out, plx_card card, plx_gpu_info *info, plx_error *err) {
     cuda *self = *out = plx_calloc(1, sizeof *self);
+    size_t place = 0;
     if (!self) return plx_fail_memory(err);
-    PLX_TRY(find_device(self, err));
+    PLX_TRY(find_device(self, card, &place, err));
     PLX_TRY(describe(self, info, err));
-    TRY(cuDevicePrimaryCtxRetain, &self->context, self->device);
+    PLX_TRY(retain_context(self, place, err));
+    info->context = self->context;
     return make_streams(self, err);
 }
 
@@ -159,12 +184,13 @@ static void drop_all(void *own) {
         if (it->arrived) self->cuEventDestroy(it->arrived);
         if (it->landed) self->cuEventDestroy(it->landed);
     }
+    if (self->returned) self->cuMemFreeHost(self->returned);
     if (self->arena) self->cuMemFree(self->arena);
 }
 
 static void close_device(void *own) {
     cuda *self = own;
-    if (self->context) drop_all(self), self->cuDevicePrimaryCtxRelease(self->device);
+    if (self->context) drop_all(self);
     free(self);
 }
 
@@ -176,12 +202,6 @@ static plx_status load(void *own, const plx_gpu_module *source, void **module, p
 static plx_status find(void *own, void *module, const char *name, void **kernel, plx_error *err) {
     IN_CONTEXT(own);
     return CHECKED(cuModuleGetFunction, (CUfunction *)kernel, module, name);
-}
-
-static void unload(void *own, void *module, void *kernel) {
-    IN_CONTEXT(own);
-    (void)kernel;
-    if (module) self->cuModuleUnload(module);
 }
 
 static plx_status resize(void *own, size_t size, size_t kept, plx_error *err) {
@@ -230,8 +250,15 @@ static plx_status send(void *own, size_t index, size_t place, size_t size, plx_e
 
 static plx_status read_back(void *own, size_t place, void *data, size_t size, plx_error *err) {
     IN_CONTEXT(own);
-    if (size) TRY(cuMemcpyDtoHAsync, data, self->arena + place, size, self->work);
-    return CHECKED(cuStreamSynchronize, self->work);
+    if (!size) return CHECKED(cuStreamSynchronize, self->work);
+    if (!self->returned) TRY(cuMemAllocHost, &self->returned, RETURN_BYTES);
+    for (size_t done = 0; done < size; done += RETURN_BYTES) {
+        size_t part = plx_min(size - done, RETURN_BYTES);
+        TRY(cuMemcpyDtoHAsync, self->returned, self->arena + place + done, part, self->work);
+        TRY(cuStreamSynchronize, self->work);
+        memcpy((char *)data + done, self->returned, part);
+    }
+    return PLX_OK;
 }
 
 static plx_status launch_each(cuda *self, const plx_launch *launches, size_t count,
@@ -272,6 +299,14 @@ static plx_status run(void *own, const plx_launch *launches, size_t count, int r
                            : launch_each(self, launches, count, err);
 }
 
-const plx_driver plx_cuda_driver = {open_device, close_device, load, find,      unload, resize,
-                                    clear,       stage,        send, read_back, run};
+const plx_driver plx_cuda_driver = {.open = open_device,
+                                    .close = close_device,
+                                    .load = load,
+                                    .find = find,
+                                    .resize = resize,
+                                    .clear = clear,
+                                    .stage = stage,
+                                    .send = send,
+                                    .read = read_back,
+                                    .run = run};
 #endif

@@ -1,6 +1,7 @@
 #include "backend/gpu/device.h"
 
 #include <assert.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,9 +10,10 @@
 #include "backend/gpu/driver.h"
 #include "core/c_locale.h"
 #include "core/memory.h"
+#include "runtime/cluster.h"
 
 enum { WORD = 4, LEAST_ARENA = 1 << 16, WRITE_BYTES = 1 << 23, MAX_GATHERED = 4096 };
-enum { MAX_MODULES = 32, MAX_KERNELS = 64, FEWEST_TO_REPLAY = 4 };
+enum { MAX_MODULES = 2 * PLX_MAX_CARDS * 16, MAX_KERNELS = 64, FEWEST_TO_REPLAY = 4 };
 
 struct plx_gpu_kernel {
     size_t module;
@@ -33,7 +35,6 @@ struct plx_gpu {
     plx_gpu_info info;
     plx_allocator allocator;
     size_t words, staging;
-    void *modules[MAX_MODULES];
     plx_gpu_kernel kernels[MAX_KERNELS];
     size_t n_kernels;
     launch_run gathered, earlier[PLX_REPLAYS];
@@ -54,6 +55,17 @@ plx_status plx_driver_claim(_Atomic pid_t *first_user, const char *name, plx_err
     return fail_forked(PLX_ERR_UNSUPPORTED, name, err);
 }
 
+plx_status plx_card_find(plx_card card, size_t count, const char *driver, size_t *place,
+                         plx_error *err) {
+    count = plx_min(count, PLX_MAX_CARDS);
+    if (!count || (card.is_named && card.number >= count))
+        return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                        "there is no %s:%zu; %s has %zu card%s here, counted from 0", driver,
+                        card.number, driver, count, count == 1 ? "" : "s");
+    *place = card.number % count;
+    return PLX_OK;
+}
+
 static bool is_usable(plx_gpu *gpu) {
     if (!gpu->failure.status && gpu->process != getpid())
         (void)fail_forked(PLX_ERR_DEVICE, gpu->info.name, &gpu->failure);
@@ -66,7 +78,6 @@ static bool is_usable(plx_gpu *gpu) {
 
 static plx_status cap_memory(plx_gpu_info *info, plx_error *err) {
     const char *text = getenv("PLEXA_GPU_MEMORY");
-    info->words = plx_min(info->words, UINT32_MAX);
     if (!text || !*text) return PLX_OK;
     char *end;
     plx_c_locale scope = plx_c_locale_enter();
@@ -88,7 +99,8 @@ plx_status plx_gpu_open(plx_gpu **out, const char *device, plx_allocator_kind al
     if (!gpu) return plx_fail_memory(err);
     gpu->driver = row->driver;
     gpu->process = getpid();
-    plx_status status = gpu->driver->open(&gpu->own, &gpu->info, err);
+    plx_card card = {row->names_card ? row->card : plx_rank_on_host(), row->names_card};
+    plx_status status = gpu->driver->open(&gpu->own, card, &gpu->info, err);
     if (status == PLX_OK) status = cap_memory(&gpu->info, err);
     gpu->allocator = (plx_allocator){.kind = allocator, .capacity = gpu->info.words};
     size_t none; /* so that the offset 0 can stand for none */
@@ -103,10 +115,8 @@ plx_status plx_gpu_open(plx_gpu **out, const char *device, plx_allocator_kind al
 
 static void close_driver(plx_gpu *gpu) {
     if (gpu->words) gpu->driver->read(gpu->own, 0, NULL, 0, NULL);
-    for (size_t i = 0; i < gpu->n_kernels; i++)
-        gpu->driver->unload(gpu->own, NULL, gpu->kernels[i].handle);
-    for (size_t i = 0; i < MAX_MODULES; i++)
-        if (gpu->modules[i]) gpu->driver->unload(gpu->own, gpu->modules[i], NULL);
+    for (size_t i = 0; gpu->driver->forget && i < gpu->n_kernels; i++)
+        gpu->driver->forget(gpu->own, gpu->kernels[i].handle);
     if (gpu->own) gpu->driver->close(gpu->own);
 }
 
@@ -188,7 +198,7 @@ plx_offset plx_gpu_try_alloc(plx_gpu *gpu, size_t words) {
         return 0;
     }
     size_t size = plx_round_up(plx_max(words, 1), PLX_GRAIN) * WORD;
-    return CALL(gpu, clear, place * WORD, size) ? (plx_offset)place : 0;
+    return CALL(gpu, clear, place * WORD, size) ? place : 0;
 }
 
 plx_offset plx_gpu_alloc(plx_gpu *gpu, size_t words) {
@@ -222,8 +232,7 @@ void *plx_gpu_stage(plx_gpu *gpu, size_t bytes) {
 }
 
 void plx_gpu_send(plx_gpu *gpu, plx_offset to, size_t bytes) {
-    plx_gpu_submit(gpu);
-    if (bytes) (void)CALL(gpu, send, gpu->staging, (size_t)to * WORD, bytes);
+    if (bytes) (void)CALL(gpu, send, gpu->staging, to * WORD, bytes);
 }
 
 void plx_gpu_write(plx_gpu *gpu, plx_offset to, const void *data, size_t bytes) {
@@ -232,18 +241,38 @@ void plx_gpu_write(plx_gpu *gpu, plx_offset to, const void *data, size_t bytes) 
         void *room = plx_gpu_stage(gpu, size);
         if (!room) return;
         memcpy(room, (const char *)data + done, size);
-        plx_gpu_send(gpu, to + (plx_offset)(done / WORD), size);
+        plx_gpu_send(gpu, to + done / WORD, size);
     }
 }
 
 plx_status plx_gpu_read(plx_gpu *gpu, plx_offset from, void *data, size_t bytes, plx_error *err) {
     plx_gpu_submit(gpu);
-    (void)CALL(gpu, read, (size_t)from * WORD, data, bytes);
+    (void)CALL(gpu, read, from * WORD, data, bytes);
     return plx_gpu_status(gpu, err);
 }
 
 plx_status plx_gpu_finish(plx_gpu *gpu, plx_error *err) {
     return plx_gpu_read(gpu, 0, NULL, 0, err);
+}
+
+/* A process keeps its modules, as it keeps their contexts. */
+static void *load_module(plx_gpu *gpu, size_t index) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct loaded {
+        const void *context;
+        size_t index;
+        void *module;
+    } loaded[MAX_MODULES];
+    if (!is_usable(gpu)) return NULL;
+    pthread_mutex_lock(&lock);
+    struct loaded *it = loaded;
+    while (it->module && (it->context != gpu->info.context || it->index != index)) it++;
+    assert(it < loaded + MAX_MODULES - 1);
+    void *module = it->module;
+    if (!module && CALL(gpu, load, &plx_gpu_modules[index], &module))
+        *it = (struct loaded){gpu->info.context, index, module};
+    pthread_mutex_unlock(&lock);
+    return module;
 }
 
 plx_gpu_kernel *plx_gpu_find(plx_gpu *gpu, const char *module, const char *name) {
@@ -252,11 +281,9 @@ plx_gpu_kernel *plx_gpu_find(plx_gpu *gpu, const char *module, const char *name)
     plx_gpu_kernel *kernel = gpu->kernels;
     for (; kernel < gpu->kernels + gpu->n_kernels; kernel++)
         if (kernel->module == m && strcmp(kernel->name, name) == 0) return kernel;
-    assert(plx_gpu_modules[m].name && m < MAX_MODULES && gpu->n_kernels < MAX_KERNELS);
+    assert(plx_gpu_modules[m].name && gpu->n_kernels < MAX_KERNELS);
     *kernel = (plx_gpu_kernel){m, name, NULL};
-    void *loaded = gpu->modules[m];
-    if (!loaded && !CALL(gpu, load, &plx_gpu_modules[m], &loaded)) return NULL;
-    gpu->modules[m] = loaded;
+    void *loaded = load_module(gpu, m);
     if (!CALL(gpu, find, loaded, name, &kernel->handle)) return NULL;
     gpu->n_kernels++;
     return kernel;

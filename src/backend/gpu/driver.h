@@ -27,15 +27,26 @@ typedef struct plx_launch {
     unsigned char arguments[PLX_MAX_ARGUMENT_BYTES];
 } plx_launch;
 
+/* One of a driver's cards, the best first. Unless it is named, the numbers wrap around. */
+enum { PLX_MAX_CARDS = 16 };
+typedef struct plx_card {
+    size_t number;
+    bool is_named;
+} plx_card;
+
+/* Its place among `count`. */
+plx_status plx_card_find(plx_card card, size_t count, const char *driver, size_t *place,
+                         plx_error *err);
+
 typedef struct plx_driver {
-    /* `close` follows even if this fails, once *self is set. */
-    plx_status (*open)(void **self, plx_gpu_info *info, plx_error *err);
+    /* `close` follows even if this fails, once *self is set. It leaves the context open. */
+    plx_status (*open)(void **self, plx_card card, plx_gpu_info *info, plx_error *err);
     void (*close)(void *self);
 
+    /* A module lasts, and serves all who share its context. */
     plx_status (*load)(void *self, const plx_gpu_module *source, void **module, plx_error *err);
     plx_status (*find)(void *self, void *module, const char *name, void **kernel, plx_error *err);
-    /* Either may be NULL. */
-    void (*unload)(void *self, void *module, void *kernel);
+    void (*forget)(void *self, void *kernel); /* may be NULL */
 
     /* A new arena with the old one's first bytes. PLX_ERR_MEMORY leaves the old one in place. */
     plx_status (*resize)(void *self, size_t size, size_t kept, plx_error *err);

@@ -14,7 +14,7 @@
 // clang-format off
 #define CALLS(F) \
     F(clGetPlatformIDs) F(clGetDeviceIDs) F(clGetDeviceInfo) F(clCreateContext) \
-    F(clReleaseContext) F(clCreateCommandQueue) F(clReleaseCommandQueue) F(clCreateBuffer) \
+    F(clCreateCommandQueue) F(clReleaseCommandQueue) F(clCreateBuffer) \
     F(clReleaseMemObject) F(clCreateProgramWithSource) F(clCreateProgramWithBinary) \
     F(clBuildProgram) F(clGetProgramInfo) F(clGetProgramBuildInfo) F(clReleaseProgram) \
     F(clCreateKernel) F(clReleaseKernel) F(clSetKernelArg) F(clEnqueueNDRangeKernel) \
@@ -22,7 +22,7 @@
     F(clWaitForEvents) F(clReleaseEvent) F(clFlush) F(clFinish) F(clGetKernelWorkGroupInfo)
 // clang-format on
 
-enum { MAX_DEVICES = 32, TEXT = 128, LEAST_LOCAL_BYTES = 32768 };
+enum { MAX_DEVICES = 32, TEXT = 128, MIN_LOCAL_BYTES = 32 << 10, TF32_LOCAL_BYTES = 48 << 10 };
 static const char build_options[] = "-cl-std=CL1.2 -cl-denorms-are-zero -w";
 
 typedef struct staging {
@@ -89,7 +89,7 @@ static const char *flaw_of(const opencl *self, cl_device_id device) {
     if (strcmp(text_of(self, device, CL_DEVICE_VERSION, version), "OpenCL 1.2") < 0)
         return "it is older than OpenCL 1.2";
     if (group < PLX_GROUP) return "its work-groups are smaller than 256";
-    if (local < LEAST_LOCAL_BYTES) return "it has less than 32 KiB of local memory";
+    if (local < MIN_LOCAL_BYTES) return "it has less than 32 KiB of local memory";
     return has_compiler ? NULL : "it has no compiler";
 }
 
@@ -111,19 +111,27 @@ static size_t list_devices(const opencl *self, cl_device_id *devices) {
     return count;
 }
 
-/* GPUs come first, then processors, and last the accelerators, which may be emulated. */
+static bool is_discrete(const opencl *self, cl_device_id device) {
+    cl_bool shares_memory = true;
+    ASK(device, CL_DEVICE_HOST_UNIFIED_MEMORY, shares_memory);
+    return is_hardware(self, device) && !shares_memory;
+}
+
+/* Cards come first, then built-in GPUs, processors, and accelerators, which may be emulated. */
 static int preference(const opencl *self, cl_device_id device) {
     cl_device_type type = 0;
     ASK(device, CL_DEVICE_TYPE, type);
-    return is_hardware(self, device) ? 2 : (type & CL_DEVICE_TYPE_CPU) != 0;
+    return is_hardware(self, device) ? 2 + is_discrete(self, device)
+                                     : (type & CL_DEVICE_TYPE_CPU) != 0;
 }
 
-/* The best usable device whose name has $PLEXA_OPENCL_DEVICE in it. */
-static plx_status choose_device(opencl *self, plx_error *err) {
-    cl_device_id devices[MAX_DEVICES];
+/* The cards are the usable devices of the best type whose names have $PLEXA_OPENCL_DEVICE in them.
+ */
+static plx_status choose_device(opencl *self, plx_card card, plx_error *err) {
+    cl_device_id devices[MAX_DEVICES], cards[MAX_DEVICES];
     const char *wanted = getenv("PLEXA_OPENCL_DEVICE");
-    char name[TEXT], line[2 * TEXT], passed_over[400] = "";
-    size_t count = list_devices(self, devices);
+    char name[TEXT], line[2 * TEXT], skipped[400] = "";
+    size_t count = list_devices(self, devices), n_cards = 0, place;
     if (!count)
         return plx_fail(err, PLX_ERR_UNSUPPORTED,
                         "OpenCL has no device; install your GPU's OpenCL driver");
@@ -134,13 +142,18 @@ static plx_status choose_device(opencl *self, plx_error *err) {
             flaw = "PLEXA_OPENCL_DEVICE names another";
         if (flaw) {
             snprintf(line, sizeof line, "%s (%s)", name, flaw);
-            plx_list_append(passed_over, sizeof passed_over, line);
-        } else if (!self->device || preference(self, devices[i]) > preference(self, self->device)) {
-            self->device = devices[i];
+            plx_list_append(skipped, sizeof skipped, line);
+            continue;
         }
+        int gain = n_cards ? preference(self, devices[i]) - preference(self, cards[0]) : 0;
+        if (gain > 0) n_cards = 0;
+        if (gain >= 0) cards[n_cards++] = devices[i];
     }
-    if (self->device) return PLX_OK;
-    return plx_fail(err, PLX_ERR_UNSUPPORTED, "no OpenCL device is usable: %s", passed_over);
+    if (!n_cards)
+        return plx_fail(err, PLX_ERR_UNSUPPORTED, "no OpenCL device is usable: %s", skipped);
+    PLX_TRY(plx_card_find(card, n_cards, "opencl", &place, err));
+    self->device = cards[place];
+    return PLX_OK;
 }
 
 static void describe(opencl *self, plx_gpu_info *info) {
@@ -153,7 +166,9 @@ static void describe(opencl *self, plx_gpu_info *info) {
     *info = (plx_gpu_info){.words = largest / 4,
                            .local_bytes = local,
                            .n_cores = n_cores,
-                           .is_hardware = is_hardware(self, self->device)};
+                           .is_hardware = is_hardware(self, self->device),
+                           .is_discrete = is_discrete(self, self->device)};
+    info->runs_tf32 = !info->is_hardware && local >= TF32_LOCAL_BYTES;
     snprintf(info->name, sizeof info->name, "opencl (%s)",
              text_of(self, self->device, CL_DEVICE_NAME, text));
     uint64_t key = plx_cache_key(plx_cache_key(0, text), build_options);
@@ -161,17 +176,28 @@ static void describe(opencl *self, plx_gpu_info *info) {
     self->cache_key = plx_cache_key(key, text_of(self, self->device, CL_DRIVER_VERSION, text));
 }
 
-static plx_status connect_device(opencl *self, plx_gpu_info *info, plx_error *err) {
+/* The process keeps a context for each device. */
+static plx_status connect_device(opencl *self, plx_card card, plx_gpu_info *info, plx_error *err) {
+    static struct kept {
+        cl_device_id device;
+        cl_context context;
+    } kept[MAX_DEVICES];
     cl_int code;
-    PLX_TRY(choose_device(self, err));
+    PLX_TRY(choose_device(self, card, err));
     describe(self, info);
-    PLX_TRY(MADE(self->context, clCreateContext, NULL, 1, &self->device, NULL, NULL));
+    struct kept *it = kept;
+    while (it < kept + MAX_DEVICES - 1 && it->context && it->device != self->device) it++;
+    if (it->device != self->device) {
+        PLX_TRY(MADE(self->context, clCreateContext, NULL, 1, &self->device, NULL, NULL));
+        *it = (struct kept){self->device, self->context};
+    }
+    info->context = self->context = it->context;
     PLX_TRY(MADE(self->work, clCreateCommandQueue, self->context, self->device, 0));
     return MADE(self->copies, clCreateCommandQueue, self->context, self->device, 0);
 }
 
 /* PoCL sets its devices up when they are first listed, and shows another thread half of that. */
-static plx_status open_device(void **out, plx_gpu_info *info, plx_error *err) {
+static plx_status open_device(void **out, plx_card card, plx_gpu_info *info, plx_error *err) {
     static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
     static _Atomic pid_t first_user;
     opencl *self = *out = plx_calloc(1, sizeof *self);
@@ -179,12 +205,12 @@ static plx_status open_device(void **out, plx_gpu_info *info, plx_error *err) {
     PLX_TRY(open_library(self, err));
     PLX_TRY(plx_driver_claim(&first_user, "OpenCL", err));
     pthread_mutex_lock(&opening);
-    plx_status status = connect_device(self, info, err);
+    plx_status status = connect_device(self, card, info, err);
     pthread_mutex_unlock(&opening);
     return status;
 }
 
-static void drop_worker(const opencl *self, staging *it) {
+static void drop_room(const opencl *self, staging *it) {
     if (it->landed) self->clReleaseEvent(it->landed);
     if (it->buffer) self->clReleaseMemObject(it->buffer);
     free(it->room);
@@ -195,9 +221,8 @@ static void close_device(void *own) {
     opencl *self = own;
     if (self->copies) self->clFinish(self->copies), self->clReleaseCommandQueue(self->copies);
     if (self->work) self->clFinish(self->work), self->clReleaseCommandQueue(self->work);
-    for (size_t i = 0; i < PLX_STAGING_BUFFERS; i++) drop_worker(self, &self->buffers[i]);
+    for (size_t i = 0; i < PLX_STAGING_BUFFERS; i++) drop_room(self, &self->buffers[i]);
     if (self->arena) self->clReleaseMemObject(self->arena);
-    if (self->context) self->clReleaseContext(self->context);
     free(self);
 }
 
@@ -274,11 +299,7 @@ static plx_status find(void *own, void *module, const char *name, void **kernel,
     return status;
 }
 
-static void unload(void *own, void *module, void *kernel) {
-    opencl *self = own;
-    if (kernel) self->clReleaseKernel(kernel);
-    if (module) self->clReleaseProgram(module);
-}
+static void forget(void *own, void *kernel) { ((opencl *)own)->clReleaseKernel(kernel); }
 
 static plx_status clear(void *own, size_t place, size_t size, plx_error *err) {
     opencl *self = own;
@@ -308,7 +329,7 @@ static plx_status stage(void *own, size_t index, size_t size, void **room, plx_e
     cl_int code;
     if (it->landed) PLX_TRY(CHECKED(clWaitForEvents, 1, &it->landed));
     if (size > it->size) {
-        drop_worker(self, it);
+        drop_room(self, it);
         if (!(it->room = malloc(size))) return plx_fail_memory(err);
         PLX_TRY(MADE(it->buffer, clCreateBuffer, self->context, CL_MEM_READ_ONLY, size, NULL));
         it->size = size;
@@ -355,5 +376,14 @@ static plx_status run(void *own, const plx_launch *launches, size_t count, int r
     return CHECKED(clFlush, self->work);
 }
 
-const plx_driver plx_opencl_driver = {open_device, close_device, load, find,      unload, resize,
-                                      clear,       stage,        send, read_back, run};
+const plx_driver plx_opencl_driver = {.open = open_device,
+                                      .close = close_device,
+                                      .load = load,
+                                      .find = find,
+                                      .forget = forget,
+                                      .resize = resize,
+                                      .clear = clear,
+                                      .stage = stage,
+                                      .send = send,
+                                      .read = read_back,
+                                      .run = run};

@@ -54,6 +54,8 @@ void plx_search_destroy(plx_search *search) {
     free(search);
 }
 
+plx_gpu *plx_search_gpu(const plx_search *search) { return search->gpu; }
+
 static plx_status load_gpu(plx_search *s, plx_error *err) {
     const plx_codebook *book = &s->centred;
     const plx_offset old[] = {s->job.panels, s->job.offsets, s->job.mean, s->job.rows, s->job.best};

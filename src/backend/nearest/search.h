@@ -19,6 +19,9 @@ typedef struct plx_search plx_search;
 plx_status plx_search_create(plx_search **out, const char *device, plx_pool *pool, plx_error *err);
 void plx_search_destroy(plx_search *search);
 
+/* NULL on the processor. */
+struct plx_gpu *plx_search_gpu(const plx_search *search);
+
 /* The book has one prototype at least, and must stay as it is until the next load. */
 plx_status plx_search_load(plx_search *search, const plx_codebook *book, plx_error *err);
 /* How many rows are best passed at once. */

@@ -4,7 +4,7 @@
 #include "core/error.h"
 #include "math/normalise.h"
 
-enum { WORD = 4, TILE_WIDTH = 32, GROUPS_A_CORE = 8 };
+enum { WORD = 4, TILE_WIDTH = 32, GROUPS_A_CORE = 8, MANY_TILES = 128 };
 enum { PACKET_BYTES = 1 << 23, BOUNCED_FLOATS = 1 << 18 }; /* each holds a line of any image */
 
 typedef struct block {
@@ -23,6 +23,7 @@ typedef struct device {
 /* What a frame needs. */
 typedef struct layout {
     size_t n_tiles, map_words, pixel_words, scratch_words, local_words;
+    size_t cells;    /* of an item */
     bool is_cropped; /* each region's pixels travel, in place of the whole image */
 } layout;
 
@@ -39,24 +40,24 @@ static size_t pixels_down(const plx_window_job *w) {
 }
 
 static size_t tile_width(const plx_window_job *w) { return plx_min(w->width, TILE_WIDTH); }
-static size_t tile_height(const plx_window_job *w) {
-    return plx_min(w->height, PLX_GROUP / tile_width(w));
+static size_t tile_height(const plx_window_job *w, size_t cells) {
+    return plx_min(w->height, PLX_GROUP / plx_ceil_div(tile_width(w), cells));
 }
 
 static void count_in(layout *sum, const plx_window_job *w, const plx_image *image) {
     const plx_folded *e = w->expert->folded;
-    size_t across = tile_width(w), down = tile_height(w);
+    size_t across = tile_width(w), down = tile_height(w, sum->cells),
+           pitch = plx_scan_pitch((uint32_t)across, e->width, (uint32_t)sum->cells);
     sum->n_tiles += plx_ceil_div(w->width, across) * plx_ceil_div(w->height, down);
     sum->map_words += w->width * w->height;
     sum->pixel_words += line_words(image, pixels_across(w)) * pixels_down(w);
-    sum->local_words =
-        plx_max(sum->local_words, e->words + (across + e->width - 1) * (down + e->height - 1));
+    sum->local_words = plx_max(sum->local_words, e->words + pitch * (down + e->height - 1));
     if (e->n_layers > 2)
-        sum->scratch_words = plx_max(sum->scratch_words, 2 * (size_t)e->widest * PLX_GROUP);
+        sum->scratch_words = plx_max(sum->scratch_words, 2 * sum->cells * e->widest * PLX_GROUP);
 }
 
-static layout measure(const plx_scan_frame *frame) {
-    layout all = {0};
+static layout measure(const plx_scan_frame *frame, size_t cells) {
+    layout all = {.cells = cells};
     for (size_t r = 0; r < frame->count; r++) {
         plx_window_job w = plx_frame_window(frame, r);
         count_in(&all, &w, &frame->image);
@@ -91,7 +92,7 @@ typedef struct sender {
 
 static void flush(sender *s) {
     if (s->room) plx_gpu_send(s->gpu, s->to, s->used);
-    s->to += (plx_offset)(s->used / WORD), s->used = 0, s->room = NULL;
+    s->to += s->used / WORD, s->used = 0, s->room = NULL;
 }
 
 static void put(sender *s, const void *bytes, size_t count) {
@@ -119,20 +120,20 @@ static void send_frame(const device *self, const plx_scan_frame *frame, const la
     sender s = {.gpu = self->gpu,
                 .to = self->packet.at,
                 .size = plx_min((table_words(frame) + all->pixel_words) * WORD, PACKET_BYTES)};
-    layout before = {0};
+    layout before = {.cells = all->cells};
     for (size_t r = 0; r < frame->count; r++) {
         plx_window_job w = plx_frame_window(frame, r);
         size_t line = line_words(image, all->is_cropped ? pixels_across(&w) : image->width);
         size_t skipped = all->is_cropped ? before.pixel_words : (size_t)frame->regions[r].y * line;
         plx_scan_region region = {.expert = w.expert->on_gpu,
-                                  .pixels = (plx_offset)(pixels + skipped),
-                                  .map = (plx_offset)(self->maps.at + before.map_words),
+                                  .pixels = pixels + skipped,
+                                  .map = self->maps.at + before.map_words,
                                   .pitch = (uint32_t)(line * WORD / plx_pixel_size(image->type)),
                                   .left = all->is_cropped ? 0 : (uint32_t)frame->regions[r].x,
                                   .width = (uint32_t)w.width,
                                   .height = (uint32_t)w.height,
                                   .tile_width = (uint32_t)tile_width(&w),
-                                  .tile_height = (uint32_t)tile_height(&w),
+                                  .tile_height = (uint32_t)tile_height(&w, all->cells),
                                   .first_tile = (uint32_t)before.n_tiles};
         put(&s, &region, sizeof region);
         count_in(&before, &w, image);
@@ -154,7 +155,7 @@ static plx_status fetch_maps(const device *self, const plx_scan_frame *frame, si
         size_t n_runs = w.map_stride == w.width ? 1 : w.height, run = w.width * w.height / n_runs;
         for (size_t i = 0; i < n_runs; i++, done += run) {
             float *to = w.map + i * w.map_stride;
-            plx_offset from = (plx_offset)(self->maps.at + done);
+            plx_offset from = self->maps.at + done;
             if (run > BOUNCED_FLOATS / 2) {
                 PLX_TRY(plx_gpu_read(self->gpu, from, to, run * WORD, err));
                 continue;
@@ -169,12 +170,19 @@ static plx_status fetch_maps(const device *self, const plx_scan_frame *frame, si
     return PLX_OK;
 }
 
+/* Four cells an item leave fewer items, which pays only if the frame still fills a card. */
+static layout choose_layout(const device *self, const plx_scan_frame *frame) {
+    layout fours = measure(frame, PLX_SCAN_CELLS);
+    bool is_large = fours.map_words >= (size_t)MANY_TILES * PLX_GROUP * PLX_SCAN_CELLS;
+    bool is_wanted = self->variant ? self->variant == PLX_VARIANT_VECTOR : is_large;
+    return is_wanted && fours.local_words <= PLX_SCAN_LOCAL_WORDS ? fours : measure(frame, 1);
+}
+
 static plx_status scan(plx_scanner *base, const plx_scan_frame *frame, plx_error *err) {
     device *self = (device *)base;
     const plx_gpu_info *info = plx_gpu_describe(self->gpu);
-    layout all = measure(frame);
-    bool fits = all.local_words <= PLX_SCAN_LOCAL_WORDS &&
-                info->local_bytes >= (size_t)PLX_SCAN_LOCAL_WORDS * WORD;
+    layout all = choose_layout(self, frame);
+    bool fits = all.local_words <= PLX_SCAN_LOCAL_WORDS;
     plx_variant variant = self->variant ? self->variant
                           : fits        ? PLX_VARIANT_VECTOR
                                         : PLX_VARIANT_GLOBAL;
@@ -198,7 +206,9 @@ static plx_status scan(plx_scanner *base, const plx_scan_frame *frame, plx_error
                         .pixel_unit = plx_pixel_unit(frame->image.type),
                         .flat_share = PLX_FLAT_SHARE,
                         .flat_floor = PLX_FLAT_FLOOR};
-    const char *name = variant == PLX_VARIANT_GLOBAL ? "scan_in_global" : "scan_in_local";
+    const char *name = variant == PLX_VARIANT_GLOBAL ? "scan_in_global"
+                       : all.cells > 1               ? "scan_in_fours"
+                                                     : "scan_in_local";
     plx_gpu_kernel *kernel = plx_gpu_find(self->gpu, "scan", name);
     send_frame(self, frame, &all);
     plx_gpu_launch(self->gpu, kernel, n_groups, &job, sizeof job);

@@ -123,8 +123,8 @@ static void write_winner(FILE *out, const plx_c_export *self) {
                 width, width);
     if (model->kind == &plx_som_kind)
         fprintf(out,
-                "    outputs[0] = (float)best;\n    outputs[1] = (float)(best %% %zu);\n"
-                "    outputs[2] = (float)(best / %zu);\n    outputs[3] = sqrtf(least);\n",
+                "    outputs[0] = (float)best;\n    outputs[1] = (float)(best %% %u);\n"
+                "    outputs[2] = (float)(best / %u);\n    outputs[3] = sqrtf(least);\n",
                 plx_grid_of(model->parameters).width, plx_grid_of(model->parameters).width);
     fputs("}\n", out);
 }

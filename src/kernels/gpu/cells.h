@@ -9,14 +9,14 @@
 
 /* The state of the row's track, such that the plan's slots index it. */
 PLX_INLINE plx_offset state_of(GLOBAL float *arena, plx_gpu_job job) {
-    uint32_t track = GROUP * PLX_GROUP_ROWS + ITEM / ROW_ITEMS;
+    uint32_t track = job.group * GROUP_ROWS + ITEM / ROW_ITEMS;
     return AT(plx_gpu_batch, job.batch)->states + track * job.state_size - job.state_slot;
 }
 
 PLX_INLINE void step_cells(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
                            uint32_t row, bool is_last) {
     plx_cell_kind kind = (plx_cell_kind)op->act;
-    uint32_t width = padded(op->n_to), later = PLX_GROUP_ROWS * job.stride + op->from;
+    uint32_t width = padded(op->n_to), later = GROUP_ROWS * job.stride + op->from;
     bool has_c = kind == PLX_CELL_LSTM;
     for (uint32_t u = ROW_ITEM; u < op->n_to; u += ROW_ITEMS) {
         GLOBAL float *values = arena + job.values + row * job.stride + u, *to = values, *state;

@@ -6,14 +6,20 @@
 #include "kernels/gpu/shared.h"
 #include "math/gibbs.h"
 
-enum { PLX_GIBBS_TILE = 32 };
+enum { PLX_HALF_STEP_TILE = 16, PLX_CONTRAST_TILE = 32 };
 
-/* Its round is the number at `clock`, low word first, plus `later`, so that launches repeat. */
+typedef struct plx_put_job {
+    plx_offset from, values, states;
+    uint64_t count;
+} plx_put_job;
+
+/* The number of its round travels in the packet, so that launches repeat. */
 typedef struct plx_half_step_job {
-    plx_offset from, values, states, clamps, weights, biases, base, table, clock;
+    plx_offset from, values, states, clamps, weights, biases, base, table, round;
     uint32_t n_rows, first_row, depth, width, is_up, sigmoid, kept;
-    uint32_t later, seed_low, seed_high;
+    uint32_t seed_low, seed_high;
     float gain;
+    uint32_t unused; /* in place of padding, since launches are compared by their bytes */
 } plx_half_step_job;
 
 /* Both arrays are for the data and then the chains. With a `gradient` it keeps that or, if it
@@ -23,6 +29,7 @@ typedef struct plx_contrast_job {
     uint32_t n_rows[2], n_visible, n_hidden, spends;
     float shares[2];
     plx_gibbs_rates weight_rates, bias_rates;
+    uint32_t unused;
 } plx_contrast_job;
 
 #endif

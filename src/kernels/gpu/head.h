@@ -6,12 +6,16 @@
 #include "kernels/gpu/net.h"
 #include "math/losses.h"
 
-enum { ROW_ITEMS = PLX_GROUP / PLX_GROUP_ROWS };
+enum { ROW_ITEMS = PLX_GROUP / GROUP_ROWS };
 #define ROW_ITEM (ITEM % ROW_ITEMS)
 
-PLX_INLINE uint32_t pattern_of(GLOBAL float *arena, const GLOBAL plx_gpu_batch *batch,
-                               uint32_t row) {
-    return batch->order ? AT(uint32_t, batch->order)[row] : row;
+PLX_INLINE uint64_t pattern_of(const GLOBAL plx_gpu_batch *batch, uint32_t row) {
+    return batch->order ? ((const GLOBAL uint32_t *)batch)[batch->order + row] : row;
+}
+
+/* What the offsets of the batch's patterns count from. */
+PLX_INLINE const GLOBAL float *origin_of(GLOBAL float *arena, const GLOBAL plx_gpu_batch *batch) {
+    return batch->order ? arena : (const GLOBAL float *)batch;
 }
 
 PLX_INLINE uint32_t count_shares(uint32_t count) { return count < ROW_ITEMS ? count : ROW_ITEMS; }
@@ -37,11 +41,11 @@ PLX_INLINE void finish_softmax(const GLOBAL plx_gpu_op *op, GLOBAL float *values
         values[op->to + u] = expf(values[op->to + u] - most) / total;
 }
 
-PLX_INLINE float target_of(GLOBAL float *arena, const GLOBAL plx_gpu_batch *batch, uint32_t pattern,
+PLX_INLINE float target_of(GLOBAL float *arena, const GLOBAL plx_gpu_batch *batch, uint64_t pattern,
                            uint32_t output) {
     const GLOBAL plx_gpu_patterns *set = &batch->patterns;
     if (set->classes) return AT(uint32_t, set->classes)[pattern] == output ? 1.0f : 0.0f;
-    return arena[set->targets + pattern * set->target_stride + output];
+    return origin_of(arena, batch)[set->targets + pattern * set->target_stride + output];
 }
 
 /* How many outputs the loss must sum over first. */
@@ -52,7 +56,8 @@ PLX_INLINE uint32_t count_summed(const GLOBAL plx_gpu_op *op, const GLOBAL plx_g
 PLX_INLINE void share_loss(GLOBAL float *arena, plx_gpu_job job, const GLOBAL plx_gpu_op *op,
                            uint32_t row, LOCAL float *shares) {
     const GLOBAL plx_gpu_batch *batch = AT(plx_gpu_batch, job.batch);
-    uint32_t first = op->is_softmax ? op->to : 0, pattern = pattern_of(arena, batch, row);
+    uint32_t first = op->is_softmax ? op->to : 0;
+    uint64_t pattern = pattern_of(batch, row);
     float sum = 0;
     for (uint32_t k = first + ROW_ITEM; k < first + count_summed(op, batch); k += ROW_ITEMS) {
         float o = arena[job.values + row * job.stride + AT(uint32_t, op->list)[k] / 4];
@@ -69,8 +74,9 @@ PLX_INLINE float finish_loss(GLOBAL float *arena, plx_gpu_job job, const GLOBAL 
     const GLOBAL plx_gpu_batch *batch = AT(plx_gpu_batch, job.batch);
     const GLOBAL plx_gpu_patterns *set = &batch->patterns;
     plx_measure measure = (plx_measure)batch->measure;
-    uint32_t pattern = pattern_of(arena, batch, row);
-    float weight = set->weights ? arena[set->weights + pattern * set->weight_stride] : 1.0f;
+    uint64_t pattern = pattern_of(batch, row);
+    float weight =
+        set->weights ? origin_of(arena, batch)[set->weights + pattern * set->weight_stride] : 1.0f;
     float whole = 0, loss = 0;
     for (uint32_t i = 0; i < count_shares(count_summed(op, batch)); i++) whole += shares[i];
     for (uint32_t k = op->to + ROW_ITEM; k < op->to + op->n_to; k += ROW_ITEMS) {

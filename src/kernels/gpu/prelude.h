@@ -88,6 +88,18 @@ PLX_INLINE vec4 vec4_zero(void) {
     return q;
 }
 
+PLX_INLINE vec4 vec4_sum(vec4 a, vec4 b) {
+    UNROLL for (int j = 0; j < 4; j++) a.at[j] += b.at[j];
+    return a;
+}
+
+/* A loop that always takes at[0], and pushes its result, keeps a vec4 in registers without being
+ * unrolled. That matters where its body is the switch over all functions. */
+PLX_INLINE vec4 pushed(vec4 q, float last) {
+    vec4 next = {{q.at[1], q.at[2], q.at[3], last}};
+    return next;
+}
+
 #define load_vec4(from) vec4_of(*(const GLOBAL float4 *)(from))
 #define store_vec4(to, q) (*(GLOBAL float4 *)(to) = vector_of(q))
 #define load_local_vec4(from) vec4_of(*(const LOCAL float4 *)(from))

@@ -3,6 +3,7 @@
 #define PLX_KERNELS_GPU_SCAN_H
 
 #include "kernels/gpu/shared.h"
+#include "math/vec.h"
 
 enum { PLX_SCAN_PANEL = 8, PLX_MAX_SCAN_LAYERS = 16 };
 
@@ -26,13 +27,13 @@ typedef struct plx_folded {
     plx_folded_layer layers[PLX_MAX_SCAN_LAYERS];
 } plx_folded;
 
-/* A region is cut into tiles of at most a group's cells. */
+/* A region is cut into tiles of at most one cell, or PLX_SCAN_CELLS, for each item. */
 typedef struct plx_scan_region {
     plx_offset expert, pixels, map;
     uint32_t pitch;         /* pixels from a line to the next; a line starts on a word */
     uint32_t left;          /* the region's first column in those lines */
     uint32_t width, height; /* of the map, which has no gaps */
-    uint32_t tile_width, tile_height, first_tile;
+    uint32_t tile_width, tile_height, first_tile, unused;
 } plx_scan_region;
 
 typedef struct plx_scan_job {
@@ -44,5 +45,12 @@ typedef struct plx_scan_job {
 } plx_scan_job;
 
 enum { PLX_SCAN_LOCAL_WORDS = 8000 }; /* for an expert and the pixels of its tile */
+enum { PLX_SCAN_CELLS = 4 };
+
+/* Of a tile's lines in local memory. Items that lie four words apart meet different banks if it is
+ * odd, and the last of them may read past the tile. */
+PLX_INLINE uint32_t plx_scan_pitch(uint32_t tile_width, uint32_t patch_width, uint32_t cells) {
+    return ((tile_width + cells - 1) / cells * cells + patch_width - 1) | (cells > 1);
+}
 
 #endif

@@ -7,7 +7,7 @@
 #endif
 
 /* A place in the arena, in words of 4 bytes. 0 is none. */
-typedef uint32_t plx_offset;
+typedef uint64_t plx_offset __attribute__((aligned(8)));
 
 enum { PLX_GROUP = 256 }; /* work-items in a group */
 

@@ -12,6 +12,7 @@ typedef struct plx_contest {
     plx_layers layers;
     const plx_net *net;
     plx_score score;
+    struct plx_gpu *gpu; /* for the loops that can run there; or NULL */
     plx_floats room;
     float *x, *targets, *outputs, *table, *more; /* the last two have one for each prototype */
 } plx_contest;

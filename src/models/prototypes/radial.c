@@ -1,5 +1,6 @@
 #include "models/prototypes/radial.h"
 
+#include "backend/nearest/on_gpu.h"
 #include "core/error.h"
 #include "math/activations.h"
 #include "math/linear.h"
@@ -86,6 +87,31 @@ void plx_radial_outputs(const plx_contest *c, const float *rows, size_t count, f
             *outputs++ = output_of(c, &t, rows + r * c->layers.book.width, r, k, NULL);
 }
 
+static plx_bases bases_of(const plx_contest *c, plx_arena *arena) {
+    const plx_layers *l = &c->layers;
+    uint32_t *acts = plx_arena_alloc(arena, l->book.count, sizeof *acts);
+    for (size_t j = 0; acts && j < l->book.count; j++) acts[j] = basis_of(c, j);
+    return (plx_bases){&l->book, l->biases.at, acts};
+}
+
+plx_status plx_radial_outputs_on_gpu(const plx_contest *c, const float *rows, size_t count,
+                                     float *scratch, float *outputs, plx_error *err) {
+    const plx_layers *l = &c->layers;
+    plx_arena arena = {0};
+    plx_bases bases = bases_of(c, &arena);
+    float *table = plx_arena_alloc(&arena, count, (l->book.count + 1) * sizeof *table);
+    plx_status status = arena.failed ? plx_fail_memory(err)
+                                     : plx_gpu_basis_values(c->gpu, bases, rows, count, table, err);
+    tables t = tables_in(c, scratch);
+    for (size_t r = 0; status == PLX_OK && r < count; r++) {
+        t.phi = table + r * (l->book.count + 1);
+        for (size_t k = 0; k < l->outputs.count; k++)
+            *outputs++ = output_of(c, &t, rows + r * l->book.width, 0, k, NULL);
+    }
+    plx_arena_free(&arena);
+    return status;
+}
+
 /* Each row of `normal` is one of G'G, from the diagonal on, and then of G't. */
 typedef struct equations {
     const plx_nearest_kernels *kernels;
@@ -163,6 +189,24 @@ static void gather(const plx_contest *c, const plx_samples *samples, const table
     }
 }
 
+typedef struct gathering {
+    const plx_samples *samples;
+    plx_radial_system system;
+    size_t n_units;
+} gathering;
+
+static bool fill_rows(void *context, size_t first, size_t count, float *rows) {
+    const gathering *g = context;
+    size_t width = g->samples->n_inputs, n = g->samples->n_outputs;
+    if (plx_samples_stop(g->samples, count, g->n_units)) return false;
+    for (size_t place = first; place < first + count; place++, rows += width + n) {
+        plx_samples_fetch(g->samples, place, 1, rows, rows + width);
+        for (size_t k = width; k < width + n; k++)
+            rows[k] = (float)(g->system.low + (g->system.high - g->system.low) * rows[k]);
+    }
+    return true;
+}
+
 plx_status plx_radial_solve(plx_contest *c, const plx_samples *samples, plx_radial_system system,
                             plx_pool *pool, plx_error *err) {
     plx_layers *l = &c->layers;
@@ -175,8 +219,13 @@ plx_status plx_radial_solve(plx_contest *c, const plx_samples *samples, plx_radi
     double *sides = plx_arena_alloc(&arena, n * order, sizeof *sides);
     float *scratch = plx_arena_alloc(&arena, plx_radial_room(l), sizeof *scratch);
     float *rows = plx_arena_alloc(&arena, BLOCK, (l->book.width + n) * sizeof *rows);
+    plx_bases bases = bases_of(c, &arena);
     plx_status status = arena.failed ? plx_fail_memory(err) : PLX_OK;
-    if (status == PLX_OK) {
+    if (status == PLX_OK && c->gpu) {
+        plx_row_source source = {samples->count, fill_rows,
+                                 &(gathering){samples, system, l->book.count}};
+        status = plx_gpu_normal_equations(c->gpu, bases, source, n, e.normal, err);
+    } else if (status == PLX_OK) {
         tables t = tables_in(c, scratch);
         gather(c, samples, &t, &e, system, rows, pool);
     }

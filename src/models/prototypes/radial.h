@@ -15,6 +15,10 @@ size_t plx_radial_room(const plx_layers *layers);
 void plx_radial_outputs(const plx_contest *contest, const float *rows, size_t count, float *scratch,
                         float *outputs);
 
+/* The same for any number of rows, with the basis values from the contest's GPU. */
+plx_status plx_radial_outputs_on_gpu(const plx_contest *contest, const float *rows, size_t count,
+                                     float *scratch, float *outputs, plx_error *err);
+
 /* The output weights and biases solve (G'G + lambda R) v = G' (low + (high - low) t), where G has
  * the rows' basis values and a column of ones. */
 typedef struct plx_radial_system {

@@ -107,7 +107,8 @@ static plx_status start_member(plx_bag *bag, size_t index, plx_member_rows rows,
                                    .batch = design->batch,
                                    .loss = design->loss,
                                    .seed = plx_random_bits(&random),
-                                   .device = given->device};
+                                   .device = given->device,
+                                   .precision = given->precision};
     plx_member *member = &bag->members.at[index];
     plx_draw_member(&member->net, design, bag->model->pipeline, bag->table->constant, options.seed);
     plx_member_keep(member, NAN);

@@ -1,5 +1,7 @@
 /* A fit is a race of one or more bags, one after another in one training loop. The model's net is
  * the best bag that has finished, or until then the one under way. */
+#include "backend/devices.h"
+#include "backend/gpu/group.h"
 #include "core/error.h"
 #include "graph/snapshot.h"
 #include "models/tabular/tabular.h"
@@ -101,7 +103,7 @@ static plx_status start_bag(race *self, plx_error *err) {
         self->course[TABULAR_BEST_LOSS] = plx_bag_losses(&self->bag).validation_loss;
     }
     plan_epochs(self, model->checkpoint.epoch, design.epochs - self->bag.members.epoch);
-    self->pace.n_workers = plx_team_workers(&self->team);
+    self->pace.n_workers = plx_team_width(&self->team);
     return PLX_OK;
 }
 
@@ -394,7 +396,10 @@ static plx_status open_team(race *self, size_t n_rows, plx_error *err) {
                            .work = {plx_design_members(&usual),
                                     plx_design_links(&usual, model->pipeline), usual.batch,
                                     n_rows}};
-    return plx_team_open(&self->team, &on, err);
+    PLX_TRY(plx_team_open(&self->team, &on, err));
+    if (self->team.owns_gpu)
+        plx_tell_device(&self->options->listener, on.device, plx_gpu_group_name(self->team.gpu));
+    return PLX_OK;
 }
 
 static plx_status prepare(race *self, const plx_data *data, plx_error *err) {

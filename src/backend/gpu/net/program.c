@@ -18,13 +18,15 @@ static void put(compiler *self, size_t word) {
         self->has_failed = true;
 }
 
-/* The list's first n_starts words are places within it, and become offsets. */
-static plx_offset send_list(compiler *self, size_t n_starts) {
-    plx_offset list = plx_gpu_alloc(self->net->gpu, self->n_words);
-    for (size_t i = 0; !self->has_failed && i < n_starts; i++) self->words[i] += list;
-    plx_gpu_write(self->net->gpu, list, self->words, self->n_words * sizeof *self->words);
+static plx_offset send_list(compiler *self) {
+    plx_offset list =
+        self->has_failed ? 0 : plx_gpu_net_alloc(self->net, self->words, self->n_words);
     self->n_words = 0;
     return list;
+}
+
+static uint32_t place_of(const compiler *self, const plx_op *op) {
+    return (uint32_t)(self->net->segments[op->segment] - self->net->job.weights);
 }
 
 static void add(compiler *self, plx_gpu_ops *ops, plx_gpu_op op) {
@@ -46,7 +48,8 @@ static plx_gpu_op encode(const compiler *self, const plx_op *op) {
                         .to = (uint32_t)to.slot,
                         .n_to = (uint32_t)to.count,
                         .weights = is_product ? self->net->segments[op->segment] : 0,
-                        .by_strips = is_product || op->kind == PLX_OP_CLEAR,
+                        .by_strips =
+                            is_product || op->kind == PLX_OP_CLEAR || op->kind == PLX_OP_INPUT,
                         .adds = op->adds};
 }
 
@@ -55,9 +58,9 @@ static plx_offset list_by_target(compiler *self, const plx_op *op) {
     for (size_t t = 0; t < n_starts; t++) put(self, n_starts + 2 * (size_t)op->starts[t]);
     for (size_t n = 0; n < op->starts[op->to.count]; n++) {
         put(self, op->slots[n]);
-        put(self, self->net->segments[op->segment] + n);
+        put(self, place_of(self, op) + n);
     }
-    return send_list(self, n_starts);
+    return send_list(self);
 }
 
 /* A counting sort of the links whose sources take deltas. */
@@ -76,18 +79,17 @@ static plx_offset list_by_source(compiler *self, const plx_op *op) {
             if (!plx_stage_at(self->plan, op->slots[n])->takes_deltas) continue;
             uint32_t *link = self->words + (ends[op->slots[n] - op->from.slot] -= 2);
             link[0] = (uint32_t)(op->to.slot + t);
-            link[1] = op->kind == PLX_OP_JOIN ? op->partials[n]
-                                              : self->net->segments[op->segment] + (uint32_t)n;
+            link[1] = op->kind == PLX_OP_JOIN ? op->partials[n] : place_of(self, op) + (uint32_t)n;
         }
-    return send_list(self, n_starts);
+    return send_list(self);
 }
 
 static void list_join(compiler *self, const plx_op *op, plx_gpu_op *out) {
     for (size_t i = 0; i < plx_port_words(op); i++) put(self, op->ports[i]);
-    out->list = send_list(self, 0);
+    out->list = send_list(self);
     for (size_t t = 0; t <= op->to.count; t++) put(self, op->starts[t]);
     for (size_t n = 0; n < op->starts[op->to.count]; n++) put(self, op->slots[n]);
-    out->links = send_list(self, 0);
+    out->links = send_list(self);
     out->partials = op->partials ? *op->partials : 0;
 }
 
@@ -98,7 +100,7 @@ static plx_offset list_units(compiler *self, const plx_op *op) {
         if (op->kind == PLX_OP_CONSTANT) memcpy(&word, &unit->initial, sizeof word);
         put(self, word);
     }
-    return send_list(self, 0);
+    return send_list(self);
 }
 
 static void list_head(compiler *self) {
@@ -109,7 +111,7 @@ static void list_head(compiler *self) {
                       (plan->head.outputs[k].is_logistic ? PLX_HEAD_LOGISTIC : 0) +
                       (stage->is_read && stage->takes_deltas ? PLX_HEAD_READ : 0));
     }
-    self->head = send_list(self, 0);
+    self->head = send_list(self);
 }
 
 /* One operation for each softmax group, and for each run of other outputs. */
@@ -181,11 +183,26 @@ static void add_list(compiler *self, plx_gpu_ops *ops, const plx_ops *list) {
     }
 }
 
+/* Biases go with the tiles of a dense block that has the same targets, if there is one. */
+static bool joins_tiles(compiler *self, const plx_gpu_op *biases) {
+    plx_gpu_ops *updates = &self->net->updates;
+    for (plx_gpu_op *it = updates->at; it < updates->at + updates->count; it++) {
+        if (it->kind != PLX_OP_DENSE || it->to != biases->to || it->n_to != biases->n_to ||
+            it->biases || plx_gpu_updates_alone(it))
+            continue;
+        it->biases = biases->weights;
+        it->bias_tuning = biases->tuning;
+        return true;
+    }
+    return false;
+}
+
 static void add_gradient(compiler *self, const plx_op *op) {
     plx_gpu_op out = encode(self, op);
     out.weights = self->net->segments[op->segment];
-    out.tuning = plx_tuning_of(&self->net->setup, op);
+    out.tuning = out.bias_tuning = plx_tuning_of(&self->net->setup, op);
     if (op->kind != PLX_OP_DENSE && op->kind != PLX_OP_GATHER) {
+        if (!op->starts && joins_tiles(self, &out)) return;
         for (size_t t = 0; t < op->to.count; t++)
             for (size_t i = 0; i < (op->starts ? plx_op_fan_in(op, t) : 1); i++) {
                 put(self, op->starts ? plx_op_link_at(op, t, i).slot : PLX_NO_SLOT);
@@ -195,7 +212,7 @@ static void add_gradient(compiler *self, const plx_op *op) {
         out.from = op->starts ? 0 : PLX_NO_SLOT;
         out.n_from = 0;
         out.n_to = (uint32_t)self->n_words / 2;
-        if (out.n_to) out.list = send_list(self, 0);
+        if (out.n_to) out.list = send_list(self);
     }
     if (out.n_to) add(self, &self->net->updates, out);
 }
@@ -209,9 +226,22 @@ static int by_size(const void *a, const void *b) {
 
 static void number_groups(plx_gpu_ops *updates) {
     if (updates->count) qsort(updates->at, updates->count, sizeof *updates->at, by_size);
-    for (size_t i = 1; i < updates->count; i++)
-        updates->at[i].first_group =
-            updates->at[i - 1].first_group + (uint32_t)plx_gpu_update_groups(&updates->at[i - 1]);
+    for (size_t i = 1; i < updates->count; i++) {
+        const plx_gpu_op *before = &updates->at[i - 1];
+        for (size_t is_large = 0; is_large < 2; is_large++)
+            updates->at[i].first_group[is_large] =
+                before->first_group[is_large] +
+                (uint32_t)plx_gpu_update_groups(before, (size_t)PLX_SMALL_TILE << is_large);
+    }
+}
+
+static void link_dense(plx_gpu_ops *ops) {
+    for (size_t i = ops->count; i-- > 1;) {
+        const plx_gpu_op *next = &ops->at[i];
+        ops->at[i - 1].next_dense = next->kind == PLX_OP_DENSE ? 1
+                                    : next->next_dense         ? next->next_dense + 1
+                                                               : 0;
+    }
 }
 
 static void add_learning(compiler *self) {
@@ -220,8 +250,10 @@ static void add_learning(compiler *self) {
     add_loss(self);
     net->n_tested = net->pass.count;
     add_list(self, &net->pass, &self->plan->deltas);
-    for (size_t i = 0; i < self->plan->gradients.count; i++)
-        add_gradient(self, &self->plan->gradients.at[i]);
+    const plx_ops *gradients = &self->plan->gradients;
+    for (int is_dense = 2; is_dense--;)
+        for (const plx_op *op = gradients->at; op < gradients->at + gradients->count; op++)
+            if ((op->kind == PLX_OP_DENSE) == is_dense) add_gradient(self, op);
     number_groups(&net->updates);
 }
 
@@ -235,8 +267,11 @@ plx_status plx_gpu_compile(plx_gpu_net *net, plx_error *err) {
             .kind = PLX_OP_DELIVER, .n_to = (uint32_t)net->plan.head.count, .list = self.head});
     free(self.words);
     if (self.has_failed) return plx_fail_memory(err);
+    link_dense(&net->infer);
+    link_dense(&net->pass);
     plx_gpu_ops *all[] = {&net->infer, &net->pass, &net->updates};
     for (size_t i = 0; i < PLX_COUNT_OF(all); i++)
-        all[i]->offset = plx_gpu_put(net->gpu, all[i]->at, all[i]->count * sizeof *all[i]->at);
-    return plx_gpu_status(net->gpu, err);
+        all[i]->offset =
+            plx_gpu_net_alloc(net, all[i]->at, all[i]->count * sizeof *all[i]->at / sizeof(float));
+    return net->arena.failed ? plx_fail_memory(err) : plx_gpu_status(net->gpu, err);
 }

@@ -50,7 +50,8 @@ static plx_status load(plx_work *w, plx_error *err) {
     if (w->model->awaits_scaling || (plx_family_of(w->model)->searches && !book->count))
         return plx_fail(err, PLX_ERR_ARGUMENT, "this %s has not been trained yet",
                         w->model->kind->entry.name);
-    if (w->is_on_gpu && !(plx_family_of(w->model)->searches && w->contest.score == PLX_DISTANCE))
+    if (w->contest.gpu && !plx_family_of(w->model)->predicts_on_gpu &&
+        !(plx_family_of(w->model)->searches && w->contest.score == PLX_DISTANCE))
         return plx_fail(err, PLX_ERR_UNSUPPORTED, "this %s predicts on the processor only",
                         w->model->kind->entry.name);
     w->version = plx_net_version(w->model->net);

@@ -18,7 +18,6 @@ typedef struct plx_work {
     uint64_t version; /* of the net, when it was read */
     plx_pool *pool;
     plx_search *search;
-    bool is_on_gpu;
     plx_listener listener;
     plx_binding *binding;
     plx_patterns *patterns;
@@ -54,6 +53,7 @@ typedef struct plx_family {
     plx_status (*finish)(plx_work *work, plx_error *err);
 
     bool (*fits_on_gpu)(const plx_work *work); /* NULL for never */
+    bool predicts_on_gpu;                      /* as those that search by distance do anyway */
     bool searches;                             /* `answer` wants work->winners */
     const char *const *more_answers; /* names of those after the targets', ending with NULL */
     plx_status (*answer)(plx_work *work, float *inputs, size_t count, double *answers,

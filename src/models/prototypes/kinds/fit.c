@@ -163,11 +163,11 @@ static plx_status prepare(plx_work *w, plx_model *model, const plx_data *data,
     PLX_TRY(plx_work_open(w, model, options->device,
                           options->threads ? options->threads : PLX_ALL_CORES, err));
     const plx_family *family = plx_family_of(model);
-    if (w->is_on_gpu && !(family->fits_on_gpu && family->fits_on_gpu(w)))
-        return plx_fail(
-            err, PLX_ERR_UNSUPPORTED,
-            "this %s learns on the processor only; on a GPU, a som learns with method=batch",
-            model->kind->entry.name);
+    if (w->contest.gpu && !(family->fits_on_gpu && family->fits_on_gpu(w)))
+        return plx_fail(err, PLX_ERR_UNSUPPORTED,
+                        "this %s learns on the processor only; a GPU takes an rbf, and a som whose "
+                        "method is online or batch",
+                        model->kind->entry.name);
     PLX_TRY(plx_work_bind(w, data, model->pipeline->n_targets > 0, err));
     if (model->awaits_scaling)
         PLX_TRY(plx_pipeline_fit(model->pipeline, w->binding, NULL, 0, &w->listener, err));

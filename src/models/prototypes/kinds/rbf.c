@@ -30,13 +30,19 @@ static plx_status read_layers(plx_work *w, plx_error *err) {
 
 static plx_status answer(plx_work *w, float *inputs, size_t count, double *answers,
                          plx_error *err) {
-    (void)err;
     const plx_layers *l = &w->contest.layers;
+    bool is_on_gpu = w->contest.gpu && l->book.count;
+    size_t block = is_on_gpu ? count : PLX_RADIAL_BLOCK;
+    if (is_on_gpu) PLX_TRY(plx_work_reserve(w, plx_radial_room(l) + count * l->outputs.count, err));
     float *outputs = w->scratch.at + plx_radial_room(l);
-    for (size_t first = 0; first < count; first += PLX_RADIAL_BLOCK) {
-        size_t n_rows = plx_min(PLX_RADIAL_BLOCK, count - first);
-        plx_radial_outputs(&w->contest, inputs + first * l->book.width, n_rows, w->scratch.at,
-                           outputs);
+    for (size_t first = 0; first < count; first += block) {
+        size_t n_rows = plx_min(block, count - first);
+        if (is_on_gpu)
+            PLX_TRY(
+                plx_radial_outputs_on_gpu(&w->contest, inputs, count, w->scratch.at, outputs, err));
+        else
+            plx_radial_outputs(&w->contest, inputs + first * l->book.width, n_rows, w->scratch.at,
+                               outputs);
         for (size_t r = 0; r < n_rows; r++)
             answers = plx_answer_outputs(w->model, outputs + r * l->outputs.count, answers);
     }
@@ -172,7 +178,14 @@ static plx_status rbf_epoch(plx_work *w, plx_epoch *result, plx_error *err) {
     return status;
 }
 
+static bool always(const plx_work *w) {
+    (void)w;
+    return true;
+}
+
 static const plx_family rbf = {.n_fixed = INIT,
+                               .fits_on_gpu = always,
+                               .predicts_on_gpu = true,
                                .is_feed_forward = true,
                                .read = read_layers,
                                .epochs = rbf_epochs,
@@ -226,6 +239,7 @@ static plx_status dda_epoch(plx_work *w, plx_epoch *result, plx_error *err) {
 }
 
 static const plx_family dda = {.is_feed_forward = true,
+                               .predicts_on_gpu = true,
                                .read = read_layers,
                                .epochs = dda_epochs,
                                .start = start_dda,

@@ -227,10 +227,10 @@ static plx_status score(plx_predictor *predictor, const plx_data *data, plx_erro
     return plx_add_metrics(predictor, errors, PLX_COUNT_OF(errors), err);
 }
 
-static bool is_batch(const plx_work *w) { return w->p[SOM_METHOD] == SOM_BATCH; }
+static bool goes_by_distance(const plx_work *w) { return w->p[SOM_METHOD] != SOM_SNNS; }
 
 static const plx_family family = {
-    .fits_on_gpu = is_batch,
+    .fits_on_gpu = goes_by_distance,
     .n_fixed = SOM_METHOD,
     .keeps_missing = true,
     .read = read_map,

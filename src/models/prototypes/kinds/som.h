@@ -1,7 +1,8 @@
-/* The self-organising map (Kohonen, 1982). Unit k lies in column k % width and row k / width. */
+/* The self-organising map (Kohonen, 1982). */
 #ifndef PLX_MODELS_PROTOTYPES_KINDS_SOM_H
 #define PLX_MODELS_PROTOTYPES_KINDS_SOM_H
 
+#include "math/map_grid.h"
 #include "models/prototypes/kinds/family.h"
 
 enum {
@@ -21,21 +22,10 @@ enum {
 enum { SOM_ONLINE, SOM_BATCH, SOM_SNNS };
 enum { SOM_MOST_SIDE = 4096 };
 
-/* On a hexagonal grid the odd rows lie half a unit to the right, and all neighbours 1 apart. */
-typedef struct plx_grid {
-    size_t width, height;
-    bool is_hexagonal, wraps;
-} plx_grid;
-
 static inline plx_grid plx_grid_of(const double *p) {
-    return (plx_grid){(size_t)p[SOM_WIDTH], (size_t)p[SOM_HEIGHT], p[SOM_GRID] != 0,
+    return (plx_grid){(uint32_t)p[SOM_WIDTH], (uint32_t)p[SOM_HEIGHT], p[SOM_GRID] != 0,
                       p[SOM_WRAP] != 0};
 }
-
-static inline float plx_grid_shift(plx_grid grid, size_t row) {
-    return grid.is_hexagonal && row % 2 ? 0.5f : 0;
-}
-static inline float plx_grid_pitch(plx_grid grid) { return grid.is_hexagonal ? 0.866025404f : 1; }
 
 /* Six neighbours, or eight with the diagonal ones. */
 bool plx_grid_touches(plx_grid grid, size_t a, size_t b);

@@ -1,26 +1,13 @@
 /* How a map learns: after each row, or once an epoch. */
+#include "backend/nearest/on_gpu.h"
 #include "models/prototypes/kinds/som.h"
 #include "runtime/cluster.h"
 
 enum { LONG_BLOCK = 40, SHORT_BLOCK = 8, NARROW = 32 };
 
-static float shortest(float offset, size_t side, bool wraps) {
-    offset = fabsf(offset);
-    return wraps && 2 * offset > (float)side ? (float)side - offset : offset;
-}
-
-static float across(plx_grid g, size_t a, size_t column, size_t row) {
-    float shift = plx_grid_shift(g, row) - plx_grid_shift(g, a / g.width);
-    return shortest((float)column - (float)(a % g.width) + shift, g.width, g.wraps);
-}
-
-static float down(plx_grid g, size_t a, size_t row) {
-    size_t own = a / g.width;
-    return plx_grid_pitch(g) * shortest((float)row - (float)own, g.height, g.wraps);
-}
-
 bool plx_grid_touches(plx_grid g, size_t a, size_t b) {
-    float dx = across(g, a, b % g.width, b / g.width), dy = down(g, a, b / g.width);
+    float dx = plx_grid_across(g, (uint32_t)a, b % g.width, b / g.width),
+          dy = plx_grid_down(g, (uint32_t)a, b / g.width);
     return dx * dx + dy * dy < 2.1f;
 }
 
@@ -31,11 +18,11 @@ static void spread(plx_grid g, size_t winner, float rate, float radius, float *s
     size_t period = g.is_hexagonal && g.height > 1 ? 2 : 1;
     for (size_t row = 0; row < period; row++)
         for (size_t column = 0; column < g.width; column++) {
-            float dx = across(g, winner, column, row);
+            float dx = plx_grid_across(g, (uint32_t)winner, column, row);
             shares[row * g.width + column] = expf(factor * dx * dx);
         }
     for (size_t row = g.height; row--;) {
-        float dy = down(g, winner, row), of_row = rate * expf(factor * dy * dy);
+        float dy = plx_grid_down(g, (uint32_t)winner, row), of_row = rate * expf(factor * dy * dy);
         const float *columns = shares + (row < period ? row : row % period) * g.width;
         for (size_t column = 0; column < g.width; column++)
             shares[row * g.width + column] = of_row * columns[column];
@@ -105,7 +92,28 @@ static double learn_around_missing(plx_work *w, size_t place, const float *x,
     return sqrtf(w->contest.table[winner]);
 }
 
+static bool fill_map_rows(void *context, size_t first, size_t count, float *rows) {
+    plx_work *w = context;
+    size_t width = w->samples.n_inputs;
+    if (plx_samples_stop(&w->samples, 2 * count, w->contest.layers.book.count)) return false;
+    for (size_t place = first; place < first + count; place++, rows += width + 2) {
+        plx_samples_fetch(&w->samples, place, 1, rows, w->scratch.at);
+        rows[width] = decayed(w->p, SOM_RATE, progress_at(w, place));
+        rows[width + 1] = decayed(w->p, SOM_RADIUS, progress_at(w, place));
+    }
+    return true;
+}
+
+static plx_status learn_on_gpu(plx_work *w, double *loss, plx_error *err) {
+    PLX_TRY(plx_work_reserve(w, w->samples.n_outputs, err));
+    PLX_TRY(plx_gpu_learn_map(w->contest.gpu, &w->contest.layers.book, plx_grid_of(w->p),
+                              (plx_row_source){w->samples.count, fill_map_rows, w}, loss, err));
+    *loss /= (double)w->samples.count;
+    return PLX_OK;
+}
+
 plx_status plx_som_learn_online(plx_work *w, double *loss, plx_error *err) {
+    if (w->contest.gpu) return learn_on_gpu(w, loss, err);
     const plx_samples *samples = &w->samples;
     size_t width = samples->n_inputs, stride = plx_padded(w->contest.layers.book.count);
     size_t block = width < NARROW ? SHORT_BLOCK : LONG_BLOCK;

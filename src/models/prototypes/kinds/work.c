@@ -1,17 +1,14 @@
 /* A prototype model's working state, and the checks that its kinds share. */
-#include "backend/devices.h"
 #include "math/philox.h"
 #include "models/prototypes/kinds/family.h"
 
 plx_status plx_work_open(plx_work *w, const plx_model *model, const char *device, int64_t threads,
                          plx_error *err) {
-    const plx_device *row;
     w->model = (plx_model *)model, w->p = w->model->parameters;
     w->version = plx_net_version(model->net);
     PLX_TRY(plx_pool_create(&w->pool, threads, err));
-    PLX_TRY(plx_device_find(device, &row, err));
-    w->is_on_gpu = row->driver;
     PLX_TRY(plx_search_create(&w->search, device, w->pool, err));
+    w->contest.gpu = plx_search_gpu(w->search);
     return plx_family_of(model)->read(w, err);
 }
 
