@@ -37,7 +37,7 @@ static double loss_of(const trial *self, plx_shares shares) {
 }
 
 plx_shares plx_usual_shares(size_t n_examples) {
-    return (plx_shares){0.8 * (double)n_examples / ((double)n_examples + 1000),
+    return (plx_shares){0.9 * (double)n_examples / ((double)n_examples + 1000),
                         0.05};
 }
 

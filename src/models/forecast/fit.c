@@ -200,7 +200,7 @@ static void plan_epochs(fit *self) {
     size_t batch = plx_min(
         plx_max(plx_round_up(self->all.count / 32, 16), MIN_BATCH), USUAL_BATCH);
     if (options->batch) batch = plx_min(options->batch, UINT16_MAX);
-    double rows = fmin(20 * count, 200000 * sqrt(fmax(count / 1e5, 1)));
+    double rows = fmin(30 * count, 300000 * sqrt(fmax(count / 1e5, 1)));
     uint64_t epochs =
         options->epochs ? options->epochs : (uint64_t)ceil(rows / (double)(EPOCH_BATCHES * batch));
     model->checkpoint.scalars[FIRST_EPOCH] = (double)model->checkpoint.epoch;

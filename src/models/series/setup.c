@@ -3,7 +3,7 @@
 
 #include "models/series/series.h"
 
-enum { USUAL_WINDOW = 32, LONGEST_WINDOW = 512, MAX_BASELINE = 1 << 22, MIN_LOOKBACK = 24 };
+enum { USUAL_WINDOW = 32, LONGEST_WINDOW = 512, MAX_BASELINE = 1 << 22, MIN_LOOKBACK = 36 };
 
 static bool reads_windows(const plx_model *model) { return model->kind == &plx_forecast_kind; }
 
