@@ -71,7 +71,8 @@ def time_streams(options: Any, kind: str, units: int, folder: Path) -> dict[str,
     np.savetxt(
         folder / "a.csv", np.random.default_rng(0).normal(size=(200, INPUTS + 1)), delimiter=","
     )
-    line = f"--model {kind} --target column9 --hidden {units} --set horizon=0 --epochs 1 --validation 0 -q -o"
+    line = f"--model {kind} --target column{INPUTS + 1} --hidden {units} --set horizon=0"
+    line += " --epochs 1 --validation 0 -q -o"
     run(plexa, "train", folder / "a.csv", *line.split(), model)
     run(plexa, "convert", model, folder / "m.c")
     write_onnx(folder / "m.onnx", kind, units)

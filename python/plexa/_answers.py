@@ -15,8 +15,10 @@ from . import _structs as c
 from ._api import lib
 from ._arguments import Doubles, copied, text, threads_of
 from ._calls import Handle, Messages, call, exception
+from ._catalog import parameters_of, unpack
 from ._columns import cells_of, is_table
 from ._row import Row, row_of
+from ._windows import are_windows
 from .data import Data, as_data
 
 CLASSIFICATION, MIXED = 1, 4
@@ -200,6 +202,12 @@ class Predictor:
                     raise exception(self.error)
                 self.messages.deliver()
                 return self.answers if is_flat else self.answers[None].copy()
+        if are_windows(x, self.model):
+            answers = self.run_table(as_data(x, model=self.model))
+            settings = unpack(
+                lib.plx_model_describe(self.model).contents, parameters_of("models", "gru")
+            )
+            return answers[:: x.shape[1]] if settings["per"] == "sequence" else answers
         if isinstance(x, Data | str | os.PathLike):
             return self.run_table(as_data(x, model=self.model))
         if self.handle.pointer and (row := row_of(x)) and self.named.fill(*row):

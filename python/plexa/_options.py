@@ -11,6 +11,7 @@ from ._api import lib
 from ._arguments import maybe_text, texts, whole
 from ._calls import Messages, call
 from ._catalog import parameters_of, setting_array
+from ._windows import unpack_windows
 from .data import Data, as_data
 from .model import Model
 
@@ -30,7 +31,7 @@ def read(caller: str, x: Any, y: Any, sample_weight: Any, options: dict[str, Any
     if not isinstance(options.get("settings"), Mapping | None):
         raise ValueError(f"settings is {options['settings']!r}, but must be a dict")
     reading = {name: options.pop(name) for name in READING & set(options)}
-    return as_data(x, y, sample_weight, **reading)
+    return as_data(*unpack_windows(x, y, options), sample_weight, **reading)
 
 
 def _default_kind(data: Data, given: recipes.Keywords) -> str:

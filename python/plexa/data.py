@@ -12,6 +12,7 @@ from ._api import lib
 from ._arguments import Path, choice, floats, maybe_text, path_of, text, texts, whole
 from ._calls import Guard, Handle, Messages, call
 from ._columns import BORROWED, Cells, Frame, cells_of
+from ._windows import are_windows, rows_of_windows
 
 if TYPE_CHECKING:
     from .model import Model
@@ -221,6 +222,8 @@ def as_data(
     x: Any, y: Any = None, sample_weight: Any = None, model: Handle | None = None, **reading: Any
 ) -> Data:
     """Whatever the user gives for a table: also a Data, or a file's path, read for the model."""
+    if are_windows(x, model):
+        x, y = rows_of_windows(x, y, model)
     if is_arrow_file(x) and not isinstance(y, str | os.PathLike):
         x = read_arrow_file(x)
     if not isinstance(x, Data | str | os.PathLike):

@@ -30,6 +30,7 @@ from ._display import ProgressBar
 from ._predicting import Predicting
 from ._recipes import Batch, Projection
 from ._stored import Stored
+from ._windows import unpack_windows
 from .data import WEIGHT_COLUMN, Columns, Data, as_data
 from .maps import Map, map_of
 from .net import Network
@@ -75,9 +76,10 @@ class Model(Predicting):
     ) -> None:
         if hasattr(self, "_handle"):
             raise RuntimeError("the model has been made already")
+        x, y = unpack_windows(x, y, given := dict(locals()))
         data = None if x is None else as_data(x, y, sample_weight)
         with Messages() as listener:
-            options = recipes.model_options(locals(), data, listener)
+            options = recipes.model_options(given, data, listener)
             self._handle, self._guard = _make(data, byref(options), start)
         self._has_weights: bool | None = data is not None and data._has_weights
 

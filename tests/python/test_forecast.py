@@ -69,3 +69,16 @@ def test_what_cannot_be_forecast(model, sales, blobs):
         model.forecast(sales, interval=90)
     with pytest.raises(ValueError, match="forecast|sequences"):
         plexa.train(*blobs, kind="mlp", epochs=1).forecast(blobs[0], 3)
+
+
+def test_windows_come_as_an_array():
+    x = np.random.default_rng(0).normal(size=(400, 10, 2))
+    y = np.where(x[:, :, 0].sum(axis=1) > 0, "up", "down")
+    model = plexa.train(x[:300], y[:300], kind="gru", hidden=8, epochs=60)
+    right = (model.predict(x[300:]) == y[300:]).mean()
+    assert right > 0.9 and model.evaluate(x[300:], y[300:])["accuracy"] == pytest.approx(right)
+    sums = x[:, :, 1].cumsum(axis=1)
+    model = plexa.Model(x, sums, kind="lstm", hidden=8).fit(x, sums, epochs=60)
+    assert np.abs(model.predict(x) - sums.ravel()).mean() < 0.3
+    with pytest.raises(ValueError, match="1 inputs"):
+        model.predict(x[:, :, :1])
