@@ -92,7 +92,7 @@ static plx_status add_layer(plx_net *net, const design *how, span below, span la
                               .group = group_of(b)};
         PLX_TRY(add_units(net, layer.count, spec, err));
         for (plx_unit u = block_of(layer, b).first; u < net->n_units; u++)
-            for (uint32_t s = 0; s < how->blocks[b].n_sites; s++)
+            for (uint32_t s = 0; s < plx_min(how->blocks[b].n_sites, PLX_COUNT_OF(site_names)); s++)
                 PLX_TRY(plx_net_add_site(net, u, site_names[s], "pi", NULL, err));
     }
     for (const fixed_link *link = how->links; link < how->links + how->n_links; link++)

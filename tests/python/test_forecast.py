@@ -72,11 +72,12 @@ def test_what_cannot_be_forecast(model, sales, blobs):
 
 
 def test_windows_come_as_an_array():
-    x = np.random.default_rng(0).normal(size=(400, 10, 2))
+    x = np.random.default_rng(0).normal(size=(2300, 10, 2))
     y = np.where(x[:, :, 0].sum(axis=1) > 0, "up", "down")
     model = plexa.train(x[:300], y[:300], kind="gru", hidden=8, epochs=60)
     right = (model.predict(x[300:]) == y[300:]).mean()
     assert right > 0.9 and model.evaluate(x[300:], y[300:])["accuracy"] == pytest.approx(right)
+    x = x[:400]
     sums = x[:, :, 1].cumsum(axis=1)
     model = plexa.Model(x, sums, kind="lstm", hidden=8).fit(x, sums, epochs=60)
     assert np.abs(model.predict(x) - sums.ravel()).mean() < 0.3

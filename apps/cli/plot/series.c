@@ -214,8 +214,9 @@ bool draw_series(subject *s, cairo_t *cr, box panel) {
             draw_text(cr, area.x + area.width + 10, area.y + 66, (text_style){.size = 10},
                       "bands: 90%");
     }
-    for (size_t i = 0; i < self.count; i++, area.y += area.height + GAP) {
+    for (size_t i = 0; i < self.count; i++) {
         if (ok) draw_one(s, cr, area, &self.series[i]);
+        area.y += area.height + GAP;
         for (int which = 0; which < N_LINES; which++) free(self.series[i].lines[which].points);
     }
     return ok;

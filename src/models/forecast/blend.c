@@ -13,7 +13,7 @@ typedef struct trial {
 
 /* Origins from the last row before each cut on, evenly. */
 static void frame_rows(trial *self, const plx_examples *all, const uint32_t *cuts) {
-    size_t stride = plx_ceil_div(self->n_rows, self->count) | 1, count = 0;
+    size_t stride = plx_ceil_div(self->n_rows, plx_max(self->count, 1)) | 1, count = 0;
     for (size_t s = 0, seen = 0; s < all->line->all.count; s++)
         for (size_t place = cuts[s]; place < all->cuts[s]; place++) {
             if (seen++ % stride) continue;
@@ -37,8 +37,7 @@ static double loss_of(const trial *self, plx_shares shares) {
 }
 
 plx_shares plx_usual_shares(size_t n_examples) {
-    return (plx_shares){0.9 * (double)n_examples / ((double)n_examples + 1000),
-                        0.05};
+    return (plx_shares){0.9 * (double)n_examples / ((double)n_examples + 1000), 0.05};
 }
 
 /* Shares count by how well they do, the more sharply the more independent errors there are. With

@@ -40,15 +40,20 @@ static void forecast_by(const plx_framing *framing, method how, const float *z, 
     z += framing->lookback - length;
     double slope = how.drift * find_slope(z, n_seasons, season);
     memset(pattern, 0, season * sizeof *pattern);
-    for (size_t k = n_seasons; season > 1 && k-- && weight > 0;
-         total += weight, weight *= how.memory)
+    for (size_t k = n_seasons; season > 1 && k-- && weight > 0;) {
         for (size_t j = 0, i = k * season; j < season; j++, i++)
             pattern[j] += weight * (z[i] - slope * (double)i);
+        total += weight;
+        weight *= how.memory;
+    }
     for (size_t j = 0; season > 1 && j < season; j++) pattern[j] /= total;
     total = 0;
     weight = 1;
-    for (size_t i = length; i-- && weight > 1e-4; total += weight, weight *= 1 - how.alpha)
+    for (size_t i = length; i-- && weight > 1e-4;) {
         level += weight * (z[i] - slope * (double)i - pattern[i % season]);
+        total += weight;
+        weight *= 1 - how.alpha;
+    }
     for (size_t h = 0; h < framing->horizon; h++)
         to[h] +=
             share * (float)(level / total + slope * (double)(length + h) + pattern[h % season]);
@@ -126,12 +131,13 @@ static void write_matrix(const contest *self, const size_t *picks) {
     size_t size = framing->lookback * framing->horizon;
     float *matrix = memset(framing->baseline + self->target * size, 0, size * sizeof *matrix);
     float impulse[PLX_MAX_LOOKBACK] = {0};
-    for (size_t i = 0; i < framing->lookback; impulse[i++] = 0) {
+    for (size_t i = 0; i < framing->lookback; i++) {
         impulse[i] = 1;
         for (size_t m = 0; m < self->n_methods; m++)
             if (picks[m])
                 forecast_by(framing, self->methods[m], impulse, (float)picks[m] / PICKS,
                             matrix + i * framing->horizon);
+        impulse[i] = 0;
     }
 }
 

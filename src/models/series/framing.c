@@ -149,6 +149,7 @@ static double find_spread(const plx_framing *framing, size_t count, const float 
     size_t n_changes = plx_min(count, length) - lag - 1;
     float sum = 0;
     for (size_t i = length - n_changes; i < length; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): count is not 0
         sum += fabsf(z[i] - z[i - 1] - (lag ? z[i - lag] - z[i - lag - 1] : 0));
     return sum > 1e-3f ? sum / (float)n_changes + 0.1 : 0;
 }
@@ -173,12 +174,14 @@ static void find_bases(const plx_framing *framing, plx_origin origin, size_t tar
 
 static float *put_step(const plx_framing *framing, const float *z, float *inputs) {
     const float *last = z + framing->lookback - 1, *year_ago = last - framing->season;
+    // NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): lookback > season >= 1
     float mean = 0;
     for (size_t i = 0; i < framing->lookback; i++) mean += z[i];
     *inputs++ = *last - last[-1];
     *inputs++ = *last - mean / (float)framing->lookback;
     *inputs++ = *last - *year_ago;
     *inputs++ = year_ago[1] - *year_ago;
+    // NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult)
     return inputs;
 }
 

@@ -156,7 +156,7 @@ static size_t lay_out(plx_sequences *all, const ordering *self, const plx_orderi
             gap = rules->longest_gap + (gap - rules->longest_gap) % plx_max(rules->season, 1);
         for (size_t k = place; all->rows && k <= place + gap; k++) {
             all->rows[k] = k < place + gap ? PLX_NO_ROW : row;
-            if (!all->times) continue;
+            if (!all->times || !self->times) continue;
             all->times[k] = k < place + gap ? NAN : self->times[row];
             if (isnan(all->times[k]) && k > start)
                 all->times[k] = plx_calendar_next(calendar, all->times + start, k - start);

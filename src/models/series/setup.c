@@ -137,7 +137,7 @@ static plx_status look_at_targets(survey *self, plx_error *err) {
 
 /* Whole seasons: a few horizons, and little more than half of the longest series. */
 static size_t choose_lookback(const survey *self) {
-    size_t season = self->seasons[0], horizon = plx_horizon(self->model);
+    size_t season = self->seasons[0], horizon = plx_max(plx_horizon(self->model), 1);
     size_t wanted = plx_max(4 * plx_max(horizon, season), MIN_LOOKBACK);
     wanted = plx_max(wanted, self->seasons[1] * (self->seasons[1] < 200 ? 3 : 1) + season);
     wanted = plx_min(plx_min(wanted, self->all.longest * 3 / 5), MAX_BASELINE / horizon);

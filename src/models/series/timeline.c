@@ -69,7 +69,7 @@ plx_status plx_timeline_open(plx_timeline *line, const plx_model *model, const p
     size_t *columns = plx_arena_alloc(arena, framing->n_targets, sizeof *columns);
     if (columns && plx_forecasts_numbers(model) && find_targets(binding, columns))
         line->actual = plx_arena_alloc(arena, all->n_places, framing->n_targets * sizeof(double));
-    if (arena->failed) return plx_fail_memory(err);
+    if (!columns || arena->failed) return plx_fail_memory(err);
     for (size_t place = 0; place < all->n_places; place++) encode_place(line, place);
     for (size_t s = 0; s < all->count; s++) {
         line->firsts[s] = all->starts[s];
