@@ -60,6 +60,18 @@ typedef struct plx_data_spec {
 } plx_data_spec;
 
 PLX_API plx_status plx_data_create(plx_data **out, const plx_data_spec *spec, plx_error *err);
+
+/* What a table of an npy file's cells does not tell. */
+typedef struct plx_npy_info {
+    size_t struct_size;
+    size_t n_axes, last_axis; /* the length of that */
+    size_t cell_size;
+    char kind; /* as NumPy's dtype.kind */
+} plx_npy_info;
+
+/* Borrows the bytes of an npy file, aligned as by malloc. `name` is for messages. */
+PLX_API plx_status plx_data_view_npy(plx_data **out, const void *bytes, size_t size,
+                                     const char *name, plx_npy_info *info, plx_error *err);
 PLX_API void plx_data_destroy(plx_data *data);
 
 typedef struct plx_column_info {

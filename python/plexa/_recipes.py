@@ -156,6 +156,7 @@ def fit_options(
         epochs=positive("epochs", get("epochs")),
         seconds=seconds_of(get("time")),
         metric=maybe_text("metric", get("metric")),
+        precision=maybe_text("precision", get("precision")),
         patience=positive("patience", get("patience")),
         seed=seed_of(get("seed", 0)),
         device=text("device", get("device", "auto")),

@@ -111,6 +111,7 @@ class Model(Predicting):
         sample_weight: Any = None,
         seed: int = 0,
         device: str = "auto",
+        precision: Literal["float32", "tf32"] | None = None,
         threads: int | None = None,
         callback: Callback | None = None,
         progress_bar: bool | None = None,
@@ -120,8 +121,8 @@ class Model(Predicting):
         `settings` has any parameters of the optimizer; `learning_rate` to `clip` are short for the
         common ones. `rule` is the same as `optimizer`, and `batch` as `batch_size`. `validation`
         is a share of the rows, 0 for none, a table, or a pair (x, y). With `time`, a tabular model
-        is the best that so many seconds allow. `metric` is the score to serve. By default only
-        a notebook gets a `progress_bar`.
+        is the best that so many seconds allow. `metric` is the score to serve, and `precision`
+        that of a GPU's products. By default only a notebook gets a `progress_bar`.
         """
         data, messages = self._training_data(x, y, sample_weight), Messages()
         with messages as listener:

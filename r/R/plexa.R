@@ -88,7 +88,7 @@ fit <- function(columns, apart, targets, weights, ..., kind = NULL, task = NULL,
                 epochs = NULL, metric = NULL, loss = NULL, class_weight = NULL, group = NULL,
                 keep = NULL, missing = NULL, date_order = NULL, hidden = NULL, activation = NULL,
                 optimizer = NULL, batch_size = NULL, validation = NULL, settings = NULL, seed = 0,
-                threads = getOption("plexa.threads"), device = "auto") {
+                threads = getOption("plexa.threads"), device = "auto", precision = NULL) {
   if (...length()) fail("plexa() has no argument ", toString(sQuote(...names(), FALSE)))
   if (!is.null(weights)) {
     if (!is.numeric(weights)) fail("`weights` must be numbers")
@@ -121,7 +121,8 @@ fit <- function(columns, apart, targets, weights, ..., kind = NULL, task = NULL,
     settings = as_settings(settings, kind, optimizer),
     seed = as_count(seed, "seed", 0, 2^53),
     threads = thread_count(threads),
-    device = as_text(device, "device")
+    device = as_text(device, "device"),
+    precision = as_text(precision, "precision")
   )
   table <- open_table(columns, apart, reading)
   on.exit(close_handle(table))

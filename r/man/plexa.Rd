@@ -37,6 +37,7 @@ plexa(x, ...)
 \item{\code{settings}}{a named list of parameters of the kind or the optimizer.}
 \item{\code{seed}}{the seed, by default 0.}
 \item{\code{threads, device}}{where to compute.}
+\item{\code{precision}}{of a GPU's products: \code{"float32"} or \code{"tf32"}.}
 }}
 \value{
 A model of the class \code{plexa}, which survives \code{saveRDS}. Its \code{held_out} has the

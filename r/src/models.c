@@ -65,7 +65,8 @@ static plx_fit_options fit_options_of(SEXP options, const plx_model_options *mod
                            .threads = (int64_t)number_in(options, "threads"),
                            .listener = model->listener,
                            .seconds = number_in(options, "time"),
-                           .metric = text_in(options, "metric")};
+                           .metric = text_in(options, "metric"),
+                           .precision = text_in(options, "precision")};
     fit.settings = settings_of(element(options, "settings"), &fit.n_settings);
     fit.class_weights = settings_of(element(options, "class_weight"), &fit.n_class_weights);
     return fit;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/error.h"
+#include "core/options.h"
 #include "data/decimal.h"
 #include "formats/array.h"
 
@@ -13,6 +14,7 @@ enum { MAX_HEADER_BYTES = 1 << 20 };
 
 typedef struct npy_header {
     plx_array array;
+    char kind;
     const char *encoding; /* of an array of strings; NULL for numbers */
 } npy_header;
 
@@ -60,6 +62,7 @@ static bool parse_type(const char *at, npy_header *header) {
     size_t size = strtoul(at + 1, &end, 10);
     if (*end != quote || size > INT32_MAX / 4) return false;
     header->array.cell_size = *at == 'U' ? 4 * size : size;
+    header->kind = *at;
     header->array.swapped = is_big != PLX_BIG_ENDIAN;
     if (*at == 'U') header->encoding = is_big ? "UTF-32BE" : "UTF-32LE";
     if (*at == 'S') header->encoding = "UTF-8";
@@ -145,9 +148,42 @@ static plx_status number_strings(plx_data *data, const npy_header *header, plx_e
     return status;
 }
 
+static plx_status read_array(plx_data **out, const plx_input *input, npy_header *header,
+                             plx_error *err) {
+    PLX_TRY(read_header(input, header, err));
+    PLX_TRY(plx_array_table(out, input, &header->array, err));
+    return header->encoding ? number_strings(*out, header, err) : PLX_OK;
+}
+
 plx_status plx_read_npy(plx_data **out, const plx_read_request *request, plx_error *err) {
+    return read_array(out, request->input, &(npy_header){0}, err);
+}
+
+static plx_status view(plx_data **out, const plx_input *input, plx_npy_info *info, plx_error *err) {
     npy_header header = {0};
-    PLX_TRY(read_header(request->input, &header, err));
-    PLX_TRY(plx_array_table(out, request->input, &header.array, err));
-    return header.encoding ? number_strings(*out, &header, err) : PLX_OK;
+    if (!plx_is_npy(input))
+        return plx_fail(err, PLX_ERR_FORMAT, "%s does not start as an npy file does", input->path);
+    PLX_TRY(read_array(out, input, &header, err));
+    (*out)->format = "npy";
+    PLX_TRY(plx_table_finish(*out, NULL, NULL, err));
+    const plx_array *array = &header.array;
+    plx_npy_info found = {sizeof found, array->n_axes, array->shape[array->n_axes - 1],
+                          array->cell_size, header.kind};
+    return plx_options_write(info, &found, err);
+}
+
+plx_status plx_data_view_npy(plx_data **out, const void *bytes, size_t size, const char *name,
+                             plx_npy_info *info, plx_error *err) {
+    plx_input *input = plx_calloc(1, sizeof *input + strlen(name) + 1);
+    *out = NULL;
+    if (!input) return plx_fail_memory(err);
+    input->bytes = bytes;
+    input->size = size;
+    memcpy(input->path, name, strlen(name));
+    plx_status status = view(out, input, info, err);
+    free(input);
+    if (status == PLX_OK) return PLX_OK;
+    plx_data_destroy(*out);
+    *out = NULL;
+    return status;
 }

@@ -98,4 +98,10 @@ PLX_FUNCTION void plx_random_shuffle(plx_random *random, uint32_t *items, size_t
     }
 }
 
+/* An epoch's order follows from the seed and the epoch's number, so there is none to save. */
+PLX_FUNCTION void plx_shuffle_epoch(uint32_t *rows, size_t count, uint64_t seed, uint64_t epoch) {
+    plx_random random = plx_random_start(seed, PLX_DRAW_SHUFFLE, epoch);
+    plx_random_shuffle(&random, rows, count);
+}
+
 #endif

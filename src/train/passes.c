@@ -118,7 +118,6 @@ plx_status plx_trainer_measure(plx_trainer *trainer, const plx_patterns *pattern
     return PLX_OK;
 }
 
-/* The epoch's order follows from the seed and the epoch's number, so there is none to save. */
 plx_status plx_trainer_arrange(plx_trainer *trainer, const uint32_t *given, plx_rows *rows,
                                plx_error *err) {
     if (!given && (trainer->options.in_order || trainer->options.batch >= rows->count))
@@ -131,9 +130,8 @@ plx_status plx_trainer_arrange(plx_trainer *trainer, const uint32_t *given, plx_
                             given[i], rows->count);
         trainer->order[i] = (uint32_t)plx_row_at(rows, given ? given[i] : i);
     }
-    plx_random random =
-        plx_random_start(trainer->options.seed, PLX_DRAW_SHUFFLE, trainer->at.epoch);
-    if (!given) plx_random_shuffle(&random, trainer->order, rows->count);
+    if (!given)
+        plx_shuffle_epoch(trainer->order, rows->count, trainer->options.seed, trainer->at.epoch);
     rows->order = trainer->order;
     return PLX_OK;
 }

@@ -131,6 +131,8 @@ def test_the_advice_can_be_followed(penguins, caplog):
     assert (
         again.settings == pytest.approx(timed.settings) and again.net.n_links == timed.net.n_links
     )
+    if "the time ran out" not in caplog.text:
+        assert np.array_equal(again.predict_proba(penguins), timed.predict_proba(penguins))
 
 
 def test_a_notebook_gets_a_bar_that_clears_itself(blobs, monkeypatch, capsys):

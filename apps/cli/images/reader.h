@@ -1,4 +1,4 @@
-/* What the readers of each format share. They hold one line of the file at a time. */
+/* What the readers of each format share. But for npy, they hold one line of the file at a time. */
 #ifndef CLI_IMAGES_READER_H
 #define CLI_IMAGES_READER_H
 

@@ -316,9 +316,8 @@ static plx_status learn_epoch(fit *job, plx_epoch_end *end, plx_error *err) {
     plx_checkpoint *at = &model->checkpoint;
     if (!at->weight_sum) PLX_TRY(measure(job, &at->loss_sum, err));
     at->weight_sum = 1;
-    plx_random random = plx_random_start(model->seed, PLX_DRAW_SHUFFLE, at->epoch);
     size_t count = order_evenly(job, SIZE_MAX), work = 0;
-    plx_random_shuffle(&random, job->order, count);
+    plx_shuffle_epoch(job->order, count, model->seed, at->epoch);
     while (model->recipe.outcome == PLX_RUNNING) {
         size_t n_rows = plx_min(job->batch, count - at->position);
         plx_share own = plx_cluster_share(model->cluster, n_rows);

@@ -43,12 +43,10 @@ void plx_work_close(plx_work *w) {
 }
 
 plx_status plx_work_shuffle(plx_work *w, plx_error *err) {
-    plx_random random =
-        plx_random_start(w->model->seed, PLX_DRAW_SHUFFLE, w->model->checkpoint.epoch);
     if (!w->order && !(w->order = plx_calloc(w->samples.count, sizeof *w->order)))
         return plx_fail_memory(err);
     for (size_t i = 0; i < w->samples.count; i++) w->order[i] = (uint32_t)i;
-    plx_random_shuffle(&random, w->order, w->samples.count);
+    plx_shuffle_epoch(w->order, w->samples.count, w->model->seed, w->model->checkpoint.epoch);
     w->samples.order = w->order;
     return PLX_OK;
 }
