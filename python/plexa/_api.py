@@ -41,6 +41,7 @@ PROTOTYPES: dict[str, list[Any]] = {
     "plx_data_open": [t.c_int, P, TEXT, P, P],
     "plx_data_row_count": [t.c_size_t, P],
     "plx_data_text": [t.c_char_p, P, t.c_size_t, t.c_size_t],
+    "plx_data_view_npy": [t.c_int, P, P, t.c_size_t, TEXT, P, P],
     "plx_default_kind": [t.c_int, P, P, P, P, P],
     "plx_device_probe": [t.c_int, TEXT, TEXT, t.c_size_t, P],
     "plx_edges_destroy": [None, P],

@@ -410,6 +410,16 @@ class ProjectionOptions(Sized):
     ]
 
 
+class NpyInfo(Sized):
+    _fields_ = [
+        ("struct_size", t.c_size_t),
+        ("n_axes", t.c_size_t),
+        ("last_axis", t.c_size_t),
+        ("cell_size", t.c_size_t),
+        ("kind", t.c_char),
+    ]
+
+
 class Operation(t.Structure):
     _fields_ = [
         ("kind", t.c_char_p),
