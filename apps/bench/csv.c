@@ -59,7 +59,7 @@ static bool time_reading(table *t) {
         }
     bench_report(t->run, "rate", 1e-6 * (double)t->size / seconds);
     bench_report(t->run, "checksum", sum);
-    bench_report_device(t->run, "cpu", 1);
+    bench_report_device(t->run, "cpu", (size_t)t->run->threads);
     return true;
 }
 

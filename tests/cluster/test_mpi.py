@@ -223,6 +223,42 @@ def test_no_mpi_makes_separate_jobs():
         assert Path(f"{seed}.plx").read_bytes() == Path("alone.plx").read_bytes()
 
 
+def test_members_over_mpich_give_the_bytes_of_one_process():
+    found = subprocess.run(["pkg-config", "--exists", "mpich"])
+    if found.returncode or not shutil.which("mpiexec.hydra"):
+        pytest.skip("MPICH and its headers are not installed")
+    root = Path(__file__).parents[2]
+    source = [f"-I{root}/include", f"-I{root}/src", root / "src/cluster/mpi.module.c"]
+    subprocess.run(["mpicc.mpich", "-shared", "-fPIC", *source, "-o", "mpich.so"], check=True)
+    launcher = ["mpiexec.hydra", "-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo"]
+    local = {"UCX_TLS": "self,sm", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"}
+    for kind in ("tabular --set members=3", "mlp --ensemble 3"):
+        line = f"train a.csv --target x0 --model {kind} --hidden 8 --epochs 3 --threads 1"
+        run(0, f"{line} -o one.plx")
+        subprocess.run(
+            [*launcher, "-n", "2", *command(0, f"{line} -o many.plx")],
+            check=True,
+            timeout=300,
+            env=os.environ | local | {"PLEXA_MPI_MODULE": os.path.abspath("mpich.so")},
+        )
+        assert Path("many.plx").read_bytes() == Path("one.plx").read_bytes()
+
+
+def test_on_the_stand_in_the_ranks_of_a_host_take_different_cards(monkeypatch):
+    folder = Path(PLEXA).parent / "tests" / "stand-in"
+    if not folder.is_dir():
+        pytest.skip("the CUDA toolkit is not in this build")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(folder))
+    monkeypatch.setenv("STAND_IN_LOG", os.path.abspath("driver.log"))
+    line = "train a.csv --target x0 --model tabular --set members=2 --hidden 8 --epochs 1"
+    line += " --device cuda --precision float32"
+    run(2, f"{line} -o many.plx")
+    log = Path("driver.log").read_text().splitlines()
+    assert sorted(x for x in log if x.startswith("context")) == ["context 0", "context 1"]
+    run(0, f"{line} -o one.plx")
+    assert Path("many.plx").read_bytes() == Path("one.plx").read_bytes()
+
+
 @pytest.mark.parametrize("options", [[], ["-pmi-port"]])
 def test_the_launcher_of_another_mpi_is_refused(options):
     if not (hydra := shutil.which("mpiexec.hydra")):
