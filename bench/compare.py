@@ -42,8 +42,8 @@ def run_plexa(name: str, setup: Setup) -> Report:
 
 def run_peer(workload: Workload, peer: str, setup: Setup) -> float | None:
     """The peer's rate, or None if it is not installed or its program fails."""
-    if peer == "ONNX Runtime" and os.environ.get("PLEXA_ISA"):
-        return None  # it has no switch that caps its instruction set
+    if peer in ("ONNX Runtime", "OpenVINO", "JAX") and os.environ.get("PLEXA_ISA"):
+        return None  # avx2.sh does not cap their instruction sets
     module, function = workload.peers[peer].split(".")
     try:
         entry = getattr(importlib.import_module(f"peers.{module}"), function)

@@ -15,16 +15,14 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-import openvino
 from onnxruntime import quantization
 
 from peers import Setup, Timed
 from peers.onnx_runtime import logistic_net, time_session
+from peers.openvino_recall import PIECES, time_requests
 from problems import Layered
-from timing import seconds_per_pass
 
 PROBLEM = Layered((128, 128, 128), 16_384, 16_384)
-PIECES = 256, 1024  # rows a call; the better counts
 
 
 class Rows(quantization.CalibrationDataReader):
@@ -49,14 +47,7 @@ def in_onnx_runtime(net: bytes, rows: int) -> Timed:
 
 
 def in_openvino(net: bytes, rows: int) -> Timed:
-    core, outputs, requests = openvino.Core(), np.zeros_like(PROBLEM.targets), []
-    settings = {"INFERENCE_NUM_THREADS": 1, "INFERENCE_PRECISION_HINT": "f32"}
-    compiled = core.compile_model(core.read_model(net), "CPU", settings)
-    for first in range(0, PROBLEM.count, rows):
-        requests.append(request := compiled.create_infer_request())
-        request.set_input_tensor(openvino.Tensor(PROBLEM.inputs[first : first + rows], True))
-        request.set_output_tensor(openvino.Tensor(outputs[first : first + rows], True))
-    return Timed(seconds_per_pass(lambda: [r.infer(share_outputs=True) for r in requests]), outputs)
+    return time_requests(net, rows, PROBLEM, Setup(1, Path()))
 
 
 def main() -> None:

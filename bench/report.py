@@ -51,6 +51,8 @@ def against_peers(rounds: Rounds, threads: int) -> list[str]:
     workload, own = rounds.workload, rounds.speed(rounds.rates(threads))
     ratios = {name: own / rounds.speed(rates) for name, rates in rounds.peers.items() if rates}
     fastest = f"{min(ratios.values()):.2f}x" if ratios else "no peer"
+    if not workload.peers:
+        return [fastest, ""]
     if threads != 1:
         return [fastest, "for one thread"]
     target = f"{workload.target:g}x {workload.rival or ''}".strip()

@@ -30,7 +30,7 @@ SQUARE, ALL = (128, 128, 128), 16_384
 FANN, SNNS = {"FANN": "native.fann"}, {"RSNNS": "native.rsnns"}
 TORCH, ONNX = {"PyTorch": "pytorch.learning"}, {"ONNX Runtime": "onnx_runtime.recall"}
 SCIKIT = {"scikit-learn": "scikit_learn.learning"}
-MINISOM = {"MiniSom": "prototypes.minisom"}
+MAPS = {"MiniSom": "prototypes.minisom", "kohonen": "prototypes.kohonen"}
 SNNS_BATCH = {"RSNNS": "native.rsnns_nettalk"}
 
 WORKLOADS = {
@@ -48,31 +48,37 @@ WORKLOADS = {
     "recall": Workload(
         Layered(SQUARE, ALL, ALL),
         "GCPS",
-        ONNX | {"PyTorch": "pytorch.recall"} | FANN,
+        ONNX | {"PyTorch": "pytorch.recall", "OpenVINO": "openvino_recall.recall"} | FANN,
         1.2,
         None,
         1.8,
     ),
-    "latency": Workload(Layered(SQUARE, 1024, 1), "us", ONNX | FANN, 8, "FANN"),
+    "latency": Workload(
+        Layered(SQUARE, 1024, 1),
+        "us",
+        {"ONNX Runtime": "onnx_runtime.recall_in_c"} | FANN,
+        8,
+        "FANN",
+    ),
     "fashion": Workload(
         Fashion(),
         "s/epoch",
         {"PyTorch": "pytorch.fashion", "scikit-learn": "scikit_learn.fashion"},
         2.2,
     ),
-    "csv": Workload(Table(), "MB/s", {"numpy.loadtxt": "loadtxt.csv"}, 1),
+    "csv": Workload(
+        Table(), "MB/s", {"numpy.loadtxt": "readers.loadtxt", "Polars": "readers.polars"}, 1
+    ),
     "nettalk": Workload(Nettalk("Std_Backpropagation", (0.2,)), "GCUPS", SNNS_BATCH, 50),
     "nettalk-momentum": Workload(Nettalk("BackpropMomentum", (0.2, 0.5)), "GCUPS", SNNS_BATCH, 20),
-    "som": Workload(Images("som", 10_000), "patterns/s", MINISOM, 12),
-    "som-batch": Workload(Images("som", 10_000, is_batch=True), "patterns/s", MINISOM, 12),
-    "art1": Workload(
-        Images("art1", 5000, 0.035),
+    "som": Workload(Images("som", 10_000), "patterns/s", MAPS, 12),
+    "som-batch": Workload(
+        Images("som", 10_000, is_batch=True),
         "patterns/s",
-        {"RSNNS": "prototypes.rsnns_art1"},
-        10,
-        None,
-        None,
+        MAPS | {"somoclu": "prototypes.somoclu"},
+        12,
     ),
+    "art1": Workload(Images("art1", 5000, 0.035), "patterns/s", {}, 0, None, None),
     "fuzzy-art": Workload(
         Images("fuzzy-art", 5000, 0.22), "patterns/s", {"artlib": "prototypes.artlib"}, 3
     ),

@@ -97,10 +97,9 @@ def rsnns(problem: Layered, setup: Setup) -> Timed:
 
 
 def rsnns_nettalk(problem: Nettalk, setup: Setup) -> Timed:
-    """Its epochs all take as long, so a tenth of them is run, and loading counts once."""
     rscript = Path(sys.executable).with_name("Rscript")
     script = Path(__file__).with_name("nettalk.R")
-    words = [rscript, script, NETTALK_DIR, problem.epochs // 10, problem.rule, *problem.parameters]
+    words = [rscript, script, NETTALK_DIR, problem.epochs, problem.rule, *problem.parameters]
     done = subprocess.run([str(word) for word in words], stdout=subprocess.PIPE, check=True)
     loading, epoch, *errors = map(float, done.stdout.split()[-4:])
     return Timed(loading + problem.epochs * epoch, np.array(errors, np.float32))

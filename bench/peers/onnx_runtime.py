@@ -1,10 +1,16 @@
 """ONNX Runtime: fixed shapes, every graph optimisation, and buffers that are bound beforehand."""
 
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
 import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
 from peers import Setup, Timed
+from peers.native import read_result
 from problems import Layered
 from timing import seconds_per_pass
 
@@ -37,6 +43,21 @@ def recall(problem: Layered, setup: Setup) -> Timed:
     while problem.count % rows:
         rows -= 1
     return time_session(logistic_net(problem, rows), rows, problem, setup)
+
+
+def recall_in_c(problem: Layered, setup: Setup) -> Timed:
+    """It needs conda-forge's onnxruntime-cpp beside this Python."""
+    here, prefix = Path(__file__).parent, Path(sys.prefix)
+    headers = prefix / "include/onnxruntime/core/session"
+    library = (prefix / "lib/libonnxruntime.so").resolve(strict=True)
+    with tempfile.TemporaryDirectory() as folder:
+        program, net = Path(folder, "row"), Path(folder, "net.onnx")
+        net.write_bytes(logistic_net(problem, 1))
+        flags = ["-O2", f"-I{headers}", f"-I{here.parents[1]}/apps", f"-Wl,-rpath,{library.parent}"]
+        subprocess.run(["cc", *flags, here / "onnx_row.c", library, "-o", program], check=True)
+        shape = map(str, (problem.count, problem.sizes[0], problem.sizes[-1]))
+        command = [str(program), str(net), f"y{len(problem.weights)}", *shape]
+        return read_result(subprocess.check_output(command, input=problem.inputs.tobytes()))
 
 
 def time_session(net: bytes, rows: int, problem: Layered, setup: Setup) -> Timed:

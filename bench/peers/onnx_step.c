@@ -1,35 +1,14 @@
 /* Seconds for one step of a recurrent net through ONNX Runtime's C API, with all tensors made once.
  *   onnx_step MODEL INPUTS UNITS N_STATES
  * The model takes x and the states h and c, and gives y and the next states. */
-#include <onnxruntime_c_api.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "bench/timing.h"
+#include "onnx_c.h"
 
 enum { SAMPLES = 1000, MAX_WIDTH = 256 };
 
-static const OrtApi *ort;
-static OrtSession *session;
 static OrtValue *tensors[2][2][3]; /* by turn; inputs and outputs */
 static float x[MAX_WIDTH], y[1], states[2][2][MAX_WIDTH];
 static size_t n_tensors;
-
-static void check(OrtStatus *status) {
-    if (!status) return;
-    fprintf(stderr, "%s\n", ort->GetErrorMessage(status));
-    exit(1);
-}
-
-static OrtValue *tensor_of(float *values, int64_t width) {
-    OrtMemoryInfo *memory;
-    OrtValue *tensor;
-    check(ort->CreateCpuMemoryInfo(OrtArenaAllocator, OrtMemTypeDefault, &memory));
-    check(ort->CreateTensorWithDataAsOrtValue(memory, values, (size_t)width * sizeof *values,
-                                              (int64_t[]){1, 1, width}, 3,
-                                              ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT, &tensor));
-    return tensor;
-}
 
 static bool run_samples(void *context) {
     (void)context;
@@ -44,20 +23,14 @@ static bool run_samples(void *context) {
 
 int main(int argc, char **argv) {
     if (argc != 5) return 2;
-    OrtEnv *env;
-    OrtSessionOptions *options;
-    ort = OrtGetApiBase()->GetApi(ORT_API_VERSION);
-    check(ort->CreateEnv(ORT_LOGGING_LEVEL_ERROR, "step", &env));
-    check(ort->CreateSessionOptions(&options));
-    check(ort->SetIntraOpNumThreads(options, 1));
-    check(ort->CreateSession(env, argv[1], options, &session));
+    open_session(argv[1]);
     n_tensors = 1 + strtoul(argv[4], NULL, 10);
     for (int turn = 0; turn < 2; turn++)
         for (int side = 0; side < 2; side++) {
             OrtValue **own = tensors[turn][side];
-            own[0] = side ? tensor_of(y, 1) : tensor_of(x, strtol(argv[2], NULL, 10));
+            own[0] = side ? tensor_of(y, 1, 3) : tensor_of(x, strtol(argv[2], NULL, 10), 3);
             for (size_t s = 1; s < n_tensors; s++)
-                own[s] = tensor_of(states[turn ^ side][s - 1], strtol(argv[3], NULL, 10));
+                own[s] = tensor_of(states[turn ^ side][s - 1], strtol(argv[3], NULL, 10), 3);
         }
     printf("%g\n", seconds_per_pass(run_samples, NULL) / SAMPLES);
     return 0;
