@@ -225,7 +225,9 @@ plx_status plx_table_infer_types(plx_data *data, plx_pool *pool, const plx_liste
     typing all = {.data = data};
     if (!part->lines) find_point(data);
     /* Any other table's cells may be copied when the first is written. */
-    bool is_shared = part->lines && plx_table_writable_cells(data);
+    bool is_shared = part->lines &&
+                     part->matrix.row_stride == part->matrix.n_columns * sizeof(double) &&
+                     plx_table_writable_cells(data);
     plx_parallel_for_in_mode(is_shared ? pool : NULL, part->matrix.n_columns, type_column, &all);
     if (all.lacks_memory) return plx_fail_memory(err);
     for (size_t c = 0; c < part->matrix.n_columns; c++) {

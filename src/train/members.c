@@ -57,7 +57,7 @@ plx_status plx_member_start(plx_members *members, size_t index, const plx_traine
     plx_trainer_extras extras = {.team = &member->team,
                                  .shared_plan = &members->plan,
                                  .groups = groups,
-                                 .prefers_tf32 = true,
+                                 .prefers_tf32 = members->prefers_tf32,
                                  .patterns = &member->training};
     return plx_trainer_create_with(&member->trainer, &member->net, &own, &extras, err);
 }

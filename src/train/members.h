@@ -27,6 +27,7 @@ typedef struct plx_members {
     const plx_cluster *cluster;
     plx_plan plan;
     uint64_t epoch; /* under way */
+    bool prefers_tf32;
     plx_arena owned;
 } plx_members;
 

@@ -97,7 +97,7 @@ static void members_share_two_launches_a_step(void **state) {
     static const size_t sizes[] = {128, 128, 128, 16, 0};
     train_members(sizes, 1, 256, STEPS, "float32");
     assert_two_launches("float_8", 32, 36);
-    train_members(sizes, 1, 256, STEPS, NULL);
+    train_members(sizes, 1, 256, STEPS, "tf32");
     assert_two_launches("tensor_16", 16, 36);
     train_members(sizes, 8, 256, STEPS, "float32");
     assert_two_launches("float_16", FULL, 8 * 36);

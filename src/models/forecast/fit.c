@@ -37,9 +37,7 @@ typedef struct fit {
 /* At least a horizon, but at most a third of a series. A small table gives a larger share. */
 static void cut_ends(const plx_timeline *line, const void *context, uint32_t *cuts) {
     double given = *(const double *)context;
-    double share = given > 0 ? given
-                             : fmin(fmax(1000 / (double)line->all.n_places, 0.1),
-                                    0.25);
+    double share = given > 0 ? given : fmin(fmax(1000 / (double)line->all.n_places, 0.1), 0.25);
     for (size_t s = 0; s < line->all.count; s++) {
         size_t end = plx_max(line->ends[s], line->firsts[s]), length = end - line->firsts[s];
         size_t count = (size_t)ceil(share * (double)length);
@@ -78,10 +76,12 @@ static plx_status start_member(fit *self, size_t index, plx_error *err) {
     *from = (source){index < self->n_scouts ? &self->early : &self->all, &self->members,
                      (uint64_t)plx_random_bits(&random) << 32, basis};
     double epochs = (double)count_epochs(self);
-    plx_setting settings[PLX_MAX_SETTINGS] = {
-        {"rate", 0.008},  {"beta2", 0.95},
-        {"decay", 0.1},  {"schedule", PLX_SCHEDULE_cosine},
-        {"schedule-epochs", epochs}, {"warmup", epochs / 20}};
+    plx_setting settings[PLX_MAX_SETTINGS] = {{"rate", 0.008},
+                                              {"beta2", 0.95},
+                                              {"decay", 0.1},
+                                              {"schedule", PLX_SCHEDULE_cosine},
+                                              {"schedule-epochs", epochs},
+                                              {"warmup", epochs / 20}};
     size_t n_settings = 6;
     for (size_t i = 0; given->settings && i < given->n_settings && n_settings < PLX_MAX_SETTINGS;
          i++)
@@ -94,7 +94,8 @@ static plx_status start_member(fit *self, size_t index, plx_error *err) {
                                    .loss = model->recipe.loss,
                                    .seed = from->seed,
                                    .in_order = true,
-                                   .device = given->device};
+                                   .device = given->device,
+                                   .precision = given->precision};
     plx_patterns set = {
         .rows = {.n_inputs = self->member->n_inputs, .n_outputs = self->member->n_outputs},
         .read = read_examples,
@@ -197,8 +198,7 @@ static void plan_epochs(fit *self) {
     plx_model *model = self->model;
     const plx_fit_options *options = self->options;
     double count = (double)self->all.count;
-    size_t batch = plx_min(
-        plx_max(plx_round_up(self->all.count / 32, 16), MIN_BATCH), USUAL_BATCH);
+    size_t batch = plx_min(plx_max(plx_round_up(self->all.count / 32, 16), MIN_BATCH), USUAL_BATCH);
     if (options->batch) batch = plx_min(options->batch, UINT16_MAX);
     double rows = fmin(30 * count, 300000 * sqrt(fmax(count / 1e5, 1)));
     uint64_t epochs =

@@ -127,6 +127,7 @@ plx_status plx_bag_open(plx_bag *bag, const plx_design *design, const plx_model 
     PLX_TRY(plx_member_net(&bag->shape, design, model->pipeline, err));
     PLX_TRY(plx_bag_net(&bag->net, design, model->pipeline, err));
     PLX_TRY(plx_members_open(&bag->members, bag->shape, count, team, model->cluster, err));
+    bag->members.prefers_tf32 = true;
     PLX_TRY(deal_rows(bag, folds, &n_folds, err));
     for (size_t m = 0; m < count; m++) {
         plx_member_rows rows = rows_of(bag, folds, m % plx_max(n_folds, 1));
