@@ -14,10 +14,11 @@ export SNNS_SUITE
 endif
 
 VENV = build/venv/ready
+DOCS_VENV = build/docs-venv/ready
 GERMAN = build/locale/de_DE.UTF-8/LC_NUMERIC
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 
-.PHONY: all demo test promise lint sanitize fuzz bench gpu-bundle wheel deb r-package check-install clean test-tools
+.PHONY: all demo test promise docs lint sanitize fuzz bench gpu-bundle wheel deb r-package check-install clean test-tools
 .NOTPARALLEL:
 
 all:
@@ -37,6 +38,14 @@ test: test-tools
 promise: test-tools
 	@$(call configure,test)
 	cmake --build --preset test --target promise
+
+docs: all
+	@scripts/need docs
+	@$(MAKE) --silent --no-print-directory $(DOCS_VENV)
+	rm -rf build/pages
+	PYTHONPATH=build/python build/docs-venv/bin/python -B docs/generator/stage.py build/plexa build/pages
+	build/docs-venv/bin/mkdocs build
+	@echo "To read it, with search: python3 -m http.server -b 127.0.0.1 -d build/site"
 
 lint: test-tools
 	@scripts/need lint
@@ -94,6 +103,8 @@ test-tools:
 	@$(MAKE) --silent --no-print-directory $(VENV) $(GERMAN)
 
 $(VENV): scripts/requirements.txt
+$(DOCS_VENV): docs/generator/requirements.txt
+$(VENV) $(DOCS_VENV):
 	echo "Installing the Python packages of $< into $(@D)" >&2
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<

@@ -1,4 +1,4 @@
-"""Draws the ratios in the table of docs/performance.md, as docs/images/speed.svg."""
+"""Draws the ratios in the table of docs/benchmarks.md, as docs/images/speed.svg."""
 
 import math
 import re
@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 
 DOCS = Path(__file__).parent.parent / "docs"
-WIDTH, LEFT, TOP, PITCH, DECADE = 720, 150, 44, 19, 140  # pixels
+WIDTH, LEFT, TOP, PITCH, DECADE = 720, 150, 44, 19, 220  # pixels
 
 
 def read_ratios(page: str) -> dict[str, float]:
@@ -30,7 +30,7 @@ def draw(ratios: dict[str, float]) -> str:
         f'<text x="{LEFT}" y="26" font-size="14" font-weight="bold">'
         "Times as fast as the fastest peer, on one core (log scale)</text>",
     ]
-    for tick in 1, 10, 100, 1000:
+    for tick in 1, 10, 100:
         x = place(tick)
         parts.append(f'<path d="M{x:.0f} {TOP}V{bottom}" stroke="#ccc"/>')
         parts.append(f'<text x="{x:.0f}" y="{bottom + 18}" text-anchor="middle">{tick}x</text>')
@@ -46,4 +46,4 @@ def draw(ratios: dict[str, float]) -> str:
 
 
 if __name__ == "__main__":
-    (DOCS / "images/speed.svg").write_text(draw(read_ratios((DOCS / "performance.md").read_text())))
+    (DOCS / "images/speed.svg").write_text(draw(read_ratios((DOCS / "benchmarks.md").read_text())))

@@ -1,4 +1,4 @@
-"""Draws the scenes of docs/response-maps.md into the current folder. It needs NumPy and Pillow."""
+"""Draws the scenes of docs/guides/models.md into the current folder. It needs NumPy and Pillow."""
 
 import numpy as np
 from PIL import Image

@@ -1,4 +1,4 @@
-/* A device: one file, and one row in devices.def. docs/extending.md has an example. */
+/* A device: one file, and one row in devices.def. docs/developers/extending.md has an example. */
 #ifndef PLX_BACKEND_DEVICES_H
 #define PLX_BACKEND_DEVICES_H
 

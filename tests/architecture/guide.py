@@ -1,4 +1,4 @@
-"""Follows docs/extending.md in a copy of the sources, and builds that copy cheaply.
+"""Follows docs/developers/extending.md in a copy of the sources, and builds that copy cheaply.
 
 Only what the changes reach is compiled, without optimisation. Of the kernels only the portable ones
 are, so the result must run with PLEXA_ISA=portable, and not on a GPU.
@@ -12,7 +12,7 @@ import subprocess
 
 from sources import ROOT, all_includes_of, compiled
 
-PAGE = (ROOT / "docs/extending.md").read_text()
+PAGE = (ROOT / "docs/developers/extending.md").read_text()
 COMMANDS = re.findall(r"^    (build/plexa .*)", PAGE, re.MULTILINE)
 CC = os.environ["CC"]
 

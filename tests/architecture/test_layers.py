@@ -1,4 +1,4 @@
-"""The order of folders in docs/architecture.md holds, for includes and for the objects' symbols."""
+"""The order of folders in docs/developers/architecture.md holds, for includes and for the objects' symbols."""
 
 import re
 import subprocess
@@ -7,7 +7,9 @@ from functools import cache
 import pytest
 from sources import ROOT, compiled, includes_of
 
-TABLE = (ROOT / "docs/architecture.md").read_text().split("## Folders")[1].split("\n## ")[0]
+TABLE = (
+    (ROOT / "docs/developers/architecture.md").read_text().split("## Folders")[1].split("\n## ")[0]
+)
 LAYERS = re.findall(r"^\| `([^`]+)` \|", TABLE, re.MULTILINE)
 PUBLIC = "include/plexa/"
 TABLES_WITH_SNNS_ROWS = [
@@ -31,7 +33,7 @@ SOURCES = [
 def layer_of(path):
     name = str(path.relative_to(ROOT))
     found = [layer for layer in LAYERS if name.startswith(layer)]
-    assert len(found) == 1, f"{name} needs one row in the table of docs/architecture.md"
+    assert len(found) == 1, f"{name} needs one row in the table of docs/developers/architecture.md"
     return found[0]
 
 

@@ -22,7 +22,7 @@ def encode(column, cell):
 
 
 def answers_by_the_manual(path, table):
-    """What docs/model-file.md says that a ReLU perceptron's file means."""
+    """What docs/developers/model-file.md says that a ReLU perceptron's file means."""
     with safe_open(path, "numpy") as file:
         model = json.loads(file.get_tensor("model").tobytes())
         tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118

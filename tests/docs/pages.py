@@ -1,6 +1,7 @@
 """Finds the samples in the manual's pages and in the command's help.
 
-An indented block is shell commands. If it starts with `$ `, its other lines are their output.
+An indented block is shell commands. If it starts with `$ `, its other lines are their output,
+standard error included.
 A fenced block is a program in the language that it names. In either, a comment "prints TEXT" gives
 a part of the output. In shown output, `...` stands for any text.
 """
@@ -19,7 +20,7 @@ PLEXA = os.environ["PLEXA"]
 HELP = "--help"
 PAGES = [
     str(path.relative_to(ROOT))
-    for pattern in ("*.md", "docs/*.md", "examples/*.md", "bench/*.md")
+    for pattern in ("*.md", "docs/**/*.md", "examples/*.md", "bench/*.md")
     for path in sorted(ROOT.glob(pattern))
     if path.name != "extending.md"  # its samples change Plexa itself, in a test of their own
 ]

@@ -89,6 +89,6 @@ def test_a_wrong_name_is_found(code):
 
 
 def test_a_wrong_link_is_found():
-    assert leads_somewhere("README.md", "docs/cli.md#train")
-    assert not leads_somewhere("README.md", "docs/cli.md#fly")
+    assert leads_somewhere("README.md", "docs/guides/data.md#missing-values")
+    assert not leads_somewhere("README.md", "docs/guides/data.md#fly")
     assert not leads_somewhere("README.md", "docs/fly.md")

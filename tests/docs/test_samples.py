@@ -12,7 +12,7 @@ from runners import LANGUAGES, Reader
 ELSEWHERE = {
     r"make (demo|test)\b|cmake --build --preset test": "it builds or runs this suite; CI calls it",
     r"make (wheel|deb|r-package)\b|"
-    r"(pip|sudo apt) install|scripts/need|cmake -S \. |include\(FetchContent": (
+    r"(pip|sudo apt) install|R CMD INSTALL|scripts/need|cmake -S \. |include\(FetchContent": (
         "it installs; make check-install tries each way"
     ),
     r"(\w+=\S+ )*(make bench|\S+/python bench/)|\S*plexa bench( +#.*)?$": "a long benchmark",
@@ -35,7 +35,8 @@ def reader_of(tmp_path_factory):
 
 def check(sample, reader):
     assert sample.language in LANGUAGES, f"{sample}: name one of {list(LANGUAGES)} after the ```"
-    output = LANGUAGES[sample.language](reader, sample.text)
+    program = f"exec 2>&1\n{sample.text}" if sample.output else sample.text
+    output = LANGUAGES[sample.language](reader, program)
     assert not sample.output or fits(sample.output, output), f"{sample} printed:\n{output}"
     for text in sample.prints:
         assert fits([f"...{text}..."], output), f"{sample} printed:\n{output}"
@@ -63,6 +64,7 @@ def test_sample(sample, reader_of):
         "    false | cat",
         "    $ echo one\n    two",
         "    $ echo one; echo two\n    one",
+        "    $ echo one; echo two >&2\n    one",
         "    echo one  # prints two",
         "    plexa workbench no-such-file.csv",
         "```\ntrue\n```",

@@ -13,7 +13,7 @@ Field = dict[str, Any]
 # A tensor, and for each of its columns the place of the field that it belongs to, or None.
 Part = tuple[Value, Sequence[int | None]]
 DAY = 86400.0
-# Period, step and offset, as docs/model-file.md defines them.
+# Period, step and offset, as docs/developers/model-file.md defines them.
 CYCLES = {
     "season": (365.2425 * DAY, DAY, 0.5 * DAY),
     "weekday": (7 * DAY, DAY, 3.5 * DAY),

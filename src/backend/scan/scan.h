@@ -1,4 +1,4 @@
-/* Response maps on each device. docs/response-maps.md has the algebra. */
+/* Response maps on each device. docs/developers/internals.md has the algebra. */
 #ifndef PLX_BACKEND_SCAN_SCAN_H
 #define PLX_BACKEND_SCAN_SCAN_H
 

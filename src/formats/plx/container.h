@@ -1,5 +1,5 @@
 /* The outer layer of a .plx file: the safetensors layout, a format version, a JSON description and
- * a checksum. docs/model-file.md defines it. */
+ * a checksum. docs/developers/model-file.md defines it. */
 #ifndef PLX_FORMATS_PLX_CONTAINER_H
 #define PLX_FORMATS_PLX_CONTAINER_H
 

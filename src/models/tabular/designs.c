@@ -1,4 +1,4 @@
-/* The designs that a fit picks from. docs/accuracy.md says how they were tuned. */
+/* The designs that a fit picks from. docs/benchmarks.md says how they were tuned. */
 #include "models/tabular/tabular.h"
 
 typedef struct effort {
