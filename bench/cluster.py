@@ -1,4 +1,4 @@
-"""The problem of the workload `ensemble`. Run as a script, it measures what docs/benchmarks.md gives.
+"""The problem of the workload `ensemble`. As a script, it measures for docs/benchmarks.md.
 
 Usage: cluster.py PLEXA ranks|memory|batches
 """

@@ -1,4 +1,4 @@
-"""A model's own file, as docs/developers/model-file.md lays it out: for what the C API does not hand out."""
+"""A model's own file (docs/developers/model-file.md), for what the C API does not hand out."""
 
 import json
 from typing import Any

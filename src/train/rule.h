@@ -1,5 +1,5 @@
-/* A learning rule: one file in rules/, and one row in rules/table.def. docs/developers/extending.md has an
- * example. */
+/* A learning rule: one file in rules/, and one row in rules/table.def. docs/developers/extending.md
+ * has an example. */
 #ifndef PLX_TRAIN_RULE_H
 #define PLX_TRAIN_RULE_H
 

@@ -1,4 +1,4 @@
-"""What docs/developers/extending.md adds is checked against its formulas, in the command and in Python."""
+"""What docs/developers/extending.md adds must match its formulas, in the command and Python."""
 
 import ctypes
 import importlib

@@ -1,4 +1,4 @@
-"""The order of folders in docs/developers/architecture.md holds, for includes and for the objects' symbols."""
+"""The order of folders in docs/developers/architecture.md holds, for includes and for symbols."""
 
 import re
 import subprocess

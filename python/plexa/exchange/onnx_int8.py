@@ -1,6 +1,6 @@
 """An int8 model's program as integer nodes, which give the bits of `predict`.
 
-docs/developers/model-file.md defines the program. The layers are MatMulInteger, and the rest is in int64.
+docs/developers/model-file.md defines the program. The layers are MatMulInteger; the rest is int64.
 """
 
 from collections.abc import Callable

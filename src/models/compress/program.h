@@ -1,4 +1,4 @@
-/* An int8 model is a program of bytes, which docs/developers/model-file.md defines and runtime.h runs. */
+/* An int8 model is a program of bytes (docs/developers/model-file.md), which runtime.h runs. */
 #ifndef PLX_MODELS_COMPRESS_PROGRAM_H
 #define PLX_MODELS_COMPRESS_PROGRAM_H
 
