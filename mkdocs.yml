@@ -34,7 +34,7 @@ nav:
   - docs/installing.md
   - Tutorials:
       - docs/tutorials/csv-to-c.md
-      - docs/tutorials/workbench.md
+      - docs/workbench.md
   - Guides:
       - docs/guides/data.md
       - docs/guides/training.md
@@ -68,7 +68,7 @@ nav:
       - docs/reference/devices.md
       - docs/reference/simulations.md
       - docs/reference/dataflow.md
-      - docs/reference/workbench.md
+      - docs/workbench.md
       - docs/reference/snns.md
       - docs/reference/compatibility.md
   - Developers:
