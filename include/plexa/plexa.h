@@ -5,6 +5,7 @@
 #include "plexa/anneal.h"
 #include "plexa/arrays.h"
 #include "plexa/arrow.h"
+#include "plexa/assess.h"
 #include "plexa/base.h"
 #include "plexa/catalog.h"
 #include "plexa/cluster.h"

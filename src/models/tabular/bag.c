@@ -1,52 +1,9 @@
 /* One design's members: their rows, their settings, and their way into one net. */
 #include "core/error.h"
-#include "data/encoding.h"
 #include "math/philox.h"
-#include "models/split.h"
+#include "models/tabular/folds.h"
 #include "models/tabular/tabular.h"
 #include "train/schedules.h"
-
-enum { MIN_FOLDS = 8 };
-
-/* A member that held out an end of a short curve would have to guess it. So none does. */
-static void keep_ends(const plx_binding *binding, uint16_t *folds) {
-    const plx_pipeline *pipeline = binding->pipeline;
-    if (binding->n_rows >= TABULAR_FEW_ROWS || binding->n_rows < MIN_FOLDS + 2 ||
-        binding->grouped || binding->classes || pipeline->n_features > 1 ||
-        !pipeline->features->has_rank)
-        return;
-    uint32_t ends[2] = {binding->rows[0], binding->rows[0]};
-    double min = INFINITY, max = -INFINITY;
-    for (const uint32_t *row = binding->rows; row < binding->rows + binding->n_rows; row++) {
-        double x = plx_source_value(binding, pipeline->features, binding->features, *row);
-        if (x < min) min = x, ends[0] = *row;
-        if (x > max) max = x, ends[1] = *row;
-    }
-    for (size_t i = 0, next = 0; i < binding->n_rows; i++) {
-        uint32_t row = binding->rows[i];
-        folds[row] = row == ends[0] || row == ends[1] ? UINT16_MAX : (uint16_t)(next++ % MIN_FOLDS);
-    }
-}
-
-/* The fold of each row of the table, of which there are *n_folds. */
-static plx_status deal_rows(plx_bag *bag, uint16_t *folds, size_t *n_folds, plx_error *err) {
-    const plx_bag_table *table = bag->table;
-    const plx_binding *binding = table->binding;
-    *n_folds = 1;
-    for (size_t i = 0; i < binding->n_rows; i++) folds[binding->rows[i]] = UINT16_MAX;
-    if (table->validation || table->share < 0) return PLX_OK;
-    if (!table->share) {
-        *n_folds = plx_feasible_folds(binding, plx_max(bag->members.count, MIN_FOLDS));
-        PLX_TRY(plx_split_folds(folds, binding, *n_folds, bag->model->seed, err));
-        keep_ends(binding, folds);
-        return PLX_OK;
-    }
-    plx_split split;
-    plx_status status = plx_split_rows(&split, binding, table->share, bag->model->seed, err);
-    for (size_t i = 0; status == PLX_OK && i < split.n_held_out; i++) folds[split.held_out[i]] = 0;
-    free(split.training);
-    return status;
-}
 
 static plx_member_rows rows_of(plx_bag *bag, const uint16_t *folds, size_t fold) {
     const plx_binding *binding = bag->table->binding;
@@ -120,17 +77,19 @@ plx_status plx_bag_open(plx_bag *bag, const plx_design *design, const plx_model 
                         const plx_bag_table *table, const plx_team *team,
                         const plx_fit_options *options, plx_error *err) {
     *bag = (plx_bag){.design = *design, .model = model, .table = table};
-    size_t count = plx_design_members(design), n_folds;
-    uint16_t *folds = plx_arena_alloc(&bag->owned, table->binding->data->n_rows, sizeof *folds);
+    size_t count = plx_design_members(design);
+    plx_folds folds = {
+        .of_row = plx_arena_alloc(&bag->owned, table->binding->data->n_rows, sizeof(uint16_t))};
     bag->head = plx_arena_alloc(&bag->owned, 2 * model->pipeline->n_outputs, sizeof *bag->head);
     if (bag->owned.failed) return plx_fail_memory(err);
     PLX_TRY(plx_member_net(&bag->shape, design, model->pipeline, err));
     PLX_TRY(plx_bag_net(&bag->net, design, model->pipeline, err));
     PLX_TRY(plx_members_open(&bag->members, bag->shape, count, team, model->cluster, err));
     bag->members.prefers_tf32 = true;
-    PLX_TRY(deal_rows(bag, folds, &n_folds, err));
+    PLX_TRY(plx_deal_folds(&folds, table->binding, table->validation ? -1 : table->share, count,
+                           model->seed, err));
     for (size_t m = 0; m < count; m++) {
-        plx_member_rows rows = rows_of(bag, folds, m % plx_max(n_folds, 1));
+        plx_member_rows rows = rows_of(bag, folds.of_row, m % plx_max(folds.count, 1));
         if (bag->owned.failed) return plx_fail_memory(err);
         PLX_TRY(start_member(bag, m, rows, options, err));
     }

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "graph/snapshot.h"
 #include "models/tabular/tabular.h"
+#include "plexa/assess.h"
 
 enum { MAX_EPOCHS = 1000000, MIN_ROWS_FOR_OWN_STOPS = 1000 };
 
@@ -127,6 +128,17 @@ static plx_status publish(void *context, plx_error *err) {
     if (is_at_hand && !self->course[TABULAR_WINNER]) PLX_TRY(take_net(self, 1, err));
     plx_model_refresh(model);
     return PLX_OK;
+}
+
+size_t plx_model_member_losses(const plx_model *model, plx_curve_point *losses, size_t room) {
+    if (model->catch_up != catch_up) return 0;
+    const plx_members *members = &((const race *)model->fit)->bag.members;
+    for (size_t m = 0; m < plx_min(members->count, room); m++) {
+        const plx_member *member = &members->at[m];
+        losses[m] = (plx_curve_point){
+            (float)member->loss, member->held_out.rows.count ? (float)member->held_out_loss : NAN};
+    }
+    return members->count;
 }
 
 static bool is_lower(double loss, double best) {
