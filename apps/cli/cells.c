@@ -27,23 +27,25 @@ void print_prefixed_cell(FILE *stream, const char *prefix, const char *text) {
 void print_cell(FILE *stream, const char *text) { print_prefixed_cell(stream, "", text); }
 
 /* Nine digits hold a float. A large value may be a large offset plus a float, so it gets more. */
-void print_number_cell(double value) { printf("%.*g", fabs(value) < 1e6 ? 9 : 15, value); }
+void print_number_cell(FILE *stream, double value) {
+    fprintf(stream, "%.*g", fabs(value) < 1e6 ? 9 : 15, value);
+}
 
-void print_cells(const plx_model *model, column_fn columns, const double *cells) {
+void print_cells(FILE *stream, const plx_model *model, column_fn columns, const double *cells) {
     const plx_model_column *column;
     for (size_t i = 0; (column = columns(model, i)); i++) {
-        if (i) putchar(',');
+        if (i) putc(',', stream);
         if (column->labels)
-            print_cell(stdout, column->labels[(size_t)cells[i]]);
+            print_cell(stream, column->labels[(size_t)cells[i]]);
         else
-            print_number_cell(cells[i]);
+            print_number_cell(stream, cells[i]);
     }
 }
 
-void print_names(const plx_model *model, column_fn columns) {
+void print_names(FILE *stream, const plx_model *model, column_fn columns) {
     const plx_model_column *column;
     for (size_t i = 0; (column = columns(model, i)); i++) {
-        if (i) putchar(',');
-        print_cell(stdout, column->name);
+        if (i) putc(',', stream);
+        print_cell(stream, column->name);
     }
 }

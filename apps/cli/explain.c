@@ -27,7 +27,7 @@ static plx_status out_of_memory(explanation *job) {
 
 static void print_number(double value) {
     putchar(',');
-    if (!isnan(value)) print_number_cell(value);
+    if (!isnan(value)) print_number_cell(stdout, value);
 }
 
 static plx_status print_importances(explanation *job) {
@@ -72,7 +72,7 @@ static plx_status print_rows(explanation *job) {
         if (status != PLX_OK) break;
         if (first == 0) {
             fputs(job->contributions ? "subject,prediction,base," : "subject,prediction,", stdout);
-            print_names(job->model, plx_model_input);
+            print_names(stdout, job->model, plx_model_input);
             putchar('\n');
         }
         for (size_t i = 0; i < count; i++) print_row(job, rows[i], values + i * width, width);

@@ -3,67 +3,8 @@
 #include <string.h>
 
 #include "cli/answering.h"
-#include "cli/cells.h"
+#include "cli/predictions.h"
 #include "cli/redirection.h"
-
-typedef struct printer {
-    const plx_model *model;
-    const plx_predictor *predictor;
-    size_t n_bounds;
-    bool has_header;
-} printer;
-
-static const char *const sides[] = {"lower_", "upper_"};
-
-static bool is_answer(const printer *self, const char *name) {
-    const plx_model_column *answer;
-    for (size_t i = 0; (answer = plx_model_answer(self->model, i)); i++)
-        if (strcmp(answer->name, name) == 0) return true;
-    for (size_t i = 0; i < self->n_bounds; i++) {
-        size_t length = strlen(sides[i % 2]);
-        if (strncmp(name, sides[i % 2], length) == 0 &&
-            strcmp(name + length, plx_model_target(self->model, i / 2)->name) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* A copy of the target must not pass for the prediction. */
-static void print_header(const printer *self) {
-    const char *name;
-    print_names(self->model, plx_model_answer);
-    for (size_t i = 0; i < self->n_bounds; i++) {
-        putchar(',');
-        print_prefixed_cell(stdout, sides[i % 2], plx_model_target(self->model, i / 2)->name);
-    }
-    for (size_t i = 0; (name = plx_predictor_copied(self->predictor, PLX_COPIED_NAMES, i)); i++) {
-        putchar(',');
-        print_prefixed_cell(stdout, is_answer(self, name) ? "actual_" : "", name);
-    }
-    putchar('\n');
-}
-
-static bool print_rows(void *context, size_t count, const double *answers) {
-    printer *self = context;
-    size_t width = plx_model_describe(self->model)->n_answers;
-    const char *cell;
-    if (!self->has_header) print_header(self);
-    self->has_header = true;
-    for (size_t row = 0; row < count; row++) {
-        print_cells(self->model, plx_model_answer, answers);
-        answers += width;
-        for (size_t i = 0; i < self->n_bounds; i++) {
-            putchar(',');
-            print_number_cell(*answers++);
-        }
-        for (size_t i = 0; (cell = plx_predictor_copied(self->predictor, row, i)); i++) {
-            putchar(',');
-            print_cell(stdout, cell);
-        }
-        putchar('\n');
-    }
-    return !ferror(stdout);
-}
 
 static int predict(answering *job, const char *path, uint64_t steps) {
     bool is_forecaster = strcmp(plx_model_describe(job->model)->kind, "forecast") == 0;
@@ -72,10 +13,9 @@ static int predict(answering *job, const char *path, uint64_t steps) {
         int status = exit_status(open_data(&job->data, path, &job->reading, &job->err), &job->err);
         return status == EXIT_DONE ? forecast(job, steps) : status;
     }
-    printer out = {.model = job->model, .predictor = job->predictor};
-    if (job->running.interval) out.n_bounds = 2 * plx_model_describe(job->model)->n_targets;
     plx_status status =
-        plx_predictor_run_file(job->predictor, path, &job->reading, print_rows, &out, &job->err);
+        print_predictions(stdout, job->model, job->predictor, job->running.interval > 0, path,
+                          &job->reading, &job->err);
     return exit_status(blame_model(status, path, &job->err), &job->err);
 }
 

@@ -21,11 +21,11 @@ static int sample(answering *job, char **operands, plx_sample_options *options, 
     options->clamps = job->data;
     status = plx_rbm_sample(job->model, options, count, rows, &job->err);
     if (status == PLX_OK) {
-        print_names(job->model, plx_model_input);
+        print_names(stdout, job->model, plx_model_input);
         putchar('\n');
     }
     for (size_t i = 0; status == PLX_OK && i < count; i++) {
-        print_cells(job->model, plx_model_input, rows + i * width);
+        print_cells(stdout, job->model, plx_model_input, rows + i * width);
         putchar('\n');
     }
     free(rows);
