@@ -2,6 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/arguments.h"
+#include "cli/words.h"
 #include "workbench/session.h"
 
 enum { MAX_LAYERS = 32, MAX_WIDTH = 16384 };
@@ -22,12 +24,22 @@ bool is_plain_net(const plx_model *model) {
     return !strcmp(kind, "mlp") || !strcmp(kind, "net");
 }
 
+bool is_bag(const plx_model *model) {
+    return is_tabular(model) || !strcmp(plx_model_describe(model)->kind, "forecast");
+}
+
+bool has_learned(const session *s) {
+    const plx_progress *at = s->model ? plx_model_describe(s->model)->progress : NULL;
+    return at && (at->epoch || at->position);
+}
+
 bool has_origin(const session *s, const char *origin) {
     const char *own = text_in(s->setup, "origin");
     return own && strcmp(own, origin) == 0;
 }
 
 void mark_edited(session *s) {
+    json_object_del(s->setup, "trained");
     if (has_origin(s, "recipe")) put(s->setup, "origin", json_string("edited"));
 }
 
@@ -40,6 +52,9 @@ static void install(session *s, plx_model *model) {
     plx_model_destroy(s->model);
     s->model = model;
     s->run.goal = 0;
+    s->run.seconds = 0;
+    json_object_del(s->setup, "trained");
+    json_object_del(s->setup, "threshold");
 }
 
 /* The columns as `like` had them, or else as plain numbers, or else by position. */
@@ -97,6 +112,12 @@ plx_status build_model(session *s, plx_error *err) {
     size_t sizes[MAX_LAYERS + 2], n_hidden = json_array_size(hidden);
     plx_setting settings[MAX_SET];
     plx_model *model;
+    const char *task_word = text_in(s->setup, "task");
+    int task = task_word ? place_of_word(task_word, task_words) : PLX_TASK_DETECT;
+    json_array_clear(s->remarks);
+    json_object_del(s->setup, "problem");
+    json_object_del(s->setup, "learned_from");
+    if (task < 0) return refuse(err, "there is no such task");
     if (n_hidden > MAX_LAYERS) return refuse(err, "at most %d hidden layers", MAX_LAYERS);
     for (size_t i = 0; i < n_hidden; i++)
         if (!read_index(json_array_get(hidden, i), MAX_WIDTH + 1, &sizes[i + 1]) || !sizes[i + 1])
@@ -105,6 +126,13 @@ plx_status build_model(session *s, plx_error *err) {
         .struct_size = sizeof options,
         .kind = text_in(s->setup, "kind"),
         .target = text_in(s->setup, "target"),
+        .ignore = text_in(s->setup, "ignore"),
+        .keep = text_in(s->setup, "keep"),
+        .group = text_in(s->setup, "group"),
+        .date = text_in(s->setup, "date"),
+        .sequence = text_in(s->setup, "sequence"),
+        .future = text_in(s->setup, "future"),
+        .task = (plx_task)task,
         .scaling = flag_in(s->setup, "unscaled") ? PLX_SCALING_NONE : PLX_SCALING_DEFAULT,
         .hidden = json_is_array(hidden) ? sizes + 1 : NULL,
         .n_hidden = n_hidden,
@@ -123,11 +151,23 @@ plx_status build_model(session *s, plx_error *err) {
     return PLX_OK;
 }
 
+void draft_model(session *s) {
+    plx_error err;
+    if (build_model(s, &err) == PLX_OK) return;
+    install(s, NULL);
+    name_uploads(s, &err);
+    put(s->setup, "problem", json_text(err.message));
+    put(s->setup, "origin", json_string("recipe"));
+}
+
 plx_status op_build(session *s, call *c) {
     json_t *changes = json_object_get(c->request, "setup");
     json_object_del(s->setup, "blank");
     json_object_update(s->setup, changes);
-    TRY(build_model(s, &c->err));
+    if (flag_in(c->request, "draft"))
+        draft_model(s);
+    else
+        TRY(build_model(s, &c->err));
     if (json_object_get(changes, "kind")) { /* another kind learns in another way */
         json_object_clear(s->learning);
         s->project = ++s->n_named, s->run.is_running = false;
@@ -140,6 +180,7 @@ plx_status op_initialise(session *s, call *c) {
     put(s->setup, "seed", json_integer((json_int_t)seed_of(s) + 1));
     if (!is_plain_net(s->model) || has_origin(s, "recipe")) return build_model(s, &c->err);
     s->revision++;
+    json_object_del(s->setup, "learned_from");
     /* A file's columns and scaling cannot be made again, so its model stays, with its curve. */
     if (!has_origin(s, "file")) TRY(rewrap_model(s, &c->err));
     bool is_classic = plx_model_describe(s->model)->scaling == PLX_SCALING_NONE &&

@@ -1,16 +1,16 @@
-/* Views of a whole model: its curve, scores, map and recall. */
+/* Views of a whole model: its curve, map and recall. */
 #include <math.h>
 #include <string.h>
 
 #include "workbench/session.h"
 
-enum { MAX_POINTS = 600, MAX_LABELS = 100, MAX_SWEEPS = 30, MAX_RECALLED_UNITS = 2048 };
+enum { MAX_POINTS = 600, MAX_PLANES = 48, MAX_SWEEPS = 30, MAX_RECALLED_UNITS = 2048 };
 
 /* An epoch, a loss and a validation loss for each point; the first and the last are among them. */
 plx_status view_curve(session *s, call *c, const json_t *request, json_t *view) {
     size_t total = s->run.n_points, count = total < MAX_POINTS ? total : MAX_POINTS;
     float *points = add_floats(c, view, "points", 3 * count);
-    (void)request;
+    if (flag_in(request, "members")) put(view, "members", json_deep_copy(s->run.members));
     if (!points) return out_of_memory(&c->err);
     for (size_t i = 0; i < count; i++, points += 3) {
         size_t at = count > 1 ? i * (total - 1) / (count - 1) : 0;
@@ -20,28 +20,19 @@ plx_status view_curve(session *s, call *c, const json_t *request, json_t *view) 
     return PLX_OK;
 }
 
-static plx_status add_scores(call *c, json_t *view, const plx_scores *scores) {
-    json_t *metrics = json_object();
-    size_t n = scores->confusion && scores->n_labels <= MAX_LABELS ? scores->n_labels : 0;
-    put(view, "metrics", metrics);
-    for (const plx_metric *m = scores->metrics; m < scores->metrics + scores->n_metrics; m++)
-        if (!m->subject) put(metrics, m->name, json_finite(m->value));
-    float *confusion = add_floats(c, view, "confusion", n * n);
-    if (!confusion) return out_of_memory(&c->err);
-    for (size_t i = 0; i < n * n; i++) confusion[i] = (float)scores->confusion[i];
-    return PLX_OK;
-}
-
-plx_status view_scores(session *s, call *c, const json_t *request, json_t *view) {
-    plx_predictor *predictor;
-    const plx_scores *scores;
-    (void)request;
-    TRY(need_data(s, &c->err));
-    TRY(plx_predictor_create(&predictor, s->model, NULL, &c->err));
-    plx_status status = plx_predictor_evaluate(predictor, s->table->data, &scores, &c->err);
-    if (status == PLX_OK) status = add_scores(c, view, scores);
-    plx_predictor_destroy(predictor);
-    return status;
+static bool add_planes(call *c, json_t *view, const plx_map_info *info) {
+    size_t count = info->width * info->height;
+    json_t *planes = json_array();
+    put(view, "planes", planes);
+    put(view, "n_planes", json_integer((json_int_t)info->n_components));
+    for (size_t k = 0; k < info->n_components && k < MAX_PLANES; k++) {
+        json_t *plane = json_pack("{so}", "name", json_text(info->component_names[k]));
+        float *values = add_floats(c, plane, "values", count);
+        json_array_append_new(planes, plane);
+        if (!values) return false;
+        for (size_t i = 0; i < count; i++) values[i] = (float)info->components[k * count + i];
+    }
+    return true;
 }
 
 /* `cells` has each unit's x, y, distance to its neighbours, hits and label. */
@@ -58,8 +49,9 @@ plx_status view_map(session *s, call *c, const json_t *request, json_t *view) {
                                info->targets ? info->targets[i] : NAN};
         for (size_t k = 0; k < 5; k++) cells[5 * i + k] = (float)cell[k];
     }
+    bool is_whole = cells && add_planes(c, view, info);
     plx_map_destroy(map);
-    return cells ? PLX_OK : out_of_memory(&c->err);
+    return is_whole ? PLX_OK : out_of_memory(&c->err);
 }
 
 static plx_status copy_memory(session *s, plx_hopfield **out, size_t n, plx_error *err) {

@@ -15,22 +15,28 @@ static json_t *describe_columns(const plx_model *model,
         for (size_t k = 0; column->labels && k < column->n_labels; k++)
             json_array_append_new(labels, json_text(column->labels[k]));
         json_array_append_new(columns,
-                              json_pack("{so so sI sI}", "name", json_text(column->name), "labels",
-                                        labels, "first", (json_int_t)column->first_unit, "width",
+                              json_pack("{so so sb sI sI}", "name", json_text(column->name),
+                                        "labels", labels, "date", column->is_date, "first",
+                                        (json_int_t)column->first_unit, "width",
                                         (json_int_t)column->n_units));
     }
     return columns;
 }
 
-/* `links` has a source, a target and a flag for being frozen, for each link. */
+/* `links` has a source, a target and a flag for being frozen, for each link. A net that is
+ * not drawn has only its columns. */
 plx_status view_net(session *s, call *c, const json_t *request, json_t *view) {
     const plx_net *net = plx_model_net(s->model);
     (void)request;
-    TRY(list_links(s, &c->err));
     json_t *units = json_array();
     put(view, "units", units);
     put(view, "inputs", describe_columns(s->model, plx_model_input));
     put(view, "targets", describe_columns(s->model, plx_model_target));
+    put(view, "answers", describe_columns(s->model, plx_model_answer));
+    if (list_links(s, &c->err) != PLX_OK) {
+        put(view, "undrawn", json_text(c->err.message));
+        return add_floats(c, view, "links", 0) ? PLX_OK : out_of_memory(&c->err);
+    }
     for (plx_unit u = 0; u < plx_net_unit_count(net); u++) {
         plx_unit_spec unit = {.struct_size = sizeof unit};
         TRY(plx_net_get_unit(net, u, &unit, &c->err));
@@ -169,5 +175,6 @@ plx_status op_teach(session *s, call *c) {
     TRY(need_model(s, &c->err));
     s->revision++;
     mark_edited(s);
+    put(s->setup, "learned_from", json_integer(0)); /* the row may be a held-out one */
     return teach(s, c, c->request, c->reply, plx_model_net(s->model));
 }

@@ -42,7 +42,7 @@ plx_status copy_net(plx_net **out, const plx_net *net, plx_error *err) {
 
 /* Some rules add and remove units and links as they learn. */
 void describe_shape(const session *s, char shape[64]) {
-    const plx_net *net = s->model ? plx_model_net(s->model) : NULL;
+    const plx_net *net = s->model && !is_bag(s->model) ? plx_model_net(s->model) : NULL;
     snprintf(shape, 64, "%u.%zu.%zu", s->revision, net ? plx_net_unit_count(net) : 0,
              net ? plx_net_link_count(net) : 0);
 }
@@ -56,6 +56,8 @@ plx_status list_links(session *s, plx_error *err) {
     const plx_net *net = plx_model_net(s->model);
     size_t count = plx_net_link_count(net);
     char shape[sizeof s->links_shape];
+    if (is_bag(s->model))
+        return refuse(err, "this model is many nets, which are not drawn; the kind mlp is one");
     if (count > MAX_DRAWN_LINKS || plx_net_unit_count(net) > MAX_DRAWN_UNITS)
         return refuse(err, "a net of over %d units or %d links trains, but is not drawn or edited",
                       MAX_DRAWN_UNITS, MAX_DRAWN_LINKS);

@@ -1,6 +1,8 @@
-/* Opening a file: a model keeps the data if that suits it, and data keeps the model or gets one. */
+/* Opening a file. A model keeps the table if that suits it. A table becomes the one to learn from,
+ * the test rows or the new rows: as the request's "role" says, or else as fits the model. */
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "workbench/session.h"
@@ -14,9 +16,7 @@ static plx_status check_fit(const plx_model *model, const plx_data *data, plx_er
 }
 
 static bool has_column(const plx_data *data, const char *name) {
-    for (size_t i = 0; i < plx_data_column_count(data); i++)
-        if (strcasecmp(plx_data_column(data, i)->name, name) == 0) return true;
-    return false;
+    return find_column(data, name) != SIZE_MAX;
 }
 
 /* A model from a recipe is not matched by position, since another table may be as wide. */
@@ -31,22 +31,26 @@ static void start_project(session *s, json_t *setup, const json_t *learning) {
     s->setup = setup;
     s->learning = json_is_object(learning) ? json_deep_copy(learning) : json_object();
     s->project = ++s->n_named;
+    set_table(&s->test, NULL);
+    set_table(&s->fresh, NULL);
+    json_array_clear(s->remarks);
     s->run.proven = NULL, s->run.is_running = false, s->run.goal = 0, s->run.rate = 0;
 }
 
-/* The target is the file's own, or else the last column, unless only the first is text. Arrays
- * without labels get a map. */
-static json_t *guess_setup(const plx_data *data) {
+/* A target is never guessed. A lone column can only be forecast, and an array without labels gets
+ * a map. */
+static json_t *first_setup(const plx_data *data, const char *target) {
     size_t n = plx_data_column_count(data);
-    const plx_column_info *first = plx_data_column(data, 0), *last = plx_data_column(data, n - 1);
-    if (last->is_target) return json_object();
-    if (n == 1 || strcmp(plx_data_format(data), "csv") != 0)
+    const plx_column_info *last = plx_data_column(data, n - 1);
+    if (n == 1 && !last->is_text)
+        return json_pack("{ss so}", "kind", "forecast", "target",
+                         json_text(target                    ? target
+                                   : strchr(last->name, ',') ? "1"
+                                                             : last->name));
+    if (target) return json_pack("{so}", "target", json_text(target));
+    if (!last->is_target && strcmp(plx_data_format(data), "csv") != 0)
         return json_pack("{ss}", "kind", "som");
-    bool is_first =
-        !last->is_text && first->is_text && 2 * first->n_distinct <= plx_data_row_count(data);
-    const char *name = (is_first ? first : last)->name;
-    return json_pack("{so}", "target",
-                     strchr(name, ',') ? json_sprintf("%zu", is_first ? 1 : n) : json_text(name));
+    return json_object();
 }
 
 static plx_status open_model(session *s, const char *file, const char *name, plx_error *err) {
@@ -63,8 +67,7 @@ static plx_status open_model(session *s, const char *file, const char *name, plx
                             json_text(names_target ? target->name : NULL)),
                   NULL);
     if (!s->table || check_fit(model, s->table->data, NULL) == PLX_OK) return PLX_OK;
-    table_release(s->table);
-    s->table = NULL;
+    set_table(&s->table, NULL);
     notify(s, "note",
            "The patterns do not suit this network, and were closed. Undo restores both.");
     return PLX_OK;
@@ -81,49 +84,144 @@ static plx_status take_data(session *s, const json_t *request, plx_error *err) {
                         !plx_model_describe(s->model)->progress->epoch;
         return is_loose ? rewrap_model(s, err) : PLX_OK;
     }
-    if (!setup && goes_on_with(s, s->table->data)) return PLX_OK;
-    if (!setup && s->model)
-        notify(s, "note", "These patterns got a new network. Undo brings the last one back.");
-    start_project(s, json_is_object(setup) ? json_deep_copy(setup) : guess_setup(s->table->data),
-                  json_object_get(request, "learning"));
-    return build_model(s, err);
+    bool fits = !setup && goes_on_with(s, s->table->data);
+    if (fits && !has_origin(s, "recipe")) return PLX_OK;
+    if (fits) {
+        draft_model(s);
+        return PLX_OK;
+    }
+    if (!setup && has_learned(s))
+        notify(s, "note", "This table gets a new model. Undo brings the last one back.");
+    const char *target = text_in(request, "target");
+    start_project(
+        s, json_is_object(setup) ? json_deep_copy(setup) : first_setup(s->table->data, target),
+        json_object_get(request, "learning"));
+    if (setup) return build_model(s, err);
+    draft_model(s);
+    /* The page can settle any other problem. */
+    bool is_unknown = target && !strchr(target, ',') && !has_column(s->table->data, target);
+    return is_unknown && !s->model ? build_model(s, err) : PLX_OK;
 }
 
-plx_status open_file(session *s, const char *file, const char *name, const plx_data_options *given,
-                     const json_t *request, plx_error *err) {
-    if (plx_is_model_file(file)) return open_model(s, file, name, err);
-    plx_data_options reading = given ? *given : (plx_data_options){.struct_size = sizeof reading};
-    reading.listener = warnings_of(s);
-    if (s->model) {
-        reading.n_inputs = plx_net_input_count(plx_model_net(s->model));
-        reading.n_outputs = plx_net_output_count(plx_model_net(s->model));
-    }
-    table *t = calloc(1, sizeof *t);
-    if (!t) return out_of_memory(err);
-    t->id = ++s->n_named, t->n_users = 1;
-    t->about = json_pack("{so sb}", "name", json_text(name), "is_users",
-                         !json_object_get(request, "setup"));
-    plx_status status = plx_data_open(&t->data, file, &reading, err);
-    if (status == PLX_OK && (!plx_data_row_count(t->data) || !plx_data_column_count(t->data)))
-        status = refuse(err, "%s has no rows", name);
+static bool has_targets(const plx_model *model, const plx_data *data) {
+    const plx_model_info *info = plx_model_describe(model);
+    const plx_model_column *target = plx_model_target(model, 0);
+    size_t n_columns = plx_data_column_count(data);
+    if (!target) return false;
+    if (plx_data_column(data, n_columns - 1)->is_target) return true;
+    size_t at = find_column(data, target->one_hot ? target->one_hot[0] : target->name);
+    if (at != SIZE_MAX) return plx_data_column(data, at)->n_missing < plx_data_row_count(data);
+    return !has_column(data, plx_model_input(model, 0)->name) && n_columns > info->n_inputs;
+}
+
+/* Without a role, rows with targets are for testing. */
+static plx_status open_for_model(table **out, session *s, const char *file, const char *name,
+                                 const json_t *request, plx_error *err) {
+    const char *role = text_in(request, "role");
+    table *t;
+    TRY(need_model(s, err));
+    TRY(read_table(&t, s, file, name, json_object_get(request, "reading"), s->model, err));
+    plx_status status = check_fit(s->model, t->data, err);
+    if (status == PLX_OK && !role && !goes_on_with(s, t->data))
+        status = refuse(err, "%s has other columns", name);
+    bool is_test =
+        status == PLX_OK && (role ? !strcmp(role, "test") : has_targets(s->model, t->data));
+    if (is_test && plx_model_target(s->model, 0) && !has_targets(s->model, t->data))
+        status = refuse(err, "%s has no values of \"%s\" to score against; open it under Use", name,
+                        plx_model_target(s->model, 0)->name);
     if (status != PLX_OK) return table_release(t), status;
-    table_release(s->table);
-    s->table = t;
+    set_table(is_test ? &s->test : &s->fresh, *out = t);
+    if (!role)
+        notify(s, "note",
+               is_test ? "The file is now the test set. The training data stays."
+                       : "The file has no target, so its rows are predicted, under Use.");
+    return PLX_OK;
+}
+
+/* *out is the table that the file has become, or NULL for a model. */
+static plx_status open_as(table **out, session *s, const char *file, const char *name,
+                          const json_t *request, plx_error *err) {
+    const char *role = text_in(request, "role");
+    *out = NULL;
+    if (plx_is_model_file(file)) return open_model(s, file, name, err);
+    if (role && strcmp(role, "training") != 0)
+        return open_for_model(out, s, file, name, request, err);
+    bool is_free = !role && !flag_in(request, "stay") && !json_object_get(request, "setup");
+    if (is_free && s->table && has_learned(s) &&
+        open_for_model(out, s, file, name, request, err) == PLX_OK)
+        return PLX_OK;
+    TRY(read_table(out, s, file, name, json_object_get(request, "reading"), NULL, err));
+    put((*out)->about, "is_users", json_boolean(!json_object_get(request, "setup")));
+    set_table(&s->table, *out);
     return take_data(s, request, err);
 }
 
+plx_status open_file(session *s, const char *file, const char *name, const json_t *request,
+                     plx_error *err) {
+    table *opened;
+    return open_as(&opened, s, file, name, request, err);
+}
+
+/* The name is only ever shown; but the extension marks SNNS patterns that have no header. */
+static path name_copy(session *s, const char *name) {
+    const char *dot = strrchr(name, '.');
+    char number[16], file[32];
+    snprintf(number, sizeof number, "%u", ++s->n_named);
+    snprintf(file, sizeof file, "upload%s%s", number,
+             dot && !strcasecmp(dot, ".pat") ? ".pat" : "");
+    put(s->uploads, number, json_text(name));
+    return path_in(s, file);
+}
+
 plx_status op_open(session *s, call *c) {
-    const char *name = text_in(c->request, "name"), *dot = name ? strrchr(name, '.') : NULL;
+    const char *name = text_in(c->request, "name");
     if (!name) return refuse(&c->err, "the file needs a name");
-    /* The name is only ever shown; but the extension marks SNNS patterns that have no header. */
-    path copy = path_in(s, dot && !strcasecmp(dot, ".pat") ? "upload.pat" : "upload");
+    if (json_object_get(json_object_get(c->request, "reading"), "labels"))
+        return refuse(&c->err, "a file of labels is named on the command line");
+    path copy = name_copy(s, name);
+    table *opened = NULL;
     FILE *stream = fopen(copy.text, "wb");
     bool is_written = stream && fwrite(c->upload, 1, c->upload_size, stream) == c->upload_size;
     if (stream && fclose(stream) != 0) is_written = false;
     plx_status status =
-        is_written ? open_file(s, copy.text, name, NULL, c->request, &c->err)
+        is_written ? open_as(&opened, s, copy.text, name, c->request, &c->err)
                    : refuse(&c->err, "cannot keep a copy of the file: %s", strerror(errno));
-    unlink(copy.text);
-    if (status != PLX_OK) name_upload(s, &c->err, name);
+    if (status == PLX_OK && opened)
+        opened->owns_file = true;
+    else
+        unlink(copy.text);
     return status;
+}
+
+/* Reads the table again with other options, and makes the model anew. */
+plx_status op_reread(session *s, call *c) {
+    TRY(need_data(s, &c->err));
+    const table *old = s->table;
+    const char *name = text_in(old->about, "name");
+    struct stat about;
+    if (stat(old->file, &about) != 0 || !S_ISREG(about.st_mode))
+        return refuse(&c->err, "%s is no file that can be read again", name);
+    path copy = name_copy(s, name);
+    if (old->owns_file && link(old->file, copy.text) != 0)
+        return refuse(&c->err, "cannot keep a copy of the file: %s", strerror(errno));
+    json_t *reading = json_deep_copy(json_object_get(old->about, "reading"));
+    json_t *changes = json_object_get(c->request, "reading");
+    table *t;
+    json_object_del(changes, "labels"); /* a page names no path */
+    json_object_update(reading, changes);
+    plx_status status =
+        read_table(&t, s, old->owns_file ? copy.text : old->file, name, reading, NULL, &c->err);
+    json_decref(reading);
+    if (status != PLX_OK) return unlink(copy.text), status;
+    t->owns_file = old->owns_file;
+    put(t->about, "is_users", json_boolean(flag_in(old->about, "is_users")));
+    set_table(&s->table, t);
+    draft_model(s);
+    return PLX_OK;
+}
+
+plx_status op_close(session *s, call *c) {
+    const char *role = text_in(c->request, "role");
+    set_table(role && !strcmp(role, "test") ? &s->test : &s->fresh, NULL);
+    return PLX_OK;
 }

@@ -18,9 +18,8 @@ typedef struct plane {
 /* By name, or else by position. */
 static size_t column_for(const plane *p, const plx_model_column *wanted, size_t place) {
     size_t count = plx_data_column_count(p->data);
-    for (size_t i = 0; i < count; i++)
-        if (strcasecmp(plx_data_column(p->data, i)->name, wanted->name) == 0) return i;
-    return place < count ? place : count - 1;
+    size_t named = find_column(p->data, wanted->name);
+    return named != SIZE_MAX ? named : place < count ? place : count - 1;
 }
 
 /* A number as it is, and a category as its place among the labels. */
@@ -109,12 +108,15 @@ static plx_status add_rows(const plane *p, call *c, json_t *view) {
     const plx_model_column *target = plx_model_target(p->model, 0);
     size_t count = (plx_data_row_count(p->data) + p->stride - 1) / p->stride,
            at = column_for(p, target, plx_model_describe(p->model)->n_inputs);
+    bool has_target = find_column(p->data, target->name) != SIZE_MAX || target->one_hot ||
+                      (find_column(p->data, plx_model_input(p->model, 0)->name) == SIZE_MAX &&
+                       plx_data_column_count(p->data) > plx_model_describe(p->model)->n_inputs);
     float *points = add_floats(c, view, "points", 3 * count);
     if (!points) return out_of_memory(&c->err);
     for (size_t i = 0; i < count; i++) {
         for (size_t a = 0; a < 2; a++)
             *points++ = (float)plx_data_number(p->data, i * p->stride, p->columns[a]);
-        *points++ = (float)value_of(p, target, i * p->stride, at);
+        *points++ = has_target ? (float)value_of(p, target, i * p->stride, at) : NAN;
     }
     return PLX_OK;
 }

@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "cli/report.h"
+#include "cli/words.h"
 #include "workbench/session.h"
-
-enum { MAX_CELLS = 1 << 18 };
 
 static json_t *whole(uint64_t number) { return json_integer((json_int_t)number); }
 
@@ -23,7 +22,12 @@ static json_t *describe_model(const session *s) {
     const plx_net *net = plx_model_net(s->model);
     json_t *model = json_object();
     put(model, "kind", json_text(info->kind));
-    put(model, "classifies", json_boolean(info->task == PLX_TASK_CLASSIFICATION));
+    put(model, "task", json_text(task_words[info->task]));
+    put(model, "is_bag", json_boolean(is_bag(s->model)));
+    if (info->decision_weights && plx_model_target(s->model, 0)->n_labels == 2)
+        put(model, "decision_weights",
+            json_pack("[ff]", info->decision_weights[0], info->decision_weights[1]));
+    put(model, "backtest", describe_backtest(s->model));
     put(model, "uses_rule", json_boolean(learns_by_rule(s->model)));
     put(model, "units", whole(plx_net_unit_count(net)));
     put(model, "links", whole(plx_net_link_count(net)));
@@ -58,6 +62,10 @@ static json_t *describe_run(const session *s) {
     put(object, "validation_loss", json_finite(at->epoch ? at->validation_loss : NAN));
     put(object, "learned", whole(run->learned));
     put(object, "clock", json_real(seconds_now()));
+    put(object, "best_epoch", whole(at->best_epoch));
+    put(object, "count", whole(at->count));
+    put(object, "seconds", json_real(run->seconds + (run->began ? seconds_now() - run->began : 0)));
+    put(object, "interrupted", json_boolean(at->outcome == PLX_INTERRUPTED));
     put(object, "rate", json_finite(run->rate));
     put(object, "start_epoch", whole(run->has_start ? run->start_epoch : at->epoch));
     put(object, "from_recipe",
@@ -65,69 +73,48 @@ static json_t *describe_run(const session *s) {
     return object;
 }
 
-static json_t *describe_table(const table *t) {
-    json_t *object = json_deep_copy(t->about), *columns = json_array();
-    for (size_t i = 0; i < plx_data_column_count(t->data); i++) {
-        const plx_column_info *column = plx_data_column(t->data, i);
-        json_array_append_new(columns, json_pack("{sb so sb sb}", "gaps", column->n_missing > 0,
-                                                 "name", json_text(column->name), "text",
-                                                 column->is_text, "target", column->is_target));
-    }
-    put(object, "columns", columns);
-    put(object, "count", whole(plx_data_row_count(t->data)));
-    return object;
-}
-
-/* A cell is a float, so it goes as the shortest number that gives that float back. */
-static json_t *describe_cell(const plx_data *data, size_t row, size_t column) {
-    double number = plx_data_number(data, row, column);
-    char text[32];
-    if (isnan(number)) return json_text(plx_data_text(data, row, column));
-    snprintf(text, sizeof text, "%.7g", number);
-    return json_finite(strtof(text, NULL) == number ? strtod(text, NULL) : number);
-}
-
-static plx_status view_rows(session *s, call *c, const json_t *request, json_t *view) {
-    TRY(need_data(s, &c->err));
-    const plx_data *data = s->table->data;
-    size_t n_rows = plx_data_row_count(data), width = plx_data_column_count(data), first, count;
-    if (!read_index(json_object_get(request, "first"), n_rows, &first) ||
-        !read_index(json_object_get(request, "count"), MAX_CELLS / width + 2, &count))
-        return refuse(&c->err, "there are no such rows, or too many");
-    json_t *rows = json_array();
-    for (size_t row = first; row < n_rows && row < first + count; row++) {
-        json_t *cells = json_array();
-        for (size_t i = 0; i < width; i++)
-            json_array_append_new(cells, describe_cell(data, row, i));
-        json_array_append_new(rows, cells);
-    }
-    put(view, "first", whole(first));
-    put(view, "rows", rows);
-    return PLX_OK;
+static json_t *summarise_table(const table *t) {
+    if (!t) return json_null();
+    json_t *summary = json_deep_copy(t->about);
+    put(summary, "id", whole(t->id));
+    put(summary, "count", whole(plx_data_row_count(t->data)));
+    return summary;
 }
 
 static const struct view {
     const char *name;
     view_fn *fill;
-} views[] = {{"net", view_net},
-             {"weights", view_weights},
-             {"trace", view_trace},
-             {"walk", view_walk},
-             {"rows", view_rows},
-             {"curve", view_curve},
-             {"regions", view_regions},
-             {"scores", view_scores},
-             {"map", view_map},
-             {"recall", view_recall},
+    bool is_of_table;
+} views[] = {{"net", view_net, false},
+             {"weights", view_weights, false},
+             {"trace", view_trace, false},
+             {"walk", view_walk, false},
+             {"rows", view_rows, true},
+             {"columns", view_columns, true},
+             {"curve", view_curve, false},
+             {"regions", view_regions, false},
+             {"scores", view_scores, false},
+             {"judgement", view_judgement, false},
+             {"importances", view_importances, false},
+             {"dependence", view_dependence, false},
+             {"runs", view_runs, true},
+             {"predictions", view_predictions, false},
+             {"what_if", view_what_if, false},
+             {"forecast", view_forecast, false},
+             {"source", view_source, false},
+             {"map", view_map, false},
+             {"unusual", view_unusual, false},
+             {"recall", view_recall, false},
              {0}};
 
 /* A view that fails says why. Each tells what it cost, by which the page paces itself. */
-static json_t *make_view(session *s, call *c, view_fn *fill, const json_t *request) {
+static json_t *make_view(session *s, call *c, const struct view *row, const json_t *request) {
     json_t *view = json_object();
     double started = seconds_now();
-    if (need_model(s, &c->err) != PLX_OK || fill(s, c, request, view) != PLX_OK) {
+    if ((row->is_of_table ? need_data : need_model)(s, &c->err) != PLX_OK ||
+        row->fill(s, c, request, view) != PLX_OK) {
         json_object_clear(view);
-        name_upload(s, &c->err, NULL);
+        name_uploads(s, &c->err);
         put(view, "error", json_text(c->err.message));
     }
     put(view, "cost", json_real(seconds_now() - started));
@@ -148,6 +135,10 @@ plx_status op_look(session *s, call *c) {
     put(c->reply, "setup", json_deep_copy(s->setup));
     put(c->reply, "learning", json_deep_copy(s->learning));
     put(c->reply, "notices", json_deep_copy(s->notices));
+    put(c->reply, "remarks", json_deep_copy(s->remarks));
+    put(c->reply, "runs", whole(s->n_runs));
+    put(c->reply, "test", summarise_table(s->test));
+    put(c->reply, "fresh", summarise_table(s->fresh));
     put(c->reply, "undo", whole(s->past.count));
     put(c->reply, "redo", whole(s->future.count));
     put(c->reply, "table_id", whole(s->table ? s->table->id : 0));
@@ -156,7 +147,7 @@ plx_status op_look(session *s, call *c) {
     for (const struct view *view = views; view->name; view++) {
         const json_t *request = json_object_get(prefetches, view->name);
         if (request || (view->fill == view_net && seen && strcmp(seen, shape) != 0))
-            put(made, view->name, make_view(s, c, view->fill, request));
+            put(made, view->name, make_view(s, c, view, request));
     }
     put(c->reply, "views", made);
     return PLX_OK;

@@ -11,41 +11,40 @@ static const char *parse_port(char *text, void *to) {
     return parse_whole(text, to) || *(uint64_t *)to > UINT16_MAX ? "a port from 0 to 65535" : NULL;
 }
 
-static void add_flag(json_t *flags, const char *flag, const char *value) {
-    if (!value || !*value) return;
-    json_array_append_new(flags, json_string(flag));
-    json_array_append_new(flags, json_text(value));
-}
-
-/* For the command that repeats the training. */
-static json_t *flags_for(const plx_data_options *reading) {
-    json_t *flags = json_array();
-    add_flag(flags, "--labels", reading->labels);
-    add_flag(flags, "--categorical", reading->categorical);
-    add_flag(flags, "--encoding", reading->encoding);
-    add_flag(flags, "--subpattern", reading->subpattern);
-    add_flag(flags, "--separator", (char[]){reading->separator, 0});
-    add_flag(flags, "--decimal", (char[]){reading->decimal, 0});
-    if (reading->header)
-        add_flag(flags, "--header", reading->header == PLX_HEADER_PRESENT ? "yes" : "no");
-    return flags;
+/* As reading_of takes it. */
+static json_t *describe_reading(const plx_data_options *given) {
+    static const char *const headers[] = {NULL, "yes", "no"}, *const orders[] = {NULL, "dmy", "mdy",
+                                                                                 "ymd"};
+    const char separator[] = {given->separator, 0}, decimal[] = {given->decimal, 0};
+    const char *const options[][2] = {{"labels", given->labels},
+                                      {"categorical", given->categorical},
+                                      {"missing", given->missing},
+                                      {"encoding", given->encoding},
+                                      {"subpattern", given->subpattern},
+                                      {"separator", separator},
+                                      {"decimal", decimal},
+                                      {"header", headers[given->header]},
+                                      {"date-order", orders[given->date_order]}};
+    json_t *reading = json_object();
+    for (size_t i = 0; i < sizeof options / sizeof *options; i++)
+        if (options[i][1] && *options[i][1]) put(reading, options[i][0], json_text(options[i][1]));
+    return reading;
 }
 
 static plx_status open_operands(session *s, char **files, const plx_data_options *reading,
-                                plx_error *err) {
+                                const char *target, plx_error *err) {
     const char *first = files[0], *second = first ? files[1] : NULL;
     if (second && (!plx_is_model_file(first) || plx_is_model_file(second)))
         return refuse(err, "of two files, the first must be a model and the second data");
-    if (first) TRY(open_file(s, first, first, reading, NULL, err));
-    if (second) {
-        json_t *request = json_pack("{sb}", "stay", true);
-        plx_status status = open_file(s, second, second, reading, request, err);
-        json_decref(request);
-        TRY(status);
-    }
-    if (s->table) put(s->table->about, "flags", flags_for(reading));
+    if (target && (!first || plx_is_model_file(first)))
+        return refuse(err, "--target is for DATA alone; a model has its own target");
+    json_t *request = json_pack("{so sb so}", "reading", describe_reading(reading), "stay",
+                                second != NULL, "target", json_text(target));
+    plx_status status = first ? open_file(s, first, first, request, err) : PLX_OK;
+    if (status == PLX_OK && second) status = open_file(s, second, second, request, err);
+    json_decref(request);
     model_changed(s);
-    return PLX_OK;
+    return status;
 }
 
 /* The threads that start from here leave these signals to this one. */
@@ -78,15 +77,20 @@ static plx_status serve(session *s, unsigned port, plx_error *err) {
 int workbench_main(int argc, char **argv) {
     plx_data_options reading = {.struct_size = sizeof reading};
     uint64_t port = 0;
+    const char *target = NULL;
     option_spec options[] = {
+        HEADING("the model"),
+        OPTION("target", "COLUMNS", parse_text, &target, "what to predict; or pick it on the page"),
         HEADING("the server"),
         OPTION("port", "N", parse_port, &port, "on 127.0.0.1; the default is any that is free"),
         LETTERED('q', "quiet", NULL, parse_flag, &quiet, "print only the address"),
         DATA_OPTIONS(reading),
         {0}};
-    verb_spec verb = {"[MODEL] [DATA]", 2,
-                      "Prints the address of a page on which you build, train and watch a network.",
-                      "plexa workbench penguins.csv", options};
+    verb_spec verb = {
+        "[MODEL] [DATA]", 2,
+        "Prints the address of a page that leads from a table to predictions, and on which\n"
+        "you build, train and watch a network.",
+        "plexa workbench penguins.csv --target species", options};
     int result;
     char **operands = parse_arguments(&verb, argc, argv, &result);
     if (!operands) return result;
@@ -94,7 +98,7 @@ int workbench_main(int argc, char **argv) {
     session s;
     plx_error err;
     plx_status status = session_open(&s, &err);
-    if (status == PLX_OK) status = open_operands(&s, operands, &reading, &err);
+    if (status == PLX_OK) status = open_operands(&s, operands, &reading, target, &err);
     if (status == PLX_OK) status = serve(&s, (unsigned)port, &err);
     session_close(&s);
     if (status != PLX_OK) complain("%s", err.message);

@@ -1,8 +1,10 @@
 /** The bar that runs the training, shows how it goes, and pages through the patterns. */
 import { button, byId, h, icon, iconButton, numberBox, rebuild, row, select, setText, short, toast } from "./dom.js";
 import { learn } from "./forms.js";
+import { score } from "./numbers.js";
 import { reveal } from "./panels.js";
 import { send } from "./api.js";
+import { nameRows } from "./steps/judged.js";
 import { act, app, showRow } from "./store.js";
 
 export const toggleTraining = () => act(() => ({ op: app.state.run.running ? "pause" : "train" }));
@@ -11,12 +13,12 @@ export const initialise = () => act({ op: "initialise" });
 
 /** @param {import("./types.js").Settings} metrics */
 export const describeScores = (metrics, count = 2) => Object.entries(metrics).slice(0, count).map(([name, value]) =>
-  `${name.replace(/_/g, " ")} ${/accuracy|recalled/.test(name) ? `${short(100 * Number(value))}%` : short(value)}`).join(" · ");
+  `${name.replace(/_/g, " ")} ${score(name, value)}`).join(" · ");
 
 export async function test() {
   const { scores } = (await send({ op: "look", table: app.state.table_id, views: { scores: {} } })).reply.views;
   if (scores.error) toast(scores.error, "error");
-  else toast(`On all patterns: ${describeScores(scores.metrics, 4)}`);
+  else toast(`On the ${nameRows(scores.on)}: ${describeScores(scores.metrics, 4)}`);
   reveal("scores");
 }
 
@@ -62,9 +64,9 @@ export function buildControls() {
   byId("controls").append(
     row(train, command("step", "Step", step, "One epoch (S)"),
       command("reset", "Initialise", initialise, "New weights, from the next seed (R)"),
-      command("check", "Test", test, "Score all patterns, without learning (T)")),
+      command("check", "Test", test, "Score the test file, or else the held-out patterns, or else all (T)")),
     captioned("Epoch", epoch), captioned("Training error", loss, "The mean loss of a pattern"), validationLabel,
-    captioned("Rate", rate, "Connection updates a second, without the waits of a slow pace"), choices, pager);
+    captioned("Speed", rate, "Connection updates a second, without the waits of a slow pace"), choices, pager);
 }
 
 export function updateControls() {

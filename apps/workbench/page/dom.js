@@ -1,5 +1,7 @@
 /** Elements and controls. All text goes in as text nodes, so that no name can become markup. */
 
+import { inPageTerms } from "./messages.js";
+
 /** @typedef {Node | string | false | null | undefined} Child */
 
 /**
@@ -144,7 +146,10 @@ export function ask(title, verb, accept, ...fields) {
 }
 
 /** @param {string} text */
-export const sentence = (text) => (/^\S+\.\w/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1));
+export function sentence(text) {
+  const told = inPageTerms(text);
+  return /^\S+\.\w/.test(told) ? told : told.charAt(0).toUpperCase() + told.slice(1);
+}
 
 /** @param {string} text */
 export function toast(text, level = "note") {
@@ -156,6 +161,9 @@ export function toast(text, level = "note") {
   (document.querySelector("dialog > .stack") || shelf).append(note);
   setTimeout(() => note.remove(), level === "error" ? 20000 : 8000);
 }
+
+/** @param {HTMLElement} control */
+const identity = (control) => control.dataset.key || control.ariaLabel || control.textContent;
 
 /** @type {WeakMap<HTMLElement, string>} */
 const builtFrom = new WeakMap();
@@ -169,13 +177,13 @@ export function rebuild(container, facts, build) {
   if (builtFrom.get(container) === key) return;
   builtFrom.set(container, key);
   const focused = document.activeElement;
-  const label = focused && container.contains(focused) && focused.ariaLabel;
+  const label = focused instanceof HTMLElement && container.contains(focused) && identity(focused);
   const typed = focused instanceof HTMLInputElement && focused.dataset.typed ? focused.value : null;
   if (label && focused instanceof HTMLInputElement) focused.onchange = null;
   container.replaceChildren(...[build()].flatMap((child) => (child ? [child] : [])));
-  for (const control of container.querySelectorAll("input, select")) {
-    if (!label || control.ariaLabel !== label || !(control instanceof HTMLElement)) continue;
-    control.focus();
+  for (const control of container.querySelectorAll("input, select, button, summary")) {
+    if (!label || !(control instanceof HTMLElement) || identity(control) !== label) continue;
+    control.focus({ preventScroll: true });
     if (!(control instanceof HTMLInputElement) || control.type !== "text") continue;
     control.select();
     if (typed !== null) document.execCommand("insertText", false, typed); // as typing, so that Enter enters it

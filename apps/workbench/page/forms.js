@@ -2,6 +2,8 @@
 import { aside, byId, counted, field, h, numberBox, readNumber, rebuild, select, sentence, stack, textBox, toast } from "./dom.js";
 import { edit } from "./editing.js";
 import { EXAMPLES } from "./examples.js";
+import { currentKind, hasActivation, hasLayers, kindMenu, setupFor, takesTarget } from "./kinds.js";
+import { token } from "./steps/roles.js";
 import { act, app } from "./store.js";
 
 /**
@@ -10,7 +12,7 @@ import { act, app } from "./store.js";
  * @typedef {import("./types.js").Settings} Settings
  */
 
-const WITHOUT_TARGET = ["hopfield", "rbm", "art1", "art2", "fuzzy-art"];
+const OF_OTHER_LOSSES = ["huber-delta", "quantile"];
 
 /** @param {import("./types.js").Setup} setup */
 const build = (setup) => act({ op: "build", setup });
@@ -37,39 +39,54 @@ function parameterFields(entry, chosen, inForce, change) {
   });
 }
 
-/** @param {string} text */
-function setHidden(text) {
-  const sizes = text.split(/[\s,;x×-]+/).filter(Boolean).map(Number);
-  if (sizes.every(Number.isInteger)) build({ hidden: text ? sizes.filter(Boolean) : null });
-  else toast("hidden layers are sizes such as 16, 8; 0 is none", "error");
+/**
+ * The options of the present kind.
+ * @param {(setup: import("./types.js").Setup) => unknown} change
+ */
+export function shapeFields(change) {
+  const { catalog, state: { setup, model } } = app;
+  const kind = currentKind();
+  /** @param {string} text */
+  function setHidden(text) {
+    const sizes = text.split(/[\s,;x×-]+/).filter(Boolean).map(Number);
+    if (sizes.every(Number.isInteger)) change({ hidden: text ? sizes.filter(Boolean) : null });
+    else toast("hidden layers are sizes such as 16, 8; 0 is none", "error");
+  }
+  const entry = entryOf(catalog.models, kind);
+  const applying = entry && { ...entry, parameters: entry.parameters.filter(({ name }) => !OF_OTHER_LOSSES.includes(name)) };
+  return [
+    hasLayers(kind) && field("Hidden layers", textBox(setup.hidden ? setup.hidden.join(", ") || "0" : "", setHidden, "automatic"), "Sizes, such as 16, 8; 0 is none"),
+    hasActivation(kind) && field("Activation", select([{ name: "", text: "automatic" }, ...catalog.activations], setup.activation || "", (activation) => change({ activation })), "Of the hidden layers"),
+    ...parameterFields(applying, setup.settings || {}, model ? model.parameters : {}, (settings) => change({ settings })),
+    field("Seed", numberBox(setup.seed || 0, (seed) => change({ seed: Math.abs(Math.round(seed || 0)) })), "The same seed gives the same model"),
+  ];
+}
+
+/**
+ * A kind that needs a target is kept without one, and Data then asks for it.
+ * @param {string} kind
+ */
+function setKind(kind) {
+  const { table, state: { setup } } = app;
+  const lacksTarget = takesTarget(kind) && !setup.target && !(table && table.columns.some(({ target }) => target));
+  return act({ op: "build", draft: lacksTarget, setup: setupFor(kind) });
 }
 
 /** @param {Model} model */
 function recipeForm(model) {
   const { catalog, table, state: { setup } } = app;
-  const kind = entryOf(catalog.models, setup.kind || model.kind);
-  const kindName = kind ? kind.name : "";
-  const hasTarget = !WITHOUT_TARGET.includes(kindName);
-  const hasLayers = ["tabular", "mlp", "net", "rbm", "elman", "jordan", "rnn", "tdnn", "gru", "lstm", "forecast"].includes(kindName);
-  const columns = table ? table.columns.map(({ name }, i) => ({ name: name.includes(",") ? String(i + 1) : name, text: name })) : [];
+  const kind = entryOf(catalog.models, currentKind());
+  const columns = table ? table.columns.map(({ name }, i) => ({ name: token(i), text: name })) : [];
   const hasOwn = table && table.columns.some((column) => column.target);
-  /** @param {string} name */
-  const setKind = (name) => build({
-    kind: name, settings: {}, hidden: null, activation: null,
-    ...(WITHOUT_TARGET.includes(name) ? { target: null } : {}),
-  });
   const fields = !table ? [] : [
-    field("Kind", select(catalog.models, kindName, setKind), kind && kind.help),
+    field("Kind", kindMenu(setKind), kind && kind.help),
     field("Target", select([{ name: "", text: hasOwn ? "the file's own" : "none" }, ...columns.slice(-200)], setup.target || "",
-      (target) => build(hasTarget || !target ? { target } : { target, kind: null, settings: {} })), "The column to learn"),
-    hasLayers && field("Hidden layers", textBox(setup.hidden ? setup.hidden.join(", ") || "0" : "", setHidden, "automatic"), "Sizes, such as 16, 8; 0 is none"),
-    hasLayers && kindName !== "rbm" && field("Hidden units", select([{ name: "", text: "automatic" }, ...catalog.activations], setup.activation || "", (activation) => build({ activation })), "Their activation function"),
-    ...parameterFields(kind, setup.settings || {}, model.parameters, (settings) => build({ settings })),
-    field("Seed", numberBox(setup.seed || 0, (seed) => build({ seed: Math.abs(Math.round(seed || 0)) })), "The same seed gives the same model"),
+      (target) => build(takesTarget(currentKind()) || !target ? { target } : { target, kind: null, settings: {} })), "The column to learn"),
+    ...shapeFields(build),
   ];
   return stack(h("h2", {}, "Model"),
     aside(`${counted(model.units, "unit")}, ${counted(model.links, "link")}.${table && setup.origin !== "recipe" ? " A change here builds a new one." : ""}`),
-    model.held_out && aside(`Held-out ${model.held_out.metric.replace("_", " ")} ${model.held_out.score.toPrecision(4)}, where a constant has ${model.held_out.constant.toPrecision(4)}.`),
+    model.is_bag && h("p", {}, "This model is many nets, which are not drawn. Pick a kind that is one net, such as mlp or gru, to see and edit it."),
     ...fields,
     model.kind === "net" && field("Update order", select(catalog.updates, (entryOf(catalog.updates, model.update) || catalog.updates[0]).name,
       (update) => edit(() => [{ do: "set-update", update }])), "The order in which units are computed"));
@@ -82,24 +99,24 @@ function setBatch(text) {
   else toast("a batch is a count of patterns, or “all”", "error");
 }
 
+export const epochsField = () => field("Epochs", numberBox(app.state.learning.epochs, (count) => learn({ epochs: count }), "automatic"), "How many each press of Train runs");
+
 /** @param {Model} model */
-function learningForm(model) {
+export function ruleFields(model) {
   const { catalog, state: { learning } } = app;
-  if (model.kind === "hopfield") return null;
-  const epochs = field("Epochs", numberBox(learning.epochs, (count) => learn({ epochs: count }), "automatic"), "How many each press of Train runs");
-  if (!model.uses_rule) return stack(h("h2", {}, "Learning"), epochs);
   const rule = entryOf(catalog.rules, learning.rule || model.rule) || catalog.rules[0];
   const isInForce = rule.name === model.rule;
   const inForce = isInForce ? model.settings : Object.fromEntries(rule.parameters.map(({ name }) => [name, null]));
-  return stack(h("h2", {}, "Learning"),
-    field("Rule", select(catalog.rules, rule.name, (name) => learn({ rule: name, settings: {}, batch: null }))),
+  return [field("Rule", select(catalog.rules, rule.name, (name) => learn({ rule: name, settings: {}, batch: null }))),
     aside(sentence(`${rule.help}${rule.snns_name ? ` (${rule.snns_name})` : ""}.`)),
     ...parameterFields(rule, learning.settings || {}, inForce, (settings) => learn({ settings })),
     field("Batch", textBox(String(learning.batch || ""), setBatch, String((isInForce && model.batch) || "automatic")), "Patterns a step, or all"),
     field("Validation", numberBox(learning.validation, (validation) => learn({ validation }), model.validation === null ? "automatic" : String(Number(model.validation.toPrecision(3)))),
-      "The share of the patterns to hold out. A pause then shows the weights that did best on them"),
-    epochs);
+      "The share of the patterns to hold out. A pause then shows the weights that did best on them")];
 }
+
+/** @param {Model} model */
+const learningForm = (model) => model.kind !== "hopfield" && stack(h("h2", {}, "Learning"), ...(model.uses_rule ? ruleFields(model) : []), epochsField());
 
 /** @param {Model} model */
 export function updateForms(model) {
@@ -107,6 +124,6 @@ export function updateForms(model) {
   const example = EXAMPLES.find(({ title }) => title === setup.example);
   rebuild(byId("tip"), setup.example || "", () => example && stack(
     h("p", {}, h("b", {}, "Try: "), example.task), h("p", {}, h("b", {}, "Look for "), example.sight)));
-  rebuild(byId("recipe"), [setup, table, model.parameters, model.units, model.links, model.held_out, model.update, app.refusals], () => recipeForm(model));
+  rebuild(byId("recipe"), [{ ...setup, learned_from: 0, trained: null }, table, model.parameters, model.units, model.links, model.update, app.refusals], () => recipeForm(model));
   rebuild(byId("learning"), [learning, model.kind, model.rule, model.settings, model.batch, model.validation, app.refusals], () => learningForm(model));
 }

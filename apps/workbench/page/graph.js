@@ -18,6 +18,28 @@ const BLOCK_SIDE = 13;
  */
 export const squareWidth = (count) => Math.ceil(Math.sqrt(count));
 
+/**
+ * The width of a grid that the points fill row by row; else 0.
+ * @param {Point[]} points
+ */
+function gridWidth(points) {
+  const width = points.findIndex(({ y }) => y !== points[0].y);
+  const isGrid = width > 1 && points.length % width === 0 && points.length > 8 &&
+    points.every(({ x, y }, i) => x === points[i % width].x && y === points[i - (i % width)].y && (!(i % width) || x > points[i - 1].x));
+  return isGrid ? width : 0;
+}
+
+/**
+ * Columns are a picture if their names give rows and columns, or if they only count a large square.
+ * @param {string[]} names
+ */
+function widthByNames(names) {
+  const cells = names.map((name) => /^r(\d+)_?c(\d+)$/i.exec(name));
+  if (cells.every(Boolean)) return gridWidth(cells.map((found) => ({ x: Number(found?.[2]), y: Number(found?.[1]) })));
+  const side = Math.sqrt(names.length);
+  return side >= 8 && Number.isInteger(side) && names.every((name) => /^(column|input|in|pixel|px)_?\d+$/i.test(name)) ? side : 0;
+}
+
 /** @param {number[]} keys @returns {number[][]} the numbers of those with the same key, by rising key */
 function groups(keys) {
   /** @type {Map<number, number[]>} */
@@ -34,9 +56,13 @@ export class Graph {
     this.linkCount = wiring.links.length / 3;
     this.inputColumns = wiring.inputs;
     this.targetColumns = wiring.targets;
+    this.answerColumns = wiring.answers;
+    this.undrawn = wiring.undrawn;
     this.inputs = this.withRole(INPUT, DUAL);
     this.outputs = this.withRole(OUTPUT, DUAL);
-    this.inputWidth = inputWidth || squareWidth(this.inputs.length);
+    /** 0 unless the inputs are known to be a picture. */
+    this.pictureWidth = inputWidth || gridWidth(this.inputs.map((u) => this.units[u])) || widthByNames(wiring.inputs.map(({ name }) => name));
+    this.inputWidth = this.pictureWidth || squareWidth(this.inputs.length);
     this.depths = this.measureDepths();
     this.names = this.nameUnits(columnsWithGaps);
     const columns = this.columnsToSpread();

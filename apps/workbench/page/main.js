@@ -2,11 +2,24 @@
 import { buildControls, updateControls } from "./controls.js";
 import { button, byId, counted, icon, iconButton, popover, setText } from "./dom.js";
 import { openDownloads } from "./download.js";
+import { acceptDrops, pickFile } from "./files.js";
 import { updateForms } from "./forms.js";
 import { updateInspector } from "./inspector.js";
 import { readTheme } from "./paint.js";
 import { buildPanels, panelList, shownPanels, updatePanels } from "./panels.js";
 import { listenToKeys, openHelp, redo, undo } from "./shortcuts.js";
+import { buildSteps, shownCards, updateSteps } from "./steps.js";
+import { amountCards } from "./steps/amounts.js";
+import { classCards } from "./steps/classes.js";
+import { dataCards } from "./steps/data.js";
+import { deployCards } from "./steps/deploy.js";
+import { explainCards } from "./steps/explain.js";
+import { notYet, scores as scoreCard } from "./steps/judge.js";
+import { mapCards } from "./steps/maps.js";
+import { predictions, whatIf } from "./steps/predictions.js";
+import { runs } from "./steps/runs.js";
+import { backtest, forecast } from "./steps/series.js";
+import { trainCards } from "./steps/train.js";
 import { app, redraw, start } from "./store.js";
 import { curve } from "./views/curve.js";
 import { filters } from "./views/filters.js";
@@ -19,7 +32,7 @@ import { regions } from "./views/regions.js";
 import { scores } from "./views/scores.js";
 import { space } from "./views/space.js";
 import { walk } from "./views/walk.js";
-import { acceptDrops, drawWelcome, pickFile, welcome } from "./welcome.js";
+import { drawWelcome } from "./welcome.js";
 
 /** @param {string} theme */
 function useTheme(theme) {
@@ -40,22 +53,35 @@ const redoButton = iconButton("redo", "Redo", redo, "");
 const panelMenu = popover("Panels", panelList);
 const downloadButton = button("Download", openDownloads, "The model, the patterns and the command (Ctrl+S)");
 const examplesButton = button("Examples", () => {
-  welcome.isAskedFor = !welcome.isAskedFor;
+  app.isWelcoming = !app.isWelcoming;
   redraw();
 });
 
+const hasWork = () => Boolean(app.state.model || app.table);
+const isWorking = () => hasWork() && !app.isWelcoming;
+
+/** @param {HTMLElement} element @param {boolean} isShown */
+function show(element, isShown) {
+  if (element.hidden === isShown) element.hidden = !isShown;
+}
+
 function update() {
   const { table, state } = app;
-  const isWorking = Boolean(state.model) && !welcome.isAskedFor;
-  for (const element of [byId("work"), panelMenu, downloadButton]) if (element.hidden === isWorking) element.hidden = !isWorking;
-  if (byId("welcome").hidden !== isWorking) byId("welcome").hidden = isWorking;
-  examplesButton.hidden = !state.model;
-  setText(examplesButton, isWorking ? "Examples" : "Back to the network");
+  if (hasWork()) updateSteps();
+  const isEditing = isWorking() && app.step === "network";
+  show(byId("welcome"), !isWorking());
+  show(byId("tabs"), isWorking());
+  show(byId("step"), isWorking() && !isEditing);
+  show(byId("work"), isEditing);
+  show(panelMenu, isEditing);
+  show(downloadButton, isWorking() && Boolean(state.model));
+  show(examplesButton, hasWork());
+  setText(examplesButton, isWorking() ? "Examples" : "Back to your work");
   undoButton.disabled = !state.undo;
   redoButton.disabled = !state.redo;
-  const names = state.model ? [state.setup.example || state.setup.name, table && `${table.name}, ${counted(table.count, "pattern")}`] : [];
+  const names = [state.setup.example || state.setup.name, table && `${table.name}, ${counted(table.count, isEditing ? "pattern" : "row")}`];
   setText(byId("title"), names.filter(Boolean).join(" · "));
-  if (!state.model) return;
+  if (!state.model || !isEditing) return;
   updateControls();
   updateForms(state.model);
   updateInspector();
@@ -63,11 +89,17 @@ function update() {
 }
 
 downloadButton.prepend(icon("download"));
-byId("menu").append(undoButton, redoButton, examplesButton, button("Open…", pickFile, "A table, patterns or a network (Ctrl+O)"),
+byId("menu").append(undoButton, redoButton, examplesButton, button("Open…", () => pickFile(), "A table, patterns or a network (Ctrl+O)"),
   panelMenu, downloadButton, button("Help", openHelp), iconButton("moon", "Light or dark", toggleTheme, ""));
 useTheme(localStorage.getItem("theme") || (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light"));
 buildControls();
 buildPanels([recall, map, network, walk, space, filters, regions, curve, patterns, scores, hinton]);
+buildSteps({
+  data: dataCards,
+  train: trainCards,
+  judge: [notYet("unjudged"), scoreCard, ...classCards, ...amountCards, backtest, ...mapCards, ...explainCards, runs],
+  use: [notYet("unused"), predictions, forecast, ...deployCards, whatIf],
+});
 acceptDrops();
 listenToKeys();
-start({ update, panels: shownPanels });
+start({ update, panels: () => (!isWorking() ? [] : app.step === "network" ? shownPanels() : shownCards()) });

@@ -3,10 +3,11 @@ import { initialise, step, test, toggleTraining } from "./controls.js";
 import { h, openDialog, upTo } from "./dom.js";
 import { openDownloads } from "./download.js";
 import { copySelection, moveSelection, removeSelection } from "./editing.js";
+import { pickFile } from "./files.js";
 import { reveal } from "./panels.js";
+import { STEPS, goTo } from "./steps.js";
 import { act, app, choose, showRow } from "./store.js";
 import { fitNetwork, pickTool } from "./views/network.js";
-import { pickFile } from "./welcome.js";
 
 export const undo = () => app.state.undo && act({ op: "undo" });
 export const redo = () => app.state.redo && act({ op: "redo" });
@@ -26,7 +27,7 @@ function selectNext(by) {
  * @type {[Record<string, () => unknown>, string][]}
  */
 const KEYS = [
-  [{ Space: toggleTraining }, "train or pause"],
+  [{ Space: toggleTraining }, "in the editor: train or pause"],
   [{ S: step }, "one epoch"],
   [{ R: initialise }, "initialise"],
   [{ T: test }, "test"],
@@ -39,8 +40,13 @@ const KEYS = [
   [{ "Ctrl+A": () => choose(upTo(app.graph.units.length)), Escape: () => choose([]) }, "select all; none"],
   [{ "Ctrl+D": () => copySelection(true, true) }, "copy with all links"],
   [{ Delete: removeSelection }, "delete the selection"],
+];
+
+/** @type {typeof KEYS} These work outside the editor too. */
+const COMMON_KEYS = [
+  [Object.fromEntries(STEPS.map((name, i) => [i + 1, () => goTo(name)])), "the tabs"],
   [{ "Ctrl+Z": undo, "Ctrl+Y": redo }, "undo; redo"],
-  [{ "Ctrl+O": pickFile, "Ctrl+S": openDownloads }, "open; download"],
+  [{ "Ctrl+O": () => pickFile(), "Ctrl+S": openDownloads }, "open; download"],
   [{ "?": openHelp }, "this help"],
 ];
 
@@ -48,6 +54,7 @@ const KEYS = [
 const KEY_NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Backspace: "Delete" };
 
 const TOPICS = [
+  ["From a table to predictions", "Pick the target under Data, press Train, read the held-out scores under Judge, and drop new rows on Use. Network shows and edits a single net."],
   ["Reading the net", "Blue is positive and orange negative, for activations and weights alike; a wider link is stronger. A layer of over 20 units is a heat map. Show picks the values and hides weak units and links."],
   ["Editing", "Click a unit or link to inspect it. Shift adds to the selection, Shift-drag selects a box, and a double click a whole layer. Drag units to move them, and the ground to pan; the wheel zooms. With Link, click a source and then a target: a selected unit stands for all the selection. Edits work while the net learns."],
   ["Your work", "It lives in the plexa process, so a reload loses nothing. Download it before you end that. Rest the pointer on a field for its help."],
@@ -55,7 +62,7 @@ const TOPICS = [
 
 export function openHelp() {
   openDialog("Help", ...TOPICS.flatMap(([title, text]) => [h("h3", {}, title), h("p", {}, text)]), h("h3", {}, "Keys"),
-    h("dl", {}, ...KEYS.flatMap(([keys, help]) =>
+    h("dl", {}, ...[...COMMON_KEYS, ...KEYS].flatMap(([keys, help]) =>
       [h("dt", {}, ...Object.keys(keys).flatMap((key) => [h("kbd", {}, key), " "])), h("dd", {}, help)])));
 }
 
@@ -66,8 +73,9 @@ export function listenToKeys() {
     const name = event.ctrlKey || event.metaKey ? `Ctrl+${event.shiftKey && key === "Z" ? "Y" : key}` : key;
     const isTaken = target.closest("input, select") || (key === "Space" && target.closest("button, summary"));
     if (isTaken || event.altKey || document.querySelector("dialog")) return;
-    const found = KEYS.find(([keys]) => name in keys);
-    if (!found || !(app.state.model || ["?", "Ctrl+O", "Ctrl+Y"].includes(name))) return;
+    const isEditing = app.state.model && app.step === "network" && !app.isWelcoming;
+    const found = [...COMMON_KEYS, ...(isEditing ? KEYS : [])].find(([keys]) => name in keys);
+    if (!found) return;
     event.preventDefault();
     found[0][name]();
   });

@@ -3,9 +3,9 @@ import { send } from "./api.js";
 import { byId, sentence, toast } from "./dom.js";
 import { Graph } from "./graph.js";
 
-/** @typedef {import("./types.js").Panel} Panel */
+/** @typedef {import("./types.js").Drawn} Drawn */
 
-const NO_WIRING = { units: [], links: new Float32Array(), inputs: [], targets: [] };
+const NO_WIRING = { units: [], links: new Float32Array(), inputs: [], targets: [], answers: [] };
 
 export const app = {
   state: /** @type {import("./types.js").State} */ ({ shape: "", table_id: 0 }),
@@ -15,6 +15,9 @@ export const app = {
   views: /** @type {import("./types.js").Views} */ ({}),
   /** Why a view is missing. */
   errors: /** @type {Record<string, string>} */ ({}),
+  step: /** @type {import("./types.js").Step} */ (sessionStorage.getItem("step")),
+  /** Whether the first screen has been asked for again. */
+  isWelcoming: false,
   /** The pattern on show, the selection, and the unit that a walk has reached. */
   row: Number(sessionStorage.getItem("row")),
   units: /** @type {Set<number>} */ (new Set()),
@@ -28,13 +31,14 @@ export const app = {
 const FULL_SPEED = { thrift: 100, interval: 250 };
 const PACED = { thrift: 4, interval: 33 };
 const IDLE_INTERVAL = 1000;
+const OF_TABLE = ["rows", "columns"];
 
 /** For each view: what was asked, when in the training, and when it may be asked again. */
 const asked = /** @type {Map<string, {request: string, moment: string, due: number}>} */ (new Map());
 /** Views that are left for the next look, so that a click shows its result at once. */
 const slow = /** @type {Set<string>} */ (new Set());
 const SLOW_SECONDS = 0.05;
-let screen = { update: () => {}, panels: () => /** @type {Panel[]} */ ([]) };
+let screen = { update: () => {}, panels: () => /** @type {Drawn[]} */ ([]) };
 let lastNotice = -1;
 let timer = 0;
 let queue = Promise.resolve();
@@ -54,9 +58,9 @@ function dueRequests(all) {
   const requests = Object.assign({}, ...screen.panels().map((panel) => panel.requests()));
   return Object.fromEntries(Object.entries(requests).filter(([name, request]) => {
     const last = asked.get(name);
-    if (all) return !slow.has(name);
+    if (all) return !slow.has(name) && (app.step === "network" || !last || last.request !== JSON.stringify(request));
     if (!last || last.request !== JSON.stringify(request)) return true;
-    if (name === "rows") return false;
+    if (OF_TABLE.includes(name)) return false;
     return app.state.run.running ? performance.now() >= last.due : last.moment !== moment();
   }));
 }
@@ -66,15 +70,18 @@ function dueRequests(all) {
  * @param {any} reply
  */
 function absorb(reply) {
-  const isNew = reply.shape !== app.state.shape || reply.table_id !== app.state.table_id;
+  /** @param {import("./types.js").State} state */
+  const subject = ({ shape, table_id: table, test, fresh }) => [shape, table, test && test.id, fresh && fresh.id].join();
+  const isNew = subject(reply) !== subject(app.state);
   const old = app.graph;
   if (reply.table_id !== app.state.table_id) app.table = reply.table || null;
   if (reply.project !== app.state.project && app.state.shape) app.row = 0;
   app.row = Math.max(0, Math.min(app.row, app.table ? app.table.count - 1 : 0));
   if (isNew) {
-    app.views = {};
+    const kept = reply.table_id === app.state.table_id ? OF_TABLE : [];
+    app.views = Object.fromEntries(Object.entries(app.views).filter(([name]) => kept.includes(name)));
     app.errors = {};
-    asked.clear();
+    for (const name of asked.keys()) if (!kept.includes(name)) asked.delete(name);
   }
   for (const [name, view] of Object.entries(reply.views)) {
     app.errors[name] = view.error || "";
@@ -82,7 +89,7 @@ function absorb(reply) {
   }
   const net = reply.views.net;
   if (net) {
-    const gaps = app.table ? app.table.columns.filter((column) => column.gaps).map(({ name }) => name) : [];
+    const gaps = app.table ? app.table.columns.filter((column) => column.missing).map(({ name }) => name) : [];
     app.graph = new Graph(net.error ? NO_WIRING : net, reply.setup.width, gaps);
     const isElsewhere = reply.project !== app.state.project;
     if (isElsewhere || app.graph.units.length < old.units.length) app.units.clear();
@@ -91,7 +98,8 @@ function absorb(reply) {
   app.state = reply;
   for (const notice of app.state.notices) {
     if (lastNotice < 0 || notice.id <= lastNotice) continue;
-    toast(notice.text, notice.level);
+    // The steps list the warnings where they belong.
+    if (notice.level !== "warning" || app.step === "network") toast(notice.text, notice.level);
     if (notice.level === "error") app.refusals++;
   }
   lastNotice = Math.max(0, ...app.state.notices.map((notice) => notice.id));
@@ -109,7 +117,7 @@ async function look(all) {
   for (const panel of screen.panels()) {
     const names = Object.keys(panel.requests()).filter((name) => name in requests);
     const started = performance.now();
-    if (isNew || names.length) panel.draw();
+    if (isNew || names.length || app.step !== "network") panel.draw();
     for (const name of names) spent[name] = (spent[name] || 0) + performance.now() - started;
   }
   for (const [name, request] of Object.entries(requests)) {
@@ -152,14 +160,15 @@ export function redraw() {
 /**
  * Makes a call and shows its result or its refusal. A function gives the request when its turn comes.
  * @param {object | (() => object)} request @param {Blob} [file]
+ * @param {(message: string) => unknown} refuse
  */
-export async function act(request, file) {
+export async function act(request, file, refuse = (message) => toast(message, "error")) {
   let succeeded = true;
   await enqueue(async () => {
     try {
       await send(typeof request === "function" ? request() : request, file);
     } catch (error) {
-      toast(/** @type {Error} */ (error).message, "error");
+      refuse(/** @type {Error} */ (error).message);
       succeeded = false;
       app.refusals++;
     }

@@ -1,32 +1,10 @@
-/** The first screen, and the ways to open something. */
-import { aside, button, byId, h, upTo } from "./dom.js";
+/** The first screen. */
+import { aside, byId, h, upTo } from "./dom.js";
 import { EXAMPLES, bars, generator, glyph } from "./examples.js";
+import { open, openButton } from "./files.js";
 import { colours, disc, heatMap, hue, line, tint } from "./paint.js";
-import { act, redraw } from "./store.js";
 
 /** @typedef {import("./paint.js").Pen} Pen */
-
-export const welcome = { isAskedFor: false };
-
-/** @param {object} request @param {Blob} file */
-async function open(request, file) {
-  const isOpen = await act({ op: "open", ...request }, file);
-  if (isOpen) welcome.isAskedFor = false;
-  redraw();
-}
-
-/**
- * A network goes first, so that patterns that come with it can take its widths.
- * @param {FileList} files
- */
-async function openFiles(files) {
-  const isNet = (/** @type {File} */ file) => Number(/\.(plx|net|fann)(\.gz)?$/i.test(file.name));
-  for (const file of [...files].sort((a, b) => isNet(b) - isNet(a))) await open({ name: file.name }, file);
-}
-
-const picker = h("input", { type: "file", multiple: true, hidden: true, ariaLabel: "File to open" });
-picker.onchange = () => picker.files && openFiles(picker.files).then(() => (picker.value = ""));
-export const pickFile = () => picker.click();
 
 /** @param {Pen} pen @param {number[]} sizes @param {boolean} isWired */
 function sketchNet(pen, sizes, isWired) {
@@ -74,23 +52,8 @@ export function drawWelcome() {
     const onclick = async () => open({ name: file, setup: { ...setup, example: title }, learning }, new Blob([await table()]));
     return h("button", { className: "card", ariaLabel: title, onclick }, canvas, h("strong", {}, title), aside(summary));
   });
-  const drop = button("Drop a CSV table, a pattern file or a network (Plexa, SNNS, FANN) anywhere, or click to choose one", pickFile);
-  drop.className = "drop";
-  byId("welcome").replaceChildren(h("h2", {}, "Watch a network learn"),
-    h("p", {}, "Pick an example and press Train. Nothing leaves this computer."), h("div", { className: "cards" }, ...cards), drop);
-}
-
-export function acceptDrops() {
-  document.body.append(picker);
-  /** @param {DragEvent} event @param {boolean} isOver */
-  const hover = (event, isOver) => {
-    event.preventDefault();
-    document.body.classList.toggle("dropping", isOver && Boolean(event.dataTransfer && event.dataTransfer.types.includes("Files")));
-  };
-  addEventListener("dragover", (event) => hover(event, true));
-  addEventListener("dragleave", (event) => hover(event, Boolean(event.relatedTarget)));
-  addEventListener("drop", (event) => {
-    hover(event, false);
-    if (event.dataTransfer) openFiles(event.dataTransfer.files);
-  });
+  const drop = Object.assign(openButton("Drop a table, a pattern file or a model anywhere, or click to choose one", {}), { className: "drop" });
+  byId("welcome").replaceChildren(h("h2", {}, "From a table to predictions"),
+    h("p", {}, "Pick a target, train, judge the model on rows that it has not seen, and predict. Nothing leaves this computer."), drop,
+    h("h2", {}, "Or watch a network learn"), h("p", {}, "Pick an example and press Train."), h("div", { className: "cards" }, ...cards));
 }

@@ -35,7 +35,7 @@ export const filters = {
   id: "filters",
   title: "Filters",
   content: [stage.element, aside("Each hidden unit's weights, scaled to its largest.")],
-  suits: ({ kind, uses_rule: usesRule }) => kind === "rbm" || (usesRule && app.graph.inputColumns.length >= 25),
+  suits: ({ kind, uses_rule: usesRule }) => kind === "rbm" || (usesRule && app.graph.pictureWidth > 0),
   requests: () => ({ weights: {} }),
   draw,
 };

@@ -65,7 +65,7 @@ export const hinton = {
   id: "hinton",
   title: "Hinton diagram",
   content: [stage.element, caption],
-  suits: ({ kind }) => kind !== "tabular",
+  suits: (model) => !model.is_bag,
   requests: () => ({ weights: {} }),
   draw,
 };

@@ -80,7 +80,7 @@ function draw() {
   if (isFitted) fit();
   sources = sources.filter((u) => u < graph.units.length);
   toolButtons.forEach((element) => (element.ariaPressed = String(element.textContent === tool)));
-  if (errors.net) return stage.say(errors.net);
+  if (errors.net || graph.undrawn) return stage.say(errors.net || graph.undrawn || "");
   const pen = stage.clear();
   drawGrid(pen);
   drawNet(pen);
@@ -215,7 +215,7 @@ export const network = {
       button("Walk", () => reveal("walk"), "Follow this pattern through the net (W)"),
       button("3-D", () => reveal("space")), button("Fit", fitNetwork, "Show the whole net (F)"), options),
     stage.element, hint],
-  suits: ({ kind }) => kind !== "tabular",
+  suits: (model) => !model.is_bag,
   requests: () => ({ weights: {}, trace: { row: app.row } }),
   draw,
 };

@@ -2,13 +2,14 @@
 import { ask, aside, button, field, h, numberBox, readNumber, rebuild, row, textBox, toast, upTo } from "../dom.js";
 import { downloadPatterns } from "../download.js";
 import { pixelNames, toCsv } from "../examples.js";
+import { openButton } from "../files.js";
 import { act, app, showRow } from "../store.js";
 import { Grid } from "./grid.js";
 
 /** @typedef {import("../types.js").Cell} Cell @typedef {import("../types.js").Table} Table */
 
 const MOST_EDITED_CELLS = 100000;
-const MOST_COLUMNS = 24;
+const MOST_COLUMNS = 100;
 const PAGE = 20;
 
 const list = h("div", { className: "scroll" });
@@ -33,7 +34,7 @@ function pixelColumns() {
   if (!table) return [];
   const targets = targetColumns(table);
   const inputs = upTo(table.columns.length).filter((i) => !targets.includes(i));
-  const isPicture = app.state.setup.width || inputs.length > MOST_COLUMNS;
+  const isPicture = app.state.setup.width || (app.graph.pictureWidth && app.graph.inputColumns.length === inputs.length);
   return isPicture && inputs.every((i) => !table.columns[i].text) ? inputs : [];
 }
 
@@ -105,7 +106,8 @@ function buildTools(table) {
       if (isAdded) showRow(-1);
     }, "A pattern like this one; a grid starts empty"),
     button("Delete", () => change((rows) => rows.splice(app.row, 1)), "This pattern")];
-  return row(...edits, button("New set…", askForSet), table && button("Save", downloadPatterns, "As CSV; Download has other formats"));
+  return row(...edits, button("New set…", askForSet), openButton("Replace…", { stay: true }, "Other patterns for this net to learn further from"),
+    table && button("Save", downloadPatterns, "As CSV; Download has other formats"));
 }
 
 function draw() {
@@ -117,9 +119,9 @@ function draw() {
   if (!view) return;
   const cells = currentCells();
   grid.isLocked = !isEditable(table);
-  if (cells && pixels.length) grid.show(pixels.map((i) => Number(cells[i])), app.graph.inputs.length === pixels.length ? app.graph.inputWidth : app.state.setup.width || Math.ceil(Math.sqrt(pixels.length)));
+  if (cells && pixels.length) grid.show(pixels.map((i) => Number(cells[i])), app.graph.inputWidth);
   const targets = targetColumns(table);
-  const columns = pixels.length ? targets : upTo(table.columns.length).slice(0, MOST_COLUMNS);
+  const columns = pixels.length ? targets : upTo(table.columns.length).filter((i) => i < MOST_COLUMNS || targets.includes(i));
   const first = app.row - (app.row % PAGE);
   const numbers = upTo(PAGE, first).filter((number) => view.rows[number - view.first]);
   list.hidden = !columns.length;

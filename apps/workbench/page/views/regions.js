@@ -1,5 +1,7 @@
 /** The model's answer over the plane of two inputs, under the patterns. */
-import { h, rebuild, row, select, short, upTo } from "../dom.js";
+import { spanOf } from "../chart.js";
+import { h, rebuild, row, select, upTo } from "../dom.js";
+import { amount } from "../numbers.js";
 import { Stage, channels, colours, disc, hue, legend, raster, write } from "../paint.js";
 import { app, refresh } from "../store.js";
 
@@ -8,6 +10,15 @@ const pickers = h("div", {});
 const axes = { x: -1, y: -1 };
 
 const numberInputs = () => upTo(app.graph.inputColumns.length).filter((i) => !app.graph.inputColumns[i].labels);
+
+/**
+ * With as many digits as tell them well apart.
+ * @param {number} from @param {number} to
+ */
+function ends(from, to) {
+  const digits = 2 + Math.ceil(Math.log10(Math.max(Math.abs(from), Math.abs(to)) / (to - from)));
+  return [from, to].map((value) => amount(value, Math.min(Math.max(digits || 2, 2), 12)));
+}
 
 function settleAxes() {
   const inputs = numberInputs();
@@ -36,7 +47,7 @@ function draw() {
   const size = Math.max(20, Math.min(stage.width - 104, stage.height - 16));
   const left = 18 + Math.max(0, (stage.width - 104 - size) / 2);
   const targets = upTo(points.length / 3).map((i) => points[3 * i + 2]).filter(isFinite);
-  const [least, most] = [Math.min(...targets), Math.max(...targets)];
+  const [least, most] = spanOf(targets.length ? targets : [...cells].filter((_, i) => i % 2 === 0), 0);
   /**
    * A number runs from the first hue to the second.
    * @param {number} value
@@ -51,13 +62,14 @@ function draw() {
   for (let i = 0; i < points.length; i += 3) {
     const [x, y] = [left + (size * (points[i] - x0)) / (x1 - x0), size - (size * (points[i + 1] - y0)) / (y1 - y0)];
     const radius = points.length < 60 ? 5.5 : Math.max(2.2, size / 110);
-    disc(pen, x, y, radius, hue(labels ? points[i + 2] : Number(signed(points[i + 2]) > 0)), colours.card, 0.8);
+    const colour = isFinite(points[i + 2]) ? hue(labels ? points[i + 2] : Number(signed(points[i + 2]) > 0)) : colours.muted;
+    disc(pen, x, y, radius, colour, colours.card, 0.8);
     if (app.table && points.length === 3 * app.table.count && i === 3 * app.row) disc(pen, x, y, radius + 3, null, colours.ink, 1.5);
   }
   write(pen, name, left + size + 10, 7, { align: "left", colour: colours.ink, room: 76 });
-  legend(pen, labels || [short(least), short(most)], left + size + 10, 25, 76);
+  legend(pen, labels || ends(least, most), left + size + 10, 25, 76);
   /** @param {number} input @param {number} from @param {number} to */
-  const caption = (input, from, to) => `${graph.inputColumns[input].name}: ${short(from, 2)} to ${short(to, 2)}`;
+  const caption = (input, from, to) => `${graph.inputColumns[input].name}: ${ends(from, to).join(" to ")}`;
   write(pen, caption(axes.x, x0, x1), left + size / 2, size + 10, { room: size });
   pen.rotate(-Math.PI / 2);
   write(pen, caption(axes.y, y0, y1), -size / 2, left - 9, { room: size });

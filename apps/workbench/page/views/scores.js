@@ -1,7 +1,8 @@
-/** The scores on all patterns, and for a classifier the confusion matrix. */
+/** The scores on the most telling rows that there are, and for a classifier the confusion matrix. */
 import { describeScores } from "../controls.js";
 import { aside, setText, short } from "../dom.js";
 import { Stage, colours, largest, tint, write } from "../paint.js";
+import { nameRows } from "../steps/judged.js";
 import { app } from "../store.js";
 
 const stage = new Stage("Confusion matrix", draw);
@@ -22,7 +23,7 @@ function draw() {
   const view = app.views.scores;
   const [target] = app.graph.targetColumns;
   const labels = view && view.confusion.length && target && target.labels;
-  setText(summary, !view ? "" : labels ? describeScores(view.metrics) : "On all patterns.");
+  setText(summary, !view ? "" : `On the ${nameRows(view.on)}${labels ? `: ${describeScores(view.metrics)}` : "."}`);
   if (!view) return stage.say(app.errors.scores || "");
   if (!labels) return drawMetrics(view.metrics);
   const n = labels.length;
@@ -44,15 +45,15 @@ function draw() {
     write(pen, label, left - 5, 30 + (k + 0.5) * height, { align: "right", colour: colours.ink, room: left - 20 });
     write(pen, label, left + (k + 0.5) * width, 22, { colour: colours.ink, room: width - 2 });
   });
-  write(pen, "answered", left + (n * width) / 2, 7);
+  write(pen, "predicted", left + (n * width) / 2, 7);
   pen.rotate(-Math.PI / 2);
-  write(pen, "true", -30 - (n * height) / 2, 7);
+  write(pen, "actual", -30 - (n * height) / 2, 7);
 }
 
 /** @type {import("../types.js").Panel} */
 export const scores = {
   id: "scores",
-  title: "Test",
+  title: "Scores",
   content: [stage.element, summary],
   suits: ({ kind }) => Boolean(app.table) && kind !== "rbm",
   requests: () => ({ scores: {} }),

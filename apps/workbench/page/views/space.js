@@ -87,7 +87,7 @@ export const space = {
   id: "space",
   title: "3-D view",
   content: [stage.element, aside("Drag to turn it; the wheel zooms.")],
-  suits: ({ kind }) => kind !== "tabular",
+  suits: (model) => !model.is_bag,
   requests: () => ({ weights: {}, trace: { row: app.row } }),
   draw,
 };
