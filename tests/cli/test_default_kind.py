@@ -127,10 +127,11 @@ def test_the_printed_options_repeat_a_timed_fit(plexa, write_table):
     assert plexa("predict a.plx a.csv").stdout == plexa("predict b.plx a.csv").stdout
 
 
-def test_a_bag_of_nets_is_not_drawn_as_one_net(plexa, write_table):
+def test_a_bag_of_nets_is_drawn_by_its_first_member(plexa, write_table):
     write_table("a.csv", 120)
     plexa(f"{TRAIN} --epochs 2")
     plexa("plot a.plx")
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
     for plot in "net", "hinton":
-        assert "--model mlp" in plexa(f"plot a.plx --show {plot} -o b.png", status=2).stderr
+        plexa(f"plot a.plx --show {plot} -o {plot}.svg")
+        assert 1500 < Path(f"{plot}.svg").read_text().count("<path") < 15000

@@ -16,8 +16,14 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
 def control(page, label):
-    return page.get_by_label(label, exact=True).and_(page.locator("input, select, output"))
+    return page.get_by_label(label, exact=True).and_(
+        page.locator(":is(input, select, output):visible")
+    )
 
 
 def enter(page, label, text):
@@ -99,7 +105,8 @@ def test_xor_is_built_by_hand_and_learned(page, server):
 def test_a_dropped_table_trains_and_the_command_predicts_the_same(page, server):
     shutil.copy(EXAMPLES / "penguins.csv", "my birds.csv")
     drop(page, "my birds.csv", Path("my birds.csv").read_text())
-    expect(control(page, "Target")).to_have_value("species")
+    control(page, "Target").select_option("species")
+    tab(page, "Network")
     enter(page, "rate", "0,004")
     enter(page, "Epochs", "40")
     train(page, 40)
@@ -196,7 +203,7 @@ def test_the_device_is_switched_in_mid_run(page, server):
         then = server.until(lambda state, name=device: state["learning"].get("device") == name)
         now = server.until(lambda state, at=then: state["run"]["epoch"] > at["run"]["epoch"] + 15)
         assert now["run"]["running"] and now["learning"]["device"] == device
-        expect(control(page, "Rate")).to_contain_text("CUPS")
+        expect(control(page, "Speed")).to_contain_text("CUPS")
     enter(page, "Batch", "1")
     server.until(lambda state: state["model"]["batch"] == 1)
     control(page, "Device").select_option("opencl")
@@ -208,7 +215,10 @@ def test_the_device_is_switched_in_mid_run(page, server):
 def test_refusals_are_shown_and_names_stay_text(page, server):
     name = "<img src=x onerror=alert(1)>"
     drop(page, f"{name}.csv", f"<b>x</b>,{name}\n" + "1,<i>a\n2,<i>b\n" * 4)
-    expect(control(page, "Target")).to_have_value(name)
+    control(page, "Target").select_option(name)
+    expect(page.locator("#question")).to_contain_text(f"Predicts {name} (<i>a, <i>b)")
+    assert page.locator("img").count() == 1 and page.locator("b, i").count() == 0
+    tab(page, "Network")
     expect(page.locator("#patterns th").last).to_be_visible()
     assert page.locator("img").count() == 1 and page.locator("b, i").count() == 0
     model = server.save()
@@ -240,6 +250,22 @@ def test_patterns_are_drawn_typed_and_saved(page, server):
     first = np.loadtxt("drawn.csv", delimiter=",", skiprows=1)[0]
     assert first.tolist() == [0, 0, 1] + [0] * 32 + [1, 0.5]
     train(page, 500)
+
+
+def test_inputs_are_a_picture_only_where_the_net_or_the_names_say_so(page, server):
+    def width():
+        return page.evaluate("import('./store.js').then(m => m.app.graph.pictureWidth)")
+
+    rows = np.random.default_rng(0).random((4, 36)).round(2)
+    text = "\n".join(",".join(map(str, row)) for row in [[f"size{i}" for i in range(36)], *rows])
+    setup = {"kind": "net", "target": "size35", "hidden": [2]}
+    server.call("open", text.encode(), name="wide.csv", setup=setup)
+    expect(control(page, "size34 of pattern 1")).to_have_value(str(rows[0, 34]))
+    assert width() == 0
+    moves = [{"do": "set-units", "units": [u], "x": u % 5 - 9, "y": u // 5} for u in range(35)]
+    server.call("edit", steps=moves)
+    expect(page.locator("#filters")).to_be_visible()
+    assert width() == 5
 
 
 def test_a_walk_shows_the_engines_numbers_and_panels_keep_their_arrangement(page, server):
@@ -290,7 +316,7 @@ def test_each_example_learns_and_its_command_repeats_it(
     train(page, epochs)
     press(page, "Download")
     assert picture(page, panel) != untrained
-    assert not metric or server.view("scores")["metrics"][metric] >= least
+    assert not metric or server.view("scores", on="training")["metrics"][metric] >= least
     for kind, path in ("csv", "patterns.csv"), ("start", "start.plx"), ("plx", "page.plx"):
         Path(path).write_bytes(server.save(kind))
     plexa(*shlex.split(page.locator("pre").inner_text())[1:])

@@ -158,10 +158,15 @@ def test_random_edits_do_what_they_say_and_are_undone_byte_for_byte(server):
             assert server.save() == file
 
 
-def test_watching_and_pausing_change_no_byte(start):
-    server = start(PENGUINS)
+@pytest.mark.parametrize(
+    ("kind", "own_views"),
+    [("tabular", {"what_if": {"row": 3}}), ("mlp", {"weights": {}, "trace": {"row": 3}})],
+)
+def test_watching_and_pausing_change_no_byte(start, kind, own_views):
+    server = start(PENGUINS, "--target", "species")
+    server.call("build", setup={"kind": kind})
     server.call("learning", learning={"epochs": 60, "pace": 300})
-    views = {"weights": {}, "trace": {"row": 3}, "scores": {}, "regions": {"x": 1, "y": 2}}
+    views = {**own_views, "scores": {}, "regions": {"x": 1, "y": 2}}
     server.call("step")
     assert server.finish()["run"]["epoch"] == 1
     server.call("train")
@@ -171,7 +176,9 @@ def test_watching_and_pausing_change_no_byte(start):
     for _ in range(3):
         server.call("learning", learning={"pace": 1000})
     assert server.finish()["run"]["epoch"] == 60
-    plexa("train", PENGUINS, "--target", "species", "--epochs", 60, "-o", "cli.plx")
+    plexa(
+        "train", PENGUINS, "--target", "species", "--model", kind, "--epochs", 60, "-o", "cli.plx"
+    )
     assert server.save() == Path("cli.plx").read_bytes()
     assert server.view("scores")["confusion"].sum() == 276
 
@@ -231,7 +238,7 @@ def test_a_memory_falls_in_energy_and_a_map_counts_every_row(server):
 
 @pytest.mark.parametrize("epochs", [None, 6])
 def test_a_table_gets_the_commands_tabular_model_also_across_a_pause(server, epochs):
-    server.call("open", PENGUINS.read_bytes(), name="penguins.csv")
+    server.call("open", PENGUINS.read_bytes(), name="penguins.csv", target="species")
     server.call("learning", learning={"epochs": epochs})
     server.call("step")
     assert server.finish()["run"]["epoch"] == 1

@@ -4,7 +4,7 @@
 
 #include "cli/plot/canvas.h"
 
-enum { MAX_TICKS = 24, LINE = 17 };
+enum { MAX_TICKS = 24, LINE = 21 };
 
 const range no_range = {INFINITY, -INFINITY};
 
@@ -124,7 +124,8 @@ void draw_legend(cairo_t *cr, box area, const char *const *names, size_t count) 
     for (size_t i = 0; i < shown; i++) {
         draw_marker(cr, x, y, 4.5, i);
         use(cr, ink);
-        draw_text(cr, x + 10, y, (text_style){10, .room = KEY_WIDTH - 20}, names[i]);
+        draw_text(cr, x + 10, y, (text_style){10, .room = KEY_WIDTH - 4, .may_wrap = true},
+                  names[i]);
         y += LINE;
     }
     char more[40];

@@ -9,6 +9,8 @@
 
 #define PIXELS_A_POINT 1.5
 
+enum { LONGEST = 120, SMALLEST_TEXT = 7 }; /* bytes, and points */
+
 const colour ink = {0.13, 0.13, 0.15}, faint = {0.89, 0.89, 0.9}, paper = {1, 1, 1};
 
 typedef struct picture {
@@ -106,31 +108,75 @@ void draw_marker(cairo_t *cr, double x, double y, double radius, size_t index) {
     cairo_stroke(cr);
 }
 
-static double width_of(cairo_t *cr, const char *text) {
+static double size_of(text_style style) { return style.size > 0 ? style.size : 11; }
+
+double text_length(cairo_t *cr, text_style style, const char *text) {
     cairo_text_extents_t extents;
+    cairo_select_font_face(cr, "sans-serif", CAIRO_FONT_SLANT_NORMAL,
+                           style.is_bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
+    cairo_set_font_size(cr, size_of(style));
     cairo_text_extents(cr, text, &extents);
     return extents.x_advance;
 }
 
-void draw_text(cairo_t *cr, double x, double y, text_style style, const char *text) {
-    enum { LONGEST = 120 };
-    char shown[LONGEST + sizeof "…"];
-    double size = style.size > 0 ? style.size : 11;
+static bool fits(cairo_t *cr, text_style style, const char *text) {
+    return style.room <= 0 || text_length(cr, style, text) <= style.room;
+}
+
+static size_t character_start(const char *text, size_t at) {
+    while (at && (text[at] & 0xc0) == 0x80) at--;
+    return at;
+}
+
+/* Keeps about so many bytes of both ends, since names often differ only in their last part. */
+static void shorten(char shown[LONGEST + 8], const char *text, size_t kept) {
+    size_t length = strlen(text);
+    if (length <= kept)
+        snprintf(shown, LONGEST + 8, "%.*s", LONGEST, text);
+    else
+        snprintf(shown, LONGEST + 8, "%.*s…%s", (int)character_start(text, kept - kept / 2), text,
+                 text + character_start(text, length - kept / 2));
+}
+
+/* `down` moves it across its own direction. */
+static void draw_text_line(cairo_t *cr, double x, double y, double down, text_style style,
+                           const char *text) {
+    char shown[LONGEST + 8];
+    size_t kept = strnlen(text, LONGEST);
+    shorten(shown, text, kept);
+    while (!fits(cr, style, shown) && size_of(style) > SMALLEST_TEXT)
+        style.size = size_of(style) - 0.5;
+    while (!fits(cr, style, shown) && kept) shorten(shown, text, --kept);
     cairo_save(cr);
-    cairo_select_font_face(cr, "sans-serif", CAIRO_FONT_SLANT_NORMAL,
-                           style.is_bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
-    cairo_set_font_size(cr, size);
-    for (size_t length = strnlen(text, LONGEST);; length--) {
-        if ((text[length] & 0xc0) == 0x80 && length) continue; /* within a character */
-        snprintf(shown, sizeof shown, "%.*s%s", (int)length, text, text[length] ? "…" : "");
-        if (!length || style.room <= 0 || width_of(cr, shown) <= style.room) break;
-    }
     cairo_translate(cr, x, y);
     if (style.is_upright) cairo_rotate(cr, -M_PI / 2);
-    cairo_move_to(cr, -style.align * width_of(cr, shown), 0.36 * size);
+    cairo_move_to(cr, -style.align * text_length(cr, style, shown), down + 0.36 * size_of(style));
     cairo_show_text(cr, shown);
     cairo_new_path(cr);
     cairo_restore(cr);
+}
+
+/* After the separator that is nearest to the middle, or else there. */
+static size_t find_break(const char *text) {
+    size_t middle = strnlen(text, (size_t)2 * LONGEST) / 2;
+    for (size_t away = 0; away < middle / 2; away++) {
+        if (strchr(" _-/", text[middle - away - 1])) return middle - away;
+        if (strchr(" _-/", text[middle + away])) return middle + away + 1;
+    }
+    return character_start(text, middle);
+}
+
+void draw_text(cairo_t *cr, double x, double y, text_style style, const char *text) {
+    if (!style.may_wrap || fits(cr, style, text)) {
+        draw_text_line(cr, x, y, 0, style, text);
+        return;
+    }
+    char first[2 * LONGEST];
+    size_t split = find_break(text);
+    snprintf(first, sizeof first, "%.*s", (int)split, text);
+    style.size = fmin(size_of(style), 9);
+    draw_text_line(cr, x, y, -0.55 * style.size, style, first);
+    draw_text_line(cr, x, y, 0.55 * style.size, style, text + split);
 }
 
 void draw_number(cairo_t *cr, double x, double y, text_style style, double value) {

@@ -39,12 +39,14 @@ void draw_marker(cairo_t *cr, double x, double y, double radius, size_t index);
 typedef struct text_style {
     double size;  /* the default is 11 */
     double align; /* 0 starts at the point, 0.5 is centred on it, and 1 ends there */
-    double room;  /* longer text is cut short; the default is no limit */
+    double room;  /* longer text is set smaller, and then loses its middle; 0 is no limit */
     bool is_upright, is_bold;
+    bool may_wrap; /* onto a second line, before it is set smaller */
 } text_style;
 
 /* In the current colour, with its middle at y. */
 void draw_text(cairo_t *cr, double x, double y, text_style style, const char *text);
+double text_length(cairo_t *cr, text_style style, const char *text);
 void draw_number(cairo_t *cr, double x, double y, text_style style, double value);
 
 /* Start from no_range. Only finite values count. */

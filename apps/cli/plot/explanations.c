@@ -57,12 +57,17 @@ static bool need_importances(subject *s) {
 }
 
 bool draw_importances(subject *s, cairo_t *cr, box panel) {
-    enum { NAME_WIDTH = 130 };
     if (!need_importances(s)) return false;
     size_t count = s->info->n_inputs < MAX_BARS ? s->info->n_inputs : MAX_BARS;
     range span = {0, 0};
-    for (size_t i = 0; i < count; i++) widen(&span, s->importances[i].importance);
-    chart c = {{panel.x + NAME_WIDTH, panel.y, panel.width - NAME_WIDTH - 8, panel.height - 42},
+    double names = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = plx_model_input(s->model, s->importances[i].input)->name;
+        widen(&span, s->importances[i].importance);
+        names =
+            fmin(fmax(names, text_length(cr, (text_style){.size = 10}, name) + 8), panel.width / 2);
+    }
+    chart c = {{panel.x + names, panel.y, panel.width - names - 8, panel.height - 42},
                {padded(span, 0.02), .title = s->info->task == PLX_TASK_CLASSIFICATION
                                                  ? "rise in log loss when shuffled"
                                                  : "rise in RMSE when shuffled"},
@@ -78,7 +83,7 @@ bool draw_importances(subject *s, cairo_t *cr, box panel) {
                 (box){zero, middle - thickness / 2, chart_x(&c, bar.importance) - zero, thickness},
                 hue(0));
         use(cr, ink);
-        draw_text(cr, c.area.x - 6, middle, (text_style){10, .align = 1, .room = NAME_WIDTH - 8},
+        draw_text(cr, c.area.x - 6, middle, (text_style){10, .align = 1, .room = names - 6},
                   plx_model_input(s->model, bar.input)->name);
     }
     return true;
@@ -132,16 +137,17 @@ static void draw_profile(cairo_t *cr, box area, axis y, const profile *p, size_t
     const char *const *labels = p->column->labels;
     range span = no_range;
     for (size_t i = 0; i < p->count; i++) widen(&span, p->grid[i]);
-    span = labels ? (range){-0.5, fmax((double)p->count, 1) - 0.5} : padded(span, 0.04);
+    span = labels ? (range){-0.7, fmax((double)p->count, 1) - 0.6} : padded(span, 0.04);
     chart c = {area, {span, .title = p->column->name, .is_bare = labels}, y};
     double bottom = area.y + area.height, x[GRID];
     draw_axes(cr, &c, true);
     for (size_t i = 0; i < p->count; i++) {
-        double room = area.width / (double)p->count;
         x[i] = chart_x(&c, labels ? (double)i : p->grid[i]);
-        if (labels) /* in two rows, so that each has twice the room */
-            draw_text(cr, x[i], bottom + (i % 2 ? 18 : 8),
-                      (text_style){8, 0.5, .room = fmin(1.9 * room, 70)},
+        if (labels) fill_box(cr, (box){x[i] - 0.3, area.y, 0.6, area.height}, faint);
+        use(cr, ink);
+        if (labels) /* upright beside its marker, where it has the chart's height */
+            draw_text(cr, x[i] - 7, bottom - 3,
+                      (text_style){8, .room = area.height - 6, .is_upright = true},
                       labels[(size_t)p->grid[i]]);
         else
             fill_box(cr, (box){x[i] - 0.3, bottom - 4, 0.6, 4}, ink);

@@ -7,6 +7,7 @@
 #include "cli/arguments.h"
 #include "cli/guard.h"
 #include "cli/plot/plots.h"
+#include "cli/words.h"
 
 enum {
     PANEL_WIDTH = 480,
@@ -22,7 +23,7 @@ static bool always(const subject *s) { return s; }
 static bool never(const subject *s) { return !s; }
 static bool has_two_inputs(const subject *s) { return s->info->n_inputs == 2; }
 static bool is_no_map(const subject *s) { return needs_map(s); }
-static bool is_alone(const subject *s) { return !s->data && is_no_map(s); }
+static bool is_alone(const subject *s) { return !s->data && is_no_map(s) && !is_tabular(s->model); }
 static bool is_forecaster(const subject *s) {
     return s->data && !strcmp(s->info->kind, "forecast");
 }
@@ -220,6 +221,7 @@ int plot_main(int argc, char **argv) {
     status = plot(&page, operands, output, &reading);
     free(page.subject.importances);
     plx_explainer_destroy(page.subject.explainer);
+    plx_net_destroy(page.subject.member);
     plx_map_destroy(page.subject.map);
     plx_predictor_destroy(page.subject.predictor);
     plx_data_destroy(page.subject.data);

@@ -13,6 +13,7 @@ typedef struct subject {
     plx_data *data;             /* NULL if none was given */
     const char *axes;           /* columns, separated by commas; or NULL */
     const char *since, *series; /* for a forecast: a date, and a list of sequences; or NULL */
+    plx_net *member;            /* of a tabular model; made by the first plot of a net */
     plx_predictor *predictor;   /* made by need_predictor */
     plx_map *map;               /* made by the first plot of a map */
     const plx_scores *scores;   /* made by need_scores */
@@ -48,6 +49,13 @@ size_t row_step(const subject *s);
 /* For each row that is shown, the row with the targets of its first answers: for a forecast, the
  * next one of its sequence. It is SIZE_MAX if eval would not score the row. */
 bool find_answered_rows(const subject *s, size_t *answered, size_t count);
+
+/* unit_names.c */
+typedef struct unit_name {
+    char text[200];
+} unit_name;
+/* For each unit: its own name, or its column's, or "". NULL means that it has complained. */
+unit_name *name_units(const subject *s, const plx_net *net);
 
 /* scores.c */
 needs_fn needs_curve, needs_classes, needs_numbers;

@@ -1,6 +1,7 @@
 /* How a model learned, and how well it answers. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/plot/plots.h"
 
@@ -12,6 +13,17 @@ const char *needs_curve(const subject *s) {
 
 static double loss_at(const subject *s, size_t epoch, size_t line) {
     return line ? s->info->curve[epoch].validation_loss : s->info->curve[epoch].loss;
+}
+
+static void mark_kept(cairo_t *cr, const chart *c, size_t epoch) {
+    char text[40];
+    double x = chart_x(c, (double)epoch), ends[] = {c->y.span.least, c->y.span.most};
+    for (size_t i = 0; c->y.is_log && i < 2; i++) ends[i] = pow(10, ends[i]);
+    draw_guide(cr, c, (double)epoch, ends[0], (double)epoch, ends[1]);
+    snprintf(text, sizeof text, "kept: epoch %zu", epoch);
+    bool is_right = x > c->area.x + c->area.width / 2;
+    draw_text(cr, x + (is_right ? -5 : 5), c->area.y + 10, (text_style){10, .align = is_right},
+              text);
 }
 
 bool draw_curve(subject *s, cairo_t *cr, box panel) {
@@ -27,12 +39,16 @@ bool draw_curve(subject *s, cairo_t *cr, box panel) {
                {padded((range){1, (double)count}, 0.02), "epoch", .is_whole = true},
                {padded(losses, 0.05), "loss", .is_log = is_log}};
     draw_axes(cr, &c, true);
+    /* With validation, the model has the weights of its best epoch, and not of its last. */
+    size_t best = s->info->progress->best_epoch;
+    size_t kept = n_lines == 2 && best && best <= count ? best : count;
+    if (n_lines == 2 && kept == best) mark_kept(cr, &c, kept);
     for (size_t line = 0; line < n_lines; line++) {
         for (size_t e = 0; e < count; e++)
             if (isfinite(loss_at(s, e, line)))
                 cairo_line_to(cr, chart_x(&c, (double)e + 1), chart_y(&c, loss_at(s, e, line)));
         stroke_line(cr, line);
-        for (size_t e = count > 30 ? count - 1 : 0; e < count; e++)
+        for (size_t e = kept - 1; e < kept; e++)
             if (isfinite(loss_at(s, e, line)))
                 draw_marker(cr, chart_x(&c, (double)e + 1), chart_y(&c, loss_at(s, e, line)), 3.5,
                             line);
@@ -57,6 +73,7 @@ bool draw_confusion(subject *s, cairo_t *cr, box panel) {
     double side = panel.height - (is_crowded ? 70 : 42), cell = side / (double)n,
            size = fmin(11, 0.8 * cell);
     box area = {panel.x + 80, panel.y, side, side};
+    bool may_wrap = cell > 20;
     for (size_t i = 0; i < n; i++) {
         double total = 0, middle = ((double)i + 0.5) * cell;
         for (size_t j = 0; j < n; j++) total += (double)scores->confusion[i * n + j];
@@ -70,10 +87,11 @@ bool draw_confusion(subject *s, cairo_t *cr, box panel) {
                             (text_style){fmin(13, cell / 2.8), .align = 0.5}, count);
         }
         use(cr, ink);
-        draw_text(cr, area.x - 5, area.y + middle, (text_style){size, 1, .room = 60}, labels[i]);
+        draw_text(cr, area.x - 5, area.y + middle,
+                  (text_style){size, 1, .room = 62, .may_wrap = may_wrap}, labels[i]);
         draw_text(cr, area.x + middle, area.y + side + (is_crowded ? 5 : 12),
                   (text_style){size, is_crowded ? 1 : 0.5, is_crowded ? 48 : cell,
-                               .is_upright = is_crowded},
+                               .is_upright = is_crowded, .may_wrap = may_wrap},
                   labels[i]);
     }
     char title[60];
@@ -122,9 +140,13 @@ static bool draw_pairs(const subject *s, cairo_t *cr, box panel, const double *a
     }
     x = padded(x, 0.04);
     y = is_residual ? padded(y, 0.04) : x;
-    chart c = {chart_area(panel, true),
-               {x, .title = is_residual ? "predicted" : "actual"},
-               {y, .title = is_residual ? "actual - predicted" : "predicted"}};
+    char actual[300], predicted[300];
+    bool is_named = n_targets == 1 && strlen(names[0]) < 200;
+    snprintf(actual, sizeof actual, "actual %s", is_named ? names[0] : "");
+    snprintf(predicted, sizeof predicted, "predicted %s", is_named ? names[0] : "");
+    chart c = {chart_area(panel, !is_named),
+               {x, .title = is_residual ? predicted : actual},
+               {y, .title = is_residual ? "actual - predicted" : predicted}};
     draw_axes(cr, &c, true);
     for (size_t i = 0; i < count; i++)
         for (size_t t = 0; t < n_targets; t++) {
@@ -133,7 +155,7 @@ static bool draw_pairs(const subject *s, cairo_t *cr, box panel, const double *a
                 draw_marker(cr, chart_x(&c, p.x), chart_y(&c, p.y), count > 500 ? 2 : 3, t);
         }
     draw_guide(cr, &c, x.least, is_residual ? 0 : x.least, x.most, is_residual ? 0 : x.most);
-    draw_legend(cr, c.area, names, n_targets);
+    if (!is_named) draw_legend(cr, c.area, names, n_targets);
     return true;
 }
 
