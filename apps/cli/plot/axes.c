@@ -71,7 +71,7 @@ void draw_axes(cairo_t *cr, const chart *c, bool has_grid) {
     cairo_stroke(cr);
     draw_text(cr, b.x + b.width / 2, bottom + 32, (text_style){.align = 0.5, .room = b.width},
               c->x.title);
-    draw_text(cr, b.x - 54, b.y + b.height / 2,
+    draw_text(cr, b.x - 61, b.y + b.height / 2,
               (text_style){.align = 0.5, .room = b.height, .is_upright = true}, c->y.title);
 }
 

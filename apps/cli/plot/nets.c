@@ -10,6 +10,7 @@ enum {
     MAX_DRAWN_LINKS = 1500,
     N_BINS = 1024,
     MAX_HINTON_SIDE = 150,
+    MAX_GROUPS = 32,
     MAX_NAMED = 48,
     NAME_ROOM = 120
 };
@@ -45,15 +46,35 @@ static bool next_link(const plx_net *net, plx_link *link, plx_link_info *info) {
     return false;
 }
 
-static double largest_weight(const plx_net *net) {
-    plx_link_info info;
-    double largest = LEAST_WEIGHT;
-    for (plx_link link = 0; next_link(net, &link, &info);)
-        largest = fmax(largest, fabs(info.weight));
-    return largest;
+/* What a weight's size is measured against: the largest that is drawn. A member's layers differ too
+ * much for that, so each has its own. */
+typedef struct scale {
+    const plx_net *member;
+    double largest, by_group[MAX_GROUPS];
+} scale;
+
+static size_t group_of(const scale *by, const plx_link_info *link) {
+    return by->member ? unit_at(by->member, link->target).group % MAX_GROUPS : 0;
 }
 
-static void draw_key(cairo_t *cr, box panel, double largest, const char *remark) {
+static scale measure(const subject *s, const plx_net *net, size_t first_source) {
+    scale by = {.member = s->member, .largest = LEAST_WEIGHT};
+    plx_link_info info;
+    for (plx_link link = 0; next_link(net, &link, &info);) {
+        if (info.source < first_source) continue;
+        double *own = &by.by_group[group_of(&by, &info)];
+        *own = fmax(*own, fabs(info.weight));
+        by.largest = fmax(by.largest, *own);
+    }
+    return by;
+}
+
+/* From 0 to 1. */
+static double size_of(const scale *by, const plx_link_info *link) {
+    return fabs(link->weight) / fmax(by->by_group[group_of(by, link)], LEAST_WEIGHT);
+}
+
+static void draw_key(cairo_t *cr, box panel, const scale *by, const char *remark) {
     char text[120];
     double x = panel.x + panel.width - KEY_WIDTH + 30;
     for (size_t sign = 0; sign < 2; sign++) {
@@ -62,8 +83,11 @@ static void draw_key(cairo_t *cr, box panel, double largest, const char *remark)
         draw_text(cr, x + 15, panel.y + 8 + 17 * (double)sign, (text_style){.size = 10},
                   sign ? "negative" : "positive");
     }
-    snprintf(text, sizeof text, "The largest weight is %.3g. %s",
-             largest > LEAST_WEIGHT ? largest : 0, remark);
+    if (by->member)
+        snprintf(text, sizeof text, "Each layer has its own scale. %s", remark);
+    else
+        snprintf(text, sizeof text, "The largest weight is %.3g. %s",
+                 by->largest > LEAST_WEIGHT ? by->largest : 0, remark);
     draw_text(cr, panel.x, panel.y + panel.height - 4, (text_style){.size = 10}, text);
 }
 
@@ -112,13 +136,13 @@ static double place_units(const plx_net *net, bool is_member, box area, point *a
 }
 
 /* The size from which on there are few enough links to draw. */
-static double least_drawn(const plx_net *net, double largest) {
+static double least_drawn(const plx_net *net, const scale *by) {
     size_t counts[N_BINS + 1] = {0}, bin = N_BINS, total = 0;
     plx_link_info info;
     for (plx_link link = 0; next_link(net, &link, &info);)
-        counts[(size_t)(N_BINS * fabs(info.weight) / largest)]++;
+        counts[(size_t)(N_BINS * size_of(by, &info))]++;
     while (bin && (total += counts[bin]) + counts[bin - 1] <= MAX_DRAWN_LINKS) bin--;
-    return largest * (double)bin / N_BINS;
+    return (double)bin / N_BINS;
 }
 
 /* The room for the names of the inputs or outputs. Only those in one column are named. */
@@ -142,9 +166,11 @@ static void draw_names(cairo_t *cr, const plx_net *net, const unit_name *names, 
     for (size_t u = 0; room > 0 && u < plx_net_unit_count(net); u++) {
         if (unit_at(net, u).role != role || !*names[u].text) continue;
         if (last != SIZE_MAX &&
-            (fabs(at[u].y - at[last].y) < 8 || !strcmp(names[u].text, names[last].text)))
+            (fabs(at[u].y - at[last].y) < 10 || !strcmp(names[u].text, names[last].text)))
             continue;
-        draw_text(cr, at[u].x + away, at[u].y, (text_style){9, away < 0, .room = room + 1},
+        draw_text(cr, at[u].x + away, at[u].y,
+                  (text_style){9, away<0, .room = room + 1, .may_wrap = away> 0 &&
+                                      plx_net_output_count(net) <= 15},
                   names[u].text);
         last = u;
     }
@@ -156,23 +182,23 @@ bool draw_net(subject *s, cairo_t *cr, box panel) {
     point *at = names ? allocate(plx_net_unit_count(net), sizeof *at) : NULL;
     if (!at) return free(names), false;
     double before = room_for_names(cr, net, names, PLX_INPUT);
-    double after = fmin(room_for_names(cr, net, names, PLX_OUTPUT), 60);
+    double after = fmin(room_for_names(cr, net, names, PLX_OUTPUT), 80);
     box area = {panel.x + before, panel.y, panel.width - KEY_WIDTH - before - after / 2,
                 panel.height - 18};
-    double radius = fmin(fmax(0.42 * place_units(net, s->member, area, at), 2.2), 9),
-           largest = largest_weight(net);
+    double radius = fmin(fmax(0.42 * place_units(net, s->member, area, at), 2.2), 9);
+    scale by = measure(s, net, 0);
     use(cr, ink);
     draw_names(cr, net, names, at, PLX_INPUT, -radius - 3, before);
     draw_names(cr, net, names, at, PLX_OUTPUT, radius + 3, after);
     free(names);
-    double least = least_drawn(net, largest);
+    double least = least_drawn(net, &by);
     size_t n_drawn = 0;
     plx_link_info info;
     for (plx_link link = 0; n_drawn < MAX_DRAWN_LINKS && next_link(net, &link, &info);) {
-        double size = fabs(info.weight) / largest;
+        double size = size_of(&by, &info);
         colour c = hue(info.weight < 0);
         point from = at[info.source], to = at[info.target];
-        if (fabs(info.weight) < least) continue;
+        if (size < least) continue;
         cairo_set_source_rgba(cr, c.r, c.g, c.b, 0.15 + 0.7 * size);
         cairo_set_line_width(cr, 0.3 + 0.3 * radius * size);
         if (info.source == info.target)
@@ -205,7 +231,7 @@ bool draw_net(subject *s, cairo_t *cr, box panel) {
     if (n_drawn < plx_net_link_count(net))
         snprintf(remark, sizeof remark, "The strongest %zu of %zu links are drawn.", n_drawn,
                  plx_net_link_count(net));
-    draw_key(cr, panel, largest, remark);
+    draw_key(cr, panel, &by, remark);
     free(at);
     return true;
 }
@@ -262,12 +288,13 @@ bool draw_hinton(subject *s, cairo_t *cr, box panel) {
     double below = is_named ? longest_label(cr, names, columns, n) : 20;
     box area = {panel.x + left + 22, panel.y, panel.width - left - KEY_WIDTH,
                 panel.height - below - 42};
-    double cell = fmin(area.width / n_columns, area.height / n_rows), largest = largest_weight(net);
+    double cell = fmin(area.width / n_columns, area.height / n_rows);
+    scale by = measure(s, net, first);
     area.width = cell * n_columns, area.height = cell * n_rows;
     fill_box(cr, area, paler(faint, 0.5));
     for (plx_link link = 0; next_link(net, &link, &info);) {
         double x = (double)columns[info.source], y = (double)rows[info.target],
-               side = 0.95 * cell * sqrt(fabs(info.weight) / largest);
+               side = 0.95 * cell * sqrt(size_of(&by, &info));
         if (x && y && x <= n_columns && y <= n_rows)
             fill_box(cr,
                      (box){area.x + cell * (x - 0.5) - side / 2,
@@ -289,9 +316,9 @@ bool draw_hinton(subject *s, cairo_t *cr, box panel) {
               (text_style){.align = 0.5}, "from unit");
     draw_text(cr, panel.x + 6, area.y + area.height / 2,
               (text_style){.align = 0.5, .is_upright = true}, "to unit");
-    draw_key(cr, panel, largest,
+    draw_key(cr, panel, &by,
              is_cut  ? "Only the first units each way are drawn."
-             : first ? "The last two layers' inputs are drawn."
+             : first ? "The last two layers of weights are drawn."
                      : "Area shows size.");
     free(names);
     free(columns);

@@ -70,7 +70,7 @@ bool draw_confusion(subject *s, cairo_t *cr, box panel) {
     const char *const *labels = plx_model_target(s->model, 0)->labels;
     size_t n = scores->n_labels;
     bool is_crowded = n > 5;
-    double side = panel.height - (is_crowded ? 70 : 42), cell = side / (double)n,
+    double side = panel.height - (is_crowded ? 86 : 42), cell = side / (double)n,
            size = fmin(11, 0.8 * cell);
     box area = {panel.x + 80, panel.y, side, side};
     bool may_wrap = cell > 20;
@@ -90,7 +90,7 @@ bool draw_confusion(subject *s, cairo_t *cr, box panel) {
         draw_text(cr, area.x - 5, area.y + middle,
                   (text_style){size, 1, .room = 62, .may_wrap = may_wrap}, labels[i]);
         draw_text(cr, area.x + middle, area.y + side + (is_crowded ? 5 : 12),
-                  (text_style){size, is_crowded ? 1 : 0.5, is_crowded ? 48 : cell,
+                  (text_style){size, is_crowded ? 1 : 0.5, is_crowded ? 64 : cell,
                                .is_upright = is_crowded, .may_wrap = may_wrap},
                   labels[i]);
     }

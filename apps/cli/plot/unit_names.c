@@ -4,17 +4,16 @@
 
 #include "cli/plot/plots.h"
 
-/* A column's units are its labels in order, or a number's parts; one more marks a missing cell. */
-static void name_part(unit_name *name, const plx_model_column *column, size_t part, bool is_input) {
-    bool is_label =
-        column->labels && part < column->n_labels && column->n_units >= column->n_labels;
+/* A column's units are its labels in order, or its number, and then one for a missing cell. Ranked
+ * scaling pools labels and splits numbers, so there an input has only its column's name. */
+static void name_part(unit_name *name, const plx_model_column *column, size_t part, bool is_input,
+                      bool is_ranked) {
     char whole[sizeof name->text + 1];
-    if (!is_label)
-        snprintf(whole, sizeof whole, "%s", column->name);
-    else if (is_input)
-        snprintf(whole, sizeof whole, "%s: %s", column->name, column->labels[part]);
+    const char *label = column->labels && part < column->n_labels ? column->labels[part] : NULL;
+    if (!is_input || is_ranked || (!label && !part))
+        snprintf(whole, sizeof whole, "%s", label && !is_input ? label : column->name);
     else
-        snprintf(whole, sizeof whole, "%s", column->labels[part]);
+        snprintf(whole, sizeof whole, "%s: %s", column->name, label ? label : "(missing)");
     size_t length = strnlen(whole, sizeof name->text - 1);
     while (length && (whole[length] & 0xc0) == 0x80) length--; /* within a character */
     memcpy(name->text, whole, length);
@@ -32,7 +31,8 @@ static void name_role(const subject *s, const size_t *units, size_t count, bool 
     for (size_t i = 0; (column = column_at(s->model, i)); i++)
         for (size_t part = 0; part < column->n_units && column->first_unit + part < count; part++) {
             unit_name *name = &names[units[column->first_unit + part]];
-            if (!*name->text) name_part(name, column, part, is_input);
+            if (!*name->text)
+                name_part(name, column, part, is_input, s->info->scaling == PLX_SCALING_RANKED);
         }
 }
 
@@ -45,7 +45,8 @@ unit_name *name_units(const subject *s, const plx_net *net) {
     for (size_t u = 0; u < n; u++) {
         plx_unit_spec unit = {.struct_size = sizeof unit};
         plx_net_get_unit(net, (plx_unit)u, &unit, NULL);
-        if (unit.name) name_part(&names[u], &(plx_model_column){.name = unit.name}, 0, false);
+        if (unit.name)
+            name_part(&names[u], &(plx_model_column){.name = unit.name}, 0, false, false);
         if (unit.role == PLX_INPUT) inputs[n_inputs++] = u;
         if (unit.role == PLX_OUTPUT) outputs[n_outputs++] = u;
     }

@@ -33,8 +33,8 @@ export function offerSource(label, stem) {
 export function commandBox() {
   const command = trainingCommand();
   if (!command || !app.table) return aside("The model has not been trained here since it was opened or changed.");
-  return stack(h("pre", {}, command.text), aside(command.remark),
-    row(button("Copy command", () => navigator.clipboard.writeText(command.text).then(() => toast("copied"))),
+  return stack(h("pre", {}, ...command.line.flatMap((word, i) => [i > 0 && " ", h("span", {}, word)])), aside(command.remark),
+    row(button("Copy command", () => navigator.clipboard.writeText(command.line.join(" ")).then(() => toast("copied"))),
       command.needsStart && offer("start.plx", "start", "start.plx"),
       !app.table.is_users && offer("patterns.csv", "csv", "patterns.csv")));
 }

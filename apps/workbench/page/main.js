@@ -79,7 +79,7 @@ function update() {
   setText(examplesButton, isWorking() ? "Examples" : "Back to your work");
   undoButton.disabled = !state.undo;
   redoButton.disabled = !state.redo;
-  const names = [state.setup.example || state.setup.name, table && `${table.name}, ${counted(table.count, isEditing ? "pattern" : "row")}`];
+  const names = [state.setup.example || state.setup.name, table && `${table.name.split("/").pop()}, ${counted(table.count, isEditing ? "pattern" : "row")}`];
   setText(byId("title"), names.filter(Boolean).join(" · "));
   if (!state.model || !isEditing) return;
   updateControls();
@@ -98,7 +98,7 @@ buildSteps({
   data: dataCards,
   train: trainCards,
   judge: [notYet("unjudged"), scoreCard, ...classCards, ...amountCards, backtest, ...mapCards, ...explainCards, runs],
-  use: [notYet("unused"), predictions, forecast, ...deployCards, whatIf],
+  use: [notYet("unused"), predictions, forecast, whatIf, ...deployCards],
 });
 acceptDrops();
 listenToKeys();

@@ -33,7 +33,7 @@ const METRICS = {
   balanced_accuracy: ["Balanced accuracy", "the same, with all classes counting alike"],
   log_loss: ["Log loss", "error of the probabilities; lower is better"],
   auc: ["AUC", "how well rows are ranked; 0.5 is a guess"],
-  average_precision: ["Average precision", "area under precision and recall"],
+  average_precision: ["Average precision", "of the second class, or the mean over more"],
   brier: ["Brier score", "squared error of the probabilities"],
   rmse: ["RMSE", "root mean squared error"],
   mae: ["MAE", "mean absolute error"],

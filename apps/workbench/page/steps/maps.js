@@ -18,7 +18,7 @@ const requests = () => ({ map: {} });
 const stage = new Stage("U-matrix", () => drawMap(stage));
 
 /** @type {Card} */
-const distances = { id: "distances", title: "U-matrix", size: "wide tall", content: [stage.element, aside(mapCaption)], suits, requests, draw: () => drawMap(stage) };
+const distances = { id: "distances", title: "U-matrix", size: "half tall", content: [stage.element, aside(mapCaption)], suits, requests, draw: () => drawMap(stage) };
 
 const planeStage = new Stage("Component planes", drawPlanes);
 const caption = aside("");
@@ -39,13 +39,13 @@ function drawPlanes() {
     const [x, y] = [room * (i % across), pitch * Math.floor(i / across)];
     const [least, most] = [Math.min(...values), Math.max(...values)];
     write(pen, name, x, y + 8, { align: "left", colour: colours.ink, room: room - 12 });
-    write(pen, `${amount(least, 3)} to ${amount(most, 3)}`, x, y + 22, { align: "left", size: 10 });
+    write(pen, `${amount(Math.abs(least) < 1e-4 * most ? 0 : least, 3)} to ${amount(most, 3)}`, x, y + 22, { align: "left", size: 10 });
     drawCells(pen, view, [x, y + 31], unit, (u) => tint(colours.positive, 0.07 + (0.93 * (values[u] - least)) / (most - least || 1)));
   });
 }
 
 /** @type {Card} */
-const planes = { id: "planes", title: "Component planes", size: "wide fitted", content: [planeStage.element, caption], suits, requests, draw: drawPlanes };
+const planes = { id: "planes", title: "Component planes", size: "wide", content: [planeStage.element, caption], suits, requests, draw: drawPlanes };
 
 const box = h("div", {});
 
@@ -53,7 +53,7 @@ const box = h("div", {});
 const unusual = {
   id: "unusual",
   title: "Unusual rows",
-  size: "wide",
+  size: "half",
   content: [box],
   suits: () => suits() && Boolean(app.table),
   requests: () => ({ unusual: {} }),
@@ -64,4 +64,4 @@ const unusual = {
   },
 };
 
-export const mapCards = [distances, planes, unusual];
+export const mapCards = [distances, unusual, planes];

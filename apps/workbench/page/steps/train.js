@@ -19,7 +19,7 @@ async function trainAnew() {
 
 function optionsForm() {
   const { model, learning, setup } = app.state;
-  const limit = numberBox(learning.seconds, (seconds) => learn({ seconds: seconds && seconds > 0 ? seconds : null }), "none");
+  const limit = numberBox(learning.seconds, (seconds) => learn({ seconds: seconds && seconds > 0 ? seconds : null }), "none, or a number of seconds");
   return h("fieldset", { disabled: app.state.run.running }, stack(
     form(field("Model", kindMenu((kind) => draft(setupFor(kind)))),
       currentKind() === "tabular" && field("Time limit", limit, "In seconds. The model gets as many nets and epochs as fit")),
