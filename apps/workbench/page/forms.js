@@ -79,7 +79,7 @@ function recipeForm(model) {
   const columns = table ? table.columns.map(({ name }, i) => ({ name: token(i), text: name })) : [];
   const hasOwn = table && table.columns.some((column) => column.target);
   const fields = !table ? [] : [
-    field("Kind", kindMenu(setKind), kind && kind.help),
+    field("Kind", kindMenu(setKind, false), kind && kind.help),
     field("Target", select([{ name: "", text: hasOwn ? "the file's own" : "none" }, ...columns.slice(-200)], setup.target || "",
       (target) => build(takesTarget(currentKind()) || !target ? { target } : { target, kind: null, settings: {} })), "The column to learn"),
     ...shapeFields(build),

@@ -61,15 +61,15 @@ export function setupFor(kind) {
   };
 }
 
-/** @param {(kind: string) => unknown} change */
-export function kindMenu(change) {
+/** @param {(kind: string) => unknown} change @param {boolean} hasRoom for more than the names */
+export function kindMenu(change, hasRoom) {
   const menu = h("select", {});
   const listed = app.catalog.models.filter(({ name }) => !NOT_TRAINED.includes(name) || name === currentKind());
   for (const purpose of PURPOSES) {
     const order = Object.keys(purpose.kinds);
     const own = listed.filter(({ name }) => purposeOf(name) === purpose).sort((a, b) => order.indexOf(a.name) - order.indexOf(b.name));
     menu.append(h("optgroup", { label: purpose.text }, ...own.map(({ name, help }) =>
-      h("option", { value: name, title: help || "" }, name in purpose.kinds ? `${name}: ${purpose.kinds[name]}` : name))));
+      h("option", { value: name, title: help || "" }, hasRoom && name in purpose.kinds ? `${name}: ${purpose.kinds[name]}` : name))));
   }
   menu.value = currentKind();
   menu.onchange = () => change(menu.value);

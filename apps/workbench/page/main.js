@@ -79,7 +79,7 @@ function update() {
   setText(examplesButton, isWorking() ? "Examples" : "Back to your work");
   undoButton.disabled = !state.undo;
   redoButton.disabled = !state.redo;
-  const names = [state.setup.example || state.setup.name, table && `${table.name.split("/").pop()}, ${counted(table.count, isEditing ? "pattern" : "row")}`];
+  const names = [state.setup.example || state.setup.name?.split("/").pop(), table && `${table.name.split("/").pop()}, ${counted(table.count, isEditing ? "pattern" : "row")}`];
   setText(byId("title"), names.filter(Boolean).join(" · "));
   if (!state.model || !isEditing) return;
   updateControls();

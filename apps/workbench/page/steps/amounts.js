@@ -14,7 +14,7 @@ function scatter(id, title, isResidual) {
     const span = spanOf(isResidual ? points.map(([x]) => x) : pairs.flat());
     const frame = drawAxes(stage, { title: `predicted ${name}`, span },
       isResidual ? { title: "actual − predicted", span: spanOf([0, ...points.map(([, y]) => y)]) } : { title: `actual ${name}`, span },
-      [[`${nameRows(shownRows())}${pairs.length < rows ? `, ${pairs.length} of them drawn` : ""}`, colours.positive]]);
+      [[`${nameRows(shownRows())}${pairs.length < rows ? `, ${pairs.length} rows drawn` : ""}`, colours.positive]]);
     frame.pen.globalAlpha = points.length > 300 ? 0.4 : 0.8;
     for (const [x, y] of points) disc(frame.pen, frame.x(x), frame.y(y), points.length > 300 ? 2 : 3, colours.positive);
     frame.pen.globalAlpha = 1;

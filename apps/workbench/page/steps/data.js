@@ -6,7 +6,7 @@ import { amount, percent } from "../numbers.js";
 import { hue } from "../paint.js";
 import { goTo } from "../steps.js";
 import { act, app, refresh } from "../store.js";
-import { draft, folded, form, grid, primary, problem, twoLines, warnings } from "./parts.js";
+import { breakable, draft, folded, form, grid, primary, problem, twoLines, warnings } from "./parts.js";
 import { columnsIn, roles, setRole, withColumn } from "./roles.js";
 
 /** @typedef {import("../types.js").Table} Table @typedef {import("../types.js").Distribution} Distribution */
@@ -104,7 +104,7 @@ function summarise(spread, distinct) {
   if (spread.bins) return twoLines(`${amount(spread.min)} to ${amount(spread.max)}`, `median ${amount(spread.median)}`);
   if (!spread.commonest) return spread.first ? twoLines(`first row ${spread.first}`, `last row ${spread.last}`) : "";
   const words = spread.commonest.slice(0, 3).map(([word, share]) => `${word} ${Math.round(100 * share)}%`).join(", ");
-  return Object.assign(twoLines(words, distinct ? counted(distinct, "value") : ""), { title: words });
+  return Object.assign(twoLines(h("span", { className: "clamped" }, breakable(words)), distinct ? counted(distinct, "value") : ""), { title: words });
 }
 
 /** @param {number} column @param {string} role @param {string} name */
@@ -141,7 +141,7 @@ function columnTable(table) {
   const rows = found.slice(0, MOST_LISTED).map((i) => {
     const { name, missing, distinct } = table.columns[i];
     const spread = view && view.columns[i];
-    return [name, roleMenu(i, all[i], name), typeMenu(table, i, declared.includes(i)), sketch(spread), summarise(spread, distinct),
+    return [breakable(name), roleMenu(i, all[i], name), typeMenu(table, i, declared.includes(i)), sketch(spread), summarise(spread, distinct),
       missing ? twoLines(amount(missing), percent(missing / table.count)) : "0"];
   });
   return stack(grid("Columns", ["Column", "Role", "Type", "Distribution", "Values", "Missing"], rows),

@@ -38,6 +38,12 @@ export function warnings(messages) {
  */
 export const missing = (name) => (app.errors[name] ? problem(app.errors[name]) : aside("Working…"));
 
+/**
+ * A line may end after an underscore.
+ * @param {string} text
+ */
+export const breakable = (text) => h("span", {}, ...text.split(/(?<=_)/).flatMap((part) => [part, h("wbr", {})]));
+
 /** @param {Child} main @param {Child} detail */
 export const twoLines = (main, detail) => h("span", {}, main, detail && h("small", {}, detail));
 

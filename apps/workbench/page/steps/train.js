@@ -21,7 +21,7 @@ function optionsForm() {
   const { model, learning, setup } = app.state;
   const limit = numberBox(learning.seconds, (seconds) => learn({ seconds: seconds && seconds > 0 ? seconds : null }), "none, or a number of seconds");
   return h("fieldset", { disabled: app.state.run.running }, stack(
-    form(field("Model", kindMenu((kind) => draft(setupFor(kind)))),
+    form(field("Model", kindMenu((kind) => draft(setupFor(kind)), true)),
       currentKind() === "tabular" && field("Time limit", limit, "In seconds. The model gets as many nets and epochs as fit")),
     folded("More options", form(...shapeFields(draft), currentKind() !== "hopfield" && epochsField(), ...(model && model.uses_rule ? ruleFields(model) : [])),
       setup.origin !== "recipe" && aside("The model came from a file or the editor. A change to its kind or shape builds a new one."))));
