@@ -83,6 +83,30 @@ def test_a_series_is_followed_by_its_backtest_and_its_forecast(plexa):
     assert (np.diff(middles, axis=0) * [-1, 1] > 0).all()
 
 
+def test_the_curve_marks_the_epoch_that_was_kept(plexa):
+    """Labels without a pattern are soon overfitted. The mark is where validation is lowest."""
+    rng = np.random.default_rng(0)
+    write("x.csv", rng.random((80, 12)), rng.random(80) > 0.5)
+    plexa("train x.csv --target y --hidden 64 --lr 0.02 --epochs 100 --validation 0.4 -o m.plx")
+    plexa("plot m.plx --show curve -o p.png")
+    orange = where("p.png", ORANGE)[:, :540]
+    squares = np.lib.stride_tricks.sliding_window_view(orange, (7, 7)).all(axis=(2, 3))
+    y, x = np.nonzero(squares)
+    assert len(x) and x.max() < 200 and y.min() > np.nonzero(orange)[0].max() - 15
+
+
+def test_a_nets_inputs_and_outputs_have_their_columns_names(plexa):
+    def picture(header):
+        Path("x.csv").write_text(header + "\n" + "1,2,3.5\n2,1,0.5\n0,4,1.5\n" * 3)
+        plexa("train x.csv --target 3 --hidden 2 --epochs 1 -o m.plx")
+        plexa("plot m.plx --show net,hinton -o p.png")
+        return np.asarray(Image.open("p.png"))
+
+    first, long = picture("a,b,y"), "a_rather_long_name_of_a_column_" * 3
+    for one, other in (first, picture("c,b,y")), (picture(f"a,b,{long}1"), picture(f"a,b,{long}2")):
+        assert (one != other)[:, :720].any() and (one != other)[:, 720:].any()
+
+
 def test_the_groups_of_a_shell_lie_apart(plexa):
     plexa("shell", input="units a 3 role=input\nunits b 3 role=output\nlink a b 0\nsave m.plx\n")
     plexa("plot m.plx --show net -o p.png")

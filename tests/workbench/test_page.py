@@ -114,7 +114,7 @@ def test_a_dropped_table_trains_and_the_command_predicts_the_same(page, server):
     download(page, "Plexa (.plx)", "page.plx")
     answers = plexa("predict", "page.plx", "my birds.csv").splitlines()[1:]
     for row in 0, 150, 275:
-        shown = server.view("trace", row=row)["outputs"][-3:]
+        shown = server.view("what_if", row=row)["answers"][-3:]
         assert np.abs(shown - np.array(answers[row].split(",")[1:], float)).max() < 1e-4
     command = shlex.split(page.locator("pre").inner_text())
     assert "rate=0.004" in command
@@ -224,6 +224,7 @@ def test_refusals_are_shown_and_names_stay_text(page, server):
     model = server.save()
     drop(page, "bad.csv", "a,b\n1,2\n3\n4,5\n")
     expect(page.get_by_role("alert").last).to_contain_text("bad.csv:3")
+    page.keyboard.press("Escape")
     enter(page, "Hidden layers", "many")
     expect(page.get_by_role("alert").last).to_contain_text("sizes such as")
     with Path("huge.csv").open("wb") as file:
@@ -262,8 +263,8 @@ def test_inputs_are_a_picture_only_where_the_net_or_the_names_say_so(page, serve
     server.call("open", text.encode(), name="wide.csv", setup=setup)
     expect(control(page, "size34 of pattern 1")).to_have_value(str(rows[0, 34]))
     assert width() == 0
-    moves = [{"do": "set-units", "units": [u], "x": u % 5 - 9, "y": u // 5} for u in range(35)]
-    server.call("edit", steps=moves)
+    moves = [{"unit": u, "x": u % 5 - 9, "y": u // 5} for u in range(35)]
+    server.call("edit", steps=[{"do": "set-units", "units": moves}])
     expect(page.locator("#filters")).to_be_visible()
     assert width() == 5
 

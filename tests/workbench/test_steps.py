@@ -76,7 +76,7 @@ def test_a_classification(page):
     held_out = cells(page, "Scores", 2)[0]
     drop_file(page, "test.csv")
     expect(page.locator("#importances")).to_contain_text("on the test file")
-    choose(page, "For the class", "female")
+    control(page, "For the class").select_option(label="female")
     control(page, "Threshold").fill("0.1")
     expect(page.locator("#roc")).to_contain_text("female above a probability of 0.1.")
     scores = [cells(page, "Scores", row)[0] for row in (0, 2, 3)]
@@ -111,8 +111,7 @@ def test_a_regression_under_a_time_limit_and_a_second_run(page):
     expect(page.locator("#command")).to_contain_text("time limit")
     drop_file(page, "new.csv")
     expect(page.locator("#predictions")).to_contain_text("90% interval")
-    choose_id = control(page, "Also save")
-    choose_id.select_option("id")
+    control(page, "Also save").select_option("id")
     download(page, "Download predictions", "page.csv")
     repeat(page)
     wanted = plexa("predict", "page.plx", "new.csv", "--interval", 0.9, "--copy", "id")
