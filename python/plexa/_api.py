@@ -13,6 +13,9 @@ P, TEXT = t.c_void_p, t.c_char_p
 # fmt: off
 PROTOTYPES: dict[str, list[Any]] = {
     "plx_anneal": [t.c_int, P, P, P, P, P],
+    "plx_assessment_create": [t.c_int, P, P, P, P, P],
+    "plx_assessment_destroy": [None, P],
+    "plx_assessment_score": [t.c_int, P, P, P],
     "plx_bank_add": [t.c_int, P, P, P, P, P],
     "plx_bank_create": [t.c_int, P, P, P],
     "plx_bank_destroy": [None, P],
@@ -99,6 +102,8 @@ PROTOTYPES: dict[str, list[Any]] = {
     "plx_model_footprint": [t.c_int, P, P, P],
     "plx_model_input": [t.POINTER(c.ModelColumn), P, t.c_size_t],
     "plx_model_load": [t.c_int, P, TEXT, P],
+    "plx_model_member": [t.c_int, P, P, t.c_size_t, P],
+    "plx_model_member_losses": [t.c_size_t, P, P, t.c_size_t],
     "plx_model_net": [t.c_void_p, P],
     "plx_model_next_rows": [t.c_int, P, P, P, P],
     "plx_model_projection": [t.POINTER(c.ProjectionInfo), P],

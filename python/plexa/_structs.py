@@ -76,6 +76,13 @@ class AnnealResult(Sized):
     ]
 
 
+class Listener(t.Structure):
+    _fields_ = [
+        ("hear", t.c_void_p),
+        ("context", t.c_void_p),
+    ]
+
+
 class ForecastErrors(t.Structure):
     _fields_ = [
         ("rmse", t.c_double),
@@ -131,13 +138,6 @@ class ColumnInfo(t.Structure):
         ("n_missing", t.c_size_t),
         ("n_distinct", t.c_size_t),
         ("type", t.c_char_p),
-    ]
-
-
-class Listener(t.Structure):
-    _fields_ = [
-        ("hear", t.c_void_p),
-        ("context", t.c_void_p),
     ]
 
 
@@ -753,12 +753,14 @@ class ArrowSource(t.Structure):
     ]
 
 
-class BacktestScores(t.Structure):
+class AssessmentOptions(Sized):
     _fields_ = [
-        ("n_origins", t.c_size_t),
-        ("is_held_out", t.c_bool),
-        ("model", ForecastErrors),
-        ("seasonal_naive", ForecastErrors),
+        ("struct_size", t.c_size_t),
+        ("rows", t.c_int),
+        ("max_rows", t.c_size_t),
+        ("constant_of", t.c_void_p),
+        ("threads", t.c_int64),
+        ("listener", Listener),
     ]
 
 
@@ -871,6 +873,15 @@ class SnnsSaveOptions(Sized):
         ("activations", t.POINTER(t.c_float)),
         ("exact", t.c_bool),
         ("listener", Listener),
+    ]
+
+
+class BacktestScores(t.Structure):
+    _fields_ = [
+        ("n_origins", t.c_size_t),
+        ("is_held_out", t.c_bool),
+        ("model", ForecastErrors),
+        ("seasonal_naive", ForecastErrors),
     ]
 
 
@@ -1101,4 +1112,15 @@ class Trial(t.Structure):
     _fields_ = [
         ("model", t.POINTER(ModelOptions)),
         ("fit", t.POINTER(FitOptions)),
+    ]
+
+
+class AssessmentInfo(t.Structure):
+    _fields_ = [
+        ("n_rows", t.c_size_t),
+        ("n_eligible", t.c_size_t),
+        ("rows", t.POINTER(t.c_uint32)),
+        ("targets", t.POINTER(t.c_double)),
+        ("answers", t.POINTER(t.c_double)),
+        ("scores", t.POINTER(Scores)),
     ]
