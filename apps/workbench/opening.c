@@ -77,6 +77,7 @@ static plx_status open_model(session *s, const char *file, const char *name, plx
 static plx_status take_data(session *s, const json_t *request, plx_error *err) {
     const json_t *setup = json_object_get(request, "setup");
     bool stays = flag_in(request, "stay") && s->model;
+    json_object_del(s->setup, "trained");
     if (stays) {
         json_object_update(s->setup, (json_t *)setup);
         /* A net that was wired by hand, and has learned nothing, takes on the new columns. */

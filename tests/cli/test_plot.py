@@ -47,7 +47,7 @@ def test_good_predictions_lie_on_the_rising_diagonal(plexa):
     write("x.csv", x, x.sum(axis=1))
     plexa("train x.csv --target y --model rbf -o m.plx")
     plexa("plot m.plx x.csv --show predicted -o p.png")
-    assert np.corrcoef(*np.nonzero(where("p.png", BLUE)[:, :540]))[0, 1] < -0.98
+    assert np.corrcoef(*np.nonzero(where("p.png", BLUE)))[0, 1] < -0.98
 
 
 @pytest.mark.parametrize("flags", ["--ignore who", "--sequence who --set horizon=2"])
@@ -59,7 +59,7 @@ def test_a_forecast_is_drawn_against_the_next_row_of_its_sequence(plexa, flags):
     Path("x.csv").write_text("\n".join(["who,y,z", *rows]))
     plexa(f"train x.csv --target y --model elman --set window=4 --epochs 30 {flags} -o m.plx")
     plexa("plot m.plx x.csv --show predicted -o p.png")
-    assert np.corrcoef(*np.nonzero(where("p.png", BLUE)[:, :540]))[0, 1] < -0.95
+    assert np.corrcoef(*np.nonzero(where("p.png", BLUE)))[0, 1] < -0.95
     assert "the rows before" in plexa("plot m.plx x.csv --show regions", status=2).stderr
 
 
@@ -70,7 +70,7 @@ def test_a_forecast_is_not_drawn_before_its_window_has_filled(plexa):
     for count in 8, 9:
         Path("few.csv").write_text("\n".join(rows[: 1 + count]))
         plexa("plot m.plx few.csv --show predicted -o p.png")
-        assert where("p.png", BLUE)[:, :540].any() == (count == 9)
+        assert where("p.png", BLUE).any() == (count == 9)
 
 
 def test_a_series_is_followed_by_its_backtest_and_its_forecast(plexa):
@@ -163,10 +163,10 @@ def test_a_message_names_the_cause(plexa, split, flags, status, words):
     assert sorted(path.name for path in Path().iterdir()) == ["m.plx", "x.csv"]
 
 
-def curve_in(path):
+def curve_in(path, width=0.75):
     """The blue line's pixels, as shares of their extent, with y upward. The key is cut off."""
     blue = where(path, BLUE)
-    y, x = np.nonzero(blue[:, : int(0.75 * blue.shape[1])])
+    y, x = np.nonzero(blue[:, : int(width * blue.shape[1])])
     return (x - x.min()) / np.ptp(x), (y.max() - y) / np.ptp(y)
 
 
@@ -193,7 +193,7 @@ def test_residuals_importances_and_dependence_show_what_was_learned(plexa):
     write("less.csv", x, 3 * x[:, 1] + x[:, 1] ** 2)
     plexa("train less.csv --target y --ignore x0 --hidden 0 --epochs 50 --lr 0.02 -o m.plx")
     plexa("plot m.plx less.csv --show residuals -o p.png")
-    across, up = curve_in("p.png")
+    across, up = curve_in("p.png", width=1)
     assert np.corrcoef(up, (across - 0.5) ** 2)[0, 1] > 0.95
     plexa("train x.csv --target y --hidden 16 --activation tanh --epochs 100 --lr 0.02 -o m.plx")
     plexa("plot m.plx x.csv --show dependence --axes x1 -o p.png")

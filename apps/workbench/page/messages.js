@@ -25,11 +25,11 @@ function nameControl(flag, value) {
  * What stands in double quotes is the user's own text.
  * @param {string} message
  */
-export const inPageTerms = (message) => message.replace(/"[^"]*"|(?<![^\s(])((?:say|give) )?--([a-z][a-z-]*)(?: ([,.](?=[\s)]|$)|[^\s,;)]+))?/g,
+export const inPageTerms = (message) => message.replace(/"[^"]*"|(?<![^\s(])((?:say|give|name the column in) )?--([a-z][a-z-]*)(?: ([,.](?=[\s)]|$)|[^\s,;)]+))?/g,
   (all, verb, flag, next = "") => {
     if (!flag) return all;
     const isValue = TAKE_VALUES.includes(flag) && VALUE.test(next);
-    return `${verb ? "choose " : ""}${nameControl(flag, isValue ? next : "")}${next && !isValue ? ` ${next}` : ""}`;
+    return `${!verb ? "" : verb.startsWith("name") ? "give the column " : "choose "}${nameControl(flag, isValue ? next : "")}${next && !isValue ? ` ${next}` : ""}`;
   });
 
 /**
