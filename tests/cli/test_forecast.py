@@ -152,3 +152,24 @@ def test_a_trend_goes_on_and_the_backtest_is_by_the_formulas(plexa, kind):
         assert [
             scores[prefix + name] for name in ("mae", "rmse", "smape", "mase")
         ] == pytest.approx(wanted, rel=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["tdnn", "elman"])
+def test_a_net_that_has_learned_noise_is_not_trusted(plexa, kind):
+    """No forecast of a random walk beats its last value."""
+    y = np.random.default_rng(3).normal(size=(6, 400)).cumsum(axis=1)
+    for name, count in ("a.csv", 100), ("b.csv", 400):
+        write(name, s=np.repeat(range(6), count), day=[*days(count)] * 6, y=y[:, :count].ravel())
+    train = f"train a.csv --model {kind} --target y --sequence s --set horizon=8 --epochs 40"
+    plexa(f"{train} -o m.plx")
+    scores = scores_of(plexa, f"m.plx b.csv --since {days(101)[-1]}")
+    assert scores["rmse"] < 1.05 * scores["naive_rmse"]
+
+
+def test_a_net_that_has_found_a_cause_is_trusted(plexa):
+    x = np.random.default_rng(0).normal(size=501)
+    write("a.csv", x=x[1:], y=x[:-1].cumsum())
+    said = plexa("train a.csv --model elman --target y --epochs 60 -o m.plx").stderr
+    assert "of the net's correction" in said
+    scores = scores_of(plexa, "m.plx a.csv")
+    assert scores["rmse"] < 0.6 * scores["naive_rmse"]

@@ -42,6 +42,7 @@ class Framing:
         self.n_targets = len(self.knees)
         self.effects = _real(array("effects")).reshape(self.n_targets, self.n_future)
         self.baseline = _real(array("baseline")).reshape(self.n_targets, self.lookback, -1)
+        self.trust = _real(array("trust")[0] if len(array("trust")) else 1)
         self.row_size = len(self.units) + self.n_targets
         self.columns = range(2 * self.n_targets, self.row_size - bool(len(self.periods)))
         self.decoding: list[tuple[Value, Value]] = []
@@ -168,7 +169,7 @@ class Framing:
         """By step, and within that by target."""
         parts, places = [], np.arange(self.horizon * self.n_targets).reshape(self.horizon, -1)
         for t, (bases, scale) in enumerate(self.decoding):
-            y = bases + scale * outputs.columns(places[:, t]).cast(DOUBLE)
+            y = bases + scale * self.trust * outputs.columns(places[:, t]).cast(DOUBLE)
             if self.knees[t] > 0:
                 y = (y.then("Exp") - (-y).then("Exp")) * _real(self.knees[t] / 2)
             if self.floors[t]:

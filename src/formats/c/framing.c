@@ -2,8 +2,8 @@
 #include "formats/c/source.h"
 #include "models/series/series.h"
 
-/* The memory has the net's own, the count of rows, the rows ahead, and then the history. A row ahead
- * has a flag that says it was given, and its known inputs. */
+/* The memory has the net's own, the count of rows, the rows ahead, and then the history. A row
+ * ahead has a flag that says it was given, and its known inputs. */
 static const char history[] =
     "\nstatic double plx_effect(long t, const double *row) {\n"
     "    double sum = 0;\n"
@@ -11,7 +11,8 @@ static const char history[] =
     "        sum += (double)plx_effects[t * plx_n_future + c] * row[2 * plx_n_targets + c];\n"
     "    return sum;\n"
     "}\n\n"
-    "/* A row has each target's adjusted value, each one's least so far, and the other columns. */\n"
+    "/* A row has each target's adjusted value, each one's least so far, and the other columns. "
+    "*/\n"
     "static int plx_push(const float *units, double *row, long count) {\n"
     "    const double *before = row - plx_row_size;\n"
     "    for (long t = 0; !count && t < plx_n_targets; t++)\n"
@@ -26,11 +27,13 @@ static const char history[] =
     "        row[plx_n_targets + t] = count && (is_missing || least < x) ? least : x;\n"
     "        if (knee > 0) x = copysign(log(fabs(x / knee) + hypot(x / knee, 1)), x);\n"
     "        row[t] = !is_missing ? x - plx_effect(t, row)\n"
-    "                             : row[t - (count < plx_season ? 1 : plx_season) * plx_row_size];\n"
+    "                             : row[t - (count < plx_season ? 1 : plx_season) * "
+    "plx_row_size];\n"
     "    }\n"
     "    return 1;\n"
     "}\n\n"
-    "/* One cell of each row as (x - level) / scale. Before the start, the first season repeats. */\n"
+    "/* One cell of each row as (x - level) / scale. Before the start, the first season repeats. "
+    "*/\n"
     "static double plx_standardise(const double *cells, long count, long n_level, float *z, double "
     "*level) {\n"
     "    double x[plx_lookback], mean = 0, scale = 0;\n"
@@ -68,7 +71,8 @@ static const char window_inputs[] =
     "    float sum = 0;\n"
     "    for (long i = plx_lookback - count + lag + 1; i < plx_lookback; i++)\n"
     "        sum += fabsf(z[i] - z[i - 1] - (lag ? z[i - lag] - z[i - lag - 1] : 0));\n"
-    "    for (long i = 0; i < plx_lookback; i++) *inputs++ = z[i] * (float)(i + 1) / plx_lookback;\n"
+    "    for (long i = 0; i < plx_lookback; i++) *inputs++ = z[i] * (float)(i + 1) / "
+    "plx_lookback;\n"
     "    *inputs++ = 3 * ((sum > 1e-3f ? sum / (float)(count - lag - 1) + 0.1f : 0) - 0.6f);\n"
     "    *inputs++ = 4 * (1 - (float)count / plx_lookback);\n"
     "    return inputs;\n"
@@ -104,13 +108,15 @@ static const char local_step[] =
     "            double *cell = last + (count + 1) * plx_row_size + 2 * plx_n_targets + c;\n"
     "            *cell = x == x ? x : cell[-plx_row_size];\n"
     "        }\n"
-    "    for (long i = plx_ahead_size; i < (plx_n_ahead + 1) * plx_ahead_size && plx_n_ahead; i++)\n"
+    "    for (long i = plx_ahead_size; i < (plx_n_ahead + 1) * plx_ahead_size && plx_n_ahead; "
+    "i++)\n"
     "        ahead[i - plx_ahead_size] = i < plx_n_ahead * plx_ahead_size ? ahead[i] : 0;\n"
     "    return count;\n"
     "}\n\n"
     "static void plx_step(float *memory, int has_started, const float *units, float *outputs) {\n"
     "    double rows[(plx_lookback + plx_n_ahead) * plx_row_size], scales[plx_n_targets];\n"
-    "    double *last = rows + (plx_lookback - 1) * plx_row_size, bases[plx_n_targets][plx_horizon];\n"
+    "    double *last = rows + (plx_lookback - 1) * plx_row_size, "
+    "bases[plx_n_targets][plx_horizon];\n"
     "    float inputs[plx_width], *next = inputs, z[plx_lookback];\n"
     "    const size_t kept = (plx_lookback - 1) * plx_row_size * sizeof(double);\n"
     "    if (!has_started) memset(memory, 0, plx_memory * sizeof(float));\n"
@@ -143,7 +149,7 @@ static const char local_step[] =
     "    plx_advance(memory, count > 1, inputs, outputs);\n"
     "    for (long k = 0; k < plx_n_targets * plx_horizon; k++) {\n"
     "        long t = k % plx_n_targets;\n"
-    "        double y = bases[t][k / plx_n_targets] + scales[t] * (double)outputs[k];\n"
+    "        double y = bases[t][k / plx_n_targets] + scales[t] * plx_trust * (double)outputs[k];\n"
     "        if (plx_targets[t].knee > 0) y = plx_targets[t].knee * sinh(y);\n"
     "        if (plx_targets[t].has_floor && last[plx_n_targets + t] >= 0 && y < 0) y = 0;\n"
     "        outputs[k] = (float)((y - plx_targets[t].center) * plx_targets[t].scale);\n"
@@ -172,8 +178,8 @@ static plx_status open_forecast(plx_c_export *self, plx_error *err) {
     if (!framing.lookback) return PLX_OK;
     size_t n_history = 2 * framing.lookback * framing.row_size, n_ahead = count_ahead(&framing);
     self->memory += 1 + n_ahead * (framing.n_future + 1) + n_history;
-    self->n_scratch += n_history + 2 * n_ahead * framing.row_size + 3 * framing.lookback +
-                       2 * self->n_answers;
+    self->n_scratch +=
+        n_history + 2 * n_ahead * framing.row_size + 3 * framing.lookback + 2 * self->n_answers;
     return PLX_OK;
 }
 
@@ -200,6 +206,7 @@ static void write_sizes(FILE *out, const plx_c_export *self, const plx_framing *
     fputs("\n#include <string.h>\n\n", out);
     for (size_t i = 0; i < PLX_COUNT_OF(sizes); i++)
         fprintf(out, "#define plx_%s %zuL\n", sizes[i].name, sizes[i].value);
+    fprintf(out, "#define plx_trust %s\n", plx_c_double(framing->trust).text);
 }
 
 static void write_tables(FILE *out, const plx_model *model, const plx_framing *framing) {
@@ -266,14 +273,15 @@ const plx_c_form plx_c_forecast_form = {
 static void declare_plan(FILE *out, const plx_c_export *self) {
     const char *name = self->name;
     plx_c_float_entries.declare(out, self);
-    fprintf(out,
-            "\n/* Gives the inputs known in advance, in a row that is read for nothing else. `ahead` "
-            "counts\n * from 1 to %zu after the row of the next step. They are kept, so later steps "
-            "need only the\n * farthest. A forecast is NaN unless all rows up to its own were given. "
-            "*/\n"
-            "void %s_plan(%s_state *state, int ahead, const double *numbers, const char *const "
-            "*texts);\nvoid %s_planf(%s_state *state, int ahead, const float *row);\n",
-            plx_horizon(self->model), name, name, name, name);
+    fprintf(
+        out,
+        "\n/* Gives the inputs known in advance, in a row that is read for nothing else. `ahead` "
+        "counts\n * from 1 to %zu after the row of the next step. They are kept, so later steps "
+        "need only the\n * farthest. A forecast is NaN unless all rows up to its own were given. "
+        "*/\n"
+        "void %s_plan(%s_state *state, int ahead, const double *numbers, const char *const "
+        "*texts);\nvoid %s_planf(%s_state *state, int ahead, const float *row);\n",
+        plx_horizon(self->model), name, name, name, name);
 }
 
 static void define_plan(FILE *out, const plx_c_export *self) {

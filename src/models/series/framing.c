@@ -27,6 +27,8 @@ plx_framing plx_framing_of(const plx_model *model) {
     framing.effects = cells_of(model, "effects", NULL);
     framing.baseline = cells_of(model, "baseline", NULL);
     framing.periods = cells_of(model, "periods", &framing.n_periods);
+    const float *trust = cells_of(model, "trust", NULL);
+    framing.trust = trust ? *trust : 1;
     framing.row_size = n_words / 2 + framing.n_targets;
     framing.n_columns = n_words / 2 - framing.n_targets - (framing.n_periods > 0);
     return framing;
@@ -50,6 +52,7 @@ bool plx_framing_is_sound(const plx_model *model) {
         return false;
     plx_framing framing = plx_framing_of(model);
     bool is_sound = framing.lookback > framing.season && framing.lookback <= PLX_MAX_LOOKBACK &&
+                    framing.trust >= 0 && framing.trust <= 1 &&
                     framing.long_season <= framing.lookback && framing.lags <= framing.lookback &&
                     framing.n_future <= (framing.lags ? framing.n_columns : 0) &&
                     has_cells(model, "floors", n_targets) && has_cells(model, "knees", n_targets) &&
@@ -251,7 +254,9 @@ void plx_framing_decode(const plx_framing *framing, const double *basis, const f
         if (!framing->lookback) plx_pipeline_decode(framing->pipeline, outputs, answers);
         for (size_t t = 0; t < n_targets; t++) {
             const double *own = basis + t * (PLX_BASES + framing->horizon);
-            double y = framing->lookback ? own[PLX_BASES + h] + own[PLX_SCALE] * outputs[t] : NAN;
+            double y = framing->lookback
+                           ? own[PLX_BASES + h] + own[PLX_SCALE] * framing->trust * outputs[t]
+                           : NAN;
             if (framing->lookback)
                 answers[t] = isnan(y) ? y : plx_transform_back(framing->knees[t], y);
             if (answers[t] < own[PLX_FLOOR]) answers[t] = own[PLX_FLOOR];

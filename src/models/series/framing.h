@@ -1,6 +1,6 @@
 /* How a model that forecasts numbers sees a series. With a local scale, each forecast is
  *
- *     the inverse transform of (baseline + effects of the known inputs + scale x the net's output),
+ *     the inverse transform of (baseline + effects of the known inputs + scale x trust x output),
  *
  * where the scale and the baseline come from the series' own last rows. docs/reference/series.md
  * has the formulas; formats/c/framing.c and exchange/onnx_framing.py repeat them for the exports.
@@ -36,6 +36,7 @@ typedef struct plx_framing {
     float *effects;             /* by target and future column */
     float *baseline;            /* by target, row of the window and step ahead */
     const float *periods;       /* of the calendar, in steps of the clock */
+    double trust;               /* the share of the net's output that counts */
 } plx_framing;
 
 /* It trusts the arrays, which plx_framing_is_sound checks. */

@@ -112,18 +112,19 @@ static plx_recipe advise(const plx_model *model, size_t n_rows) {
     /* A net that corrects a baseline has little to learn from a few rows but their noise. */
     size_t most = validates ? 2000 : model->pipeline->has_local_scale ? 10 : 500;
     size_t epochs = plx_min(plx_max(ROWS_TO_LEARN / n_rows, is_gated ? 10 : 30), most);
-    return (plx_recipe){.rule = plx_is_time_delay(model) ? "adam" : "bptt-adam",
-                        .settings = {{"rate", is_gated && !model->pipeline->has_local_scale ? 0.005 : 0.002},
-                                     {"patterns", model->parameters[PLX_WINDOW]},
-                                     {"clip", 1}},
-                        .n_settings = plx_is_time_delay(model) ? 1 : 2 + is_gated,
-                        .loss = plx_is_classifier(model)           ? PLX_LOSS_CROSS_ENTROPY
-                                : model->pipeline->has_local_scale ? PLX_LOSS_ABSOLUTE
-                                                                   : PLX_LOSS_SQUARED,
-                        .validation_share = validates ? 0.15 : 0,
-                        .last_epoch = epochs,
-                        .patience = validates ? plx_max(epochs / 10, 10 + 10 * is_gated) : 0,
-                        .improvement = 1e-3};
+    return (plx_recipe){
+        .rule = plx_is_time_delay(model) ? "adam" : "bptt-adam",
+        .settings = {{"rate", is_gated && !model->pipeline->has_local_scale ? 0.005 : 0.002},
+                     {"patterns", model->parameters[PLX_WINDOW]},
+                     {"clip", 1}},
+        .n_settings = plx_is_time_delay(model) ? 1 : 2 + is_gated,
+        .loss = plx_is_classifier(model)           ? PLX_LOSS_CROSS_ENTROPY
+                : model->pipeline->has_local_scale ? PLX_LOSS_ABSOLUTE
+                                                   : PLX_LOSS_SQUARED,
+        .validation_share = validates ? 0.15 : 0,
+        .last_epoch = epochs,
+        .patience = validates ? plx_max(epochs / 10, 10 + 10 * is_gated) : 0,
+        .improvement = 1e-3};
 }
 
 /* Where a plain optimizer's gradient comes from: recipe.c unrolls, unless a setting says otherwise.
@@ -172,7 +173,7 @@ static size_t choose_batch(const plx_model *model, const plx_rule *rule, size_t 
 }
 
 static plx_status backtest_on(plx_model *model, const plx_data *data, double share,
-                              bool is_held_out, int64_t threads, plx_error *err) {
+                              bool is_held_out, const plx_fit_options *options, plx_error *err) {
     plx_binding *binding;
     plx_timeline line;
     PLX_TRY(plx_binding_create(&binding, model->pipeline, data, true, NULL, err));
@@ -181,8 +182,10 @@ static plx_status backtest_on(plx_model *model, const plx_data *data, double sha
     if (status == PLX_OK && line.arena.failed) status = plx_fail_memory(err);
     if (status == PLX_OK && cuts) plx_cut_by_share(&line, &share, cuts);
     if (status == PLX_OK) status = plx_series_note_end(model, &line, err);
+    if (status == PLX_OK && is_held_out)
+        status = plx_series_choose_trust(model, &line, cuts, options, err);
     if (status == PLX_OK)
-        status = plx_series_backtest(model, model, &line, cuts, is_held_out, threads, err);
+        status = plx_series_backtest(model, model, &line, cuts, is_held_out, options->threads, err);
     plx_arena_free(&line.arena);
     plx_binding_destroy(binding);
     return status;
@@ -199,9 +202,8 @@ static plx_status fit(plx_model *model, const plx_data *data, const plx_fit_opti
     PLX_TRY(plx_fit_by_trainer(model, data, &options, err));
     if (!plx_forecasts_numbers(model) || model->recipe.outcome == PLX_INTERRUPTED) return PLX_OK;
     double share = model->recipe.validation_share;
-    if (options.validation)
-        return backtest_on(model, options.validation, 0, true, options.threads, err);
-    return backtest_on(model, data, share, share > 0, options.threads, err);
+    if (options.validation) return backtest_on(model, options.validation, 0, true, &options, err);
+    return backtest_on(model, data, share, share > 0, &options, err);
 }
 
 static plx_status measure(plx_model *model, const plx_binding *binding, double share,

@@ -153,7 +153,7 @@ plx_status plx_series_backtest(plx_model *model, const plx_model *scout, const p
 
 /* Now, so that the order of a file's arrays does not depend on how the fits went. */
 plx_status plx_series_forget_backtest(plx_model *model, plx_error *err) {
-    static const char *const names[] = {"backtest", "widths", "quantiles"};
+    static const char *const names[] = {"backtest", "widths", "quantiles", "trust"};
     plx_model_array *array;
     for (size_t i = 0; i < PLX_COUNT_OF(names); i++)
         PLX_TRY(plx_model_size_array(model, names[i], false, 0, &array, err));

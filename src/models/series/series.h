@@ -202,6 +202,10 @@ plx_status plx_series_backtest(plx_model *model, const plx_model *scout, const p
 plx_status plx_series_forget_backtest(plx_model *model, plx_error *err);
 void plx_series_describe(const plx_model *model, plx_model_info *info);
 
+/* trust.c: by backtests of a model with a local scale on held-out rows. */
+plx_status plx_series_choose_trust(plx_model *model, const plx_timeline *line, const uint32_t *cuts,
+                                   const plx_fit_options *options, plx_error *err);
+
 /* intervals.c: errors on held-out rows, in transformed units over the spread. */
 typedef struct plx_errors {
     struct plx_error_sample {
