@@ -139,19 +139,18 @@ static int evaluate(answering *job, const char *path, bool as_json, double start
 int eval_main(int argc, char **argv) {
     answering job = answering_defaults();
     bool as_json = false;
-    option_spec options[] = {
-        HEADING("output"),
-        OPTION("json", NULL, parse_flag, &as_json, "one JSON object"),
-        OPTION("weighted", NULL, parse_flag, &job.running.weighted,
-               "count each row by the model's weight column"),
-        OPTION("since", "DATE", parse_text, &job.running.since,
-               "score the forecasts of the rows from this date on"),
-        OPTION("interval", "LEVEL", parse_level, &job.running.interval,
-               "also give the share of targets within the forecasts' intervals"),
-        TUNING_OPTION(job),
-        DATA_OPTIONS(job.reading),
-        RUNNING_OPTIONS(job.running),
-        {0}};
+    option_spec options[] = {HEADING("output"),
+                             OPTION("json", NULL, parse_flag, &as_json, "one JSON object"),
+                             OPTION("weighted", NULL, parse_flag, &job.running.weighted,
+                                    "count each row by the model's weight column"),
+                             OPTION("since", "DATE", parse_text, &job.running.since,
+                                    "score the forecasts of the rows from this date on"),
+                             OPTION("interval", "LEVEL", parse_level, &job.running.interval,
+                                    "also give the share of targets within the intervals"),
+                             TUNING_OPTION(job),
+                             DATA_OPTIONS(job.reading),
+                             RUNNING_OPTIONS(job.running),
+                             {0}};
     verb_spec verb = {
         "MODEL DATA", 2,
         "Scores a model on rows with known targets: accuracy, AUC and a confusion matrix\n"

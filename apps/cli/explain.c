@@ -48,11 +48,18 @@ static plx_status print_importances(explanation *job) {
     return status;
 }
 
+/* Among several targets, the predicted labels come before the answers that can be explained. */
+static const char *name_subject(const plx_model *model, size_t subject) {
+    size_t n_targets = plx_model_describe(model)->n_targets;
+    const char *const *labels = plx_model_target(model, 0)->labels;
+    if (labels && n_targets == 1) return labels[subject];
+    for (size_t t = 0; t < n_targets; t++) subject += plx_model_target(model, t)->labels != NULL;
+    return plx_model_answer(model, subject)->name;
+}
+
 static void print_row(const explanation *job, plx_explained row, const double *values,
                       size_t count) {
-    const char *const *labels = plx_model_target(job->model, 0)->labels;
-    print_cell(stdout,
-               labels ? labels[row.subject] : plx_model_target(job->model, row.subject)->name);
+    print_cell(stdout, name_subject(job->model, row.subject));
     print_number(row.prediction);
     if (job->contributions) print_number(row.base);
     for (size_t i = 0; i < count; i++) print_number(values[i]);

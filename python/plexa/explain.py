@@ -52,7 +52,8 @@ class Explainer:
         self._model = model = model.copy()
         self._columns = [column.name for column in model.inputs]
         classes = model.classes
-        self._subjects = np.array([t.name for t in model.targets]) if classes is None else classes
+        numbers = [answer.name for answer in model.answers if not answer.labels]
+        self._subjects = np.array(numbers) if classes is None else classes
         data = as_data(x, y, model=model._handle)
         others = None if background is None else as_data(background, model=model._handle)
         self._n_rows, self._messages = len(data), Messages()

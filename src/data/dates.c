@@ -31,6 +31,27 @@ bool plx_column_holds_dates(const plx_data *data, size_t c) {
     return n_others * 10 <= n_words;
 }
 
+/* 20240131, or 202401 for its first day. */
+static bool time_of_digits(double number, double *seconds) {
+    if (number >= 190001 && number <= 209912 && number == floor(number)) number = 100 * number + 1;
+    return plx_date_parse(plx_decimal_format(number).text, PLX_DATE_ORDER_YMD, seconds);
+}
+
+bool plx_column_spells_dates(const plx_data *data, size_t c) {
+    const plx_column *column = &data->columns[c];
+    bool are_days = column->least >= 19000101 && column->most <= 20991231;
+    bool are_months =
+        column->least >= 190001 && column->most <= 209912 && column->most - column->least > 12;
+    if (column->words || column->is_declared || column->info.n_missing == data->n_rows ||
+        !(are_days || are_months))
+        return false;
+    for (size_t row = 0; row < data->n_rows; row++) {
+        double cell = plx_table_cell(data, row, c), seconds;
+        if (!isnan(cell) && (cell != floor(cell) || !time_of_digits(cell, &seconds))) return false;
+    }
+    return true;
+}
+
 /* How the orders fare on a column's words. */
 typedef struct order_trial {
     plx_date_order best;
@@ -71,7 +92,8 @@ static plx_status refuse_date(const plx_data *data, size_t row, size_t column, c
                               plx_error *err) {
     return plx_fail(err, PLX_ERR_DATA, "%s: found \"%.*s\", expected a date%s",
                     plx_table_place(data, row, column).text, PLX_QUOTED(text),
-                    is_date(text) ? " in the order of the others (see --date-order)" : "");
+                    is_date(text) ? " in the order of the others (see --date-order)"
+                                  : "; correct it, or name it in --missing");
 }
 
 /* 20240131, a spreadsheet's days, or Unix time in the unit that puts `max` before the year 5138. */
@@ -83,7 +105,7 @@ static bool time_of_number(double number, double max, double *seconds) {
     else if (isnan(number) || (isfinite(max) && max >= 1e8))
         *seconds = number / unit;
     else
-        return plx_date_parse(plx_decimal_format(number).text, PLX_DATE_ORDER_YMD, seconds);
+        return time_of_digits(number, seconds);
     return true;
 }
 

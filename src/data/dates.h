@@ -13,6 +13,9 @@ bool plx_date_parse(const char *text, plx_date_order order, double *seconds);
  * 20240131, as a spreadsheet's days or as Unix time. */
 bool plx_column_holds_dates(const plx_data *data, size_t column);
 
+/* Numbers that all read as 20240131, or as 202401 over several years, under any name. */
+bool plx_column_spells_dates(const plx_data *data, size_t column);
+
 /* The order of a column's dates: that of --date-order, or else the only one that fits them all.
  * PLX_DATE_ORDER_DETECT if none is needed, or several fit. */
 plx_date_order plx_column_date_order(const plx_data *data, size_t column);

@@ -313,8 +313,7 @@ static const char *find_missing_category(const plx_field *field) {
     return NULL;
 }
 
-/* Makes the last feature a date. One that cannot be read is taken back, unless the user keeps it.
- */
+/* Makes the last feature a date. A constant one is taken back, unless the user keeps it. */
 static plx_status add_cycles(const builder *b, plx_field *field) {
     size_t c = field->column;
     double *seconds = plx_calloc(b->data->n_rows, sizeof *seconds);
@@ -326,15 +325,12 @@ static plx_status add_cycles(const builder *b, plx_field *field) {
     plx_status status = plx_column_times(b->data, c, field->date_order, seconds, &fault);
     bool varies = status == PLX_OK && plx_find_cycles(seconds, b->data->n_rows, &field->cycles);
     free(seconds);
-    if (b->uses[c] == KEPT)
-        return status == PLX_OK ? PLX_OK : plx_fail(b->err, status, "%s", fault.message);
     if (status != PLX_OK)
-        plx_tell(&b->options->listener, PLX_WARNING, "left out the dates of \"%.*s\": %s",
-                 PLX_QUOTED(field->name), fault.message);
-    else if (!varies)
-        plx_tell(&b->options->listener, PLX_WARNING, "%s: left out as constant: %s", b->path,
-                 field->name);
-    b->pipeline->n_features -= !varies;
+        return plx_fail(b->err, status, "%s; or name the column in --ignore", fault.message);
+    if (varies || b->uses[c] == KEPT) return PLX_OK;
+    plx_tell(&b->options->listener, PLX_WARNING, "%s: left out as constant: %s", b->path,
+             field->name);
+    b->pipeline->n_features--;
     return PLX_OK;
 }
 
@@ -384,6 +380,8 @@ static plx_status choose_features(const builder *b) {
         /* The x of a curve may well count 1, 2, 3. */
         bool is_needed = b->uses[c] == KEPT || (n_candidates == 1 && !b->data->columns[c].words);
         if (b->pipeline->scaling == PLX_SCALING_RANKED) {
+            if (kind != PLX_COLUMN_TARGET && plx_column_spells_dates(b->data, c))
+                kind = PLX_COLUMN_DATES;
             is_needed |= kind == PLX_COLUMN_DATES;
             if (kind == PLX_COLUMN_IDS && plx_column_repeats_labels(b->data, c))
                 kind = PLX_COLUMN_USEFUL;

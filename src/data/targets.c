@@ -139,16 +139,9 @@ static bool may_have_outliers(const plx_data *data, size_t c) {
 /* Outliers are OUTLIER_FACTOR times as far from the median as any other cell. They are at most
  * three cells, or one in a thousand, or one in fifty if all are the same number. A heavy tail has
  * no such gap. */
-plx_status plx_target_limits(const plx_data *data, size_t c, plx_limits *limits, plx_error *err) {
-    *limits = (plx_limits){-INFINITY, INFINITY};
-    if (!may_have_outliers(data, c)) return PLX_OK;
-    double *cells = plx_calloc(data->n_rows, sizeof *cells);
-    if (!cells) return plx_fail_memory(err);
-    size_t n = 0;
-    for (size_t row = 0; row < data->n_rows; row++) {
-        cells[n] = plx_table_cell(data, row, c);
-        n += !isnan(cells[n]);
-    }
+plx_limits plx_limits_among(double *cells, size_t n) {
+    plx_limits limits = {-INFINITY, INFINITY};
+    if (!n) return limits;
     qsort(cells, n, sizeof *cells, plx_compare_doubles);
     double median = cells[n / 2], farthest = NAN;
     size_t low = 0, high = n - 1;
@@ -159,8 +152,22 @@ plx_status plx_target_limits(const plx_data *data, size_t c, plx_limits *limits,
         double reach = fmax(cells[high] - median, median - cells[low]);
         if (reach > 0 &&
             fabs(cell - median) > (n < FEW_ROWS ? SMALL_TABLE_FACTOR : OUTLIER_FACTOR) * reach)
-            *limits = (plx_limits){cells[low], cells[high]};
+            limits = (plx_limits){cells[low], cells[high]};
     }
+    return limits;
+}
+
+plx_status plx_target_limits(const plx_data *data, size_t c, plx_limits *limits, plx_error *err) {
+    *limits = (plx_limits){-INFINITY, INFINITY};
+    if (!may_have_outliers(data, c)) return PLX_OK;
+    double *cells = plx_calloc(data->n_rows, sizeof *cells);
+    if (!cells) return plx_fail_memory(err);
+    size_t n = 0;
+    for (size_t row = 0; row < data->n_rows; row++) {
+        cells[n] = plx_table_cell(data, row, c);
+        n += !isnan(cells[n]);
+    }
+    *limits = plx_limits_among(cells, n);
     free(cells);
     return PLX_OK;
 }

@@ -15,5 +15,7 @@ typedef struct plx_limits {
 } plx_limits;
 plx_status plx_target_limits(const plx_data *data, size_t column, plx_limits *limits,
                              plx_error *err);
+/* The same among numbers that are not NaN, which it sorts. */
+plx_limits plx_limits_among(double *cells, size_t count);
 
 #endif

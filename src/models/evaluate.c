@@ -32,6 +32,7 @@ typedef struct plx_score_sums {
     double n_wrong, n_all_right; /* of a multi-label model: cells, and rows */
     double n_one_hot, n_won;     /* rows whose targets are one 1 among 0s; and of those, with the
                                     largest answer there */
+    double n_bounded, n_covered; /* targets that have an interval, and that lie in it */
     label_sums *labels;
     uint64_t *confusion;
     target_sums *targets;
@@ -221,6 +222,7 @@ static void score_errors(score_sums *sums) {
     add_errors(sums, NULL, all, r2);
     if (n_targets > 1 && sums->n_one_hot == sums->count)
         add_metric(sums, "accuracy", NULL, ratio(sums->n_won, sums->count));
+    if (sums->n_bounded > 0) add_metric(sums, "coverage", NULL, sums->n_covered / sums->n_bounded);
     if (sums->ranking) score_labels(sums);
     for (size_t t = 0; n_targets > 1 && t < n_targets; t++) {
         const char *name = sums->model->targets[t].name;
@@ -309,6 +311,14 @@ void plx_score_sums_add_row(plx_score_sums *sums, size_t row, double weight,
     (plx_is_classifier(sums->model) ? count_class : count_errors)(sums, row, answers);
 }
 
+static void count_covered(score_sums *sums, size_t row, const double *bounds) {
+    for (size_t t = 0; t < sums->model->info.n_targets; t++, bounds += 2) {
+        double actual = plx_target_value(sums->binding, row, t);
+        sums->n_bounded += sums->weight * !isnan(actual);
+        sums->n_covered += sums->weight * (bounds[0] <= actual && actual <= bounds[1]);
+    }
+}
+
 plx_status plx_score_sums_bind(plx_score_sums *sums, const plx_binding *binding, plx_error *err) {
     sums->binding = binding;
     sums->n_unseen_labels += binding->n_unseen_labels;
@@ -332,8 +342,9 @@ plx_status plx_score_sums_add(plx_score_sums *sums, plx_predictor *predictor,
         PLX_TRY(plx_predict_block(predictor, binding, rows, 0, count, predictor->answers, err));
         for (size_t i = 0; i < count; i++) {
             PLX_TRY(weigh_row(sums, predictor, rows[i], err));
-            plx_score_sums_add_row(sums, rows[i], sums->weight,
-                                   predictor->answers + i * predictor->width);
+            const double *answers = predictor->answers + i * predictor->width;
+            plx_score_sums_add_row(sums, rows[i], sums->weight, answers);
+            if (predictor->interval) count_covered(sums, rows[i], answers + sums->model->n_answers);
         }
     }
     return PLX_OK;

@@ -1,5 +1,6 @@
 """The kind forecast, and the dates, scales and backtests of every kind that forecasts."""
 
+import calendar
 import csv
 import json
 from pathlib import Path
@@ -173,3 +174,57 @@ def test_a_net_that_has_found_a_cause_is_trusted(plexa):
     assert "of the net's correction" in said
     scores = scores_of(plexa, "m.plx a.csv")
     assert scores["rmse"] < 0.6 * scores["naive_rmse"]
+
+
+def ahead_of(plexa, more="", **columns):
+    write("a.csv", **columns)
+    plexa(f"{TRAIN} --epochs 1 {more}")
+    return [list(row.values()) for row in table_of(plexa("predict m.plx a.csv --steps 3"))]
+
+
+@pytest.mark.parametrize("more", ["", "--date when"])
+@pytest.mark.parametrize("first", ["2023-11-02", "2019-01"])
+def test_dates_in_digits(plexa, first, more):
+    dates, y = days(60, first)[::-1].astype(str), growing(60)
+    wanted = ahead_of(plexa, when=dates, y=y)
+    assert wanted[0][1] == "2024-01-01"
+    assert ahead_of(plexa, more, when=np.char.replace(dates, "-", ""), y=y) == wanted
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("month", range(1, 13)),
+        ("Month", calendar.month_name[1:]),
+        ("quarter", range(1, 5)),
+        ("quarter", ["Q1", "Q2", "Q3", "Q4"]),
+    ],
+)
+def test_years_and_months_in_two_columns(plexa, name, cells):
+    order = np.random.default_rng(0).permutation(5 * len(cells))
+    y = growing(len(order))[order]
+    wanted = ahead_of(plexa, when=days(60, "2019-01")[:: 12 // len(cells)][order], y=y)
+    parts = {"year": 2019 + order // len(cells), name: np.array(cells)[order % len(cells)]}
+    assert ahead_of(plexa, **parts, y=y) == wanted and wanted[0][1] == "2024-01-01"
+
+
+def weekly(count):
+    return 10 + 5 * (np.arange(count) % 7 > 4) + np.random.default_rng(0).normal(0, 0.1, count)
+
+
+@pytest.mark.parametrize("mark", [-99, -999, 999999])
+def test_a_value_of_nines_is_a_gap(plexa, mark):
+    y = weekly(140)
+    y[135] = np.nan
+    wanted = ahead_of(plexa, day=days(140), y=y)
+    y[135] = mark
+    found = ahead_of(plexa, day=days(140), y=y)
+    assert [float(row[2]) for row in found] == pytest.approx([float(r[2]) for r in wanted], 1e-2)
+    assert "a.csv:137" in plexa("predict m.plx a.csv").stderr
+
+
+def test_a_spike_hides_no_season(plexa):
+    y = weekly(280)
+    y[30] = 5000
+    write("a.csv", day=days(280), y=y)
+    assert "season: 7 rows" in plexa(f"{TRAIN} --epochs 1").stderr

@@ -1,6 +1,7 @@
 """predict --interval, on rows whose noise is known."""
 
 import io
+import json
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,9 @@ def test_coverage_and_width_follow_the_noise(plexa, more):
     for level in (0.5, 0.8, 0.9):
         got = table(plexa, f"a.plx new.csv --interval {level}")
         assert got.dtype.names == ("y", "lower_y", "upper_y") and (got["y"] == plain["y"]).all()
+        scores = json.loads(plexa(f"eval a.plx new.csv --interval {level} --json").stdout)
+        inside = (got["lower_y"] <= y) & (y <= got["upper_y"])
+        assert scores["coverage"] == pytest.approx(inside.mean(), abs=1e-3)
         inside = (got["lower_y"] <= y) & (y <= got["upper_y"])
         assert inside.mean() == pytest.approx(level, abs=0.03)
     width = got["upper_y"] - got["lower_y"]

@@ -93,11 +93,29 @@ def test_every_spelling_of_a_date_gives_one_prediction(plexa):
         assert "expected a date" in plexa("predict a.plx b.csv", status=1).stderr
 
 
+def test_a_word_among_dates_is_named(plexa):
+    cells = (np.datetime64("2020-01-01") + np.arange(64)).astype(str)
+    cells[9] = "soon"
+    write("a.csv", at=cells, x=np.arange(64) % 7, y=np.arange(64) / 2)
+    assert 'a.csv:11: column 1 ("at")' in plexa(TRAIN, status=1).stderr
+    plexa(f"{TRAIN} --epochs 1 --hidden 1 --missing soon")
+    assert input_names(plexa)[0] == "at"
+
+
+@pytest.mark.parametrize("first", ["2020-01-01", "2010-01"])
+def test_dates_in_digits_are_dates(plexa, first):
+    cells, found = (np.datetime64(first) + np.arange(64)).astype(str), []
+    for mark in "-", "":
+        write("a.csv", at=np.char.replace(cells, "-", mark), y=np.arange(64) % 7 / 2)
+        plexa(f"{TRAIN} --epochs 2 --hidden 4 --validation 0")
+        found.append(list(predict(plexa, "a.csv")))
+    assert found[0] == found[1] and len(set(found[0])) > 1
+
+
 def test_ambiguous_dates_are_not_guessed(plexa):
     cells = [f"{a}/{b}/2020" for a in range(1, 9) for b in range(1, 9)]
     write("a.csv", at=cells, x=np.arange(64) % 7, y=np.arange(64) / 2)
-    assert "--date-order dmy" in plexa(f"{TRAIN} --epochs 1 --hidden 1").stderr
-    assert input_names(plexa) == ["x", "x, rank"]
+    assert "--date-order dmy" in plexa(f"{TRAIN} --epochs 1 --hidden 1", status=1).stderr
     plexa(f"{TRAIN} --epochs 1 --hidden 1 --date-order dmy")
     assert input_names(plexa)[0] == "at"
 

@@ -64,6 +64,28 @@ def test_targets_of_mixed_type_with_missing_cells(plexa):
     assert "train a model for each" in plexa("convert m.plx m.c", status=1).stderr
 
 
+def test_an_explanation_of_mixed_targets_names_its_answer(plexa):
+    several("a.csv", 100, 0, missing=0.3)
+    plexa("train a.csv --target price,colour,sold,size --set members=2 --epochs 5 -o m.plx")
+    answers = columns_of(plexa("predict m.plx a.csv"))
+    for subject in "price", "size", "p_colour_red", "p_sold_1":
+        got = columns_of(plexa(f"explain m.plx a.csv --gradients --subject {subject}"))
+        assert set(got["subject"]) == {subject}
+        assert got["prediction"].astype(float) == pytest.approx(answers[subject].astype(float))
+    said = plexa("explain m.plx a.csv --gradients --subject colour", status=2).stderr
+    assert "p_sold_1" in said
+
+
+@pytest.mark.parametrize("kind", ["tabular --set members=2", "mlp"])
+def test_importances_of_several_targets_ignore_their_units(plexa, kind):
+    """A shuffle doubles the variance of one target in two, so the error rises to 1."""
+    a, b = np.random.default_rng(0).normal(size=(2, 400))
+    write("a.csv", {"a": a, "b": b, "large": 1e5 * a, "small": b})
+    plexa(f"train a.csv --target large,small --model {kind} --epochs 30 -o m.plx")
+    found = columns_of(plexa("explain m.plx a.csv"))["importance"].astype(float)
+    assert found == pytest.approx([1, 1], abs=0.2)
+
+
 def test_a_row_counts_for_the_targets_that_it_has(plexa):
     several("a.csv", 1500, 0, missing=0.8)
     truth = several("b.csv", 1500, 1, missing=0)

@@ -129,3 +129,13 @@ def test_partial_dependence_is_the_mean_prediction(column):
     wanted = [model.predict_proba(rows.assign(**{column: x})).mean(0) for x in grid]
     assert (abs(means - wanted) < 1e-6).all()
     assert list(grid) == (["p", "q", "r"] if column == "kind" else sorted(rows.a)[15::30])
+
+
+def test_mixed_targets_are_explained_by_their_numbers_and_probabilities():
+    a, b = np.random.default_rng(0).normal(size=(2, 200))
+    frame = pd.DataFrame({"a": a, "b": b, "size": 3 * a, "side": np.where(b > 0, "up", "down")})
+    model = plexa.train(frame, target=["size", "side"], epochs=5, settings={"members": 2})
+    explainer = plexa.Explainer(model, frame, subject="p_side_up")
+    assert set(explainer.gradients().subject) == {"p_side_up"}
+    _, means = explainer.dependence("b")
+    assert means.shape[1] == 3 and means[:, 1:].sum(axis=1) == pytest.approx(1, abs=1e-5)

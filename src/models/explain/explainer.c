@@ -17,6 +17,10 @@ static plx_status find_subject(plx_explainer *self, plx_error *err) {
     const plx_model_column *outputs = self->model->answers + plx_class_targets(pipeline);
     for (size_t k = 0; !classifies && k < pipeline->n_outputs; k++)
         if (strcmp(name, outputs[k].name) == 0) place = (double)k;
+    if (!(place >= 0) && !classifies && plx_class_targets(pipeline))
+        return plx_fail(err, PLX_ERR_ARGUMENT,
+                        "\"%.60s\" is none of the model's numbers or probabilities, such as %.60s",
+                        name, outputs[pipeline->n_outputs - 1].name);
     if (!(place >= 0))
         return plx_fail(err, PLX_ERR_ARGUMENT, "the model has no %s \"%.60s\"",
                         classifies ? "label" : "target", name);

@@ -11,19 +11,32 @@ typedef struct shuffles {
     const plx_binding *binding;
     const uint32_t *rows;
     size_t n_rows, n_repeats;
+    double *units;  /* by target: what an error is divided by */
     double *losses; /* by task: a sum for each shuffled input, then the sum with none */
 } shuffles;
 
-/* Among targets of mixed type, a number's error counts in the deviations that training found. */
+/* Among several targets, errors count in standard deviations, or the largest would drown the rest.
+ */
+static void find_units(const shuffles *job) {
+    const plx_pipeline *pipeline = job->binding->pipeline;
+    for (size_t t = plx_class_targets(pipeline); t < pipeline->n_targets; t++) {
+        double count = 0, mean = 0, squares = 0;
+        for (size_t i = 0; pipeline->n_targets > 1 && i < job->n_rows; i++) {
+            double y = plx_target_value(job->binding, job->rows[i], t), step = y - mean;
+            if (isnan(y)) continue;
+            mean += step / ++count;
+            squares += step * (y - mean);
+        }
+        job->units[t] = squares > 0 ? sqrt(squares / count) : 1;
+    }
+}
+
 static double target_loss(const shuffles *job, size_t t, double actual, const double *outputs) {
     const plx_pipeline *pipeline = job->binding->pipeline;
     const plx_field *target = &pipeline->targets[t];
     if (isnan(actual) || (target->categories && actual < 0)) return 0;
     if (target->categories) return -log(fmax(outputs[target->first + (size_t)actual], FLT_MIN));
-    double error = outputs[target->first] - actual;
-    const plx_model_array *pairs = plx_model_find_array(job->explainer->model, "targets");
-    if (pipeline->task == PLX_TASK_MIXED && pairs)
-        error *= target->scale / pairs->values.at[2 * target->first + 1];
+    double error = (outputs[target->first] - actual) / job->units[t];
     return error * error;
 }
 
@@ -108,9 +121,12 @@ static plx_status measure(plx_explainer *self, const plx_binding *binding,
     job.n_repeats = plx_min(plx_min(plx_ceil_div(usual, job.n_rows), MAX_REPEATS), job.n_rows - 1);
     size_t n_tasks = plx_ceil_div(job.n_rows, self->block) * job.n_repeats;
     job.losses = plx_calloc(n_tasks, (n_inputs + 1) * sizeof *job.losses);
-    plx_status status = rows && job.losses
-                            ? plx_explain_run(self, n_tasks, shuffle_block, &job, err)
-                            : plx_fail_memory(err);
+    job.units = plx_calloc(self->pipeline->n_targets, sizeof *job.units);
+    plx_status status = rows && job.losses && job.units ? PLX_OK : plx_fail_memory(err);
+    if (status == PLX_OK) {
+        find_units(&job);
+        status = plx_explain_run(self, n_tasks, shuffle_block, &job, err);
+    }
     if (status == PLX_OK) {
         double unshuffled = mean_loss(&job, n_tasks, n_inputs);
         for (size_t input = 0; input < n_inputs; input++)
@@ -118,6 +134,7 @@ static plx_status measure(plx_explainer *self, const plx_binding *binding,
                 (plx_importance){input, mean_loss(&job, n_tasks, input) - unshuffled};
         qsort(importances, n_inputs, sizeof *importances, greatest_first);
     }
+    free(job.units);
     free(job.losses);
     free(rows);
     return status;

@@ -23,6 +23,7 @@ static unsigned long long read_whole(const plx_net *net, const char *key, unsign
 plx_calendar plx_calendar_of(const plx_net *net) {
     return (plx_calendar){.date = plx_net_attribute(net, "date"),
                           .time_of_day = plx_net_attribute(net, "time-of-day"),
+                          .month = plx_net_attribute(net, "month"),
                           .order =
                               (plx_date_order)read_whole(net, "date-order", PLX_DATE_ORDER_YMD),
                           .is_plain = read_whole(net, "plain-times", 1),
@@ -40,6 +41,7 @@ static plx_status store_whole(plx_net *net, const char *key, double value, plx_e
 plx_status plx_calendar_store(const plx_calendar *calendar, plx_net *net, plx_error *err) {
     PLX_TRY(plx_net_set_attribute(net, "date", calendar->date, err));
     PLX_TRY(plx_net_set_attribute(net, "time-of-day", calendar->time_of_day, err));
+    PLX_TRY(plx_net_set_attribute(net, "month", calendar->month, err));
     PLX_TRY(store_whole(net, "date-order", calendar->order, err));
     PLX_TRY(store_whole(net, "plain-times", calendar->is_plain, err));
     PLX_TRY(store_whole(net, "zoned-times", calendar->has_zone, err));
@@ -68,10 +70,36 @@ bool plx_holds_years(const plx_data *data, size_t column) {
            plx_same_words(years->info.name, "year");
 }
 
+/* A month is a number or a name; under the name "quarter" it is 1 to 4, or Q1 to Q4. */
+static plx_status join_months(const plx_calendar *calendar, const plx_data *data, double *times,
+                              plx_error *err) {
+    size_t years = plx_column_named(data, calendar->date);
+    size_t months = plx_column_named(data, calendar->month);
+    if (months == PLX_NO_COLUMN)
+        return plx_fail(err, PLX_ERR_DATA, "%s lacks \"%.*s\", which is part of the dates",
+                        data->parts[PLX_MAIN_PART].path, PLX_QUOTED(calendar->month));
+    bool are_quarters = plx_same_words(calendar->month, "quarter");
+    for (size_t row = 0; row < data->n_rows; row++) {
+        times[row] = NAN;
+        if (isnan(plx_table_cell(data, row, years) + plx_table_cell(data, row, months))) continue;
+        char text[64];
+        plx_decimal rooms[2];
+        const char *month = plx_cell_name(data, row, months, &rooms[0]);
+        snprintf(text, sizeof text, "%.20s-%s%.20s", plx_cell_name(data, row, years, &rooms[1]),
+                 are_quarters && plx_is_digit(*month) ? "Q" : "", month);
+        if (!plx_date_parse(text, PLX_DATE_ORDER_YMD, &times[row]))
+            return plx_fail(err, PLX_ERR_DATA, "%s: found \"%s\", expected a year and a %s",
+                            plx_table_place(data, row, months).text, text,
+                            are_quarters ? "quarter" : "month");
+    }
+    return PLX_OK;
+}
+
 plx_status plx_calendar_times(const plx_calendar *calendar, const plx_data *data, double *times,
                               plx_error *err) {
     size_t date = plx_column_named(data, calendar->date);
     size_t clock = plx_column_named(data, calendar->time_of_day);
+    if (calendar->month) return join_months(calendar, data, times, err);
     if (calendar->is_plain) {
         if (data->columns[date].words) return plx_table_refuse_word(data, date, "", err);
         for (size_t row = 0; row < data->n_rows; row++)

@@ -12,6 +12,7 @@
 
 typedef struct plx_calendar {
     const char *date, *time_of_day; /* the columns' names, or NULL */
+    const char *month;              /* or quarter, if `date` has only the years */
     plx_date_order order;
     bool is_plain;        /* its times are numbers, such as years, and no seconds */
     bool has_zone;        /* the table named one, so its times are in UTC */

@@ -177,7 +177,7 @@ static plx_status backtest_on(plx_model *model, const plx_data *data, double sha
     plx_binding *binding;
     plx_timeline line;
     PLX_TRY(plx_binding_create(&binding, model->pipeline, data, true, NULL, err));
-    plx_status status = plx_timeline_open(&line, model, binding, 0, NULL, err);
+    plx_status status = plx_timeline_open(&line, model, binding, 0, &options->listener, err);
     uint32_t *cuts = share > 0 ? plx_arena_alloc(&line.arena, line.all.count, sizeof *cuts) : NULL;
     if (status == PLX_OK && line.arena.failed) status = plx_fail_memory(err);
     if (status == PLX_OK && cuts) plx_cut_by_share(&line, &share, cuts);

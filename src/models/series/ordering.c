@@ -220,13 +220,18 @@ static bool holds_times_of_day(const plx_data *data, size_t column) {
     return words != NULL;
 }
 
+static bool holds_dates(const plx_data *data, size_t column) {
+    return plx_column_holds_dates(data, column) || plx_column_spells_dates(data, column);
+}
+
 /* *rank is 2 for dates that the rows follow, 1 for other dates, and 0 for what is no use. */
 static plx_status try_column(plx_calendar *calendar, int *rank, const plx_data *data, size_t column,
                              size_t sequence, plx_error *err) {
     ordering self = {.data = data, .column = sequence};
     calendar->date = data->columns[column].info.name;
     calendar->order = plx_column_date_order(data, column);
-    calendar->is_plain = !data->columns[column].words && !plx_column_holds_dates(data, column);
+    calendar->is_plain =
+        !data->columns[column].words && !holds_dates(data, column) && !calendar->month;
     if (calendar->is_plain) calendar->time_of_day = NULL;
     const plx_dictionary *words = data->columns[column].words;
     const char *clock = words && words->count ? strchr(words->words[0], ':') : NULL;
@@ -240,7 +245,7 @@ static plx_status try_column(plx_calendar *calendar, int *rank, const plx_data *
 }
 
 static bool holds_days(const plx_data *data, size_t column) {
-    return plx_column_holds_dates(data, column) && !holds_times_of_day(data, column);
+    return holds_dates(data, column) && !holds_times_of_day(data, column);
 }
 
 static const char *find_time_of_day(const plx_data *data, const bool *is_ignored) {
@@ -268,6 +273,24 @@ static plx_status choose_column(plx_calendar *best, const plx_data *data, const 
                     "%s: the rows may belong in the order of \"%.*s\" or of \"%.*s\"; name the "
                     "right one in --date",
                     data->parts[PLX_MAIN_PART].path, PLX_QUOTED(best->date), PLX_QUOTED(rival));
+}
+
+/* Years beside a column of months or quarters are one date, if its steps are even. */
+static bool try_months(plx_calendar *calendar, const plx_data *data, const bool *is_ignored,
+                       size_t years, size_t sequence) {
+    static const char *const names[] = {"month", "quarter"};
+    if (!plx_holds_years(data, years)) return false;
+    for (size_t i = 0; i < PLX_COUNT_OF(names); i++) {
+        size_t c = plx_column_named(data, names[i]);
+        if (c == PLX_NO_COLUMN || is_ignored[c]) continue;
+        plx_calendar joined = {.month = data->columns[c].info.name};
+        if (try_column(&joined, &(int){0}, data, years, sequence, NULL) != PLX_OK ||
+            !(joined.step > 0))
+            continue;
+        *calendar = joined;
+        return true;
+    }
+    return false;
 }
 
 static plx_status mark_columns(const plx_data *data, const char *list, bool *marks,
@@ -306,11 +329,16 @@ static plx_status find_among(plx_calendar *calendar, const plx_data *data,
                         "\"%.*s\" holds the dates, and cannot have another use", PLX_QUOTED(date));
     if (date) {
         is_ignored[given] = true;
+        if (try_months(calendar, data, is_ignored, given, column)) return PLX_OK;
         calendar->time_of_day = find_time_of_day(data, is_ignored);
         return try_column(calendar, &(int){0}, data, given, column, err);
     }
     PLX_TRY(choose_column(calendar, data, is_ignored, column, false, err));
-    return calendar->date ? PLX_OK : choose_column(calendar, data, is_ignored, column, true, err);
+    size_t years = plx_column_named(data, "year");
+    if (calendar->date || (years != PLX_NO_COLUMN && !is_ignored[years] &&
+                           try_months(calendar, data, is_ignored, years, column)))
+        return PLX_OK;
+    return choose_column(calendar, data, is_ignored, column, true, err);
 }
 
 plx_status plx_calendar_find(plx_calendar *calendar, const plx_data *data,

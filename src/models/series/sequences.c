@@ -42,7 +42,7 @@ plx_status plx_sequences_of(plx_sequences *all, const plx_model *model, const pl
             all->longest == 1 ? "" : "s", least, window, least > window ? " plus the horizon" : "");
     for (size_t s = 0; s < all->count; s++)
         n_short += all->starts[s + 1] - all->starts[s] < plx_rows_seen(model);
-    if (n_short)
+    if (n_short && least)
         plx_tell(listener, PLX_WARNING,
                  "%s: %zu of the %zu sequences are shorter than the window of %zu rows; they are "
                  "neither learned nor scored",

@@ -5,6 +5,7 @@
 
 #include "backend/backend.h"
 #include "core/error.h"
+#include "data/targets.h"
 #include "models/predictor.h"
 #include "models/series/timeline.h"
 #include "models/split.h"
@@ -91,6 +92,12 @@ void plx_find_seasons(const plx_calendar *calendar, const plx_sequences *all, co
                       size_t seasons[2]);
 /* Whether all series keep one level and one spread throughout. */
 bool plx_is_steady(const plx_sequences *all, const double *x);
+
+/* outliers.c. One wild value would hide a season, so this makes it NaN. */
+plx_status plx_blank_outliers(const plx_sequences *all, double *x, plx_error *err);
+/* A value such as -999 or 99999 stands for a gap if it lies far from the rest of its series. */
+plx_limits plx_unmarked_range(const double *x, size_t count, size_t stride);
+bool plx_is_mark_of_gap(double x, plx_limits usual);
 
 /* columns.c: lays a local scale's columns out, and makes its arrays. */
 plx_status plx_frame_columns(plx_model *model, const plx_data *data, const char *future,

@@ -74,7 +74,8 @@ plx_status plx_series_prepare(plx_model *model, const plx_data *data,
     if (plx_is_gated(model)) PLX_TRY(choose_task(model, data, options, &calendar, err));
     columns->looks_ahead = model->parameters[PLX_HORIZON] != 0;
     columns->times[0] = calendar.date;
-    columns->times[1] = calendar.time_of_day;
+    columns->times[1] =
+        calendar.month && columns->looks_ahead ? calendar.month : calendar.time_of_day;
     return PLX_OK;
 }
 
@@ -120,15 +121,19 @@ static plx_status look_at_targets(survey *self, plx_error *err) {
                 x[place] = row == PLX_NO_ROW
                                ? NAN
                                : plx_table_cell(self->data, row, pipeline->targets[t].column);
-                is_negative |= x[place] < 0;
             }
+            plx_limits usual =
+                plx_unmarked_range(x + all->starts[s], all->starts[s + 1] - all->starts[s], 1);
+            for (size_t place = all->starts[s]; place < all->starts[s + 1]; place++)
+                is_negative |= x[place] < 0 && !plx_is_mark_of_gap(x[place], usual);
             n_floored += !is_negative;
         }
         plx_array_wholes(floors)[t] =
             pipeline->scaling == PLX_SCALING_NONE && !reads_windows(self->model) ? 0 : n_floored;
-        if (!has_season || self->seasons[0] > 1)
-            plx_find_seasons(&self->rules->calendar, all, x, self->seasons);
         self->is_steady &= plx_is_steady(all, x);
+        if (has_season && self->seasons[0] < 2) continue;
+        PLX_TRY(plx_blank_outliers(all, x, err));
+        plx_find_seasons(&self->rules->calendar, all, x, self->seasons);
     }
     self->seasons[0] = plx_max(self->seasons[0], 1);
     self->model->parameters[self->model->kind->entry.n_parameters - 1] = (double)self->seasons[0];
@@ -186,8 +191,10 @@ static void tell_findings(const survey *self) {
     const plx_model *model = self->model;
     plx_framing framing = plx_framing_of(model);
     if (calendar->date && calendar->step > 0)
-        plx_tell(listener, PLX_NOTE, "dates: \"%.*s\", in steps of %s%s",
-                 PLX_QUOTED(calendar->date), plx_calendar_spell_step(calendar).text,
+        plx_tell(listener, PLX_NOTE, "dates: \"%.*s\"%s%.60s%s, in steps of %s%s",
+                 PLX_QUOTED(calendar->date), calendar->month ? " and \"" : "",
+                 calendar->month ? calendar->month : "", calendar->month ? "\"" : "",
+                 plx_calendar_spell_step(calendar).text,
                  calendar->closed_days ? ", but for some days of the week" : "");
     else if (calendar->date && !calendar->is_plain)
         plx_tell(listener, PLX_WARNING,

@@ -29,6 +29,29 @@ static bool find_targets(const plx_binding *binding, size_t *columns) {
     return true;
 }
 
+/* Values such as -999 that were taken for gaps, and the first of them. */
+typedef struct gaps {
+    size_t count, row, target;
+    double value;
+} gaps;
+
+static void open_gaps(const plx_timeline *line, size_t s, gaps *found) {
+    const plx_framing *framing = &line->framing;
+    const plx_pipeline *pipeline = framing->pipeline;
+    size_t start = line->all.starts[s], end = line->all.starts[s + 1], stride = framing->n_targets;
+    for (size_t t = 0; t < stride; t++) {
+        double *x = line->actual + t;
+        plx_limits usual = plx_unmarked_range(x + start * stride, end - start, stride);
+        for (size_t place = start; place < end; place++) {
+            if (!plx_is_mark_of_gap(x[place * stride], usual)) continue;
+            if (!found->count++) *found = (gaps){1, line->all.rows[place], t, x[place * stride]};
+            x[place * stride] = NAN;
+            plx_encode_value(&pipeline->features[framing->features[t]], NAN,
+                             line->encoded + place * pipeline->n_inputs);
+        }
+    }
+}
+
 static void read_targets(const plx_timeline *line, size_t s, const size_t *columns) {
     const plx_framing *framing = &line->framing;
     const plx_binding *binding = line->binding;
@@ -71,11 +94,19 @@ plx_status plx_timeline_open(plx_timeline *line, const plx_model *model, const p
         line->actual = plx_arena_alloc(arena, all->n_places, framing->n_targets * sizeof(double));
     if (!columns || arena->failed) return plx_fail_memory(err);
     for (size_t place = 0; place < all->n_places; place++) encode_place(line, place);
+    gaps found = {0};
     for (size_t s = 0; s < all->count; s++) {
         line->firsts[s] = all->starts[s];
         line->ends[s] = all->starts[s + 1];
         if (line->actual) read_targets(line, s, columns);
+        if (line->actual && framing->lookback) open_gaps(line, s, &found);
     }
+    if (found.count)
+        plx_tell(listener, PLX_WARNING,
+                 "%s: %.0f is far from the rest of its series, and is taken for a missing value "
+                 "(%zu in all); name it in --missing, so that streams and exports do so too",
+                 plx_table_place(binding->data, found.row, columns[found.target]).text, found.value,
+                 found.count);
     if (framing->lookback) plx_timeline_adjust(line);
     return PLX_OK;
 }
