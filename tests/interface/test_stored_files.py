@@ -24,9 +24,9 @@ def about(cell):
     return pytest.approx(float(cell), rel=1e-5, abs=1e-4)
 
 
-def test_every_kind_of_model_has_a_file_with_recorded_answers():
+def test_every_kind_of_model_has_a_file_of_the_latest_format():
     kinds = set(re.findall(r"^\S+", run("list", "models"), re.MULTILINE))
-    assert kinds == {kind_of(name) for name in RECORDED}
+    assert kinds == {kind_of(name) for name in RECORDED if name.startswith("v3-")}
 
 
 def test_every_file_has_recorded_answers():
