@@ -1,5 +1,6 @@
 #include "cli/predictions.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "cli/cells.h"
@@ -118,8 +119,8 @@ static void print_steps(void *context, const plx_forecast *forecast) {
         print_cells(self->stream, self->model, plx_model_target, forecast->values + step * width);
         for (size_t i = 0; forecast->lower && i < 2 * width; i++) {
             putc(',', self->stream);
-            print_number_cell(self->stream,
-                              (i % 2 ? forecast->upper : forecast->lower)[step * width + i / 2]);
+            double bound = (i % 2 ? forecast->upper : forecast->lower)[step * width + i / 2];
+            if (!isnan(bound)) print_number_cell(self->stream, bound);
         }
         putc('\n', self->stream);
     }

@@ -200,7 +200,7 @@ static void count_errors(score_sums *sums, size_t row, const double *answers) {
 static void add_errors(score_sums *sums, const char *subject, target_sums errors, double r2) {
     add_metric(sums, "rmse", subject, sqrt(ratio(errors.squared, errors.count)));
     add_metric(sums, "mae", subject, ratio(errors.absolute, errors.count));
-    add_metric(sums, "max_error", subject, errors.largest);
+    add_metric(sums, "max_error", subject, errors.count > 0 ? errors.largest : NAN);
     add_metric(sums, "r2", subject, r2);
 }
 

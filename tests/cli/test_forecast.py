@@ -228,3 +228,20 @@ def test_a_spike_hides_no_season(plexa):
     y[30] = 5000
     write("a.csv", day=days(280), y=y)
     assert "season: 7 rows" in plexa(f"{TRAIN} --epochs 1").stderr
+
+
+def test_a_table_in_other_steps_is_refused(plexa):
+    ahead_of(plexa, day=days(70), y=weekly(70))
+    for dates in days(70, "2022-01-03T00").astype("M8[m]"), days(490)[::7]:
+        write("b.csv", day=dates, y=weekly(70))
+        for verb in "predict", "eval":
+            assert "are 1 day apart" in plexa(f"{verb} m.plx b.csv", status=1).stderr
+
+
+def test_one_row_gives_no_certainty(plexa):
+    ahead_of(plexa, day=days(70), y=weekly(70))
+    write("b.csv", day=days(1), y=[12.5])
+    done = plexa("predict m.plx b.csv --steps 1 --interval 0.9")
+    (row,) = table_of(done)
+    assert float(row["y"]) == pytest.approx(12.5) and row["lower_y"] == row["upper_y"] == ""
+    assert "too short" in done.stderr

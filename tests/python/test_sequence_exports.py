@@ -9,6 +9,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
+from safetensors.numpy import load_file
 
 import plexa
 
@@ -80,14 +81,15 @@ def run_onnx(model, frame, folder, cuts):
     return np.concatenate(answers)
 
 
-def check(folder, n_ahead=0, **options):
-    model = plexa.train(table(160, 0), epochs=3, threads=1, **options)
+def check(folder, n_ahead=0, epochs=3, **options):
+    model = plexa.train(table(160, 0), epochs=epochs, threads=1, **options)
     net, random, frame = model.net, np.random.default_rng(0), table(70, 1)
     links, _, targets, weights = net.links()
     for at in np.flatnonzero(targets >= net.n_units - net.n_outputs):
         net.set_weight(int(links[at]), weights[at] + random.normal(0, 0.1))
     wanted = model.answer(frame)[:, model.classes is not None :]
     assert np.isfinite(wanted[1 : -n_ahead or None]).all() and np.nanstd(wanted) > 0.01
+    model.save(folder / "m.plx")
     cuts = [] if n_ahead else [1, 2, 40]
     for found in run_c(model, frame, folder, n_ahead), run_onnx(model, frame, folder, cuts):
         np.testing.assert_allclose(found, wanted, rtol=2e-4, atol=2e-4 * np.nanstd(wanted))
@@ -105,7 +107,14 @@ def test_a_forecaster(tmp_path, kind, scale):
         ignore="trend",
         hidden=hidden,
         settings=settings,
+        validation=0,  # which might leave the net no share of the forecast
     )
+
+
+def test_a_net_that_has_a_share_of_the_forecast(tmp_path):
+    options = {"target": "flow", "ignore": "trend", "settings": {"scale": "local"}}
+    check(tmp_path, epochs=6, kind="elman", hidden=8, lr=0.02, **options)
+    assert 0.1 < load_file(tmp_path / "m.plx")["array.trust"][0] < 0.99
 
 
 @pytest.mark.parametrize("kind", KINDS)

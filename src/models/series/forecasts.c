@@ -4,7 +4,7 @@
 #include "data/projection.h"
 #include "models/series/series.h"
 
-enum { MAX_FORECAST_VALUES = 1 << 28 };
+enum { MAX_FORECAST_VALUES = 1 << 28, MIN_FLAT_ROWS = 4 };
 
 /* The target in the same column; n_targets if there is none. */
 static size_t target_of(const plx_pipeline *pipeline, const plx_field *feature) {
@@ -118,6 +118,7 @@ typedef struct table_job {
     double *values, *times, *actual, *basis;
     plx_time_text *texts;
     const char **dates;
+    size_t n_unbounded; /* series */
 } table_job;
 
 static const char *name_of(const table_job *job, size_t s, plx_decimal *room) {
@@ -169,7 +170,19 @@ static bool list_times(const table_job *job, size_t s, size_t count) {
     return is_dated;
 }
 
-static plx_status forecast_one(const table_job *job, size_t s, plx_error *err) {
+/* A few equal rows do not show that a series is constant. */
+static void blank_empty_bounds(table_job *job, double *lower, double *upper) {
+    size_t n_targets = job->line.framing.n_targets, width = PLX_BASES + job->line.framing.horizon;
+    bool has_blanked = false;
+    for (size_t i = 0; i < job->options.steps * n_targets; i++) {
+        if (job->basis[i % n_targets * width + PLX_SPREAD] > 0) continue;
+        lower[i] = upper[i] = NAN;
+        has_blanked = true;
+    }
+    job->n_unbounded += has_blanked;
+}
+
+static plx_status forecast_one(table_job *job, size_t s, plx_error *err) {
     const plx_timeline *line = &job->line;
     plx_series *series = job->series;
     size_t cut = job->cuts[s], steps = job->options.steps, n_targets = line->framing.n_targets;
@@ -197,6 +210,7 @@ static plx_status forecast_one(const table_job *job, size_t s, plx_error *err) {
         for (size_t i = 0; i < steps * n_targets; i++)
             plx_band_bounds(band, job->basis, i / n_targets, i % n_targets, job->values[i],
                             &lower[i], &upper[i]);
+        if (cut - line->firsts[s] < MIN_FLAT_ROWS) blank_empty_bounds(job, lower, upper);
         out.lower = lower;
         out.upper = upper;
     }
@@ -239,6 +253,11 @@ static plx_status forecast_each(table_job *job, plx_error *err) {
         if (!is_left_out(job, s)) PLX_TRY(check_sequence(job, s, err));
     for (size_t s = 0; s < line->all.count; s++)
         if (!is_left_out(job, s)) PLX_TRY(forecast_one(job, s, err));
+    if (job->n_unbounded)
+        plx_tell(
+            &job->predictor->listener, PLX_WARNING,
+            "the history of %zu series is too short to tell its spread, so the bounds are empty",
+            job->n_unbounded);
     return PLX_OK;
 }
 

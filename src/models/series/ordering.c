@@ -134,6 +134,31 @@ static plx_status check_repeats(const ordering *self, const plx_ordering_rules *
         self->data->parts[PLX_MAIN_PART].path, PLX_QUOTED(date), self->n_repeats);
 }
 
+/* A model of days would take hours for days, and weeks for days with six gaps in seven. */
+static plx_status check_step(const ordering *self, const plx_calendar *calendar, plx_error *err) {
+    enum { MIN_SPANS = 5 };
+    size_t n_spans = 0, n_short = 0;
+    double min = INFINITY, max = 0;
+    for (size_t i = 1; self->times && calendar->step > 0 && i < self->data->n_rows; i++) {
+        double from = self->times[row_of(&self->keyed[i - 1])],
+               to = self->times[row_of(&self->keyed[i])];
+        if (starts_sequence(self, i) || isnan(to - from)) continue;
+        double steps = plx_calendar_span(calendar, from, to) / calendar->step;
+        n_spans++;
+        n_short += steps < 0.75;
+        min = fmin(min, steps);
+        max = fmax(max, steps);
+    }
+    bool is_finer = 5 * n_short > n_spans, is_coarser = min > 1.5 && max < 1.2 * min;
+    if (n_spans < MIN_SPANS || !(is_finer || is_coarser)) return PLX_OK;
+    return plx_fail(
+        err, PLX_ERR_DATA,
+        "%s: the model's rows are %s apart, but these are %s; give rows in its steps, or "
+        "train a model for these",
+        self->data->parts[PLX_MAIN_PART].path, plx_calendar_spell_step(calendar).text,
+        is_finer ? "closer" : "all further apart");
+}
+
 /* Lists the places if all->rows is there, and counts them. */
 static size_t lay_out(plx_sequences *all, const ordering *self, const plx_ordering_rules *rules) {
     const plx_calendar *calendar = &rules->calendar;
@@ -173,6 +198,7 @@ static plx_status find_places(plx_sequences *all, ordering *self, const plx_orde
                               plx_arena *arena, plx_error *err) {
     PLX_TRY(order_rows(self, &rules->calendar, err));
     PLX_TRY(check_repeats(self, rules, err));
+    if (rules->needs_single_times) PLX_TRY(check_step(self, &rules->calendar, err));
     all->n_places = lay_out(all, self, rules);
     if (all->n_places > PLX_MAX_ROWS)
         return plx_fail(err, PLX_ERR_LIMIT, "%s: with its missing dates it has over %u rows",
