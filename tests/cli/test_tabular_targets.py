@@ -14,7 +14,9 @@ QUICK = "--epochs 12 --set members=4"
 
 
 def write(path, columns):
-    cells = zip(*(["" if x is None else x for x in column] for column in columns.values()))
+    cells = zip(
+        *(["" if x is None else x for x in column] for column in columns.values()), strict=True
+    )
     with open(path, "w", newline="") as file:
         csv.writer(file).writerows([columns, *cells])
 
@@ -95,9 +97,13 @@ def test_a_row_counts_for_the_targets_that_it_has(plexa):
         low, value, high = (got[p + name].astype(float) for p in ("lower_", "", "upper_"))
         assert np.sqrt(np.mean((value - truth[name]) ** 2)) < 2 * noise
         assert 0.85 < np.mean((low <= truth[name]) & (truth[name] <= high)) < 0.95
-    known = list(csv.DictReader(Path("a.csv").open()))
+    known = list(csv.DictReader(Path("a.csv").read_text().splitlines()))
     prices = columns_of(plexa("predict m.plx a.csv"))["price"].astype(float)
-    errors = [float(row["price"]) - price for row, price in zip(known, prices) if row["price"]]
+    errors = [
+        float(row["price"]) - price
+        for row, price in zip(known, prices, strict=True)
+        if row["price"]
+    ]
     scores = json.loads(plexa("eval m.plx a.csv --json").stdout)
     assert scores["by_target"]["price"]["mae"] == pytest.approx(np.abs(errors).mean(), 1e-6)
 
