@@ -1,6 +1,7 @@
 """What an open page costs a 784-128-10 net that learns Fashion-MNIST at full speed.
 
-Usage: workbench.py PLEXA [ROUNDS [SECONDS]]. It needs Playwright and Chromium, which `make test`
+Usage: workbench.py PLEXA [ROUNDS [SECONDS [TABLE TARGET]]]. With a table, its default model learns
+under the tab Train. It needs Playwright and Chromium, which `make test`
 installs. Each round measures one run without the page and then with it, on the same cores.
 """
 
@@ -17,7 +18,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import Page, sync_playwright
 
 FASHION = "/usr/share/datasets/fashion-mnist/train-{}-ubyte.gz"
-MOST_COST = 0.1
+MOST_COST = 0.05
 
 # How long the page's own thread keeps a timer waiting, which is what a click would wait too.
 WATCH_STALLS = """() => {
@@ -30,9 +31,10 @@ WATCH_STALLS = """() => {
 }"""
 
 TIME_PAUSE = """() => new Promise((resolve) => {
-    const button = document.querySelector("#controls .primary"), started = performance.now();
+    const button = document.querySelector("#work:not([hidden]) .primary, [data-key=start]");
+    const started = performance.now();
     const observer = new MutationObserver(() => resolve(performance.now() - started));
-    observer.observe(button, { childList: true });
+    observer.observe(button.parentNode.parentNode, { childList: true, subtree: true });
     button.click();
 })"""
 
@@ -46,48 +48,53 @@ def call(url: str, **request: Any) -> Any:
 
 
 def measure_rate(url: str, seconds: float) -> float:
-    """Connection updates a second of the wall clock."""
+    """Rows a second of the wall clock."""
     first = call(url, op="look")
     time.sleep(seconds)
     last = call(url, op="look")
-    if not last["run"]["running"] or last["model"]["links"] != 784 * 128 + 128 * 10:
+    if not last["run"]["running"]:
         sys.exit(f"the net is not training: {last['notices']}")
     learned = last["run"]["learned"] - first["run"]["learned"]
-    return learned * last["model"]["links"] / (last["run"]["clock"] - first["run"]["clock"])
+    return learned / (last["run"]["clock"] - first["run"]["clock"])
 
 
-def run_round(url: str, page: Page, seconds: float) -> tuple[float, float, float, float]:
+def run_round(url: str, page: Page, seconds: float, tab: str) -> tuple[float, float, float, float]:
     page.goto("about:blank")
     call(url, op="train")
-    time.sleep(0.5)
+    measure_rate(url, 0.5)  # a call waits until the rows are encoded
     alone = measure_rate(url, seconds)
     page.goto(url)
-    page.get_by_text("balanced accuracy").wait_for(timeout=10000)
+    page.get_by_role("tab", name=tab).click()
+    page.get_by_text("Learning curves" if tab == "Train" else "balanced accuracy").wait_for()
     time.sleep(0.5)
     page.evaluate(WATCH_STALLS)
     watched = measure_rate(url, seconds)
     return alone, watched, page.evaluate("stall"), page.evaluate(TIME_PAUSE)
 
 
-def main(plexa: str, rounds: str = "5", seconds: str = "20") -> int:
+def main(plexa: str, rounds: str = "5", seconds: str = "20", *table: str) -> int:
     data = [FASHION.format("images-idx3"), "--labels", FASHION.format("labels-idx1")]
+    tab = "Train" if table else "Network"
+    learning = {"epochs": 100000, "device": "cpu"} | ({} if table else {"validation": 0})
+    if table:
+        data = [table[0], "--target", table[1]]
     server = subprocess.Popen([plexa, "workbench", "-q", *data], stdout=subprocess.PIPE, text=True)
     assert server.stdout
     try:
         url = server.stdout.readline().strip()
-        call(url, op="learning", learning={"epochs": 100000, "validation": 0, "device": "cpu"})
+        call(url, op="learning", learning=learning)
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(
                 executable_path=shutil.which("chromium"), args=["--disable-gpu"]
             )
             page = browser.new_page(viewport={"width": 1440, "height": 900})
-            results = [run_round(url, page, float(seconds)) for _ in range(int(rounds))]
+            results = [run_round(url, page, float(seconds), tab) for _ in range(int(rounds))]
     finally:
         server.terminate()
         server.wait()
     for alone, watched, stall, pause in results:
         print(
-            f"{alone / 1e9:.2f} GCUPS alone, {watched / 1e9:.2f} with the page; "
+            f"{alone:.0f} rows a second alone, {watched:.0f} with the page; "
             f"longest stall {stall:.0f} ms; Pause shows after {pause:.0f} ms"
         )
     cost = statistics.median(1 - watched / alone for alone, watched, *_ in results)

@@ -1,6 +1,7 @@
 /** The one route to the server. Each way, a line of JSON may be followed by bytes. */
 
 const MOST_UPLOADED = 256 * 2 ** 20;
+const SLOW_MILLISECONDS = 400;
 
 // The token leaves the address bar, and stays with the tab for a reload.
 if (location.hash) {
@@ -20,8 +21,12 @@ export async function send(request, file) {
     throw new Error("the file is larger than 256 MB; name it on the command line instead");
   }
   const headers = { Authorization: `Bearer ${sessionStorage.getItem("token")}` };
+  const slow = setTimeout(() => document.body.classList.add("waiting"), SLOW_MILLISECONDS);
   const response = await fetch("/call", { method: "POST", headers, body }).catch(() => {
     throw new Error("the workbench does not answer; has it been ended?");
+  }).finally(() => {
+    clearTimeout(slow);
+    document.body.classList.remove("waiting");
   });
   if (!response.ok) throw new Error(await response.text());
   const bytes = await response.arrayBuffer();

@@ -135,6 +135,9 @@ summary.className = "grow";
 const matching = ({ columns }) => upTo(columns.length).filter((i) => columns[i].name.toLowerCase().includes(filter.value.toLowerCase()));
 
 /** @param {Table} table */
+const described = (table) => (table.columns.length > MOST_LISTED ? matching(table).slice(0, MOST_LISTED) : upTo(table.columns.length));
+
+/** @param {Table} table */
 function columnTable(table) {
   const view = app.views.columns;
   const [all, declared, found] = [roles(), columnsIn(table.reading.categorical), matching(table)];
@@ -156,7 +159,7 @@ const columns = {
   size: "wide",
   content: [row(summary, filter, openButton("Open another table…", { role: "training" }, "It takes the place of this one")), options, list],
   suits: () => true,
-  requests: () => (app.table ? { columns: { columns: matching(app.table).slice(0, MOST_LISTED) } } : {}),
+  requests: () => (app.table ? { columns: { columns: described(app.table) } } : {}),
   draw() {
     const { table, state } = app;
     if (!table) return;
@@ -164,7 +167,7 @@ const columns = {
     rebuild(options, [state.table_id, app.refusals], () => table.format === "csv" &&
       folded("How the file is read", form(...readingFields(table.reading, (name, value) => reread({ [name]: value })))));
     const shown = app.views.columns && Object.keys(app.views.columns.columns);
-    rebuild(list, [state.table_id, state.setup, state.shape, shown, app.refusals], () => columnTable(table));
+    rebuild(list, [state.table_id, state.setup, state.shape, shown, filter.value, app.refusals], () => columnTable(table));
   },
 };
 

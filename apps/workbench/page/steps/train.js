@@ -6,7 +6,7 @@ import { currentKind, kindMenu, setupFor } from "../kinds.js";
 import { amount, metricName, score } from "../numbers.js";
 import { Stage, colours, disc, line, write } from "../paint.js";
 import { goTo } from "../steps.js";
-import { act, app } from "../store.js";
+import { act, app, redraw } from "../store.js";
 import { readiness } from "./data.js";
 import { draft, folded, form, isReady, primary, warnings } from "./parts.js";
 
@@ -14,6 +14,9 @@ import { draft, folded, form, isReady, primary, warnings } from "./parts.js";
 async function trainAnew() {
   const { run, setup } = app.state;
   if (setup.origin === "recipe" && (run.epoch || run.position) && !(await draft({}))) return;
+  // A large table is encoded before the server next answers.
+  Object.assign(app.state.run, { running: true, seconds: 0 });
+  redraw();
   await act({ op: "train" });
 }
 
