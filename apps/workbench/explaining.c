@@ -48,7 +48,7 @@ plx_status view_dependence(session *s, call *c, const json_t *request, json_t *v
     size_t count = plx_model_input(s->model, input)->labels ? CATEGORIES : GRID;
     plx_explainer *explainer;
     TRY(open_explainer(&explainer, s, 0, &c->err));
-    double grid[GRID], *means = calloc(GRID, width * sizeof *means);
+    double grid[GRID], *means = calloc(GRID * width + 1, sizeof *means);
     plx_status status =
         means ? plx_explainer_dependence(explainer, input, &count, grid, means, &c->err)
               : out_of_memory(&c->err);
