@@ -107,6 +107,17 @@ def test_a_nets_inputs_and_outputs_have_their_columns_names(plexa):
         assert (one != other)[:, :720].any() and (one != other)[:, 720:].any()
 
 
+def test_dependence_has_a_line_for_each_output_of_mixed_targets(plexa):
+    x = np.linspace(0, 1, 120)
+    rows = (f"{a:.3f},{a * 7 % 1:.3f},{'no' if a < 0.5 else 'yes'},{a + 0.01:.3f}" for a in x)
+    Path("x.csv").write_text("\n".join(["a,b,kind,size", *rows]))
+    plexa("train x.csv --target kind,size --epochs 30 --set members=2 -o m.plx")
+    plexa("plot m.plx x.csv --show dependence --axes a -o p.png")
+    for colour, slope in (BLUE, 1), (ORANGE, -1), ((0, 158, 115), 1):
+        assert slope * np.corrcoef(*np.nonzero(where("p.png", colour)[:, :540]))[0, 1] < -0.7
+    assert "one target" in plexa("plot m.plx x.csv --show roc -o p.png", status=2).stderr
+
+
 def test_the_groups_of_a_shell_lie_apart(plexa):
     plexa("shell", input="units a 3 role=input\nunits b 3 role=output\nlink a b 0\nsave m.plx\n")
     plexa("plot m.plx --show net -o p.png")

@@ -104,11 +104,16 @@ typedef struct outputs {
 
 static outputs choose_outputs(subject *s) {
     const plx_model_column *target = plx_model_target(s->model, 0);
-    outputs it = {.total = target->labels ? target->n_labels : s->info->n_targets,
-                  .first = target->n_labels == 2};
+    bool classifies = target->labels && s->info->n_targets == 1;
+    size_t n_classed = 0; /* the predicted labels come first among the answers */
+    for (size_t t = 0; t < s->info->n_targets; t++)
+        n_classed += plx_model_target(s->model, t)->labels != NULL;
+    outputs it = {.total = n_classed ? s->info->n_answers - n_classed : s->info->n_targets,
+                  .first = classifies && target->n_labels == 2};
+    if (classifies) it.total = target->n_labels;
     for (size_t k = it.first; k < it.total && it.count < MAX_LINES; k++)
         it.names[it.count++] =
-            target->labels ? target->labels[k] : plx_model_target(s->model, k)->name;
+            classifies ? target->labels[k] : plx_model_answer(s->model, n_classed + k)->name;
     if (it.total > MAX_LINES)
         tell_once(s, PLX_NOTE, "only the first 8 labels or targets are drawn");
     return it;

@@ -17,6 +17,7 @@ typedef struct lines {
 
 const char *needs_probabilities(const subject *s) {
     if (s->info->task == PLX_TASK_CLASSIFICATION) return needs_classes(s);
+    if (s->info->task == PLX_TASK_MIXED) return "a classifier with one target, and no others";
     return s->info->n_targets > 1 ? needs_numbers(s) : "a classifier";
 }
 

@@ -40,7 +40,7 @@ function filesBody() {
   const start = Object.assign(button("Compress", compress), { disabled: Boolean(small.value.isBusy) });
   return stack(row(offer("Model (.plx)", "plx", "model.plx"), source && offerSource(`C source (${bytes(source.bytes)})`, "model")),
     source ? aside("The model file is for the plexa command, Python, R and C. The source needs no Plexa.") : missing("source"),
-    ...(!app.table || isSeries() ? [] : [h("h3", {}, "For a microcontroller"),
+    ...(!app.table || isSeries() || app.state.model?.task === "mixed" ? [] : [h("h3", {}, "For a microcontroller"),
       row(field("Flash budget", numberBox(budget, (size) => (budget = size), "any, in kB"), "In kB. Without one, the weights only become 8-bit integers"), start),
       compressed()]));
 }

@@ -41,7 +41,7 @@ const list = h("div", {});
 function importanceList() {
   if (!app.views.importances) return missing("importances");
   const shown = ranking().slice(0, MOST_BARS);
-  const loss = classifies() ? "log loss" : app.state.model && app.state.model.task === "mixed" ? "loss" : "RMSE";
+  const loss = classifies() ? "log loss" : app.graph.targetColumns.length > 1 ? "error over all targets" : "RMSE";
   return stack(barList(shown.map(([i, value]) => ({ name: app.graph.inputColumns[i].name, value, onclick: () => pick(picked, i), isCurrent: i === input() })), 3),
     aside(`How much the ${loss} rises on the ${rowsUsed()} when a column is shuffled${shown.length < ranking().length ? `: the first ${shown.length} of ${ranking().length}` : ""}. It describes the model, and not the world.`));
 }
