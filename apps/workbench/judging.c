@@ -213,6 +213,9 @@ plx_status view_judgement(session *s, call *c, const json_t *request, json_t *vi
             collect_warnings(&warnings).hear(&warnings, PLX_WARNING, c->err.message);
         }
     }
+    const double *weights = plx_model_describe(s->model)->decision_weights;
+    if (weights && plx_model_target(s->model, 0)->n_labels == 2)
+        put(view, "decision_weights", json_pack("[ff]", weights[0], weights[1]));
     put(view, "warnings", s->judged.warnings ? json_deep_copy(s->judged.warnings) : json_array());
     return PLX_OK;
 }

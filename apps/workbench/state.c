@@ -24,9 +24,6 @@ static json_t *describe_model(const session *s) {
     put(model, "kind", json_text(info->kind));
     put(model, "task", json_text(task_words[info->task]));
     put(model, "is_bag", json_boolean(is_bag(s->model)));
-    if (info->decision_weights && plx_model_target(s->model, 0)->n_labels == 2)
-        put(model, "decision_weights",
-            json_pack("[ff]", info->decision_weights[0], info->decision_weights[1]));
     put(model, "backtest", describe_backtest(s->model));
     put(model, "uses_rule", json_boolean(learns_by_rule(s->model)));
     put(model, "units", whole(plx_net_unit_count(net)));

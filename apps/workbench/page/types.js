@@ -53,7 +53,7 @@
 /**
  * @typedef {{kind: string, task: string, is_bag: boolean, uses_rule: boolean, units: number, links: number,
  *   update: ?string, parameters: Settings, rule: ?string, settings: Settings,
- *   batch: ?(number | string), validation: ?number, backtest: ?Backtest, decision_weights?: number[],
+ *   batch: ?(number | string), validation: ?number, backtest: ?Backtest,
  *   held_out: ?{metric: string, score: number, constant: number}}} Model
  * @typedef {{running: boolean, epoch: number, last_epoch: number, position: number, loss: ?number,
  *   validation_loss: ?number, learned: number, rate: number, start_epoch: number,
@@ -83,7 +83,7 @@
  * @typedef {"test" | "held_out" | "training"} Rows
  * @typedef {{metrics: Settings, subjects: {name: string, metrics: Settings}[], rows: number, eligible?: number,
  *   confusion: Float32Array, roc?: Float32Array, calibration?: Float32Array, pairs?: number[][]}} Scored
- * @typedef {Partial<Record<Rows | `${Rows}_constant`, Scored>> & {warnings: string[]}} Judgement
+ * @typedef {Partial<Record<Rows | `${Rows}_constant`, Scored>> & {warnings: string[], decision_weights?: number[]}} Judgement
  * @typedef {{origins: number, is_held_out: boolean, model: Settings, naive: Settings}} Backtest
  * @typedef {{setup: Setup & {trained: Trained}, reading: Reading, backtest: ?Backtest, held_out?: Settings,
  *   test?: Settings}} FinishedRun

@@ -73,9 +73,12 @@ slider.oninput = async () => {
 
 /** @param {Scored} scored */
 function drawThreshold(scored) {
-  const { model } = app.state;
-  const [own, other] = model && model.decision_weights ? [subject(), 1 - subject()].map((k) => model.decision_weights?.[k] || 0) : [1, 1];
-  if (!isSending) slider.value = String(other / (own + other));
+  const weights = app.views.judgement?.decision_weights || [1, 1];
+  const [own, other] = [weights[subject()], weights[1 - subject()]];
+  const { threshold } = app.state.setup;
+  // The view may lag behind a slider that has just been moved.
+  const isBehind = threshold && threshold.label === subjects()[subject()] && Math.abs(threshold.probability - other / (own + other)) > 1e-9;
+  if (!isSending && !isBehind) slider.value = String(other / (own + other));
   setText(decision, `Predicts ${subjects()[subject()]} above a probability of ${amount(other / (own + other), 2)}. That finds ${
     percent(scoreOf(scored, subject(), "recall"))} of them, and is right in ${percent(scoreOf(scored, subject(), "precision"))}.`);
 }
