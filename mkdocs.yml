@@ -21,6 +21,8 @@ theme:
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
 
+extra_css: [docs/generator/site.css]
+
 plugins: [search]
 
 markdown_extensions:

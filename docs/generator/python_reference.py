@@ -20,7 +20,7 @@ def signature_of(name: str, function: Any) -> str:
     own = whole.replace(parameters=[p for p in whole.parameters.values() if p.name != "self"])
     text = str(own)
     if len(name + text) > WIDTH:
-        for parameter in map(str, own.parameters.values()):
+        for parameter in [*map(str, own.parameters.values()), "*"]:
             text = re.sub(rf"(?<=[(,]) ?(?={re.escape(parameter)}[,)])", "\n    ", text, count=1)
     text = re.sub(r"\b(?:collections\.abc|typing|plexa(?:\.[a-z_]+)*)\.", "", text)
     text = re.sub(

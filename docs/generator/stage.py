@@ -18,6 +18,7 @@ COPIED = (
     "LICENSE",
     "docs/**/*.md",
     "docs/images/*",
+    "docs/generator/*.css",
     "bench/*.md",
     "examples/*.md",
     "examples/*.png",
