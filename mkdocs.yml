@@ -36,7 +36,7 @@ nav:
   - docs/installing.md
   - Tutorials:
       - docs/tutorials/csv-to-c.md
-      - docs/workbench.md
+      - docs/tutorials/workbench.md
   - Guides:
       - docs/guides/data.md
       - docs/guides/training.md
@@ -70,7 +70,7 @@ nav:
       - docs/reference/devices.md
       - docs/reference/simulations.md
       - docs/reference/dataflow.md
-      - docs/workbench.md
+      - docs/reference/workbench.md
       - docs/reference/snns.md
       - docs/reference/compatibility.md
   - Developers:
