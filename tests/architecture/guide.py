@@ -54,7 +54,13 @@ def compile_anew(source, flags, copy):
 
 def library_objects(copy, changed):
     for unit in compiled():
-        if unit.target in ("plexa_command", "plexa_python", "plexa-mpi"):
+        if unit.target in (
+            "plexa_command",
+            "plexa_python",
+            "plexa-mpi",
+            "plexa_machine",
+            "plexa_r",
+        ):
             continue
         is_kept = unit.target not in ("plexa_objects", "plexa_portable")
         if not is_kept and unit.source.is_relative_to(ROOT / "src"):
