@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(plexa VERSION 0.1.0 LANGUAGES C DESCRIPTION "A parallel simulator for neural networks")
+project(plexa VERSION 0.2.0 LANGUAGES C DESCRIPTION "A parallel simulator for neural networks")
 
 option(PLEXA_COMMAND "Build the command, which needs more libraries" ${PROJECT_IS_TOP_LEVEL})
 option(PLEXA_INSTALL "Add the rules for installing" ${PROJECT_IS_TOP_LEVEL})

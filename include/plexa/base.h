@@ -27,7 +27,7 @@
 #define PLX_API PLX_LINKAGE
 #endif
 
-#define PLX_VERSION "0.1.0"
+#define PLX_VERSION "0.2.0"
 
 typedef enum plx_status {
     PLX_OK = 0,

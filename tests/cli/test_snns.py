@@ -107,7 +107,7 @@ def test_convert_names_what_is_wrong(plexa):
     Path("rows.csv").write_text("x,y,kind\n1,2.5,=a\n3,,b c\n")
     assert "tells no format" in plexa("convert rows.csv out.xyz", status=2).stderr
     assert "only as" in plexa("convert rows.csv out --to plexa", status=2).stderr
-    assert 'gaps in "y" are filled in' in plexa("convert rows.csv o.pat").stderr
+    assert 'missing values in "y" are filled in' in plexa("convert rows.csv o.pat").stderr
     assert "apostrophe" in plexa("convert rows.csv out.csv").stderr
     assert Path("out.csv").read_text() == 'x,y,kind\n1,2.5,\'=a\n3,,"b c"\n'
     assert sorted(os.listdir()) == ["o.pat", "out.csv", "rows.csv"]
