@@ -3,7 +3,8 @@
 #include "core/error.h"
 #include "train/packing.h"
 
-#define ROUND_WORK ((uint64_t)1 << 30) /* links times rows */
+/* Links times rows. Progress is told, and a stop is heard, only between rounds. */
+#define ROUND_WORK ((uint64_t)1 << 28)
 enum { PREDICTED_ROWS = 1024 };
 
 plx_status plx_members_open(plx_members *members, const plx_net *shape, size_t count,

@@ -38,7 +38,7 @@ def write_images(folder, part, count, learnable):
 
 
 IMAGES = [name for name in WORKLOADS if isinstance(WORKLOADS[name].problem, Images)]
-UNDER_TSAN = ["online", "online-wide", "sgd-32", "sgd-256", "rprop", "recall", "latency", "csv"]
+SANITIZED = ["online", "online-wide", "sgd-32", "sgd-256", "rprop", "recall", "latency", "csv"]
 
 
 @pytest.mark.parametrize(
@@ -49,8 +49,8 @@ UNDER_TSAN = ["online", "online-wide", "sgd-32", "sgd-256", "rprop", "recall", "
 def test_a_workload_passes_its_checks_on_the_peers_data(name):
     if name in IMAGES and not FASHION_DIR.is_dir():
         pytest.skip("Debian's dataset-fashion-mnist is not installed")
-    if os.environ.get("PLEXA_SANITIZE") == "thread" and name not in UNDER_TSAN:
-        pytest.skip("too large for ThreadSanitizer; the model's own tests run its threads")
+    if os.environ.get("PLEXA_SANITIZE") and name not in SANITIZED:
+        pytest.skip("too large for sanitizers, which the model's own tests run under")
     report = run_plexa(name, Setup(2, BUILD))
     assert report["checksum"] == pytest.approx(WORKLOADS[name].problem.checksum, rel=1e-9)
     assert (report["workload"], report["device"]) == (name, "cpu")
