@@ -80,7 +80,7 @@ const char *parse_decimal(char *text, void *to);    /* char */
         OPTION("categorical", "COLUMNS", parse_text, &(data).categorical,                          \
                "read these as categories, whatever they hold"),                                    \
         OPTION("missing", "MARKS", parse_text, &(data).missing,                                    \
-               "further marks of a missing cell, such as -999,unknown"),                           \
+               "further marks of a missing value, such as -999,unknown"),                          \
         OPTION("header", "yes|no", parse_header, &(data).header,                                   \
                "whether the first row has the names"),                                             \
         OPTION("separator", "CHARACTER", parse_separator, &(data).separator,                       \

@@ -26,7 +26,7 @@ int convert_main(int argc, char **argv) {
         OPTION("to", "FORMAT", parse_text, &format, "the default follows from OUT's extension"),
         OPTION("name", "NAME", parse_text, &writing.name, "what the file calls the model"),
         OPTION("test-rows", "FILE", parse_text, &test_path,
-               "for C: store its first rows and their answers in NAME_self_test"),
+               "for C: store its first rows and their outputs in NAME_self_test"),
         OPTION("target", "COLUMNS", parse_text, &writing.target, "for data: what is to be learned"),
         OPTION("ignore", "COLUMNS", parse_text, &writing.ignore, "for patterns: leave these out"),
         OPTION("keep", "COLUMNS", parse_text, &writing.keep,

@@ -12,7 +12,7 @@ typedef enum plx_array_type {
     PLX_ARRAY_BYTE = 2 /* unsigned */
 } plx_array_type;
 
-/* NaN is a missing cell. In a text column, any other is the number of a word, from 0. Words
+/* NaN is a missing value. In a text column, any other is the number of a word, from 0. Words
  * are typed as the cells of a file are, so a column of "$5" and "NA" holds numbers. */
 typedef struct plx_array_spec {
     size_t struct_size;

@@ -35,7 +35,7 @@ typedef struct plx_data_options {
     const char *subpattern;
     size_t n_inputs, n_outputs; /* the net's, for a file named .pat that has no header */
     plx_date_order date_order;
-    const char *missing; /* further marks of a missing cell, such as "-999,unknown" */
+    const char *missing; /* further marks of a missing value, such as "-999,unknown" */
     /* The model that the rows are for. Its names tell the header and its net the widths, and its
      * table's number format and marks hold where the file does not settle them. */
     const struct plx_model *model;
@@ -49,7 +49,7 @@ typedef struct plx_data_options {
 PLX_API plx_status plx_data_open(plx_data **out, const char *path, const plx_data_options *options,
                                  plx_error *err);
 
-/* A table over the caller's arrays, which are borrowed. NaN is a missing cell. */
+/* A table over the caller's arrays, which are borrowed. NaN is a missing value. */
 typedef struct plx_data_spec {
     size_t struct_size;
     size_t n_rows, n_columns;

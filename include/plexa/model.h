@@ -177,7 +177,7 @@ PLX_API const plx_model_column *plx_model_input(const plx_model *model, size_t i
 PLX_API const plx_model_column *plx_model_target(const plx_model *model, size_t index);
 PLX_API const plx_model_column *plx_model_answer(const plx_model *model, size_t index);
 
-/* The place among an input's labels that a text is read as. It is NaN for a missing cell, and
+/* The place among an input's labels that a text is read as. It is NaN for a missing value, and
  * negative for an unseen category or an input that has none. */
 PLX_API double plx_model_category(const plx_model *model, size_t input, const char *text);
 

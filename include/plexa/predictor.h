@@ -29,7 +29,7 @@ PLX_API void plx_predictor_destroy(plx_predictor *predictor);
 
 /* Maps `count` rows of the model's n_inputs cells to as many rows of n_answers. A column with
  * labels is read from `texts` and any other from `numbers`; an array that is never read may be
- * NULL. NaN, NULL and marks such as "NA" are missing cells, and categories match as in a file. A
+ * NULL. NaN, NULL and marks such as "NA" are missing values, and categories match as in a file. A
  * date is read from its text, or without one from its number, such as Unix seconds. It allocates
  * nothing. */
 PLX_API plx_status plx_predictor_run(plx_predictor *predictor, const double *numbers,

@@ -10,7 +10,7 @@ typedef struct plx_sample_options {
     uint64_t steps; /* of Gibbs sampling, for each sample; the default is 1000 */
     uint64_t seed;
     bool means; /* give the last step's probabilities, and not the states drawn from them */
-    /* Its rows are clamped in turn, and only their missing cells are drawn, by the first machine.
+    /* Its rows are clamped in turn, and only their missing values are drawn, by the first machine.
      */
     const plx_data *clamps;
     const char *device; /* from PLX_DEVICES; the default is "auto" */

@@ -76,7 +76,7 @@ def _of_array(array: NDArray[Any], gaps: Any = None) -> Source:
 
 
 def _of_words(title: str, words: list[str]) -> Source:
-    """An empty word is a missing cell."""
+    """An empty word is a missing value."""
     joined = np.frombuffer("\0".join([*words, ""]).encode(), np.uint8)
     ends = np.flatnonzero(joined == 0)
     if len(ends) != len(words):

@@ -111,7 +111,7 @@ class Data:
     float32, float64 or uint8 is not copied, and must not change while the table is in use.
     Every call that takes a table makes one of these by itself.
 
-    Text is typed as the cells of a file are. `missing` has further marks of a missing cell.
+    Text is typed as the cells of a file are. `missing` has further marks of a missing value.
     """
 
     def __init__(

@@ -81,7 +81,7 @@ class Explainer:
         return self._explain_rows(lib.plx_explainer_contributions)
 
     def gradients(self) -> Explanation:
-        """Each row's gradient, in the user's units. It is NaN for a category or a missing cell."""
+        """Each row's gradient, in the user's units. It is NaN for a category or a missing value."""
         return self._explain_rows(lib.plx_explainer_gradients)
 
     def dependence(self, column: str | int, points: int = 30) -> tuple[NDArray[Any], Doubles]:

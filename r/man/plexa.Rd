@@ -29,7 +29,7 @@ plexa(x, ...)
 \item{\code{loss}}{such as \code{"poisson"}.}
 \item{\code{class_weight}}{\code{"balanced"}, or numbers that are named by class.}
 \item{\code{keep}}{columns to use although they look like ids.}
-\item{\code{missing}}{further marks of a missing cell.}
+\item{\code{missing}}{further marks of a missing value.}
 \item{\code{date_order}}{\code{"dmy"}, \code{"mdy"} or \code{"ymd"}, for dates in text.}
 \item{\code{validation}}{the share of the rows to hold out.}
 \item{\code{kind}}{the kind of model; by default \code{"tabular"}.}

@@ -20,7 +20,7 @@ bool plx_column_spells_dates(const plx_data *data, size_t column);
  * PLX_DATE_ORDER_DETECT if none is needed, or several fit. */
 plx_date_order plx_column_date_order(const plx_data *data, size_t column);
 
-/* Fills in seconds[row] for each row of such a column, with NaN for a missing cell. `known` is the
+/* Fills in seconds[row] for each row of such a column, with NaN for a missing value. `known` is the
  * order that a model has stored, or DETECT; it settles what the column does not. Fails with the
  * place of a cell that is no date, or whose day and month cannot be told apart. */
 plx_status plx_column_times(const plx_data *data, size_t column, plx_date_order known,

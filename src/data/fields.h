@@ -2,7 +2,7 @@
  *
  *     cell --plx_read_number, plx_read_text--> value --plx_encode_value--> units
  *
- * A value is a number, or the place of a category, or NaN for a missing cell. None of these calls
+ * A value is a number, or the place of a category, or NaN for a missing value. None of these calls
  * allocates. */
 #ifndef PLX_DATA_FIELDS_H
 #define PLX_DATA_FIELDS_H
@@ -29,7 +29,7 @@ typedef struct plx_knot {
  * A category gives 1 at its own unit and 0 at the others; an unseen or missing one gives all 0.
  * If it is squashed, that z becomes z / sqrt(1 + (z / 3)^2); a rank follows in a second unit.
  * A date is such a number, and its cycles follow.
- * With flags_missing one more unit follows, which is 1 for a missing cell and otherwise 0. */
+ * With flags_missing one more unit follows, which is 1 for a missing value and otherwise 0. */
 typedef struct plx_field {
     const char *name;
     size_t column; /* its place in the table that the pipeline was made from */
@@ -50,7 +50,7 @@ typedef struct plx_field {
     bool is_clipped;           /* the model cuts its encoded value to 0..1; not stored */
     bool flags_missing;
     bool is_integer; /* its one unit is plx_encode_integer, whatever else it has */
-    /* The category that a missing cell counts as, or NULL. pandas reads NA and None as missing. */
+    /* The category that a missing value counts as, or NULL. pandas reads NA and None as missing. */
     const char *missing_category;
     const struct plx_category_index *index;
 } plx_field;

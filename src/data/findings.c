@@ -71,7 +71,7 @@ static void tell(const plx_finding *found, plx_finding_kind kind, const plx_list
         break;
     case PLX_FOUND_FILLED:
         plx_tell(listener, PLX_WARNING,
-                 "%s: filled in %zu missing cell%s of \"%.*s\", which had none in training", place,
+                 "%s: filled in %zu missing value%s of \"%.*s\", which had none in training", place,
                  count, plural, PLX_QUOTED(field->name));
         break;
     case PLX_FOUND_DASH: plx_tell(listener, PLX_WARNING, "%s: " PLX_DASH_WARNING, place); break;

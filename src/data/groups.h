@@ -4,7 +4,7 @@
 
 #include "data/pipeline.h"
 
-/* Sets binding->grouped and its kin from the group column. A missing cell is a group by itself. */
+/* Sets binding->grouped and its kin from the group column. A missing value is a group by itself. */
 plx_status plx_binding_group(plx_binding *binding, plx_error *err);
 
 #endif

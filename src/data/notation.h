@@ -5,14 +5,14 @@
 #include "core/memory.h"
 #include "plexa/data.h"
 
-/* What stands for a missing cell in any column, besides nothing at all. */
+/* What stands for a missing value in any column, besides nothing at all. */
 #define PLX_MISSING_MARKS                                                                          \
     "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "null", "NULL", "\\N"
 
 /* And what does so among numbers. */
 #define PLX_NUMBER_MARKS "None", "NaT", "Null", "na", "."
 #define PLX_DASHES "-", "--", "---", u8"\u2013", u8"\u2014", u8"\u2212"
-#define PLX_DASH_WARNING "took the column's dashes for missing cells; if they mean 0, write that"
+#define PLX_DASH_WARNING "took the column's dashes for missing values; if they mean 0, write that"
 
 /* The spellings of false and true in turn, in small letters. The first two make a column boolean;
  * the others only match a boolean that a model knows. */
@@ -23,7 +23,7 @@ enum { PLX_MAX_MARKS = 100 };
 typedef struct plx_notation {
     char point;          /* the decimal mark; 0 if nothing told it */
     bool has_thousands;  /* the other mark was seen to separate thousands */
-    const char **marks;  /* the user's own marks of a missing cell */
+    const char **marks;  /* the user's own marks of a missing value */
     double *mark_values; /* those of them that are numbers */
     size_t n_marks, n_mark_values;
 } plx_notation;

@@ -238,7 +238,7 @@ static plx_status load_field(const loader *l, json_t *json, plx_field *field) {
         if (strcmp(missing, field->categories[i]) == 0)
             field->missing_category = field->categories[i];
     if (missing && !field->missing_category)
-        return damaged(l, "missing cells get an unknown category");
+        return damaged(l, "missing values get an unknown category");
     return PLX_OK;
 }
 
@@ -289,10 +289,10 @@ static plx_status load_notation(const loader *l, const char *decimal, const json
         return damaged(l, "unknown decimal mark");
     if (decimal) notation->point = *decimal;
     if (marks && (!json_is_array(marks) || json_array_size(marks) > PLX_MAX_MARKS))
-        return damaged(l, "its marks of missing cells are not a list, or too many");
+        return damaged(l, "its marks of missing values are not a list, or too many");
     for (size_t i = 0; i < json_array_size(marks); i++) {
         const char *mark = json_string_value(json_array_get(marks, i));
-        if (!mark) return damaged(l, "a mark of missing cells is not text");
+        if (!mark) return damaged(l, "a mark of missing values is not text");
         PLX_TRY(plx_notation_add_mark(notation, mark, strlen(mark), &l->pipeline->owned, l->err));
     }
     return PLX_OK;

@@ -29,7 +29,7 @@ static void add_row(size_t n, const double *restrict cells, const double *restri
     }
 }
 
-/* A column's origin is its first cell. A missing cell stands in as that, and so adds nothing. */
+/* A column's origin is its first cell. A missing value stands in as that, and so adds nothing. */
 static void add_rows(const plx_data *data, const uint32_t *rows, size_t count, double *cells,
                      const column_sums *sums) {
     size_t n = data->n_columns;

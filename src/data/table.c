@@ -100,7 +100,7 @@ static void survey_row(size_t count, const double *restrict cells, double *restr
     for (size_t c = 0; c < count; c++) n_missing[c] += isnan(cells[c]) ? 1.0 : 0.0;
 }
 
-/* A worker's room has a row, each column's minimum, maximum and count of missing cells, and the
+/* A worker's room has a row, each column's minimum, maximum and count of missing values, and the
  * count of empty rows. */
 typedef struct surveying {
     const plx_data *data;

@@ -93,11 +93,12 @@ double *plx_table_writable_cells(plx_data *data);
 void plx_column_free_text(plx_column *column);
 /* Makes up names for the columns that have none. */
 plx_status plx_table_name_columns(plx_data *data, plx_error *err);
-/* Does that, settles each column's type, and counts the missing cells. The listener hears of
+/* Does that, settles each column's type, and counts the missing values. The listener hears of
  * doubtful columns. */
 plx_status plx_table_finish(plx_data *data, plx_pool *pool, const plx_listener *listener,
                             plx_error *err);
-/* Its steps. Text that spells numbers or booleans becomes those, and marks become missing cells. */
+/* Its steps. Text that spells numbers or booleans becomes those, and marks become missing values.
+ */
 plx_status plx_table_infer_types(plx_data *data, plx_pool *pool, const plx_listener *listener,
                                  plx_error *err);
 plx_status plx_table_check_mixture(plx_data *data, size_t column, const plx_listener *listener,

@@ -1,4 +1,4 @@
-/* A table as CSV: commas, points, a header, and nothing in a missing cell. */
+/* A table as CSV: commas, points, a header, and nothing in a missing value. */
 #include <csv.h>
 #include <math.h>
 

@@ -110,7 +110,7 @@ static plx_status read_header(const plx_input *input, npy_header *header, plx_er
     return status;
 }
 
-/* Strings are padded with NULs, and an empty one is a missing cell. */
+/* Strings are padded with NULs, and an empty one is a missing value. */
 static plx_status read_words(plx_data *data, size_t cell_size, iconv_t converter, char *word,
                              double *cells, plx_error *err) {
     const plx_matrix *strings = &data->parts[PLX_MAIN_PART].matrix;

@@ -118,7 +118,7 @@ def test_dashes_among_numbers_are_gaps_with_a_warning(plexa, expected):
     ]
     Path("dashes.csv").write_text(table(gaps))
     done = plexa("predict clean.plx dashes.csv")
-    assert done.stdout == expected and "dashes for missing cells" in done.stderr
+    assert done.stdout == expected and "dashes for missing values" in done.stderr
 
 
 def test_a_category_that_looks_like_a_number_stays_one(plexa):

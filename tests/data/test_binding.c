@@ -47,7 +47,7 @@ static void surprises_are_counted_and_answered(void **state) {
     assert_ok(bind_text(&other, ((fitted_table *)*state)->pipeline,
                         "a,b,code,y\n1,10,BIG,YES\n,30,tiny,maybe\n3,30,tiny,no\n", true));
     assert_table_heard(":3: column 3 (\"code\"): \"tiny\" was not seen in training; 2 cells");
-    assert_table_heard("filled in 1 missing cell");
+    assert_table_heard("filled in 1 missing value");
     assert_inputs(other.binding, 0, -1, 0, 0, 1, -1);
     assert_inputs(other.binding, 1, 0, 0, 0, 0, 1);
     assert_memory_equal(other.binding->classes, ((uint32_t[]){1, PLX_UNSEEN_CLASS, 0}), 12);

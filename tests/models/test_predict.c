@@ -101,7 +101,7 @@ static void count_warnings(void *count, plx_severity severity, const char *messa
     *(int *)count += severity == PLX_WARNING && strstr(message, "not seen");
 }
 
-/* More rows than a block, with missing cells among them. */
+/* More rows than a block, with missing values among them. */
 static void raw_rows_and_tables_agree(void **state) {
     (void)state;
     enum { ROWS = 5000, COLUMNS = 3 };

@@ -25,7 +25,7 @@ TRAINING = {"target": "price", "epochs": 3, "validation": 0, "hidden": 8, "seed"
 
 
 def random_table(random):
-    """None is a missing cell."""
+    """None is a missing value."""
 
     def with_gaps(cells):
         return [None if row % 7 == 3 else cell for row, cell in enumerate(cells)]

@@ -259,7 +259,7 @@ def test_a_dense_layer_is_three_nodes(tmp_path):
     nodes = " ".join(node.op_type for node in onnx.load(path).graph.node)
     assert "MatMul Add Relu MatMul Add Relu" in nodes
     shapes = [tuple(constant.dims) for constant in onnx.load(path).graph.initializer]
-    # Between the fill of missing cells, and the targets' scale and centre.
+    # Between the fill of missing values, and the targets' scale and centre.
     assert shapes[1:-2] == [(50, 50), (50,), (50, 50), (50,)]
 
 

@@ -28,7 +28,7 @@ plx_data *table_of(const char *text);
 char *table_npy(const char *descr, const char *order, const char *shape, const void *cells,
                 size_t n_bytes, size_t *size);
 
-/* The whole table on one line: "a,b|1,'x'|_,_", where _ is a missing cell. The caller frees it. */
+/* The whole table on one line: "a,b|1,'x'|_,_", where _ is a missing value. The caller frees it. */
 char *table_show(const plx_data *data);
 /* Compares that with `want`, and destroys the table. */
 #define assert_table(data, want) check_table(data, want, __FILE__, __LINE__)

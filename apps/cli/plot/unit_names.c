@@ -4,7 +4,7 @@
 
 #include "cli/plot/plots.h"
 
-/* A column's units are its labels in order, or its number, and then one for a missing cell. Ranked
+/* A column's units are its labels in order, or its number, and then one for a missing value. Ranked
  * scaling pools labels and splits numbers, so there an input has only its column's name. */
 static void name_part(unit_name *name, const plx_model_column *column, size_t part, bool is_input,
                       bool is_ranked) {

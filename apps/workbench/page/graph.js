@@ -123,7 +123,7 @@ export class Graph {
 
   /**
    * A unit without a name of its own takes its column's, where units and columns pair off.
-   * @param {string[]} columnsWithGaps each has one more unit, which marks a missing cell
+   * @param {string[]} columnsWithGaps each has one more unit, which marks a missing value
    */
   nameUnits(columnsWithGaps) {
     const names = this.units.map((unit) => unit.name || "");

@@ -19,7 +19,7 @@ from .onnx_graph import Value
 Reader = Callable[[str], float]
 UNSEEN, MISSING, UNLISTED = -1, -2, -3
 
-# Texts that the library may take for a missing cell, or for a boolean.
+# Texts that the library may take for a missing value, or for a boolean.
 MARKS = ["", "?", "na", "n/a", "#N/A", "<NA>", "NaN", "-nan", "null", "\\N", "none", "NaT"]
 MARKS += [".", "#DIV/0!", "#NUM!", "#VALUE!", "-", "--", "---", "\u2013", "\u2014", "\u2212"]
 TRUTHS = ["false", "true", "0", "1", "0.0", "1.0", "f", "t", "no", "yes", "n", "y"]
@@ -86,7 +86,7 @@ def category_codes(cells: Value, field: dict[str, Any], marks: list[str], read: 
 
 
 def category_units(cells: Value, field: dict[str, Any], marks: list[str], read: Reader) -> Value:
-    """A unit for each category, which rare ones may share, and perhaps one for a missing cell."""
+    """A unit for each category, which rare ones may share, and perhaps one for a missing value."""
     count = max(field.get("units", range(len(field["categories"])))) + 1
     units = [*range(count), *[MISSING] * field["flags_missing"]]
     return category_codes(cells, field, marks, read).test("Equal", np.array(units, np.int64))

@@ -23,7 +23,7 @@ def _text(table: Data, row: int, column: int) -> str:
 
 
 def _number(table: Data, row: int, column: int) -> float:
-    """A date that is not in ISO's form becomes a missing cell."""
+    """A date that is not in ISO's form becomes a missing value."""
     number = float(lib.plx_data_number(table._handle, row, column))
     if math.isnan(number) and (text := _text(table, row, column)):
         with contextlib.suppress(ValueError):

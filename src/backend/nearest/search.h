@@ -26,7 +26,7 @@ struct plx_gpu *plx_search_gpu(const plx_search *search);
 plx_status plx_search_load(plx_search *search, const plx_codebook *book, plx_error *err);
 /* How many rows are best passed at once. */
 size_t plx_search_window(const plx_search *search);
-/* NaN is a missing cell, which adds nothing to a distance. It allocates nothing. */
+/* NaN is a missing value, which adds nothing to a distance. It allocates nothing. */
 plx_status plx_search_run(plx_search *search, const float *rows, size_t count, plx_winner *winners,
                           plx_error *err);
 

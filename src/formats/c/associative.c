@@ -174,7 +174,7 @@ static void write_hopfield(FILE *out, const plx_c_export *self) {
             "        float cue = inputs[t] - %s;\n"
             "        before[t] = (signed char)(fabsf(cue) < 1e-6f ? 0 : cue > 0.0f ? 1 : -1);\n"
             "    }\n"
-            "    for (long t = 0; t < plx_n; t++) /* a missing cell follows the others */\n"
+            "    for (long t = 0; t < plx_n; t++) /* a missing value follows the others */\n"
             "        now[t] = (signed char)(before[t] ? before[t] : plx_field(before, t) > 0.0f ? "
             "1 : -1);\n"
             "    for (long step = 0; step < %.0f; step++) {\n        long n_flips = 0;\n%s"

@@ -53,7 +53,7 @@ static void declare(FILE *out, const plx_c_export *self) {
     list_cells(out, self);
     fprintf(out,
             "enum { %s_COLUMNS = %zu, %s_ANSWERS = %zu };\n\n"
-            "/* A missing cell, also one that a table would mark as -999 or the like. A category "
+            "/* A missing value, also one that a table would mark as -999 or the like. A category "
             "that is not\n"
             " * listed is -1. */\n#define %s_MISSING "
             "INT32_MIN\n\n"

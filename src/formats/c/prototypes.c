@@ -75,7 +75,7 @@ static void write_targets(FILE *out, const plx_c_export *self, plx_work *work) {
     plx_c_list_close(&list);
 }
 
-/* A map leaves out a missing cell. So each input names its column's flag, plus 1; or is 0. */
+/* A map leaves out a missing value. So each input names its column's flag, plus 1; or is 0. */
 static bool write_flags(FILE *out, const plx_model *model) {
     const plx_pipeline *pipeline = model->pipeline;
     bool has_any = false;

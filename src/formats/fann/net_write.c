@@ -357,7 +357,7 @@ static void tell_losses(const writer *self, const plx_listener *listener) {
     if (pipeline->has_names || plx_is_classifier(self->model) ||
         pipeline->n_inputs != pipeline->n_features)
         plx_tell(listener, PLX_WARNING,
-                 "FANN keeps no column names, categories, labels or fills for missing cells; it "
+                 "FANN keeps no column names, categories, labels or fills for missing values; it "
                  "takes the %zu encoded inputs",
                  pipeline->n_inputs);
     if (has_extras)

@@ -119,7 +119,7 @@ static void add_linear(column *c) {
     add_value(c, 0, levels);
 }
 
-/* NaN is a missing cell. */
+/* NaN is a missing value. */
 static void evaluate(const curve *k, double code, double *levels) {
     float units[MAX_WIDTH];
     if (k->is_cycle) /* any cycle has the units of the hour's */

@@ -24,7 +24,7 @@ static plx_status check_columns(const plx_pipeline *pipeline, plx_error *err) {
             return plx_fail(err, PLX_ERR_DATA,
                             "a Hopfield net stores whole rows of numbers, but the column \"%.80s\" "
                             "has %s; ignore it",
-                            f->name, f->categories ? "text" : "missing cells");
+                            f->name, f->categories ? "text" : "missing values");
     if (pipeline->scaling != PLX_SCALING_POOLED_RANGE && pipeline->scaling != PLX_SCALING_RANGE)
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "a Hopfield net takes range or pooled-range scaling");

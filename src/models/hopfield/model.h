@@ -17,7 +17,7 @@ enum {
 /* The model's patterns in a net without weights, with room for `more` after them. */
 plx_status plx_hopfield_from_patterns(plx_hopfield **out, const plx_model *model, size_t more,
                                       int64_t threads, plx_error *err);
-/* Scaled cells to a cue: positive above the threshold, and 0 at it, where missing cells are. */
+/* Scaled cells to a cue: positive above the threshold, and 0 at it, where missing values are. */
 void plx_hopfield_make_cues(const plx_model *model, float *cells, size_t count);
 plx_status plx_hopfield_check_device(const char *device, plx_error *err);
 

@@ -12,7 +12,7 @@ typedef struct plx_samples {
     size_t first; /* the place of the pass that they start at */
     size_t count, n_inputs, n_outputs;
     const uint32_t *order;    /* of this pass; NULL for that of the set */
-    const plx_pipeline *gaps; /* if given, its missing cells come as NaN */
+    const plx_pipeline *gaps; /* if given, its missing values come as NaN */
     plx_poll *poll;           /* if it stops, a pass ends early, and its results are of no use */
 } plx_samples;
 

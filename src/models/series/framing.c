@@ -81,7 +81,7 @@ double plx_framing_effect(const plx_framing *framing, size_t target, const doubl
     return sum;
 }
 
-/* A missing cell repeats the row before, but a target the one of a season ago. */
+/* A missing value repeats the row before, but a target the one of a season ago. */
 bool plx_framing_push(const plx_framing *framing, const float *encoded, double *row, size_t count) {
     size_t n_targets = framing->n_targets, size = framing->row_size;
     const plx_unit_pair *units = framing->units;

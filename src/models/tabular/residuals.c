@@ -227,7 +227,8 @@ static plx_status fit_target(const sample *self, plx_noise_rows *noise, size_t k
     return status;
 }
 
-/* Targets with missing cells each draw their own rows, and all keep as many as the sparsest has. */
+/* Targets with missing values each draw their own rows, and all keep as many as the sparsest has.
+ */
 static plx_status fit(sample *self, plx_model *model, uint32_t *order, plx_error *err) {
     size_t width = self->all->n_outputs, count = MAX_ROWS;
     bool has_missing = false;

@@ -122,7 +122,7 @@ static void tell_losses(const plx_model *model, const plx_listener *listener) {
     if (*flagged)
         plx_tell(
             listener, PLX_WARNING,
-            "missing cells are not filled in: an input that is 1 for a missing cell follows %s",
+            "missing values are not filled in: an input that is 1 for a missing value follows %s",
             flagged);
     if (*labels) plx_tell(listener, PLX_WARNING, "the labels are lost: the outputs are %s", labels);
     if (model->recipe.rule)

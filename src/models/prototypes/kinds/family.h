@@ -39,7 +39,7 @@ typedef struct plx_epoch {
 
 typedef struct plx_family {
     size_t n_fixed;     /* this many parameters, from the first on, shape the net */
-    bool keeps_missing; /* missing cells come as NaN */
+    bool keeps_missing; /* missing values come as NaN */
     bool clips_inputs;  /* to 0..1 */
     bool is_feed_forward;
     /* Trusts nothing in the model. */
