@@ -23,6 +23,7 @@
 #endif
 void *REAL(malloc)(size_t size);
 void *REAL(calloc)(size_t count, size_t size);
+void *REAL(memalign)(size_t alignment, size_t size);
 void *REAL(realloc)(void *block, size_t size);
 void REAL(free)(void *block);
 
@@ -63,6 +64,10 @@ EXPORTED void *malloc(size_t size) { return is_refused() ? NULL : counted(REAL(m
 
 EXPORTED void *calloc(size_t count, size_t size) {
     return is_refused() ? NULL : counted(REAL(calloc)(count, size));
+}
+
+EXPORTED void *aligned_alloc(size_t alignment, size_t size) {
+    return is_refused() ? NULL : counted(REAL(memalign)(alignment, size));
 }
 
 EXPORTED void *realloc(void *block, size_t size) {
