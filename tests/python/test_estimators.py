@@ -69,9 +69,16 @@ def test_a_frames_names_reach_the_model_file(penguins, tmp_path):
 
 def test_parts_and_warm_starts_go_on(blobs):
     x, y = blobs
-    warm = plexa.MLPClassifier(max_iter=3, warm_start=True, random_state=1).fit(x, y).fit(x, y)
+    warm, peer = (
+        module.MLPClassifier(max_iter=3, warm_start=True, random_state=1).fit(x, y).fit(x, y)
+        for module in (plexa, neural_network)
+    )
+    assert_close(warm.predict_proba(x), peer.predict_proba(x))
+    steps = plexa.MLPClassifier(random_state=1)
+    for _ in range(6):
+        steps.partial_fit(x, y, classes=[0, 1, 2])
     whole = plexa.MLPClassifier(max_iter=6, random_state=1).fit(x, y)
-    assert_array_equal(warm.predict_proba(x), whole.predict_proba(x))
+    assert_array_equal(steps.predict_proba(x), whole.predict_proba(x))
     parts = plexa.MLPClassifier(random_state=0, learning_rate_init=0.01)
     for label in [0, 1, 2] * 20:
         parts.partial_fit(x[y == label], y[y == label], classes=[0, 1, 2])

@@ -121,7 +121,7 @@ def test_options_become_arguments(message, expected):
 
 def test_the_advice_can_be_followed(penguins, caplog):
     dates = {"day": ["01/02/2024", "03/04/2024", "05/06/2024"] * 9, "y": np.arange(27) / 3}
-    with pytest.warns(plexa.PlexaWarning, match='say date_order="dmy" or date_order="mdy"'):
+    with pytest.raises(ValueError, match='say date_order="dmy" or date_order="mdy"'):
         plexa.train(dates | {"x": np.arange(27) % 5}, target="y", epochs=1)
     assert plexa.train(dates, target="y", date_order="dmy", epochs=1).inputs[0].name == "day"
     with caplog.at_level(logging.INFO, "plexa"):
