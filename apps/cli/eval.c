@@ -70,9 +70,10 @@ static void print_scores(const plx_scores *scores, const char *const *labels) {
     }
     printf("%-18s %zu\n", "rows", scores->n_rows);
     if (i < scores->n_metrics) print_subjects(scores->metrics + i, scores->n_metrics - i);
-    if (scores->confusion && scores->n_labels <= MAX_SHOWN_LABELS)
+    if (!labels || !scores->confusion) return;
+    if (scores->n_labels <= MAX_SHOWN_LABELS)
         print_confusion(scores, labels);
-    else if (scores->confusion)
+    else
         note("the confusion matrix is too wide to show; --json has it");
 }
 
@@ -109,7 +110,7 @@ static int print_json(const plx_scores *scores, const char *const *labels) {
         whole = !json_object_set_new(
             owner, metric.name, isfinite(metric.value) ? json_real(metric.value) : json_null());
     }
-    whole = whole && (!scores->confusion || add_confusion(json, scores, labels));
+    whole = whole && (!labels || !scores->confusion || add_confusion(json, scores, labels));
     whole = whole && (json_dumpf(json, stdout, JSON_REAL_PRECISION(15)) == 0 || ferror(stdout));
     if (whole)
         putchar('\n');

@@ -6,8 +6,8 @@
 
 #include "plexa/model.h"
 
-static const char *const task_words[] = {"auto", "classification", "regression", "unsupervised", "mixed",
-                                         NULL};
+static const char *const task_words[] = {"auto",         "classification", "regression",
+                                         "unsupervised", "mixed",          NULL};
 static const char *const scaling_words[] = {"auto",   "none",         "standard", "range",
                                             "pooled", "pooled-range", "ranked",   NULL};
 

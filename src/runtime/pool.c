@@ -6,6 +6,7 @@
  * fewest helpers, and chooses again whenever such a task starts or ends. */
 #include "runtime/pool.h"
 
+#include <limits.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -126,16 +127,17 @@ static plx_pool *join(worker *self) {
     const crew *all = self->crew;
     for (;;) {
         plx_pool *neediest = NULL;
-        unsigned fewest = 0;
-        for (size_t i = MAX_BRANCHES; i < all->n_workers * MAX_BRANCHES; i++) {
-            worker *other = &all->workers[(self->index + i / MAX_BRANCHES) % all->n_workers];
-            plx_pool *branch = &other->branches[i % MAX_BRANCHES];
-            pool_state state = atomic_load(&branch->state);
-            unsigned n_helpers = atomic_load(&branch->n_helpers);
-            if (state == NESTING && !self->depth) work(branch, self);
-            if (state != OPEN || (neediest && n_helpers >= fewest)) continue;
-            neediest = branch;
-            fewest = n_helpers;
+        unsigned fewest = UINT_MAX;
+        for (size_t i = 1; i < all->n_workers; i++) {
+            plx_pool *branches = all->workers[(self->index + i) % all->n_workers].branches;
+            for (plx_pool *branch = branches; branch < branches + MAX_BRANCHES; branch++) {
+                pool_state state = atomic_load(&branch->state);
+                unsigned n_helpers = atomic_load(&branch->n_helpers);
+                if (state == NESTING && !self->depth) work(branch, self);
+                if (state != OPEN || n_helpers >= fewest) continue;
+                neediest = branch;
+                fewest = n_helpers;
+            }
         }
         if (!neediest || atomic_compare_exchange_strong(&neediest->n_helpers, &fewest, fewest + 1))
             return neediest;

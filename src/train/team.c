@@ -14,7 +14,8 @@ plx_status plx_team_open(plx_team *team, const plx_team_options *options, plx_er
     const plx_team *parent = options->parent;
     plx_workload work = options->work;
     *team = parent ? (plx_team){.pool = parent->pool, .gpu = parent->gpu} : (plx_team){0};
-    team->n_nets = plx_max(work.n_nets, 1) * (team->gpu ? plx_min(parent->n_nets, GPU_WORKERS) : 1);
+    team->n_nets = plx_max(work.n_nets, 1);
+    if (parent && parent->gpu) team->n_nets *= plx_min(parent->n_nets, GPU_WORKERS);
     if (!parent) {
         PLX_TRY(plx_pool_create(&team->pool,
                                 plx_cluster_threads(options->cluster, options->threads), err));

@@ -32,7 +32,8 @@ static plx_rows tiles_of(const plx_cpu *cpu, const plx_rows *rows, size_t index,
 static void run_parts(plx_batch *all, plx_task_fn run) {
     plx_cpu *cpu = all->cpu;
     bool by_parts = all->n_parts > 1 && all->rows->count * cpu->plan.work >= PLX_WORTH_SHARING &&
-                    (!cpu->is_large || cpu->plan.steps || plx_fills(all->n_parts, plx_pool_width(cpu->setup.pool)));
+                    (!cpu->is_large || cpu->plan.steps ||
+                     plx_fills(all->n_parts, plx_pool_width(cpu->setup.pool)));
     all->pool = by_parts ? NULL : cpu->setup.pool;
     plx_parallel_for(by_parts ? cpu->setup.pool : NULL, all->n_parts, run, all);
 }

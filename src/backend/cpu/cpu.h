@@ -74,7 +74,7 @@ typedef struct plx_cpu {
     float *percolation;          /* three rows of slots */
     float *parts[PLX_MAX_PARTS]; /* gradients, allocated when first needed */
     size_t n_parts_used;
-    float *states; /* of the tracks, for a plan with steps */
+    float *states;            /* of the tracks, for a plan with steps */
     plx_weight_block *blocks; /* for phases.c, if it suits the plan */
     size_t n_blocks;
     plx_floats frame;

@@ -277,7 +277,8 @@ static void learn_strip(void *context, size_t task, size_t worker) {
                   job.n_rows, sums + p * PLX_PANEL, WIDTH);
     }
     if (!run) learn_biases(self, PLX_DATA_HIDDEN, strip, n_weights + plx_padded(m->n_visible));
-    for (size_t s = strip; run + 1 == self->n_runs && s < self->layers[PLX_DATA].n_strips; s += n_strips)
+    for (size_t s = strip; run + 1 == self->n_runs && s < self->layers[PLX_DATA].n_strips;
+         s += n_strips)
         learn_biases(self, PLX_DATA, s, n_weights);
 }
 

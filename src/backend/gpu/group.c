@@ -143,10 +143,10 @@ static size_t count_left(const plx_gpu_queue *queue) { return queue->count - que
 
 /* The queue with most left goes first, so that the others catch up with it at their end. */
 static const plx_gpu_routine *next_routine(const plx_gpu_group *group) {
-    const plx_gpu_queue *longest = group->waiting;
-    for (const plx_gpu_queue *it = longest; it; it = it->next)
-        if (count_left(it) > count_left(longest)) longest = it;
-    return count_left(longest) ? longest->requests[longest->n_started].routine : NULL;
+    const plx_gpu_queue *longest = NULL;
+    for (const plx_gpu_queue *it = group->waiting; it; it = it->next)
+        if (count_left(it) > (longest ? count_left(longest) : 0)) longest = it;
+    return longest ? longest->requests[longest->n_started].routine : NULL;
 }
 
 /* Goes through the launches: with a table it fills that, and without one it makes them. */

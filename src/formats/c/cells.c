@@ -1,6 +1,6 @@
-/* A step of GRU or LSTM cells as C, in loops without calls or branches, which compilers vectorise. */
-#include "formats/c/source.h"
+/* A step of GRU or LSTM cells as C, in loops that compilers vectorise: no calls or branches. */
 #include "math/cells.h"
+#include "formats/c/source.h"
 
 /* With p / q from Lambert's continued fraction for tanh y, tanh 2y = 2pq / (p^2 + q^2). At 4.97,
  * p / q reaches 1. The logistic function is (1 + tanh(x / 2)) / 2. */
@@ -46,7 +46,8 @@ void plx_c_write_cell_functions(FILE *out, const plx_operations *net) {
 }
 
 void plx_c_write_cells(FILE *out, const plx_operation *op, size_t n) {
-    fprintf(out, "    {\n        float *const g = v + %zu, *const h = v + %zu;\n", op->to, op->from);
+    fprintf(out, "    {\n        float *const g = v + %zu, *const h = v + %zu;\n", op->to,
+            op->from);
     for (const char *c = plx_c_is(op, "lstm") ? lstm : gru; *c; c++)
         if (*c == '$')
             fprintf(out, "%zu", op->n_to);

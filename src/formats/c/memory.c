@@ -9,8 +9,10 @@ size_t plx_c_memory_size(const plx_model *model, const plx_operations *net) {
 }
 
 void plx_c_write_step(FILE *out, const plx_model *model, const char *name, size_t size) {
-    fprintf(out, "\nstatic void plx_%s(float *memory, int has_started, const float *inputs, float "
-          "*outputs) {\n", name);
+    fprintf(out,
+            "\nstatic void plx_%s(float *memory, int has_started, const float *inputs, float "
+            "*outputs) {\n",
+            name);
     if (plx_is_time_delay(model)) {
         size_t width = size / plx_series_window(model);
         fprintf(out,

@@ -67,8 +67,7 @@ plx_status plx_intervals_fit(plx_model *model, plx_errors *errors, plx_error *er
         double level = (double)k / (N_QUANTILES - 1), tail = -log(1.002 - level);
         size_t place = plx_min((size_t)(level * (double)count), count - 1);
         quantiles->values.at[k] =
-            errors->at[place].size *
-            (float)(1 + 0.6 * fmax(tail, 0) / (errors->n_independent + 1));
+            errors->at[place].size * (float)(1 + 0.6 * fmax(tail, 0) / (errors->n_independent + 1));
     }
     return PLX_OK;
 }
