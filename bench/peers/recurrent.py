@@ -6,6 +6,7 @@ Both have a linear output at every step and the squared error, as recurrent.c ha
 from typing import Any
 
 import numpy as np
+
 from timing import seconds_per_pass
 
 BATCH, BATCHES = 32, 16
