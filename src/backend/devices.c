@@ -178,8 +178,8 @@ static plx_status create_on(plx_backend **out, const plx_device *device,
         return plx_fail(err, PLX_ERR_ARGUMENT, "gated cells take no dropout; try weight decay");
     plx_backend_setup own = *setup;
     if (own.gpu && strcmp(plx_gpu_group_device(own.gpu), name) != 0) own.gpu = NULL;
-    PLX_TRY(device->driver ? plx_gpu_backend_create(out, name, &own, err)
-                           : device->create(out, setup, err));
+    PLX_TRY(device->create ? device->create(out, setup, err)
+                           : plx_gpu_backend_create(out, name, &own, err));
     if (setup->timing.recurrence && !(*out)->plan->steps) PLX_TRY(plx_time_wrap(out, setup, err));
     if (has_cells) PLX_TRY(plx_tracks_wrap(out, setup, err));
     (*out)->ops->load(*out);
