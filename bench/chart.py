@@ -46,4 +46,5 @@ def draw(ratios: dict[str, float]) -> str:
 
 
 if __name__ == "__main__":
-    (DOCS / "images/speed.svg").write_text(draw(read_ratios((DOCS / "benchmarks.md").read_text())))
+    speed_section = (DOCS / "benchmarks.md").read_text().split("### Threads")[0]
+    (DOCS / "images/speed.svg").write_text(draw(read_ratios(speed_section)))
