@@ -27,6 +27,16 @@ static bool measure_steps(void *context, const plx_progress *progress) {
     return true;
 }
 
+static bool fit_anew(problem *p, const plx_model_options *shape, plx_fit_options fit) {
+    bench_run *run = p->run;
+    fit.device = run->device ? run->device : "cpu";
+    fit.threads = run->threads;
+    fit.precision = run->precision;
+    plx_model_destroy(p->model);
+    return !plx_model_create(&p->model, p->data, shape, &run->err) &&
+           !plx_model_fit(p->model, p->data, &fit, &run->err);
+}
+
 static bool fit_nets(void *context) {
     problem *p = context;
     bench_run *run = p->run;
@@ -47,26 +57,15 @@ static bool fit_nets(void *context) {
                            .epochs = p->epochs,
                            .validation_share = PLX_NO_VALIDATION,
                            .progress = run->overlap && run->members == 1 ? measure_steps : NULL,
-                           .context = p,
-                           .device = run->device ? run->device : "cpu",
-                           .threads = run->threads,
-                           .precision = run->precision};
-    plx_model_destroy(p->model);
-    return !plx_model_create(&p->model, p->data, &shape, &run->err) &&
-           !plx_model_fit(p->model, p->data, &fit, &run->err);
+                           .context = p};
+    return fit_anew(p, &shape, fit);
 }
 
 static bool fit_table(void *context) {
     problem *p = context;
-    bench_run *run = p->run;
     plx_model_options shape = {.struct_size = sizeof shape, .kind = "tabular"};
-    plx_fit_options fit = {.struct_size = sizeof fit,
-                           .device = run->device ? run->device : "cpu",
-                           .threads = run->threads,
-                           .precision = run->precision};
-    plx_model_destroy(p->model);
-    return !plx_model_create(&p->model, p->data, &shape, &run->err) &&
-           !plx_model_fit(p->model, p->data, &fit, &run->err);
+    plx_fit_options fit = {.struct_size = sizeof fit};
+    return fit_anew(p, &shape, fit);
 }
 
 /* Fits double in length until one takes a second. A target's variance is 4 / 45. */
