@@ -22,7 +22,8 @@ from .._arguments import choice, real, whole
 from ..exchange.layers import Layer, model_of
 from ..model import Model
 from ._base import weights_of
-from ._perceptron import Cache, Optimizer, Perceptron
+from ._migration import migrated
+from ._perceptron import Cache, Optimizer, Perceptron, are_equal
 from ._scaler import RunningScaler
 from ._solver import DEFAULT_ALPHA, Solver
 
@@ -39,6 +40,7 @@ class _MLP(BaseEstimator):
     _optimizer: Optimizer
     _scaling: tuple[NDArray[Any], NDArray[Any]] | None = None  # of the inputs, then any targets
     _scaler: RunningScaler | None = None
+    _origin: tuple[Model, list[NDArray[Any]]] | None = None  # a migrated model, and its weights
 
     def __init__(
         self,
@@ -104,6 +106,8 @@ class _MLP(BaseEstimator):
     def model_(self) -> Model:
         """A copy as a `plexa.Model`, with the columns' names, to save or to export."""
         check_is_fitted(self, "coefs_")
+        if self._origin and are_equal(self._origin[1], [*self.coefs_, *self.intercepts_]):
+            return self._origin[0].copy()
         pairs = zip(self.coefs_, self.intercepts_, strict=True)
         *layers, last = (Layer(weights, biases, self.activation) for weights, biases in pairs)
         last, classes = self._last_layer(last._replace(activation=self.out_activation_))
@@ -111,6 +115,12 @@ class _MLP(BaseEstimator):
         if self._scaling:
             model._set_scaling(*self._scaling)
         return model
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "shuffle" not in state:
+            fresh = MLPRegressor() if isinstance(self, MLPRegressor) else MLPClassifier()
+            state = migrated(state, fresh.get_params())
+        super().__setstate__(state)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coefs_")
@@ -202,7 +212,7 @@ class _MLP(BaseEstimator):
             self.intercepts_.append(random.uniform(-bound, bound, shape[1]).astype(dtype))
 
     def _open_books(self, is_first: bool) -> None:
-        self.n_iter_, self._cache = 0, Cache()
+        self.n_iter_, self._cache, self._origin = 0, Cache(), None
         if is_first:
             self.t_ = self._no_improvement_count = 0
             self.loss_curve_: list[float] = []

@@ -22,6 +22,10 @@ from ..progress import Progress, run_watched
 Arrays = Sequence[NDArray[Any]]
 
 
+def are_equal(these: Arrays, those: Arrays) -> bool:
+    return len(these) == len(those) and all(map(np.array_equal, these, those))
+
+
 class Perceptron:
     """Layers of weights, each sources x targets, and of biases."""
 
@@ -57,10 +61,8 @@ class Cache:
 
     def get(self, key: object, arrays: Arrays, make: Callable[[], Any]) -> Any:
         entry = self._entry
-        if not (
-            entry and entry[0] == (key, len(arrays)) and all(map(np.array_equal, entry[1], arrays))
-        ):
-            self._entry = entry = (key, len(arrays)), [np.array(one) for one in arrays], make()
+        if not (entry and entry[0] == key and are_equal(entry[1], arrays)):
+            self._entry = entry = key, [np.array(one) for one in arrays], make()
         return entry[2]
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -25,6 +25,7 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
     """A stand-in for scikit-learn's: binary units, and persistent contrastive divergence."""
 
     _n_features_out: int
+    _dtype: Any = np.float32  # that of the fitted rows; a pickle of 0.1.0 has none
 
     def __init__(
         self,
