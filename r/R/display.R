@@ -13,8 +13,9 @@ print.plexa <- function(x, ...) {
   rows <- if (!is.null(x$n_rows)) paste(" on", x$n_rows, "rows")
   cat("Training: ", nrow(x$curve), " epochs", rows, "\n", sep = "")
   if (!is.null(x$held_out)) {
-    cat(sprintf("Held-out %s: %.4g, where a constant has %.4g\n",
-                x$held_out$metric, x$held_out$score, x$held_out$constant))
+    baseline <- if (x$held_out$metric == "mase") "seasonal naive" else "a constant"
+    cat(sprintf("Held-out %s: %.4g, where %s has %.4g\n",
+                x$held_out$metric, x$held_out$score, baseline, x$held_out$constant))
   }
   invisible(x)
 }
@@ -32,6 +33,8 @@ summary.plexa <- function(object, data = NULL, y = NULL, ...) {
   scores <- NULL
   if (!is.null(data)) {
     scores <- plexa_scores(object, data, y)
+  }
+  if (!is.null(data) && !is_series(object)) {
     importances <- suppressWarnings(plexa_importances(object, data, y))
     columns$importance <- ifelse(columns$role == "input", importances[columns$column], NA)
   }
@@ -104,10 +107,46 @@ plot_predicted <- function(model, data, y) {
   graphics::box()
 }
 
+# The end of the first series, and its forecast within bounds that hold 90% if the model has any.
+plot_forecast <- function(model, data, y) {
+  name <- names(model$targets)[1]
+  past <- list2DF(columns_for(model, data))
+  ask_for <- function(level) forecast(model, past, list(threads = thread_count(), level = level))
+  ahead <- tryCatch(ask_for(0.9), error = function(no_intervals) ask_for(NULL))
+  first <- if (!is.null(model$sequence)) as.character(ahead[[1]][1])
+  if (length(first)) {
+    past <- past[past[[model$sequence]] %in% ahead[[1]][1], ]
+    ahead <- ahead[ahead[[1]] == first, ]
+  }
+  has_times <- !is.null(model$date) &&
+    identical(oldClass(past[[model$date]]), oldClass(ahead[[model$date]]))
+  known <- !is.na(past[[name]])
+  before <- (if (has_times) past[[model$date]] else seq_along(known) - max(which(known)))[known]
+  after <- if (has_times) ahead[[model$date]] else ahead$step
+  shown <- utils::tail(order(before), max(60, 5 * nrow(ahead)))
+  values <- past[[name]][known][shown]
+  band <- c(ahead[[paste0("lower_", name)]], rev(ahead[[paste0("upper_", name)]]))
+  plot(before[shown], values, type = "l", lwd = 2, col = colours[1], ylab = name,
+       xlim = range(before[shown], after), ylim = range(values, band),
+       xlab = if (has_times) model$date else "step", main = toString(c("Forecast", first)))
+  if (length(band)) {
+    graphics::polygon(c(after, rev(after)), band, col = grDevices::adjustcolor(colours[2], 0.3),
+                      border = NA)
+  }
+  graphics::lines(after, ahead[[name]], type = "o", pch = 20, lwd = 2, col = colours[2])
+}
+
+usual_plots <- function(model) {
+  if (!is_series(model)) return(c("importances", "predicted"))
+  reads_past <- names(model$targets)[1] %in% names(model$inputs)
+  if (!reads_past) "predicted" else if (model$task == "regression") "forecast"
+}
+
 # The generic calls its second argument y, and here that is the data.
 plot.plexa <- function(x, y = NULL, targets = NULL, which = NULL, ...) {
-  plots <- list(curve = plot_curve, importances = plot_importances, predicted = plot_predicted)
-  if (is.null(which)) which <- if (is.null(y)) "curve" else names(plots)
+  plots <- list(curve = plot_curve, importances = plot_importances, predicted = plot_predicted,
+                forecast = plot_forecast)
+  if (is.null(which)) which <- c("curve", if (!is.null(y)) usual_plots(x))
   which <- match.arg(which, names(plots), several.ok = TRUE)
   if (is.null(y) && any(which != "curve")) fail("only the curve can be drawn without data")
   if (length(which) > 1) {

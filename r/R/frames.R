@@ -60,16 +60,19 @@ list_columns <- function(chosen, all, name) {
 }
 
 # The formula's terms with only the variables that it uses, so that `y ~ . - id` needs no id later.
-used_terms <- function(formula, data, extra) {
+# The column `group` is added for training, and the columns `added` for predicting too.
+used_terms <- function(formula, data, group, added) {
+  absent <- setdiff(c(group, added), names(data))
+  if (length(absent)) fail("the data has no column `", absent[1], "`")
+  quoted <- function(names) vapply(names, function(one) deparse(as.name(one), backtick = TRUE), "")
   terms <- stats::terms(formula, data = data)
-  labels <- attr(terms, "term.labels")
+  labels <- union(attr(terms, "term.labels"), quoted(added))
   if (!attr(terms, "response")) fail("the formula needs a target, as in y ~ .")
   if (!is.null(attr(terms, "offset"))) fail("the formula has an offset, which no model here takes")
-  if (!length(labels)) fail("the formula has no inputs")
-  quoted <- vapply(extra, function(name) deparse(as.name(name), backtick = TRUE), "")
   list(
-    all = stats::reformulate(union(labels, quoted), formula[[2]], env = environment(formula)),
-    inputs = setdiff(labels, quoted)
+    all = stats::reformulate(c("1", union(labels, quoted(group))), formula[[2]],
+                             env = environment(formula)),
+    inputs = setdiff(labels, quoted(group))
   )
 }
 

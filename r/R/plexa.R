@@ -5,10 +5,13 @@ weight_column <- "(weights)"
 
 plexa <- function(x, ...) UseMethod("plexa")
 
-plexa.formula <- function(formula, data, weights = NULL, group = NULL, ...) {
+plexa.formula <- function(formula, data, weights = NULL, group = NULL, date = NULL,
+                          sequence = NULL, future = NULL, ...) {
   if (missing(data) || !is.list(data)) fail("`data` must be a data frame")
   weights <- eval(substitute(weights), data, parent.frame())
-  used <- used_terms(formula, data, as_text(group, "group"))
+  if (!is.null(future) && !is.character(future)) fail("`future` must be names of columns")
+  ordering <- c(as_text(date, "date"), as_text(sequence, "sequence"), future)
+  used <- used_terms(formula, data, as_text(group, "group"), ordering)
   frame <- model_frame(used$all, data)
   terms <- attr(frame, "terms")
   attr(terms, "columns") <- intersect(all.vars(terms), names(data))
@@ -20,7 +23,8 @@ plexa.formula <- function(formula, data, weights = NULL, group = NULL, ...) {
   columns <- c(targets, frame[-1])
   # In the data's own order, the model is the one that the command makes from it.
   columns <- columns[order(match(names(columns), names(data)))]
-  model <- fit(columns, NULL, targets, weights, group = group, ...)
+  model <- fit(columns, NULL, targets, weights, group = group, date = date, sequence = sequence,
+               future = future, ...)
   model$terms <- terms
   model$input_terms <- input_terms(terms, used$inputs)
   model$call <- plain_call(match.call())
@@ -86,6 +90,7 @@ task_of <- function(targets) {
 # `apart` has the targets that are not among the columns.
 fit <- function(columns, apart, targets, weights, ..., kind = NULL, task = NULL, time = NULL,
                 epochs = NULL, metric = NULL, loss = NULL, class_weight = NULL, group = NULL,
+                date = NULL, sequence = NULL, future = NULL, horizon = NULL,
                 keep = NULL, missing = NULL, date_order = NULL, hidden = NULL, activation = NULL,
                 optimizer = NULL, batch_size = NULL, validation = NULL, settings = NULL, seed = 0,
                 threads = getOption("plexa.threads"), device = "auto", precision = NULL) {
@@ -98,6 +103,8 @@ fit <- function(columns, apart, targets, weights, ..., kind = NULL, task = NULL,
   all <- c(if (is.null(names(columns))) paste0("column", seq_along(columns)) else names(columns),
            names(apart))
   if (is.null(task)) task <- task_of(targets)
+  if (is.null(kind) && length(c(date, future, horizon))) kind <- "forecast"
+  settings <- c(as.list(settings), horizon = as_count(horizon, "horizon"))
   reading <- list(missing = if (!is.null(missing)) paste(missing, collapse = ","),
                   date_order = as_choice(date_order, "date_order", c("dmy", "mdy", "ymd")))
   options <- list(
@@ -106,6 +113,9 @@ fit <- function(columns, apart, targets, weights, ..., kind = NULL, task = NULL,
     target = if (is.null(apart)) list_columns(names(targets), all, "the target"),
     weight = if (!is.null(weights)) list_columns(weight_column, all, "weights"),
     group = list_columns(group, all, "group"),
+    date = list_columns(date, all, "date"),
+    sequence = list_columns(sequence, all, "sequence"),
+    future = list_columns(future, all, "future"),
     keep = list_columns(keep, all, "keep"),
     hidden = as_counts(if (identical(as.double(hidden), 0)) numeric() else hidden, "hidden"),
     activation = as_text(activation, "activation"),
@@ -146,6 +156,7 @@ as_model <- function(handle) {
   structure(class = "plexa", list(
     kind = about$kind, task = c("none", tasks)[about$task + 1], inputs = about$inputs,
     targets = about$targets, answers = about$answers, held_out = held_out, curve = curve,
+    sequence = about$sequence, date = about$date,
     bytes = readBin(file, "raw", file.size(file)),
     cache = list2env(list(handle = handle), parent = emptyenv())
   ))

@@ -2,6 +2,8 @@
 
 # The columns of new data, as the model's formula makes them.
 columns_for <- function(model, data, with_targets = FALSE) {
+  # A model of a series reads its targets' past.
+  with_targets <- with_targets || any(names(model$targets) %in% names(model$inputs))
   if (is.null(model$terms)) {
     columns <- as_frame(data, "newdata")
     needed <- c(names(model$inputs), names(model$targets))
@@ -60,8 +62,8 @@ as_probabilities <- function(model, answers) {
 }
 
 predict.plexa <- function(object, newdata, type = c("response", "class", "prob"),
-                          interval = c("none", "prediction"), level = 0.9,
-                          threads = getOption("plexa.threads"), ...) {
+                          interval = c("none", "prediction"), level = 0.9, steps = NULL,
+                          since = NULL, threads = getOption("plexa.threads"), ...) {
   if (missing(newdata)) fail("predict() needs `newdata`, since the model keeps no rows")
   chkDots(...)
   type <- match.arg(type)
@@ -69,6 +71,11 @@ predict.plexa <- function(object, newdata, type = c("response", "class", "prob")
   columns <- columns_for(object, newdata)
   options <- list(threads = thread_count(threads),
                   level = if (has_bounds) as_between(level, "level", 0, 1))
+  if (object$kind == "forecast" || !is.null(steps) || !is.null(since)) {
+    if (type == "prob") fail("a forecast has no probabilities")
+    options <- c(options, steps = as_count(steps, "steps"), since = as_since(since))
+    return(forecast(object, columns, options))
+  }
   targets <- names(object$targets)
   bounds <- if (has_bounds) paste0(c("lwr.", "upr."), rep(targets, each = 2))
   names <- c(names(object$answers), bounds)
@@ -78,13 +85,15 @@ predict.plexa <- function(object, newdata, type = c("response", "class", "prob")
     t(ask(function(...) .Call(C_predict, ...), object, columns, NULL, options))
   }
   colnames(answers) <- if (has_bounds && length(targets) == 1) c("fit", "lwr", "upr") else names
-  if (has_bounds) return(answers)
+  is_ahead <- is_series(object) && object$task == "regression" && ncol(answers) > length(targets)
+  if (has_bounds || is_ahead) return(answers)
   if (type == "prob") as_probabilities(object, answers) else as_response(object, answers)
 }
 
-plexa_scores <- function(model, data, y = NULL, threads = getOption("plexa.threads")) {
+plexa_scores <- function(model, data, y = NULL, since = NULL,
+                         threads = getOption("plexa.threads")) {
   found <- ask(function(...) .Call(C_evaluate, ...), model, columns_for(model, data, is.null(y)), y,
-               list(threads = thread_count(threads)))
+               list(threads = thread_count(threads), since = as_since(since)))
   stats::setNames(found[[3]],
                   ifelse(is.na(found[[2]]), found[[1]], paste0(found[[1]], ".", found[[2]])))
 }

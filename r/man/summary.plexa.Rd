@@ -6,7 +6,8 @@
 \title{Look at a Model}
 \description{
 With data, \code{summary} adds scores and importances, and \code{plot} adds importances and
-predictions to the learning curve.
+predictions to the learning curve. A model of a series has no importances, and its plot shows
+the forecast of the first series.
 }
 \usage{
 \method{summary}{plexa}(object, data = NULL, y = NULL, ...)
@@ -22,7 +23,7 @@ predictions to the learning curve.
 \item{x}{a model, or its summary.}
 \item{digits}{how many to show.}
 \item{targets}{the targets, unless the data has them.}
-\item{which}{any of \code{"curve"}, \code{"importances"} and \code{"predicted"}.}
+\item{which}{any of \code{"curve"}, \code{"importances"}, \code{"predicted"} and \code{"forecast"}.}
 }
 \value{
 \code{summary} gives a list with \code{columns} and \code{scores}. The others give \code{x},

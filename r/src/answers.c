@@ -1,7 +1,19 @@
-/* Predictions, scores and importances. */
+/* Predictions, forecasts, scores and importances. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "glue.h"
 
 enum { ROWS_BETWEEN_INTERRUPTS = 8192 };
+
+/* A copy of one sequence's forecast, since R may not be entered while the library runs. */
+typedef struct outlook {
+    struct outlook *earlier;
+    char *name;
+    size_t steps;
+    bool has_seconds;
+    double cells[]; /* for each step: its time, the values, and any lower and upper bounds */
+} outlook;
 
 typedef struct question {
     const plx_model *model;
@@ -9,6 +21,9 @@ typedef struct question {
     SEXP options;
     plx_predictor *predictor;
     plx_explainer *explainer;
+    outlook *outlooks;
+    size_t width; /* the cells of a step */
+    bool is_out_of_memory;
     inbox messages;
     plx_error err;
 } question;
@@ -17,6 +32,11 @@ static void clean_up(void *context) {
     question *q = context;
     plx_predictor_destroy(q->predictor);
     plx_explainer_destroy(q->explainer);
+    while (q->outlooks) {
+        outlook *last = q->outlooks;
+        q->outlooks = last->earlier;
+        free(last);
+    }
 }
 
 static SEXP ask(SEXP (*answer)(void *), SEXP model, SEXP data, SEXP options) {
@@ -33,7 +53,8 @@ static void make_predictor(question *q) {
     plx_predictor_options options = {.struct_size = sizeof options,
                                      .threads = (int64_t)number_in(q->options, "threads"),
                                      .listener = listener_of(&q->messages),
-                                     .interval = number_in(q->options, "level")};
+                                     .interval = number_in(q->options, "level"),
+                                     .since = text_in(q->options, "since")};
     check(plx_predictor_create(&q->predictor, q->model, &options, &q->err), &q->err);
 }
 
@@ -55,6 +76,60 @@ static SEXP predict(void *context) {
     }
     UNPROTECT(1);
     return answers;
+}
+
+static void keep_forecast(void *context, const plx_forecast *found) {
+    question *q = context;
+    size_t n_targets = plx_model_describe(q->model)->n_targets;
+    size_t n_cells = found->steps * q->width;
+    size_t name_size = found->sequence ? strlen(found->sequence) + 1 : 0;
+    outlook *kept = calloc(1, sizeof *kept + n_cells * sizeof(double) + name_size);
+    q->is_out_of_memory |= !kept;
+    if (!kept) return;
+    kept->earlier = q->outlooks;
+    kept->steps = found->steps;
+    kept->has_seconds = found->has_seconds;
+    if (name_size) kept->name = memcpy(kept->cells + n_cells, found->sequence, name_size);
+    q->outlooks = kept;
+    const double *parts[] = {found->values, found->lower, found->upper};
+    for (size_t step = 0; step < found->steps; step++) {
+        double *row = kept->cells + step * q->width;
+        row[0] = found->times[found->n_past + step];
+        for (size_t p = 0; p < 3 && parts[p]; p++)
+            memcpy(row + 1 + p * n_targets, parts[p] + step * n_targets, n_targets * sizeof *row);
+    }
+}
+
+/* Each sequence's name and steps, the cells of all steps, and whether times are seconds. */
+static SEXP forecast(void *context) {
+    question *q = context;
+    plx_forecast_options options = {.struct_size = sizeof options,
+                                    .steps = (size_t)number_in(q->options, "steps"),
+                                    .take = keep_forecast,
+                                    .context = q};
+    q->width =
+        1 + plx_model_describe(q->model)->n_targets * (number_in(q->options, "level") ? 3 : 1);
+    make_predictor(q);
+    check(plx_predictor_forecast(q->predictor, q->data, &options, &q->err), &q->err);
+    if (q->is_out_of_memory) Rf_error("out of memory");
+    size_t count = 0, n_cells = 0;
+    for (const outlook *one = q->outlooks; one; one = one->earlier) {
+        count++;
+        n_cells += one->steps * q->width;
+    }
+    SEXP result = PROTECT(Rf_allocVector(VECSXP, 4));
+    SEXP names = add_vector(result, 0, STRSXP, count);
+    double *steps = REAL(add_vector(result, 1, REALSXP, count));
+    double *cells = REAL(add_vector(result, 2, REALSXP, n_cells));
+    SET_VECTOR_ELT(result, 3, Rf_ScalarLogical(count && q->outlooks->has_seconds));
+    for (const outlook *one = q->outlooks; one; one = one->earlier) {
+        SET_STRING_ELT(names, (R_xlen_t)--count, utf8(one->name));
+        steps[count] = (double)one->steps;
+        n_cells -= one->steps * q->width;
+        memcpy(cells + n_cells, one->cells, one->steps * q->width * sizeof *cells);
+    }
+    UNPROTECT(1);
+    return result;
 }
 
 /* Each score's name, subject and value. */
@@ -92,6 +167,7 @@ static SEXP importances(void *context) {
 }
 
 SEXP r_predict(SEXP model, SEXP data, SEXP options) { return ask(predict, model, data, options); }
+SEXP r_forecast(SEXP model, SEXP data, SEXP options) { return ask(forecast, model, data, options); }
 SEXP r_evaluate(SEXP model, SEXP data, SEXP options) { return ask(evaluate, model, data, options); }
 SEXP r_importances(SEXP model, SEXP data, SEXP options) {
     return ask(importances, model, data, options);

@@ -122,27 +122,17 @@ SEXP add_vector(SEXP list, int place, SEXPTYPE type, size_t length) {
 
 void R_init_plexa(DllInfo *library);
 void R_init_plexa(DllInfo *library) {
-    static const R_CallMethodDef calls[] = {CALL(close, 1),
-                                            CALL(is_open, 1),
-                                            CALL(frame, 3),
-                                            CALL(read_patterns, 1),
-                                            CALL(write_patterns, 2),
-                                            CALL(read_results, 1),
-                                            CALL(parameters, 2),
-                                            CALL(fit, 2),
-                                            CALL(load, 1),
-                                            CALL(save, 3),
-                                            CALL(describe, 1),
-                                            CALL(predict, 3),
-                                            CALL(evaluate, 3),
-                                            CALL(importances, 3),
-                                            CALL(machine, 1),
-                                            CALL(machine_call, 4),
-                                            CALL(machine_patterns, 3),
-                                            CALL(machine_train, 2),
-                                            CALL(machine_update, 3),
-                                            CALL(machine_net, 1),
-                                            {NULL, NULL, 0}};
+    static const R_CallMethodDef calls[] = {CALL(close, 1),          CALL(is_open, 1),
+                                            CALL(frame, 3),          CALL(read_patterns, 1),
+                                            CALL(write_patterns, 2), CALL(read_results, 1),
+                                            CALL(parameters, 2),     CALL(fit, 2),
+                                            CALL(load, 1),           CALL(save, 3),
+                                            CALL(describe, 1),       CALL(predict, 3),
+                                            CALL(forecast, 3),       CALL(evaluate, 3),
+                                            CALL(importances, 3),    CALL(machine, 1),
+                                            CALL(machine_call, 4),   CALL(machine_patterns, 3),
+                                            CALL(machine_train, 2),  CALL(machine_update, 3),
+                                            CALL(machine_net, 1),    {NULL, NULL, 0}};
     R_registerRoutines(library, NULL, calls, NULL, NULL);
     R_useDynamicSymbols(library, FALSE);
 }

@@ -60,6 +60,7 @@ SEXP r_save(SEXP model, SEXP path, SEXP format);
 SEXP r_describe(SEXP model);
 /* answers.c */
 SEXP r_predict(SEXP model, SEXP data, SEXP options);
+SEXP r_forecast(SEXP model, SEXP data, SEXP options);
 SEXP r_evaluate(SEXP model, SEXP data, SEXP options);
 SEXP r_importances(SEXP model, SEXP data, SEXP options);
 /* nets.c */

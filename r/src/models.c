@@ -43,6 +43,9 @@ static plx_model_options model_options_of(SEXP options, inbox *messages) {
                                .weight = text_in(options, "weight"),
                                .keep = text_in(options, "keep"),
                                .group = text_in(options, "group"),
+                               .sequence = text_in(options, "sequence"),
+                               .date = text_in(options, "date"),
+                               .future = text_in(options, "future"),
                                .task = (plx_task)number_in(options, "task"),
                                .hidden = sizes,
                                .n_hidden = n_hidden,
@@ -163,9 +166,9 @@ static SEXP list_columns(const plx_model *model, size_t count,
 }
 
 SEXP r_describe(SEXP model) {
-    static const char *names[] = {"kind",   "task",   "inputs", "targets", "answers",
-                                  "metric", "scores", "curve",  ""};
-    const plx_model *self = object_of(model, MODEL_HANDLE);
+    static const char *names[] = {"kind",   "task",  "inputs",   "targets", "answers", "metric",
+                                  "scores", "curve", "sequence", "date",    ""};
+    plx_model *self = object_of(model, MODEL_HANDLE);
     const plx_model_info *info = plx_model_describe(self);
     SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
     SET_VECTOR_ELT(result, 0, Rf_mkString(info->kind));
@@ -181,6 +184,10 @@ SEXP r_describe(SEXP model) {
     for (size_t i = 0; i < info->progress->epoch; i++) {
         *curve++ = info->curve[i].loss;
         *curve++ = info->curve[i].validation_loss;
+    }
+    for (int i = 8; i <= 9; i++) {
+        const char *column = plx_net_attribute(plx_model_net(self), names[i]);
+        if (column) SET_VECTOR_ELT(result, i, Rf_ScalarString(utf8(column)));
     }
     UNPROTECT(1);
     return result;
