@@ -93,7 +93,7 @@ def one_row() -> None:
         estimator = plexa.TabularClassifier(max_epochs=2, n_jobs=1).fit(x, y)
         jobs = partial(estimator.model_.predict, row), partial(estimator.predict, row)
         model, whole = map(microseconds, jobs)
-        bare = microseconds(estimator.model_._guard.predictors["auto", 1].run_named)
+        bare = microseconds(estimator.model_._guard.predictors["auto", 1, False].run_named)
         print(
             f"one row, {title}: {bare:.1f} us in C, {model - bare:.1f} more for Model.predict, "
             f"{whole - bare:.1f} more for TabularClassifier.predict"

@@ -1,7 +1,10 @@
 #include "glue.h"
 
+#include <math.h>
 #include <string.h>
 #include <time.h>
+
+#include "plexa/state.h"
 
 void plx_python_hear(void *context, plx_severity severity, const char *message) {
     plx_python_inbox *inbox = context;
@@ -23,6 +26,19 @@ bool plx_python_progress(void *context, const plx_progress *progress) {
     watch->go_on = false;
     watch->wake();
     return watch->go_on;
+}
+
+double plx_python_squares(const plx_net *net, size_t layer, size_t n_sources, size_t n_targets,
+                          float *room) {
+    enum { LANES = 8 }; /* independent sums, which the compiler vectorises */
+    size_t count = n_sources * n_targets, i = 0;
+    if (plx_net_get_layer(net, layer, n_sources, n_targets, room, room + count, NULL)) return NAN;
+    double sums[LANES] = {0}, total = 0;
+    for (; i + LANES <= count; i += LANES)
+        for (size_t j = 0; j < LANES; j++) sums[j] += (double)room[i + j] * room[i + j];
+    for (; i < count; i++) total += (double)room[i] * room[i];
+    for (size_t j = 0; j < LANES; j++) total += sums[j];
+    return total;
 }
 
 void plx_python_links(const plx_net *net, size_t count, plx_link *links, plx_unit *sources,

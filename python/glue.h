@@ -25,6 +25,11 @@ typedef struct plx_python_watch {
  * only ten times a second, unless it asks for every epoch. */
 PLX_API bool plx_python_progress(void *context, const plx_progress *progress);
 
+/* The sum of a layer's squared weights, or NaN if plx_net_get_layer fails. `room` takes the weights
+ * and the biases. */
+PLX_API double plx_python_squares(const plx_net *net, size_t layer, size_t n_sources,
+                                  size_t n_targets, float *room);
+
 /* Fills `count` of each, or as many as the net has links. */
 PLX_API void plx_python_links(const plx_net *net, size_t count, plx_link *links, plx_unit *sources,
                               plx_unit *targets, float *weights);

@@ -131,7 +131,7 @@ class Predictor:
         interval: float = 0,
         since: Any = None,
     ) -> None:
-        self.model, self.meaning = model, Meaning(model)
+        self.model, self.meaning, self.level = model, Meaning(model), interval
         self.n_columns = self.meaning.n_answers * (3 if interval else 1)
         self.messages = Messages()
         options = c.PredictorOptions(

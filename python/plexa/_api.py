@@ -181,6 +181,7 @@ PROTOTYPES: dict[str, list[Any]] = {
     "plx_python_hear": [None, P, t.c_int, TEXT],
     "plx_python_links": [None, P, t.c_size_t, P, P, P, P],
     "plx_python_progress": [t.c_bool, P, P],
+    "plx_python_squares": [t.c_double, P, t.c_size_t, t.c_size_t, t.c_size_t, P],
     "plx_rbm_sample": [t.c_int, P, P, t.c_size_t, P, P],
     "plx_rbm_unfold": [t.c_int, P, P, P, P, P],
     "plx_runner_create": [t.c_int, P, P, P, P],

@@ -78,7 +78,7 @@ def choice(name: str, value: Any, choices: Sequence[str | None]) -> int:
     return choices.index(value)
 
 
-def floats(name: str, values: Any, *shape: int | None, allow_nan: bool = False) -> Floats:
+def any_floats(name: str, values: Any, *shape: int | None) -> Floats:
     """A float32 array of that shape, where None is any length. It is copied only if it must be."""
     array = np.asarray(values)
     if array.dtype.kind not in "fiub":
@@ -89,7 +89,12 @@ def floats(name: str, values: Any, *shape: int | None, allow_nan: bool = False) 
         expected = ", ".join("any" if size is None else str(size) for size in shape)
         raise ValueError(f"{name} has the shape {array.shape}, expected ({expected})")
     with np.errstate(over="ignore"):
-        array = np.require(array, np.float32, ["C", "A"])
+        return np.require(array, np.float32, ["C", "A"])
+
+
+def floats(name: str, values: Any, *shape: int | None, allow_nan: bool = False) -> Floats:
+    """As `any_floats`, but finite."""
+    array = any_floats(name, values, *shape)
     if np.isinf(array).any() if allow_nan else not np.isfinite(array).all():
         raise ValueError(f"{name} holds NaN, infinity or a number too large for float32")
     return array

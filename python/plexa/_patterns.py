@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _structs as c
 from ._api import lib
-from ._arguments import at, floats
+from ._arguments import any_floats, at, floats
 from ._calls import Handle
 
 
@@ -42,7 +42,7 @@ def patterns_of(
     if sparse := sparse_rows(inputs, n_inputs):
         spec.sparse, spec.count = pointer(sparse), sparse.count
     else:
-        rows = floats("inputs", inputs, None, n_inputs)
+        rows = any_floats("inputs", inputs, None, n_inputs)  # the library checks their values
         spec.inputs, spec.count = at(rows), len(rows)
     targets = np.asarray(targets)
     if n_outputs > 1 and targets.dtype == np.uint32 and targets.shape == (spec.count,):

@@ -1,7 +1,7 @@
 """Asking a model about rows."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from ._answers import Curves, Predictor
 from ._arguments import Doubles, positive, real
@@ -11,6 +11,9 @@ from ._description import Described
 from .data import Columns, Data, as_data
 from .forecast import forecast_columns
 from .plots import Picture, draw
+
+if TYPE_CHECKING:
+    from .model import Model
 
 
 def _level(name: str, level: float) -> float:
@@ -43,13 +46,7 @@ class Predicting(Described):
     ) -> tuple[Doubles, Doubles]:
         """A tabular regression's lower and upper bounds, each shaped as `predict`'s result. They
         hold the target in the share `level` of new rows."""
-        share = _level("level", level)
-
-        def bound(predictor: Predictor, rows: Any) -> tuple[Doubles, Doubles]:
-            chosen = Predictor(predictor.model, device, threads, interval=share)
-            return chosen.predict_interval(rows)
-
-        return self._ask(bound, x, device, threads)
+        return self._ask(Predictor.predict_interval, x, device, threads, _level("level", level))
 
     def forecast(
         self,
@@ -130,7 +127,7 @@ class Predicting(Described):
 
         if contributions and gradients:
             raise ValueError("give contributions or gradients, but not both")
-        explainer = Explainer(self.copy(), x, y, **options)
+        explainer = Explainer(cast("Model", self), x, y, **options)
         if contributions or gradients:
             return explainer.contributions() if contributions else explainer.gradients()
         return explainer.importances()
@@ -149,20 +146,23 @@ class Predicting(Described):
         """As `plexa plot`: draws what suits the model, and with `x` how it does on those rows."""
         return draw(self, x, y, format, show=show, axes=axes, series=series, since=since)
 
-    def _ask(self, question: Any, x: Any, device: str, threads: int | None) -> Any:
+    def _ask(
+        self, question: Any, x: Any, device: str, threads: int | None, level: float = 0
+    ) -> Any:
         """As `exclusive`, but spelled out for speed. A fit's callback asks a copy."""
         guard = self._guard
         with guard.lock:
             if guard.busy:
                 if guard.paused:
-                    return self.copy()._ask(question, x, device, threads)
+                    return self.copy()._ask(question, x, device, threads, level)
                 raise RuntimeError(BUSY)
             try:
                 guard.busy = True
-                predictor = guard.predictors.get((device, threads))
-                if predictor is None:
-                    predictor = Predictor(self._handle, device, threads)
-                    guard.predictors[device, threads] = predictor
+                key = device, threads, level > 0
+                predictor = guard.predictors.get(key)
+                if predictor is None or predictor.level != level:
+                    predictor = Predictor(self._handle, device, threads, interval=level)
+                    guard.predictors[key] = predictor
                 return question(predictor, x)
             finally:
                 guard.busy = False

@@ -1,7 +1,6 @@
 """Pictures of a model. The command, which comes with the package, draws them."""
 
 import csv
-import importlib.metadata
 import os
 import pathlib
 import re
@@ -46,9 +45,11 @@ def _command() -> pathlib.Path:
     in_build = pathlib.Path(__file__).parents[2] / "plexa"
     if in_build.is_file() and in_build.with_name("CMakeCache.txt").exists():
         return in_build
+    from importlib import metadata  # it is slow to import
+
     try:
-        files = importlib.metadata.files("plexa") or []
-    except importlib.metadata.PackageNotFoundError:
+        files = metadata.files("plexa") or []
+    except metadata.PackageNotFoundError:
         files = []
     for file in files:
         if file.parts[-2:] == ("bin", "plexa") and os.path.isfile(found := str(file.locate())):

@@ -18,6 +18,7 @@ def test_bounds_are_shaped_as_predictions_and_cover(scales):
     assert lower.shape == upper.shape == model.predict(x[3000:]).shape
     inside = (lower <= y[3000:]) & (y[3000:] <= upper)
     np.testing.assert_allclose(inside.mean(axis=0), 0.8, atol=0.03)
+    assert (model.predict_interval(x[3000:], 0.95)[1] > upper).all()
     one = model.copy().predict_interval(x[3000], 0.8)
     assert np.shape(one[0]) == np.shape(model.predict(x[3000]))
     np.testing.assert_allclose(one, (lower[0], upper[0]), rtol=1e-4, equal_nan=False)

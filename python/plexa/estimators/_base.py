@@ -17,6 +17,8 @@ from ..model import Model
 from ..training import train
 
 FEW_ROWS = 100  # below it, a fit does not depend on the order of the rows
+FEW_CELLS = 100_000
+_FLOATS = np.dtype(np.float64), np.dtype(np.float32)
 _CHECKS = {"dtype": [np.float64, np.float32], "order": "C"}
 
 
@@ -40,6 +42,19 @@ def weights_of(sample_weight: Any, n_rows: int) -> Doubles | None:
     if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.max() > 0):
         raise ValueError("sample_weight must be finite and not negative, and not all zero")
     return weights
+
+
+def is_as_fitted(estimator: Any, X: Any) -> bool:
+    """A plain array that would pass scikit-learn's checks, which outlast a few rows' prediction."""
+    fitted = vars(estimator)
+    return (
+        type(X) is np.ndarray
+        and X.shape[1:] == (fitted.get("n_features_in_"),)
+        and 0 < X.size <= FEW_CELLS
+        and X.dtype in _FLOATS
+        and "feature_names_in_" not in fitted
+        and bool(np.isfinite(X).all())
+    )
 
 
 class Estimator(BaseEstimator):
@@ -72,7 +87,7 @@ class Estimator(BaseEstimator):
         self.n_iter_ = self.model_.progress.epoch
 
     def _answers(self, X: Any) -> Doubles:
-        rows = self._rows(X)
+        rows = X if hasattr(self, "model_") and is_as_fitted(self, X) else self._rows(X)
         return self.model_.answer(rows, device=getattr(self, "device", "auto"))
 
 

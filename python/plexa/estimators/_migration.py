@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._stored import Stored
-from ._perceptron import Optimizer
+from ._perceptron import Cache, Optimizer
 
 # The layout of plx_trainer_save_state: the steps, the scalars, and each set of moments in panels.
 N_SCALARS, PANEL = 12, 16
@@ -55,6 +55,7 @@ def _fitted(state: dict[str, Any]) -> dict[str, Any]:
         "validation_scores_": None,
         "best_validation_score_": None,
         "_no_improvement_count": 0,
+        "_cache": Cache(),
         "_origin": (model, [array.copy() for array in (*coefs, *intercepts)]),
     }
     if pipeline["scaling"] != "none":

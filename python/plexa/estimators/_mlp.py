@@ -21,7 +21,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from .._arguments import choice, real, whole
 from ..exchange.layers import Layer, model_of
 from ..model import Model
-from ._base import weights_of
+from ._base import is_as_fitted, weights_of
 from ._migration import migrated
 from ._perceptron import Cache, Optimizer, Perceptron, are_equal
 from ._scaler import RunningScaler
@@ -273,8 +273,10 @@ class _MLP(BaseEstimator):
 
     def _sums(self, X: Any) -> NDArray[Any]:
         """What the outputs receive. Their function is applied in the type of the result."""
-        check_is_fitted(self)
-        rows = validate_data(self, X, reset=False, **_CHECKS)
+        rows = X
+        if not (hasattr(self, "coefs_") and is_as_fitted(self, X)):
+            check_is_fitted(self)
+            rows = validate_data(self, X, reset=False, **_CHECKS)
         layers = getattr(self, "_cache", Cache()).get(
             self.activation,
             [*self.coefs_, *self.intercepts_],

@@ -4,6 +4,7 @@ import ctypes
 from collections.abc import Callable, Sequence
 from ctypes import byref
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,6 @@ class Perceptron:
 
     def __init__(self, coefs: Arrays, intercepts: Arrays, hidden: str, output: str) -> None:
         self.net = Network()
-        self._copies: list[tuple[Floats, Floats, Any]] = []
         self.shapes = [np.shape(weights) for weights in coefs]
         below = self.net.add_units(self.shapes[0][0], "input", "identity")
         for depth, (weights, biases) in enumerate(zip(coefs, intercepts, strict=True), 1):
@@ -42,15 +42,24 @@ class Perceptron:
             below = units
 
     def read(self) -> tuple[list[Floats], list[Floats]]:
-        """The weights and the biases, in arrays that the next call overwrites."""
-        for shape in self.shapes[len(self._copies) :]:
-            weights, biases = np.empty(shape, np.float32), np.empty(shape[1], np.float32)
-            self._copies.append(
-                (weights, biases, (*shape, weights.ctypes.data, biases.ctypes.data))
-            )
-        for layer, (_, _, arguments) in enumerate(self._copies):
-            call(lib.plx_net_get_layer, self.net._handle, layer, *arguments)
-        return [copy[0] for copy in self._copies], [copy[1] for copy in self._copies]
+        """Copies of the weights and the biases."""
+        coefs = [np.empty(shape, np.float32) for shape in self.shapes]
+        intercepts = [np.empty(shape[1], np.float32) for shape in self.shapes]
+        for layer, (weights, biases) in enumerate(zip(coefs, intercepts, strict=True)):
+            arrays = weights.ctypes.data, biases.ctypes.data
+            call(lib.plx_net_get_layer, self.net._handle, layer, *weights.shape, *arrays)
+        return coefs, intercepts
+
+    def squares(self) -> float:
+        """The sum over the weights, without BLAS, whose threads would spin beside ours."""
+        net, (_, room) = self.net._handle, self._room
+        layers = enumerate(self.shapes)
+        return sum(lib.plx_python_squares(net, layer, *shape, room) for layer, shape in layers)
+
+    @cached_property
+    def _room(self) -> tuple[Floats, int]:
+        array = np.empty(max((n + 1) * m for n, m in self.shapes), np.float32)
+        return array, array.ctypes.data
 
 
 class Cache:
@@ -83,7 +92,7 @@ class Trainer:
     def __init__(
         self, net: Network, optimizer: Optimizer, settings: dict[str, float], **options: Any
     ) -> None:
-        self.optimizer, self.known = optimizer, trainer_parameters(optimizer.rule)
+        self.optimizer = optimizer
         given = c.TrainerOptions(
             rule=text("solver", optimizer.rule),
             batch=options["batch"] or 0,
@@ -93,7 +102,7 @@ class Trainer:
             device=text("device", options["device"]),
             threads=threads_of(options["threads"]),
         )
-        recipes.set_settings(given, pack(settings, self.known))
+        recipes.set_settings(given, pack(settings, trainer_parameters(optimizer.rule)))
         self.handle = Handle("trainer", net._handle).create(
             lib.plx_trainer_create, net._handle, byref(given)
         )
@@ -101,9 +110,8 @@ class Trainer:
         if state is not None and len(state) == self._state_size().value:
             call(lib.plx_trainer_load_state, self.handle, state.ctypes.data, len(state))
 
-    def set(self, **settings: float) -> None:
-        packed = pack(settings, self.known)
-        call(lib.plx_trainer_set, self.handle, packed, len(packed))
+    def set(self, name: bytes, value: float) -> None:
+        call(lib.plx_trainer_set, self.handle, byref(c.Setting(name, value)), 1)
 
     def run(
         self,

@@ -3,7 +3,6 @@ books and decides when to stop."""
 
 import math
 from collections.abc import Callable
-from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -55,7 +54,7 @@ class Solver:
             device=mlp.device,
             threads=mlp.n_jobs or 1,
         )
-        self.squares = _squares(mlp.coefs_)
+        self.squares = self.layers.squares()
         self.best: tuple[Any, Any] | None = None
         self.has_converged = False
 
@@ -99,8 +98,8 @@ class Solver:
             if self.optimizer.rule == "adam":
                 # scikit-learn adds epsilon before it corrects the running square for its bias.
                 step = self.optimizer.steps + (self.n_batches + 1) / 2
-                bias = 1 - real("beta_2", mlp.beta_2) ** step
-                self.trainer.set(epsilon=real("epsilon", mlp.epsilon) / math.sqrt(bias))
+                bias = 1 - mlp.beta_2**step
+                self.trainer.set(b"epsilon", mlp.epsilon / math.sqrt(bias))
 
         def after_epoch(progress: Progress) -> bool:
             self._record(progress.loss)
@@ -130,7 +129,7 @@ class Solver:
             loss /= 2 * mlp.n_outputs_
         if self.l2:
             # Each batch counts the penalty of the weights that it met.
-            self.squares = _squares(self.layers.read()[0])
+            self.squares = self.layers.squares()
             share = 1 if mlp.solver == "lbfgs" else (self.n_batches - 1) / (2 * self.n_batches)
             penalty = self.l2 * (self.batch or self.n_rows) * self.n_batches / self.n_rows / 2
             loss += penalty * (before + share * (self.squares - before))
@@ -153,7 +152,7 @@ class Solver:
             mlp.validation_scores_.append(score := validate(self.layers))
             has_gained = score >= mlp.best_validation_score_ + mlp.tol
             if score > mlp.best_validation_score_:
-                mlp.best_validation_score_, self.best = score, deepcopy(self.layers.read())
+                mlp.best_validation_score_, self.best = score, self.layers.read()
             if mlp.verbose:
                 print(f"Validation score: {score:f}")
         else:
@@ -168,7 +167,7 @@ class Solver:
             rate, has_stalled, mlp._no_improvement_count = rate / 5, False, 0
         if rate != self.optimizer.learning_rate:
             self.optimizer.learning_rate = rate
-            self.trainer.set(rate=rate)
+            self.trainer.set(b"rate", rate)
         return has_stalled
 
 
@@ -186,9 +185,3 @@ def _merged(rows: Any, targets: Any, weights: Any) -> tuple[Any, Any, Any]:
             found.setdefault((cells[row], targets[row].tobytes()), [row, 0])[1] += weight
     kept, sums = zip(*(found[key] for key in sorted(found)), strict=True)
     return rows[list(kept)], targets[list(kept)], np.array(sums)
-
-
-def _squares(arrays: Any) -> float:
-    """Without BLAS, whose threads would spin beside the library's."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        return sum(float(np.einsum("ij,ij->i", one, one).sum(dtype=np.float64)) for one in arrays)
