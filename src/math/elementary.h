@@ -94,18 +94,15 @@ PLX_INLINE vf vf_normal_cdf(vf x) {
     return vf_select(x < 0.0f, tail, 1.0f - tail);
 }
 
-/* sin(x + phase pi) = (-1)^n sin r, with r = x - (n - phase) pi in [-pi/2, pi/2]. Pi is taken in
- * three parts, whose products with n are exact while |x| <= VF_SINE_RANGE. */
+/* With r = x - n pi in [-pi/2, pi/2], sin x = (-1)^n sin r and cos x = (-1)^n cos r, so a unit and
+ * its derivative share this part. Pi is taken in three parts, whose products with n are exact while
+ * |x| <= VF_SINE_RANGE. */
 #define VF_SINE_RANGE 4096.0f
-PLX_INLINE vf vf_sine_wave(vf x, float phase) {
-    vf shifted = vf_fma(x, vf_set(0.318309886f), vf_set(phase)) + VF_ROUNDER;
-    vf n = (shifted - VF_ROUNDER) - phase;
+PLX_INLINE vf vf_reduce_angle(vf x, vbits *sign) {
+    vf shifted = vf_fma(x, vf_set(0.318309886f), vf_set(VF_ROUNDER)), n = shifted - VF_ROUNDER;
     vf r = vf_fma(n, vf_set(-9.67502593994e-4f), vf_fma(n, vf_set(-3.140625f), x));
-    r = vf_fma(n, vf_set(-1.50995799098e-7f), r);
-    vf r2 = r * r, p = vf_fma(r2, vf_set(-1.0f / 39916800), vf_set(1.0f / 362880));
-    p = vf_fma(vf_fma(p, r2, vf_set(-1.0f / 5040)), r2, vf_set(1.0f / 120));
-    p = vf_fma(vf_fma(p, r2, vf_set(-1.0f / 6)) * r2, r, r);
-    return (vf)((vbits)p ^ (vbits)shifted << 31);
+    *sign = (vbits)shifted << 31;
+    return vf_fma(n, vf_set(-1.50995799098e-7f), r);
 }
 
 static __attribute__((noinline, unused)) vf vf_by_lane(float (*f)(float), vmask which, vf x, vf y) {
@@ -115,15 +112,24 @@ static __attribute__((noinline, unused)) vf vf_by_lane(float (*f)(float), vmask 
 }
 
 PLX_INLINE vf vf_sin(vf x) {
+    vbits sign;
+    vf r = vf_reduce_angle(x, &sign), r2 = r * r;
+    vf p = vf_fma(r2, vf_set(2.60563093e-6f), vf_set(-1.98095382e-4f));
+    p = vf_fma(vf_fma(p, r2, vf_set(8.33306555e-3f)), r2, vf_set(-0.166666597f));
+    vf y = (vf)((vbits)vf_fma(p, r2 * r, r) ^ sign);
     vmask far = vf_abs(x) > VF_SINE_RANGE;
-    vf y = vf_sine_wave(x, 0.0f);
-    return vf_bits(far) ? vf_by_lane(sinf, far, x, y) : y;
+    return __builtin_expect(vf_bits(far), 0) ? vf_by_lane(sinf, far, x, y) : y;
 }
 
+/* Within 2e-7, also near its zeros. */
 PLX_INLINE vf vf_cos(vf x) {
+    vbits sign;
+    vf r = vf_reduce_angle(x, &sign), r2 = r * r;
+    vf p = vf_fma(r2, vf_set(2.31928261e-5f), vf_set(-1.38558622e-3f));
+    p = vf_fma(vf_fma(p, r2, vf_set(0.041663982f)), r2, vf_set(-0.499999315f));
+    vf y = (vf)((vbits)vf_fma(p, r2, vf_set(1.0f)) ^ sign);
     vmask far = vf_abs(x) > VF_SINE_RANGE;
-    vf y = vf_sine_wave(x, 0.5f);
-    return vf_bits(far) ? vf_by_lane(cosf, far, x, y) : y;
+    return __builtin_expect(vf_bits(far), 0) ? vf_by_lane(cosf, far, x, y) : y;
 }
 
 PLX_INLINE vf vf_log(vf x) { return vf_by_lane(logf, vf_mask(0xffff), x, x); }

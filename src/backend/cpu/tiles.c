@@ -101,6 +101,11 @@ static void queue_prefetch(plx_workspace *space, const void *start, size_t bytes
 }
 
 /* A row that is not next to the last may end in one more line than its size suggests. */
+static void queue_row(plx_workspace *space, const void *row, size_t bytes) {
+    size_t before = (uintptr_t)row % CACHE_LINE;
+    queue_prefetch(space, (const void *)((uintptr_t)row - before), before + bytes);
+}
+
 static void queue_rows(plx_workspace *space, const plx_rows *rows, size_t first, size_t count,
                        const void *array, size_t stride, size_t width) {
     const char *bytes = array;
@@ -108,10 +113,17 @@ static void queue_rows(plx_workspace *space, const plx_rows *rows, size_t first,
         queue_prefetch(space, bytes + (rows->first + first) * stride, count * stride);
         return;
     }
-    for (size_t i = first; i < first + count; i++) {
-        const char *row = bytes + plx_row_at(rows, i) * stride;
-        queue_prefetch(space, row, width);
-        queue_prefetch(space, row + width - 1, 1);
+    for (size_t i = first; i < first + count; i++)
+        queue_row(space, bytes + plx_row_at(rows, i) * stride, width);
+}
+
+static void queue_sparse_rows(plx_workspace *space, const plx_rows *rows, size_t end) {
+    const plx_sparse_rows *sparse = rows->sparse;
+    for (size_t i = rows->count; i < end; i++) {
+        size_t row = plx_row_at(rows, i), first = sparse->starts[row];
+        size_t bytes = (sparse->starts[row + 1] - first) * sizeof(float);
+        queue_row(space, sparse->columns + first, bytes);
+        if (sparse->values) queue_row(space, sparse->values + first, bytes);
     }
 }
 
@@ -125,6 +137,10 @@ void plx_tile_look_ahead(const plx_tile *tile, const float *outputs) {
     if (tile->cpu->plan.work <= 4 * plx_dense_width(rows)) return; /* no product could fetch them */
     if (outputs) queue_prefetch(space, outputs, rows->count * answer);
     if (rows->targets) queue_rows(space, rows, 0, rows->count, rows->targets, answer, answer);
+    for (size_t i = 0; rows->order && rows->classes && i < rows->count; i++)
+        queue_prefetch(space, rows->classes + rows->order[i], 1);
+    if (rows->order && rows->sparse)
+        queue_sparse_rows(space, rows, rows->count + plx_min(rows->count, rows->beyond));
     if (plx_dense_width(rows))
         queue_rows(space, rows, rows->count, plx_min(rows->count, rows->beyond),
                    rows->floats ? (const void *)rows->floats : rows->bytes,

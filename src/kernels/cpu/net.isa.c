@@ -16,6 +16,7 @@ PLX_INLINE vmask mask_before(size_t count, size_t at) {
 #include "kernels/cpu/net/copy.h"
 #include "kernels/cpu/net/csr.h"
 #include "kernels/cpu/net/descend.h"
+#include "kernels/cpu/net/gather.h"
 #include "kernels/cpu/net/layers.h"
 #include "kernels/cpu/net/multiply.h"
 #include "kernels/cpu/net/step.h"

@@ -1,4 +1,4 @@
-/* Operations along a layer: normalising, dropout, one-to-one links, and gathering. */
+/* Operations along a layer: normalising, dropout and one-to-one links. */
 
 static void normalise(plx_area area, plx_layer_operation which, size_t count, float *values,
                       const float *biases, float *factors) {
@@ -71,49 +71,6 @@ static void multiply_each(plx_area area, const float *a, const float *b, size_t 
         for (size_t j = 0; j < area.n_panels * PLX_PANEL; j += VF_LANES) {
             vf product = vf_load(a + j) * vf_load(b + j);
             vf_store(to + j, adds ? vf_load(to + j) + product : product);
-        }
-    }
-}
-
-static void gather(const plx_gather_job *given, const float *weights, float *sums, bool adds) {
-    const plx_gather_job job = *given;
-    const plx_sparse_rows sparse = *job.rows->sparse;
-    for (size_t i = 0; i < job.rows->count; i++, sums += job.stride) {
-        size_t row = plx_row_at(job.rows, i), first = sparse.starts[row],
-               end = sparse.starts[row + 1];
-        for (size_t p = 0; p < job.n_panels; p++) {
-            vf sum[VECTORS];
-            PLX_UNROLL for (int j = 0; j < VECTORS; j++) {
-                sum[j] = adds ? vf_load(sums + p * PLX_PANEL + j * VF_LANES) : vf_set(0.0f);
-            }
-            for (size_t n = first; n < end; n++) {
-                const float *from = weights + p * job.pitch + (size_t)sparse.columns[n] * PLX_PANEL;
-                vf x = vf_set(plx_sparse_value(&sparse, n));
-                PLX_UNROLL for (int j = 0; j < VECTORS; j++) {
-                    sum[j] = vf_fma(x, vf_load(from + j * VF_LANES), sum[j]);
-                }
-            }
-            PLX_UNROLL for (int j = 0; j < VECTORS; j++) {
-                vf_store(sums + p * PLX_PANEL + j * VF_LANES, sum[j]);
-            }
-        }
-    }
-}
-
-static void scatter(const plx_gather_job *given, const float *deltas, float scale, float *weights) {
-    const plx_gather_job job = *given;
-    const plx_sparse_rows sparse = *job.rows->sparse;
-    for (size_t i = 0; i < job.rows->count; i++, deltas += job.stride) {
-        size_t row = plx_row_at(job.rows, i);
-        for (size_t n = sparse.starts[row]; n < sparse.starts[row + 1]; n++) {
-            float *to = weights + (size_t)sparse.columns[n] * PLX_PANEL;
-            vf x = vf_set(scale * plx_sparse_value(&sparse, n));
-            for (size_t p = 0; p < job.n_panels; p++, to += job.pitch) {
-                PLX_UNROLL for (int j = 0; j < PLX_PANEL; j += VF_LANES) {
-                    vf_store(to + j,
-                             vf_fma(x, vf_load(deltas + p * PLX_PANEL + j), vf_load(to + j)));
-                }
-            }
         }
     }
 }

@@ -17,8 +17,23 @@ enum {
                  : (panels) <= 4 && (rows) * (panels)*VECTORS <= ACCUMULATORS &&                   \
                        ((rows) + 1) * (panels)*VECTORS < REGISTERS)
 
-PLX_INLINE void store_sum(const plx_product *p, float *c, vf sum) {
-    vf_store(c, p->adds ? vf_fma(sum, vf_set(p->scale), vf_load(c)) : sum * p->scale);
+/* A scale that is known to be 1 leaves the multipliers to the next tile. */
+PLX_INLINE void store_sum(float *c, vf sum, float scale, bool adds) {
+    if (__builtin_constant_p(scale) && scale == 1)
+        vf_store(c, adds ? vf_load(c) + sum : sum);
+    else
+        vf_store(c, adds ? vf_fma(sum, vf_set(scale), vf_load(c)) : sum * scale);
+}
+
+PLX_INLINE void store_tile(const int rows, const int width, const plx_product *p, const vf *sums,
+                           float *c, float scale, bool adds) {
+    PLX_UNROLL for (int i = 0; i < rows; i++, c += p->c_row) {
+        PLX_UNROLL for (int j = 0; j < width; j++) {
+            float *to = c + j / VECTORS * p->c_panel + j % VECTORS * VF_LANES;
+            store_sum(to, sums[i * width + j], scale, adds);
+        }
+        __asm__("" : "+r"(c)); /* one running pointer, not a table of addresses */
+    }
 }
 
 /* Adds one column of A times one row of B. */
@@ -76,17 +91,17 @@ PLX_INLINE void tile(const int rows, const int panels, const plx_product *produc
     /* Read anew, so that the loop above has every register to itself. */
     __asm__("" : "+r"(product));
     const plx_product out = *product;
-    PLX_UNROLL for (int j = 0; j < width; j++) {
-        float *to = c + j / VECTORS * out.c_panel + j % VECTORS * VF_LANES;
-        PLX_UNROLL for (int i = 0; i < rows; i++, to += out.c_row) {
-            store_sum(&out, to, sums[i * width + j]);
-            __asm__("" : "+r"(to)); /* one running pointer, not a table of addresses */
-        }
-    }
+    if (out.scale != 1)
+        store_tile(rows, width, &out, sums, c, out.scale, out.adds);
+    else if (out.adds)
+        store_tile(rows, width, &out, sums, c, 1, true);
+    else
+        store_tile(rows, width, &out, sums, c, 1, false);
 }
 
+/* Makes `count` tiles, one below another. */
 typedef void (*tile_fn)(const plx_product *p, const float *a, const float *b, float *c,
-                        stretch ahead);
+                        size_t count, stretch ahead);
 
 // clang-format off
 #define EACH_WIDTH(F, rows) \
@@ -98,8 +113,10 @@ typedef void (*tile_fn)(const plx_product *p, const float *a, const float *b, fl
 
 #define DEFINE_TILE(rows, panels)                                                                  \
     static inline void tile_##rows##_##panels(const plx_product *p, const float *a,                \
-                                              const float *b, float *c, stretch ahead) {           \
-        if (TILE_FITS(rows, panels)) tile(rows, panels, p, a, b, c, ahead);                        \
+                                              const float *b, float *c, size_t count,              \
+                                              stretch ahead) {                                     \
+        for (; TILE_FITS(rows, panels) && count--; a += (rows)*p->a_row, c += (rows)*p->c_row)     \
+            tile(rows, panels, p, a, b, c, ahead);                                                 \
     }
 EACH_TILE(DEFINE_TILE)
 
@@ -135,11 +152,13 @@ static void multiply_strips(const plx_product *p, size_t b_next) {
         panels = next_share(p->n_panels - j, widest);
         size_t tallest = plx_min(p->n_rows, TILE_ROWS);
         while (!tiles[tallest][panels]) tallest--;
-        for (size_t i = 0, rows, turn = 0; i < p->n_rows; i += rows, turn++) {
+        size_t n_tall = p->cold ? 1 : plx_max(p->n_rows / tallest, 2) - 1;
+        for (size_t i = 0, rows, turn = 0, count = n_tall; i < p->n_rows;
+             i += count * rows, turn++, count = 1) {
             rows = next_share(p->n_rows - i, tallest);
             tiles[rows][panels](
                 p, p->a + i * p->a_row, p->b + j * p->b_panel, p->c + i * p->c_row + j * p->c_panel,
-                p->cold ? look_ahead(p, b_next, j, panels, turn, i, rows) : (stretch){0});
+                count, p->cold ? look_ahead(p, b_next, j, panels, turn, i, rows) : (stretch){0});
         }
     }
 }
@@ -186,7 +205,8 @@ PLX_INLINE void narrow_row(const int panels, const plx_product *p) {
         PLX_UNROLL for (int i = 0; i < half * width; i++) sums[i] += sums[i + half * width];
     }
     PLX_UNROLL for (int j = 0; j < width; j++) {
-        store_sum(p, p->c + j / VECTORS * p->c_panel + j % VECTORS * VF_LANES, sums[j]);
+        store_sum(p->c + j / VECTORS * p->c_panel + j % VECTORS * VF_LANES, sums[j], p->scale,
+                  p->adds);
     }
 }
 
