@@ -6,12 +6,11 @@
 /* Depths of what is not computed from other units' places. A sink is an output that feeds nothing;
  * they all wait to the end, so that a net with shortcuts still has one stage of outputs. */
 enum { INPUT_DEPTH, CONSTANT_DEPTH };
-#define SINK_DEPTH UINT32_MAX
+#define SINK_DEPTH UINT64_MAX
 
 /* Units of equal depth, kind and group share a stage. */
 typedef struct sorted_unit {
-    uint32_t depth;
-    uint64_t kind;
+    uint64_t depth, kind;
     plx_unit unit;
     uint32_t group; /* of a hidden unit */
 } sorted_unit;
@@ -45,12 +44,21 @@ static int by_stage(const void *left, const void *right) {
     return (a->unit > b->unit) - (a->unit < b->unit);
 }
 
+static uint32_t group_of(const plx_net *net, plx_unit unit) {
+    return net->units[unit].role == PLX_HIDDEN ? net->units[unit].group : 0;
+}
+
+/* A group lies deeper than all lower ones that do not read it. So the members of an ensemble come
+ * one after another, and each finds its own values still in cache. */
 static void find_depths(plx_compiler *compiler, const plx_unit *order, size_t count,
-                        uint32_t *depths, bool *is_read) {
+                        uint64_t *depths, bool *is_read) {
     const plx_net *net = compiler->plan->net;
     for (size_t n = 0; n < count; n++) {
-        bool is_alike = n && plx_fan_in_alike(&compiler->links, order[n - 1], order[n]);
-        uint32_t deepest = is_alike ? depths[order[n - 1]] - 1 : CONSTANT_DEPTH;
+        uint32_t group = group_of(net, order[n]);
+        bool is_alike = n && group == group_of(net, order[n - 1]) &&
+                        plx_fan_in_alike(&compiler->links, order[n - 1], order[n]);
+        uint64_t deepest =
+            is_alike ? depths[order[n - 1]] - 1 : ((uint64_t)group << 31) + CONSTANT_DEPTH;
         for (size_t i = is_alike ? 0 : plx_fan_in_list(&compiler->links, order[n]); i--;) {
             plx_unit source = compiler->links.list[i].source;
             is_read[source] = true;
@@ -91,7 +99,7 @@ static plx_status sort_units(plx_compiler *compiler, sorted_unit *sorted, size_t
                              plx_error *err) {
     const plx_net *net = compiler->plan->net;
     plx_unit *order = plx_arena_alloc(&compiler->scratch, net->n_units, sizeof *order);
-    uint32_t *depths = plx_arena_alloc(&compiler->scratch, net->n_units, sizeof *depths);
+    uint64_t *depths = plx_arena_alloc(&compiler->scratch, net->n_units, sizeof *depths);
     uint64_t *kinds = plx_arena_alloc(&compiler->scratch, net->n_units, sizeof *kinds);
     bool *is_read = plx_arena_alloc(&compiler->scratch, net->n_units, sizeof *is_read);
     if (compiler->scratch.failed) return plx_fail_memory(err);
@@ -101,8 +109,8 @@ static plx_status sort_units(plx_compiler *compiler, sorted_unit *sorted, size_t
     find_kinds(compiler->plan, order, count, kinds);
     for (size_t n = 0; n < count; n++) {
         plx_unit u = order[n];
-        sorted[n] = (sorted_unit){is_read[u] ? depths[u] : SINK_DEPTH, kinds[u], u,
-                                  net->units[u].role == PLX_HIDDEN ? net->units[u].group : 0};
+        sorted[n] =
+            (sorted_unit){is_read[u] ? depths[u] : SINK_DEPTH, kinds[u], u, group_of(net, u)};
     }
     for (plx_unit u = 0; u < net->n_units; u++)
         if (!plx_is_computed(&net->units[u]))

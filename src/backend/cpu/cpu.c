@@ -161,6 +161,8 @@ static size_t count_tile_rows(const plx_cpu *cpu) {
     size_t touched =
         3 * cpu->plan.stride -
         (cpu->plan.stages->role == PLX_STAGE_INPUT ? 2 * plx_padded(cpu->plan.stages->count) : 0);
+    /* Inference is soon done with a stage, so a long row need not stay whole. */
+    if (!cpu->setup.weights) touched = plx_min(touched, 8 * cpu->plan.widest_stage);
     size_t most = cpu->plan.work <= PLX_CACHED_WORK
                       ? CACHED_TILE_FLOATS / touched / PLX_PANEL * PLX_PANEL
                       : MAX_TILE_FLOATS / cpu->plan.stride;

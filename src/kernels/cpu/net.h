@@ -113,7 +113,6 @@ typedef struct plx_dropout_job {
     uint32_t key, first_unit;
 } plx_dropout_job;
 
-/* The rows' sparse inputs, with the weights' panels `pitch` apart and slots `stride` apart. */
 typedef struct plx_blocks_job {
     plx_area area;         /* with the panels of the wider side */
     const uint32_t *slots; /* each link's source in a row */
@@ -121,6 +120,7 @@ typedef struct plx_blocks_job {
     size_t share;          /* of a pool: the targets of each panel */
 } plx_blocks_job;
 
+/* The rows' sparse inputs, with the weights' panels `pitch` apart and slots `stride` apart. */
 typedef struct plx_gather_job {
     const plx_rows *rows;
     size_t n_panels, pitch, stride;
