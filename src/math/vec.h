@@ -294,6 +294,20 @@ PLX_INLINE float vf_fma_one(float a, float b, float c) {
 #endif
 }
 
+#ifdef VF_LANES
+/* Four floats on every instruction set, with a multiply-add that rounds as vf_fma does. */
+typedef float vquad __attribute__((vector_size(16), aligned(4)));
+PLX_INLINE vquad vquad_fma(vquad a, vquad b, vquad c) {
+#if VF_LANES > 4 && defined(__FMA__)
+    return _mm_fmadd_ps(a, b, c);
+#elif VF_LANES == 4
+    return vf_fma(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+#endif
+
 PLX_INLINE vf vf_choose(vmask which, float yes, float no) {
     return vf_select(which, vf_set(yes), vf_set(no));
 }

@@ -182,6 +182,7 @@ static bool allocate(plx_cpu *cpu) {
     if (cpu->setup.weights) {
         plx_phases_set_up(cpu);
         cpu->small_gradient = floats(cpu, 1, cpu->small_size);
+        cpu->link_values = floats(cpu, 1, cpu->small_size);
         cpu->small_mask =
             plx_arena_alloc(&cpu->arena, cpu->small_size / PLX_PANEL, sizeof(uint16_t));
         cpu->percolation = floats(cpu, 3, cpu->plan.stride);

@@ -68,6 +68,7 @@ typedef struct plx_cpu {
     float *column_biases; /* by slot, 16 times each; NULL unless inference takes rows as columns */
     size_t gradient_size, small_size; /* all but dense products come first, and are `small` */
     float *small_gradient;
+    float *link_values; /* laid out like it: in learning by rows, what each sparse link carried */
     uint16_t *small_mask;
     float *overlaps;             /* the products of deferred rows with each other */
     uint32_t *nonzero;           /* the inputs of one row that are not 0 */
@@ -95,6 +96,7 @@ typedef struct plx_tile {
     bool adds;                 /* to the gradient */
     bool has_transposed;       /* the planes' transposed weights are up to date */
     bool is_alone;             /* one row, whose sums may run in any fixed order */
+    bool keeps_links;          /* one row, whose step follows before any other row goes forward */
     bool has_later_step;       /* in a plan with steps */
     struct plx_online *online; /* see online.c */
 } plx_tile;

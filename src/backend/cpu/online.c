@@ -283,6 +283,7 @@ static void learn_run(online *self, const plx_tile *tile) {
     row.at.n_rows = 1;
     row.at.rows = &one;
     row.is_alone = true;
+    row.keeps_links = !plan->options.percolates;
     row.pool = NULL;
     one.order = NULL;
     for (self->t = 0; self->t < tile->at.n_rows; self->t++) {

@@ -37,11 +37,24 @@ static void transpose(const csr_pass *pass, const float *source_rows, const floa
                               plx_panels(pass->to), pass->target_columns);
 }
 
+/* Where a row's gradient finds its sources without looking them up again; or NULL. */
+static float *link_values(const plx_tile *tile, const plx_op *op) {
+    const plx_cpu *cpu = tile->cpu;
+    return tile->keeps_links && !op->target->is_irregular
+               ? cpu->link_values + cpu->planes[op->segment].gradient
+               : NULL;
+}
+
 PLX_CPU_OP(sparse) {
     csr_pass pass = start_pass(tile, op);
-    float *row = tile->at.values;
+    float *row = tile->at.values, *kept = link_values(tile, op);
     size_t i = 0;
     if (!op->adds) plx_clear_range(tile->cpu, op->to, row, 0, tile->at.n_rows);
+    if (kept) {
+        pass.kernels->sum_and_keep(&pass.links, pass.weights, row + pass.from.slot,
+                                   row + pass.to.slot, kept);
+        return op + 1;
+    }
     for (; i < pass.column_rows; i += PLX_PANEL, row += PLX_PANEL * pass.stride) {
         transpose(&pass, row, row);
         pass.kernels->by_columns.forward(&pass.links, pass.weights, pass.source_columns,
@@ -75,6 +88,12 @@ PLX_CPU_OP(sparse_backward) {
 PLX_CPU_OP(sparse_gradient) {
     const plx_frame *at = &tile->at;
     csr_pass pass = start_pass(tile, op);
+    const float *kept = link_values(tile, op);
+    if (kept) {
+        pass.kernels->kept_gradient(&pass.links, kept, at->deltas + pass.to.slot,
+                                    plx_gradient_of(tile, op));
+        return plx_gradient_end(tile, op);
+    }
     float *gradient = plx_gradient_begin(tile, op);
     plx_clear_range(tile->cpu, pass.from, at->values, at->n_rows, pass.column_rows);
     plx_clear_range(tile->cpu, pass.to, at->deltas, at->n_rows, pass.column_rows);

@@ -170,6 +170,12 @@ typedef struct plx_kernels {
                        float *columns);
     void (*from_columns)(const float *columns, size_t n_panels, float *rows, size_t row_stride);
     plx_csr_kernels by_row, by_columns;
+    /* by_row.forward, which also keeps each link's source value; and from those,
+     * gradient[link] = kept[link] deltas[target], with 0 to the end of the last panel. */
+    void (*sum_and_keep)(const plx_csr *links, const float *weights, const float *values,
+                         float *sums, float *kept);
+    void (*kept_gradient)(const plx_csr *links, const float *kept, const float *deltas,
+                          float *gradient);
 
     /* Turns sums into activations. `derivatives` may be NULL. */
     void (*activate[PLX_N_ACTS])(plx_area area, float *values, const float *biases,

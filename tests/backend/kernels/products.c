@@ -125,7 +125,8 @@ static void check_measure(const plx_kernels *kernels, size_t count) {
     forget();
 }
 
-static void check_listed(const plx_csr_kernels *kernels, size_t n_rows) {
+static void check_listed(const plx_kernels *all, size_t n_rows) {
+    const plx_csr_kernels *kernels = n_rows == 1 ? &all->by_row : &all->by_columns;
     enum { SOURCES = 23, TARGETS = 19, MAX_LINKS = 11, FIRST_SLOT = 32 };
     uint32_t starts[TARGETS + 1] = {0}, slots[TARGETS * MAX_LINKS];
     for (size_t t = 0; t < TARGETS; t++) starts[t + 1] = starts[t] + draw_below(MAX_LINKS + 1);
@@ -145,12 +146,81 @@ static void check_listed(const plx_csr_kernels *kernels, size_t n_rows) {
                 want_errors[from] += weights[i] * deltas[to];
                 want_gradient[i] += values[from] * deltas[to];
             }
+    float *again = copy_of(sums, n_to);
     kernels->forward(&links, weights, values, sums);
+    if (n_rows == 1) {
+        float *kept = draw(starts[TARGETS]), *own = draw(n_links);
+        float want[TARGETS * MAX_LINKS + PLX_PANEL] = {0};
+        for (size_t t = 0; t < TARGETS; t++)
+            for (size_t i = starts[t]; i < starts[t + 1]; i++)
+                want[i] = values[slots[i] - FIRST_SLOT] * deltas[t];
+        all->sum_and_keep(&links, weights, values, again, kept);
+        all->kept_gradient(&links, kept, deltas, own);
+        expect("sum_and_keep", again, sums, n_to, 0);
+        expect("kept_gradient", own, want, n_links, 0);
+    }
     kernels->backward(&links, weights, deltas, errors);
     kernels->gradient(&links, values, deltas, gradient);
     expect("listed forward", sums, want_sums, n_to, 2e-6f);
     expect("listed backward", errors, want_errors, n_from, 2e-6f);
     expect("listed gradient", gradient, want_gradient, n_links, 2e-6f);
+    forget();
+}
+
+/* `share` targets for each panel of sources. */
+static void check_pool(const plx_kernels *kernels, size_t n_panels, size_t share, bool adds) {
+    enum { MAX_LINKS = 10 * 7 * 16 };
+    size_t n_rows = 1 + draw_below(5), count = n_panels * share, to = 16 * n_panels;
+    size_t stride = to + plx_padded(count), size = n_rows * stride;
+    uint32_t slots[MAX_LINKS];
+    float *weights = draw(16 * count), *values = draw(size), *deltas = draw(size);
+    float *gradient = draw(16 * count), *want_gradient = copy_of(gradient, 16 * count);
+    for (size_t i = 0; i < size; i++)
+        if (i % stride >= to + count) values[i] = 0;
+    float *want_values = copy_of(values, size), *want_deltas = copy_of(deltas, size);
+    for (size_t i = 0; !adds && i < size; i++) (i % stride < to ? want_deltas : want_values)[i] = 0;
+    for (size_t n = 0; n < 16 * count; n++) {
+        slots[n] = (uint32_t)(n / 16 / share * 16 + n % 16);
+        for (size_t row = 0; row < size; row += stride) {
+            want_values[row + to + n / 16] += weights[n] * values[row + slots[n]];
+            want_deltas[row + slots[n]] += weights[n] * deltas[row + to + n / 16];
+            want_gradient[n] += values[row + slots[n]] * deltas[row + to + n / 16];
+        }
+    }
+    plx_blocks_job job = {{n_rows, n_panels, stride}, slots, to, share};
+    kernels->pool(&job, weights, values, adds);
+    kernels->pool_back(&job, weights, deltas, adds);
+    kernels->pool_gradient(&job, values, deltas, gradient);
+    expect("pool", values, want_values, size, 2e-6f);
+    expect("pool_back", deltas, want_deltas, size, 2e-6f);
+    expect("pool_gradient", gradient, want_gradient, 16 * count, 2e-6f);
+    forget();
+}
+
+static void check_gather(const plx_kernels *kernels, size_t n_panels, bool adds) {
+    enum { ROWS = 4, SOURCES = 7, MAX_GIVEN = 5, PITCH = 16 * SOURCES };
+    uint64_t starts[ROWS + 1] = {0};
+    uint32_t columns[ROWS * MAX_GIVEN];
+    for (size_t i = 0; i < ROWS; i++) starts[i + 1] = starts[i] + draw_below(MAX_GIVEN + 1);
+    for (size_t n = 0; n < starts[ROWS]; n++) columns[n] = draw_below(SOURCES);
+    plx_sparse_rows sparse = {SOURCES, starts, columns, adds ? draw(starts[ROWS]) : NULL};
+    size_t width = 16 * n_panels, size = n_panels * PITCH;
+    float *weights = draw(size), *sums = draw(ROWS * width), *deltas = draw(ROWS * width);
+    float *want_weights = copy_of(weights, size), *want = copy_of(sums, ROWS * width);
+    for (size_t i = 0; i < ROWS * width; i++) {
+        if (!adds) want[i] = 0;
+        for (size_t n = starts[i / width]; n < starts[i / width + 1]; n++) {
+            size_t at = i % width / 16 * PITCH + 16 * (size_t)columns[n] + i % 16;
+            float x = adds ? sparse.values[n] : 1;
+            want[i] += x * weights[at];
+            want_weights[at] += 0.5f * x * deltas[i];
+        }
+    }
+    plx_gather_job job = {&(plx_rows){.count = ROWS, .sparse = &sparse}, n_panels, PITCH, width};
+    kernels->gather(&job, weights, sums, adds);
+    kernels->scatter(&job, deltas, 0.5f, weights);
+    expect("gather", sums, want, ROWS * width, 2e-6f);
+    expect("scatter", weights, want_weights, size, 2e-6f);
     forget();
 }
 
@@ -163,9 +233,11 @@ void check_products(const plx_kernels *kernels) {
         check_back(kernels, 1 + draw_below(3), n_panels);
         check_measure(kernels, n_panels);
         check_descent(kernels, 1 + draw_below(64), n_panels);
-        check_listed(&kernels->by_row, 1);
-        check_listed(&kernels->by_columns, 16);
+        check_listed(kernels, 1);
+        check_listed(kernels, 16);
     }
+    for (size_t n = 0; n < 140; n++) check_pool(kernels, 1 + n % 10, 1 + n / 20, n / 10 % 2);
+    for (size_t n = 0; n < 34; n++) check_gather(kernels, 1 + n / 2, n % 2);
     check_product(kernels->multiply, 7, 2, 2500);
     for (size_t n = 1; n <= 150; n++) check_thin(kernels, n, 1 + draw_below(4));
 }

@@ -3,22 +3,52 @@
 
 enum { WAYS = 4 };
 
+/* Four loads fill a vector sooner than AVX2's gather does. */
+PLX_INLINE void sum_row(const plx_csr *listed, const float *weights, const float *values,
+                        float *sums, float *kept, const bool keeps) {
+    const plx_csr links = *listed;
+    for (size_t t = 0; t < links.n_targets; t++) {
+        vquad part = {0};
+        size_t i = links.starts[t], end = links.starts[t + 1];
+        for (; i + WAYS <= end; i += WAYS) {
+#define SOURCE(way) values[links.slots[i + (way)] - links.first_slot]
+            vquad sources = {VF_FOUR(SOURCE, 0)};
+            if (keeps) *(vquad *)(kept + i) = sources;
+            part = vquad_fma(*(const vquad *)(weights + i), sources, part);
+        }
+        float first = part[0];
+        for (; i < end; i++) {
+            first = vf_fma_one(weights[i], SOURCE(0), first);
+            if (keeps) kept[i] = SOURCE(0);
+        }
+#undef SOURCE
+        sums[t] += (first + part[1]) + (part[2] + part[3]);
+    }
+}
+
 static void row_forward(const plx_csr *links, const float *weights, const float *values,
                         float *sums) {
-    const uint32_t *slots = links->slots;
-    for (size_t t = 0; t < links->n_targets; t++) {
-        float part[WAYS] = {0};
-        size_t i = links->starts[t], end = links->starts[t + 1];
-        for (; i + WAYS <= end; i += WAYS) {
-            PLX_UNROLL for (int way = 0; way < WAYS; way++) {
-                float value = values[slots[i + way] - links->first_slot];
-                part[way] = vf_fma_one(weights[i + way], value, part[way]);
-            }
-        }
-        for (; i < end; i++)
-            part[0] = vf_fma_one(weights[i], values[slots[i] - links->first_slot], part[0]);
-        sums[t] += (part[0] + part[1]) + (part[2] + part[3]);
+    sum_row(links, weights, values, sums, NULL, false);
+}
+
+static void sum_and_keep(const plx_csr *links, const float *weights, const float *values,
+                         float *sums, float *kept) {
+    sum_row(links, weights, values, sums, kept, true);
+}
+
+/* A target's last vector runs on into the next one's links, which are written afterwards. */
+static void kept_gradient(const plx_csr *listed, const float *kept, const float *deltas,
+                          float *gradient) {
+    const plx_csr links = *listed;
+    size_t n_links = links.starts[links.n_targets];
+    for (size_t t = 0; t < links.n_targets; t++) {
+        float delta = deltas[t];
+        size_t i = links.starts[t], end = links.starts[t + 1];
+        for (; i < end && i + VF_LANES <= n_links; i += VF_LANES)
+            vf_store(gradient + i, vf_load(kept + i) * delta);
+        for (; i < end; i++) gradient[i] = kept[i] * delta;
     }
+    for (size_t i = n_links; i % PLX_PANEL; i++) gradient[i] = 0;
 }
 
 static void row_backward(const plx_csr *links, const float *weights, const float *deltas,
