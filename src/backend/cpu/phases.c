@@ -156,7 +156,8 @@ static void add_losses(const phases *self) {
 bool plx_learn_in_phases(const plx_batch *batch) {
     plx_cpu *cpu = batch->cpu;
     size_t n_rows = batch->rows->count, work = n_rows * cpu->plan.work;
-    if (!cpu->n_blocks || work < PLX_WORTH_SHARING || n_rows < 2 * (size_t)MIN_BLOCK_ROWS ||
+    /* Each multiply-add of the forward pass has another in the gradient. */
+    if (!cpu->n_blocks || 2 * work < PLX_WORTH_SHARING || n_rows < 2 * (size_t)MIN_BLOCK_ROWS ||
         n_rows * cpu->plan.stride > MAX_FRAME_FLOATS)
         return false;
     size_t width = plx_pool_width(cpu->setup.pool);
