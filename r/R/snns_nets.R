@@ -3,20 +3,20 @@
 roles <- c(hidden = 0L, input = 1L, output = 2L, dual = 3L, constant = 4L)
 
 layer <- function(names, role, activation, x, y, frozen = FALSE) {
-  each <- function(value) rep_len(value, length(names))
-  list(name = names, role = each(roles[[role]]), frozen = each(frozen),
-       activation = each(as_text(activation, "the activation function", TRUE)),
-       x = each(as.integer(x)), y = each(as.integer(y)), bias = each(0), act = each(0))
+  n <- length(names)
+  list(name = names, role = rep_len(roles[[role]], n), frozen = rep_len(frozen, n),
+       activation = rep_len(as_text(activation, "the activation function", TRUE), n),
+       x = rep_len(as.integer(x), n), y = rep_len(as.integer(y), n), bias = numeric(n),
+       act = numeric(n))
 }
 
 full_links <- function(sources, targets) {
   list(source = rep(sources, length(targets)), target = rep(targets, each = length(sources)))
 }
 
+# The parts have the same fields, in one order.
 joined <- function(parts) {
-  fields <- names(parts[[1]])
-  names(fields) <- fields
-  lapply(fields, function(field) unlist(lapply(parts, `[[`, field), use.names = FALSE))
+  stats::setNames(.mapply(c, unname(parts), list(use.names = FALSE)), names(parts[[1]]))
 }
 
 # `wire` gets the numbers of each layer's units, and gives a list of links. A unit's weights are

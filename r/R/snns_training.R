@@ -112,7 +112,7 @@ train_snns <- function(model, net, x, y = NULL, test = list(), start = initialis
     model$fittedTestValues <- .Call(C_machine_update, machine, test$inputs, store$answers)
   }
   model$nOutputs <- ncol(model$fitted.values)
-  store$net <- c(.Call(C_machine_net, machine), net[intersect(c("family", "art"), names(net))])
+  store$net <- c(.Call(C_machine_net, machine), net[names(net) %in% c("family", "art")])
   model
 }
 

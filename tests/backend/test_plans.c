@@ -130,7 +130,8 @@ static void learning_in_place_agrees(void **state) {
 }
 
 static plx_net *tiny_net(uint64_t seed) {
-    static const size_t shapes[][6] = {{2, 1}, {16, 4, 4}, {3, 8, 2, 8, 3}, {7, 16, 16}, {5, 3, 2}};
+    static const size_t shapes[][6] = {{2, 1},    {16, 4, 4}, {3, 8, 2, 8, 3}, {7, 16, 16},
+                                       {5, 3, 2}, {4, 20, 4}, {32, 9, 32, 17}};
     size_t which = seed / 4 % PLX_COUNT_OF(shapes);
     plx_net *net = layered_net(shapes[which], which % 2 ? "tanh" : "logistic", "logistic");
     if (which == 4) assert_ok(plx_net_remove_link(net, plx_net_find_link(net, 1, 6), &err));
@@ -147,7 +148,7 @@ static void check_tiny(uint64_t seed) {
 
 static void tiny_chains_agree(void **state) {
     (void)state;
-    on_each_isa(check_tiny, 15);
+    on_each_isa(check_tiny, 21);
 }
 
 static void learning_agrees_on_special_shapes(void **state) {

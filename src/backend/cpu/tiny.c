@@ -1,19 +1,26 @@
-/* Which plans are tiny chains, and their per-pattern learning; see kernels/tiny.h. */
+/* Which plans are tiny chains, and their per-pattern learning; see kernels/cpu/net/tiny.h. */
 #include "backend/cpu/cpu.h"
 
 void plx_tiny_describe(plx_cpu *cpu) {
     const plx_plan *plan = &cpu->plan;
     size_t n_layers = plan->n_stages - 1;
-    if (!cpu->is_chain || n_layers > PLX_MAX_TINY_LAYERS || plan->stages->count > PLX_PANEL) return;
+    if (!cpu->is_chain || n_layers > PLX_MAX_TINY_LAYERS ||
+        plan->stages->count > PLX_MAX_TINY_UNITS)
+        return;
     for (size_t l = 0; l < n_layers; l++) {
         const plx_stage *source = &plan->stages[l], *stage = source + 1;
-        if (stage->count > cpu->kernels->lanes || stage->products->source != source || stage->extra)
+        if (stage->count > PLX_MAX_TINY_UNITS || stage->products->source != source || stage->extra)
             return;
-        cpu->tiny.layers[l] =
-            (plx_tiny_layer){cpu->planes[stage->products->segment].weights,
-                             cpu->planes[stage->biases].weights, source->count, stage->act};
+        size_t segment = stage->products->segment;
+        cpu->tiny.layers[l] = (plx_tiny_layer){.weights = cpu->planes[segment].weights,
+                                               .biases = cpu->planes[stage->biases].weights,
+                                               .n_sources = source->count,
+                                               .n_targets = stage->count,
+                                               .pitch = plan->segments[segment].pitch,
+                                               .act = stage->act};
+        cpu->tiny.width = plx_max(cpu->tiny.width, stage->count);
     }
-    cpu->tiny.n_layers = n_layers, cpu->tiny.n_outputs = plan->head.count;
+    cpu->tiny.n_layers = n_layers;
 }
 
 static bool is_all_trainable(const plx_plan *plan) {

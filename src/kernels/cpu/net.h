@@ -126,17 +126,17 @@ typedef struct plx_gather_job {
     size_t n_panels, pitch, stride;
 } plx_gather_job;
 
-enum { PLX_MAX_TINY_LAYERS = 16 };
+enum { PLX_MAX_TINY_LAYERS = 16, PLX_MAX_TINY_UNITS = 32 };
 
 typedef struct plx_tiny_layer {
-    float *weights, *biases; /* one panel each */
-    size_t n_sources;
+    float *weights, *biases;
+    size_t n_sources, n_targets, pitch; /* from one panel of weights to the next */
     plx_act act;
 } plx_tiny_layer;
 
-/* Each layer has at most a vector of units, and reads the one before it. */
+/* Each layer has at most PLX_MAX_TINY_UNITS, and reads the one before it. */
 typedef struct plx_tiny_net {
-    size_t n_layers, n_outputs;
+    size_t n_layers, width; /* of the widest */
     plx_tiny_layer layers[PLX_MAX_TINY_LAYERS];
 } plx_tiny_net;
 
