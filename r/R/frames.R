@@ -8,7 +8,9 @@ as_column <- function(column, name) {
   if (is.character(column)) {
     # Text is typed as a file's cells are, while a factor always holds categories.
     words <- unique(column)
-    return(structure(match(column, words), levels = words, class = c("plexa_text", "factor")))
+    codes <- match(column, words)
+    attributes(codes) <- list(levels = words, class = c("plexa_text", "factor"))
+    return(codes)
   }
   if (!typeof(column) %in% c("double", "integer", "logical")) {
     fail("the column `", name, "` is of the type ", typeof(column),
@@ -21,6 +23,7 @@ as_column <- function(column, name) {
 as_columns <- function(frame) {
   parts <- lapply(seq_along(frame), function(i) {
     column <- frame[[i]]
+    if (is.numeric(column) && is.null(attributes(column))) return(.subset(frame, i))
     name <- names(frame)[i]
     if (!is.matrix(column)) return(stats::setNames(list(as_column(column, name)), name))
     suffixes <- if (is.null(colnames(column))) seq_len(ncol(column)) else colnames(column)
@@ -80,7 +83,11 @@ model_frame <- function(terms, data) {
   if (is.matrix(data)) data <- as.data.frame(data)
   if (!is.list(data)) fail("the data must be a data frame")
   # model.frame would look for an absent column among the user's variables.
-  absent <- setdiff(intersect(attr(terms, "columns"), all.vars(terms)), names(data))
+  needed <- all.vars(terms)
+  absent <- needed[needed %in% attr(terms, "columns") & !needed %in% names(data)]
   if (length(absent)) fail("the data lacks columns that the model needs: ", toString(absent))
+  # Where a fitted formula only picks columns, model.frame would take most of one row's time.
+  are_names <- identical(all.names(attr(terms, "variables")), c("list", needed))
+  if (are_names && all(needed %in% attr(terms, "columns"))) return(.subset(data, needed))
   stats::model.frame(terms, data, na.action = stats::na.pass)
 }

@@ -6,8 +6,10 @@ columns_for <- function(model, data, with_targets = FALSE) {
   with_targets <- with_targets || any(names(model$targets) %in% names(model$inputs))
   if (is.null(model$terms)) {
     columns <- as_frame(data, "newdata")
+    is_odd <- vapply(columns, is.list, NA)
+    if (!any(is_odd)) return(columns)
+    is_odd <- is_odd & !vapply(columns, inherits, NA, "POSIXlt")
     needed <- c(names(model$inputs), names(model$targets))
-    is_odd <- vapply(columns, is.list, NA) & !vapply(columns, inherits, NA, "POSIXlt")
     return(if (is.null(names(columns))) columns else columns[!is_odd | names(columns) %in% needed])
   }
   frame <- model_frame(if (with_targets) model$terms else model$input_terms, data)
@@ -66,8 +68,8 @@ predict.plexa <- function(object, newdata, type = c("response", "class", "prob")
                           since = NULL, threads = getOption("plexa.threads"), ...) {
   if (missing(newdata)) fail("predict() needs `newdata`, since the model keeps no rows")
   chkDots(...)
-  type <- match.arg(type)
-  has_bounds <- match.arg(interval) == "prediction"
+  type <- if (missing(type)) "response" else match.arg(type)
+  has_bounds <- !missing(interval) && match.arg(interval) == "prediction"
   columns <- columns_for(object, newdata)
   options <- list(threads = thread_count(threads),
                   level = if (has_bounds) as_between(level, "level", 0, 1))

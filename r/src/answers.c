@@ -4,7 +4,7 @@
 
 #include "glue.h"
 
-enum { ROWS_BETWEEN_INTERRUPTS = 8192 };
+enum { ROWS_BETWEEN_INTERRUPTS = 8192, FEW_ROWS = 256 };
 
 /* A copy of one sequence's forecast, since R may not be entered while the library runs. */
 typedef struct outlook {
@@ -18,7 +18,7 @@ typedef struct outlook {
 typedef struct question {
     const plx_model *model;
     const plx_data *data;
-    SEXP options;
+    SEXP handle, options;
     plx_predictor *predictor;
     plx_explainer *explainer;
     outlook *outlooks;
@@ -42,6 +42,7 @@ static void clean_up(void *context) {
 static SEXP ask(SEXP (*answer)(void *), SEXP model, SEXP data, SEXP options) {
     question q = {.model = object_of(model, MODEL_HANDLE),
                   .data = object_of(data, DATA_HANDLE),
+                  .handle = model,
                   .options = options};
     SEXP result = PROTECT(R_ExecWithCleanup(answer, &q, clean_up, &q));
     deliver(&q.messages);
@@ -49,13 +50,29 @@ static SEXP ask(SEXP (*answer)(void *), SEXP model, SEXP data, SEXP options) {
     return result;
 }
 
-static void make_predictor(question *q) {
+static void create_predictor(plx_predictor **out, question *q, int64_t threads, inbox *messages) {
     plx_predictor_options options = {.struct_size = sizeof options,
-                                     .threads = (int64_t)number_in(q->options, "threads"),
-                                     .listener = listener_of(&q->messages),
+                                     .threads = threads,
+                                     .listener = listener_of(messages),
                                      .interval = number_in(q->options, "level"),
                                      .since = text_in(q->options, "since")};
-    check(plx_predictor_create(&q->predictor, q->model, &options, &q->err), &q->err);
+    check(plx_predictor_create(out, q->model, &options, &q->err), &q->err);
+}
+
+static void make_predictor(question *q) {
+    create_predictor(&q->predictor, q, (int64_t)number_in(q->options, "threads"), &q->messages);
+}
+
+static kept_predictor *reuse_predictor(question *q) {
+    kept_predictor *kept = predictor_of(q->handle);
+    double level = number_in(q->options, "level");
+    kept->messages.used = 0;
+    if (kept->predictor && kept->level == level) return kept;
+    plx_predictor_destroy(kept->predictor);
+    kept->predictor = NULL;
+    kept->level = level;
+    create_predictor(&kept->predictor, q, 1, &kept->messages);
+    return kept;
 }
 
 /* A column for each row of the data. */
@@ -64,14 +81,17 @@ static SEXP predict(void *context) {
     const plx_model_info *info = plx_model_describe(q->model);
     size_t n_rows = plx_data_row_count(q->data);
     size_t width = info->n_answers + (number_in(q->options, "level") ? 2 * info->n_targets : 0);
-    make_predictor(q);
-    check(plx_predictor_bind(q->predictor, q->data, &q->err), &q->err);
     SEXP answers = PROTECT(Rf_allocMatrix(REALSXP, (int)width, (int)n_rows));
+    kept_predictor *kept = n_rows <= FEW_ROWS ? reuse_predictor(q) : NULL;
+    if (!kept) make_predictor(q);
+    plx_predictor *predictor = kept ? kept->predictor : q->predictor;
+    check(plx_predictor_bind(predictor, q->data, &q->err), &q->err);
     for (size_t first = 0; first < n_rows; first += ROWS_BETWEEN_INTERRUPTS) {
         size_t left = n_rows - first;
         size_t count = left < ROWS_BETWEEN_INTERRUPTS ? left : ROWS_BETWEEN_INTERRUPTS;
         double *part = REAL(answers) + first * width;
-        check(plx_predictor_run_bound(q->predictor, first, count, part, &q->err), &q->err);
+        check(plx_predictor_run_bound(predictor, first, count, part, &q->err), &q->err);
+        if (kept) q->messages = kept->messages; /* a warning's handler may predict again */
         R_CheckUserInterrupt();
     }
     UNPROTECT(1);

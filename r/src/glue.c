@@ -2,11 +2,17 @@
 
 #include <R_ext/Rdynload.h>
 #include <setjmp.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void release(SEXP handle) {
     void *object = R_ExternalPtrAddr(handle);
+    SEXP inner = R_ExternalPtrProtected(handle);
     R_ClearExternalPtr(handle);
+    R_SetExternalPtrProtected(handle, R_NilValue);
+    kept_predictor *kept = Rf_isNull(inner) ? NULL : R_ExternalPtrAddr(inner);
+    if (kept) plx_predictor_destroy(kept->predictor);
+    free(kept);
     switch ((handle_kind)Rf_asInteger(R_ExternalPtrTag(handle))) {
     case DATA_HANDLE: plx_data_destroy(object); break;
     case MODEL_HANDLE: plx_model_destroy(object); break;
@@ -30,6 +36,15 @@ void *object_of(SEXP handle, handle_kind kind) {
     if (!Rf_asLogical(r_is_open(handle)) || Rf_asInteger(R_ExternalPtrTag(handle)) != (int)kind)
         Rf_error("the handle is closed, or of another kind");
     return R_ExternalPtrAddr(handle);
+}
+
+kept_predictor *predictor_of(SEXP model) {
+    if (Rf_isNull(R_ExternalPtrProtected(model)))
+        R_SetExternalPtrProtected(model, R_MakeExternalPtr(NULL, R_NilValue, R_NilValue));
+    SEXP inner = R_ExternalPtrProtected(model);
+    if (!R_ExternalPtrAddr(inner)) R_SetExternalPtrAddr(inner, calloc(1, sizeof(kept_predictor)));
+    if (!R_ExternalPtrAddr(inner)) Rf_error("out of memory");
+    return R_ExternalPtrAddr(inner);
 }
 
 SEXP r_close(SEXP handle) {

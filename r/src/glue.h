@@ -27,6 +27,15 @@ typedef struct inbox {
 plx_listener listener_of(inbox *messages);
 void deliver(inbox *messages);
 
+/* A predictor for a few rows, which takes longer to make than to run. It has no threads, so it
+ * survives a fork. A model's handle owns one, which starts zeroed. */
+typedef struct kept_predictor {
+    plx_predictor *predictor;
+    double level;
+    inbox messages;
+} kept_predictor;
+kept_predictor *predictor_of(SEXP model);
+
 /* Lets R act on an interrupt from within a callback. If it does, `has_jumped` is set, and the
  * caller must let the library return and then call R_ContinueUnwind(token). */
 typedef struct watch {
