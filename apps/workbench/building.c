@@ -94,7 +94,7 @@ static plx_status build_classic(session *s, size_t *sizes, size_t n_hidden, plx_
     for (size_t i = 0; !target && i < n_columns; i++)
         n_targets += plx_data_column(data, i)->is_target;
     if (!n_targets || n_targets >= n_columns)
-        return refuse(err, "the patterns need both inputs and a target");
+        return refuse(err, "the data needs both inputs and a target");
     sizes[0] = n_columns - n_targets, sizes[n_hidden + 1] = n_targets;
     if (flag_in(s->setup, "blank")) {
         TRY(plx_net_create(&net, err));

@@ -19,10 +19,11 @@ static plx_status find_importances(session *s, plx_error *err) {
     plx_importance *found = calloc(count, sizeof *found);
     plx_status status =
         found ? plx_explainer_importances(explainer, found, err) : out_of_memory(err);
-    if (status == PLX_OK) s->judged.importances = json_array();
+    if (status == PLX_OK) s->evaluated.importances = json_array();
     for (size_t i = 0; status == PLX_OK && i < count; i++)
-        json_array_append_new(s->judged.importances, json_pack("[Io]", (json_int_t)found[i].input,
-                                                               json_finite(found[i].importance)));
+        json_array_append_new(
+            s->evaluated.importances,
+            json_pack("[Io]", (json_int_t)found[i].input, json_finite(found[i].importance)));
     free(found);
     plx_explainer_destroy(explainer);
     return status;
@@ -30,8 +31,8 @@ static plx_status find_importances(session *s, plx_error *err) {
 
 plx_status view_importances(session *s, call *c, const json_t *request, json_t *view) {
     (void)request;
-    if (!s->judged.importances) TRY(find_importances(s, &c->err));
-    put(view, "inputs", json_deep_copy(s->judged.importances));
+    if (!s->evaluated.importances) TRY(find_importances(s, &c->err));
+    put(view, "inputs", json_deep_copy(s->evaluated.importances));
     return PLX_OK;
 }
 

@@ -82,7 +82,7 @@ plx_status undoably(session *s, call *c, op_fn *op) {
     plx_status status = op(s, c);
     if (status == PLX_OK) {
         if (s->revision != revision || s->table != before.table) model_changed(s);
-        forget_judgement(s);
+        forget_evaluation(s);
         push_snapshot(s, &s->past, before, MAX_UNDONE);
         history_clear(s, &s->future);
         return PLX_OK;

@@ -115,7 +115,7 @@ static plx_status fill_pattern(const plx_net *net, const plx_trace *trace, float
         if (unit.role == PLX_INPUT || unit.role == PLX_DUAL) *inputs++ = trace->activations[u];
         if (unit.role != PLX_OUTPUT && unit.role != PLX_DUAL) continue;
         if (isnan(trace->deltas[u]))
-            return refuse(err, "this needs a feed-forward network, and a pattern with a target");
+            return refuse(err, "this needs a feed-forward network, and a row with a target");
         *targets++ = trace->targets[u];
     }
     return PLX_OK;

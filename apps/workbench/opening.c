@@ -68,8 +68,7 @@ static plx_status open_model(session *s, const char *file, const char *name, plx
                   NULL);
     if (!s->table || check_fit(model, s->table->data, NULL) == PLX_OK) return PLX_OK;
     set_table(&s->table, NULL);
-    notify(s, "note",
-           "The patterns do not suit this network, and were closed. Undo restores both.");
+    notify(s, "note", "The data does not suit this network, and was closed. Undo restores both.");
     return PLX_OK;
 }
 

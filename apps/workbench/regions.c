@@ -49,7 +49,7 @@ static plx_status find_axis(plane *p, const json_t *request, size_t a, plx_error
         double cell = plx_data_number(p->data, row, p->columns[a]);
         least = fmin(least, cell), most = fmax(most, cell);
     }
-    if (!(least <= most)) return refuse(err, "an axis has no numbers in these patterns");
+    if (!(least <= most)) return refuse(err, "an axis has no numbers in these rows");
     double margin = most > least ? 0.1 * (most - least) : 1;
     p->least[a] = least - margin, p->most[a] = most + margin;
     return PLX_OK;

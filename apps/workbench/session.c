@@ -136,7 +136,7 @@ plx_status need_model(const session *s, plx_error *err) {
 }
 
 plx_status need_data(const session *s, plx_error *err) {
-    return s->table ? PLX_OK : refuse(err, "there are no patterns yet; open a file or make some");
+    return s->table ? PLX_OK : refuse(err, "there is no data yet; open a file or make some");
 }
 
 plx_status session_open(session *s, plx_error *err) {
@@ -160,7 +160,7 @@ void session_close(session *s) {
     history_clear(s, &s->past);
     history_clear(s, &s->future);
     history_clear(s, &s->runs);
-    forget_judgement(s);
+    forget_evaluation(s);
     plx_model_destroy(s->model);
     plx_model_destroy(s->small);
     table_release(s->table);

@@ -53,20 +53,20 @@ typedef struct training {
 } training;
 
 /* Predictions and importances, which are kept until the model or a table changes. */
-typedef enum judged_rows {
+typedef enum evaluated_rows {
     ON_HELD_OUT,
     ON_TRAINING,
     ON_TEST,
     CONSTANT_ON_HELD_OUT,
     CONSTANT_ON_TRAINING,
     CONSTANT_ON_TEST,
-    N_JUDGED
-} judged_rows;
+    N_EVALUATED
+} evaluated_rows;
 
-typedef struct judgement {
-    plx_assessment *on[N_JUDGED];
+typedef struct evaluation {
+    plx_assessment *on[N_EVALUATED];
     json_t *warnings, *importances;
-} judgement;
+} evaluation;
 
 typedef struct session {
     mailbox box;
@@ -78,7 +78,7 @@ typedef struct session {
     json_t *uploads; /* the user's name for each of our copies, by its number */
     unsigned project, revision, n_named, n_notices, n_runs;
     snapshots past, future, runs;
-    judgement judged;
+    evaluation evaluated;
     training run;
     plx_link *links; /* by the numbers that the page knows them by; NULL when stale */
     char links_shape[64];
@@ -190,14 +190,14 @@ void keep_run(session *s);
 view_fn view_runs;
 op_fn op_recall;
 
-/* judging.c */
-void forget_judgement(session *s);
+/* evaluating.c */
+void forget_evaluation(session *s);
 json_t *describe_metrics(const plx_scores *scores);
 json_t *describe_backtest(const plx_model *model);
 /* The metrics of any model on a table, as describe_metrics gives them. */
 plx_status score_table(json_t **out, const plx_model *model, const plx_data *data,
                        plx_assessed_rows rows, plx_error *err);
-view_fn view_scores, view_judgement;
+view_fn view_scores, view_evaluation;
 op_fn op_threshold;
 
 /* explaining.c */

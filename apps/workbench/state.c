@@ -91,7 +91,7 @@ static const struct view {
              {"curve", view_curve, false},
              {"regions", view_regions, false},
              {"scores", view_scores, false},
-             {"judgement", view_judgement, false},
+             {"evaluation", view_evaluation, false},
              {"importances", view_importances, false},
              {"dependence", view_dependence, false},
              {"runs", view_runs, true},

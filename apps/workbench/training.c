@@ -33,7 +33,7 @@ void follow_model(session *s) {
     s->run.progress.learned = s->run.n_points = 0;
     for (size_t i = 0; info && i < info->progress->epoch; i++) add_point(&s->run, info->curve[i]);
     if (!s->model || !s->table) s->run.is_running = false;
-    forget_judgement(s);
+    forget_evaluation(s);
     plx_model_destroy(s->small);
     s->small = NULL;
 }
@@ -66,7 +66,7 @@ static void record(session *s, const plx_progress *progress, double now) {
     run->learned += more, run->window_learned += (double)more;
     run->busy += now - run->resumed, run->resumed = now;
     run->progress = *progress;
-    forget_judgement(s);
+    forget_evaluation(s);
     if (progress->epoch > run->n_points) {
         add_point(run, (plx_curve_point){(float)progress->loss, (float)progress->validation_loss});
         add_members(s, progress->epoch);

@@ -107,7 +107,7 @@ def test_a_dropped_table_trains_and_the_command_predicts_the_same(page, server):
     drop(page, "my birds.csv", Path("my birds.csv").read_text())
     control(page, "Target").select_option("species")
     tab(page, "Network")
-    enter(page, "rate", "0,004")
+    enter(page, "Learning rate", "0,004")
     enter(page, "Epochs", "40")
     train(page, 40)
     press(page, "Download")
@@ -126,10 +126,10 @@ def test_a_dropped_table_trains_and_the_command_predicts_the_same(page, server):
 def test_what_is_being_typed_outlives_a_change_to_its_form(page, server, before):
     example(page, "XOR")
     server.call("learning", learning={"epochs": before, "batch": 2})
-    expect(control(page, "Batch")).to_have_value("2")
+    expect(control(page, "Batch size")).to_have_value("2")
     control(page, "Epochs").fill("40")
     server.call("learning", learning={"batch": 3})
-    expect(control(page, "Batch")).to_have_value("3")
+    expect(control(page, "Batch size")).to_have_value("3")
     expect(control(page, "Epochs")).to_have_value("40")
     page.keyboard.press("Enter")
     server.until(lambda state: state["learning"].get("epochs") == 40)
@@ -151,13 +151,11 @@ def test_an_edit_in_mid_training_is_learned_on_and_can_be_repeated(page, server)
     press(page, "Download")
     for label, path in [
         ("Plexa (.plx)", "page.plx"),
-        *[(f, f) for f in ("start.plx", "patterns.csv")],
+        *[(f, f) for f in ("start.plx", "data.csv")],
     ]:
         download(page, label, path)
     plexa(*shlex.split(page.locator("pre").inner_text())[1:])
-    assert plexa("predict", "model.plx", "patterns.csv") == plexa(
-        "predict", "page.plx", "patterns.csv"
-    )
+    assert plexa("predict", "model.plx", "data.csv") == plexa("predict", "page.plx", "data.csv")
 
 
 def test_edits_are_undone_and_redone_and_outlive_a_reload(page, server):
@@ -204,7 +202,7 @@ def test_the_device_is_switched_in_mid_run(page, server):
         now = server.until(lambda state, at=then: state["run"]["epoch"] > at["run"]["epoch"] + 15)
         assert now["run"]["running"] and now["learning"]["device"] == device
         expect(control(page, "Speed")).to_contain_text("CUPS")
-    enter(page, "Batch", "1")
+    enter(page, "Batch size", "1")
     server.until(lambda state: state["model"]["batch"] == 1)
     control(page, "Device").select_option("opencl")
     expect(page.get_by_role("alert")).to_contain_text("batch")
@@ -219,7 +217,7 @@ def test_refusals_are_shown_and_names_stay_text(page, server):
     expect(page.locator("#question")).to_contain_text(f"Predicts {name} (<i>a, <i>b)")
     assert page.locator("img").count() == 1 and page.locator("b, i").count() == 0
     tab(page, "Network")
-    expect(page.locator("#patterns th").last).to_be_visible()
+    expect(page.locator("#rows th").last).to_be_visible()
     assert page.locator("img").count() == 1 and page.locator("b, i").count() == 0
     model = server.save()
     drop(page, "bad.csv", "a,b\n1,2\n3\n4,5\n")
@@ -237,15 +235,15 @@ def test_refusals_are_shown_and_names_stay_text(page, server):
     expect(stranger.get_by_role("alert")).to_contain_text("token is missing")
 
 
-def test_patterns_are_drawn_typed_and_saved(page, server):
+def test_rows_are_drawn_typed_and_saved(page, server):
     example(page, "XOR")
     press(page, "New set…")
     press(page, "Create")
     has_size(page, 41, 148)
-    grid = page.locator("#patterns canvas")
+    grid = page.locator("#rows canvas")
     grid.click(position={"x": grid.bounding_box()["width"] / 2, "y": 5})
     server.until(lambda state: state["undo"] == 3)
-    enter(page, "y2 of pattern 1", "0.5")
+    enter(page, "y2 of row 1", "0.5")
     server.until(lambda state: state["undo"] == 4)
     download(page, "Save", "drawn.csv")
     first = np.loadtxt("drawn.csv", delimiter=",", skiprows=1)[0]
@@ -261,7 +259,7 @@ def test_inputs_are_a_picture_only_where_the_net_or_the_names_say_so(page, serve
     text = "\n".join(",".join(map(str, row)) for row in [[f"size{i}" for i in range(36)], *rows])
     setup = {"kind": "net", "target": "size35", "hidden": [2]}
     server.call("open", text.encode(), name="wide.csv", setup=setup)
-    expect(control(page, "size34 of pattern 1")).to_have_value(str(rows[0, 34]))
+    expect(control(page, "size34 of row 1")).to_have_value(str(rows[0, 34]))
     assert width() == 0
     moves = [{"unit": u, "x": u % 5 - 9, "y": u // 5} for u in range(35)]
     server.call("edit", steps=[{"do": "set-units", "units": moves}])
@@ -272,7 +270,7 @@ def test_inputs_are_a_picture_only_where_the_net_or_the_names_say_so(page, serve
 def test_a_walk_shows_the_engines_numbers_and_panels_keep_their_arrangement(page, server):
     example(page, "XOR")
     press(page, "Walk")
-    expect(page.locator("#walk")).to_contain_text("Pattern 1 is at the inputs")
+    expect(page.locator("#walk")).to_contain_text("Row 1 is at the inputs")
     press(page, "All")
     expect(page.locator("#walk li")).to_have_count(15)
     delta = server.view("trace", row=0)["deltas"][6]
@@ -318,9 +316,20 @@ def test_each_example_learns_and_its_command_repeats_it(
     press(page, "Download")
     assert picture(page, panel) != untrained
     assert not metric or server.view("scores", on="training")["metrics"][metric] >= least
-    for kind, path in ("csv", "patterns.csv"), ("start", "start.plx"), ("plx", "page.plx"):
+    for kind, path in ("csv", "data.csv"), ("start", "start.plx"), ("plx", "page.plx"):
         Path(path).write_bytes(server.save(kind))
     plexa(*shlex.split(page.locator("pre").inner_text())[1:])
-    assert plexa("predict", "model.plx", "patterns.csv") == plexa(
-        "predict", "page.plx", "patterns.csv"
-    )
+    assert plexa("predict", "model.plx", "data.csv") == plexa("predict", "page.plx", "data.csv")
+
+
+def test_a_legend_never_names_one_colour_for_two_classes(page):
+    ask = """async ([count, height]) => {
+        const labels = Array.from({ length: count }, (_, k) => `c${k}`);
+        const { lines, colourOf } = (await import("/paint.js")).legendOf(labels, height);
+        return [lines, labels.map((_, k) => colourOf(k))];
+    }"""
+    for count, height, named in (3, 200, 3), (10, 200, 10), (16, 200, 9), (10, 100, 5):
+        lines, colours = page.evaluate(ask, [count, height])
+        others = [f"{count - named} others"] * (named < count)
+        assert lines == [f"c{k}" for k in range(named)] + others
+        assert len(set(colours)) == len(lines) and not set(colours[:named]) & set(colours[named:])

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from conftest import EXAMPLES, plexa
 from playwright.sync_api import expect
-from test_judging import noisy_table
+from test_evaluating import noisy_table
 from test_page import control, download, drop, enter, press, tab
 
 
@@ -72,7 +72,7 @@ def test_a_classification(page):
     expect(page.locator("#question")).to_contain_text("Predicts sex (female, male) from 6 columns")
     train(page)
     page.keyboard.press("3")
-    expect(page.locator("#judgement")).to_contain_text("Held-out rows")
+    expect(page.locator("#evaluation")).to_contain_text("Held-out rows")
     held_out = cells(page, "Scores", 2)[0]
     drop_file(page, "test.csv")
     expect(page.locator("#importances")).to_contain_text("on the test file")
@@ -127,11 +127,11 @@ def test_a_regression_under_a_time_limit_and_a_second_run(page):
     flash = int(re.search(r"flash: (\d+)", report)[1])
     expect(page.locator("#files")).to_contain_text(f"{flash / 1024:.3g} kB of flash")
 
-    tab(page, "Judge")
+    tab(page, "Evaluate")
     expect(page.locator("#residuals")).to_be_visible()
     press(page, "Use run 1")
     expect(page.locator("#runs tbody tr").first).to_contain_text("in use")
-    expect(page.locator("#judgement")).to_contain_text("Held-out rows")
+    expect(page.locator("#evaluation")).to_contain_text("Held-out rows")
     assert cells(page, "Runs", 0)[1] == cells(page, "Scores", 0)[0]
     assert "--time" not in repeat(page)
     assert Path("model.plx").read_bytes() == Path("page.plx").read_bytes()
@@ -147,8 +147,8 @@ def test_a_forecast(page):
     enter(page, "Horizon", "5")
     expect(page.locator("#question")).to_contain_text("5 steps ahead")
     train(page)
-    tab(page, "Judge")
-    expect(page.locator("#judgement")).to_contain_text("Seasonal naive")
+    tab(page, "Evaluate")
+    expect(page.locator("#evaluation")).to_contain_text("Seasonal naive")
     mase = cells(page, "Scores", 3)[0]
     repeat(page)
     assert Path("model.plx").read_bytes() == Path("page.plx").read_bytes()

@@ -1,6 +1,6 @@
 # The workbench is tested through pytest: its server over HTTP, and its page in Chromium.
 if(PLEXA_PYTHON)
-  foreach(part server judging page pointer steps)
+  foreach(part server evaluating page pointer steps keyboard)
     add_test(NAME workbench.${part} COMMAND ${PLEXA_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
                                             ${CMAKE_CURRENT_LIST_DIR}/test_${part}.py)
     set_property(TEST workbench.${part} APPEND PROPERTY ENVIRONMENT

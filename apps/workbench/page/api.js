@@ -23,7 +23,7 @@ export async function send(request, file) {
   const headers = { Authorization: `Bearer ${sessionStorage.getItem("token")}` };
   const slow = setTimeout(() => document.body.classList.add("waiting"), SLOW_MILLISECONDS);
   const response = await fetch("/call", { method: "POST", headers, body }).catch(() => {
-    throw new Error("the workbench does not answer; has it been ended?");
+    throw new Error("the workbench does not respond; has it been ended?");
   }).finally(() => {
     clearTimeout(slow);
     document.body.classList.remove("waiting");

@@ -74,7 +74,7 @@ export function trainingCommand() {
   const learning = trained ? trained.learning : app.state.learning;
   const isTimed = model.kind === "tabular" && Number(learning.seconds) > 0;
   const { words, remark } = trained ? finishedRun(setup, trained, isTimed) : otherRun(model, isTimed);
-  const line = ["plexa", "train", table.is_users ? table.name.replace(/^-/, "./-") : "patterns.csv", ...readingFlags(table.reading),
+  const line = ["plexa", "train", table.is_users ? table.name.replace(/^-/, "./-") : "data.csv", ...readingFlags(table.reading),
     ...words, ...(model.uses_rule ? ruleFlags(learning) : []),
     ...option("--threshold", threshold && `${threshold.label}=${threshold.probability}`),
     ...option("--device", learning.device === "auto" ? null : learning.device), "-o", "model.plx"].map(quoted);

@@ -1,10 +1,10 @@
-/** The bar that runs the training, shows how it goes, and pages through the patterns. */
+/** The bar that runs the training, shows how it goes, and pages through the rows. */
 import { button, byId, h, icon, iconButton, numberBox, rebuild, row, select, setText, short, toast } from "./dom.js";
 import { learn } from "./forms.js";
 import { score } from "./numbers.js";
 import { reveal } from "./panels.js";
 import { send } from "./api.js";
-import { nameRows } from "./steps/judged.js";
+import { nameRows } from "./steps/evaluated.js";
 import { act, app, showRow } from "./store.js";
 
 export const toggleTraining = () => act(() => ({ op: app.state.run.running ? "pause" : "train" }));
@@ -44,11 +44,11 @@ function command(symbol, text, action, title) {
 const train = h("button", { className: "primary", onclick: toggleTraining, title: "Train or pause (Space)" });
 const [epoch, loss, validation] = [0, 1, 2].map(() => h("output", { ariaLive: "off" }));
 const rate = h("output", { className: "wide", ariaLive: "off" });
-const validationLabel = captioned("Validation error", validation);
+const validationLabel = captioned("Validation loss", validation);
 const choices = row();
-const pattern = numberBox(1, (number) => showRow((number || 1) - 1));
-const patternLabel = captioned("Pattern", pattern);
-const player = iconButton("play", "Run through the patterns", togglePlayer, "");
+const rowBox = numberBox(1, (number) => showRow((number || 1) - 1));
+const rowLabel = captioned("Row", rowBox);
+const player = iconButton("play", "Run through the rows", togglePlayer, "");
 let playing = 0;
 
 function togglePlayer() {
@@ -58,14 +58,14 @@ function togglePlayer() {
 }
 
 export function buildControls() {
-  const pager = row(iconButton("left", "Previous pattern", () => showRow(app.row - 1), ""), patternLabel,
-    iconButton("right", "Next pattern", () => showRow(app.row + 1), ""), player);
+  const pager = row(iconButton("left", "Previous row", () => showRow(app.row - 1), ""), rowLabel,
+    iconButton("right", "Next row", () => showRow(app.row + 1), ""), player);
   pager.classList.add("pager");
   byId("controls").append(
     row(train, command("step", "Step", step, "One epoch (S)"),
       command("reset", "Initialise", initialise, "New weights, from the next seed (R)"),
-      command("check", "Test", test, "Score the test file, or else the held-out patterns, or else all (T)")),
-    captioned("Epoch", epoch), captioned("Training error", loss, "The mean loss of a pattern"), validationLabel,
+      command("check", "Test", test, "Score the test file, or else the held-out rows, or else all (T)")),
+    captioned("Epoch", epoch), captioned("Training loss", loss, "The mean loss of a row"), validationLabel,
     captioned("Speed", rate, "Connection updates a second, without the waits of a slow pace"), choices, pager);
 }
 
@@ -79,8 +79,9 @@ export function updateControls() {
   setText(rate, formatRate(run.rate));
   const paces = [2, 10, 30, 100, 300, 1000].map((pace) => ({ name: String(pace), text: `${pace} epochs/s` }));
   rebuild(choices, [learning.pace, learning.device, app.refusals], () => row(
-    captioned("Pace", select([...paces, { name: "0", text: "full speed" }], String(learning.pace || 0), (pace) => learn({ pace: Number(pace) }))),
+    captioned("Pace", select([...paces, { name: "0", text: "full speed" }], String(learning.pace || 0), (pace) => learn({ pace: Number(pace) })),
+      "Slows the epochs down, so that a small net can be watched"),
     captioned("Device", select(app.catalog.devices, learning.device || "auto", (device) => learn({ device })))));
-  setText(/** @type {HTMLElement} */ (patternLabel.firstChild), app.table ? `Pattern of ${app.table.count.toLocaleString("en")}` : "No patterns");
-  if (document.activeElement !== pattern && pattern.value !== String(app.row + 1)) pattern.value = String(app.row + 1);
+  setText(/** @type {HTMLElement} */ (rowLabel.firstChild), app.table ? `Row of ${app.table.count.toLocaleString("en")}` : "No data");
+  if (document.activeElement !== rowBox && rowBox.value !== String(app.row + 1)) rowBox.value = String(app.row + 1);
 }

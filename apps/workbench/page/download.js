@@ -19,7 +19,7 @@ export async function download(format, name, more = {}) {
   }
 }
 
-export const downloadPatterns = () => download("csv", "patterns.csv");
+export const downloadRows = () => download("csv", "data.csv");
 
 /** @param {string} label @param {string} format @param {string} name */
 export const offer = (label, format, name) => button(label, () => download(format, name));
@@ -36,7 +36,7 @@ export function commandBox() {
   return stack(h("pre", {}, ...command.line.flatMap((word, i) => [i > 0 && " ", h("span", {}, word)])), aside(command.remark),
     row(button("Copy command", () => navigator.clipboard.writeText(command.line.join(" ")).then(() => toast("copied"))),
       command.needsStart && offer("start.plx", "start", "start.plx"),
-      !app.table.is_users && offer("patterns.csv", "csv", "patterns.csv")));
+      !app.table.is_users && offer("data.csv", "csv", "data.csv")));
 }
 
 export async function openDownloads() {
@@ -48,7 +48,7 @@ export async function openDownloads() {
       !model.is_bag && offer("SNNS (.net)", "net", "model.net"), !model.is_bag && offer("FANN (.fann)", "fann", "model.fann"),
       offer("Graphviz (.dot)", "dot", "model.dot")),
     ...(!table ? [] : [h("h3", {}, "The training data"),
-      row(offer("Table (.csv)", "csv", "patterns.csv"), offer("SNNS (.pat)", "pat", "patterns.pat"),
-        offer("FANN (.data)", "data", "patterns.data")),
+      row(offer("Table (.csv)", "csv", "data.csv"), offer("SNNS (.pat)", "pat", "data.pat"),
+        offer("FANN (.data)", "data", "train.data")),
       h("h3", {}, "The command that repeats the training"), commandBox()]));
 }

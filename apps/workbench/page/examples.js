@@ -1,4 +1,4 @@
-/** The examples: their patterns, how each starts, and what to try. */
+/** The examples: their rows, how each starts, and what to try. */
 import { upTo } from "./dom.js";
 
 /**
@@ -66,16 +66,16 @@ const xor = () => "a,b,xor\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n";
 /** @type {Example[]} */
 export const EXAMPLES = [{
   title: "XOR",
-  summary: "Four patterns that no straight line can part.",
-  task: "Train. Then delete hidden units until it fails, or press Walk to follow one pattern through the net.",
-  sight: "a plateau in the error, and its fall as the regions fold into a band.",
+  summary: "Four points that no straight line can separate.",
+  task: "Train. Then delete hidden units until it fails, or press Walk to follow one row through the net.",
+  sight: "a plateau in the loss, and its fall as the regions fold into a band.",
   file: "xor.csv", table: xor,
   setup: { kind: "net", target: "xor", hidden: [4], activation: "tanh" },
   learning: { rule: "momentum", settings: { rate: 0.5, "flat-spot": 0.1 }, epochs: 400, pace: 100 },
 }, {
   title: "Two spirals",
   summary: "A hard boundary, found bit by bit.",
-  task: "Train, and change the rate or copy some units while it runs. Then set Kind to cascade, which grows its own net.",
+  task: "Train, and change the learning rate or copy some units while it runs. Then set Kind to cascade, which grows its own net.",
   sight: "the regions winding up, one turn after another.",
   file: "spirals.csv", table: shipped("spirals.csv"),
   setup: { kind: "mlp", target: "arm", hidden: [16, 16, 12], activation: "tanh", seed: 1 },
@@ -83,14 +83,14 @@ export const EXAMPLES = [{
 }, {
   title: "Letters",
   summary: "Read ten letters through noise.",
-  task: "Train, then page through the patterns, or draw on one and watch the outputs answer.",
-  sight: "the validation error parting from the training error, and which letters get confused.",
+  task: "Train, then page through the rows, or draw on one and watch the outputs change.",
+  sight: "the validation loss rising above the training loss, and which letters get confused.",
   file: "letters.csv", table: noisyLetters,
   setup: { kind: "mlp", target: "letter", hidden: [9], activation: "tanh", unscaled: true, width: 5 },
   learning: { settings: { rate: 0.005 }, validation: 0.25, epochs: 200, pace: 30 },
 }, {
   title: "Penguins",
-  summary: "A real table, with categories and gaps.",
+  summary: "A real table, with categories and missing values.",
   task: "Train, then pick other axes for the regions, or another Target. Download gives the net as C.",
   sight: "which two measurements are enough to tell the species apart.",
   file: "penguins.csv", table: shipped("penguins.csv"),
@@ -100,7 +100,7 @@ export const EXAMPLES = [{
   title: "Kohonen map",
   summary: "A sheet of units lays itself over the data.",
   task: "Train. Then change the map's size, or its radius. The species only labels the units.",
-  sight: "ridges in the U-matrix: the gaps between the species.",
+  sight: "ridges in the U-matrix: the borders between the species.",
   file: "penguins.csv", table: shipped("penguins.csv"),
   setup: { kind: "som", target: "species", settings: { width: 14, height: 10, grid: 1, init: 1 } },
   learning: { epochs: 60, pace: 10 },
@@ -116,7 +116,7 @@ export const EXAMPLES = [{
 }, {
   title: "Boltzmann machine",
   summary: "An RBM finds the parts of pictures, unaided.",
-  task: "Train on pictures of crossed bars. There are 16 bars; see how the error rises with fewer hidden units than that.",
+  task: "Train on pictures of crossed bars. There are 16 bars; see how the loss rises with fewer hidden units than that.",
   sight: "filters that turn from noise into stripes: each unit stands for a few bars.",
   file: "bars.csv",
   table: () => {
@@ -127,9 +127,9 @@ export const EXAMPLES = [{
   learning: { epochs: 200, pace: 30 },
 }, {
   title: "Build by hand",
-  summary: "An empty sheet, and the patterns of XOR.",
+  summary: "An empty sheet, and the rows of XOR.",
   task: "Place two inputs, three hidden units and an output. With Link, click a source and then a target. Then Train.",
-  sight: "the regions, which appear once the net fits the patterns.",
+  sight: "the regions, which appear once the net fits the data.",
   file: "xor.csv", table: xor,
   setup: { kind: "net", target: "xor", blank: true },
   learning: { rule: "momentum", settings: { rate: 0.5, "flat-spot": 0.1 }, epochs: 1000, pace: 300 },

@@ -19,7 +19,7 @@ export function readingFields(reading, change) {
     menu("Separator", "separator", [[",", "comma"], [";", "semicolon"], ["\t", "tab"], ["|", "bar"], [" ", "blanks"]]),
     menu("Decimal mark", "decimal", [[".", "point: 1.5"], [",", "comma: 1,5"]]),
     menu("Date order", "date-order", [["dmy", "dmy: day first"], ["mdy", "mdy: month first"], ["ymd", "ymd: year first"]]),
-    box("Missing marks", "missing", "such as -999,unknown"),
+    box("Missing values", "missing", "such as -999,unknown"),
     box("Encoding", "encoding", "UTF-8"),
   ];
 }
@@ -45,7 +45,7 @@ export async function open(request, file) {
   /** @param {?{id: number}} now @param {?{id: number}} then */
   const isNew = (now, then) => now && now.id !== (then && then.id);
   if (isNew(fresh, before.fresh)) goTo("use");
-  else if (isNew(test, before.test)) goTo(app.step === "network" ? "network" : "judge");
+  else if (isNew(test, before.test)) goTo(app.step === "network" ? "network" : "evaluate");
   else if (project !== before.project) goTo(firstStep());
   else goTo(table !== before.table_id && app.step !== "network" ? firstStep() : app.step);
 }
@@ -63,7 +63,7 @@ async function openFiles(files, purpose) {
 function purposeHere() {
   if (app.isWelcoming || app.step === "data") return app.state.setup.origin === "recipe" ? { role: "training" } : {};
   if (!app.state.model || app.state.run.from_recipe && !app.state.run.epoch) return {};
-  return app.step === "judge" ? { role: "test" } : app.step === "use" ? { role: "fresh" } : {};
+  return app.step === "evaluate" ? { role: "test" } : app.step === "use" ? { role: "fresh" } : {};
 }
 
 const picker = h("input", { type: "file", multiple: true, hidden: true, ariaLabel: "File to open" });
@@ -78,7 +78,11 @@ export function pickFile(purpose = {}) {
 }
 
 /** @param {string} text @param {Purpose} purpose */
-export const openButton = (text, purpose, title = "") => button(text, () => pickFile(purpose), title);
+export function openButton(text, purpose, title = "") {
+  const element = button(text, () => pickFile(purpose), title);
+  element.dataset.key = "open"; // it keeps the focus when its text changes
+  return element;
+}
 
 const DROP_TEXTS = { training: "Drop a table to learn from", test: "Drop a test file", fresh: "Drop new rows to predict" };
 
@@ -88,7 +92,7 @@ export function acceptDrops() {
   const hover = (event, isOver) => {
     const { role } = purposeHere();
     event.preventDefault();
-    document.body.dataset.drop = role ? DROP_TEXTS[role] : "Drop a table, pattern file or network";
+    document.body.dataset.drop = role ? DROP_TEXTS[role] : "Drop a data file or a model";
     document.body.classList.toggle("dropping", isOver && Boolean(event.dataTransfer && event.dataTransfer.types.includes("Files")));
   };
   addEventListener("dragover", (event) => hover(event, true));

@@ -35,7 +35,7 @@ function parameterFields(entry, chosen, inForce, change) {
     const control = words
       ? select(list, list[Number(typeof chosen[name] === "number" ? chosen[name] : usual)] || "", (word) => set(list.indexOf(word)))
       : numberBox(chosen[name], set, usual === null ? "automatic" : String(Number(usual.toPrecision(6))));
-    return field(name, control, help);
+    return field(name === "rate" ? "Learning rate" : name, control, help);
   });
 }
 
@@ -56,7 +56,7 @@ export function shapeFields(change) {
   const applying = entry && { ...entry, parameters: entry.parameters.filter(({ name }) => !OF_OTHER_LOSSES.includes(name)) };
   return [
     hasLayers(kind) && field("Hidden layers", textBox(setup.hidden ? setup.hidden.join(", ") || "0" : "", setHidden, "automatic"), "Sizes, such as 16, 8; 0 is none"),
-    hasActivation(kind) && field("Activation", select([{ name: "", text: "automatic" }, ...catalog.activations], setup.activation || "", (activation) => change({ activation })), "Of the hidden layers"),
+    hasActivation(kind) && field("Activation", select([{ name: "", text: "automatic" }, ...catalog.activations], setup.activation || "", (activation) => change({ activation })), "Activation function of the hidden layers"),
     ...parameterFields(applying, setup.settings || {}, model ? model.parameters : {}, (settings) => change({ settings })),
     field("Seed", numberBox(setup.seed || 0, (seed) => change({ seed: Math.abs(Math.round(seed || 0)) })), "The same seed gives the same model"),
   ];
@@ -81,7 +81,7 @@ function recipeForm(model) {
   const fields = !table ? [] : [
     field("Kind", kindMenu(setKind, false), kind && kind.help),
     field("Target", select([{ name: "", text: hasOwn ? "the file's own" : "none" }, ...columns.slice(-200)], setup.target || "",
-      (target) => build(takesTarget(currentKind()) || !target ? { target } : { target, kind: null, settings: {} })), "The column to learn"),
+      (target) => build(takesTarget(currentKind()) || !target ? { target } : { target, kind: null, settings: {} })), "The column to predict"),
     ...shapeFields(build),
   ];
   return stack(h("h2", {}, "Model"),
@@ -96,10 +96,10 @@ function recipeForm(model) {
 function setBatch(text) {
   const size = readNumber(text);
   if (!text || text === "all" || (Number.isInteger(size) && size > 0)) learn({ batch: size || text || null });
-  else toast("a batch is a count of patterns, or “all”", "error");
+  else toast("a batch is a number of rows, or “all”", "error");
 }
 
-export const epochsField = () => field("Epochs", numberBox(app.state.learning.epochs, (count) => learn({ epochs: count }), "automatic"), "How many each press of Train runs");
+export const epochsField = () => field("Epochs", numberBox(app.state.learning.epochs, (count) => learn({ epochs: count }), "automatic"), "How many each press of Train runs; automatic is what plexa train would pick");
 
 /** @param {Model} model */
 export function ruleFields(model) {
@@ -107,12 +107,12 @@ export function ruleFields(model) {
   const rule = entryOf(catalog.rules, learning.rule || model.rule) || catalog.rules[0];
   const isInForce = rule.name === model.rule;
   const inForce = isInForce ? model.settings : Object.fromEntries(rule.parameters.map(({ name }) => [name, null]));
-  return [field("Rule", select(catalog.rules, rule.name, (name) => learn({ rule: name, settings: {}, batch: null }))),
+  return [field("Optimizer", select(catalog.rules, rule.name, (name) => learn({ rule: name, settings: {}, batch: null }))),
     aside(sentence(`${rule.help}${rule.snns_name ? ` (${rule.snns_name})` : ""}.`)),
     ...parameterFields(rule, learning.settings || {}, inForce, (settings) => learn({ settings })),
-    field("Batch", textBox(String(learning.batch || ""), setBatch, String((isInForce && model.batch) || "automatic")), "Patterns a step, or all"),
+    field("Batch size", textBox(String(learning.batch || ""), setBatch, String((isInForce && model.batch) || "automatic")), "Rows per step, or all"),
     field("Validation", numberBox(learning.validation, (validation) => learn({ validation }), model.validation === null ? "automatic" : String(Number(model.validation.toPrecision(3)))),
-      "The share of the patterns to hold out. A pause then shows the weights that did best on them")];
+      "The share of the rows to hold out. A pause then shows the weights that did best on them")];
 }
 
 /** @param {Model} model */

@@ -14,7 +14,7 @@ import { classCards } from "./steps/classes.js";
 import { dataCards } from "./steps/data.js";
 import { deployCards } from "./steps/deploy.js";
 import { explainCards } from "./steps/explain.js";
-import { notYet, scores as scoreCard } from "./steps/judge.js";
+import { notYet, scores as scoreCard } from "./steps/evaluate.js";
 import { mapCards } from "./steps/maps.js";
 import { predictions, whatIf } from "./steps/predictions.js";
 import { runs } from "./steps/runs.js";
@@ -26,9 +26,9 @@ import { filters } from "./views/filters.js";
 import { hinton } from "./views/hinton.js";
 import { map } from "./views/map.js";
 import { network } from "./views/network.js";
-import { patterns } from "./views/patterns.js";
 import { recall } from "./views/recall.js";
 import { regions } from "./views/regions.js";
+import { rowsPanel } from "./views/rows.js";
 import { scores } from "./views/scores.js";
 import { space } from "./views/space.js";
 import { walk } from "./views/walk.js";
@@ -51,7 +51,7 @@ function toggleTheme() {
 const undoButton = iconButton("undo", "Undo", undo, "");
 const redoButton = iconButton("redo", "Redo", redo, "");
 const panelMenu = popover("Panels", panelList);
-const downloadButton = button("Download", openDownloads, "The model, the patterns and the command (Ctrl+S)");
+const downloadButton = button("Download", openDownloads, "The model, the data and the command (Ctrl+S)");
 const examplesButton = button("Examples", () => {
   app.isWelcoming = !app.isWelcoming;
   redraw();
@@ -79,7 +79,7 @@ function update() {
   setText(examplesButton, isWorking() ? "Examples" : "Back to your work");
   undoButton.disabled = !state.undo;
   redoButton.disabled = !state.redo;
-  const names = [state.setup.example || state.setup.name?.split("/").pop(), table && `${table.name.split("/").pop()}, ${counted(table.count, isEditing ? "pattern" : "row")}`];
+  const names = [state.setup.example || state.setup.name?.split("/").pop(), table && `${table.name.split("/").pop()}, ${counted(table.count, "row")}`];
   setText(byId("title"), names.filter(Boolean).join(" · "));
   if (!state.model || !isEditing) return;
   updateControls();
@@ -89,15 +89,15 @@ function update() {
 }
 
 downloadButton.prepend(icon("download"));
-byId("menu").append(undoButton, redoButton, examplesButton, button("Open…", () => pickFile(), "A table, patterns or a network (Ctrl+O)"),
+byId("menu").append(undoButton, redoButton, examplesButton, button("Open…", () => pickFile(), "A data file or a model (Ctrl+O)"),
   panelMenu, downloadButton, button("Help", openHelp), iconButton("moon", "Light or dark", toggleTheme, ""));
 useTheme(localStorage.getItem("theme") || (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light"));
 buildControls();
-buildPanels([recall, map, network, walk, space, filters, regions, curve, patterns, scores, hinton]);
+buildPanels([recall, map, network, walk, space, filters, regions, curve, rowsPanel, scores, hinton]);
 buildSteps({
   data: dataCards,
   train: trainCards,
-  judge: [notYet("unjudged"), scoreCard, ...classCards, ...amountCards, backtest, ...mapCards, ...explainCards, runs],
+  evaluate: [notYet("unevaluated"), scoreCard, ...classCards, ...amountCards, backtest, ...mapCards, ...explainCards, runs],
   use: [notYet("unused"), predictions, forecast, whatIf, ...deployCards],
 });
 acceptDrops();

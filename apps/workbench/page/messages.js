@@ -4,7 +4,7 @@
 const CONTROLS = {
   target: "Target", ignore: "the role “Leave out”", keep: "the role “Input”", categorical: "the type “categories”",
   group: "the role “Group”", future: "the role “Known in advance”", sequence: "Series", date: "Date",
-  missing: "Missing marks", header: "Header", separator: "Separator", decimal: "Decimal mark", encoding: "Encoding",
+  missing: "Missing values", header: "Header", separator: "Separator", decimal: "Decimal mark", encoding: "Encoding",
   "date-order": "Date order", subpattern: "Subpattern", task: "Target holds", model: "Model", time: "Time limit",
   labels: "a file of labels on the command line", flash: "Flash budget", steps: "Steps ahead", hidden: "Hidden layers",
 };

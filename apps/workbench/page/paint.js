@@ -74,14 +74,18 @@ export class Stage {
 
 /**
  * @param {Pen} pen @param {string} text @param {number} x @param {number} y
- * @param {{size?: number, align?: CanvasTextAlign, colour?: string, halo?: boolean, room?: number}} style
+ * @param {{size?: number, align?: CanvasTextAlign, colour?: string, halo?: boolean, room?: number, tail?: number}} style
+ *   Text that is wider than `room` is cut, but keeps its last `tail` characters.
  */
-export function write(pen, text, x, y, { size = 11, align = "center", colour = colours.muted, halo = false, room = Infinity } = {}) {
+export function write(pen, text, x, y, { size = 11, align = "center", colour = colours.muted, halo = false, room = Infinity, tail = 0 } = {}) {
   pen.font = `${size}px Inter, "Segoe UI", "Helvetica Neue", "Liberation Sans", sans-serif`;
   pen.textAlign = align;
   pen.textBaseline = "middle";
   let shown = text.slice(0, 200);
-  while (room < Infinity && shown.length > 2 && pen.measureText(shown).width > room) shown = `${shown.slice(0, -2)}…`;
+  const end = tail ? text.slice(-tail) : "";
+  for (let head = shown.length - tail - 2; room < Infinity && head > 0 && pen.measureText(shown).width > room; head--) {
+    shown = `${text.slice(0, head)}…${end}`;
+  }
   if (halo) {
     Object.assign(pen, { strokeStyle: colours.card, lineWidth: 3, lineJoin: "round" });
     pen.strokeText(shown, x, y);
@@ -138,11 +142,26 @@ export function heatMap(pen, box, values, across, most = largest(values)) {
   raster(pen, box, across, values.length, (i) => Math.abs(values[i]) / most, (i) => (values[i] < 0 ? negative : positive));
 }
 
-/** @param {Pen} pen @param {string[]} labels @param {number} x @param {number} y @param {number} room */
-export function legend(pen, labels, x, y, room) {
-  labels.slice(0, HUES.length).forEach((label, k) => {
-    disc(pen, x + 4, y + 16 * k, 4, hue(k));
-    write(pen, label, x + 13, y + 16 * k, { align: "left", room: room - 14 });
+const LEGEND_ROW = 15;
+
+/**
+ * A colour and a line of the legend for each class. Those for which there is no hue, or no room, share the last line and its grey.
+ * @param {string[]} labels @param {number} height
+ */
+export function legendOf(labels, height) {
+  const rows = Math.max(2, Math.min(HUES.length, Math.floor(height / LEGEND_ROW)));
+  const named = labels.length <= rows ? labels.length : rows - 1;
+  return {
+    lines: named < labels.length ? [...labels.slice(0, named), `${labels.length - named} others`] : labels,
+    colourOf: (/** @type {number} */ label) => (label < named ? hue(label) : colours.muted),
+  };
+}
+
+/** @param {Pen} pen @param {ReturnType<typeof legendOf>} key @param {number} x @param {number} y @param {number} room */
+export function legend(pen, { lines, colourOf }, x, y, room) {
+  lines.forEach((text, k) => {
+    disc(pen, x + 4, y + LEGEND_ROW * k, 4, colourOf(k));
+    write(pen, text, x + 13, y + LEGEND_ROW * k, { align: "left", room: room - 14, tail: 2 }); // numbered names differ at the end
   });
 }
 

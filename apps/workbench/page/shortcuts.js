@@ -31,9 +31,9 @@ const KEYS = [
   [{ S: step }, "one epoch"],
   [{ R: initialise }, "initialise"],
   [{ T: test }, "test"],
-  [{ W: () => reveal("walk") }, "walk a pattern"],
+  [{ W: () => reveal("walk") }, "walk a row"],
   [{ F: fitNetwork }, "fit the net to its panel"],
-  [{ "←": arrow(-1, 0), "→": arrow(1, 0), "↑": arrow(0, -1), "↓": arrow(0, 1) }, "page, or move the selection"],
+  [{ "←": arrow(-1, 0), "→": arrow(1, 0), "↑": arrow(0, -1), "↓": arrow(0, 1) }, "next row, or move the selection"],
   [{ "[": () => selectNext(-1), "]": () => selectNext(1) }, "select the next unit"],
   [{ V: () => pickTool("Select"), L: () => pickTool("Link") }, "select; link"],
   [{ I: () => pickTool("Input"), H: () => pickTool("Hidden"), O: () => pickTool("Output") }, "place units"],
@@ -54,9 +54,9 @@ const COMMON_KEYS = [
 const KEY_NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Backspace: "Delete" };
 
 const TOPICS = [
-  ["From a table to predictions", "Pick the target under Data, press Train, read the held-out scores under Judge, and drop new rows on Use. Network shows and edits a single net."],
+  ["From a table to predictions", "Pick the target under Data, press Train, read the held-out scores under Evaluate, and drop new rows on Use. Network shows and edits a single net."],
   ["Reading the net", "Blue is positive and orange negative, for activations and weights alike; a wider link is stronger. A layer of over 20 units is a heat map. Show picks the values and hides weak units and links."],
-  ["Editing", "Click a unit or link to inspect it. Shift adds to the selection, Shift-drag selects a box, and a double click a whole layer. Drag units to move them, and the ground to pan; the wheel zooms. With Link, click a source and then a target: a selected unit stands for all the selection. Edits work while the net learns."],
+  ["Editing", "To add a unit, pick Input, Hidden or Output, and click its place. Click a unit or link to inspect it, also in the Hinton diagram. Shift adds to the selection, Shift-drag selects a box, and a double click a whole layer. Drag units to move them, and the ground to pan; the wheel zooms. With Link, click a source and then a target: a selected unit stands for all the selection. Edits work while the net learns."],
   ["Your work", "It lives in the plexa process, so a reload loses nothing. Download it before you end that. Rest the pointer on a field for its help."],
 ];
 

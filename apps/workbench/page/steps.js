@@ -5,7 +5,7 @@ import { app, redraw, refresh } from "./store.js";
 /** @typedef {import("./types.js").Card} Card @typedef {import("./types.js").Step} Step */
 
 /** @type {Step[]} */
-export const STEPS = ["data", "train", "judge", "use", "network"];
+export const STEPS = ["data", "train", "evaluate", "use", "network"];
 /** @type {Partial<Record<Step, Card[]>>} */
 let sheets = {};
 /** @type {Map<Card, HTMLElement>} */
@@ -15,18 +15,21 @@ const sheet = h("div", { className: "sheets" });
 /** @returns {Step} where work that has just been opened starts */
 export function firstStep() {
   const { table, state: { setup, model } } = app;
-  if (setup.origin === "file") return model && model.is_bag ? (table ? "judge" : "use") : "network";
+  if (setup.origin === "file") return model && model.is_bag ? (table ? "evaluate" : "use") : "network";
   const isTable = table && table.format === "csv" && table.is_users;
   return !model || (isTable && setup.origin === "recipe") ? "data" : "network";
 }
 
 /** @param {Step} step */
 export function goTo(step) {
-  if (step !== app.step) byId("step").scrollTop = 0;
+  const panel = byId("step");
+  if (step !== app.step) panel.scrollTop = 0;
   app.step = step;
   app.isWelcoming = false;
   sessionStorage.setItem("step", step);
   redraw();
+  // The button that led here may be gone, and the keyboard must not have to start again from the top.
+  if (document.activeElement === document.body || document.activeElement?.closest("[hidden]")) panel.focus({ preventScroll: true });
   refresh();
 }
 
@@ -54,6 +57,7 @@ export function buildSteps(cards) {
 export function updateSteps() {
   if (!STEPS.includes(app.step) || !isOpen(app.step)) app.step = firstStep();
   tabs.forEach((tab, i) => Object.assign(tab, { ariaSelected: String(STEPS[i] === app.step), disabled: !isOpen(STEPS[i]) }));
+  byId("step").ariaLabel = tabs[STEPS.indexOf(app.step)].textContent;
   const shown = shownCards();
   // Cards that stay are not moved, so that they keep the focus.
   for (const [card, frame] of frames) if (!shown.includes(card)) frame.remove();

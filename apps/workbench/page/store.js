@@ -18,7 +18,7 @@ export const app = {
   step: /** @type {import("./types.js").Step} */ (sessionStorage.getItem("step")),
   /** Whether the first screen has been asked for again. */
   isWelcoming: false,
-  /** The pattern on show, the selection, and the unit that a walk has reached. */
+  /** The row on show, the selection, and the unit that a walk has reached. */
   row: Number(sessionStorage.getItem("row")),
   units: /** @type {Set<number>} */ (new Set()),
   links: /** @type {Set<number>} */ (new Set()),

@@ -35,7 +35,7 @@
  * @property {?Trained} [trained] while the model is the result of one finished run
  * @typedef {{number: number, seconds: number, learning: Learning, options?: string}} Trained
  * @typedef {Partial<Record<"labels"|"categorical"|"missing"|"encoding"|"subpattern"|"separator"|"decimal"|"header"|"date-order", string>>} Reading
- * @typedef {"data" | "train" | "judge" | "use" | "network"} Step
+ * @typedef {"data" | "train" | "evaluate" | "use" | "network"} Step
  */
 
 /**
@@ -83,7 +83,7 @@
  * @typedef {"test" | "held_out" | "training"} Rows
  * @typedef {{metrics: Settings, subjects: {name: string, metrics: Settings}[], rows: number, eligible?: number,
  *   confusion: Float32Array, roc?: Float32Array, calibration?: Float32Array, pairs?: number[][]}} Scored
- * @typedef {Partial<Record<Rows | `${Rows}_constant`, Scored>> & {warnings: string[], decision_weights?: number[]}} Judgement
+ * @typedef {Partial<Record<Rows | `${Rows}_constant`, Scored>> & {warnings: string[], decision_weights?: number[]}} Evaluation
  * @typedef {{origins: number, is_held_out: boolean, model: Settings, naive: Settings}} Backtest
  * @typedef {{setup: Setup & {trained: Trained}, reading: Reading, backtest: ?Backtest, held_out?: Settings,
  *   test?: Settings}} FinishedRun
@@ -106,7 +106,7 @@
  * @property {Scored & {on: Rows}} [scores]
  * @property {MapView} [map]
  * @property {{columns: Record<number, Distribution>, step: number}} [columns]
- * @property {Judgement} [judgement]
+ * @property {Evaluation} [evaluation]
  * @property {{inputs: [number, ?number][]}} [importances]
  * @property {{input: number, points: number[][]}} [dependence]
  * @property {{runs: FinishedRun[]}} [runs]

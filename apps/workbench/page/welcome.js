@@ -52,8 +52,8 @@ export function drawWelcome() {
     const onclick = async () => open({ name: file, setup: { ...setup, example: title }, learning }, new Blob([await table()]));
     return h("button", { className: "card", ariaLabel: title, onclick }, canvas, h("strong", {}, title), aside(summary));
   });
-  const drop = Object.assign(openButton("Drop a table, a pattern file or a model anywhere, or click to choose one", {}), { className: "drop" });
+  const drop = Object.assign(openButton("Drop a data file or a model anywhere, or click to choose one", {}), { className: "drop" });
   byId("welcome").replaceChildren(h("h2", {}, "From a table to predictions"),
-    h("p", {}, "Pick a target, train, judge the model on rows that it has not seen, and predict. Nothing leaves this computer."), drop,
+    h("p", {}, "Pick a target, train, evaluate the model on rows that it has not seen, and predict. Nothing leaves this computer."), drop,
     h("h2", {}, "Or watch a network learn"), h("p", {}, "Pick an example and press Train."), h("div", { className: "cards" }, ...cards));
 }

@@ -1,7 +1,7 @@
-/** Judging a regression: its predictions against the truth, and its residuals. */
+/** Evaluating a regression: its predictions against the truth, and its residuals. */
 import { drawAxes, drawGuide, spanOf } from "../chart.js";
 import { Stage, colours, disc } from "../paint.js";
-import { canJudge, judgementRequest, nameRows, shownRows, shownScores, subject, subjects } from "./judged.js";
+import { canEvaluate, evaluationRequest, nameRows, shownRows, shownScores, subject, subjects } from "./evaluated.js";
 
 /** @param {string} id @param {string} title @param {boolean} isResidual @returns {import("../types.js").Card} */
 function scatter(id, title, isResidual) {
@@ -21,7 +21,7 @@ function scatter(id, title, isResidual) {
     drawGuide(frame, span.map((value) => [value, isResidual ? 0 : value]));
   }
 
-  return { id, title, size: "half", content: [stage.element], suits: () => canJudge() && "pairs" in (shownScores() || {}), requests: judgementRequest, draw };
+  return { id, title, size: "half", content: [stage.element], suits: () => canEvaluate() && "pairs" in (shownScores() || {}), requests: evaluationRequest, draw };
 }
 
 export const amountCards = [scatter("predicted", "Actual against predicted", false), scatter("residuals", "Residuals", true)];

@@ -1,10 +1,10 @@
-/** Judging a classifier: its confusion matrix, its ROC curve with the threshold, and its calibration. */
+/** Evaluating a classifier: its confusion matrix, its ROC curve with the threshold, and its calibration. */
 import { drawAxes, drawGuide, drawLine } from "../chart.js";
 import { aside, h, rebuild, setText, stack, upTo } from "../dom.js";
 import { amount, percent } from "../numbers.js";
 import { Stage, colours, disc, tint } from "../paint.js";
 import { act, app } from "../store.js";
-import { canJudge, classifies, judgementRequest, nameRows, shownRows, shownScores, subject, subjects } from "./judged.js";
+import { canEvaluate, classifies, evaluationRequest, nameRows, shownRows, shownScores, subject, subjects } from "./evaluated.js";
 import { grid } from "./parts.js";
 
 /** @typedef {import("../types.js").Card} Card @typedef {import("../types.js").Scored} Scored */
@@ -13,7 +13,7 @@ const UNIT = [-0.02, 1.02];
 
 /** @param {"confusion" | "roc"} part */
 function has(part) {
-  const values = canJudge() && (shownScores() || {})[part];
+  const values = canEvaluate() && (shownScores() || {})[part];
   return Boolean(values && values.length);
 }
 
@@ -47,7 +47,7 @@ const confusion = {
   get size() { return subjects().length > 4 ? "wide" : ""; },
   content: [matrix],
   suits: () => classifies() && has("confusion"),
-  requests: judgementRequest,
+  requests: evaluationRequest,
   draw() {
     const scored = shownScores();
     rebuild(matrix, [scored && [scored.confusion, scored.subjects], shownRows(), colours.card], () => scored && confusionTable(scored));
@@ -73,7 +73,7 @@ slider.oninput = async () => {
 
 /** @param {Scored} scored */
 function drawThreshold(scored) {
-  const weights = app.views.judgement?.decision_weights || [1, 1];
+  const weights = app.views.evaluation?.decision_weights || [1, 1];
   const [own, other] = [weights[subject()], weights[1 - subject()]];
   const { threshold } = app.state.setup;
   // The view may lag behind a slider that has just been moved.
@@ -99,7 +99,7 @@ function drawRoc() {
 }
 
 /** @type {Card} */
-const roc = { id: "roc", title: "ROC curve", content: [rocStage.element, control], suits: () => has("roc"), requests: judgementRequest, draw: drawRoc };
+const roc = { id: "roc", title: "ROC curve", content: [rocStage.element, control], suits: () => has("roc"), requests: evaluationRequest, draw: drawRoc };
 
 const calibrationStage = new Stage("Calibration", drawCalibration);
 
@@ -123,7 +123,7 @@ const calibration = {
   title: "Calibration",
   content: [calibrationStage.element, aside("On the dashes, a probability means what it says. A dot grows with its rows.")],
   suits: () => has("roc"),
-  requests: judgementRequest,
+  requests: evaluationRequest,
   draw: drawCalibration,
 };
 

@@ -36,7 +36,7 @@ export function describeTask() {
     return `${name} (${classes || "an amount"})`;
   }).join(" and ") + (targets.length > 4 ? ` and ${targets.length - 4} more` : "");
   if (isSeries() && model.parameters.horizon) return `Forecasts ${names}, ${counted(model.parameters.horizon, "step")} ahead.`;
-  if (model.kind === "som" || !targets.length) return `Learns the patterns of ${counted(inputs.length, "column")}, without a target.`;
+  if (model.kind === "som" || !targets.length) return `Learns the structure of ${counted(inputs.length, "column")}, without a target.`;
   return `Predicts ${names} from ${counted(inputs.length, "column")}.`;
 }
 

@@ -5,7 +5,7 @@ import { commandBox, offer, offerSource } from "../download.js";
 import { isSeries } from "../kinds.js";
 import { bytes, metricName, score } from "../numbers.js";
 import { app, redraw } from "../store.js";
-import { nameRows } from "./judged.js";
+import { nameRows } from "./evaluated.js";
 import { choice, isReady, missing, problem, warnings } from "./parts.js";
 
 /**
@@ -19,9 +19,11 @@ const small = choice(() => /** @type {Compressed} */ ({}), () => [app.state.shap
 let budget = null;
 
 async function compress() {
-  small.value = { isBusy: true };
+  if (small.value.isBusy) return;
+  small.value = budget !== null && budget <= 0 ? { error: "a flash budget must be above 0" } : { isBusy: true };
   redraw();
-  small.value = await send({ op: "compress", flash: 1024 * (budget || 0) })
+  if (small.value.error) return;
+  small.value = await send({ op: "compress", flash: Math.ceil(1024 * (budget || 0)) })
     .then(({ reply }) => ({ ...reply, rows: nameRows(app.state.test ? "test" : "training") }), ({ message }) => ({ error: message }));
   redraw();
 }
@@ -37,11 +39,12 @@ function compressed() {
 
 function filesBody() {
   const { source } = app.views;
-  const start = Object.assign(button("Compress", compress), { disabled: Boolean(small.value.isBusy) });
+  // A disabled button would lose the focus.
+  const start = Object.assign(button("Compress", compress), { ariaDisabled: String(Boolean(small.value.isBusy)) });
   return stack(row(offer("Model (.plx)", "plx", "model.plx"), source && offerSource(`C source (${bytes(source.bytes)})`, "model")),
     source ? aside("The model file is for the plexa command, Python, R and C. The source needs no Plexa.") : missing("source"),
     ...(!app.table || isSeries() || app.state.model?.task === "mixed" ? [] : [h("h3", {}, "For a microcontroller"),
-      row(field("Flash budget", numberBox(budget, (size) => (budget = size), "any, in kB"), "In kB. Without one, the weights only become 8-bit integers"), start),
+      row(field("Flash budget (kB)", numberBox(budget, (size) => (budget = size), "any"), "Without one, the weights only become 8-bit integers"), start),
       compressed()]));
 }
 

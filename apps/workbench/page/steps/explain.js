@@ -5,7 +5,7 @@ import { isSeries } from "../kinds.js";
 import { amount } from "../numbers.js";
 import { Stage, colours, line } from "../paint.js";
 import { app } from "../store.js";
-import { canJudge, classifies, nameRows, shownScores, subject, subjects } from "./judged.js";
+import { canEvaluate, classifies, nameRows, shownScores, subject, subjects } from "./evaluated.js";
 import { choice, columnsOfModel, missing, pick } from "./parts.js";
 
 /** @typedef {import("../types.js").Card} Card */
@@ -14,7 +14,7 @@ const MOST_BARS = 12;
 const picked = choice(() => -1, columnsOfModel);
 
 /** They wait for the scores, which are quicker. */
-const suits = () => canJudge() && !isSeries() && "eligible" in (shownScores() || {});
+const suits = () => canEvaluate() && !isSeries() && "eligible" in (shownScores() || {});
 const rowsUsed = () => nameRows(app.state.test ? "test" : "training");
 const ranking = () => (app.views.importances ? app.views.importances.inputs : []);
 const input = () => (picked.value >= 0 || !ranking().length ? picked.value : ranking()[0][0]);

@@ -1,4 +1,4 @@
-/** Judging a map: its U-matrix, its component planes, and the rows that fit it least. */
+/** Evaluating a map: its U-matrix, its component planes, and the rows that fit it least. */
 import { aside, h, rebuild, setText, stack } from "../dom.js";
 import { currentKind } from "../kinds.js";
 import { amount } from "../numbers.js";

@@ -10,7 +10,7 @@ import { act, app, redraw, refresh } from "../store.js";
  */
 export const draft = (setup) => act({ op: "build", draft: true, setup });
 
-/** Whether there is a model to judge and to use. */
+/** Whether there is a model to evaluate and to use. */
 export function isReady() {
   const { model, run, setup } = app.state;
   return Boolean(model) && !run.running && (run.epoch > 0 || run.position > 0 || setup.origin === "file");

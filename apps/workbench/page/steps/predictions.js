@@ -5,7 +5,7 @@ import { openButton } from "../files.js";
 import { isSeries } from "../kinds.js";
 import { amount, percent } from "../numbers.js";
 import { act, app } from "../store.js";
-import { forecasts } from "./judged.js";
+import { forecasts } from "./evaluated.js";
 import { choice, columnsOfModel, form, grid, isReady, missing, pick, problem, twoLines, warnings } from "./parts.js";
 
 /** @typedef {import("../types.js").Card} Card @typedef {import("../types.js").Cell} Cell */

@@ -1,4 +1,4 @@
-/** A series over time, with a forecast and its band: against the truth under Judge, and ahead under Use. */
+/** A series over time, with a forecast and its band: against the truth under Evaluate, and ahead under Use. */
 import { drawAxes, drawLine, spanOf } from "../chart.js";
 import { aside, button, field, h, numberBox, rebuild, row, select, setText, stack } from "../dom.js";
 import { download } from "../download.js";
@@ -6,7 +6,7 @@ import { openButton } from "../files.js";
 import { amount } from "../numbers.js";
 import { Stage, colours } from "../paint.js";
 import { act, app } from "../store.js";
-import { classifies, forecasts } from "./judged.js";
+import { classifies, forecasts } from "./evaluated.js";
 import { choice, columnsOfModel, form, grid, isReady, pick, warnings } from "./parts.js";
 import { level, levelField } from "./predictions.js";
 

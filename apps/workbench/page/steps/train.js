@@ -47,7 +47,7 @@ function actions() {
   const start = (isDone ? button : primary)(run.running ? "Stop" : !isDone ? "Train" : setup.origin === "recipe" ? "Train anew" : "Train further",
     run.running ? () => act({ op: "pause" }) : trainAnew);
   start.dataset.key = "start";
-  return row(start, isDone && run.interrupted && button("Resume", () => act({ op: "train" })), isDone && primary("Next: Judge", () => goTo("judge")));
+  return row(start, isDone && run.interrupted && button("Resume", () => act({ op: "train" })), isDone && primary("Next: Evaluate", () => goTo("evaluate")));
 }
 
 const [task, options, buttons, remarks] = upTo(4).map(() => h("div", {}));

@@ -3,14 +3,14 @@ import { short, upTo } from "../dom.js";
 import { Stage, colours, disc, line, ticks, write } from "../paint.js";
 import { app } from "../store.js";
 
-const stage = new Stage("The error by epoch", draw);
+const stage = new Stage("The loss by epoch", draw);
 
 function draw() {
   const points = app.views.curve ? app.views.curve.points : [];
   const count = points.length / 3;
   const series = [1, 2].map((k) => upTo(count).map((i) => [points[3 * i], points[3 * i + k]]).filter(([, loss]) => isFinite(loss)));
   const losses = series.flat().map(([, loss]) => loss);
-  if (!losses.length) return stage.say("press Train, and the error is drawn here");
+  if (!losses.length) return stage.say("press Train, and the loss is drawn here");
   const [least, most] = [Math.min(...losses), Math.max(...losses)];
   const isLog = least > 0 && most > 100 * least;
   const [low, high] = isLog ? [Math.log10(least), Math.log10(most)] : [Math.min(0, least), most || 1];
@@ -38,7 +38,7 @@ function draw() {
 /** @type {import("../types.js").Panel} */
 export const curve = {
   id: "curve",
-  title: "Error",
+  title: "Loss",
   content: [stage.element],
   suits: ({ kind }) => kind !== "hopfield",
   requests: () => ({ curve: {} }),

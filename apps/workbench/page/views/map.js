@@ -1,6 +1,6 @@
-/** A self-organising map's U-matrix, with the patterns that each unit wins. */
+/** A self-organising map's U-matrix, with the rows that each unit wins. */
 import { aside, upTo } from "../dom.js";
-import { Stage, colours, disc, hue, legend, tint } from "../paint.js";
+import { Stage, colours, disc, hue, legend, legendOf, tint } from "../paint.js";
 import { app } from "../store.js";
 
 /** @typedef {import("../types.js").MapView} MapView */
@@ -41,11 +41,12 @@ export function drawMap(on) {
   const [width, height] = sizeOfMap(view);
   const unit = Math.min((on.width - (labels ? 84 : 0)) / width, on.height / height);
   const [least, most, mostHits] = [Math.min(...distances), Math.max(...distances), Math.max(...hits, 1)];
+  const key = labels && legendOf(labels, on.height);
   const pen = on.clear();
   drawCells(pen, view, [0, 0], unit, (u) => tint(colours.ink, 0.04 + (0.7 * (distances[u] - least)) / (most - least || 1)));
   hits.forEach((count, u) => count &&
-    disc(pen, unit * (xs[u] + 0.5), unit * (ys[u] + 0.6), 0.38 * unit * Math.sqrt(count / mostHits), hue(labels ? targets[u] : 1), colours.card, 0.7));
-  if (labels) legend(pen, labels, unit * width + 8, 10, on.width - unit * width - 8);
+    disc(pen, unit * (xs[u] + 0.5), unit * (ys[u] + 0.6), 0.38 * unit * Math.sqrt(count / mostHits), key ? key.colourOf(targets[u]) : hue(1), colours.card, 0.7));
+  if (key) legend(pen, key, unit * width + 8, 10, on.width - unit * width - 8);
 }
 
 /** @type {import("../types.js").Panel} */

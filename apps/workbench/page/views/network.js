@@ -212,7 +212,7 @@ export const network = {
   title: "Network",
   content: [
     row(...toolButtons, button("Add layer…", () => askForLayer(fitNetwork)), h("span", { className: "grow" }),
-      button("Walk", () => reveal("walk"), "Follow this pattern through the net (W)"),
+      button("Walk", () => reveal("walk"), "Follow this row through the net (W)"),
       button("3-D", () => reveal("space")), button("Fit", fitNetwork, "Show the whole net (F)"), options),
     stage.element, hint],
   suits: (model) => !model.is_bag,

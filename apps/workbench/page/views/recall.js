@@ -3,7 +3,7 @@ import { button, h, row, short } from "../dom.js";
 import { Stage, colours, disc, heatMap, line, write } from "../paint.js";
 import { app, refresh } from "../store.js";
 import { Grid } from "./grid.js";
-import { currentCells, patterns } from "./patterns.js";
+import { currentCells, rowsPanel } from "./rows.js";
 
 const MOST_SHOWN = 5;
 const stage = new Stage("The state and its energy after each sweep", draw);
@@ -67,6 +67,6 @@ export const recall = {
     row(button("Add noise", () => setCue(noisy(cue, 0.1))), button("Clean pattern", () => setCue(patternBits())),
       button("Clear", () => setCue(cue.map(() => 0))))],
   suits: ({ kind }) => kind === "hopfield" && Boolean(app.table),
-  requests: () => ({ ...patterns.requests(), recall: { cue } }),
+  requests: () => ({ ...rowsPanel.requests(), recall: { cue } }),
   draw,
 };

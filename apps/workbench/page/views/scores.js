@@ -2,7 +2,7 @@
 import { describeScores } from "../controls.js";
 import { aside, setText, short } from "../dom.js";
 import { Stage, colours, largest, tint, write } from "../paint.js";
-import { nameRows } from "../steps/judged.js";
+import { nameRows } from "../steps/evaluated.js";
 import { app } from "../store.js";
 
 const stage = new Stage("Confusion matrix", draw);

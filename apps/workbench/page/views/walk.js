@@ -1,4 +1,4 @@
-/** One pattern's way through the net: each net input, then each delta, then each change of a weight. */
+/** One row's way through the net: each net input, then each delta, then each change of a weight. */
 import { aside, button, field, h, numberBox, rebuild, row, sentence, short, upTo } from "../dom.js";
 import { act, app, redraw, refresh } from "../store.js";
 
@@ -31,13 +31,13 @@ const PHASES = [
     const { graph } = app;
     const sum = terms(graph.linksWhere((source) => source === u), (i) => `${factor(before.links[i])} × ${factor(deltas[graph.target(i)])}`, " + ");
     return [`Backward, ${graph.label(u)}: delta ${short(deltas[u])}`, isNaN(targets[u])
-      ? `slope × (${sum}), the weights and deltas of its readers`
+      ? `derivative × (${sum}), the weights and deltas of its readers`
       : `from its error: target ${short(targets[u])} − output ${factor(outputs[u])} = ${short(targets[u] - outputs[u])}`];
   },
   ({ before, after }, u) => {
     const { graph } = app;
-    const changes = terms(graph.linksWhere((_, target) => target === u), (i) => `from ${graph.label(graph.source(i))} ${short(after.links[i] - before.links[i])}`, ", ");
-    return [`Change, ${graph.label(u)}: rate × delta × input`, `${changes}, bias ${short(after.biases[u] - before.biases[u])}`];
+    const changes = terms(graph.linksWhere((_, target) => target === u), (i) => `from ${graph.label(graph.source(i))}: ${short(after.links[i] - before.links[i])}`, ", ");
+    return [`Change, ${graph.label(u)}: learning rate × delta × input`, `${changes}, bias ${short(after.biases[u] - before.biases[u])}`];
   },
 ];
 
@@ -60,13 +60,13 @@ function draw() {
   const view = app.views.walk;
   const steps = view ? stepsOf(view).slice(0, reached).slice(-MOST_LISTED) : [];
   const lines = view ? steps.map(([phase, u]) => PHASES[phase](view, u)) : [];
-  const opening = view ? `Pattern ${app.row + 1} is at the inputs. Next computes one unit at a time, by plain backpropagation.` : sentence(app.errors.walk || "");
+  const opening = view ? `Row ${app.row + 1} is at the inputs. Next computes one unit at a time, by plain backpropagation.` : sentence(app.errors.walk || "");
   rebuild(list, [lines, opening], () => (!lines.length ? aside(opening)
     : h("ol", { className: "steps" }, ...lines.map(([heading, sums]) => h("li", {}, heading, h("div", {}, sums))))));
   list.scrollTop = list.scrollHeight;
 }
 
-const rateField = field("At rate", numberBox(rate, (value) => {
+const rateField = field("Learning rate", numberBox(rate, (value) => {
   rate = value || 0;
   refresh();
 }));

@@ -1,6 +1,6 @@
-/** The patterns, to type in a table or to draw on a grid. Each change goes to the server as CSV. */
+/** The rows, to type in a table or to draw on a grid. Each change goes to the server as CSV. */
 import { ask, aside, button, field, h, numberBox, readNumber, rebuild, row, textBox, toast, upTo } from "../dom.js";
-import { downloadPatterns } from "../download.js";
+import { downloadRows } from "../download.js";
 import { pixelNames, toCsv } from "../examples.js";
 import { openButton } from "../files.js";
 import { act, app, showRow } from "../store.js";
@@ -14,7 +14,7 @@ const PAGE = 20;
 
 const list = h("div", { className: "scroll" });
 const tools = h("div", {});
-const grid = new Grid("The pattern; draw on it", (values) => {
+const grid = new Grid("The row; draw on it", (values) => {
   const number = app.row;
   change((rows) => pixelColumns().forEach((column, i) => (rows[number][column] = values[i])));
 });
@@ -62,7 +62,7 @@ function change(alter) {
   const target = setup.target || table.columns.filter((column) => column.target).map(({ name }) => name).join(",");
   const stay = !(setup.origin === "recipe" && hasNewClass(table, rows));
   if (!stay) toast("the new class got a new network");
-  return act({ op: "open", name: "patterns.csv", stay, setup: stay ? { target } : { ...setup, target }, learning },
+  return act({ op: "open", name: "data.csv", stay, setup: stay ? { target } : { ...setup, target }, learning },
     new Blob([toCsv([table.columns.map(({ name }) => name), ...rows])]));
 }
 
@@ -78,12 +78,12 @@ function cellBox(table, cell, number, column) {
     }
   });
   box.onfocus = () => number !== app.row && showRow(number);
-  return Object.assign(box, { ariaLabel: `${name} of pattern ${number + 1}`, readOnly: !isEditable(table) });
+  return Object.assign(box, { ariaLabel: `${name} of row ${number + 1}`, readOnly: !isEditable(table) });
 }
 
 function askForSet() {
   const size = { Width: 5, Height: 7, Outputs: 2 };
-  ask("New patterns", "Create", () => {
+  ask("New data", "Create", () => {
     const { Width: width, Height: height, Outputs: outputs } = size;
     if (!Object.values(size).every((n) => Number.isInteger(n) && n > 0 && n <= 64)) return toast("each size is from 1 to 64", "error");
     const targets = upTo(outputs).map((i) => `y${i + 1}`);
@@ -92,7 +92,7 @@ function askForSet() {
     const stay = state.setup.origin !== "recipe" && graph.inputs.length === width * height && graph.outputs.length === outputs;
     const setup = { kind: "net", target: targets.join(","), hidden: [4], width: height > 1 ? width : 0, example: null };
     const rows = upTo(2).map((number) => names.map((_, i) => Number(i === names.length - outputs + number)));
-    return act({ op: "open", name: "patterns.csv", stay, setup, learning: { rule: "momentum", epochs: 500, pace: 300 } }, new Blob([toCsv([names, ...rows])]));
+    return act({ op: "open", name: "data.csv", stay, setup, learning: { rule: "momentum", epochs: 500, pace: 300 } }, new Blob([toCsv([names, ...rows])]));
   }, aside("The inputs are a grid to draw on, or with a height of 1 a row to type."),
   .../** @type {(keyof size)[]} */ (Object.keys(size)).map((key) => field(key, numberBox(size[key], (n) => (size[key] = n || 0)))));
 }
@@ -104,10 +104,10 @@ function buildTools(table) {
       const pixels = pixelColumns();
       const isAdded = await change((rows) => rows.push(rows[app.row].map((cell, i) => (pixels.includes(i) ? 0 : cell))));
       if (isAdded) showRow(-1);
-    }, "A pattern like this one; a grid starts empty"),
-    button("Delete", () => change((rows) => rows.splice(app.row, 1)), "This pattern")];
-  return row(...edits, button("New set…", askForSet), openButton("Replace…", { stay: true }, "Other patterns for this net to learn further from"),
-    table && button("Save", downloadPatterns, "As CSV; Download has other formats"));
+    }, "A row like this one; a grid starts empty"),
+    button("Delete", () => change((rows) => rows.splice(app.row, 1)), "This row")];
+  return row(...edits, button("New set…", askForSet), openButton("Replace…", { stay: true }, "Other rows for this net to learn further from"),
+    table && button("Save", downloadRows, "As CSV; Download has other formats"));
 }
 
 function draw() {
@@ -115,7 +115,7 @@ function draw() {
   const pixels = pixelColumns();
   rebuild(tools, [app.state.table_id], () => buildTools(table));
   grid.stage.element.hidden = !pixels.length;
-  if (!table) return rebuild(list, null, () => aside("Drop a table or a pattern file, or make a new set."));
+  if (!table) return rebuild(list, null, () => aside("Drop a data file, or make a new set."));
   if (!view) return;
   const cells = currentCells();
   grid.isLocked = !isEditable(table);
@@ -139,9 +139,9 @@ function draw() {
 }
 
 /** @type {import("../types.js").Panel} */
-export const patterns = {
-  id: "patterns",
-  title: "Patterns",
+export const rowsPanel = {
+  id: "rows",
+  title: "Rows",
   content: [h("div", { className: "beside" }, grid.stage.element, list), tools],
   suits: () => true,
   requests() {

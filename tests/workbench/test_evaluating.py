@@ -35,7 +35,7 @@ def test_held_out_scores_are_those_that_the_fit_measured(start, kind, members):
     server = start("t.csv", "--target", "y")
     server.call("build", setup={"settings": {"members": members}, "hidden": [24]})
     fitted = train(server, epochs=12)["model"]["held_out"]
-    view, metric = server.view("judgement"), fitted["metric"]
+    view, metric = server.view("evaluation"), fitted["metric"]
     assert view["held_out"]["metrics"][metric] == pytest.approx(fitted["score"], rel=2e-4)
     assert view["held_out"]["rows"] == pytest.approx(300 * min(members / 8, 1), abs=2)
     p = y.mean()
@@ -43,16 +43,16 @@ def test_held_out_scores_are_those_that_the_fit_measured(start, kind, members):
     assert view["training_constant"]["metrics"][metric] == pytest.approx(constant)
 
 
-def test_one_net_is_judged_on_its_validation_share_while_that_is_sound(start):
+def test_one_net_is_evaluated_on_its_validation_share_while_that_is_sound(start):
     noisy_table("t.csv", "classes")
     server = start("t.csv", "--target", "y")
     server.call("build", setup={"kind": "mlp"})
     train(server, epochs=5, validation=0.2)
-    view, curve = server.view("judgement"), server.view("curve")["points"]
+    view, curve = server.view("evaluation"), server.view("curve")["points"]
     assert (view["held_out"]["rows"], view["training"]["rows"]) == (60, 240)
     assert view["held_out"]["metrics"]["log_loss"] == pytest.approx(curve[2::3].min(), rel=1e-4)
     train(server, validation=0.5)
-    assert "held_out" not in server.view("judgement")
+    assert "held_out" not in server.view("evaluation")
 
 
 def test_a_test_file_never_takes_the_place_of_the_training_data(start):

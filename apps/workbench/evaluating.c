@@ -6,14 +6,14 @@
 
 enum { MAX_ASSESSED = 50000, MAX_LABELS = 100, MAX_PAIRS = 2000 };
 
-static const char *const names[N_JUDGED] = {
+static const char *const names[N_EVALUATED] = {
     "held_out", "training", "test", "held_out_constant", "training_constant", "test_constant"};
 
-void forget_judgement(session *s) {
-    for (size_t i = 0; i < N_JUDGED; i++) plx_assessment_destroy(s->judged.on[i]);
-    json_decref(s->judged.warnings);
-    json_decref(s->judged.importances);
-    s->judged = (judgement){0};
+void forget_evaluation(session *s) {
+    for (size_t i = 0; i < N_EVALUATED; i++) plx_assessment_destroy(s->evaluated.on[i]);
+    json_decref(s->evaluated.warnings);
+    json_decref(s->evaluated.importances);
+    s->evaluated = (evaluation){0};
 }
 
 json_t *describe_metrics(const plx_scores *scores) {
@@ -90,19 +90,19 @@ plx_status score_table(json_t **out, const plx_model *model, const plx_data *dat
     return status;
 }
 
-static const table *table_of(const session *s, judged_rows rows) {
+static const table *table_of(const session *s, evaluated_rows rows) {
     return rows == ON_TEST || rows == CONSTANT_ON_TEST ? s->test : s->table;
 }
 
-static plx_status assess(session *s, judged_rows which, const plx_assessment_info **info,
+static plx_status assess(session *s, evaluated_rows which, const plx_assessment_info **info,
                          plx_error *err) {
-    judged_rows rows = which % CONSTANT_ON_HELD_OUT;
+    evaluated_rows rows = which % CONSTANT_ON_HELD_OUT;
     bool knows_split = s->table && number_in(s->setup, "learned_from", 0) == s->table->id;
     if (!table_of(s, which) || (rows == ON_HELD_OUT && !knows_split) ||
         (which != rows && !s->table))
         return explain(err, "there are no such rows"), PLX_ERR_UNSUPPORTED;
-    if (!s->judged.warnings) s->judged.warnings = json_array();
-    collector warnings = {s, s->judged.warnings};
+    if (!s->evaluated.warnings) s->evaluated.warnings = json_array();
+    collector warnings = {s, s->evaluated.warnings};
     plx_assessment_options options = {.struct_size = sizeof options,
                                       .rows = rows == ON_HELD_OUT ? PLX_ASSESS_HELD_OUT
                                               : rows == ON_TRAINING && knows_split
@@ -112,10 +112,10 @@ static plx_status assess(session *s, judged_rows which, const plx_assessment_inf
                                       .constant_of = which != rows ? s->table->data : NULL,
                                       .threads = s->run.began ? 1 : PLX_ALL_CORES,
                                       .listener = collect_warnings(&warnings)};
-    if (!s->judged.on[which])
-        TRY(plx_assessment_create(&s->judged.on[which], s->model, table_of(s, which)->data,
+    if (!s->evaluated.on[which])
+        TRY(plx_assessment_create(&s->evaluated.on[which], s->model, table_of(s, which)->data,
                                   &options, err));
-    return plx_assessment_score(s->judged.on[which], info, err);
+    return plx_assessment_score(s->evaluated.on[which], info, err);
 }
 
 /* Two numbers for each point: the false positive rate and the recall. Three for each bin. */
@@ -164,7 +164,8 @@ static plx_status add_details(session *s, call *c, json_t *to, const plx_assessm
 }
 
 /* PLX_ERR_UNSUPPORTED means that there are no such scores. */
-static plx_status judge(session *s, call *c, judged_rows which, const json_t *subject, json_t *to) {
+static plx_status put_evaluation(session *s, call *c, evaluated_rows which, const json_t *subject,
+                                 json_t *to) {
     const plx_assessment_info *info;
     plx_status status = assess(s, which, &info, &c->err);
     if (status == PLX_OK) {
@@ -185,38 +186,39 @@ static plx_status judge(session *s, call *c, judged_rows which, const json_t *su
 
 /* On the rows that "on" names; by default the test file, or else those held out, or else all. */
 plx_status view_scores(session *s, call *c, const json_t *request, json_t *view) {
-    static const judged_rows order[] = {ON_TEST, ON_HELD_OUT, ON_TRAINING};
+    static const evaluated_rows order[] = {ON_TEST, ON_HELD_OUT, ON_TRAINING};
     const char *wanted = text_in(request, "on");
     if (!s->test) TRY(need_data(s, &c->err));
     plx_status status = refuse(&c->err, "there are no such rows");
     for (size_t i = 0; i < sizeof order / sizeof *order; i++) {
         if (wanted && strcmp(wanted, names[order[i]]) != 0) continue;
         put(view, "on", json_string(names[order[i]]));
-        if ((status = judge(s, c, order[i], NULL, view)) != PLX_ERR_UNSUPPORTED) break;
+        if ((status = put_evaluation(s, c, order[i], NULL, view)) != PLX_ERR_UNSUPPORTED) break;
     }
     return status;
 }
 
 /* All the scores that there are. Rows that cannot be scored say why, and spoil no others. */
-plx_status view_judgement(session *s, call *c, const json_t *request, json_t *view) {
-    for (judged_rows which = 0; which < N_JUDGED; which++) {
+plx_status view_evaluation(session *s, call *c, const json_t *request, json_t *view) {
+    for (evaluated_rows which = 0; which < N_EVALUATED; which++) {
         bool is_constant = which >= CONSTANT_ON_HELD_OUT;
         const json_t *scored = json_object_get(view, names[which % CONSTANT_ON_HELD_OUT]);
         if (is_constant && !json_object_get(scored, "eligible")) continue;
         json_t *own = json_object();
-        plx_status status =
-            judge(s, c, which, is_constant ? NULL : json_object_get(request, "subject"), own);
+        plx_status status = put_evaluation(
+            s, c, which, is_constant ? NULL : json_object_get(request, "subject"), own);
         if (status == PLX_OK) json_object_set(view, names[which], own);
         json_decref(own);
         if (status != PLX_OK && status != PLX_ERR_UNSUPPORTED && !is_constant) {
-            collector warnings = {s, s->judged.warnings};
+            collector warnings = {s, s->evaluated.warnings};
             collect_warnings(&warnings).hear(&warnings, PLX_WARNING, c->err.message);
         }
     }
     const double *weights = plx_model_describe(s->model)->decision_weights;
     if (weights && plx_model_target(s->model, 0)->n_labels == 2)
         put(view, "decision_weights", json_pack("[ff]", weights[0], weights[1]));
-    put(view, "warnings", s->judged.warnings ? json_deep_copy(s->judged.warnings) : json_array());
+    put(view, "warnings",
+        s->evaluated.warnings ? json_deep_copy(s->evaluated.warnings) : json_array());
     return PLX_OK;
 }
 

@@ -1,13 +1,13 @@
-/** Judge: the scores on rows that the model has not learned from, beside its own and a constant's. */
+/** Evaluate: the scores on rows that the model has not learned from, beside its own and a constant's. */
 import { aside, button, counted, field, h, rebuild, row, select, sentence, stack } from "../dom.js";
 import { openButton } from "../files.js";
 import { amount, metricHelp, metricName, score } from "../numbers.js";
 import { goTo } from "../steps.js";
 import { act, app } from "../store.js";
-import { canJudge, classifies, forecasts, judgementRequest, knowsItsRows, nameRows, pickedRows, pickedSubject, scoredRows, shownRows, shownScores, subject, subjects } from "./judged.js";
+import { canEvaluate, classifies, forecasts, evaluationRequest, knowsItsRows, nameRows, pickedRows, pickedSubject, scoredRows, shownRows, shownScores, subject, subjects } from "./evaluated.js";
 import { form, grid, isReady, missing, pick, primary, twoLines, warnings } from "./parts.js";
 
-/** @typedef {import("../types.js").Judgement} Judgement @typedef {import("../types.js").Settings} Settings */
+/** @typedef {import("../types.js").Evaluation} Evaluation @typedef {import("../types.js").Settings} Settings */
 
 /** @param {{heading: Node, metrics: Settings}[]} columns the first is the one to trust */
 function scoreTable(columns) {
@@ -18,7 +18,7 @@ function scoreTable(columns) {
   return table;
 }
 
-/** @param {Judgement} view */
+/** @param {Evaluation} view */
 function rowColumns(view) {
   const [best] = scoredRows();
   const constant = view[/** @type {`${typeof best}_constant`} */ (`${best}_constant`)];
@@ -30,7 +30,7 @@ function rowColumns(view) {
   return constant ? [...columns, { heading: twoLines("A constant", `on the ${nameRows(best)}`), metrics: constant.metrics }] : columns;
 }
 
-/** @param {Judgement} view */
+/** @param {Evaluation} view */
 function describeRows(view) {
   const { model } = app.state;
   const held = model && model.held_out;
@@ -61,14 +61,14 @@ function subjectTable({ subjects: all }) {
 }
 
 function scoresBody() {
-  const { state: { model, test }, views: { judgement: view } } = app;
+  const { state: { model, test }, views: { evaluation: view } } = app;
   const backtest = model && model.backtest;
   const shown = shownScores();
   const file = row(openButton(test ? "Open another test file…" : "Open a test file…", { role: "test" }, "Or drop it here. The training data stays"),
     test && h("span", {}, `Test file: ${test.name}`), test && button("Close it", () => act({ op: "close", role: "test" })),
     h("span", { className: "grow" }), primary("Next: Use", () => goTo("use")));
-  if (!canJudge()) return stack(aside("Open rows with known targets to score the model."), file);
-  if (!view) return stack(missing("judgement"), file);
+  if (!canEvaluate()) return stack(aside("Open rows with known targets to score the model."), file);
+  if (!view) return stack(missing("evaluation"), file);
   if (backtest) {
     return stack(backtestScores(backtest), view.test && scoreTable([{ heading: twoLines("Test file", counted(view.test.rows, "row")), metrics: view.test.metrics }]),
       warnings(view.warnings), file);
@@ -86,13 +86,13 @@ const box = h("div", {});
 
 /** @type {import("../types.js").Card} */
 export const scores = {
-  id: "judgement",
+  id: "evaluation",
   title: "Scores",
   size: "wide",
   content: [box],
   suits: isReady,
-  requests: () => (canJudge() ? judgementRequest() : {}),
-  draw: () => rebuild(box, [app.views.judgement, app.errors.judgement, app.state.test, app.state.shape, shownRows(), subject(), forecasts()], scoresBody),
+  requests: () => (canEvaluate() ? evaluationRequest() : {}),
+  draw: () => rebuild(box, [app.views.evaluation, app.errors.evaluation, app.state.test, app.state.shape, shownRows(), subject(), forecasts()], scoresBody),
 };
 
 /** @param {string} id */
