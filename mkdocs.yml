@@ -59,17 +59,14 @@ nav:
       - Overview: docs/reference/README.md
       - docs/reference/command.md
       - docs/reference/parameters.md
+      - docs/reference/shell.md
       - docs/reference/c.md
       - docs/reference/python.md
       - docs/reference/data.md
       - docs/reference/training.md
-      - docs/reference/predictions.md
       - docs/reference/series.md
-      - docs/reference/models.md
       - docs/reference/exports.md
       - docs/reference/devices.md
-      - docs/reference/simulations.md
-      - docs/reference/dataflow.md
       - docs/reference/workbench.md
       - docs/reference/snns.md
       - docs/reference/compatibility.md

@@ -221,22 +221,21 @@ int bench_main(int argc, char **argv) {
     shape_options shape = {0};
     option_spec options[] = {
         HEADING("options"),
-        OPTION("threads", "N", parse_threads, &run.threads, "the default is 1"),
-        OPTION("device", "NAME", parse_text, &run.device,
-               "cpu, which is the default, opencl or cuda"),
-        OPTION("json", NULL, parse_flag, &as_json, "one JSON object a line"),
+        OPTION("threads", "N", parse_threads, &run.threads, "number of threads (default: 1)"),
+        OPTION("device", "NAME", parse_text, &run.device, "cpu, opencl or cuda (default: cpu)"),
+        OPTION("json", NULL, parse_flag, &as_json, "write one JSON object per line"),
         OPTION("ladder", NULL, parse_flag, &run.shows_ladder,
                "with --json too: each way to run scan and experts"),
-        OPTION("data", "FOLDER", parse_text, &run.fashion_dir, "with Fashion-MNIST's four files"),
+        OPTION("data", "FOLDER", parse_text, &run.fashion_dir,
+               "the folder with Fashion-MNIST's four files"),
         OPTION("members", "K", parse_positive, &run.members,
-               "for members: nets that train at once; the default is 1"),
+               "for members: nets that train at once (default: 1)"),
         OPTION("precision", "float32|tf32", parse_text, &run.precision,
                "for members and tabular, on a GPU"),
         HEADING("for shape"),
-        OPTION("sizes", "N,N,...", parse_sizes, &shape.sizes, "of all layers, inputs first"),
-        OPTION("batch", "N", parse_positive, &shape.batch,
-               "rows a call or a step; the default is 1"),
-        OPTION("learn", NULL, parse_flag, &shape.learns, "time plain descent, not inference"),
+        OPTION("sizes", "N,N,...", parse_sizes, &shape.sizes, "sizes of all layers, inputs first"),
+        OPTION("batch", "N", parse_positive, &shape.batch, "rows per call or step (default: 1)"),
+        OPTION("learn", NULL, parse_flag, &shape.learns, "time training by SGD, not inference"),
         {0}};
     char summary[512] = "Checks and times one workload, or all. They are:\n ";
     for (const struct workload *w = workloads; w->name; w++)
@@ -248,8 +247,11 @@ int bench_main(int argc, char **argv) {
     for (const struct workload *w = gpu_workloads; w->name; w++)
         snprintf(strchr(summary, 0), sizeof summary - strlen(summary), " %s", w->name);
     bool named = has_operand(argc, argv);
-    verb_spec verb = {named ? "WORKLOAD" : " [WORKLOAD]", named, summary,
-                      "plexa bench recall --threads 2", options};
+    verb_spec verb = {.operands = named ? "WORKLOAD" : " [WORKLOAD]",
+                      .n_operands = named,
+                      .summary = summary,
+                      .example = "plexa bench recall --threads 2",
+                      .options = options};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;

@@ -164,16 +164,32 @@ static void fill_defaults(request *r) {
     if (!r->lists[RIGHT] && !r->lists[UNKNOWN] && !r->specific.given) r->lists[WRONG] = true;
 }
 
+static const char details[] =
+    "rules:\n"
+    "  402040   an output wins if it alone reaches high, and no other is above low\n"
+    "  WTA      the greatest output wins if it is above high, and leads by more than low\n"
+    "  band     right if all outputs lie from target - low to target + high, wrong if none does\n\n"
+    "Under the first two, a pattern is right if its true class wins, wrong if another does,\n"
+    "and else unknown. For a net with one output, use band.\n\n"
+    "The file must include the teaching output. A pattern's true class is the place of its\n"
+    "greatest target, from 0. With several outputs and no target above 0, it has none and\n"
+    "only counts in the total. The matrix has up to 4,096 classes.";
+
 int analyze_main(int argc, char **argv) {
     request r = {.in = "-", .by = {RULE_402040, NAN, NAN}};
     option_spec options[] = {
         HEADING("files"),
-        LETTERED('i', "input", "FILE", parse_text, &r.in, "the default is standard input"),
-        LETTERED('o', "output", "FILE", parse_text, &r.out, "the default is standard output"),
+        LETTERED('i', "input", "FILE", parse_text, &r.in,
+                 "the result file (default: standard input)"),
+        LETTERED('o', "output", "FILE", parse_text, &r.out,
+                 "write to FILE in place of standard output"),
         HEADING("rating"),
-        LETTERED('e', "rule", "402040|WTA|band", parse_rule, &r.by.rule, "the default is 402040"),
-        LETTERED('l', "low", "NUMBER", parse_bound, &r.by.low, "the defaults are 0.4, 0 and 0.1"),
-        LETTERED('h', "high", "NUMBER", parse_bound, &r.by.high, "the defaults are 0.6, 0 and 0.1"),
+        LETTERED('e', "rule", "402040|WTA|band", parse_rule, &r.by.rule,
+                 "how a pattern is rated (default: 402040)"),
+        LETTERED('l', "low", "NUMBER", parse_bound, &r.by.low,
+                 "lower bound (default: 0.4, 0 or 0.1, by the rule)"),
+        LETTERED('h', "high", "NUMBER", parse_bound, &r.by.high,
+                 "upper bound (default: 0.6, 0 or 0.1, by the rule)"),
         HEADING("listing pattern numbers"),
         LETTERED('w', "wrong", NULL, parse_flag, &r.lists[WRONG], "the wrong ones; the default"),
         LETTERED('r', "right", NULL, parse_flag, &r.lists[RIGHT], "the right ones"),
@@ -191,7 +207,8 @@ int analyze_main(int argc, char **argv) {
                       .summary = "Rates each pattern of an SNNS result file as right, wrong or "
                                  "unknown.",
                       .example = "plexa analyze -s -e WTA -i segments.res",
-                      .options = options};
+                      .options = options,
+                      .details = details};
     int status;
     argv[0] = "analyze";
     if (!parse_arguments(&verb, argc, argv, &status)) return status;

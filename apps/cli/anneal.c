@@ -60,6 +60,21 @@ static int solve(const plx_edges *edges, const plx_anneal_options *options, bool
     return exit_status(status, &err);
 }
 
+static const char details[] =
+    "problems, where an edge of weight w joins the values x and y:\n"
+    "  max-cut   values of 0 and 1, with the greatest sum of w over edges whose ends differ\n"
+    "  qubo      values of 0 and 1, with the smallest sum of w x y\n"
+    "  ising     values of -1 and 1, with the smallest sum of w x y\n\n"
+    "Each edge counts once, so list a pair once. An edge from a node to itself is the term w\n"
+    "x, and nothing in max-cut. The columns may also be named from and to, or go by position;\n"
+    "a missing weight is 1. Nodes are numbers or words; words without weights need the header\n"
+    "source,target or --header. A first line with the counts of nodes and edges, as in the\n"
+    "Gset collection, is checked and skipped.\n\n"
+    "A restart begins at random, makes Metropolis sweeps as the temperature falls\n"
+    "geometrically, and descends until no flip helps. The default --hot is the largest field\n"
+    "that random values typically give a node. At the default --cold, a sweep breaks the\n"
+    "weakest term once in a hundred times. The seed alone decides the result.";
+
 int anneal_main(int argc, char **argv) {
     plx_anneal_options options = {.struct_size = sizeof options};
     plx_data_options reading = {.struct_size = sizeof reading, .listener = console};
@@ -68,29 +83,36 @@ int anneal_main(int argc, char **argv) {
     option_spec specs[] = {
         HEADING("options"),
         OPTION("problem", "NAME", parse_problem, &options.problem,
-               "max-cut (default), qubo or ising"),
-        OPTION("restarts", "N", parse_positive, &restarts, "the default is 64"),
+               "max-cut, qubo or ising (default: max-cut)"),
+        OPTION("restarts", "N", parse_positive, &restarts,
+               "number of independent runs (default: 64)"),
         OPTION("sweeps", "N", parse_positive, &options.sweeps,
-               "in each restart; the default is 1000"),
-        OPTION("hot", "T", parse_temperature, &options.hot, "the first temperature"),
+               "sweeps over all nodes in each run (default: 1000)"),
+        OPTION("hot", "T", parse_temperature, &options.hot,
+               "initial temperature (default: from the weights)"),
         OPTION("cold", "T", parse_temperature, &options.cold,
-               "the last; both suit the weights by default"),
-        OPTION("seed", "N", parse_whole, &options.seed, "the default is 0"),
-        OPTION("threads", "N", parse_threads, &options.threads, "the default is one a core"),
+               "final temperature (default: from the weights)"),
+        OPTION("seed", "N", parse_whole, &options.seed, "random seed (default: 0)"),
+        OPTION("threads", "N", parse_threads, &options.threads,
+               "number of threads (default: one per core)"),
         OPTION("json", NULL, parse_flag, &as_json, "the solution and its figures as JSON"),
         LETTERED('q', "quiet", NULL, parse_flag, &quiet, "no notes; warnings stay"),
         HEADING("reading the edges"),
         OPTION("header", "yes|no", parse_header, &reading.header,
                "whether the first row has names"),
-        OPTION("separator", "CHARACTER", parse_separator, &reading.separator, "between cells"),
+        OPTION("separator", "CHARACTER", parse_separator, &reading.separator, "the cell separator"),
         OPTION("decimal", ".|,", parse_decimal, &reading.decimal, "the decimal mark"),
-        OPTION("encoding", "NAME", parse_text, &reading.encoding, "of text that is not UTF-8"),
+        OPTION("encoding", "NAME", parse_text, &reading.encoding, "text encoding (default: UTF-8)"),
         {0}};
-    verb_spec verb = {"EDGES", 1,
-                      "Finds a large cut, or a low QUBO or Ising energy, by simulated annealing.\n"
-                      "EDGES has the columns source, target and perhaps weight. It writes each\n"
-                      "node's value as CSV.",
-                      "plexa anneal petersen.csv --restarts 256", specs};
+    verb_spec verb = {
+        .operands = "EDGES",
+        .n_operands = 1,
+        .summary = "Finds a large cut, or a low QUBO or Ising energy, by simulated annealing.\n"
+                   "EDGES has the columns source, target and perhaps weight. It writes each\n"
+                   "node's value as CSV.",
+        .example = "plexa anneal petersen.csv --restarts 256",
+        .options = specs,
+        .details = details};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;

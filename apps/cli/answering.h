@@ -18,7 +18,7 @@ typedef struct answering {
 
 #define TUNING_OPTION(job)                                                                         \
     OPTION("set", "NAME=VALUE", parse_parameter, &(job).settings,                                  \
-           "a parameter that governs the model's predictions; repeatable"),                        \
+           "set a model parameter that applies at prediction; repeatable"),                        \
         THRESHOLD_OPTION((job).threshold)
 
 const char *parse_level(char *text, void *to); /* double */

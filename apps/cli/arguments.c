@@ -25,6 +25,8 @@ static void print_help(const char *name, const verb_spec *verb) {
                  option->value ? option->value : "");
         printf("  %-28s %s\n", call, option->help);
     }
+    if (verb->print_list) verb->print_list();
+    if (verb->details) printf("\n%s\n", verb->details);
     printf("\nexample:\n  %s\n", verb->example);
 }
 

@@ -36,7 +36,9 @@ typedef struct verb_spec {
     const char *operands; /* such as "MODEL DATA" */
     int n_operands;       /* or, if the last is written in [brackets], one fewer; with ..., more */
     const char *summary, *example;
-    option_spec *options; /* ends with a zeroed one */
+    option_spec *options;     /* ends with a zeroed one */
+    void (*print_list)(void); /* NULL, or for the help: the names in one of the verb's tables */
+    const char *details;      /* NULL, or paragraphs with the exact rules and limits */
 } verb_spec;
 
 /* Returns the operands, and NULL after them. On NULL the verb is to end with *status: help was
@@ -78,20 +80,20 @@ const char *parse_decimal(char *text, void *to);    /* char */
     HEADING("reading the data"),                                                                   \
         OPTION("labels", "FILE", parse_text, &(data).labels, "a second file with the targets"),    \
         OPTION("categorical", "COLUMNS", parse_text, &(data).categorical,                          \
-               "read these as categories, whatever they hold"),                                    \
-        OPTION("missing", "MARKS", parse_text, &(data).missing,                                    \
-               "further marks of a missing value, such as -999,unknown"),                          \
+               "treat these columns as categories"),                                               \
+        OPTION("missing", "MARKERS", parse_text, &(data).missing,                                  \
+               "extra markers of a missing value, such as -999,unknown"),                          \
         OPTION("header", "yes|no", parse_header, &(data).header,                                   \
                "whether the first row has the names"),                                             \
         OPTION("separator", "CHARACTER", parse_separator, &(data).separator,                       \
-               "between cells; also tab or blank"),                                                \
+               "the cell separator; also tab or blank"),                                           \
         OPTION("decimal", ".|,", parse_decimal, &(data).decimal, "the decimal mark"),              \
         OPTION("date-order", "dmy|mdy|ymd", parse_date_order, &(data).date_order,                  \
                "the order of day, month and year in dates such as 01/02/03"),                      \
         OPTION("subpattern", "N,N,N,N", parse_text, &(data).subpattern,                            \
                "windows on SNNS patterns, as for setSubPattern"),                                  \
         OPTION("encoding", "NAME", parse_text, &(data).encoding,                                   \
-               "of text that is not UTF-8, such as latin1")
+               "text encoding, such as latin1 (default: UTF-8)")
 
 /* Rows for any options with a device and threads. */
 #define RUNNING_OPTIONS(options)                                                                   \

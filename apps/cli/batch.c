@@ -6,6 +6,7 @@
 
 #include "cli/arguments.h"
 #include "cli/guard.h"
+#include "script/functions.h"
 #include "script/machine.h"
 #include "script/names.h"
 
@@ -86,6 +87,30 @@ static const char *parse_device(char *text, void *to) {
     return find_entry(PLX_DEVICES, name) ? NULL : "a name from plexa list devices";
 }
 
+static void print_functions(void) {
+    const function *f;
+    fputs("\nThe functions are", stdout);
+    for (size_t i = 0; (f = function_at(i)); i++)
+        printf("%s%c%s", i ? "," : "", i % 6 ? ' ' : '\n', f->name);
+    puts(".");
+}
+
+static const char details[] =
+    "language:\n"
+    "  values       32-bit integers, which wrap; reals; TRUE and FALSE; strings, without escapes\n"
+    "  operators    prefix - + not sqrt ln log; ^; * / div mod; + -; < > <= >=; == !=; and or\n"
+    "  statements   x := e, calls, if then else endif, break, continue\n"
+    "  loops        while do endwhile, repeat until, for to do endfor\n"
+    "  variables    SSE, MSE, SSEPU, CYCLES, PAT, EXIT_CODE and SIGNAL are read-only\n\n"
+    "Operators are listed from the tightest, and each level groups from the left. The exit\n"
+    "status is that of exit(n), or 1 after an error. Without --allow-shell, a program with an\n"
+    "execute is refused before it starts.\n\n"
+    "The first HUP, INT, QUIT, ALRM, TERM or PWR only sets SIGNAL, so that a program can save\n"
+    "its work; the same signal again ends the run. setParallelMode(TRUE) takes all cores and\n"
+    "FALSE one, in place of --threads and --device; a change restarts the learning function.\n\n"
+    "A program may have 64 MiB and nest 200 deep, a string 16 MiB, and a pattern set 2^32\n"
+    "values once it is redistributed and cut into windows.";
+
 static int batch(int argc, char **argv, bool is_batchman) {
     batch_options given = {.allows_shell = is_batchman, .machine.threads = PLX_ALL_CORES};
     option_spec options[] = {
@@ -99,15 +124,19 @@ static int batch(int argc, char **argv, bool is_batchman) {
         HEADING("running"),
         OPTION("allow-shell", NULL, parse_flag, &given.allows_shell,
                "let execute run shell commands"),
-        OPTION("threads", "N", parse_threads, &given.machine.threads, "the default is one a core"),
-        OPTION("device", "NAME", parse_device, &given.machine.device, "see plexa list devices"),
+        OPTION("threads", "N", parse_threads, &given.machine.threads,
+               "number of threads (default: one per core)"),
+        OPTION("device", "NAME", parse_device, &given.machine.device,
+               "where to compute; see plexa list devices"),
         {0}};
     verb_spec verb = {.operands = "[PROGRAM]",
                       .n_operands = 1,
                       .summary = "Runs a program in the language of SNNS's batchman.\n"
                                  "The default is to read it from standard input.",
                       .example = "plexa batch segments.bat",
-                      .options = options};
+                      .options = options,
+                      .print_list = print_functions,
+                      .details = details};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status && is_batchman ? EXIT_FAILED : status;

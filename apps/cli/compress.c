@@ -111,6 +111,17 @@ static plx_status compress(job *j, char **operands) {
     return status == PLX_OK ? print_report(j) : status;
 }
 
+static const char details[] =
+    "Quantising keeps every unit and member. A model that is then over the budget, or cannot\n"
+    "be quantised, is distilled: a student of two ReLU layers learns its predictions, on DATA\n"
+    "and on up to 120,000 rows that mix similar ones. The student is the widest that fits, up\n"
+    "to 256 units a layer, unless one of a quarter of the size already matches. A budget that\n"
+    "cannot be met is an error that gives the smallest that can. DATA needs no targets. An\n"
+    "ensemble's spread is lost.\n\n"
+    "Flash and RAM are what the export adds to a firmware, with GCC 12 at -Os: code and\n"
+    "tables, and the stack of one call. For float32 they include the compiler's arithmetic\n"
+    "and newlib-nano's functions, and assume that the linker drops unused sections.";
+
 int compress_main(int argc, char **argv) {
     job j = {.reading = {.struct_size = sizeof j.reading, .listener = console},
              .options = {
@@ -121,21 +132,26 @@ int compress_main(int argc, char **argv) {
         OPTION("flash", "BYTES", parse_bytes, &j.options.flash,
                "distil the model to fit in this much flash, such as 16k"),
         OPTION("precision", "int8|float32", parse_text, &j.options.precision,
-               "of the result (default: int8)"),
+               "number type of the result (default: int8)"),
         OPTION("validation", "FILE", parse_text, &j.validation_path,
-               "rows for the scores (default: DATA)"),
-        OPTION("seed", "N", parse_whole, &j.options.seed, "for the student and its rows"),
+               "rows to score the result on (default: DATA)"),
+        OPTION("seed", "N", parse_whole, &j.options.seed, "random seed for distillation"),
         OPTION("threads", "N", parse_threads, &j.options.threads,
                "number of threads (default: one per core)"),
         LETTERED('q', "quiet", NULL, parse_flag, &quiet, "no notes or progress; warnings stay"),
         DATA_OPTIONS(j.reading),
         {0}};
     verb_spec verb = {
-        "MODEL DATA", 2,
-        "Quantises a model to 8-bit integers, and with --flash distils it into a net that fits.\n"
-        "DATA has typical rows, such as those of training. It prints the scores before and\n"
-        "after, and the flash and RAM that the C export needs on a Cortex-M0.",
-        "plexa compress penguins.plx penguins.csv --flash 4k -o small.plx", options};
+        .operands = "MODEL DATA",
+        .n_operands = 2,
+        .summary =
+            "Quantises a model to 8-bit integers, and with --flash distils it into a net that "
+            "fits.\n"
+            "DATA has typical rows, such as those of training. It prints the scores before and\n"
+            "after, and the flash and RAM that the C export needs on a Cortex-M0.",
+        .example = "plexa compress penguins.plx penguins.csv --flash 4k -o small.plx",
+        .options = options,
+        .details = details};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;

@@ -137,26 +137,50 @@ static int evaluate(answering *job, const char *path, bool as_json, double start
     return EXIT_DONE;
 }
 
+static const char details[] =
+    "scores:\n"
+    "  classifier    accuracy, balanced_accuracy, log_loss, auc, average_precision, brier\n"
+    "  each label    precision, recall, f1, auc, average_precision\n"
+    "  regression    rmse, mae, max_error, r2; also for each of several targets\n"
+    "  multi-label   a regression's, subset_accuracy, hamming_loss, f1, log_loss, auc, "
+    "average_precision, brier\n\n"
+    "auc, average_precision and brier are scikit-learn's, ties included. With two labels they\n"
+    "are the second's. With more, the first two are means of each label that has rows against\n"
+    "the rest, and brier is a sum. Ranking is exact in float32 up to 2,097,152 probabilities;\n"
+    "more tie in up to 65,536 bins of their log odds, within about 50 MB. Over several\n"
+    "targets, errors are pooled and the other scores are means.\n\n"
+    "A row without a target is left out. One with an unknown label is wrong in accuracy, and\n"
+    "left out of the other scores. Where a row's targets are one 1 among 0s, it is right if\n"
+    "its largest output is that one.\n\n"
+    "The JSON also has rows, and by_label or by_target; an undefined score is null.\n"
+    "confusion[i][j] counts the rows of labels[i] that were predicted as labels[j], never\n"
+    "weighted. It is there for up to 1,000 labels, and is printed for up to 30.";
+
 int eval_main(int argc, char **argv) {
     answering job = answering_defaults();
     bool as_json = false;
-    option_spec options[] = {HEADING("output"),
-                             OPTION("json", NULL, parse_flag, &as_json, "one JSON object"),
-                             OPTION("weighted", NULL, parse_flag, &job.running.weighted,
-                                    "count each row by the model's weight column"),
-                             OPTION("since", "DATE", parse_text, &job.running.since,
-                                    "score the forecasts of the rows from this date on"),
-                             OPTION("interval", "LEVEL", parse_level, &job.running.interval,
-                                    "also give the share of targets within the intervals"),
-                             TUNING_OPTION(job),
-                             DATA_OPTIONS(job.reading),
-                             RUNNING_OPTIONS(job.running),
-                             {0}};
+    option_spec options[] = {
+        HEADING("output"),
+        OPTION("json", NULL, parse_flag, &as_json, "write the scores as one JSON object"),
+        OPTION("weighted", NULL, parse_flag, &job.running.weighted,
+               "count each row by the model's weight column"),
+        OPTION("since", "DATE", parse_text, &job.running.since,
+               "score the forecasts of the rows from this date on"),
+        OPTION("interval", "LEVEL", parse_level, &job.running.interval,
+               "also give the coverage of the prediction intervals"),
+        TUNING_OPTION(job),
+        DATA_OPTIONS(job.reading),
+        RUNNING_OPTIONS(job.running),
+        {0}};
     verb_spec verb = {
-        "MODEL DATA", 2,
-        "Scores a model on rows with known targets: accuracy, AUC and a confusion matrix\n"
-        "for a classifier, rmse and other errors for a regression.",
-        "plexa eval penguins.plx penguins-held-out.csv", options};
+        .operands = "MODEL DATA",
+        .n_operands = 2,
+        .summary =
+            "Scores a model on rows with known targets: accuracy, AUC and a confusion matrix\n"
+            "for a classifier, rmse and other errors for a regression.",
+        .example = "plexa eval penguins.plx penguins-held-out.csv",
+        .options = options,
+        .details = details};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;

@@ -113,6 +113,20 @@ static const char *find_conflict(const explanation *job) {
     return NULL;
 }
 
+static const char details[] =
+    "The loss is the log loss or the RMSE; among several targets, errors count in standard\n"
+    "deviations. Past 200 inputs it draws 2,000 rows, and it shuffles a small table up to 50\n"
+    "times.\n\n"
+    "The other two write subject, prediction and a value for each input. Contributions also\n"
+    "have base, the background's mean, and sum to prediction less base. They take two orders\n"
+    "of the inputs for each background row: about 128 predictions for each cell of DATA.\n"
+    "Gradients are central differences of 1/256 of a column's deviation, for one unit of it;\n"
+    "a category, a date or a missing value has none.\n\n"
+    "The default subject is the first target, the second of two labels, or each row's\n"
+    "predicted label. Among targets of mixed type, name a probability as p_TARGET_LABEL.\n\n"
+    "It reads DATA whole and works on the CPU. A model whose predictions depend on earlier\n"
+    "rows is refused.";
+
 int explain_main(int argc, char **argv) {
     explanation job = {.reading = {.struct_size = sizeof job.reading, .listener = console},
                        .options = {.struct_size = sizeof job.options, .listener = console}};
@@ -127,7 +141,7 @@ int explain_main(int argc, char **argv) {
         OPTION("gradients", NULL, parse_flag, &job.gradients,
                "instead, each row's gradient by its inputs"),
         OPTION("subject", "NAME", parse_text, &job.options.subject,
-               "the label or target that those are for"),
+               "the label or target to explain"),
         OPTION("background", "FILE", parse_text, &job.background_path,
                "rows that contributions compare with (default: DATA)"),
         OPTION("samples", "N", parse_positive, &samples,
@@ -140,10 +154,14 @@ int explain_main(int argc, char **argv) {
         LETTERED('q', "quiet", NULL, parse_flag, &quiet, "no notes; warnings stay"),
         {0}};
     verb_spec verb = {
-        "MODEL DATA", 2,
-        "Writes each column's importance as CSV, the greatest first: how much the loss on\n"
-        "DATA rises when the column is shuffled.",
-        "plexa explain penguins.plx penguins-held-out.csv", options};
+        .operands = "MODEL DATA",
+        .n_operands = 2,
+        .summary =
+            "Writes each column's importance as CSV, the greatest first: how much the loss on\n"
+            "DATA rises when the column is shuffled.",
+        .example = "plexa explain penguins.plx penguins-held-out.csv",
+        .options = options,
+        .details = details};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;

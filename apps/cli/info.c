@@ -179,8 +179,11 @@ int info_main(int argc, char **argv) {
         OPTION("curve", NULL, parse_flag, &curve, "write its learning curve as CSV instead"),
         DATA_OPTIONS(reading),
         {0}};
-    verb_spec verb = {"FILE", 1, "Describes a model, or shows how a data file is read.",
-                      "plexa info penguins.plx", options};
+    verb_spec verb = {.operands = "FILE",
+                      .n_operands = 1,
+                      .summary = "Describes a model, or shows how a data file is read.",
+                      .example = "plexa info penguins.plx",
+                      .options = options};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;

@@ -50,6 +50,14 @@ static void print_help(FILE *stream) {
         fprintf(stream, "  %-10s%s\n", verb->name, verb->help);
     fputs("\nplexa VERB --help tells more, and plexa --version gives the version.\n"
           "The examples run on the files in examples/, in Plexa's source.\n\n"
+          "environment:\n"
+          "  PLEXA_ISA             caps the CPU's instruction set: avx512, avx2, neon or portable\n"
+          "  PLEXA_OPENCL_DEVICE   a part of the name of the OpenCL devices to use\n"
+          "  CUDA_VISIBLE_DEVICES  NVIDIA's own: the cards that cuda counts\n"
+          "  PLEXA_GPU_MEMORY      max megabytes to use on a card\n"
+          "  PLEXA_CACHE           for compiled OpenCL kernels (default: ~/.cache/plexa); empty "
+          "for none\n"
+          "  PLEXA_MPI_MODULE      the file of the MPI module\n\n"
           "example:\n"
           "  plexa train penguins.csv --target species -o penguins.plx\n"
           "  plexa predict penguins.plx penguins-held-out.csv\n",

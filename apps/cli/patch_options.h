@@ -18,14 +18,15 @@ typedef struct patch_request {
 } patch_request;
 
 #define PATCH_OPTIONS(request)                                                                     \
-    HEADING("an expert, if DATA is an image or a folder"),                                         \
+    HEADING("finding objects, if DATA is an image or a folder"),                                   \
         OPTION("points", "FILE", parse_text, &(request).points,                                    \
                "a table of x, y and perhaps image: where the object is"),                          \
-        OPTION("mask", "IMAGE|FOLDER", parse_text, &(request).mask, "or bright where it is"),      \
+        OPTION("mask", "IMAGE|FOLDER", parse_text, &(request).mask,                                \
+               "or a mask that is bright where the object is"),                                    \
         OPTION("patch", "W[xH]", parse_patch, &(request).size,                                     \
-               "in pixels; the default is 11, or the size of a folder's patches"),                 \
+               "patch size in pixels (default: 11, or that of a folder's patches)"),               \
         OPTION("samples", "N", parse_positive, &(request).samples,                                 \
-               "of each class from one image; by default 4000 to 40000")
+               "max patches of each class from one image (default: 4000 to 40000)")
 
 /* Whether DATA stands for images, and not for a table. */
 bool names_images(const patch_request *request, const char *data);

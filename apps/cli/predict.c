@@ -25,6 +25,21 @@ const char *parse_level(char *text, void *to) {
     return !*end && level > 0 && level < 1 ? NULL : "a level between 0 and 1, such as 0.9";
 }
 
+static const char details[] =
+    "A classifier's columns are the label, and p_LABEL for each label. A regression's are the\n"
+    "targets, in their own units. A copy of the target is named actual_TARGET. Text that a\n"
+    "spreadsheet would run as a formula gets an apostrophe in front. A long table is read in\n"
+    "batches, so lines may be written before a late error; -o replaces its file only if all\n"
+    "rows succeed.\n\n"
+    "Intervals are quantiles of up to 8,192 held-out residuals, scaled by a small model of\n"
+    "their size. A level needs 2 / (1 - LEVEL) - 1 of them, which is 19 for 0.9. It holds\n"
+    "over all rows, and fewer are covered where a skewed target is largest. A target that was\n"
+    "never negative gets no negative bound. Targets of mixed type have no intervals, nor has\n"
+    "a model trained with --validation 0. One that was resumed on other rows, or with another\n"
+    "seed, needs a validation file for them.\n\n"
+    "Without --steps, a model of series gives each row columns such as x+1 to x+6; the kind\n"
+    "forecast does so with --copy. Each sequence starts from an empty memory.";
+
 int predict_main(int argc, char **argv) {
     answering job = answering_defaults();
     uint64_t steps = 0;
@@ -36,7 +51,7 @@ int predict_main(int argc, char **argv) {
         OPTION("copy", "COLUMNS", parse_text, &job.reading.copy,
                "add these columns of DATA, such as ids, as they are spelled"),
         OPTION("interval", "LEVEL", parse_level, &job.running.interval,
-               "add bounds that hold the target in this share of rows, such as 0.9"),
+               "add a prediction interval of this coverage, such as 0.9"),
         OPTION("steps", "N", parse_positive, &steps,
                "instead, forecast N rows past the end of each sequence"),
         OPTION("since", "DATE", parse_text, &job.running.since, "or forecast from this date on"),
@@ -45,10 +60,13 @@ int predict_main(int argc, char **argv) {
         RUNNING_OPTIONS(job.running),
         {0}};
     verb_spec verb = {
-        "MODEL DATA", 2,
-        "Writes CSV with a header and a line for each row: the prediction, and for a\n"
-        "classifier each label's probability. Columns are found by name.",
-        "plexa predict penguins.plx penguins-held-out.csv > predictions.csv", options};
+        .operands = "MODEL DATA",
+        .n_operands = 2,
+        .summary = "Writes CSV with a header and a line for each row: the prediction, and for a\n"
+                   "classifier each label's probability. Columns are found by name.",
+        .example = "plexa predict penguins.plx penguins-held-out.csv > predictions.csv",
+        .options = options,
+        .details = details};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;

@@ -17,13 +17,13 @@ const char *parse_normalisation(char *text, void *to); /* projection_request */
 #define PROJECTION_OPTIONS(request)                                                                \
     HEADING("before the net"),                                                                     \
         OPTION("pca", "N|SHARE", parse_pca, &(request).options,                                    \
-               "keep this many principal components, or 0.95 of the variance"),                    \
+               "keep N principal components, or a SHARE of the variance such as 0.95"),            \
         OPTION("whiten", NULL, parse_flag, &(request).options.whiten,                              \
-               "give each a variance of 1"),                                                       \
+               "scale each component to a variance of 1"),                                         \
         OPTION("matrix", "FILE", parse_text, &(request).map,                                       \
-               "in place of PCA: a table with a row for each result"),                             \
+               "project by this matrix in place of PCA; a row for each component"),                \
         OPTION("normalisation", "NAME", parse_normalisation, &(request),                           \
-               "each row by its own length, deviation or sample-deviation; or none")
+               "standardise each row by its length, deviation or sample-deviation; or none")
 
 /* Reads the map's table, if there is one. */
 plx_status load_matrix(projection_request *request, plx_error *err);

@@ -32,28 +32,35 @@ static int sample(answering *job, char **operands, plx_sample_options *options, 
     return exit_status(status, &job->err);
 }
 
+static const char details[] =
+    "Rows are in the data's own units. Each has a chain of its own, which is annealed for the\n"
+    "first half of its steps.";
+
 int sample_main(int argc, char **argv) {
     answering job = answering_defaults();
     plx_sample_options sampling = {.struct_size = sizeof sampling, .listener = console};
     uint64_t count = 0;
-    option_spec options[] = {
-        HEADING("sampling"),
-        LETTERED('n', "count", "N", parse_positive, &count,
-                 "rows to draw; the default is 10, or one for each of DATA's"),
-        OPTION("steps", "N", parse_positive, &sampling.steps,
-               "of Gibbs sampling; the default is 1000"),
-        OPTION("means", NULL, parse_flag, &sampling.means, "probabilities in place of 0 and 1"),
-        OPTION("seed", "N", parse_whole, &sampling.seed, "the same seed gives the same rows"),
-        DATA_OPTIONS(job.reading),
-        RUNNING_OPTIONS(sampling),
-        {0}};
+    option_spec options[] = {HEADING("sampling"),
+                             LETTERED('n', "count", "N", parse_positive, &count,
+                                      "rows to draw (default: 10, or one for each row of DATA)"),
+                             OPTION("steps", "N", parse_positive, &sampling.steps,
+                                    "Gibbs sampling steps (default: 1000)"),
+                             OPTION("means", NULL, parse_flag, &sampling.means,
+                                    "write probabilities in place of 0 and 1"),
+                             OPTION("seed", "N", parse_whole, &sampling.seed, "random seed"),
+                             DATA_OPTIONS(job.reading),
+                             RUNNING_OPTIONS(sampling),
+                             {0}};
     verb_spec verb = {
-        "MODEL [DATA]", 2,
-        "Draws rows from an rbm, as CSV. With DATA it keeps the cells that are there, and\n"
-        "draws the missing ones.",
-        "plexa train letters.csv --model rbm --hidden 16 --epochs 2000 -o letters.plx\n"
-        "  plexa sample letters.plx letters-gaps.csv > filled.csv",
-        options};
+        .operands = "MODEL [DATA]",
+        .n_operands = 2,
+        .summary =
+            "Draws rows from an rbm, as CSV. With DATA it keeps the cells that are there, and\n"
+            "draws the missing ones.",
+        .example = "plexa train letters.csv --model rbm --hidden 16 --epochs 2000 -o letters.plx\n"
+                   "  plexa sample letters.plx letters-gaps.csv > filled.csv",
+        .options = options,
+        .details = details};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;

@@ -210,6 +210,22 @@ static int scan_images(scanning *job) {
     return result;
 }
 
+static const char details[] =
+    "Peaks are written as image,x,y,response, the highest first. x and y are the patch's\n"
+    "centre, from 0 at the top left. A bad image is reported and the others are scanned, with\n"
+    "the exit status 1. A map has a cell for each whole patch. Its colours span 0 to 1 for a\n"
+    "classifier, and else its own range.\n\n"
+    "Any model scans if its columns are a patch's pixels line by line, it has one target or\n"
+    "two softmax classes, and its net is a stack of up to 16 layers with one activation each.\n"
+    "A patch has at most 128 pixels a side.\n\n"
+    "Images are read as grey from 0 to 255, with all of 16 bits, and without gamma or a\n"
+    "camera's orientation. Colour becomes 0.299 R + 0.587 G + 0.114 B. Transparent pixels lie\n"
+    "on white, and in a mask on black. An npy file is height x width, with up to 4 channels;\n"
+    "numbers other than bool, uint8 and uint16 are taken as they are, without alpha.\n\n"
+    "An image has at most 1,000,000 pixels a side and 2,000,000,000 in all. Memory is the\n"
+    "grey image and the map; a progressive JPEG and an npy file in Fortran order are also\n"
+    "held whole while they are read.";
+
 int scan_main(int argc, char **argv) {
     scanning job = {.running = {.struct_size = sizeof job.running, .threads = PLX_ALL_CORES},
                     .expert_options = {.struct_size = sizeof job.expert_options},
@@ -218,26 +234,28 @@ int scan_main(int argc, char **argv) {
     option_spec options[] = {
         HEADING("the map"),
         LETTERED('o', "output", "MAP", parse_output, &job,
-                 "its numbers as .npy, or a heat map as .png; repeatable; {} is the image's name"),
+                 "save it as .npy, or a .png heat map; repeatable; {} is the image's name"),
         OPTION("region", "X,Y,W,H", parse_region, &job.region, "scan only these pixels"),
         OPTION("patch", "W[xH]", parse_patch, &job.patch,
-               "if the model does not say, and it is no square"),
+               "patch size (default: the model's, or else a square)"),
         OPTION("label", "CLASS", parse_text, &job.expert_options.label,
-               "the one of two to look for; the default is the second"),
+               "the class to look for (default: the second)"),
         HEADING("its peaks"),
-        OPTION("peaks", "N", parse_whole, &job.most_peaks, "the most an image; the default is 100"),
+        OPTION("peaks", "N", parse_whole, &job.most_peaks, "max peaks per image (default: 100)"),
         OPTION("threshold", "NUMBER", parse_threshold, &job.threshold,
-               "the least response; the default for classes is 0.5"),
+               "min response of a peak (default for classes: 0.5)"),
         OPTION("radius", "N", parse_positive, &job.radius,
-               "a peak is the highest within this many pixels; the default is half a patch"),
+               "a peak is the highest within N pixels (default: half a patch)"),
         RUNNING_OPTIONS(job.running),
         {0}};
-    verb_spec verb = {"MODEL IMAGE...", 2,
-                      "Scores every patch of each image, and writes the peaks as CSV.\n"
-                      "An image is PNG, JPEG, PGM, PPM or npy.",
-                      "plexa train rings.png --points rings.csv --patch 15 -o ring.plx\n"
-                      "  plexa scan ring.plx rings-held-out.png -o heat.png",
-                      options};
+    verb_spec verb = {.operands = "MODEL IMAGE...",
+                      .n_operands = 2,
+                      .summary = "Scores every patch of each image, and writes the peaks as CSV.\n"
+                                 "An image is PNG, JPEG, PGM, PPM or npy.",
+                      .example = "plexa train rings.png --points rings.csv --patch 15 -o ring.plx\n"
+                                 "  plexa scan ring.plx rings-held-out.png -o heat.png",
+                      .options = options,
+                      .details = details};
     int result;
     char **operands = parse_arguments(&verb, argc, argv, &result);
     if (!operands) return result;

@@ -11,13 +11,16 @@ static void print_check(void *context, plx_severity severity, const char *messag
 
 int selftest_main(int argc, char **argv) {
     const char *device = NULL;
-    option_spec options[] = {
-        HEADING("running"),
-        OPTION("device", "NAME", parse_text, &device, "see plexa list devices"),
-        {0}};
-    verb_spec verb = {"", 0,
-                      "Checks a device against the reference interpreter on seeded random nets.",
-                      "plexa selftest --device cpu", options};
+    option_spec options[] = {HEADING("running"),
+                             OPTION("device", "NAME", parse_text, &device,
+                                    "the device to check; see plexa list devices"),
+                             {0}};
+    verb_spec verb = {
+        .operands = "",
+        .n_operands = 0,
+        .summary = "Checks a device against the reference interpreter on seeded random nets.",
+        .example = "plexa selftest --device cpu",
+        .options = options};
     int status;
     if (!parse_arguments(&verb, argc, argv, &status)) return status;
     plx_error err;

@@ -112,7 +112,7 @@ static void note_result(const plx_model_info *info, bool validates) {
     const char *verb = end->outcome == PLX_STOPPED_EARLY ? "stopped early" : "done";
     if (validates && end->best_epoch == 0)
         warn_user("no epoch did better on the validation rows than the untrained weights, which "
-                  "were kept; try a lower rate, or --validation 0");
+                  "were kept; try a lower learning rate, or --validation 0");
     if (validates)
         note("%s after epoch %" PRIu64 "; kept the weights of epoch %" PRIu64
              ", with a validation loss of %.4g",

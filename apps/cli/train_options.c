@@ -16,7 +16,7 @@ static const char *parse_task(char *text, void *to) {
 static const char *parse_scaling(char *text, void *to) {
     int place = place_of_word(text, scaling_words);
     if (place >= 0) *(plx_scaling *)to = (plx_scaling)place;
-    return place < 0 ? "none, standard, range, pooled or pooled-range" : NULL;
+    return place < 0 ? "input scaling: none, standard, range, pooled or pooled-range" : NULL;
 }
 
 const char *parse_batch(char *text, void *to) {
@@ -57,7 +57,7 @@ static const char *parse_class_weight(char *text, void *to) {
 static const char *parse_pruning(char *text, void *to) {
     return entry_named(PLX_PRUNING_METHODS, text)
                ? parse_text(text, to)
-               : "magnitude, obd, obs, skeleton or noncontributing";
+               : "such as magnitude or obd; see plexa list pruning";
 }
 
 static const char *parse_increase(char *text, void *to) {
@@ -134,9 +134,9 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
          .value = "MODEL",
          .parse = parse_text,
          .to = &request->output,
-         .help = "where to save it; the default is DATA's name with .plx"},
+         .help = "where to save it (default: DATA's name with .plx)"},
         OPTION("target", "COLUMNS", parse_text, &model->target,
-               "what to learn: names or numbers, separated by commas"),
+               "the columns to predict: names or numbers, separated by commas"),
         OPTION("from", "MODEL", parse_text, &request->from, "resume training this model"),
         OPTION("model", "KIND", parse_text, &model->kind,
                "tabular (default for a table), mlp; see plexa list models"),
@@ -144,18 +144,18 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         OPTION("hidden", "SIZES", parse_sizes, &request->hidden,
                "the hidden layers, such as 64,32; 0 for none"),
         OPTION("activation", "NAME", parse_text, &model->activation,
-               "of the hidden layers (an mlp's: relu); see plexa list functions"),
+               "hidden activation function (an mlp's default: relu); see plexa list functions"),
         OPTION("layer-norm", NULL, parse_flag, &model->layer_norm,
                "normalise each hidden layer before its activation"),
         OPTION("scaling", "NAME", parse_scaling, &model->scaling,
-               "none, standard, range, pooled or pooled-range"),
-        OPTION("ignore", "COLUMNS", parse_text, &model->ignore, "leave these out"),
+               "input scaling: none, standard, range, pooled or pooled-range"),
+        OPTION("ignore", "COLUMNS", parse_text, &model->ignore, "columns to leave out"),
         OPTION("keep", "COLUMNS", parse_text, &model->keep,
-               "use these although they look like ids or dates"),
+               "columns to use although they look like ids or dates"),
         OPTION("group", "COLUMN", parse_text, &model->group,
-               "hold out rows with the same value together; it is no input"),
+               "keep rows with the same value in one fold; it is not an input"),
         OPTION("sequence", "COLUMN", parse_text, &model->sequence,
-               "for rows in time order: tells sequences apart"),
+               "for rows in time order: the id of each series or sequence"),
         OPTION("date", "COLUMN", parse_text, &model->date,
                "the dates, or running numbers, that order the rows"),
         OPTION("future", "COLUMNS", parse_text, &model->future,
@@ -168,7 +168,7 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         OPTION("rule", "NAME", parse_text, &fit->rule, "the same as --optimizer"),
         SETTING("learning-rate", "RATE", "the optimizer's step size", .name = "rate"),
         SETTING("lr", "RATE", "the same as --learning-rate", .name = "rate"),
-        SETTING("schedule", "NAME", "of the learning rate: constant, cosine, step or plateau",
+        SETTING("schedule", "NAME", "learning-rate schedule: constant, cosine, step or plateau",
                 .name = "schedule", .table = PLX_SCHEDULES),
         SETTING("warmup", "EPOCHS", "raise the learning rate from 0 over the first EPOCHS",
                 .name = "warmup"),
@@ -190,12 +190,12 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
         OPTION("patience", "N", parse_positive, &fit->patience,
                "stop after N epochs without improvement"),
         OPTION("validation", "FRACTION|FILE", parse_validation, request,
-               "rows that pick the best weights; 0 for none"),
+               "validation rows, which pick the best weights; 0 for none"),
         OPTION("validation-labels", "FILE", parse_text, &request->validation_labels,
                "the targets of a validation file"),
-        OPTION("weight", "COLUMN", parse_text, &model->weight, "how much each row counts"),
+        OPTION("weight", "COLUMN", parse_text, &model->weight, "the column of sample weights"),
         OPTION("class-weight", "LABEL=N", parse_class_weight, request,
-               "how much a class counts; repeatable; or balanced"),
+               "a class's weight; repeatable; or balanced"),
         THRESHOLD_OPTION(request->threshold),
         OPTION("seed", "N", parse_whole, &model->seed,
                "random seed; the model file is reproducible"),
@@ -204,34 +204,38 @@ bool parse_train_request(train_request *request, int argc, char **argv, int *sta
                "train N mlps, which predict a mean and a spread"),
         OPTION("folds", "K", parse_positive, &request->folds, "cross-validate on K folds first"),
         OPTION("sweep", "NAME=VALUES", parse_sweep, request,
-               "rank these values, and train the best; repeatable"),
+               "cross-validate these values, and train the best; repeatable"),
         OPTION("metric", "NAME", parse_text, &fit->metric,
                "the score to optimise and to rank by, such as auc or mae"),
         OPTION("grid", "CxRxK", parse_grid, request->grid,
-               "under mpirun: copies of the net, and its rows and columns"),
+               "under mpirun: C-way data parallel, with each weight matrix split R x K"),
         OPTION("no-mpi", NULL, parse_flag, &request->no_mpi,
                "under mpirun: train alone, apart from the other ranks"),
         OPTION("checkpoint", "SECONDS", parse_positive, &request->checkpoint,
                "save every SECONDS seconds, so that a killed run can resume"),
         HEADING("pruning, after learning"),
         OPTION("prune", "METHOD", parse_pruning, &request->pruning.method,
-               "magnitude, obd, obs, skeleton or noncontributing"),
+               "such as magnitude or obd; see plexa list pruning"),
         OPTION("prune-increase", "FRACTION", parse_increase, &request->pruning.increase,
-               "by how much the loss may rise; the default is 0.1"),
+               "max relative rise of the loss (default: 0.1)"),
         OPTION("prune-share", "FRACTION", parse_share, &request->pruning.share,
-               "or remove this share of the links"),
+               "or remove this share of the links, whatever the loss"),
         OPTION("prune-epochs", "N", parse_positive, &request->pruning.epochs,
-               "of training after each round"),
+               "epochs after each round (default: 10; for full batches, 50)"),
         DATA_OPTIONS(request->reading),
         RUNNING_OPTIONS(*fit),
         OPTION("precision", "float32|tf32", parse_text, &fit->precision,
-               "of a GPU's products (default: tf32 for tabular, where the card has it)"),
+               "precision of a GPU's matrix products (default: tf32 for tabular, where the card "
+               "has it)"),
         {0}};
-    verb_spec verb = {"DATA", 1,
-                      "Learns a model. It picks whatever you do not set, and says what it picked.\n"
-                      "A table gets a tabular model; naming layers or an optimizer gives one mlp.\n"
-                      "Ctrl-C saves the model so far, and --from resumes it.",
-                      "plexa train penguins.csv --target species -o penguins.plx", options};
+    verb_spec verb = {
+        .operands = "DATA",
+        .n_operands = 1,
+        .summary = "Learns a model. It picks whatever you do not set, and says what it picked.\n"
+                   "A table gets a tabular model; naming layers or an optimizer gives one mlp.\n"
+                   "Ctrl-C saves the model so far, and --from resumes it.",
+        .example = "plexa train penguins.csv --target species -o penguins.plx",
+        .options = options};
     char **operands = parse_arguments(&verb, argc, argv, status);
     if (!operands) return false;
     request->reading.threads = fit->threads;

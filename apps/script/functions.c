@@ -46,6 +46,10 @@ static const function functions[] = {
     {0},
 };
 
+const function *function_at(size_t index) {
+    return functions[index].name ? &functions[index] : NULL;
+}
+
 const function *find_function(const char *name, size_t length) {
     for (const function *f = functions; f->name; f++)
         if (strlen(f->name) == length && memcmp(f->name, name, length) == 0) return f;

@@ -23,6 +23,8 @@ typedef struct function {
 } function;
 
 const function *find_function(const char *name, size_t length);
+/* From 0 on, then NULL. */
+const function *function_at(size_t index);
 
 /* Checks the arguments and drops spare ones, then runs the function. */
 bool call_function(machine *m, const function *f, call args);

@@ -13,39 +13,69 @@ static command_fn do_read, do_echo, do_help, do_quit;
 
 // clang-format off
 const command commands[] = {
-    {"units", do_units, "NAME [COUNT|ROWSxCOLUMNS] " UNIT_OPTIONS, "add units; their activation is identity by default"},
+    {"units", do_units, "NAME [COUNT|ROWSxCOLUMNS] " UNIT_OPTIONS, "add units; their activation is identity by default\n"
+     "They are laid out in rows, below the earlier ones. A constant unit keeps its initial\n"
+     "value, and a dual one is updated like any other."},
     {"edit", do_edit, "UNITS [name=] " UNIT_OPTIONS, "change units"},
     {"remove", do_remove, "UNITS", "remove units, with their links"},
     {"site", do_site, "UNITS NAME [FUNCTION]", "add a site to each unit"},
     {"link", do_link, "FROM TO [WEIGHT] [both-ways=] [site=] [function=] [data=]", "link each source to each target; both-ways=yes links back too"},
-    {"wire", do_wire, "full|one-to-one|random|field|lateral FROM [TO] [weight=] [spread=] [fan-in=] [density=] [size=] [stride=] [self-links=] [site=]", "make many links by a pattern"},
-    {"edges", do_edges, "FILE [both-ways=] [header=] " UNIT_OPTIONS, "make the links of an edge list, and any units that it lacks"},
+    {"wire", do_wire, "full|one-to-one|random|field|lateral FROM [TO] [weight=] [spread=] [fan-in=] [density=] [size=] [stride=] [self-links=] [site=]", "make many links by a pattern\n"
+     "- full: each source to each target; self-links=yes links a unit to itself too\n"
+     "- one-to-one: the nth source to the nth target\n"
+     "- random: fan-in different sources for each target, or each link by the chance density\n"
+     "- field: to each target a square of size sources, or a window of one row, stride apart\n"
+     "- lateral: within FROM, between units up to size rows and columns apart (default: all)\n"
+     "Weights are uniform within spread of weight. Its default is 1, or -1 for lateral,\n"
+     "or 0 if there is a spread. site names a site of the targets."},
+    {"edges", do_edges, "FILE [both-ways=] [header=] " UNIT_OPTIONS, "make the links of an edge list, and any units that it lacks\n"
+     "The file is as plexa anneal reads it. A node is the unit of that name, or else of\n"
+     "that number, or else a new unit."},
     {"weight", do_weight, "FROM TO WEIGHT", "change the links between two selections"},
-    {"unlink", do_unlink, "FROM TO", "remove them"},
+    {"unlink", do_unlink, "FROM TO", "remove the links between two selections"},
     {"randomize", do_randomize, "[RANGE]", "draw all weights and biases"},
     {"set", do_set, "NAME UNITS", "name a set of units"},
     {"states", do_states, "NAME...", "name the states from 0 on"},
-    {"input", do_value, "UNITS VALUE...", "give a sustained input"},
-    {"output", do_value, "UNITS VALUE...", "give a momentary input, by setting outputs"},
+    {"input", do_value, "UNITS VALUE...", "give a sustained input\n"
+     "It is added to the unit's sum in every update. An input unit's potential is just\n"
+     "this."},
+    {"output", do_value, "UNITS VALUE...", "give a momentary input, by setting outputs\n"
+     "Other units see it until the unit's next update."},
     {"potential", do_value, "UNITS VALUE...", "set potentials, and the outputs that follow"},
-    {"state", do_value, "UNITS VALUE...", "set states, by number or name"},
+    {"state", do_value, "UNITS VALUE...", "set states, by number or name\n"
+     "A state is a whole number, for selections and callbacks."},
     {"data", do_value, "UNITS VALUE...", "set the user's data"},
     {"clamp", do_clamp, "UNITS [VALUE...]", "hold units as they are, or at a potential"},
-    {"release", do_clamp, "UNITS", "let them go"},
-    {"sync", do_order, "", "update all units at once"},
-    {"async", do_order, "", "update each unit in turn, in random order"},
-    {"fair", do_order, "[SHARE] [LIMIT]", "update a random share, and each unit once in LIMIT steps at least"},
-    {"seed", do_seed, "N", "for random orders, links and weights"},
-    {"step", do_step, "[COUNT]", "make steps"},
+    {"release", do_clamp, "UNITS", "unclamp units"},
+    {"sync", do_order, "", "update all units at once\n"
+     "Each reads the outputs of the step before. This is the only order that a GPU runs."},
+    {"async", do_order, "", "update each unit in turn, in random order\n"
+     "The order is new in each step, and an output counts at once. It follows from the\n"
+     "seed and the time, so it is the same on each device and after a load."},
+    {"fair", do_order, "[SHARE] [LIMIT]", "update a random share, and each unit once in LIMIT steps at least\n"
+     "As async, but each unit updates with the chance SHARE (default: 0.5). LIMIT is 10 by\n"
+     "default."},
+    {"seed", do_seed, "N", "set the seed of random orders, links and weights"},
+    {"step", do_step, "[COUNT]", "run COUNT steps\n"
+     "In an update, each link's function turns its source's output into a signal, and each\n"
+     "site joins its weighted signals. The unit joins its sites and direct links, usually\n"
+     "by a sum, and adds its input. Its activation function makes the potential from that\n"
+     "and the bias, and its output function makes the output. A signal moves one link a\n"
+     "step. Ctrl-C stops the steps."},
     {"reset", do_reset, "", "go back to time 0 and the initial potentials"},
-    {"train", do_train, "FILE [EPOCHS] [optimizer=] [rule=] [batch=] [loss=] [PARAMETER=]", "learn from rows of inputs and targets"},
+    {"train", do_train, "FILE [EPOCHS] [optimizer=] [rule=] [batch=] [loss=] [PARAMETER=]", "learn from rows of inputs and targets\n"
+     "The net must be feed-forward. A row has a number for each input unit, and then for\n"
+     "each output unit. Nothing is scaled, and link functions and sustained inputs are\n"
+     "ignored. The other options are the optimizer's parameters."},
     {"show", do_show, "[UNITS]", "list units with their values"},
     {"grid", do_grid, "[UNITS]", "print outputs in the units' rows"},
     {"links", do_links, "UNITS", "list the links into units"},
-    {"status", do_status, "", "tell the size, time, order and device"},
+    {"status", do_status, "", "show the size, time, order and device"},
     {"record", do_record, "FILE|off [UNITS] [of=]", "write a row of CSV now and after each step; of=output by default"},
     {"device", do_device, "[NAME] [THREADS]", "move to another device, with the state"},
-    {"save", do_save, "FILE", "store the net and its whole state"},
+    {"save", do_save, "FILE", "store the net and its whole state\n"
+     "It loads on any device. Link functions belong to the simulation, so plexa predict\n"
+     "and plexa convert see the net without them."},
     {"load", do_load, "FILE", "take a saved simulation, or any model"},
     {"new", do_new, "", "start again with an empty net"},
     {"read", do_read, "FILE", "run a script"},
@@ -138,16 +168,26 @@ static bool do_echo(shell *sh, const line *l) {
     return true;
 }
 
+static void describe(const command *c) {
+    printf("%s %s\n\n%s\n", c->name, c->usage, c->help);
+    for (size_t i = 0; i < sizeof aliases / sizeof *aliases; i++)
+        if (strcmp(c->name, aliases[i][1]) == 0) printf("\nalias: %s\n", aliases[i][0]);
+}
+
 static bool do_help(shell *sh, const line *l) {
     if (l->n_words > 1) {
         const command *c = find_command(sh, l->words[1]);
-        if (c) printf("%s %s\n  %s\n", c->name, c->usage, c->help);
+        if (c) describe(c);
         return c;
     }
-    for (const command *c = commands; c->name; c++) printf("  %-10s%s\n", c->name, c->help);
-    puts("\nhelp COMMAND gives its operands, and plexa list functions the functions.\n"
-         "UNITS, FROM and TO are selections: all, 7, 3..9, a name, name[2], name[row][column],\n"
-         "a,b (either), a&b (both) and !a (the others).");
+    for (const command *c = commands; c->name; c++)
+        printf("  %-10s%.*s\n", c->name, (int)strcspn(c->help, "\n"), c->help);
+    puts("\nhelp COMMAND tells more, and plexa list functions shows the functions.\n\n"
+         "UNITS, FROM and TO are selections:\n"
+         "- all, 7, 3..9: by number, from 0\n"
+         "- eye: the units of that name, or in the set or the state of that name\n"
+         "- eye[2], eye[2..4], eye[1][0..3]: by place among those, or by row and column\n"
+         "- a,b and a&b and !a: in either, in both, not in it");
     return true;
 }
 

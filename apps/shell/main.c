@@ -33,6 +33,11 @@ static bool run(shell *sh, const char *script, bool stays) {
     return true;
 }
 
+static const char details[] =
+    "Type help for the commands. A script stops at its first error, with the line and the\n"
+    "exit status 1. # starts a comment, and double quotes keep blanks in a word. A script can\n"
+    "write files, but runs no programs. The history is in ~/.plexa_history.";
+
 int shell_main(int argc, char **argv) {
     shell sh = {.running = {.struct_size = sizeof sh.running,
                             .threads = PLX_ALL_CORES,
@@ -44,10 +49,14 @@ int shell_main(int argc, char **argv) {
                              RUNNING_OPTIONS(sh.running),
                              {0}};
     verb_spec verb = {
-        "[FILE]", 1,
-        "Wires a net by hand, steps it and shows it. FILE is a script to run, or a model\n"
-        "to start with. Without a script, commands come from the terminal or a pipe.",
-        "plexa shell necker.shell", options};
+        .operands = "[FILE]",
+        .n_operands = 1,
+        .summary =
+            "Wires a net by hand, steps it and shows it. FILE is a script to run, or a model\n"
+            "to start with. Without a script, commands come from the terminal or a pipe.",
+        .example = "plexa shell necker.shell",
+        .options = options,
+        .details = details};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;

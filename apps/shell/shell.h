@@ -35,7 +35,8 @@ typedef struct command {
     const char *name;
     command_fn *run;
     /* In the usage, [brackets] mark what may be left out, ... a run, and NAME= an option. */
-    const char *usage, *help;
+    const char *usage;
+    const char *help; /* the list of commands shows only its first line */
 } command;
 
 /* commands.c. The table ends with a zeroed row. */

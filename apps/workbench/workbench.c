@@ -82,15 +82,18 @@ int workbench_main(int argc, char **argv) {
         HEADING("the model"),
         OPTION("target", "COLUMNS", parse_text, &target, "what to predict; or pick it on the page"),
         HEADING("the server"),
-        OPTION("port", "N", parse_port, &port, "on 127.0.0.1; the default is any that is free"),
+        OPTION("port", "N", parse_port, &port, "port on 127.0.0.1 (default: any free one)"),
         LETTERED('q', "quiet", NULL, parse_flag, &quiet, "print only the address"),
         DATA_OPTIONS(reading),
         {0}};
     verb_spec verb = {
-        "[MODEL] [DATA]", 2,
-        "Prints the address of a page that leads from a table to predictions, and on which\n"
-        "you build, train and watch a network.",
-        "plexa workbench penguins.csv --target species", options};
+        .operands = "[MODEL] [DATA]",
+        .n_operands = 2,
+        .summary =
+            "Prints the address of a page that leads from a table to predictions, and on which\n"
+            "you build, train and watch a network.",
+        .example = "plexa workbench penguins.csv --target species",
+        .options = options};
     int result;
     char **operands = parse_arguments(&verb, argc, argv, &result);
     if (!operands) return result;

@@ -27,7 +27,7 @@ def markdown_of(paragraph: str) -> str:
         return code(paragraph.removeprefix("usage: "))
     if title == "example:":
         return "Example:\n\n" + code(dedent(lines), "sh")
-    if title.endswith(":") and lines.startswith("  -"):
+    if title.endswith(":") and re.match(r"  \S.*?  ", lines):
         return table([escaped(title[0].upper() + title[1:-1]), ""], rows_of(lines))
     return prose(paragraph)
 
@@ -42,6 +42,7 @@ def command_page(plexa: str) -> str:
         "The examples run in the folder `examples/`. See also [what all verbs share]"
         "(README.md#what-all-verbs-share).",
         table(["verb", "job"], rows),
+        *(markdown_of(part) for part in help_of(plexa) if part.startswith("environment:")),
     ]
     for verb in verbs:
         blocks.append(f"## plexa {verb}")

@@ -1,9 +1,9 @@
 """The reference for models, optimizers and functions, from the library's tables."""
 
 from collections.abc import Iterator
-from typing import get_args
+from typing import Any, get_args
 
-from markup import escaped, page, table
+from markup import escaped, page, prose, table
 
 from plexa import Entry, Parameter, catalog
 from plexa._api import lib
@@ -26,8 +26,11 @@ TITLES: dict[Table, str] = {
 }
 
 
-def other_names(name: Table, index: int) -> str:
-    row = lib.plx_catalog_entry(get_args(Table).index(name), index).contents
+def c_entry(name: Table, index: int) -> Any:
+    return lib.plx_catalog_entry(get_args(Table).index(name), index).contents
+
+
+def other_names(row: Any) -> str:
     names = b"|".join(filter(None, [row.aliases, row.snns_name])).decode()
     return ", ".join(f"`{name}`" for name in names.split("|") if name)
 
@@ -43,9 +46,11 @@ def row_of(name: str, parameter: Parameter) -> list[str]:
     ]
 
 
-def section_of(entry: Entry, others: str) -> Iterator[str]:
+def section_of(entry: Entry, row: Any) -> Iterator[str]:
+    others = other_names(row)
     yield f"### {entry.name}"
     yield escaped(entry.help[0].upper() + entry.help[1:]) + "." + (others and f" Also {others}.")
+    yield prose((row.details or b"").decode())
     if entry.parameters:
         rows = (row_of(*pair) for pair in entry.parameters.items())
         yield table(["parameter", "default", "values", "meaning"], rows)
@@ -53,17 +58,19 @@ def section_of(entry: Entry, others: str) -> Iterator[str]:
 
 def parameter_page() -> str:
     blocks = [
-        "# Parameters",
+        "# Models and parameters",
         "Set a parameter with `--set NAME=VALUE`, or with `settings` in Python and C. "
         "A default of `auto` is chosen from the data. `plexa train` also "
         "[suits some other defaults to the data](training.md#the-mlps-defaults), and prints them.",
     ]
     for name, title in TITLES.items():
-        entries = [(row, other_names(name, i)) for i, row in enumerate(catalog(name).values())]
+        entries = [(row, c_entry(name, i)) for i, row in enumerate(catalog(name).values())]
         blocks.append(f"## {title}")
         if any(entry.parameters for entry, _ in entries):
             blocks += [block for pair in entries for block in section_of(*pair)]
         else:
-            rows = ([f"`{entry.name}`", escaped(entry.help), others] for entry, others in entries)
+            rows = (
+                [f"`{entry.name}`", escaped(entry.help), other_names(row)] for entry, row in entries
+            )
             blocks.append(table(["name", "meaning", "other names"], rows))
     return page(blocks)

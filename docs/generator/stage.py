@@ -11,6 +11,7 @@ from c_reference import c_page
 from command_reference import command_page
 from parameter_reference import parameter_page
 from python_reference import python_page
+from shell_reference import shell_page
 
 ROOT = Path(__file__).resolve().parents[2]
 COPIED = (
@@ -29,6 +30,7 @@ def reference(plexa: str) -> dict[str, str]:
     return {
         "command": command_page(plexa),
         "parameters": parameter_page(),
+        "shell": shell_page(plexa),
         "c": c_page(ROOT / "include/plexa"),
         "python": python_page(),
     }

@@ -54,7 +54,8 @@ typedef enum plx_severity {
     PLX_WARNING = 1 /* something that the user may want to put right */
 } plx_severity;
 
-/* Hears notes and warnings, one line each, on the calling thread. A zeroed listener drops them. */
+/* Receives notes and warnings, one line each, on the calling thread. A zeroed listener drops them.
+ */
 typedef struct plx_listener {
     void (*hear)(void *context, plx_severity severity, const char *message);
     void *context;

@@ -5,7 +5,7 @@
 #include "plexa/base.h"
 
 typedef enum plx_table {
-    PLX_RULES = 0,
+    PLX_RULES = 0, /* the optimizers */
     PLX_ACTIVATIONS = 1,
     PLX_OUTPUT_FUNCTIONS = 2,
     PLX_SITE_FUNCTIONS = 3,
@@ -17,13 +17,13 @@ typedef enum plx_table {
     PLX_LOSSES = 9,
     PLX_SCHEDULES = 10,        /* of the learning rate; the setting "schedule" is a row's number */
     PLX_GRADIENTS = 11,        /* where they come from; the setting "gradient" is a row's number */
-    PLX_TRAINING_SETTINGS = 12 /* one row, whose parameters go with any rule */
+    PLX_TRAINING_SETTINGS = 12 /* one row, whose parameters go with any optimizer */
 } plx_table;
 
 typedef struct plx_parameter {
     const char *name;
-    double fallback; /* the default; NaN where it is drawn from the data */
-    double least, most;
+    double fallback;    /* the default; NaN where it is drawn from the data */
+    double least, most; /* min and max */
     const char *help;
 } plx_parameter;
 
@@ -36,6 +36,7 @@ typedef struct plx_entry {
     /* NULL, or for each parameter: NULL, or the names of its values 0, 1, 2..., as in "no|yes". */
     const char *const *words;
     const char *aliases; /* NULL, or the names that other libraries use, as in "mse|l2" */
+    const char *details; /* NULL, or paragraphs on its method, outputs and limits */
 } plx_entry;
 
 /* A table's rows from 0 on, then NULL. */
@@ -51,7 +52,7 @@ PLX_API const char *plx_nearest_name(const char *name, const char *const *names,
 PLX_API plx_status plx_device_probe(const char *device, char *text, size_t size, plx_error *err);
 
 /* Checks a device against the reference interpreter on seeded random nets: inference, and a short
- * training with each rule. The listener hears a note for each check that passes. */
+ * training with each optimizer. The listener gets a note for each check that passes. */
 PLX_API plx_status plx_selftest(const char *device, const plx_listener *listener, plx_error *err);
 
 /* For measuring parallelism on any machine. A trainer, fit or runner that this thread starts from

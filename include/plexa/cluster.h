@@ -14,7 +14,7 @@ typedef struct plx_cluster_options {
     /* The address of an MPI_Comm, which is duplicated. The default is all processes; MPI is then
      * started if need be, and ended with the last cluster. */
     const void *communicator;
-    /* This many copies of the net share the patterns, and each lies over rows x columns ranks. The
+    /* This many copies of the net share each batch, and each lies over rows x columns ranks. The
      * product is the number of ranks. The default is picked from the net's size. */
     size_t copies, rows, columns;
 } plx_cluster_options;

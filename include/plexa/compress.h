@@ -7,7 +7,7 @@
 
 typedef struct plx_compress_options {
     size_t struct_size;
-    size_t flash;          /* the most bytes, as plx_footprint counts them; 0 only quantises */
+    size_t flash;          /* max bytes, as plx_footprint counts them; 0 only quantises */
     const char *precision; /* "int8", the default, or "float32" */
     uint64_t seed;
     int64_t threads;          /* the default is PLX_ALL_CORES; they change no result */
@@ -17,7 +17,7 @@ typedef struct plx_compress_options {
 } plx_compress_options;
 
 /* `data` has typical rows, such as those of training, and needs no targets. A budget that cannot be
- * met gets PLX_ERR_LIMIT, and the message has the least that can. */
+ * met gets PLX_ERR_LIMIT, and the message has the smallest that can. */
 PLX_API plx_status plx_model_compress(plx_model **out, const plx_model *model, const plx_data *data,
                                       const plx_compress_options *options, plx_error *err);
 
@@ -35,7 +35,7 @@ PLX_API plx_status plx_model_footprint(const plx_model *model, plx_footprint *fo
 
 /* The fastest way through an int8 model: from `count` rows of n_inputs floats, to as many rows of
  * probabilities or targets. A category is its place among the column's labels, and NaN is a missing
- * cell. It gives no warnings, and allocates nothing. */
+ * value. It gives no warnings, and allocates nothing. */
 PLX_API plx_status plx_predictor_run_int8(plx_predictor *predictor, const float *rows, size_t count,
                                           float *outputs, plx_error *err);
 

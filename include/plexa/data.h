@@ -1,5 +1,5 @@
 /* Data is a user's table as it was found: rows and named columns of numbers or text, with missing
- * values. A model turns it into patterns. It is read-only once open. */
+ * values. A model encodes it as numbers. It is read-only once open. */
 #ifndef PLEXA_DATA_H
 #define PLEXA_DATA_H
 
@@ -35,9 +35,9 @@ typedef struct plx_data_options {
     const char *subpattern;
     size_t n_inputs, n_outputs; /* the net's, for a file named .pat that has no header */
     plx_date_order date_order;
-    const char *missing; /* further marks of a missing value, such as "-999,unknown" */
+    const char *missing; /* extra markers of a missing value, such as "-999,unknown" */
     /* The model that the rows are for. Its names tell the header and its net the widths, and its
-     * table's number format and marks hold where the file does not settle them. */
+     * table's number format and markers hold where the file does not settle them. */
     const struct plx_model *model;
     const char *copy; /* columns whose spelling plx_predictor_copied is to give */
     int64_t threads;  /* for a large text table; the default is PLX_ALL_CORES */
@@ -110,7 +110,7 @@ typedef enum plx_scaling {
     PLX_SCALING_STANDARD = 2,     /* each column to mean 0 and deviation 1 */
     PLX_SCALING_RANGE = 3,        /* each column to 0..1 */
     PLX_SCALING_POOLED = 4,       /* each column to mean 0; one factor makes the mean variance 1 */
-    PLX_SCALING_POOLED_RANGE = 5, /* the least and the greatest of all cells to 0 and 1 */
+    PLX_SCALING_POOLED_RANGE = 5, /* the min and the max of all cells to 0 and 1 */
     PLX_SCALING_RANKED = 6 /* STANDARD, held within 3, and a rank; rare categories are pooled */
 } plx_scaling;
 

@@ -1,8 +1,11 @@
-/* Dataflow: functions made of short fibers, which run when their data has arrived.
+/* Dataflow: functions made of short fibers, which run when their data has arrived, as on the EARTH
+ * machine. examples/hopfield_fibers.c is a whole program.
  *
  * A machine has nodes. Invoking a function on a node gives it a frame there. A fiber runs to its
  * end and never waits: it asks for data, and names a sync slot that starts another fiber once the
- * data is in the frame. A node runs one fiber at a time, and nodes run in parallel.
+ * data is in the frame. Leave that place alone until then, as data may land while a fiber runs. A
+ * node runs one fiber at a time, in the order in which they became ready. Nodes run in parallel,
+ * and share the machine's context.
  *
  * Calls that take a plx_fiber are requests, and return nothing. A wrong one stops the machine, and
  * plx_flow_run reports it. Requests from one fiber to one node take effect in order. */
@@ -63,7 +66,12 @@ PLX_API plx_status plx_flow_define(plx_flow *flow, uint32_t number,
                                    const plx_flow_function *function, plx_error *err);
 
 /* Invokes a function on node 0, and works until no fiber is ready. If a read or a frame is still
- * waiting then, that is a deadlock: PLX_ERR_GRAPH. No frame or array outlasts the run. */
+ * waiting then, that is a deadlock: PLX_ERR_GRAPH. No frame or array outlasts the run, and the
+ * machine can be run again.
+ *
+ * A wrong request gives PLX_ERR_ARGUMENT, and names the function and the node: a deleted or unknown
+ * array, an index or a size that does not fit, a signal or data for a frame that has ended, a
+ * signal that no slot expects, or a write or a put to a full element. All ranks get the error. */
 PLX_API plx_status plx_flow_run(plx_flow *flow, uint32_t function, const void *arguments,
                                 size_t size, plx_error *err);
 
@@ -82,7 +90,7 @@ PLX_API void plx_flow_end(plx_fiber *self);
 PLX_API void plx_flow_fail(plx_fiber *self, const char *message);
 
 /* Arms a slot of this frame: after `count` signals `fiber` becomes ready, and then again after
- * every `reset` more. With a reset of 0 it fires once. */
+ * every `reset` more. With a reset of 0 it fires once, and with a count of 0 at once. */
 PLX_API plx_flow_slot plx_flow_arm(plx_fiber *self, uint32_t number, uint32_t count, uint32_t reset,
                                    uint32_t fiber);
 PLX_API void plx_flow_signal(plx_fiber *self, plx_flow_slot slot);
@@ -110,7 +118,8 @@ PLX_API void plx_flow_read(plx_fiber *self, plx_flow_array array, size_t first, 
                            void *to, plx_flow_slot slot);
 PLX_API void plx_flow_write(plx_fiber *self, plx_flow_array array, size_t first, size_t count,
                             const void *from, size_t size, plx_flow_slot slot);
-/* An element of an M-structure. Takes wait for a put, and are served first come, first served. */
+/* An element of an M-structure. A take empties it. Takes wait for a put, and are served first come,
+ * first served. */
 PLX_API void plx_flow_take(plx_fiber *self, plx_flow_array array, size_t index, void *to,
                            plx_flow_slot slot);
 PLX_API void plx_flow_put(plx_fiber *self, plx_flow_array array, size_t index, const void *from,

@@ -49,7 +49,7 @@ typedef struct plx_explained {
 PLX_API plx_status plx_explainer_contributions(plx_explainer *explainer, size_t first, size_t count,
                                                plx_explained *rows, double *values, plx_error *err);
 /* Gradients are central differences in the user's units; NaN for a category, a date or a missing
- * cell. */
+ * value. */
 PLX_API plx_status plx_explainer_gradients(plx_explainer *explainer, size_t first, size_t count,
                                            plx_explained *rows, double *values, plx_error *err);
 

@@ -10,9 +10,10 @@ typedef struct plx_export_options {
     size_t struct_size;
     const char *name;   /* what the file calls the model; the default is the format's own choice */
     const char *target; /* for data: its target columns; the default is the data's own */
-    const char *ignore, *keep; /* for patterns: as in plx_model_options */
+    const char *ignore, *keep; /* for SNNS and FANN data: as in plx_model_options */
     plx_listener listener;     /* is warned of each thing that the file cannot hold */
-    /* For "c" and "arduino": up to 8 of these rows go into NAME_self_test, with their answers. */
+    /* For "c" and "arduino": up to 8 of these rows go into NAME_self_test, with their predictions.
+     */
     const plx_data *test_rows;
 } plx_export_options;
 

@@ -1,5 +1,6 @@
-/* Nets that grow and shrink. To grow one, train it by the rule "cascade" or "tacoma": each epoch
- * adds hidden units, and a run ends early once every output is within the rule's margin. */
+/* Nets that grow and shrink. To grow one, train it by the optimizer "cascade" or "tacoma": each
+ * epoch adds hidden units, and a run ends early once every output is within the optimizer's margin.
+ */
 #ifndef PLEXA_GROWING_H
 #define PLEXA_GROWING_H
 
@@ -24,7 +25,7 @@ PLX_API plx_status plx_pruner_create(plx_pruner **out, plx_net *net,
                                      const plx_pruner_options *options, plx_error *err);
 PLX_API void plx_pruner_destroy(plx_pruner *pruner);
 
-/* Removes the `count` links, or units, that matter least for these patterns, or as many as there
+/* Removes the `count` links, or units, that matter least for these rows, or as many as there
  * are; then the hidden units that are left without a use. An input keeps its place, without links.
  * It fails with PLX_ERR_LIMIT if there is nothing left to remove. A failure changes nothing. */
 PLX_API plx_status plx_pruner_remove(plx_pruner *pruner, const plx_patterns *patterns, size_t count,

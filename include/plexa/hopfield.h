@@ -35,7 +35,7 @@ typedef struct plx_recall_options {
     size_t struct_size;
     /* One unit at a time, in a random order. With symmetric weights this always settles. */
     bool asynchronous;
-    uint64_t steps; /* the most steps, in each of which every unit updates; the default is 100 */
+    uint64_t steps; /* max steps, in each of which every unit updates; the default is 100 */
     /* Stop once a step's squared changes sum to no more than this. A flip adds 4. */
     double change;
     uint64_t seed;
@@ -56,7 +56,7 @@ typedef struct plx_recall_result {
 
 /* Turns each of `count` cues into the state that it ends in. A cue's values count by their sign. 0
  * and NaN are unknown, and start with the sign of the field from the known units. `results` may be
- * NULL. A cue's answer depends neither on the others nor on the threads. */
+ * NULL. A cue's result depends neither on the others nor on the threads. */
 PLX_API plx_status plx_hopfield_recall(plx_hopfield *net, float *states, size_t count,
                                        const plx_recall_options *options,
                                        plx_recall_result *results, plx_error *err);

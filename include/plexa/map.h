@@ -15,7 +15,7 @@ typedef struct plx_map_info {
     const double *x, *y;    /* where it lies; the nearest neighbours are 1 apart */
     const double *u_matrix; /* the mean distance to its six or eight neighbours, in scaled units */
     const double *hits;     /* the rows that it wins */
-    /* NULL without a target. Otherwise the first answer: the number of a label, or a mean. */
+    /* NULL without a target. Otherwise the first prediction: the number of a label, or a mean. */
     const double *targets;
     /* One for each number column, in the user's units, and one for each category, as its share. */
     size_t n_components;

@@ -1,6 +1,6 @@
 /* A model is a net with its whole pipeline: column names, categories, scaling, labels, and the
  * trainer's state. Any number of threads may read it while nobody fits it or edits its net.
- * plexa/predictor.h has the calls that take raw rows and answer in the user's units. */
+ * plexa/predictor.h has the calls that take raw rows and predict in the user's units. */
 #ifndef PLEXA_MODEL_H
 #define PLEXA_MODEL_H
 
@@ -35,13 +35,13 @@ typedef struct plx_model_options {
     plx_loss loss;
     bool layer_norm; /* for an mlp: normalise each hidden layer before its activation */
     /* A column, such as a patient's id, whose equal cells stay together in every fold and share
-     * that is held out. It is no input. */
+     * that is held out. It is not an input. */
     const char *group;
     const char *date;   /* for rows in time order: the column of dates, or of a running number */
     const char *future; /* for the kind "forecast": the inputs that are known in advance */
 } plx_model_options;
 
-/* An untrained model that suits the data. The listener hears what was picked. */
+/* An untrained model that suits the data. The listener is told what was picked. */
 PLX_API plx_status plx_model_create(plx_model **out, const plx_data *data,
                                     const plx_model_options *options, plx_error *err);
 
@@ -59,8 +59,8 @@ PLX_API void plx_model_destroy(plx_model *model);
  * except for epochs, patience, validation data, device, precision and threads. */
 typedef struct plx_fit_options {
     size_t struct_size;
-    const char *rule;            /* from PLX_RULES */
-    const plx_setting *settings; /* of the rule; for a kind that learns by no rule, of the kind */
+    const char *rule;            /* the optimizer, from PLX_RULES */
+    const plx_setting *settings; /* of the optimizer, or of a kind that has none */
     size_t n_settings;
     size_t batch;
     plx_loss loss; /* in a first fit it also sets the output activation and the targets' scaling */
@@ -79,8 +79,8 @@ typedef struct plx_fit_options {
     plx_progress_fn progress; /* it may save the model */
     void *context;
     plx_listener listener;
-    double seconds; /* for a tabular model: the best that so much time allows; 0 for no limit */
-    /* The score to serve, as plx_predictor_evaluate names it. In a first fit "mae" and "pinball"
+    double seconds; /* for a tabular model: the best that this time allows; 0 for no limit */
+    /* The score to optimise, as plx_predictor_evaluate names it. In a first fit "mae" and "pinball"
      * pick their loss, and "balanced_accuracy" balances the classes. A tabular model also picks
      * among its settings by it, and reports it. */
     const char *metric;
@@ -90,7 +90,7 @@ typedef struct plx_fit_options {
 } plx_fit_options;
 
 /* The kind that `plexa train` makes: the options' own, or else "tabular". It is "mlp", and the
- * model's listener hears why, for images, bytes, SNNS or FANN patterns, over 1000 columns of
+ * model's listener is told why, for images, bytes, SNNS or FANN patterns, over 1000 columns of
  * numbers, and options that name one net's shape, scaling, optimizer or batch; unless they also
  * name what only a tabular model has, such as a time limit. A setting may stand in either options.
  */
@@ -98,13 +98,13 @@ PLX_API plx_status plx_default_kind(const char **kind, const plx_data *data,
                                     const plx_model_options *model, const plx_fit_options *fit,
                                     plx_error *err);
 
-/* Trains, from wherever the last fit stopped: on the same data, two fits give the same bytes as one
+/* Trains, from wherever the last fit stopped: on the same data, two fits give the same model as one
  * long one, also with a save and a load between them. The first fit measures the scaling. After
  * PLX_ERR_DIVERGED the model has the best weights that it met. */
 PLX_API plx_status plx_model_fit(plx_model *model, const plx_data *data,
                                  const plx_fit_options *options, plx_error *err);
 
-/* Changes parameters of the kind that govern only its answers. Make predictors afterwards. */
+/* Changes parameters of the kind that apply only at prediction. Make predictors afterwards. */
 PLX_API plx_status plx_model_tune(plx_model *model, const plx_setting *settings, size_t n_settings,
                                   plx_error *err);
 
@@ -169,10 +169,10 @@ typedef struct plx_model_column {
     bool is_date; /* an input that is read as a date or a time */
 } plx_model_column;
 
-/* The columns that the model reads, learns and answers with, from 0 on, then NULL. The prediction
- * comes first among the answers: a classifier gives the number of a label, then each label's
- * probability, and a regression gives each target. With mixed targets, those of classes come first:
- * each target's prediction, and then the probabilities. */
+/* The input, target and output columns, from 0 on, then NULL. The outputs, named answers, are those
+ * of `plexa predict`: a classifier gives the number of its label, then each label's probability,
+ * and a regression gives each target. With mixed targets, those of classes come first: each
+ * target's prediction, and then the probabilities. */
 PLX_API const plx_model_column *plx_model_input(const plx_model *model, size_t index);
 PLX_API const plx_model_column *plx_model_target(const plx_model *model, size_t index);
 PLX_API const plx_model_column *plx_model_answer(const plx_model *model, size_t index);

@@ -8,8 +8,8 @@
 
 typedef struct plx_net plx_net;
 
-/* Units are numbered from 0 as they are added. A pattern's values go to the input units, and
- * answers come from the output units, by rising number. */
+/* Units are numbered from 0 as they are added. A row's values go to the input units, and
+ * predictions come from the output units, by rising number. */
 typedef uint32_t plx_unit;
 
 /* Handles, good until the site or link is removed. 0 is none. They are not stored in files. */
@@ -24,6 +24,8 @@ typedef enum plx_role {
     PLX_CONSTANT = 4 /* learning and the topological order leave it its initial activation */
 } plx_role;
 
+/* For layer normalisation, give each unit of a group of "layer-norm" units one link, its gain, to a
+ * unit that has the activation. */
 typedef struct plx_unit_spec {
     size_t struct_size;
     plx_role role;
@@ -76,12 +78,12 @@ PLX_API size_t plx_net_output_count(const plx_net *net);
 PLX_API size_t plx_net_link_count(const plx_net *net);
 
 /* Text that is stored with the net, by key; NULL is none, and removes it. Plexa reads "name",
- * "rule" (the learning rule that the net's file names) and "update" (from PLX_UPDATES). */
+ * "rule" (the optimizer that the net's file names) and "update" (from PLX_UPDATES). */
 PLX_API const char *plx_net_attribute(const plx_net *net, const char *key);
 PLX_API plx_status plx_net_set_attribute(plx_net *net, const char *key, const char *value,
                                          plx_error *err);
 
-/* Adds `count` like units. `first` may be NULL, as may every such result below. */
+/* Adds `count` identical units. `first` may be NULL, as may every such result below. */
 PLX_API plx_status plx_net_add_units(plx_net *net, size_t count, const plx_unit_spec *spec,
                                      plx_unit *first, plx_error *err);
 /* The caller sets spec->struct_size. The strings last until the unit is changed or removed. */

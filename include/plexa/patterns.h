@@ -1,5 +1,6 @@
-/* Patterns are numeric rows in a net's own terms: a value for each input unit and, for learning, a
- * target for each output unit. They are read-only, and any number of trainers may share them. */
+/* A plx_patterns is a data set of numeric rows for a bare net: a value for each input unit and, for
+ * learning, a target for each output unit. It is read-only, and any number of trainers may share
+ * it. */
 #ifndef PLEXA_PATTERNS_H
 #define PLEXA_PATTERNS_H
 
@@ -7,7 +8,7 @@
 
 typedef struct plx_patterns plx_patterns;
 
-/* Fetches the `count` patterns whose numbers are in `rows`, one after another, into `inputs`,
+/* Fetches the `count` rows whose numbers are in `rows`, one after another, into `inputs`,
  * `targets` and `weights`; the weights arrive set to 1. A trainer that has more than one thread
  * calls this on another thread, one call at a time, while it learns from the previous block. */
 typedef plx_status (*plx_read_fn)(void *context, const uint32_t *rows, size_t count, float *inputs,
@@ -19,14 +20,15 @@ typedef struct plx_patterns_spec {
     size_t count, n_inputs, n_outputs;
     const float *inputs;        /* count x n_inputs */
     const float *targets;       /* count x n_outputs */
-    const uint32_t *classes;    /* for each pattern, the one output whose target is 1 and not 0 */
-    const float *weights;       /* how much each pattern counts; the default is 1 */
+    const uint32_t *classes;    /* for each row, the one output whose target is 1 and not 0 */
+    const float *weights;       /* how much each row counts; the default is 1 */
     const float *class_weights; /* with `classes`: a further factor for each class */
     plx_read_fn read;
     void *context;
-    /* With `inputs`, for recurrent rules: whether each pattern starts a new sequence. */
+    /* With `inputs`, for recurrent optimizers: whether each row starts a new sequence. Sequences
+     * are shuffled whole. The default is one sequence. */
     const bool *starts;
-    /* With `inputs`, for the rule class-jog-chunk: each pattern's class; the default is `classes`.
+    /* With `inputs`, for the optimizer class-jog-chunk: each row's class; the default is `classes`.
      */
     const uint32_t *groups;
     /* The last of the n_inputs. `inputs` has the others, and may be NULL if there are none. */

@@ -1,4 +1,4 @@
-/* A predictor answers for a model: raw rows go in, and answers come out in the user's units. It
+/* A predictor runs a model: raw rows go in, and predictions come out in the user's units. It
  * holds the scratch memory, so each calling thread needs its own; all may share one model, which
  * must outlive them. */
 #ifndef PLEXA_PREDICTOR_H
@@ -14,9 +14,9 @@ typedef struct plx_predictor_options {
     int64_t threads;    /* the default is the calling thread alone */
     plx_listener listener;
     bool weighted; /* in scores, rows count by the model's weight column, which tables must have */
-    /* For a tabular regression: a level such as 0.9. Each row's n_answers are then followed by a
-     * lower and an upper bound for each target, which hold it in that share of new rows. For a
-     * model of sequences, its forecasts have them, and its scores their coverage. */
+    /* For a tabular regression: a level such as 0.9. Each row's n_answers predictions are then
+     * followed by a lower and an upper bound for each target, which hold it in that share of new
+     * rows. For a model of sequences, its forecasts have them, and its scores their coverage. */
     double interval;
     /* For a model of sequences: the date from which on its forecasts are scored. Without dates it
      * is the number of a row within each sequence, from 1. */
@@ -27,11 +27,11 @@ PLX_API plx_status plx_predictor_create(plx_predictor **out, const plx_model *mo
                                         const plx_predictor_options *options, plx_error *err);
 PLX_API void plx_predictor_destroy(plx_predictor *predictor);
 
-/* Maps `count` rows of the model's n_inputs cells to as many rows of n_answers. A column with
- * labels is read from `texts` and any other from `numbers`; an array that is never read may be
- * NULL. NaN, NULL and marks such as "NA" are missing values, and categories match as in a file. A
- * date is read from its text, or without one from its number, such as Unix seconds. It allocates
- * nothing. */
+/* Maps `count` rows of the model's n_inputs cells to as many rows of n_answers predictions. A
+ * column with labels is read from `texts` and any other from `numbers`; an array that is never read
+ * may be NULL. NaN, NULL and markers such as "NA" are missing values, and categories match as in a
+ * file. A date is read from its text, or without one from its number, such as Unix seconds. It
+ * allocates nothing. */
 PLX_API plx_status plx_predictor_run(plx_predictor *predictor, const double *numbers,
                                      const char *const *texts, size_t count, double *answers,
                                      plx_error *err);
@@ -40,11 +40,11 @@ PLX_API plx_status plx_predictor_run(plx_predictor *predictor, const double *num
  * table must stay open while it is bound. */
 PLX_API plx_status plx_predictor_bind(plx_predictor *predictor, const plx_data *data,
                                       plx_error *err);
-/* Answers `count` rows of the bound table, from `first` on. It allocates nothing. */
+/* Predicts `count` rows of the bound table, from `first` on. It allocates nothing. */
 PLX_API plx_status plx_predictor_run_bound(plx_predictor *predictor, size_t first, size_t count,
                                            double *answers, plx_error *err);
 
-/* Takes the answers for `count` rows. Returning false ends the run. */
+/* Takes the predictions for `count` rows. Returning false ends the run. */
 typedef bool (*plx_predictions_fn)(void *context, size_t count, const double *answers);
 
 /* Predicts each row of a file, which is opened for the model. A text table is read in batches of a
@@ -96,7 +96,7 @@ typedef struct plx_scores {
     const plx_curves *curves;
 } plx_scores;
 
-/* Compares the answers with a table's targets. The scores last until the
+/* Compares the predictions with a table's targets. The scores last until the
  * predictor evaluates again. */
 PLX_API plx_status plx_predictor_evaluate(plx_predictor *predictor, const plx_data *data,
                                           const plx_scores **scores, plx_error *err);

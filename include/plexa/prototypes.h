@@ -12,14 +12,15 @@ typedef struct plx_prototypes plx_prototypes;
 typedef enum plx_prototypes_job {
     PLX_PROTOTYPES_INITIALISE = 0, /* such as "RBF_Weights" */
     PLX_PROTOTYPES_LEARN = 1,      /* one epoch, such as of "Kohonen"; it may add units */
-    PLX_PROTOTYPES_UPDATE = 2      /* recall, such as by "ART1_Stable" */
+    PLX_PROTOTYPES_UPDATE = 2      /* inference, such as by "ART1_Stable" */
 } plx_prototypes_job;
 
 typedef struct plx_prototypes_call {
     size_t struct_size;
     plx_prototypes_job job;
     const char *function;
-    /* In SNNS's order; missing ones are 0. "Kohonen" writes its decayed rate and radius back. */
+    /* In SNNS's order; missing ones are 0. "Kohonen" writes its decayed learning rate and radius
+     * back. */
     double *parameters;
     size_t n_parameters;
     uint64_t seed; /* for an initialisation that draws */

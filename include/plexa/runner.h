@@ -1,4 +1,4 @@
-/* A runner computes a net's answers. It holds the compiled plan and the scratch memory, so each
+/* A runner computes a net's outputs. It holds the compiled plan and the scratch memory, so each
  * calling thread needs its own; all may share one net, which must outlive them. */
 #ifndef PLEXA_RUNNER_H
 #define PLEXA_RUNNER_H
@@ -25,7 +25,7 @@ PLX_API plx_status plx_runner_create(plx_runner **out, const plx_net *net,
 PLX_API void plx_runner_destroy(plx_runner *runner);
 
 /* Maps `count` rows of inputs to as many rows of outputs, which must not overlap them. In
- * topological order a row's answer does not depend on the other rows, unless a unit's function
+ * topological order a row's outputs do not depend on the other rows, unless a unit's function
  * reads its own last state. It allocates nothing, unless the net's structure has changed since the
  * last call. */
 PLX_API plx_status plx_runner_run(plx_runner *runner, const float *inputs, size_t count,

@@ -1,4 +1,4 @@
-/* Response maps. An expert is a model with one answer, whose columns are the pixels of a patch. A
+/* Response maps. An expert is a model with one output, whose columns are the pixels of a patch. A
  * bank holds experts, and slides them over an image: r = net(PCA(normalised(patch))).
  *
  *   to train:  plx_patches_create, plx_patches_add..., plx_patches_data, then a model as usual
@@ -22,7 +22,7 @@ typedef struct plx_image {
     size_t struct_size;
     const void *pixels; /* aligned for their type */
     size_t width, height;
-    size_t stride; /* bytes from a row to the next; the default is no gap */
+    size_t stride; /* bytes from a row to the next; the default is no padding */
     plx_pixel type;
 } plx_image;
 
@@ -54,7 +54,7 @@ typedef struct plx_expert_options {
 } plx_expert_options;
 
 typedef struct plx_expert_info {
-    size_t number; /* the least that was free, from 0 */
+    size_t number; /* the lowest that was free, from 0 */
     size_t patch_width, patch_height;
 } plx_expert_info;
 
@@ -72,11 +72,12 @@ typedef struct plx_region {
     int64_t x, y;         /* its top left pixel */
     size_t width, height; /* 0 reaches to the image's edge */
     float *map;
-    size_t map_stride; /* floats from a row to the next; 0 for no gap */
+    size_t map_stride; /* floats from a row to the next; 0 for no padding */
 } plx_region;
 
-/* Fills each region's map; if a region is wrong, none. It allocates nothing, except that a GPU's
- * arena grows to hold the largest frame so far. */
+/* Fills each region's map; if a region is wrong, none. On the CPU a cell has the same bits in any
+ * region. It allocates nothing, except that a GPU's arena grows to hold the largest frame so far.
+ */
 PLX_API plx_status plx_bank_scan(plx_bank *bank, const plx_image *image, const plx_region *regions,
                                  size_t count, plx_error *err);
 
@@ -86,7 +87,7 @@ typedef struct plx_peak {
 } plx_peak;
 
 /* The highest cells of at least `threshold` that no other within `radius` columns and rows beats,
- * falling; of equal cells the first wins. The map has no gaps. It returns how many it wrote. */
+ * falling; of equal cells the first wins. The map has no padding. It returns how many it wrote. */
 PLX_API size_t plx_find_peaks(const float *map, size_t width, size_t height, size_t radius,
                               float threshold, plx_peak *peaks, size_t most);
 
@@ -96,7 +97,7 @@ typedef struct plx_patches plx_patches;
 typedef struct plx_patches_options {
     size_t struct_size;
     size_t width, height; /* the default is 11, and a square */
-    size_t samples;       /* the most of each class to draw from one image; the default is 4000 */
+    size_t samples; /* max patches of each class to draw from one image; the default is 4000 */
     uint64_t seed;
     plx_listener listener;
 } plx_patches_options;
@@ -113,7 +114,8 @@ PLX_API void plx_patches_destroy(plx_patches *patches);
 PLX_API plx_status plx_patches_add(plx_patches *patches, const plx_image *image, bool is_object,
                                    plx_error *err);
 /* The patches centred on the points and on their eight neighbours show the object. Those more than
- * 3 pixels, and a quarter of the patch, from all points are background. */
+ * 3 pixels, and a quarter of the patch, from all points are background, and half of them are drawn
+ * near the points. */
 PLX_API plx_status plx_patches_add_points(plx_patches *patches, const plx_image *image,
                                           const plx_point *points, size_t count, plx_error *err);
 /* A patch shows the object if the mask at its centre is above half of the mask's greatest value. */

@@ -1,4 +1,4 @@
-/* Forecasts, nets for sequences, and answers for one sample at a time. Models of the kinds
+/* Forecasts, nets for sequences, and predictions for one sample at a time. Models of the kinds
  * "forecast", "gru", "lstm", "elman", "jordan", "rnn" and "tdnn" learn from tables in time order;
  * plx_model_create makes them. */
 #ifndef PLEXA_SEQUENCES_H
@@ -10,7 +10,7 @@
  * row, and within that by target; a class comes as its number. */
 typedef struct plx_forecast {
     const char *sequence; /* its name, or NULL if the table is all one */
-    size_t n_past, steps; /* rows of history, with its gaps; and rows ahead */
+    size_t n_past, steps; /* rows of history, missing ones included; and rows ahead */
     /* For all those rows: Unix seconds if has_seconds, or else the numbers that stand for dates;
      * without dates 1, 2, 3... And the table's targets, or NaN. */
     const double *times, *actual;
@@ -68,16 +68,22 @@ typedef struct plx_sequence_spec {
     const size_t *delays; /* and the steps that each hidden layer reads; outputs read all */
 } plx_sequence_spec;
 
-/* The weights that learn are 0. The attributes "rule" and "update" say what suits the net. */
+/* The weights that learn are 0. The attributes "rule" and "update" say what suits the net. Any
+ * other wiring trains too; give a plain optimizer the setting "gradient". A recurrent run stops
+ * only between epochs.
+ *
+ * As in SNNS, inputs that are all 0 clear the memory under the update order "bptt", and under
+ * SNNS's three bptt optimizers unless the rows have `starts`. Models of the kind "rnn" never do
+ * that. */
 PLX_API plx_status plx_net_create_for_sequences(plx_net **out, const plx_sequence_spec *spec,
                                                 plx_error *err);
 
-/* Under a recurrent rule: each unit's output after the last pattern that was learned or tested. */
+/* Under a recurrent optimizer: each unit's output after the last row that was learned or tested. */
 PLX_API plx_status plx_trainer_get_state(plx_trainer *trainer, float *outputs, plx_error *err);
 
-/* Gives `to` the past steps that `from` has stored, so that a change among the rules bptt,
- * bptt-batch and bptt-quickprop does not break the sequence. With other rules, or two different
- * nets, it does nothing. */
+/* Gives `to` the past steps that `from` has stored, so that a change among the optimizers bptt,
+ * bptt-batch and bptt-quickprop does not break the sequence. With other optimizers, or two
+ * different nets, it does nothing. */
 PLX_API void plx_trainer_copy_past(plx_trainer *to, const plx_trainer *from);
 
 /* A stream remembers the samples that it has seen, which a predictor does only within one call. The
@@ -90,7 +96,7 @@ PLX_API void plx_stream_destroy(plx_stream *stream);
 /* The next sample starts a new sequence. */
 PLX_API void plx_stream_reset(plx_stream *stream);
 
-/* One row and its answers, as plx_predictor_run has them. It allocates nothing. */
+/* One row and its predictions, as plx_predictor_run has them. It allocates nothing. */
 PLX_API plx_status plx_stream_step(plx_stream *stream, const double *numbers,
                                    const char *const *texts, double *answers, plx_error *err);
 

@@ -1,7 +1,12 @@
 /* A simulation steps a net of any wiring, after the Rochester model, and holds its units' state.
  * In an update each link's function turns its source's output into a signal, each site joins its
  * weighted signals, and the unit's activation turns its sites, direct links and input into a
- * potential, from which its output follows. One thread may use a simulation at a time. */
+ * potential, from which its output follows. One thread may use a simulation at a time.
+ *
+ * The CPU shares synchronous steps among its threads, and runs the other orders on one; a GPU
+ * refuses those. Devices differ in rounding, which a chaotic net magnifies. Softmax and TACOMA
+ * units, and those with a callback, run on the calling thread, so a GPU's state then travels at
+ * each step. Any edit, even of a weight, makes the next step compile the net again. */
 #ifndef PLEXA_SIMULATION_H
 #define PLEXA_SIMULATION_H
 
@@ -79,7 +84,9 @@ PLX_API plx_status plx_simulation_write(plx_simulation *sim, plx_quantity quanti
 
 /* Finds units, by rising number; the list lasts until the next such call. A selection is made of
  * `all`, numbers, `3..7`, the names of units, sets and states, `name[2]`, `name[2..4]` and
- * `name[row][column]`, with `!` for not, `&` for and, and a comma for or, which binds weakest. */
+ * `name[row][column]`, with `!` for not, `&` for and, and a comma for or, which binds weakest. A
+ * set or a state takes a visit to all units, and a row and column one to those of that name; the
+ * others take the same time in a net of any size. */
 PLX_API plx_status plx_simulation_select(plx_simulation *sim, const char *selection,
                                          const plx_unit **units, size_t *count, plx_error *err);
 /* Makes or replaces one of up to 32 sets. */
@@ -128,7 +135,8 @@ typedef struct plx_callback {
     void *context;
 } plx_callback;
 
-/* A file holds the names alone, so define the callbacks again after a load. */
+/* A file holds the names alone, so after a load, steps fail until the callbacks are defined again.
+ */
 PLX_API plx_status plx_simulation_define(plx_simulation *sim, const plx_callback *callback,
                                          plx_error *err);
 

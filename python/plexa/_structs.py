@@ -913,6 +913,7 @@ class Entry(t.Structure):
         ("n_parameters", t.c_size_t),
         ("words", t.POINTER(t.c_char_p)),
         ("aliases", t.c_char_p),
+        ("details", t.c_char_p),
     ]
 
 

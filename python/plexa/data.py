@@ -105,13 +105,20 @@ def read_arrow_file(path: Path) -> Any:
 
 
 class Data:
-    """A table as it was found: columns of numbers or text, with gaps.
+    """A table as it was found: columns of numbers or text, with missing values.
 
     `x` is an array, a data frame, a dict of columns or a list of rows. A C-ordered array of
     float32, float64 or uint8 is not copied, and must not change while the table is in use.
     Every call that takes a table makes one of these by itself.
 
-    Text is typed as the cells of a file are. `missing` has further marks of a missing value.
+    - A frame is copied, at 8 bytes a cell, and needs no PyArrow. Lists, structs and other nested
+      columns are refused. A pandas index is not a column.
+    - Text is typed as the cells of a file are. `missing` has extra markers of a missing value.
+      `category` columns are categories, timestamps are in UTC, and durations are seconds.
+    - Integer column names are names. But the names 0, 1, 2 that pandas makes up go by position
+      when the other side has names of its own.
+    - For training, or for a model of one input, a flat array is a column.
+    - A column that repeats `y` is left out of training, with a warning.
     """
 
     def __init__(

@@ -21,7 +21,8 @@ plx_status plx_notation_add_mark(plx_notation *notation, const char *text, size_
     while (length && plx_is_space(text[length - 1])) length--;
     if (!length || is_among(notation->marks, notation->n_marks, text, length)) return PLX_OK;
     if (notation->n_marks == PLX_MAX_MARKS)
-        return plx_fail(err, PLX_ERR_LIMIT, "more than %d marks of a missing value", PLX_MAX_MARKS);
+        return plx_fail(err, PLX_ERR_LIMIT, "more than %d markers of a missing value",
+                        PLX_MAX_MARKS);
     if (!notation->marks) {
         notation->marks = (const char **)plx_arena_alloc(arena, PLX_MAX_MARKS, sizeof(char *));
         notation->mark_values = plx_arena_alloc(arena, PLX_MAX_MARKS, sizeof(double));
@@ -29,7 +30,7 @@ plx_status plx_notation_add_mark(plx_notation *notation, const char *text, size_
     char *mark = plx_arena_alloc(arena, length + 1, 1);
     if (!mark || !notation->marks || !notation->mark_values) return plx_fail_memory(err);
     if (!plx_is_utf8(memcpy(mark, text, length)))
-        return plx_fail(err, PLX_ERR_ARGUMENT, "a mark of a missing value is not UTF-8");
+        return plx_fail(err, PLX_ERR_ARGUMENT, "a marker of a missing value is not UTF-8");
     notation->marks[notation->n_marks++] = mark;
     notation->n_mark_values +=
         plx_decimal_parse_word(mark, &notation->mark_values[notation->n_mark_values]);

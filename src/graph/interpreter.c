@@ -19,13 +19,15 @@ static const plx_entry updates[] = {
     [PLX_UPDATE_PERMUTATION] =
         NAMED("permutation", "Random_Permutation", "each unit in turn, in one random order"),
     [PLX_UPDATE_CONTEXT] =
-        NAMED("context", "JE_Order", "a feed-forward pass, then all context units at once"),
+        NAMED("context", "JE_Order",
+              "a feed-forward pass, then all context (frozen hidden) units at once"),
     [PLX_UPDATE_FREE_RUNNING] =
         NAMED("free-running", "JE_Special", "the same, with the last outputs as the newest inputs"),
     [PLX_UPDATE_BPTT] =
         NAMED("bptt", "BPTT_Order", "all units at once, from the new inputs and the old outputs"),
     [PLX_UPDATE_TIME_DELAY] =
-        NAMED("time-delay", "TimeDelay_Order", "a feed-forward pass over shared weights"),
+        NAMED("time-delay", "TimeDelay_Order",
+              "a feed-forward pass; delay- units share the first step's weights"),
     [PLX_UPDATE_CASCADE] = NAMED("cascade", "CC_Order", "a feed-forward pass"),
     [PLX_UPDATE_AUTO] = NAMED("auto-associator", "Auto_Synchronous", "many synchronous steps"),
     [PLX_UPDATE_HOPFIELD] = NAMED("hopfield", "Hopfield_Synchronous",

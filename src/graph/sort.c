@@ -84,7 +84,7 @@ static plx_status place_units(plx_fan_in *index, const plx_unit *leaders, uint32
     return plx_fail(
         err, PLX_ERR_GRAPH,
         "the net has a cycle, so no feed-forward pass can reach its outputs; a recurrent "
-        "net needs a rule and an update order such as bptt");
+        "net needs an optimizer and an update order such as bptt");
 }
 
 plx_status plx_sort_units(plx_fan_in *index, plx_unit *order, size_t *count, plx_error *err) {

@@ -53,14 +53,37 @@ static plx_status fit(plx_model *model, const plx_data *data, const plx_fit_opti
     return st;
 }
 
+static const char cascade_details[] =
+    "The net starts with its inputs linked to its outputs, which are logistic for classes and\n"
+    "linear otherwise. Each epoch adds a unit that reads the inputs and all earlier units:\n"
+    "the candidate that covaries best with the errors. Its weights are then frozen, and the\n"
+    "outputs learn again. plexa list optimizers cascade has the parameters; a regression's\n"
+    "inner optimizer is rprop.\n\n"
+    "Growth ends when every output is within margin of its target (0.2 for classes, else 0.05\n"
+    "standard deviations), after 30 units (60 with validation), or when the validation loss\n"
+    "has not fallen for 8. From 250 rows on, a fifth is held out. The model predicts with the\n"
+    "best net, and keeps the latest to resume from.\n\n"
+    "It runs on one CPU thread, and takes 8 bytes for each row and unit, and 12 for each row\n"
+    "and candidate.";
+
 const plx_kind plx_cascade_kind = {
-    .entry = {.name = "cascade", .help = "cascade correlation: adds hidden units one by one"},
+    .entry = {.name = "cascade",
+              .help = "cascade correlation: adds hidden units one by one",
+              .details = cascade_details},
     .build = build,
     .advise = advise,
     .fit = fit};
 
+static const char tacoma_details[] =
+    "It grows as cascade does, but by up to 12 layers, and stops after 3 without improvement.\n"
+    "A competitive map finds the regions of the inputs with much error, and each gets a unit.\n"
+    "These learn to covary with the errors, and not with each other. plexa list optimizers\n"
+    "tacoma has the parameters. The net predicts on the reference device, or as exported C.";
+
 const plx_kind plx_tacoma_kind = {
-    .entry = {.name = "tacoma", .help = "adds layers of units, each under a Gaussian window"},
+    .entry = {.name = "tacoma",
+              .help = "adds layers of units, each under a Gaussian window",
+              .details = tacoma_details},
     .build = build,
     .advise = advise,
     .fit = fit};

@@ -170,7 +170,7 @@ static const char *rule_of_net(const plx_net *net, const plx_recipe *advice,
     const plx_rule *rule;
     if (!name || find_rule(name, &rule, NULL) == PLX_OK) return name;
     plx_tell(listener, PLX_WARNING,
-             "the net names the rule %.80s, which Plexa lacks; it learns by %s", name,
+             "the net names the optimizer %.80s, which Plexa lacks; it learns by %s", name,
              advice->rule);
     return NULL;
 }

@@ -109,7 +109,7 @@ plx_status plx_diverge(plx_trainer *trainer, plx_error *err) {
     at->position = 0, at->loss_sum = at->weight_sum = 0;
     trainer->progress.outcome = PLX_DIVERGED;
     return plx_fail(err, PLX_ERR_DIVERGED,
-                    "training diverged in epoch %llu; try a lower rate, or scaled inputs",
+                    "training diverged in epoch %llu; try a lower learning rate, or scaled inputs",
                     (unsigned long long)at->epoch + 1);
 }
 

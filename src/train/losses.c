@@ -13,20 +13,21 @@
      (activation),                                                                                 \
      (parameter)},
 
-static const plx_loss_row losses[] = {{{.name = "squared",
-                                        .help = "(target - output)^2; it predicts the mean",
-                                        .aliases = "mse|squared_error"},
-                                       .measure = PLX_SQUARED},
-                                      {{.name = "cross-entropy",
-                                        .help = "log loss, for softmax and logistic outputs",
-                                        .aliases = "log-loss|log_loss|cross_entropy"},
-                                       .measure = PLX_CROSS_ENTROPY},
-                                      {{.name = "multi-label",
-                                        .help = "log loss for each of several targets of 0 or 1",
-                                        .aliases = "multilabel"},
-                                       .measure = PLX_CROSS_ENTROPY,
-                                       .outputs = "logistic"},
-                                      PLX_LOSS_FORMULAS(L)};
+static const plx_loss_row losses[] = {
+    {{.name = "squared",
+      .help = "(target - output)^2, of which optimizers descend half; it predicts the mean",
+      .aliases = "mse|squared_error"},
+     .measure = PLX_SQUARED},
+    {{.name = "cross-entropy",
+      .help = "log loss, for softmax and logistic outputs; others stay squared",
+      .aliases = "log-loss|log_loss|cross_entropy"},
+     .measure = PLX_CROSS_ENTROPY},
+    {{.name = "multi-label",
+      .help = "log loss for each of several targets of 0 or 1",
+      .aliases = "multilabel"},
+     .measure = PLX_CROSS_ENTROPY,
+     .outputs = "logistic"},
+    PLX_LOSS_FORMULAS(L)};
 
 const plx_loss_row *plx_loss_row_of(plx_loss loss) {
     return (size_t)loss - 1 < PLX_COUNT_OF(losses) ? &losses[loss - 1] : NULL;

@@ -90,10 +90,10 @@ const plx_rule *plx_rule_named(const char *name);
     {"beta2", 0.999, 0, 0.9999999, "share of its running square that is kept"}, \
     {"epsilon", 1e-8, 1e-16, 1e6, "added to the root of that square"}
 #define PLX_DECOUPLED_DECAY(fallback) \
-    {"decay", fallback, 0, PLX_HUGE, "this times the rate is lost from each weight; not for biases"}
+    {"decay", fallback, 0, PLX_HUGE, "decoupled weight decay; not for biases"}
 // clang-format on
 #define PLX_TOLERANCE                                                                              \
-    { "tolerance", 0, 0, PLX_HUGE, "an output this near its target is left alone" }
+    { "tolerance", 0, 0, PLX_HUGE, "an output this near its target has no loss and no gradient" }
 
 /* Gives the biases the links' coefficients. */
 static inline void plx_step_alike(plx_step *step) {

@@ -24,13 +24,15 @@ static const plx_parameter general[] = {
     {"gradient", 0, 0, PLX_UNFOLDED,
      "where the gradient comes from, if the optimizer does not say"},
     {"warmup", 0, 0, PLX_HUGE, "epochs over which the learning rate rises from 0"},
-    {"schedule-epochs", 0, 0, PLX_HUGE, "the schedule's period; 0 picks one for the run's length"},
-    {"schedule-factor", 0.1, 0, 1, "what the step and plateau schedules multiply the rate by"},
+    {"schedule-epochs", 0, 0, PLX_HUGE,
+     "its period; 0 is all epochs for cosine, a third for step, 10 for plateau"},
+    {"schedule-factor", 0.1, 0, 1,
+     "what the step and plateau schedules multiply the learning rate by"},
     {"dropout", 0, 0, 0.99, "share of the hidden units that each training row drops"},
     {"clip", 0, 0, PLX_HUGE, "the largest norm of a step's mean gradient; 0 for no limit"},
-    {"l2", 0, 0, PLX_HUGE, "weight decay: this times the weight joins the mean gradient"},
+    {"l2", 0, 0, PLX_HUGE, "weight decay: an L2 penalty, added to the mean gradient"},
     {"huber-delta", 1, 1e-30, PLX_HUGE, "where the huber loss turns from a square to a line"},
-    {"quantile", 0.5, 0, 1, "which one the quantile loss predicts"},
+    {"quantile", 0.5, 0, 1, "the quantile that the quantile loss predicts"},
     {"depth", 0, 0, PLX_MAX_DEPTH, "steps that an error goes back in time; 0 picks them"}};
 #undef S
 

@@ -53,7 +53,8 @@ def test_version(plexa):
         ("eval m.plx a.csv --json=1", "--json takes no value"),
         ("train a.csv", "--target"),
         ("train a.csv --target wings", "wings"),
-        ("list birds", "rules|functions"),
+        ("list birds", "models|optimizers"),
+        ("list models somm", "did you mean som"),
         *[
             (f"train a.csv --target side {option}", words)
             for option, words in [
@@ -107,6 +108,15 @@ def test_list(plexa):
     assert "[Act_Logistic]" in plexa("list functions").stdout
     assert plexa("list models").stdout.startswith("mlp ")
     assert "reference" in plexa("list devices").stdout
+    assert "[OptimalBrainDamage]" in plexa("list pruning").stdout
+
+
+def test_list_describes_one_row(plexa):
+    som = plexa("list models som").stdout
+    assert re.match(r"som .*\n +width=auto ", som) and "topographic_error" in som
+    assert "hopfield" not in som
+    assert plexa("list optimizers Rprop").stdout.startswith("rprop ")
+    assert plexa("list functions Site_Pi").stdout.startswith("pi ")
 
 
 def test_selftest(plexa):

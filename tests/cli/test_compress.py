@@ -82,7 +82,7 @@ def test_the_least_budget_can_be_met_at_any_thread_count(plexa):
     write_sensors("a.csv", 60, 1)
     plexa(f"train a.csv --set members=1 --epochs 3 {VALUES} -o m.plx")
     message = plexa("compress m.plx a.csv --flash 100 -o s.plx", status=1).stderr
-    least = int(re.search(r"least budget is (\d+)", message)[1])
+    least = int(re.search(r"smallest budget is (\d+)", message)[1])
     assert (
         f"is {least}"
         in plexa(f"compress m.plx a.csv --flash {least - 1} -o s.plx", status=1).stderr

@@ -147,7 +147,7 @@ def test_an_artmap_predicts_its_classes_in_a_batch_program(plexa, batch):
         ("--model art2 --set c=1", 2, "c d / (1 - d) <= 1"),
         ("--model rbf --target y --set centres=21", 1, "21 centres need as many rows"),
         ("--model lvq --target x0", 1, "learns classes"),
-        ("--model som --rule adam", 2, "takes no learning rule"),
+        ("--model som --rule adam", 2, "takes no optimizer"),
         ("--model som --hidden 3", 2, "no layers"),
         ("--model som --set width=2.5", 2, "whole number"),
         ("--model som --set grid=hexagonal --set wrap=yes --set height=3", 2, "even height"),

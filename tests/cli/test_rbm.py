@@ -83,7 +83,7 @@ def test_a_table_with_categories_is_sampled_in_its_own_terms(plexa, write_table)
     [
         ("train bars.npy --from m.plx --set visible=gaussian -o n.plx", "settled"),
         ("train bars.npy --model rbm --set sigmoid=fast -o n.plx", "native|linear|second|table"),
-        ("train bars.npy --model rbm --rule adam -o n.plx", "takes no rule"),
+        ("train bars.npy --model rbm --rule adam -o n.plx", "takes no optimizer"),
         ("predict m.plx bars.npy --set rate=1", "for training only"),
     ],
 )

@@ -84,3 +84,39 @@ def test_plain_text_stays_text():
         "- one item",
         "- two",
     ]
+
+
+def words_of(text):
+    return set(re.findall(r"\w+", text.replace("\\", "").lower()))
+
+
+def output_of(*words, typed=""):
+    return subprocess.check_output([PLEXA, *words], input=typed, text=True)
+
+
+@pytest.mark.parametrize("verb", verbs())
+def test_a_verb_loses_no_word_of_its_help(pages, verb):
+    sections = sections_of(pages["command"], "##")
+    shown = words_of(sections[f"plexa {verb}"] + sections["Options for reading data"])
+    assert words_of(help_of(verb)) - shown <= {"usage"}
+
+
+def test_the_help_has_every_environment_variable(pages):
+    sources = "".join(path.read_text() for path in ROOT.glob("src/**/*.c"))
+    names = set(re.findall(r'getenv\("(PLEXA_\w+)', sources))
+    assert "PLEXA_ISA" in names
+    assert names == set(re.findall(r"^\| `(PLEXA_\w+)", pages["command"], re.MULTILINE))
+
+
+@pytest.mark.parametrize(("subject", "name"), [("models", "som"), ("optimizers", "quickprop")])
+def test_a_row_has_its_details(pages, subject, name):
+    _, details = output_of("list", subject, name).split("\n\n", 1)
+    assert words_of(details) <= words_of(sections_of(pages["parameters"], "###")[name])
+    assert details not in output_of("list", subject)
+
+
+def test_the_shell_has_every_command(pages):
+    sections = sections_of(pages["shell"], "##")
+    assert list(sections) == re.findall(r"^  (\w+)", output_of("shell", typed="help"), re.M)
+    assert words_of(output_of("shell", typed="help wire")) <= words_of(sections["wire"])
+    assert "alias: go" in sections["step"]

@@ -94,9 +94,7 @@ def language_lines():
         usage = run("shell", typed=f"help {command}").splitlines()[0].split()[1:]
         yield from operand_lines(f"shell {command}", [word for word in usage if "=" not in word])
         yield from (f"shell {command} {word.strip('[]')}" for word in usage if "=" in word)
-    manual = (ROOT / "docs/reference/simulations.md").read_text()
-    aliases = rows_of("apps/shell", "aliases")
-    yield from (f"shell alias {name}" for name in aliases if f"`{name}`" in manual)
+    yield from (f"shell alias {name}" for name in rows_of("apps/shell", "aliases"))
     yield from (f"batch {name}()" for name in rows_of("apps/script", "function functions"))
 
 

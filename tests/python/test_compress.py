@@ -92,7 +92,7 @@ def test_an_imported_net_is_quantised():
 
 def test_errors_and_callbacks(penguins):
     model = plexa.train(penguins, target="species", **BAG)
-    with pytest.raises(ValueError, match="least budget"):
+    with pytest.raises(ValueError, match="smallest budget"):
         plexa.compress(model, penguins, flash=10)
     with pytest.raises(plexa.UnsupportedError, match="only a compressed model"):
         plexa.footprint(model)

@@ -131,7 +131,7 @@ def test_scikit_learns_own_tests_pass_but_for_those_that_the_manual_lists():
     line += ["-pstand_in", folder / "test_mlp.py", folder / "test_rbm.py"]
     environment = os.environ | {"PYTHONPATH": path}
     said = subprocess.run(line, env=environment, capture_output=True, text=True).stdout
-    manual = (Path(__file__).parents[2] / "docs/reference/compatibility.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/developers/internals.md").read_text()
     assert set(re.findall(r"^(?:FAILED|ERROR) \S+::(\w+)", said, re.M)) <= set(
         re.findall(r"`(test_\w+)`", manual)
     )

@@ -14,7 +14,6 @@ enum {
     PANEL_HEIGHT = 400,
     MARGIN = 16,
     TITLE = 28,
-    HELP_WIDTH = 80,
     MAX_PANELS = 16,
     MAX_BY_DEFAULT = 3
 };
@@ -35,25 +34,43 @@ static const struct plot {
     needs_fn *needs;
     draw_fn *draw;
     bool (*is_usual)(const subject *s);
+    const char *help;
 } plots[] = {
-    {"forecast", "Forecast", needs_series, draw_series, always},
-    {"u-matrix", "U-matrix", needs_map, draw_u_matrix, always},
-    {"hits", "Hits", needs_map, draw_hits, always},
-    {"planes", "Component planes", needs_map, draw_planes, always},
-    {"filters", "Filters", needs_rbm, draw_filters, always},
-    {"samples", "Samples", needs_rbm, draw_samples, always},
-    {"curve", "Learning curve", needs_curve, draw_curve, always},
-    {"confusion", "Confusion matrix", needs_classes, draw_confusion, always},
-    {"predicted", "Predicted against actual", needs_numbers, draw_predicted, always},
-    {"residuals", "Residuals", needs_numbers, draw_residuals, never},
-    {"roc", "ROC curve", needs_probabilities, draw_roc, never},
-    {"precision-recall", "Precision and recall", needs_probabilities, draw_precision_recall, never},
-    {"calibration", "Calibration", needs_probabilities, draw_calibration, never},
-    {"importances", "Permutation importance", needs_importances, draw_importances, never},
-    {"dependence", "Partial dependence", needs_dependence, draw_dependence, never},
-    {"regions", "Decision regions", needs_plane, draw_regions, has_two_inputs},
-    {"net", "Net", needs_links, draw_net, is_alone},
-    {"hinton", "Hinton diagram", needs_links, draw_hinton, is_untrained},
+    {"forecast", "Forecast", needs_series, draw_series, always,
+     "history, backtest and forecast with 90% bands, of up to 3 series"},
+    {"u-matrix", "U-matrix", needs_map, draw_u_matrix, always,
+     "a map: each unit's mean distance to its neighbours"},
+    {"hits", "Hits", needs_map, draw_hits, always,
+     "a map: the rows that each unit wins, of DATA or else of training"},
+    {"planes", "Component planes", needs_map, draw_planes, always,
+     "a map: up to 16 inputs, in their own units"},
+    {"filters", "Filters", needs_rbm, draw_filters, always,
+     "an rbm: the weights into its first 64 hidden units"},
+    {"samples", "Samples", needs_rbm, draw_samples, always, "an rbm: 64 drawn rows"},
+    {"curve", "Learning curve", needs_curve, draw_curve, always,
+     "training and validation loss by epoch, and the epoch that was kept"},
+    {"confusion", "Confusion matrix", needs_classes, draw_confusion, always,
+     "counts, coloured by their share of the true class; up to 100 classes"},
+    {"predicted", "Predicted against actual", needs_numbers, draw_predicted, always,
+     "predictions against the first 8 targets; of a forecast, the next row"},
+    {"residuals", "Residuals", needs_numbers, draw_residuals, never,
+     "actual less predicted, against predicted"},
+    {"roc", "ROC curve", needs_probabilities, draw_roc, never,
+     "for the rarer of two labels, or the first 8 each against the rest"},
+    {"precision-recall", "Precision and recall", needs_probabilities, draw_precision_recall, never,
+     "for the same labels"},
+    {"calibration", "Calibration", needs_probabilities, draw_calibration, never,
+     "how often they occur in each tenth of their probability"},
+    {"importances", "Permutation importance", needs_importances, draw_importances, never,
+     "the 20 greatest permutation importances"},
+    {"dependence", "Partial dependence", needs_dependence, draw_dependence, never,
+     "partial dependence on the top 4 columns: 500 rows, 40 quantiles or 8 categories"},
+    {"regions", "Decision regions", needs_plane, draw_regions, has_two_inputs,
+     "the first prediction over two number columns; a default with two inputs"},
+    {"net", "Net", needs_links, draw_net, is_alone,
+     "units and the 1500 strongest links, of the first member; a default without DATA"},
+    {"hinton", "Hinton diagram", needs_links, draw_hinton, is_untrained,
+     "a square for each weight, of 150 units each way; a default for an untrained net"},
     {0},
 };
 
@@ -181,6 +198,18 @@ static int plot(sheet *page, char **operands, const char *output, plx_data_optio
     return EXIT_DONE;
 }
 
+static void print_plots(void) {
+    puts("\nplots:");
+    for (const struct plot *p = plots; p->name; p++) printf("  %-18s%s\n", p->name, p->help);
+}
+
+static const char details[] =
+    "Without --show it draws the first three that apply, but not those from residuals to\n"
+    "dependence. regions holds the other columns at DATA's means and commonest categories, so\n"
+    "a row may lie in a region that is not its own prediction. Scatter plots show up to 4,000\n"
+    "rows. The colours, viridis and Okabe and Ito's, suit colour-blind readers. Text in an\n"
+    "SVG is outlines.";
+
 int plot_main(int argc, char **argv) {
     sheet page = {0};
     plx_data_options reading = {.struct_size = sizeof reading, .listener = console};
@@ -188,25 +217,26 @@ int plot_main(int argc, char **argv) {
     option_spec options[] = {
         HEADING("the picture"),
         LETTERED('o', "output", "FILE", parse_text, &output,
-                 "a .png or .svg; the default is MODEL's name with .png"),
-        OPTION("show", "PLOTS", parse_plots, &page, "which to draw, separated by commas"),
+                 "a .png or .svg file (default: MODEL's name with .png)"),
+        OPTION("show", "PLOTS", parse_plots, &page, "the plots to draw, separated by commas"),
         OPTION("axes", "X,Y", parse_text, &page.subject.axes,
                "the columns of regions (two numbers) or dependence (up to 4)"),
         OPTION("series", "NAMES", parse_text, &page.subject.series,
-               "the sequences of a forecast, up to 3"),
-        OPTION("since", "DATE", parse_text, &page.subject.since, "where its backtest starts"),
+               "for forecast: the series to draw, up to 3"),
+        OPTION("since", "DATE", parse_text, &page.subject.since,
+               "for forecast: where the backtest starts (default: a horizon from the end)"),
         LETTERED('q', "quiet", NULL, parse_flag, &quiet, "no notes; warnings stay"),
         DATA_OPTIONS(reading),
         {0}};
-    char summary[400], own_name[NAME_MAX + 1];
-    snprintf(
-        summary, sizeof summary,
-        "Draws what suits a model, and with DATA how it does on those rows. The plots are\n%s.",
-        plot_names());
-    for (char *line = strchr(summary, '\n'); line && strlen(line) > HELP_WIDTH;)
-        if ((line = memrchr(line, ' ', HELP_WIDTH))) *line = '\n';
-    verb_spec verb = {"MODEL [DATA]", 2, summary,
-                      "plexa plot penguins.plx penguins-held-out.csv -o penguins.png", options};
+    char own_name[NAME_MAX + 1];
+    verb_spec verb = {.operands = "MODEL [DATA]",
+                      .n_operands = 2,
+                      .summary =
+                          "Draws what suits a model, and with DATA how it does on those rows.",
+                      .example = "plexa plot penguins.plx penguins-held-out.csv -o penguins.png",
+                      .options = options,
+                      .print_list = print_plots,
+                      .details = details};
     int status;
     char **operands = parse_arguments(&verb, argc, argv, &status);
     if (!operands) return status;

@@ -288,7 +288,8 @@ class _MLP(BaseEstimator):
 
 class MLPClassifier(ClassifierMixin, _MLP):
     """A stand-in for scikit-learn's. `solver` may also be any of Plexa's optimizers, and
-    `activation` any of its functions. `scaling` puts a scaler into the model itself."""
+    `activation` any of its functions. `scaling` puts a scaler into the model itself, which under
+    `partial_fit` follows all rows so far."""
 
     classes_: NDArray[Any]
 

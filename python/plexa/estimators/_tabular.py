@@ -183,6 +183,14 @@ class TabularClassifier(ClassifierMixin, _Tabular):
     dict; it moves the decision, and leaves the probabilities as they are. `categorical_features`
     names columns of numbers that are categories, and `group` one whose rows stay in one fold.
     `settings` has parameters of the kind "tabular".
+
+    The model is that of `plexa train`, and `held_out_` is its out-of-fold score. `sample_weight`
+    moves the probabilities too. Under 100 rows, their order has no effect and a whole weight counts
+    as that many copies, so there the model differs from the command's.
+
+    `feature_importances_` has permutation importances on up to 2,000 training rows, as shares of
+    their sum, and 0 for a column that was left out. They are measured on first use, or before
+    pickling, so a pickle holds no rows.
     """
 
     _task = "classification"

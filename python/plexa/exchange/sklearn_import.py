@@ -47,6 +47,9 @@ def _outputs(estimator: Any, rows: Doubles) -> Doubles:
 def from_sklearn(estimator: Any) -> Model:
     """A fitted MLPClassifier or MLPRegressor, or a pipeline that ends in one after its scalers.
 
+    The scalers may be StandardScaler and MinMaxScaler. They become the model's own scaling, in
+    double precision.
+
     Some rows go through both, and a model that would compute something else is refused.
     """
     *scalers, mlp = [step for _, step in getattr(estimator, "steps", [("", estimator)])]

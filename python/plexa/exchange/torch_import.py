@@ -150,7 +150,12 @@ def from_torch(
     alone, in a pair with a Linear, or in a module that runs the two; then `sequence` may name the
     column that tells sequences apart.
 
-    The model answers with its outputs. With `classes` it is a classifier, and the outputs are taken
+    Each Linear may be followed by BatchNorm1d, and then by ReLU, Tanh, Sigmoid, LeakyReLU,
+    Softsign, Hardtanh or a last Softmax, with default arguments. Dropout, Flatten and Identity are
+    skipped. Pruned and normalised weights are taken as a forward pass computes them. Cells may have
+    any depth, and predict for each row; bidirectional ones and `proj_size` are refused.
+
+    The model predicts its outputs. With `classes` it is a classifier, and the outputs are taken
     as logits unless they end in Softmax or in one Sigmoid. `names` are those of the input columns.
     Some rows go through both, and a model that would compute something else is refused.
     """

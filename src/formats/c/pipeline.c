@@ -36,7 +36,7 @@ static void list_columns(FILE *out, const plx_c_export *self) {
         plx_c_scaling how = plx_c_scaling_of(self, k);
         double origin = plx_c_origin(how.center, how.scale, false);
         if (origin != 0)
-            fprintf(out, " * As a float, answers[%zu] is the answer less %s.\n", k,
+            fprintf(out, " * As a float, answers[%zu] is the prediction less %s.\n", k,
                     plx_c_double(origin).text);
     }
     fputs(" */\n", out);
@@ -77,7 +77,7 @@ static void declare(FILE *out, const plx_c_export *self) {
             "/* The columns that the model reads, and whether each is given as text. */\n"
             "extern const char *const %s_columns[%s_COLUMNS];\n"
             "extern const unsigned char %s_is_text[%s_COLUMNS];\n"
-            "/* The %s of each answer. */\n"
+            "/* The %s of each prediction. */\n"
             "extern const char *const %s_labels[%s_ANSWERS];\n\n",
             name, pipeline->n_features, name, self->n_answers, name, pipeline->n_inputs, name, name,
             name, name, classifies ? "class or name" : "name", name, name);
@@ -94,13 +94,13 @@ static void declare(FILE *out, const plx_c_export *self) {
         "int %sconst float *row, float *answers);\n\n",
         classifies
             ? "It writes each class's probability, and returns the place of the predicted one."
-            : "It writes each answer in its own units, and returns 0.",
+            : "It writes each prediction in its own units, and returns 0.",
         open_entry(self, NULL, "").text, open_entry(self, NULL, "f").text);
     if (classifies)
         fprintf(out, "/* The predicted class alone. */\nint %sconst float *row);\n\n",
                 open_entry(self, "classify", "").text);
     fprintf(out,
-            "/* The bare net, from encoded inputs to one output for each answer. */\n"
+            "/* The bare net, from encoded inputs to one output for each prediction. */\n"
             "void %sconst float *inputs, float *outputs);\n",
             open_entry(self, "run", "").text);
 }

@@ -81,14 +81,14 @@ void plx_c_write_float_test(FILE *out, const plx_c_export *self) {
             "        int is_right = (int)*want++ == ",
             self->n_tests, width, self->n_answers, width);
     write_call(out, self);
-    fprintf(
-        out,
-        ";\n        for (long k = 0; k < %zu; k++, want += 2) /* the answer, and its tolerance */\n"
-        "            is_right &= fabsf(answers[k] - want[0]) <= want[1];\n"
-        "        n_wrong += !is_right;\n"
-        "    }\n"
-        "    return n_wrong;\n",
-        self->n_answers);
+    fprintf(out,
+            ";\n        for (long k = 0; k < %zu; k++, want += 2) /* the prediction, and its "
+            "tolerance */\n"
+            "            is_right &= fabsf(answers[k] - want[0]) <= want[1];\n"
+            "        n_wrong += !is_right;\n"
+            "    }\n"
+            "    return n_wrong;\n",
+            self->n_answers);
 }
 
 void plx_c_write_float_sketch(FILE *out, const plx_c_export *self) {

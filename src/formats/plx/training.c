@@ -173,10 +173,11 @@ static plx_status read_recipe(plx_recipe *recipe, bool needs_rule, const plx_con
     plx_loss chosen = (plx_loss)row;
     rule = json_string_value(named);
     if (!rule && (needs_rule || json_object_size(settings)))
-        return plx_damaged(file, "its training has no rule");
+        return plx_damaged(file, "its training has no optimizer");
     if (rule && plx_entry_find(plx_rule_entry, "optimizer", rule, &row, NULL) != PLX_OK)
         return plx_fail(file->err, PLX_ERR_UNSUPPORTED,
-                        "%s was trained by the rule \"%.80s\", which Plexa " PLX_VERSION " lacks",
+                        "%s was trained by the optimizer \"%.80s\", which Plexa " PLX_VERSION
+                        " lacks",
                         file->path, rule);
     *recipe = (plx_recipe){.rule = rule ? plx_rule_entry(row)->name : NULL,
                            .batch = batch ? (size_t)batch : PLX_FULL_BATCH,
@@ -186,7 +187,7 @@ static plx_status read_recipe(plx_recipe *recipe, bool needs_rule, const plx_con
     json_object_foreach(settings, name, value) {
         plx_setting setting = {.name = name};
         if (!real_from_json(value, &setting.value))
-            return plx_damaged(file, "a parameter of its rule is not a number");
+            return plx_damaged(file, "a parameter of its optimizer is not a number");
         PLX_TRY(plx_container_blame_file(file, plx_recipe_set(recipe, setting, 0, file->err)));
     }
     PLX_TRY(read_members(file, json, recipe_members, recipe));
@@ -214,7 +215,7 @@ static plx_status read_checkpoint(plx_checkpoint *state, const plx_net *net, plx
         return plx_damaged(file, "its trainer's state is not properly described");
     for (size_t i = 0; i < json_array_size(scalars); i++)
         if (!real_from_json(json_array_get(scalars, i), &state->scalars[i]))
-            return plx_damaged(file, "a part of its rule's state is not a number");
+            return plx_damaged(file, "a part of its optimizer's state is not a number");
     state->n_states = (size_t)n_states;
     state->saved_kind = (plx_saved_weights)place_of(saved_names, saved);
     for (size_t i = 0; i < state->n_states; i++)

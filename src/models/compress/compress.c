@@ -139,7 +139,7 @@ static plx_status distil(job *j, plx_error *err) {
     if (min_flash > j->options.flash)
         return plx_fail(
             err, PLX_ERR_LIMIT,
-            "no model of these columns fits in %zu bytes of flash; the least budget is %zu",
+            "no model of these columns fits in %zu bytes of flash; the smallest budget is %zu",
             j->options.flash, j->own_flash ? plx_min(j->own_flash, min_flash) : min_flash);
     PLX_TRY(plx_student_plan(&largest, &flash, &j->lessons, j->options.flash, err));
     PLX_TRY(plx_lessons_write(&j->lessons, err));
@@ -197,10 +197,10 @@ static plx_status tell_losses(const job *j, plx_error *err) {
     double share;
     PLX_TRY(plx_compare_models(&share, j->teacher, j->model, &j->sample, j->options.threads, err));
     plx_tell(listener, share < 0.25 ? PLX_NOTE : PLX_WARNING,
-             "the answers differ from the original's by %.1f%% of their spread", 100 * share);
+             "the predictions differ from the original's by %.1f%% of their spread", 100 * share);
     if (j->teacher->n_answers > j->model->n_answers)
         plx_tell(listener, PLX_WARNING,
-                 "the result lacks the further answers of the kind %s, such as %s",
+                 "the result lacks the further outputs of the kind %s, such as %s",
                  kind->entry.name, j->teacher->answers[j->model->n_answers].name);
     if (kind->check_interval && !plx_is_classifier(j->teacher))
         plx_tell(listener, PLX_NOTE, "the result has no prediction intervals");

@@ -158,7 +158,7 @@ static plx_status learn(void *context, plx_epoch_end *end, plx_error *err) {
     self->model->progress.learned += self->model->checkpoint.count =
         members->at->training.rows.count;
     if (!isfinite(end->loss))
-        return plx_fail(err, PLX_ERR_DATA, "training diverged; try a lower rate");
+        return plx_fail(err, PLX_ERR_DATA, "training diverged; try a lower learning rate");
     return members->epoch == count_epochs(self) ? finish(self, err) : PLX_OK;
 }
 

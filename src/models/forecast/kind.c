@@ -4,8 +4,10 @@
 enum { USUAL_WIDTH = 64, USUAL_DEPTH = 2 };
 
 static const plx_parameter parameters[] = {
-    {"window", NAN, 2, PLX_MAX_LOOKBACK, "rows of a series that a forecast looks back on"},
-    {"horizon", NAN, 1, PLX_MAX_HORIZON, "rows ahead to forecast"},
+    {"window", NAN, 2, PLX_MAX_LOOKBACK,
+     "rows to look back on; 4 horizons or seasons, at least 36, at most about half a series"},
+    {"horizon", NAN, 1, PLX_MAX_HORIZON,
+     "rows ahead to forecast; whole seasons, of at least 8 rows"},
     {"members", 8, 1, 256, "nets that are averaged"},
     PLX_SEASON_PARAMETER};
 
@@ -35,10 +37,23 @@ static plx_status build(plx_model *model, const plx_data *data, const plx_model_
     return plx_series_keep_rules(model, &rules, err);
 }
 
+static const char details[] =
+    "Nets of 64,64 units learn to correct a baseline from exponential smoothing, on a window\n"
+    "that is scaled by its own level and spread. They learn the absolute error, unless --loss\n"
+    "is squared, huber or quantile. A series that was never negative gets no negative\n"
+    "forecast or bound.\n\n"
+    "Of every other column the model reads the past. Beyond the horizon it is fed its own\n"
+    "forecasts, so such columns must then be in --target, --future or --ignore.\n\n"
+    "--validation is the share of each series that the backtest and the intervals come from:\n"
+    "by default a tenth to a quarter, and at least a horizon; 0 leaves no intervals. --from\n"
+    "resumes an interrupted fit, and trains a finished one anew. It takes no row weights,\n"
+    "validation file or MPI ranks.";
+
 const plx_kind plx_forecast_kind = {
     .entry = {.name = "forecast",
               .help =
                   "for time series: a bag of nets on a scaled window, with seasons and intervals",
+              .details = details,
               .parameters = parameters,
               .n_parameters = PLX_COUNT_OF(parameters)},
     .build = build,

@@ -11,9 +11,10 @@
 static const plx_parameter parameters[] = {
     {"storage", PLX_STORE_PSEUDO_INVERSE, 0, 2, "how rows become weights"},
     {"order", 1, 0, 1, "of the updates in recall"},
-    {"steps", 100, 1, 1e9, "the most steps of a recall"},
+    {"steps", 100, 1, 1e9, "max steps of a recall"},
     {"change", 0, 0, PLX_HUGE, "stop once a step's squared changes sum to no more; a flip adds 4"},
-    {"threshold", 0.5, 0, 1, "the share of the cells' range above which a unit is on"}};
+    {"threshold", 0.5, 0, 1,
+     "a unit is on above this share of all cells' range, or with --scaling range its column's"}};
 static const char *const words[] = {"hebb|storkey|pseudo-inverse", "synchronous|asynchronous", NULL,
                                     NULL, NULL};
 
@@ -194,9 +195,10 @@ static plx_status fit(plx_model *model, const plx_data *data, const plx_fit_opti
     plx_hopfield *net = NULL;
     if (options->rule || options->batch || options->loss || options->epochs > 1 ||
         options->validation || options->validation_share > 0)
-        return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "a Hopfield net stores its rows in one pass, with no rule, batch, epochs "
-                        "or validation; its parameter storage picks the method");
+        return plx_fail(
+            err, PLX_ERR_ARGUMENT,
+            "a Hopfield net stores its rows in one pass, with no optimizer, batch, epochs "
+            "or validation; its parameter storage picks the method");
     PLX_TRY(plx_hopfield_check_device(options->device, err));
     PLX_TRY(plx_model_set(model, options->settings, options->n_settings, err));
     PLX_TRY(plx_binding_create(&binding, model->pipeline, data, false, &options->listener, err));
@@ -207,9 +209,25 @@ static plx_status fit(plx_model *model, const plx_data *data, const plx_fit_opti
     return status;
 }
 
+static const char details[] =
+    "train stores each different row, and with --from adds rows. It warns of those that are\n"
+    "not stable, and their share is the loss. Columns are numbers, at most 32,768, and stored\n"
+    "rows have no missing values. N columns take 4 N^2 bytes, twice while in use, on the CPU\n"
+    "only.\n\n"
+    "hebb sums x x^T / N, and holds about 0.14 N random rows. storkey holds more, also if\n"
+    "they are somewhat alike. pseudo-inverse projects onto the rows' span; it holds any that\n"
+    "are fewer than N, and corrects noise up to about N / 2 rows.\n\n"
+    "predict writes the state that each row ends in, as the training data's minimum or\n"
+    "maximum in each cell, and fills in missing values. Asynchronous recall always settles;\n"
+    "synchronous recall may alternate between two states. eval gives the shares of rows that\n"
+    "are recalled exactly, have settled or are in two_cycles, and the mean steps, flipped\n"
+    "share and energy. A Hebbian model keeps N times its weights, which is exact, so its\n"
+    "energy is N times as large.";
+
 const plx_kind plx_hopfield_kind = {
     .entry = {.name = "hopfield",
               .help = "an associative memory, which stores rows and cleans noisy ones",
+              .details = details,
               .parameters = parameters,
               .n_parameters = PLX_COUNT_OF(parameters),
               .words = words},

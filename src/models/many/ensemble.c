@@ -129,9 +129,15 @@ static plx_status check_export(const plx_model *model, const char *format, plx_e
     return plx_fail(err, PLX_ERR_UNSUPPORTED, "an ensemble cannot be written as %s", format);
 }
 
+static const char details[] =
+    "The members' seeds count up from --seed. spread_TARGET is their standard deviation, in\n"
+    "the target's units or of the predicted label's probability. Progress counts members as\n"
+    "epochs.";
+
 const plx_kind plx_ensemble_kind = {
     .entry = {.name = "ensemble",
               .help = "perceptrons from different seeds, which predict a mean and a spread",
+              .details = details,
               .parameters = parameters,
               .n_parameters = PLX_COUNT_OF(parameters)},
     .takes_cluster = true,

@@ -30,9 +30,10 @@ static plx_status choose_parameters(const fit *job, plx_error *err) {
     double values[PLX_MAX_SETTINGS];
     if (o->rule || o->loss || o->patience || o->validation || o->validation_share > 0 ||
         o->balanced || o->n_class_weights)
-        return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "an rbm takes no rule, loss, patience, validation or class weights; plexa "
-                        "list models shows what --set takes");
+        return plx_fail(
+            err, PLX_ERR_ARGUMENT,
+            "an rbm takes no optimizer, loss, patience, validation or class weights; plexa "
+            "list models shows what --set takes");
     memcpy(values, model->parameters, sizeof values);
     PLX_TRY(
         plx_settings_apply(&model->kind->entry, "model", o->settings, o->n_settings, values, err));
@@ -115,7 +116,8 @@ static void choose_schedule(const fit *job) {
     recipe->last_epoch = at->epoch + plx_min(epochs, INT64_MAX - at->epoch);
     recipe->batch = job->batch, recipe->outcome = PLX_RUNNING;
     plx_tell(&job->options->listener, PLX_NOTE,
-             "rows: %zu to learn from; %sCD-%g at a rate of %g, batches of %zu; stop: after epoch "
+             "rows: %zu to learn from; %sCD-%g at a learning rate of %g, batches of %zu; stop: "
+             "after epoch "
              "%" PRIu64,
              count, model->parameters[RBM_CHAINS] ? "P" : "", model->parameters[RBM_STEPS],
              model->parameters[RBM_RATE], job->batch, recipe->last_epoch);
@@ -303,7 +305,7 @@ static plx_status end_epoch(fit *job, plx_epoch_end *end, plx_error *err) {
     if (!(loss < 1e12))
         return plx_fail(err, PLX_ERR_DATA,
                         "training diverged in epoch %" PRIu64
-                        "; try a lower rate, or scaled inputs",
+                        "; try a lower learning rate, or scaled inputs",
                         at->epoch + 1);
     at->loss_sum = loss;
     at->weight_sum = 1;

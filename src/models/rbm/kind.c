@@ -4,16 +4,16 @@
 enum { MOST_UNITS = 1 << 16 };
 
 static const plx_parameter parameters[] = {
-    {"visible", 0, 0, 1, "the visible units"},
+    {"visible", 0, 0, 1, "type of the visible units"},
     {"biases", 1, 0, 1, "whether units have biases"},
-    {"threshold", 0, 0, 1, "a scaled input above this is 1, and any other 0; 0 leaves them be"},
+    {"threshold", 0, 0, 1, "binarise the scaled inputs at this value; 0 for no binarising"},
     {"chains", 1, 0, 1, "they restart at each batch (CD), or persist (PCD)"},
     {"steps", 1, 1, 1e6, "Gibbs steps for each batch: the k of CD-k"},
     {"statistics", 0, 0, 1, "what the gradient takes from the hidden units"},
     {"sigmoid", 0, 0, 3, "for training and sampling; the first is exact"},
     {"rate", NAN, 0, PLX_HUGE, "learning rate, for a batch's mean gradient"},
     {"momentum", 0.5, 0, 1, "share of the last step that is kept"},
-    {"decay", 1e-4, 0, PLX_HUGE, "this times a weight leaves its gradient"},
+    {"decay", 1e-4, 0, PLX_HUGE, "L2 weight decay"},
     {"layer-epochs", NAN, 1, 1e9, "in a stack: epochs for each machine below the top"},
     {"answer", 0, 0, 1, "what predict gives"},
     {"levels", 10000, 100, 1e9, "for eval: temperatures in the estimate of log Z"},
@@ -124,9 +124,26 @@ static plx_status check_export(const plx_model *model, const char *format, plx_e
                     format);
 }
 
+static const char details[] =
+    "predict gives the top layer's probabilities, or the rows rebuilt from them. eval gives\n"
+    "means over the scaled rows, in nats: the exact pseudo-likelihood, and by annealed\n"
+    "importance sampling the log-likelihood and log_z, with a standard error. Too few levels\n"
+    "flatter the model. The learning curve is the mean squared error of reconstructing 256\n"
+    "rows, and no likelihood. No best weights are kept, so a run that diverges saves nothing.\n\n"
+    "The default is persistent contrastive divergence. chains=restart with steps=K is CD-k;\n"
+    "adding biases=no and statistics=states gives the form that counts sampled states in both\n"
+    "terms. Gaussian visible units have standardised inputs and a deviation of 1.\n\n"
+    "--hidden 256,128 is a stack. Its machines learn in turn, and share the first fit's\n"
+    "epochs. Likelihoods and imputation belong to the first. To fine-tune it, train with\n"
+    "--from STACK --model mlp and a target.\n\n"
+    "The approximate sigmoids err by up to 0.049, 0.022 and 0.00007, gain no speed on a CPU,\n"
+    "and are never used for predictions or likelihoods. A GPU draws the CPU's random numbers,\n"
+    "but rounding can flip a state, after which long runs differ.";
+
 const plx_kind plx_rbm_kind = {
     .entry = {.name = "rbm",
               .help = "a restricted Boltzmann machine, or a stack: features, samples, imputation",
+              .details = details,
               .parameters = parameters,
               .n_parameters = RBM_N_PARAMETERS,
               .words = words},

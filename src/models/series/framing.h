@@ -2,8 +2,9 @@
  *
  *     the inverse transform of (baseline + effects of the known inputs + scale x trust x output),
  *
- * where the scale and the baseline come from the series' own last rows. docs/reference/series.md
- * has the formulas; formats/c/framing.c and exchange/onnx_framing.py repeat them for the exports.
+ * where the scale and the baseline come from the series' own last rows.
+ * docs/developers/internals.md has the formulas; formats/c/framing.c and exchange/onnx_framing.py
+ * repeat them for the exports.
  */
 #ifndef PLX_MODELS_SERIES_FRAMING_H
 #define PLX_MODELS_SERIES_FRAMING_H

@@ -20,7 +20,7 @@ static const plx_parameter tdnn[] = {
     WINDOW("rows that the net sees at once"), HORIZON(1),
     {"delay", NAN, 1, PLX_MAX_HORIZON, "steps of the layer below that a hidden unit reads"}, SHARED};
 static const plx_parameter gated[] = {
-    UNFOLDED, HORIZON(NAN), {"per", NAN, 0, 1, "whether each row has an answer, or each sequence"}, SHARED};
+    UNFOLDED, HORIZON(NAN), {"per", NAN, 0, 1, "predict for each row, or for each sequence"}, SHARED};
 // clang-format on
 
 static const char *const gated_words[] = {NULL, NULL, "row|sequence", "global|local", NULL};
@@ -156,8 +156,8 @@ static plx_status check_rule(const plx_model *model, const plx_rule *rule,
                     model->kind->entry.name,
                     usual ? "an unrolled gradient" : "a feed-forward optimizer or time-delay",
                     other == usual         ? ""
-                    : other == PLX_SLIDING ? " or one of the bptt rules"
-                                           : " or a context rule");
+                    : other == PLX_SLIDING ? " or a bptt optimizer"
+                                           : " or a context optimizer");
 }
 
 /* For gated cells the user counts sequences, and the trainer rows. */
@@ -238,12 +238,38 @@ const plx_serial plx_series_serial = {.prepare = plx_series_prepare,
                                       .bind = plx_series_bind,
                                       .look_up = plx_series_look_up};
 
-#define SERIES(title, table, names, shape, text)                                                   \
+static const char context_details[] =
+    "The default is 32 tanh units. Context units hold the last values. It learns by\n"
+    "bptt-adam, a context optimizer, or a plain one such as adamw, whose errors go back\n"
+    "through the window.";
+
+static const char rnn_details[] =
+    "The default is 32 tanh units. The outputs see the newest row through direct links, and\n"
+    "the hidden layer one row later. It learns by bptt-adam, another bptt optimizer, or a\n"
+    "plain one such as adamw.";
+
+static const char tdnn_details[] =
+    "The default is 16 tanh features; logistic, relu and elliott work too. A unit reads 5\n"
+    "steps, or what the window allows, and the outputs read all of the last hidden layer. It\n"
+    "learns by adam, any other feed-forward optimizer, or time-delay. Training skips\n"
+    "sequences shorter than the window, with a warning. At prediction a sequence's first row\n"
+    "stands in for those before it.";
+
+static const char gated_details[] =
+    "The default is 32 cells, by PyTorch's equations and without dropout. It learns by\n"
+    "bptt-adam, or a plain optimizer such as adamw. A batch is up to 32 sequences, and a long\n"
+    "one is cut into that many.\n\n"
+    "Labels that are learned from other columns get a horizon of 0. If the target never\n"
+    "changes within a sequence, the default is per=sequence: predict then gives each row its\n"
+    "sequence's prediction, and eval counts a sequence once.";
+
+#define SERIES(title, table, names, shape, text, more)                                             \
     const plx_kind plx_##title##_kind = {.entry = {.name = #title,                                 \
                                                    .help = (text),                                 \
                                                    .parameters = (table),                          \
                                                    .n_parameters = PLX_COUNT_OF(table),            \
-                                                   .words = (names)},                              \
+                                                   .words = (names),                               \
+                                                   .details = (more)},                             \
                                          .build = build,                                           \
                                          .advise = advise,                                         \
                                          .fit = fit,                                               \
@@ -251,11 +277,12 @@ const plx_serial plx_series_serial = {.prepare = plx_series_prepare,
                                          .family = &(const plx_sequence_shape){shape}}
 
 SERIES(elman, elman, words, PLX_ELMAN,
-       "for sequences: hidden layers that read their own last values");
+       "for sequences: hidden layers that read their own last values", context_details);
 SERIES(jordan, jordan, words, PLX_JORDAN,
-       "for sequences: a hidden layer that reads the last outputs");
+       "for sequences: a hidden layer that reads the last outputs", context_details);
 SERIES(rnn, rnn, words + 1, PLX_RNN,
-       "for sequences: a recurrent layer, with all units stepping together");
-SERIES(tdnn, tdnn, words, PLX_TDNN, "for sequences: convolutions over a window of rows");
-SERIES(gru, gated, gated_words, PLX_GRU, "for sequences: gated recurrent units");
-SERIES(lstm, gated, gated_words, PLX_LSTM, "for sequences: long short-term memory");
+       "for sequences: a recurrent layer, with all units stepping together", rnn_details);
+SERIES(tdnn, tdnn, words, PLX_TDNN, "for sequences: convolutions over a window of rows",
+       tdnn_details);
+SERIES(gru, gated, gated_words, PLX_GRU, "for sequences: gated recurrent units", gated_details);
+SERIES(lstm, gated, gated_words, PLX_LSTM, "for sequences: long short-term memory", gated_details);

@@ -14,8 +14,8 @@ static void tell_order(const plx_sequences *all, const plx_data *data, const cha
         plx_tell(listener, PLX_NOTE, "%s: the rows are taken in the order of \"%.*s\"", path,
                  PLX_QUOTED(date));
     if (date && all->n_places > data->n_rows)
-        plx_tell(listener, PLX_NOTE, "%s: %zu missing steps of \"%.*s\" are kept as gaps", path,
-                 all->n_places - data->n_rows, PLX_QUOTED(date));
+        plx_tell(listener, PLX_NOTE, "%s: %zu missing steps of \"%.*s\" are kept as missing values",
+                 path, all->n_places - data->n_rows, PLX_QUOTED(date));
 }
 
 plx_status plx_sequences_of(plx_sequences *all, const plx_model *model, const plx_data *data,

@@ -57,7 +57,7 @@ static plx_status choose_task(plx_model *model, const plx_data *data,
     if (isnan(*horizon)) *horizon = !(*per == 1 || (holds_labels && has_others));
     if (*per == 1 && (*horizon > 0 || !is_constant))
         return plx_fail(err, PLX_ERR_ARGUMENT,
-                        "one answer per sequence needs a horizon of 0, and a --sequence within "
+                        "one prediction per sequence needs a horizon of 0, and a --sequence within "
                         "which \"%.*s\" does not change",
                         PLX_QUOTED(column->info.name));
     return PLX_OK;
@@ -209,7 +209,8 @@ static void tell_findings(const survey *self) {
         plx_tell(listener, PLX_NOTE, "season: none%s; --set season=N gives one",
                  calendar->date ? "" : ", as there are no dates");
     if (plx_answers_sequences(model))
-        plx_tell(listener, PLX_NOTE, "sequences: %zu, with one answer for each", self->all.count);
+        plx_tell(listener, PLX_NOTE, "sequences: %zu, with one prediction for each",
+                 self->all.count);
     else
         plx_tell(listener, PLX_NOTE, "sequences: %zu, with a window of %zu and a horizon of %zu",
                  self->all.count, plx_series_window(model), plx_horizon(model));

@@ -208,7 +208,7 @@ static plx_status end_bag(race *self, plx_error *err) {
     for (size_t m = 0; m < self->bag.members.count; m++)
         if (!plx_params_finite(&self->bag.members.at[m].best) ||
             (!course[TABULAR_BEST_EPOCH] && !course[TABULAR_IS_WARM]))
-            return plx_fail(err, PLX_ERR_DATA, "training diverged; try a lower rate");
+            return plx_fail(err, PLX_ERR_DATA, "training diverged; try a lower learning rate");
     PLX_TRY(plx_bag_calibrate(&self->bag, may_sharpen ? 1.5 : 1, &score, err));
     self->unexplained = score.unexplained;
     if (!course[TABULAR_WINNER] || score.cost < course[TABULAR_WINNING_LOSS])

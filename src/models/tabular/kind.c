@@ -4,16 +4,19 @@
 
 static const plx_parameter parameters[] = {
     {"members", NAN, 1, 256, "nets that are averaged; each holds out its own fold"},
-    {"frequency", NAN, 0, 100, "the spread of the embeddings' first frequencies; 0 for none"},
-    {"rate", NAN, 1e-9, 10, "the biases' learning rate, of which the others are multiples"},
-    {"embedding-rate", NAN, 0, 100, "the embeddings' multiple of it"},
-    {"weight-decay", NAN, 0, 100, "this times the rate is lost from each weight in each step"},
-    {"dropout", NAN, 0, 0.99, "share of the hidden units that each training row drops"},
+    {"frequency", NAN, 0, 100,
+     "spread of the embeddings' initial frequencies (2.5 to 0.05); 0 for no embedding"},
+    {"rate", NAN, 1e-9, 10,
+     "the biases' learning rate, of which the others are multiples (0.027 to 0.006)"},
+    {"embedding-rate", NAN, 0, 100, "the embeddings' multiple of it (3 to 0.1)"},
+    {"weight-decay", NAN, 0, 100, "decoupled weight decay (0.067 to 2.4)"},
+    {"dropout", NAN, 0, 0.99,
+     "share of the hidden units that each training row drops (0.08 to 0.3)"},
     {"smoothness", NAN, 0, 1,
-     "sets those of the five above that are not given: 0 suits thresholds, 1 noise"},
+     "moves the five above through their ranges: 0 suits thresholds, 1 noise"},
     {"variety", NAN, 0, 1, "how much smoother every second member is"},
     {"huber-delta", 1, 1e-30, PLX_HUGE, "of the huber loss, in deviations of the target"},
-    {"quantile", 0.5, 0, 1, "which one the quantile loss predicts"}};
+    {"quantile", 0.5, 0, 1, "the quantile that the quantile loss predicts"}};
 
 static plx_status keep_layers(plx_model *model, const plx_model_options *options, plx_error *err) {
     plx_model_array *hidden;
@@ -97,10 +100,26 @@ static plx_status check_export(const plx_model *model, const char *format, plx_e
                     format, model->targets->name);
 }
 
+static const char details[] =
+    "Each of 8 members holds out its own fold, and keeps its best epoch there. Their logits\n"
+    "or values are averaged. The out-of-fold predictions give the score, and a factor that\n"
+    "calibrates the logits or shrinks a regression. If the gain over a constant may be luck,\n"
+    "the model is that constant. A truth table, or under 8 rows, has no folds and no score.\n\n"
+    "A regression stays within a quarter of the targets' range beyond them, and keeps their\n"
+    "sign if they have one. A target that is never negative and has a skewness above 1 gets\n"
+    "the Poisson loss, unless you name another. Several 0/1 targets are learned as labels.\n"
+    "Targets may mix numbers and classes, and a row may lack some. Class weights move the\n"
+    "decision, and leave the probabilities calibrated.\n\n"
+    "It tries a few designs, and counts its epochs on through them; --epochs or smoothness\n"
+    "fixes one. Under --time it has from one net of 48 units a layer to 16 of 128. Reading,\n"
+    "encoding and a first trial count towards that limit, but cannot be cut short. Folds and\n"
+    "sweeps share it equally.";
+
 const plx_kind plx_tabular_kind = {
     .entry = {.name = "tabular",
               .help =
                   "a bag of small nets with embeddings, for tables; it scores itself out of fold",
+              .details = details,
               .parameters = parameters,
               .n_parameters = PLX_COUNT_OF(parameters)},
     .takes_cluster = true,

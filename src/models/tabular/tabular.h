@@ -1,5 +1,5 @@
 /* The kind "tabular": a bag of small nets with periodic embeddings of the numbers (Gorishniy and
- * others, 2022; Holzmüller and others, 2024). docs/reference/training.md has the method.
+ * others, 2022; Holzmüller and others, 2024). docs/developers/internals.md has the method.
  *
  * The model's net has the members side by side, under a head that averages and calibrates their
  * logits, so whatever runs or exports a net runs and exports this. Its arrays:

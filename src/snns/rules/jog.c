@@ -11,7 +11,7 @@ enum { RATE, TOLERANCE, PATTERNS, LEAST, MOST };
 static const plx_parameter parameters[] = {
     PLX_RATE(0.2),
     PLX_TOLERANCE,
-    {"patterns", 32, 0, PLX_HUGE, "patterns in a chunk; 0 for all"},
+    {"patterns", 32, 0, PLX_HUGE, "rows in a chunk; 0 for all"},
     {"least", -0.001, -PLX_HUGE, PLX_HUGE, "each weight gains at least this share of itself"},
     {"most", 0.001, -PLX_HUGE, PLX_HUGE, "and at most this"}};
 
@@ -136,4 +136,6 @@ const plx_rule plx_rule_jog_chunk = {
 const plx_rule plx_rule_class_jog_chunk = {
     PLX_RULE_ENTRY("class-jog-chunk", "BackpropClassJogChunk",
                    "jog-chunk, with units that learn only from some classes", parameters),
+    .entry.details = "A unit named class+0+2 learns only from classes 0 and 2, and one named\n"
+                     "class-1 from all but class 1. It runs link by link, on the CPU.",
     .run_epoch = run_epoch, .zero_is_all = true, .is_special = true};

@@ -7,7 +7,8 @@ enum { FACTOR, LAST_ERROR };
 
 static const plx_parameter parameters[] = {
     PLX_RATE(1),
-    {"threshold", 0.2, -PLX_HUGE, PLX_HUGE, "the rate adapts while the mean |error| is below this"},
+    {"threshold", 0.2, -PLX_HUGE, PLX_HUGE,
+     "the learning rate adapts while the mean |error| is below this"},
     PLX_TOLERANCE};
 
 static void set_objective(const double *p, plx_objective *objective) {
@@ -40,12 +41,12 @@ static void forget_rate(plx_trainer *trainer) {
     if (trainer->at.steps) trainer->at.scalars[FACTOR] = 0, trainer->at.scalars[LAST_ERROR] = -1;
 }
 
-const plx_rule plx_rule_percolation = {
-    PLX_RULE_ENTRY("percolation", "BackPercolation",
-                   "gives each unit a change to make, after each pattern", parameters),
-    .batch = 1,
-    .has_fixed_batch = true,
-    .set_objective = set_objective,
-    .prepare = prepare,
-    .end_epoch = adapt_rate,
-    .after_setting = forget_rate};
+const plx_rule plx_rule_percolation = {PLX_RULE_ENTRY("percolation", "BackPercolation",
+                                                      "Jurik's back-percolation, after each row",
+                                                      parameters),
+                                       .batch = 1,
+                                       .has_fixed_batch = true,
+                                       .set_objective = set_objective,
+                                       .prepare = prepare,
+                                       .end_epoch = adapt_rate,
+                                       .after_setting = forget_rate};

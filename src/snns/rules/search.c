@@ -151,11 +151,13 @@ static plx_status anneal(plx_trainer *trainer, const plx_patterns *patterns, dou
 const plx_rule plx_rule_monte_carlo = {
     PLX_RULE_ENTRY("monte-carlo", "Monte-Carlo", "draws all weights anew, and keeps the best draw",
                    drawing),
-    SEARCH(draw_all)};
+    .entry.details = "An epoch's loss is its draw's, kept or not.", SEARCH(draw_all)};
 
 const plx_rule plx_rule_anneal = {
     PLX_RULE_ENTRY("anneal", "Sim_Ann_SS", "simulated annealing of the loss, a weight an epoch",
                    annealing),
+    .entry.details = "A rise r in the summed loss is kept with the chance exp(-r / ((rows - 1)\n"
+                     "temperature)). An epoch's loss is its trial's, kept or not.",
     SEARCH(anneal)};
 
 const plx_rule plx_rule_anneal_winners = {PLX_RULE_ENTRY("anneal-winners", "Sim_Ann_WTA",

@@ -16,13 +16,17 @@ static const struct method {
     bool takes_units;
 } methods[] = {
     METHOD("magnitude", "MagPruning", "the links of least weight", plx_prune_by_magnitude, false),
-    METHOD("obd", "OptimalBrainDamage", "links, by the Hessian's diagonal", plx_prune_by_damage,
+    METHOD("obd", "OptimalBrainDamage",
+           "the links of least w^2 times the error's second derivative", plx_prune_by_damage,
            false),
-    METHOD("obs", "OptimalBrainSurgeon", "links, by the whole Hessian, which also mends the others",
+    METHOD("obs", "OptimalBrainSurgeon",
+           "up to 4000 links, by the whole Hessian, in cubic time; it corrects the other weights",
            plx_prune_by_surgeon, false),
-    METHOD("skeleton", "Skeletonization", "units, by the error's slope along their outputs",
+    METHOD("skeleton", "Skeletonization",
+           "the inputs and hidden units along whose output the absolute error is flattest",
            plx_prune_by_relevance, true),
-    METHOD("noncontributing", "Noncontributing_Units", "units that are constant or echo another",
+    METHOD("noncontributing", "Noncontributing_Units",
+           "the units nearest to a constant, to another unit or to its opposite",
            plx_prune_noncontributing, true),
 };
 

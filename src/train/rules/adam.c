@@ -4,7 +4,7 @@ enum { RATE, BETA1, BETA2, EPSILON, L2, DECAY };
 
 static const plx_parameter parameters[] = {
     PLX_ADAM_PARAMETERS,
-    {"l2", 0, 0, PLX_HUGE, "this times the weight joins the mean gradient; not for biases"},
+    {"l2", 0, 0, PLX_HUGE, "L2 penalty, added to the mean gradient; not for biases"},
     PLX_DECOUPLED_DECAY(0)};
 static const plx_parameter decoupled[] = {PLX_ADAM_PARAMETERS, PLX_DECOUPLED_DECAY(0.01)};
 
@@ -26,8 +26,12 @@ static void prepare(const plx_moment *now, plx_step *step) {
 
 const plx_rule plx_rule_adam = {
     PLX_RULE_ENTRY("adam", NULL, "scales each weight's step by its running gradient", parameters),
-    .batch = 32, .prepare = prepare, .takes_l2 = true, .counts_steps = true};
+    .entry.details = "Kingma and Ba's method. The default batch size is 32.",
+    .batch = 32,
+    .prepare = prepare,
+    .takes_l2 = true,
+    .counts_steps = true};
 
 const plx_rule plx_rule_adamw = {
-    PLX_RULE_ENTRY("adamw", NULL, "Adam with decoupled weight decay", decoupled), .batch = 32,
-    .optimizer = &plx_rule_adam};
+    PLX_RULE_ENTRY("adamw", NULL, "Adam with decoupled weight decay", decoupled),
+    .entry.details = "The default batch size is 32.", .batch = 32, .optimizer = &plx_rule_adam};

@@ -31,9 +31,13 @@ static plx_status remove_cut_links(plx_trainer *trainer, plx_error *err) {
     return net->n_links < n_links ? plx_tidy_units(net, err) : PLX_OK;
 }
 
-const plx_rule plx_rule_decay = {PLX_RULE_ENTRY("decay", "BackpropWeightDecay",
-                                                "back-propagation with weight decay", parameters),
-                                 .batch = 1,
+const plx_rule plx_rule_decay = {
+    PLX_RULE_ENTRY("decay", "BackpropWeightDecay", "back-propagation with weight decay",
+                   parameters),
+    .entry.details = "After each row w += rate g - decay w. g is the batch's mean gradient,\n"
+                     "pointing downhill. A hidden unit that loses its links is removed too.",
+    .batch = 1,
 
-                                 .prepare = prepare, .end_epoch = remove_cut_links,
-                                 .logistic_rate = 0.2};
+    .prepare = prepare,
+    .end_epoch = remove_cut_links,
+    .logistic_rate = 0.2};

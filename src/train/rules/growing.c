@@ -11,18 +11,18 @@ enum { DRAW_CANDIDATES = 11 };
     {"rate", 0, 0, PLX_HUGE, "for outputs: learning rate, or rprop's shrinking; 0 picks one"}, \
     {"growth", 0, 0, PLX_HUGE, "for outputs: growth of a step, or momentum; 0 picks one"}, \
     {"decay", 1e-4, -PLX_HUGE, PLX_HUGE, "for outputs: quickprop's decay, or backprop's flat spot"}, \
-    {"candidate-rate", 0, 0, PLX_HUGE, "as rate, for candidates"}, \
-    {"candidate-growth", 0, 0, PLX_HUGE, "as growth, for candidates"}, \
+    {"candidate-rate", 0, 0, PLX_HUGE, "the same as rate, for candidates"}, \
+    {"candidate-growth", 0, 0, PLX_HUGE, "the same as growth, for candidates"}, \
     {"margin", 0.2, 0, PLX_HUGE, "growth ends once every output is this near its target"}, \
-    {"inner", inner, 0, 2, "the rule that trains outputs and candidates"}, \
+    {"inner", inner, 0, 2, "the optimizer that trains outputs and candidates"}, \
     {"candidate-change", change, 0, PLX_HUGE, "their training ends when the score changes by less"}, \
     {"candidate-patience", 25, 1, 1e9, "epochs over which that change is taken"}, \
-    {"candidate-epochs", 200, 0, 1e9, "the most that they get"}, \
-    {"candidates", candidates, 1, 4096, "how many are trained side by side"}, \
-    {"activation", 0, 0, 3, "their activation; tacoma has its own"}, \
+    {"candidate-epochs", 200, 0, 1e9, "max epochs of the candidates"}, \
+    {"candidates", candidates, 1, 4096, "how many compete; for tacoma, the max units in a layer"}, \
+    {"activation", 0, 0, 3, "their activation; mixed is six in turn, and tacoma has its own"}, \
     {"output-change", output_change, 0, PLX_HUGE, "output training ends when the error changes by less"}, \
     {"output-patience", 50, 1, 1e9, "epochs over which that change is taken"}, \
-    {"output-epochs", output_epochs, 0, 1e9, "the most that the outputs get"}, \
+    {"output-epochs", output_epochs, 0, 1e9, "max epochs of the outputs"}, \
     {"prune", 0, 0, 3, "cascade removes a new unit's links while that lowers this criterion"}
 
 static const plx_parameter cascade[] = {SHARED(CC_QUICKPROP, 64, 0.01, 0.003, 1000)};
@@ -54,7 +54,7 @@ static plx_status grow(plx_cascade *self, plx_trainer *trainer, double *loss, pl
     if (!isfinite(*loss)) {
         trainer->progress.outcome = PLX_DIVERGED;
         return plx_fail(err, PLX_ERR_DIVERGED,
-                        "the inner rule diverged; try lower rates, or rprop");
+                        "the inner optimizer diverged; try lower learning rates, or rprop");
     }
     if (worst <= margin) trainer->progress.outcome = PLX_STOPPED_EARLY;
     return plx_cascade_store_outputs(self, err);
@@ -115,7 +115,7 @@ static plx_status run_epoch(plx_trainer *trainer, const plx_patterns *patterns, 
 
 #define GROWING(title, snns, text, list)                                                           \
     {                                                                                              \
-        {(title), (snns), (text), (list), PLX_COUNT_OF(list), words, NULL},                        \
+        {(title), (snns), (text), (list), PLX_COUNT_OF(list), words, NULL, NULL},                  \
             .batch = PLX_FULL_BATCH, .has_fixed_batch = true, .overshoots = true,                  \
             .run_epoch = run_epoch, .is_special = true, .grows = true, .epochs = 30                \
     }

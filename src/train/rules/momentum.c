@@ -5,7 +5,8 @@ enum { RATE, MOMENTUM, FLAT_SPOT, TOLERANCE };
 static const plx_parameter parameters[] = {
     PLX_RATE(0.02),
     {"momentum", 0.5, -PLX_HUGE, PLX_HUGE, "share of the last step that is kept"},
-    {"flat-spot", 0, -PLX_HUGE, PLX_HUGE, "added to every slope, so that saturated units learn"},
+    {"flat-spot", 0, -PLX_HUGE, PLX_HUGE,
+     "added to every derivative, so that saturated units learn"},
     PLX_TOLERANCE};
 
 static void prepare(const plx_moment *now, plx_step *step) {
@@ -27,7 +28,12 @@ static void prepare(const plx_moment *now, plx_step *step) {
 const plx_rule plx_rule_momentum = {
     PLX_RULE_ENTRY("momentum", "BackpropMomentum",
                    "back-propagation with momentum and flat-spot elimination", parameters),
-    .batch = 1, .prepare = prepare, .takes_l2 = true, .logistic_rate = 0.2};
+    .entry.details = "After each row v = rate g + momentum v, and w += v. g is the batch's mean\n"
+                     "gradient, pointing downhill.",
+    .batch = 1,
+    .prepare = prepare,
+    .takes_l2 = true,
+    .logistic_rate = 0.2};
 
 static const plx_parameter nesterov[] = {
     PLX_RATE(0.01), {"momentum", 0.9, 0, 1, "share of the velocity that is kept"}};
@@ -45,4 +51,5 @@ static void prepare_nesterov(const plx_moment *now, plx_step *step) {
 
 const plx_rule plx_rule_nesterov = {
     PLX_RULE_ENTRY("nesterov", NULL, "gradient descent with Nesterov momentum", nesterov),
-    .batch = 32, .prepare = prepare_nesterov, .takes_l2 = true};
+    .entry.details = "The default batch size is 32.", .batch = 32, .prepare = prepare_nesterov,
+    .takes_l2 = true};

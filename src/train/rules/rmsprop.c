@@ -18,5 +18,6 @@ static void prepare(const plx_moment *now, plx_step *step) {
 }
 
 const plx_rule plx_rule_rmsprop = {
-    PLX_RULE_ENTRY("rmsprop", NULL, "divides each step by the gradient's running size", parameters),
-    .batch = 32, .prepare = prepare, .takes_l2 = true};
+    PLX_RULE_ENTRY("rmsprop", NULL, "divides each step by the gradient's running RMS", parameters),
+    .entry.details = "The default batch size is 32.", .batch = 32, .prepare = prepare,
+    .takes_l2 = true};

@@ -61,6 +61,7 @@ static plx_status run_epoch(plx_trainer *trainer, const plx_patterns *patterns, 
 
 const plx_rule plx_rule_rprop = {
     PLX_RULE_ENTRY("rprop", "Rprop", "adapts a step size for each weight, once an epoch", plain),
+    .entry.details = "iRprop-, on the summed gradient less the weight decay.",
     .batch = PLX_FULL_BATCH, .prepare = prepare, .overshoots = true};
 
 const plx_rule plx_rule_rprop_map = {

@@ -162,6 +162,7 @@ static plx_status run_epoch(plx_trainer *trainer, const plx_patterns *patterns, 
 const plx_rule plx_rule_scg = {
     PLX_RULE_ENTRY("scg", "SCG", "the scaled conjugate gradient, one iteration an epoch",
                    parameters),
+    .entry.details = "Moller's method. An epoch's loss is that after its step.",
     .batch = PLX_FULL_BATCH,
     .has_fixed_batch = true,
     .run_epoch = run_epoch,

@@ -17,7 +17,11 @@ static void prepare(const plx_moment *now, plx_step *step) {
 
 const plx_rule plx_rule_sgd = {
     PLX_RULE_ENTRY("sgd", "Std_Backpropagation", "back-propagation, after each row", plain),
-    .batch = 1, .prepare = prepare, .takes_l2 = true, .logistic_rate = 0.2};
+    .entry.details = "w += rate g, where g is the batch's mean gradient, pointing downhill.",
+    .batch = 1,
+    .prepare = prepare,
+    .takes_l2 = true,
+    .logistic_rate = 0.2};
 
 const plx_rule plx_rule_batch = {
     PLX_RULE_ENTRY("batch", "BackpropBatch", "back-propagation, once an epoch", batched),

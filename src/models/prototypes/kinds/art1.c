@@ -118,18 +118,27 @@ static plx_status answer(plx_work *w, float *inputs, size_t count, double *answe
 static const plx_family art1 = {SHARED_HOOKS, .snns_update = "ART1_"};
 static const plx_family artmap = {SHARED_HOOKS, .snns_update = "ARTMAP_"};
 
+static const char art1_details[] =
+    "It takes 0 and 1, unscaled; text columns are encoded so already. Training and outputs\n"
+    "are those of fuzzy-art, but a row that matches nothing gets the category -1.";
+
 const plx_kind plx_art1_kind = {
     .entry = PLX_KIND_ENTRY("art1", "adaptive resonance: categories of rows of 0 and 1",
-                            art1_parameters, words),
+                            art1_parameters, words, art1_details),
     .target = PLX_TARGET_UNUSED,
     .scaling = PLX_SCALING_NONE,
     .build = build,
     .score = plx_art_score,
     PLX_FAMILY(art1)};
 
+static const char artmap_details[] =
+    "It learns as art1 does, but raises the vigilance past each category of another class,\n"
+    "and skips a row that contradicts an earlier one. predict gives the target, then category\n"
+    "and match. A row that matches nothing gets its first choice.";
+
 const plx_kind plx_artmap_kind = {
     .entry = PLX_KIND_ENTRY("artmap", "a classifier of rows of 0 and 1, by adaptive resonance",
-                            artmap_parameters, words),
+                            artmap_parameters, words, artmap_details),
     .scaling = PLX_SCALING_NONE,
     .build = build,
     .score = plx_art_score,

@@ -96,9 +96,13 @@ static const plx_family family = {.n_fixed = VIGILANCE,
                                   .snns_update = "ART2_",
                                   .adopt = adopt};
 
+static const char details[] =
+    "Columns are scaled to 0..1. Training and outputs are those of fuzzy-art, but it stops\n"
+    "when an epoch adds no category, and a row that matches nothing gets the category -1.";
+
 const plx_kind plx_art2_kind = {
     .entry = PLX_KIND_ENTRY("art2", "adaptive resonance: categories of the directions of rows",
-                            parameters, NULL),
+                            parameters, NULL, details),
     .target = PLX_TARGET_UNUSED,
     .scaling = PLX_SCALING_RANGE,
     .build = build,

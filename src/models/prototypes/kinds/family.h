@@ -120,10 +120,10 @@ extern const plx_answerer plx_family_answerer;
     .fit = plx_family_fit, .answerer = &plx_family_answerer,                                       \
     .check_export = plx_family_check_export
 
-#define PLX_KIND_ENTRY(title, text, list, word_list)                                               \
+#define PLX_KIND_ENTRY(title, text, list, word_list, more)                                         \
     {                                                                                              \
         .name = (title), .help = (text), .parameters = (list), .n_parameters = PLX_COUNT_OF(list), \
-        .words = (word_list)                                                                       \
+        .words = (word_list), .details = (more)                                                    \
     }
 
 #endif

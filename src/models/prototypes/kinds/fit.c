@@ -9,7 +9,7 @@
 #include "runtime/float_mode.h"
 
 static plx_status check_options(const plx_model *model, const plx_fit_options *o, plx_error *err) {
-    const char *unused = o->rule                                    ? "learning rule"
+    const char *unused = o->rule                                    ? "optimizer"
                          : o->batch                                 ? "batch size"
                          : o->loss                                  ? "choice of loss"
                          : o->patience                              ? "patience"

@@ -13,7 +13,7 @@ enum { BLOCK = 16 };
 
 #define OTHER_ROWS                                                                                 \
     {"alpha", 0.001, 1e-12, 1e6, "more favours the smaller boxes"}, {                              \
-        "rate", 1, 1e-6, 1, "the share of the way that a box grows to a row"                       \
+        "rate", 1, 1e-6, 1, "learning rate: how far a box grows towards a row"                     \
     }
 static const plx_parameter art_parameters[] = {PLX_VIGILANCE_ROW(NAN), OTHER_ROWS};
 static const plx_parameter artmap_parameters[] = {PLX_VIGILANCE_ROW(0.75), OTHER_ROWS};
@@ -211,19 +211,33 @@ static const plx_family family = {.clips_inputs = true,
                                   .answer = answer,
                                   .snns_lacks = snns_lacks};
 
+static const char art_details[] =
+    "Rows come in the table's order. Each joins its first choice among the categories that it\n"
+    "matches by the vigilance or more, or else starts a new one. Training stops when an epoch\n"
+    "changes nothing, or after 20. The loss is the mean of 1 - match. The default vigilance\n"
+    "is the lowest at which n rows, up to 500, give sqrt(2 n) categories.\n\n"
+    "Columns are scaled to 0..1 and complement coded; later rows are clipped to that range.\n"
+    "predict gives category, from 0, and match. A row that matches nothing gets its first\n"
+    "choice, as in artlib. eval gives mean_match, the unmatched share, and the number of\n"
+    "categories.";
+
 const plx_kind plx_fuzzy_art_kind = {
     .entry = PLX_KIND_ENTRY("fuzzy-art", "adaptive resonance: categories of any rows, as boxes",
-                            art_parameters, NULL),
+                            art_parameters, NULL, art_details),
     .target = PLX_TARGET_UNUSED,
     .scaling = PLX_SCALING_RANGE,
     .build = build,
     .score = plx_art_score,
     PLX_FAMILY(family)};
 
+static const char artmap_details[] =
+    "It learns as fuzzy-art does, but raises the vigilance past each category of another\n"
+    "class. predict gives the target, then category and match.";
+
 const plx_kind plx_fuzzy_artmap_kind = {
     .entry =
         PLX_KIND_ENTRY("fuzzy-artmap", "a classifier of any rows, by boxes that each have a class",
-                       artmap_parameters, NULL),
+                       artmap_parameters, NULL, artmap_details),
     .scaling = PLX_SCALING_RANGE,
     .build = build,
     PLX_FAMILY(family)};

@@ -11,14 +11,16 @@ static const plx_parameter rbf_parameters[] = {
     {"centres", NAN, 1, 20000, "hidden units; 3 sqrt(rows), and at most 400"},
     {"basis", 0, 0, 2, "their function of the distance"},
     {"init", 0, 0, 1, "the first centres: clusters by k-means, or random rows"},
-    {"width", NAN, 1e-15, 1e15, "of the basis, at first; twice the mean gap between centres"},
-    {"ridge", 0.03, 0, PLX_HUGE, "the penalty on the output weights"},
+    {"width", NAN, 1e-15, 1e15,
+     "initial width; twice the mean distance between neighbouring centres"},
+    {"ridge", 0.03, 0, PLX_HUGE,
+     "L2 penalty on the output weights, in units of the basis values' mean variance"},
     {"rate", 0.01, 0, 1, "Rprop's first step for centres and widths; 0 leaves them"}};
 static const char *const rbf_words[PLX_COUNT_OF(rbf_parameters)] = {
     [BASIS] = "gaussian|multiquadratic|thin-plate", [INIT] = "kmeans|rows"};
 static const plx_parameter dda_parameters[] = {
-    {"upper", 0.4, 1e-9, 1, "a row needs so much from a prototype of its class"},
-    {"lower", 0.2, 1e-9, 1, "and may get at most so much from any other"}};
+    {"upper", 0.4, 1e-9, 1, "min activation that a row needs from a prototype of its class"},
+    {"lower", 0.2, 1e-9, 1, "max activation that it may get from any other"}};
 
 static plx_status read_layers(plx_work *w, plx_error *err) {
     const plx_pipeline *pipeline = w->model->pipeline;
@@ -193,9 +195,17 @@ static const plx_family rbf = {.n_fixed = INIT,
                                .epoch = rbf_epoch,
                                .answer = answer};
 
+static const char rbf_details[] =
+    "It predicts classes or numbers. At the distance r from its centre, a unit of width s\n"
+    "gives exp(-r^2 / (2 s^2)), sqrt(r^2 + s^2) or (r / s)^2 ln(r / s). There are no more\n"
+    "centres than rows, and k-means makes 15 steps from random rows.\n\n"
+    "Each epoch, of five by default, takes one Rprop step for the centres and widths, and\n"
+    "then solves for the output weights in double precision. More epochs fit the training\n"
+    "rows better, and noisy data worse.";
+
 const plx_kind plx_rbf_kind = {
     .entry = PLX_KIND_ENTRY("rbf", "radial basis functions, with output weights by least squares",
-                            rbf_parameters, rbf_words),
+                            rbf_parameters, rbf_words, rbf_details),
     .build = build_rbf,
     PLX_FAMILY(rbf)};
 
@@ -246,9 +256,14 @@ static const plx_family dda = {.is_feed_forward = true,
                                .epoch = dda_epoch,
                                .answer = answer};
 
+static const char dda_details[] =
+    "A row that activates its own class too little gets a new Gaussian, and those of other\n"
+    "classes shrink away from it. Training stops when an epoch changes nothing. The loss is\n"
+    "the share of rows that needed a new prototype.";
+
 const plx_kind plx_dda_kind = {
     .entry =
         PLX_KIND_ENTRY("rbf-dda", "a classifier that adds and shrinks Gaussians as the rows need",
-                       dda_parameters, NULL),
+                       dda_parameters, NULL, dda_details),
     .build = build_dda,
     PLX_FAMILY(dda)};

@@ -4,18 +4,23 @@
 #include "plexa/cluster.h"
 
 static const plx_parameter parameters[] = {
-    {"width", NAN, 1, SOM_MOST_SIDE, "units in a row; about 5 sqrt(rows) in all"},
+    {"width", NAN, 1, SOM_MOST_SIDE,
+     "units in a row; a square has about 5 sqrt(rows), and at most 40 x 40"},
     {"height", NAN, 1, SOM_MOST_SIDE, "rows of units"},
-    {"grid", 0, 0, 1, "how the units lie"},
+    {"grid", 0, 0, 1, "layout; hexagonal shifts the odd rows half a unit right"},
     {"wrap", 0, 0, 1, "join opposite edges, to a torus"},
-    {"method", 0, 0, 2, "move after each row, once an epoch, or by SNNS's rule for directions"},
-    {"init", 0, 0, 1, "start from the principal plane, or from random rows"},
-    {"rate", 0.5, 0, 1, "the winner's share of the way to a row, at first"},
-    {"final-rate", NAN, 1e-9, 1, "and at the end of the span; a tenth"},
-    {"radius", NAN, 1e-3, PLX_HUGE, "the deviation of the Gaussian neighbourhood, at first"},
-    {"final-radius", NAN, 1e-3, PLX_HUGE, "and at the end of the span"},
+    {"method", 0, 0, 2,
+     "update after each row, once an epoch, or as SNNS, which maps directions only"},
+    {"init", 0, 0, 1, "start on the principal plane of up to 500 rows, or at random rows"},
+    {"rate", 0.5, 0, 1, "initial learning rate"},
+    {"final-rate", NAN, 1e-9, 1,
+     "learning rate at the end of the span; a tenth of the initial one"},
+    {"radius", NAN, 1e-3, PLX_HUGE,
+     "initial neighbourhood radius; a quarter of the side, or half without pca"},
+    {"final-radius", NAN, 1e-3, PLX_HUGE,
+     "radius at the end of the span; a fifteenth of the side, within 0.8 to 1.4"},
     {"span", NAN, 1, PLX_HUGE, "epochs over which both decay; those of the first fit"},
-    {"order", 0, 0, 1, "of the rows"}};
+    {"order", 0, 0, 1, "order of the rows"}};
 static const char *const words[PLX_COUNT_OF(parameters)] = {[SOM_GRID] = "rectangular|hexagonal",
                                                             [SOM_WRAP] = "no|yes",
                                                             [SOM_METHOD] = "online|batch|snns",
@@ -244,9 +249,22 @@ static const plx_family family = {
     .snns_update = "Kohonen_Order",
     .adopt = adopt};
 
+static const char details[] =
+    "predict gives the target, then the winner's unit, column, row and distance. Units count\n"
+    "from 0, and a tie goes to the lowest. eval gives quantisation_error, the mean distance\n"
+    "in scaled units, and topographic_error, the share of rows whose two best units are not\n"
+    "neighbours. Diagonal ones are.\n\n"
+    "Online, each unit moves by rate h (x - w), where h = exp(-d^2 / (2 radius^2)) at the\n"
+    "grid distance d from the winner. The batch method sets it to the rows' mean, weighted by\n"
+    "h. Both rate and radius fall as 1 / (a + b t) for span epochs, so set span to train in\n"
+    "parts. With order=file and final values of a third, the map is MiniSom's.\n\n"
+    "A missing value neither counts in a distance nor moves a weight; in a column that had\n"
+    "none in training it gets the mean. A unit's label is the commonest class, or the mean\n"
+    "target, of the rows that it wins, or else that of the nearest unit with rows.";
+
 const plx_kind plx_som_kind = {
     .entry = PLX_KIND_ENTRY("som", "a self-organising map; a target only labels its units",
-                            parameters, words),
+                            parameters, words, details),
     .target = PLX_TARGET_OPTIONAL,
     .takes_cluster = true,
     .build = build,

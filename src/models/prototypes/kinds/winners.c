@@ -9,13 +9,13 @@ enum { TOWARD = METRIC + 1, AWAY, PASSES };
 static const plx_parameter cpn_parameters[] = {
     METRIC_ROW,
     {"units", NAN, 1, 1e6, "prototypes; 3 sqrt(rows)"},
-    {"rate", 0.3, 0, 1, "the winner's share of the way to a row; it falls as 1 / epoch"},
-    {"output-rate", 0.5, 0, 1, "the same for its outputs"}};
+    {"rate", 0.3, 0, 1, "learning rate of the prototypes; it falls as 1 / epoch"},
+    {"output-rate", 0.5, 0, 1, "learning rate of their outputs"}};
 static const plx_parameter lvq_parameters[] = {
     METRIC_ROW,
-    {"toward", 0.03, 0, 1, "how far the right prototype moves to a wrong row"},
-    {"away", 0.01, 0, 1, "how far the wrong one moves from it"},
-    {"passes", 10, 1, 1e6, "over the rows in an epoch, between two growths"}};
+    {"toward", 0.03, 0, 1, "learning rate of the right prototype, towards a misclassified row"},
+    {"away", 0.01, 0, 1, "learning rate of the wrong prototype, away from it"},
+    {"passes", 10, 1, 1e6, "passes over the rows in an epoch, between two additions"}};
 static const char *const words[4] = {"euclidean|product"};
 
 static void adopt(plx_model *model) { model->parameters[METRIC] = 1; }
@@ -103,9 +103,14 @@ static const plx_family cpn = {.n_fixed = RATE,
                                .adopts_outputs = true,
                                .snns_lacks = snns_lacks};
 
+static const char cpn_details[] =
+    "It predicts classes or numbers. Each row pulls the winning prototype towards itself, and\n"
+    "the winner's outputs towards its target. With metric=product the prototypes keep a\n"
+    "length of 1, as in SNNS.";
+
 const plx_kind plx_cpn_kind = {
     .entry = PLX_KIND_ENTRY("cpn", "counterpropagation: a table of prototypes and their outputs",
-                            cpn_parameters, words),
+                            cpn_parameters, words, cpn_details),
     .build = build_cpn,
     PLX_FAMILY(cpn)};
 
@@ -172,9 +177,15 @@ static const plx_family lvq = {.n_fixed = TOWARD,
                                .adopts_outputs = true,
                                .snns_lacks = snns_lacks};
 
+static const char lvq_details[] =
+    "It starts with each class's mean. A misclassified row pulls the best prototype of its\n"
+    "class, and pushes the best of any other. Each later epoch first adds a prototype for\n"
+    "each class that still has wrong rows. It stops when none is wrong, or after 20 epochs.\n"
+    "The loss is the share of wrong rows.";
+
 const plx_kind plx_lvq_kind = {
     .entry = PLX_KIND_ENTRY(
         "lvq", "dynamic learning vector quantisation: a classifier that adds prototypes",
-        lvq_parameters, words),
+        lvq_parameters, words, lvq_details),
     .build = build_lvq,
     PLX_FAMILY(lvq)};
