@@ -59,7 +59,7 @@ def test_each_sequence_is_sorted_and_stacked_series_need_their_column(plexa):
 @pytest.mark.parametrize("step", ["D", "B", "h", "15min", "W", "MS", "ME", "QE", "YS"])
 def test_a_missing_date_is_a_gap_that_repeats_the_row_before(plexa, step):
     table = series(step)
-    assert "gaps" not in fit(plexa, table)
+    assert "missing steps" not in fit(plexa, table)
     missing = [50, 51, 52, 100]
     filled = table.assign(x=table.x.drop(missing).reindex(table.index).ffill())
     want = np.delete(predict(plexa, filled), missing)
@@ -93,7 +93,7 @@ def test_uneven_dates_are_told_and_ignored_ones_are_not_used(plexa):
     seconds = np.random.default_rng(3).integers(1, 10000, COUNT).cumsum()
     table = pd.DataFrame({"when": pd.to_datetime(seconds + 1.6e9, unit="s"), "x": WAVE})
     said = fit(plexa, table)
-    assert "uneven" in said and "gaps" not in said
+    assert "uneven" in said and "missing steps" not in said
     fit(plexa, table[::-1], more="--ignore when")
     assert predict(plexa, table[::-1]) == predict(plexa, table[::-1][["x"]])
 

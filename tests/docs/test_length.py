@@ -26,5 +26,5 @@ def test_the_manual_is_within_its_limit():
 
 
 def test_words_count_and_markup_does_not():
-    text = "# One\n\n**Two** [three](a.md),\n`four`.\n\n    code\n\n| five | - |\n|---|---|\n| six | 7 |"
-    assert count_words(text) == 7
+    table = "| five | - |\n|---|---|\n| six | 7 |"
+    assert count_words(f"# One\n\n**Two** [three](a.md),\n`four`.\n\n    code\n\n{table}") == 7

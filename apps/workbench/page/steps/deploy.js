@@ -1,6 +1,6 @@
 /** Taking the model away: its file, C source with its size, and the command that makes it. */
 import { send } from "../api.js";
-import { aside, button, field, h, numberBox, rebuild, row, stack } from "../dom.js";
+import { aside, button, field, h, numberBox, rebuild, row, stack, toast } from "../dom.js";
 import { commandBox, offer, offerSource } from "../download.js";
 import { isSeries } from "../kinds.js";
 import { bytes, metricName, score } from "../numbers.js";
@@ -19,13 +19,16 @@ const small = choice(() => /** @type {Compressed} */ ({}), () => [app.state.shap
 let budget = null;
 
 async function compress() {
-  if (small.value.isBusy) return;
-  small.value = budget !== null && budget <= 0 ? { error: "a flash budget must be above 0" } : { isBusy: true };
+  small.value = { isBusy: true };
   redraw();
-  if (small.value.error) return;
   small.value = await send({ op: "compress", flash: Math.ceil(1024 * (budget || 0)) })
     .then(({ reply }) => ({ ...reply, rows: nameRows(app.state.test ? "test" : "training") }), ({ message }) => ({ error: message }));
   redraw();
+}
+
+function startCompressing() {
+  if (budget !== null && budget <= 0) toast("a flash budget must be above 0", "error");
+  else if (!small.value.isBusy) compress();
 }
 
 function compressed() {
@@ -40,7 +43,7 @@ function compressed() {
 function filesBody() {
   const { source } = app.views;
   // A disabled button would lose the focus.
-  const start = Object.assign(button("Compress", compress), { ariaDisabled: String(Boolean(small.value.isBusy)) });
+  const start = Object.assign(button("Compress", startCompressing), { ariaDisabled: String(Boolean(small.value.isBusy)) });
   return stack(row(offer("Model (.plx)", "plx", "model.plx"), source && offerSource(`C source (${bytes(source.bytes)})`, "model")),
     source ? aside("The model file is for the plexa command, Python, R and C. The source needs no Plexa.") : missing("source"),
     ...(!app.table || isSeries() || app.state.model?.task === "mixed" ? [] : [h("h3", {}, "For a microcontroller"),
