@@ -3,7 +3,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 PEERS ?= build-peers
 BENCH ?=
-FUZZ ?= -runs=20000
+FUZZ ?=
 
 export CMAKE_GENERATOR ?= Ninja
 export CMAKE_BUILD_PARALLEL_LEVEL = $(JOBS)

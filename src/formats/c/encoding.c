@@ -117,9 +117,9 @@ static void write_numbers(const encoder *e) {
             if (f->cycles >> c & 1)
                 fputs(real(e, fmod(origin + plx_cycles[c].offset, plx_cycles[c].period)).text,
                       plx_c_item(&list));
-        for (const plx_knot *knot = f->knots; knot < f->knots + f->n_knots; knot++) {
-            fputs(real(e, knot->value - origin).text, plx_c_item(&list));
-            fputs(real(e, knot->rank).text, plx_c_item(&list));
+        for (size_t k = 0; k < f->n_knots; k++) {
+            fputs(real(e, f->knots[k].value - origin).text, plx_c_item(&list));
+            fputs(real(e, f->knots[k].rank).text, plx_c_item(&list));
         }
     }
     plx_c_list_close(&list);

@@ -1,0 +1,1 @@
+set(max_len 80)

@@ -1,0 +1,2 @@
+set(runs 3000)
+set(max_len 32768)

@@ -1,0 +1,1 @@
+../../../formats/fixtures/v3-mlp.plx

@@ -1,0 +1,1 @@
+../../../formats/fixtures/v3-tacoma.plx

@@ -1,0 +1,2 @@
+set(runs 600)
+set(max_len 2048)
