@@ -50,6 +50,23 @@ def test_coverage_and_width_follow_the_noise(plexa, more):
     assert inside[deviation > np.median(deviation)].mean() == pytest.approx(0.9, abs=0.05)
 
 
+def test_widths_grow_with_a_skewed_target_up_to_its_largest_predictions(plexa):
+    """The true interval is 0.98 of the mean wide throughout."""
+    random = np.random.default_rng(7)
+    a, b = random.normal(size=(2, 22000)).round(3)
+    y = np.exp(3 + 0.8 * a + 0.3 * b) * random.lognormal(0, 0.3, len(a))
+    write("a.csv", a=a[:2000], b=b[:2000], y=y[:2000])
+    write("new.csv", a=a[2000:], b=b[2000:])
+    plexa(f"train a.csv --target y {QUICK}")
+    got = table(plexa, "a.plx new.csv --interval 0.9")
+    order = got["y"].argsort()
+    inside = ((got["lower_y"] <= y[2000:]) & (y[2000:] <= got["upper_y"]))[order]
+    shares = ((got["upper_y"] - got["lower_y"]) / got["y"])[order]
+    for count in (20000, 1000, 200):
+        assert shares[-count:].mean() == pytest.approx(0.98, rel=0.3)
+    assert inside[-1000:].mean() == pytest.approx(0.9, abs=0.06)
+
+
 def test_members_that_disagree_do_not_widen_the_bag(plexa):
     random = np.random.default_rng(3)
     x = random.uniform(size=(8, 6000)).round(4)

@@ -5,11 +5,11 @@
 #include <math.h>
 #include <string.h>
 
-enum { BINS = 32, EDGE_ROWS = 256, PRIOR_ROWS = 8 };
+enum { BINS = 32, EDGE_ROWS = 256, PRIOR_ROWS = 8, MAX_DOUBLINGS = 10 };
 
 /* An outlier counts as this many scales. A split must gain more than chance does. */
-static const float max_ratio = 6, min_scale = 1e-9f;
-static const double min_gain = 2.5;
+static const float max_ratio = 6, min_scale = 1e-9f, min_rise = 0.125f;
+static const double min_gain = 2.5, min_ramp_gain = 1;
 
 typedef struct plx_noise_sum {
     float ratios, count;
@@ -142,6 +142,49 @@ static float factor_of(const plx_stump *stump, float x) {
     return x > stump->threshold ? stump->above : stump->below;
 }
 
+static float ramp_at(const plx_stump *ramp, float prediction) {
+    float past = prediction - ramp->threshold;
+    return 1 + (past > 0 ? past * ramp->above : -past * ramp->below);
+}
+
+/* The loss under the best common factor, less a constant. */
+static double loss_with(const plx_noise_rows *self, size_t fold, const plx_stump *ramp,
+                        float *factor) {
+    double ratios = 0, logs = 0, n = 0;
+    for (size_t i = 0; i < self->rows->count; i++) {
+        if (i % PLX_NOISE_FOLDS == fold) continue;
+        float rise = ramp_at(ramp, self->predictions[i]);
+        ratios += fabsf(self->residuals[i]) / (self->scales[i] * rise);
+        if (rise > 1) logs += logf(rise);
+        n++;
+    }
+    *factor = (float)(ratios / n);
+    return n * log(ratios / n) + logs;
+}
+
+/* Stumps are flat beyond their last bin, where the errors of a skewed target still grow. The ramp
+ * rises from one bin edge towards another, and its slope doubles while that lowers the loss. */
+static plx_stump fit_ramp(plx_noise_rows *self, size_t fold, size_t from, size_t to, float *level) {
+    const float *edges = self->thresholds + (count_binned(self) - 1) * BINS;
+    plx_stump flat = {(float)(self->rows->n_inputs + 1), edges[from], 0, 0}, best = flat,
+              ramp = flat;
+    float factor, best_factor = 1, *slope = to > from ? &ramp.above : &ramp.below;
+    double first = loss_with(self, fold, &flat, &factor), least = first;
+    *slope = min_rise / fabsf(edges[to] - edges[from]);
+    for (int i = 0; i < MAX_DOUBLINGS && isfinite(*slope); i++, *slope *= 2) {
+        double loss = loss_with(self, fold, &ramp, &factor);
+        if (!(loss < least)) break;
+        least = loss;
+        best = ramp;
+        best_factor = factor;
+    }
+    if (!(first - least > min_ramp_gain)) return flat;
+    *level *= best_factor;
+    for (size_t i = 0; i < self->rows->count; i++)
+        self->scales[i] *= best_factor * ramp_at(&best, self->predictions[i]);
+    return best;
+}
+
 void plx_noise_fit(plx_noise_rows *self, size_t fold, plx_stump *stumps, size_t n_stumps) {
     size_t count = self->rows->count;
     double sum = 0, n = 0;
@@ -153,7 +196,14 @@ void plx_noise_fit(plx_noise_rows *self, size_t fold, plx_stump *stumps, size_t 
     float mean = fmaxf((float)(sum / n), min_scale);
     for (size_t i = 0; i < count; i++) self->scales[i] = mean;
     for (size_t s = 0; s < n_stumps; s++) stumps[s] = (plx_stump){0, 0, s ? 1 : mean, s ? 1 : mean};
-    for (size_t s = 1; s < n_stumps; s++) {
+    static const size_t ramps[][2] = {{0, BINS - 2}, {BINS - 2, 0}, {BINS - 5, BINS - 2}};
+    size_t n_taken = 1;
+    for (size_t r = 0; r < PLX_COUNT_OF(ramps); r++) {
+        plx_stump ramp = fit_ramp(self, fold, ramps[r][0], ramps[r][1], &stumps->below);
+        if (ramp.below + ramp.above > 0) stumps[n_taken++] = ramp;
+    }
+    stumps->above = stumps->below;
+    for (size_t s = n_taken; s < n_stumps; s++) {
         split best = find_split(self, fold);
         if (best.gain == min_gain) break;
         stumps[s] = best.stump;
@@ -166,10 +216,14 @@ void plx_noise_fit(plx_noise_rows *self, size_t fold, plx_stump *stumps, size_t 
 }
 
 bool plx_noise_is_sound(const plx_stump *stumps, size_t n_stumps, size_t n_inputs) {
-    for (const plx_stump *s = stumps; s < stumps + n_stumps; s++)
-        if (!(s->feature >= 0 && s->feature <= (double)n_inputs && isfinite(s->threshold) &&
-              s->below > 0 && s->above > 0 && isfinite(s->below + s->above)))
+    for (const plx_stump *s = stumps; s < stumps + n_stumps; s++) {
+        bool is_ramp = s->feature == (double)n_inputs + 1;
+        float least = fminf(s->below, s->above);
+        if (!(is_ramp ? least >= 0
+                      : s->feature >= 0 && s->feature <= (double)n_inputs && least > 0) ||
+            !isfinite(s->threshold) || !isfinite(s->below + s->above))
             return false;
+    }
     return true;
 }
 
@@ -178,7 +232,9 @@ double plx_noise_scale(const plx_stump *stumps, size_t n_stumps, const float *in
     double scale = 1;
     for (const plx_stump *s = stumps; s < stumps + n_stumps; s++) {
         size_t feature = (size_t)s->feature;
-        scale *= factor_of(s, feature < n_inputs ? inputs[feature] : prediction);
+        scale *= feature > n_inputs
+                     ? ramp_at(s, prediction)
+                     : factor_of(s, feature < n_inputs ? inputs[feature] : prediction);
     }
     return fmax(scale, min_scale);
 }

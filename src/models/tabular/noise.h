@@ -5,7 +5,8 @@
 #include "core/memory.h"
 #include "core/rows.h"
 
-/* Floats, as a model's array has them. The feature after the last input is the prediction. */
+/* Floats, as a model's array has them. The feature after the last input is the prediction.
+ * The next makes a ramp over the prediction: 1 at the threshold, with a slope to each side. */
 typedef struct plx_stump {
     float feature, threshold, below, above;
 } plx_stump;
