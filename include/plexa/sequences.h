@@ -11,8 +11,8 @@
 typedef struct plx_forecast {
     const char *sequence; /* its name, or NULL if the table is all one */
     size_t n_past, steps; /* rows of history, missing ones included; and rows ahead */
-    /* For all those rows: Unix seconds if has_seconds, or else the numbers that stand for dates;
-     * without dates 1, 2, 3... And the table's targets, or NaN. */
+    /* For all those rows: seconds since 1970 on the dates' own clock if has_seconds, or else the
+     * numbers that stand for dates; without dates 1, 2, 3... And the table's targets, or NaN. */
     const double *times, *actual;
     bool has_seconds;
     const char *const *dates;    /* of the rows ahead, in ISO 8601; or NULL */

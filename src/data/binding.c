@@ -111,8 +111,8 @@ static plx_status read_times(const binder *b, const plx_field *field, plx_source
     if (!ordered.date_order) ordered.date_order = field->date_order;
     source->times = plx_arena_alloc(&b->binding->owned, ordered.n_rows, sizeof *source->times);
     if (!source->times) return plx_fail_memory(b->err);
-    PLX_TRY(
-        plx_column_times(&ordered, source->column, PLX_DATE_ORDER_DETECT, source->times, b->err));
+    PLX_TRY(plx_column_times(&ordered, source->column, PLX_DATE_ORDER_DETECT, field->zone,
+                             source->times, NULL, b->err));
     return check_cells(b, field, source, true);
 }
 

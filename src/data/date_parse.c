@@ -1,4 +1,6 @@
 /* One date or time in text. */
+#include <math.h>
+
 #include "data/dates.h"
 #include "data/decimal.h"
 
@@ -11,7 +13,7 @@ typedef struct date_parts {
     int month, n_ahead; /* a month given by name or quarter, and the numbers ahead of it */
     int week;
     bool has_time;
-    double time;
+    double time, offset;
 } date_parts;
 
 static bool is_letter(char c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; }
@@ -37,13 +39,14 @@ static int place_of(const char *word, const char *const *names) {
     return 0;
 }
 
-/* Z, UTC, +02:00, -0500 or GMT+2. */
+/* Z, UTC, +02:00, -0500 or GMT+2; NaN if there is none. */
 static double take_zone(const char **at) {
     char word[16];
     const char *next = *at + (**at == ' ');
     size_t length = peek_word(next, word);
-    if (!strcmp(word, "z") || !strcmp(word, "utc") || !strcmp(word, "gmt")) *at = next += length;
-    if ((*next != '+' && *next != '-') || !plx_is_digit(next[1])) return 0;
+    bool is_named = !strcmp(word, "z") || !strcmp(word, "utc") || !strcmp(word, "gmt");
+    if (is_named) *at = next += length;
+    if ((*next != '+' && *next != '-') || !plx_is_digit(next[1])) return is_named ? 0 : NAN;
     int n_digits, sign = *next++ == '-' ? -1 : 1, hours = take_number(&next, 2, &n_digits);
     next += *next == ':';
     int minutes = take_number(&next, 2, &n_digits);
@@ -79,8 +82,8 @@ static bool take_time(const char **at, bool is_compact, date_parts *parts) {
     parts->has_time = true;
     parts->time = 3600.0 * hour + 60.0 * minute + second;
     if (parts->time > DAY + 1 || minute > 59 || second >= 61) return false;
-    parts->time -= take_zone(at);
-    return true;
+    parts->offset = take_zone(at);
+    return !(fabs(parts->offset) >= DAY);
 }
 
 static bool add_number(date_parts *parts, const char **at, int max_digits) {
@@ -177,8 +180,8 @@ static bool days_of(const date_parts *parts, plx_date_order order, int *days) {
            count_days(year_at(parts, 2), n[!month_leads], n[month_leads], days);
 }
 
-bool plx_date_parse(const char *text, plx_date_order order, double *seconds) {
-    date_parts parts = {0};
+bool plx_date_parse(const char *text, plx_date_order order, plx_moment *moment) {
+    date_parts parts = {.offset = NAN};
     if (strnlen(text, LONGEST_DATE + 1) > LONGEST_DATE) return false;
     for (const char *at = text; *at;) {
         if (at > text && strchr(" -/.,'", *at))
@@ -189,6 +192,6 @@ bool plx_date_parse(const char *text, plx_date_order order, double *seconds) {
     }
     int days = 0;
     if (!days_of(&parts, order, &days)) return false;
-    *seconds = (double)days * DAY + parts.time;
+    *moment = (plx_moment){(double)days * DAY + parts.time, parts.offset};
     return true;
 }

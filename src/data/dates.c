@@ -7,12 +7,15 @@
 #include "core/error.h"
 #include "data/decimal.h"
 
-static bool is_date(const char *word) {
-    double seconds;
-    return plx_date_parse(word, PLX_DATE_ORDER_DMY, &seconds) ||
-           plx_date_parse(word, PLX_DATE_ORDER_MDY, &seconds) ||
-           plx_date_parse(word, PLX_DATE_ORDER_YMD, &seconds);
+#define NEEDS_OFFSET "the model reads local times, so write it with its offset, such as +01:00"
+
+static bool parse_in_any_order(const char *word, plx_moment *moment) {
+    return plx_date_parse(word, PLX_DATE_ORDER_DMY, moment) ||
+           plx_date_parse(word, PLX_DATE_ORDER_MDY, moment) ||
+           plx_date_parse(word, PLX_DATE_ORDER_YMD, moment);
 }
+
+static bool is_date(const char *word) { return parse_in_any_order(word, &(plx_moment){0}); }
 
 /* Spreadsheets count days from 1899-12-30. These are the years 1954 to 2091. */
 static bool are_serial_days(double min, double max) { return min >= 20000 && max < 70000; }
@@ -34,7 +37,10 @@ bool plx_column_holds_dates(const plx_data *data, size_t c) {
 /* 20240131, or 202401 for its first day. */
 static bool time_of_digits(double number, double *seconds) {
     if (number >= 190001 && number <= 209912 && number == floor(number)) number = 100 * number + 1;
-    return plx_date_parse(plx_decimal_format(number).text, PLX_DATE_ORDER_YMD, seconds);
+    plx_moment moment;
+    if (!plx_date_parse(plx_decimal_format(number).text, PLX_DATE_ORDER_YMD, &moment)) return false;
+    *seconds = moment.seconds;
+    return true;
 }
 
 bool plx_column_spells_dates(const plx_data *data, size_t c) {
@@ -63,12 +69,11 @@ static order_trial try_orders(const plx_dictionary *words) {
     order_trial trial = {.best = PLX_DATE_ORDER_DMY};
     size_t n_fitting[PLX_DATE_ORDER_YMD + 1] = {0};
     for (size_t i = 0; i < words->count; i++) {
-        double seconds[PLX_DATE_ORDER_YMD + 1] = {0};
+        plx_moment read[PLX_DATE_ORDER_YMD + 1] = {0};
         bool fits[PLX_DATE_ORDER_YMD + 1];
         for (plx_date_order order = PLX_DATE_ORDER_DMY; order <= PLX_DATE_ORDER_YMD; order++)
-            n_fitting[order] += fits[order] =
-                plx_date_parse(words->words[i], order, &seconds[order]);
-        bool differ = seconds[PLX_DATE_ORDER_DMY] != seconds[PLX_DATE_ORDER_MDY];
+            n_fitting[order] += fits[order] = plx_date_parse(words->words[i], order, &read[order]);
+        bool differ = read[PLX_DATE_ORDER_DMY].seconds != read[PLX_DATE_ORDER_MDY].seconds;
         trial.is_needed |= differ || fits[PLX_DATE_ORDER_DMY] != fits[PLX_DATE_ORDER_YMD];
         /* With points, as in 1.2.2024, the day comes first. */
         if (differ && fits[PLX_DATE_ORDER_DMY] && fits[PLX_DATE_ORDER_MDY] && !trial.is_open &&
@@ -86,6 +91,29 @@ plx_date_order plx_column_date_order(const plx_data *data, size_t column) {
     if (data->date_order || !data->columns[column].words) return data->date_order;
     order_trial trial = try_orders(data->columns[column].words);
     return trial.is_needed && !trial.is_open ? trial.best : PLX_DATE_ORDER_DETECT;
+}
+
+plx_zone plx_column_zone(const plx_data *data, size_t column) {
+    const plx_dictionary *words = data->columns[column].words;
+    double min = INFINITY, max = -INFINITY;
+    bool has_utc = false;
+    for (size_t i = 0; words && i < words->count; i++) {
+        plx_moment moment;
+        if (!parse_in_any_order(words->words[i], &moment)) continue;
+        min = fmin(min, moment.offset);
+        max = fmax(max, moment.offset);
+        has_utc |= moment.offset == 0;
+    }
+    if (!(min < 0 || max > 0)) return (plx_zone){0};
+    return (plx_zone){.is_local = true, .offset = has_utc ? 0 : min == max ? max : NAN};
+}
+
+/* False if its local time cannot be told. */
+static bool move_to_zone(plx_moment *moment, plx_zone zone) {
+    if (isnan(moment->offset) || (zone.is_local && moment->offset != 0)) return true;
+    moment->seconds += zone.offset - moment->offset;
+    moment->offset = zone.offset;
+    return !isnan(zone.offset);
 }
 
 static plx_status refuse_date(const plx_data *data, size_t row, size_t column, const char *text,
@@ -120,8 +148,8 @@ static plx_status times_of_numbers(const plx_data *data, size_t column, double *
     return PLX_OK;
 }
 
-const char *plx_cell_time(const plx_notation *notation, plx_date_order order, const char *text,
-                          double number, double *seconds) {
+const char *plx_cell_time(const plx_notation *notation, plx_date_order order, plx_zone zone,
+                          const char *text, double number, double *seconds) {
     plx_text_buffer buffer;
     char *word = text ? (char *)plx_normalize(text, PLX_COMPOSED, &buffer) : NULL;
     if (word && plx_mark_of(notation, word, strlen(word))) {
@@ -129,17 +157,28 @@ const char *plx_cell_time(const plx_notation *notation, plx_date_order order, co
     } else if (word && !plx_decimal_parse_word(word, &number)) {
         order_trial trial = try_orders(&(plx_dictionary){.words = &word, .count = 1});
         if (!order && trial.is_open) return "its day and month cannot be told apart";
-        if (plx_date_parse(word, order ? order : trial.best, seconds)) return NULL;
-        return is_date(word) ? "it is not in the model's order of day and month" : "it is no date";
+        plx_moment moment;
+        if (!plx_date_parse(word, order ? order : trial.best, &moment))
+            return is_date(word) ? "it is not in the model's order of day and month"
+                                 : "it is no date";
+        if (!move_to_zone(&moment, zone)) return NEEDS_OFFSET;
+        *seconds = moment.seconds;
+        return NULL;
     }
     if (plx_is_mark_value(notation, number)) number = NAN;
     return time_of_number(number, number, seconds) ? NULL : "it is no date";
 }
 
 plx_status plx_column_times(const plx_data *data, size_t column, plx_date_order known,
-                            double *seconds, plx_error *err) {
+                            plx_zone zone, double *seconds, double *offsets, plx_error *err) {
     const plx_dictionary *words = data->columns[column].words;
     if (!words) return times_of_numbers(data, column, seconds, err);
+    if (zone.is_local && data->columns[column].is_timestamp)
+        return plx_fail(err, PLX_ERR_DATA,
+                        "%s: the model reads local times, which the timestamps of \"%.*s\" may not "
+                        "be; give them as text, with their offsets",
+                        data->parts[PLX_MAIN_PART].path,
+                        PLX_QUOTED(data->columns[column].info.name));
     order_trial trial = try_orders(words);
     bool takes_known = known && (trial.is_open || known == PLX_DATE_ORDER_YMD);
     plx_date_order order = data->date_order ? data->date_order : takes_known ? known : trial.best;
@@ -152,8 +191,13 @@ plx_status plx_column_times(const plx_data *data, size_t column, plx_date_order 
                             "%s: in \"%.*s\" the day and the month cannot be told apart; say "
                             "--date-order dmy or --date-order mdy",
                             plx_table_place(data, row, column).text, PLX_QUOTED(word));
-        if (!plx_date_parse(word, order, &seconds[row]))
-            return refuse_date(data, row, column, word, err);
+        plx_moment moment;
+        if (!plx_date_parse(word, order, &moment)) return refuse_date(data, row, column, word, err);
+        if (!move_to_zone(&moment, zone))
+            return plx_fail(err, PLX_ERR_DATA, "%s: \"%.*s\" is in UTC; " NEEDS_OFFSET,
+                            plx_table_place(data, row, column).text, PLX_QUOTED(word));
+        seconds[row] = moment.seconds;
+        if (offsets && !isnan(moment.offset)) offsets[row] = moment.offset;
     }
     return PLX_OK;
 }

@@ -86,7 +86,8 @@ static plx_status encode_raw(const plx_pipeline *pipeline, const double *numbers
         } else if (field->is_date) {
             const char *text = texts ? texts[c] : NULL;
             double number = numbers && !text ? numbers[c] : NAN;
-            const char *fault = plx_cell_time(notation, field->date_order, text, number, &value);
+            const char *fault =
+                plx_cell_time(notation, field->date_order, field->zone, text, number, &value);
             if (fault)
                 return plx_fail(err, PLX_ERR_DATA, "row %zu has \"%.60s\" in the column \"%s\": %s",
                                 row, text ? text : plx_decimal_format(number).text, field->name,

@@ -47,7 +47,8 @@ typedef struct plx_field {
     bool is_date;
     unsigned cycles;
     plx_date_order date_order; /* DETECT if the training table did not need one */
-    bool is_clipped;           /* the model cuts its encoded value to 0..1; not stored */
+    plx_zone zone;
+    bool is_clipped; /* the model cuts its encoded value to 0..1; not stored */
     bool flags_missing;
     bool is_integer; /* its one unit is plx_encode_integer, whatever else it has */
     /* The category that a missing value counts as, or NULL. pandas reads NA and None as missing. */

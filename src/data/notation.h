@@ -28,6 +28,13 @@ typedef struct plx_notation {
     size_t n_marks, n_mark_values;
 } plx_notation;
 
+/* How a column's times with a zone are read: in UTC, unless training had other offsets than 0.
+ * Then each counts on its own clock, since weekdays and hours are local matters. */
+typedef struct plx_zone {
+    bool is_local;
+    double offset; /* the seconds that make a time in UTC local; NaN if training had several */
+} plx_zone;
+
 /* Adds a copy of one mark, or of each in a list separated by commas, which may be NULL. */
 plx_status plx_notation_add_mark(plx_notation *notation, const char *text, size_t length,
                                  plx_arena *arena, plx_error *err);

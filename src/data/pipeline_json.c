@@ -84,6 +84,9 @@ static json_t *field_to_json(const plx_field *field) {
     if (field->is_date) json = with(json, "cycles", cycles_to_json(field));
     if (field->date_order)
         json = with(json, "date_order", json_string(date_orders[field->date_order]));
+    if (field->zone.is_local)
+        json = with(json, "utc_offset",
+                    isnan(field->zone.offset) ? json_null() : json_real(field->zone.offset));
     if (field->min == 0 && field->max == 0) return json;
     return with(json, "range", json_pack("[fff]", field->min, field->max, field->deviation));
 }
@@ -204,22 +207,22 @@ static plx_status load_date(const loader *l, const json_t *cycles, const char *o
 
 static plx_status load_field(const loader *l, json_t *json, plx_field *field) {
     const char *name, *missing = NULL, *order = NULL;
-    json_t *cycles = NULL;
+    json_t *cycles = NULL, *offset = NULL;
     json_int_t column;
     int flags_missing, is_partial = 0;
     json_error_t problem;
     json_t *categories = json_object_get(json, "categories"), *units = NULL, *knots = NULL;
     field->scale = 1;
-    if (categories
-            ? json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb so s?s s?o s?b}", "name",
-                             &name, "column", &column, "flags_missing", &flags_missing,
-                             "categories", &categories, "missing_category", &missing, "units",
-                             &units, "partial", &is_partial)
-            : json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb sF sF sF s?[FFF] s?o s?o s?s}",
-                             "name", &name, "column", &column, "flags_missing", &flags_missing,
-                             "center", &field->center, "scale", &field->scale, "fill", &field->fill,
-                             "range", &field->min, &field->max, &field->deviation, "knots", &knots,
-                             "cycles", &cycles, "date_order", &order))
+    if (categories ? json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI sb so s?s s?o s?b}",
+                                    "name", &name, "column", &column, "flags_missing",
+                                    &flags_missing, "categories", &categories, "missing_category",
+                                    &missing, "units", &units, "partial", &is_partial)
+                   : json_unpack_ex(
+                         json, &problem, JSON_STRICT, "{ss sI sb sF sF sF s?[FFF] s?o s?o s?s s?o}",
+                         "name", &name, "column", &column, "flags_missing", &flags_missing,
+                         "center", &field->center, "scale", &field->scale, "fill", &field->fill,
+                         "range", &field->min, &field->max, &field->deviation, "knots", &knots,
+                         "cycles", &cycles, "date_order", &order, "utc_offset", &offset))
         return damaged(l, problem.text);
     if (column < 0 || column >= 2 * (json_int_t)PLX_MAX_COLUMNS)
         return damaged(l, "a column's number is out of range");
@@ -233,6 +236,8 @@ static plx_status load_field(const loader *l, json_t *json, plx_field *field) {
     if (units) PLX_TRY(load_units(l, units, field));
     if (knots) PLX_TRY(load_knots(l, knots, field));
     if (cycles) PLX_TRY(load_date(l, cycles, order, field));
+    if (offset)
+        field->zone = (plx_zone){true, json_is_number(offset) ? json_number_value(offset) : NAN};
     if (l->pipeline->owned.failed) return plx_fail_memory(l->err);
     for (size_t i = 0; missing && i < field->n_categories; i++)
         if (strcmp(missing, field->categories[i]) == 0)

@@ -16,9 +16,10 @@ static double utc(int year, int month, int day, int hour, int minute, int second
 }
 
 static void check_date(const char *text, plx_date_order order, double want) {
-    double got = NAN;
-    if (!plx_date_parse(text, order, &got) || !(got == want))
-        fail_msg("%s gives %.3f, not %.3f", text, got, want);
+    plx_moment moment = {NAN, NAN};
+    plx_date_parse(text, order, &moment);
+    double got = moment.seconds - (isnan(moment.offset) ? 0 : moment.offset);
+    if (!(got == want)) fail_msg("%s gives %.3f, not %.3f", text, got, want);
 }
 
 static void random_times_are_read_in_each_spelling(void **state) {
@@ -72,11 +73,12 @@ static void periods_zones_and_fractions_are_read(void **state) {
                  {"12:05 am", 300}};
     for (size_t i = 0; i < PLX_COUNT_OF(cases); i++)
         check_date(cases[i].text, PLX_DATE_ORDER_DMY, cases[i].want);
-    const char *others[] = {"",     "2023-02-29", "1.2.1", "10-99",   "May",  "25:00", "2024.01",
-                            "2024", "1.2.3.4",    "Q5 24", "Mayo 12", "M1",   "3 May", "-2024-01",
-                            "Q1",   "1:5",        "Sun",   "2024-13", "9:61", "W2"};
+    const char *others[] = {"",        "2023-02-29", "1.2.1",     "10-99", "May",     "25:00",
+                            "2024.01", "2024",       "1.2.3.4",   "Q5 24", "Mayo 12", "M1",
+                            "3 May",   "-2024-01",   "Q1",        "1:5",   "Sun",     "2024-13",
+                            "9:61",    "W2",         "9:30+24:00"};
     for (size_t i = 0; i < PLX_COUNT_OF(others); i++)
-        if (plx_date_parse(others[i], PLX_DATE_ORDER_DMY, &(double){0}))
+        if (plx_date_parse(others[i], PLX_DATE_ORDER_DMY, &(plx_moment){0}))
             fail_msg("%s is taken for a date", others[i]);
 }
 
@@ -87,7 +89,7 @@ static plx_status first_time(const char *text, plx_date_order asked, plx_date_or
     assert_ok(table_open_text(&data, text, (plx_data_options){.date_order = asked}));
     assert_true(plx_column_holds_dates(data, 0));
     assert_false(plx_column_holds_dates(data, 1));
-    plx_status status = plx_column_times(data, 0, known, seconds, &err);
+    plx_status status = plx_column_times(data, 0, known, (plx_zone){0}, seconds, NULL, &err);
     *first = seconds[0];
     plx_data_destroy(data);
     return status;

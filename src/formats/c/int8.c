@@ -30,7 +30,7 @@ static void list_cells(FILE *out, const plx_c_export *self) {
         fprintf(out, " *   row[%zu] is ", c);
         plx_c_write_string(out, f->name);
         if (f->is_date)
-            fprintf(out, " in Unix seconds, less %s, over %.0f, rounded down\n",
+            fprintf(out, " in %s, less %s, over %.0f, rounded down\n", plx_c_time_unit(f),
                     plx_c_double(f->center).text, 1 / f->scale);
         else
             describe_scale(out, f->center, f->scale);

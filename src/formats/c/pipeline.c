@@ -26,7 +26,7 @@ static void list_columns(FILE *out, const plx_c_export *self) {
         if (c >= MAX_LISTED && !f->categories && origin == 0) continue;
         fprintf(out, " *   %s[%zu] is ", plx_c_takes_text(f) ? "texts" : "numbers", c);
         plx_c_write_string(out, f->name);
-        if (f->is_date) fputs(", in Unix seconds", out);
+        if (f->is_date) fprintf(out, ", in %s", plx_c_time_unit(f));
         if (origin != 0) fprintf(out, "; row[%zu] is that less %s", c, plx_c_double(origin).text);
         if (f->categories) fprintf(out, "; row[%zu] is", c);
         fputc('\n', out);

@@ -131,6 +131,10 @@ void plx_c_write_projection(FILE *out, const plx_pipeline *pipeline);
 void plx_c_write_encoding(FILE *out, const plx_c_export *self, bool is_double);
 double plx_c_origin(double center, double scale, bool is_date);
 
+static inline const char *plx_c_time_unit(const plx_field *date) {
+    return date->zone.is_local ? "Unix seconds plus the local offset from UTC" : "Unix seconds";
+}
+
 /* categories.c: the tables and the functions that find a cell's category. */
 bool plx_c_takes_text(const plx_field *field);
 void plx_c_write_categories(FILE *out, const plx_pipeline *pipeline);

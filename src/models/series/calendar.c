@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "core/error.h"
+#include "data/column_kinds.h"
 #include "data/dates.h"
 
 #define DAY PLX_DAY
@@ -20,6 +21,14 @@ static unsigned long long read_whole(const plx_net *net, const char *key, unsign
     return value <= max ? value : 0;
 }
 
+static plx_zone read_zone(const plx_net *net) {
+    const char *text = plx_net_attribute(net, "utc-offset");
+    plx_zone zone = {.is_local = text != NULL};
+    if (text && !(plx_decimal_parse_word(text, &zone.offset) && fabs(zone.offset) < DAY))
+        zone.offset = NAN;
+    return zone;
+}
+
 plx_calendar plx_calendar_of(const plx_net *net) {
     return (plx_calendar){.date = plx_net_attribute(net, "date"),
                           .time_of_day = plx_net_attribute(net, "time-of-day"),
@@ -27,7 +36,7 @@ plx_calendar plx_calendar_of(const plx_net *net) {
                           .order =
                               (plx_date_order)read_whole(net, "date-order", PLX_DATE_ORDER_YMD),
                           .is_plain = read_whole(net, "plain-times", 1),
-                          .has_zone = read_whole(net, "zoned-times", 1),
+                          .zone = read_zone(net),
                           .step = (double)read_whole(net, "step-microseconds", INT64_MAX) / 1e6,
                           .closed_days = (unsigned)read_whole(net, "closed-days", ALL_DAYS - 1)};
 }
@@ -44,7 +53,9 @@ plx_status plx_calendar_store(const plx_calendar *calendar, plx_net *net, plx_er
     PLX_TRY(plx_net_set_attribute(net, "month", calendar->month, err));
     PLX_TRY(store_whole(net, "date-order", calendar->order, err));
     PLX_TRY(store_whole(net, "plain-times", calendar->is_plain, err));
-    PLX_TRY(store_whole(net, "zoned-times", calendar->has_zone, err));
+    plx_decimal offset = plx_decimal_format(calendar->zone.offset);
+    PLX_TRY(plx_net_set_attribute(net, "utc-offset", calendar->zone.is_local ? offset.text : NULL,
+                                  err));
     PLX_TRY(store_whole(net, "step-microseconds", calendar->step * 1e6, err));
     return store_whole(net, "closed-days", calendar->closed_days, err);
 }
@@ -87,16 +98,19 @@ static plx_status join_months(const plx_calendar *calendar, const plx_data *data
         const char *month = plx_cell_name(data, row, months, &rooms[0]);
         snprintf(text, sizeof text, "%.20s-%s%.20s", plx_cell_name(data, row, years, &rooms[1]),
                  are_quarters && plx_is_digit(*month) ? "Q" : "", month);
-        if (!plx_date_parse(text, PLX_DATE_ORDER_YMD, &times[row]))
+        plx_moment moment;
+        if (!plx_date_parse(text, PLX_DATE_ORDER_YMD, &moment))
             return plx_fail(err, PLX_ERR_DATA, "%s: found \"%s\", expected a year and a %s",
                             plx_table_place(data, row, months).text, text,
                             are_quarters ? "quarter" : "month");
+        times[row] = moment.seconds;
     }
     return PLX_OK;
 }
 
 plx_status plx_calendar_times(const plx_calendar *calendar, const plx_data *data, double *times,
-                              plx_error *err) {
+                              double *offsets, plx_error *err) {
+    for (size_t row = 0; row < data->n_rows; row++) offsets[row] = NAN;
     size_t date = plx_column_named(data, calendar->date);
     size_t clock = plx_column_named(data, calendar->time_of_day);
     if (calendar->month) return join_months(calendar, data, times, err);
@@ -106,11 +120,12 @@ plx_status plx_calendar_times(const plx_calendar *calendar, const plx_data *data
             times[row] = plx_table_cell(data, row, date);
         return PLX_OK;
     }
-    PLX_TRY(plx_column_times(data, date, calendar->order, times, err));
+    PLX_TRY(plx_column_times(data, date, calendar->order, calendar->zone, times, offsets, err));
     if (clock == PLX_NO_COLUMN) return PLX_OK;
     double *seconds = plx_calloc(data->n_rows, sizeof *seconds);
     if (!seconds) return plx_fail_memory(err);
-    plx_status status = plx_column_times(data, clock, PLX_DATE_ORDER_YMD, seconds, err);
+    plx_status status =
+        plx_column_times(data, clock, PLX_DATE_ORDER_YMD, calendar->zone, seconds, offsets, err);
     for (size_t row = 0; row < data->n_rows; row++) times[row] += seconds[row];
     free(seconds);
     return status;
@@ -173,7 +188,7 @@ double plx_calendar_next(const plx_calendar *calendar, const double *times, size
     return time;
 }
 
-plx_time_text plx_calendar_spell(const plx_calendar *calendar, double time) {
+plx_time_text plx_calendar_spell(const plx_calendar *calendar, double time, double offset) {
     plx_time_text spelled;
     if (calendar->is_plain) {
         snprintf(spelled.text, sizeof spelled.text, "%s",
@@ -191,8 +206,13 @@ plx_time_text plx_calendar_spell(const plx_calendar *calendar, double time) {
     if (has_clock && calendar->step != floor(calendar->step))
         used += snprintf(spelled.text + used, sizeof spelled.text - (size_t)used, ".%06ld",
                          lround(fmax(time - whole, 0) * 1e6));
-    snprintf(spelled.text + used, sizeof spelled.text - (size_t)used, "%s",
-             has_clock && calendar->has_zone ? "Z" : "");
+    if (!has_clock || isnan(offset)) return spelled;
+    int minutes = (int)fabs(offset) / 60;
+    if (minutes)
+        snprintf(spelled.text + used, sizeof spelled.text - (size_t)used, "%c%02d:%02d",
+                 offset < 0 ? '-' : '+', minutes / 60, minutes % 60);
+    else
+        snprintf(spelled.text + used, sizeof spelled.text - (size_t)used, "Z");
     return spelled;
 }
 
@@ -207,7 +227,7 @@ plx_time_text plx_calendar_spell_step(const plx_calendar *calendar) {
                           : calendar->step / units[unit].seconds;
     const char *name = !months ? units[unit].name : months % 12 ? "month" : "year";
     plx_time_text spelled;
-    if (calendar->is_plain) return plx_calendar_spell(calendar, calendar->step);
+    if (calendar->is_plain) return plx_calendar_spell(calendar, calendar->step, NAN);
     snprintf(spelled.text, sizeof spelled.text, "%.24s %s%s",
              plx_decimal_format(round(count * 1e6) / 1e6).text, name, count == 1 ? "" : "s");
     return spelled;
@@ -225,29 +245,50 @@ void plx_calendar_find_closed_days(plx_calendar *calendar, const double *times, 
     calendar->closed_days = 3 * n_days >= 2 * MIN_DAYS ? ALL_DAYS & ~open_days : 0;
 }
 
-static int by_size(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+/* Whether nine in ten spans are within `slack` steps of a whole number, from 1 to `max`. */
+static bool are_multiples(const double *spans, size_t count, double step, double slack,
+                          double max) {
+    size_t n_regular = 0;
+    for (size_t i = 0; i < count; i++) {
+        double multiple = round(spans[i] / step);
+        n_regular += multiple > 0 && multiple <= max && fabs(spans[i] / step - multiple) < slack;
+    }
+    return 10 * n_regular >= 9 * count;
 }
 
-/* The step is the usual one of the short spans. It holds if nine in ten spans are multiples of it,
- * and at least half are single steps. */
-void plx_calendar_find_step(plx_calendar *calendar, double *times, size_t count) {
-    size_t n_spans = 0, n_short = 0, n_regular = 0, n_single = 0;
-    double *spans = times;
-    calendar->step = 0;
-    for (size_t i = 1; i < count; i++)
-        if (!isnan(times[i] - times[i - 1]))
-            spans[n_spans++] = plx_calendar_span(calendar, times[i - 1], times[i]);
-    qsort(spans, n_spans, sizeof *spans, by_size);
-    if (!n_spans || !(spans[n_spans / 10] > 0)) return;
-    while (n_short < n_spans && spans[n_short] < 1.5 * spans[n_spans / 10]) n_short++;
-    double step = spans[n_short / 2];
-    if (fabs(step - MONTH) < 1.5 * DAY && !calendar->is_plain) step = MONTH;
-    for (size_t i = 0; i < n_spans; i++) {
-        double multiple = round(spans[i] / step);
-        n_regular += multiple > 0 && fabs(spans[i] / step - multiple) < 0.2;
-        n_single += multiple == 1;
+/* A logger's clock jitters about a round step. */
+static double mean_step(const double *spans, size_t count, double step) {
+    static const double units[] = {DAY, 3600, 60, 1};
+    double mean = 0, n_single = 0, n_exact = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (round(spans[i] / step) == 1) mean += (spans[i] - mean) / ++n_single;
+        n_exact += spans[i] == step;
     }
-    if (10 * n_regular >= 9 * n_spans && 2 * n_single >= n_spans) calendar->step = step;
+    if (2 * n_exact >= n_single) return step;
+    for (size_t i = 0; i < PLX_COUNT_OF(units); i++)
+        if (fabs(round(mean / units[i]) * units[i] - mean) < 0.02 * mean)
+            return round(mean / units[i]) * units[i];
+    return mean;
+}
+
+/* The step is the usual one of the short spans, if the others are multiples of it. Where most are
+ * not single steps, that takes enough spans to rule out chance. Or else it is the median, if the
+ * spans scatter about that. */
+void plx_calendar_find_step(plx_calendar *calendar, double *spans, size_t count) {
+    enum { MIN_SPANS = 12, MAX_SPARSE_STEPS = 30 };
+    size_t n_short = 0;
+    calendar->step = 0;
+    qsort(spans, count, sizeof *spans, plx_compare_doubles);
+    if (!count || !(spans[count / 10] > 0)) return;
+    while (n_short < count && spans[n_short] < 1.5 * spans[count / 10]) n_short++;
+    double step = spans[n_short / 2], median = spans[(count - 1) / 2];
+    if (fabs(step - MONTH) < 1.5 * DAY && !calendar->is_plain) step = MONTH;
+    bool is_dense = median < 1.5 * step;
+    if ((is_dense || count >= MIN_SPANS) &&
+        are_multiples(spans, count, step, 0.2, is_dense ? INFINITY : MAX_SPARSE_STEPS))
+        calendar->step = step;
+    else if (count >= MIN_SPANS && are_multiples(spans, count, median, 0.5, 1))
+        calendar->step = median;
+    if (calendar->step > 0 && calendar->step < 4 * 7 * DAY && !calendar->is_plain)
+        calendar->step = mean_step(spans, count, calendar->step);
 }

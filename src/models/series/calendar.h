@@ -14,8 +14,8 @@ typedef struct plx_calendar {
     const char *date, *time_of_day; /* the columns' names, or NULL */
     const char *month;              /* or quarter, if `date` has only the years */
     plx_date_order order;
-    bool is_plain;        /* its times are numbers, such as years, and no seconds */
-    bool has_zone;        /* the table named one, so its times are in UTC */
+    bool is_plain; /* its times are numbers, such as years, and no seconds */
+    plx_zone zone;
     double step;          /* seconds from row to row; 0 if they are irregular */
     unsigned closed_days; /* a bit for each day of the week, from Monday, that has no rows */
 } plx_calendar;
@@ -30,9 +30,10 @@ const char *plx_cell_name(const plx_data *data, size_t row, size_t column, plx_d
 /* Whether its name is "year", and its cells are years. */
 bool plx_holds_years(const plx_data *data, size_t column);
 
-/* Each row's time in seconds, or NaN. The table has the calendar's date column. */
+/* Each row's time in seconds and its offset from UTC, or NaN. The table has the calendar's date
+ * column. */
 plx_status plx_calendar_times(const plx_calendar *calendar, const plx_data *data, double *times,
-                              plx_error *err);
+                              double *offsets, plx_error *err);
 /* The seconds from one time to a later one, without the closed days. */
 double plx_calendar_span(const plx_calendar *calendar, double from, double to);
 
@@ -45,14 +46,14 @@ typedef struct plx_time_text {
     char text[48];
 } plx_time_text;
 
-/* In ISO 8601, with the time of day if the steps need one. */
-plx_time_text plx_calendar_spell(const plx_calendar *calendar, double time);
+/* In ISO 8601, with the time of day if the steps need one, and then any offset but NaN. */
+plx_time_text plx_calendar_spell(const plx_calendar *calendar, double time, double offset);
 /* Such as "3 months". */
 plx_time_text plx_calendar_spell_step(const plx_calendar *calendar);
 
-/* These take times that rise within each sequence, with NaN between two sequences. */
+/* The times rise within each sequence, with NaN between two sequences. */
 void plx_calendar_find_closed_days(plx_calendar *calendar, const double *times, size_t count);
-/* It spends the times. */
-void plx_calendar_find_step(plx_calendar *calendar, double *times, size_t count);
+/* From the seconds between neighbouring rows, which it sorts. */
+void plx_calendar_find_step(plx_calendar *calendar, double *spans, size_t count);
 
 #endif

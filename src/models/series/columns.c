@@ -43,7 +43,8 @@ static void add_clock(plx_pipeline *pipeline, const plx_data *data, const plx_ca
                                             .fill = first,
                                             .scale = 1 / calendar->step,
                                             .is_date = true,
-                                            .date_order = calendar->order};
+                                            .date_order = calendar->order,
+                                            .zone = calendar->zone};
 }
 
 static plx_status mark_future(const plx_pipeline *pipeline, const plx_data *data, const char *list,

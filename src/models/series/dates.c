@@ -6,7 +6,8 @@
 static plx_status read_since(const plx_calendar *calendar, bool is_dated, const char *since,
                              double *time, plx_error *err) {
     if (is_dated && !calendar->is_plain) {
-        const char *fault = plx_cell_time(&(plx_notation){0}, calendar->order, since, NAN, time);
+        const char *fault =
+            plx_cell_time(&(plx_notation){0}, calendar->order, calendar->zone, since, NAN, time);
         if (!fault && !isnan(*time)) return PLX_OK;
         return plx_fail(err, PLX_ERR_ARGUMENT, "--since %.60s: %s; write it as 2024-01-31", since,
                         fault ? fault : "it is no date");
@@ -49,7 +50,7 @@ void plx_tell_if_seen(const plx_model *model, const plx_timeline *line, const ui
         plx_tell(listener, PLX_WARNING,
                  "the model was trained on dates up to %s; on rows that it has learned from, its "
                  "forecasts look too good",
-                 plx_calendar_spell(&calendar, last).text);
+                 plx_calendar_spell(&calendar, last, NAN).text);
         return;
     }
 }

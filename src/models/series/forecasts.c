@@ -201,7 +201,9 @@ static plx_status forecast_one(table_job *job, size_t s, plx_error *err) {
     if (list_times(job, s, out.n_past + steps)) out.dates = job->dates;
     out.has_seconds = out.dates && !job->calendar.is_plain;
     for (size_t i = 0; out.dates && i < steps; i++) {
-        job->texts[i] = plx_calendar_spell(&job->calendar, job->times[out.n_past + i]);
+        size_t place = plx_min(cut + i, line->all.starts[s + 1] - 1);
+        job->texts[i] = plx_calendar_spell(&job->calendar, job->times[out.n_past + i],
+                                           line->all.offsets ? line->all.offsets[place] : NAN);
         job->dates[i] = job->texts[i].text;
     }
     if (job->predictor->interval) {

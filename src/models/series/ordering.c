@@ -9,7 +9,7 @@
 #include "plexa/model.h"
 
 typedef struct keyed_row {
-    double key, time; /* its sequence; and for a row without a date, the time of its neighbour */
+    double key, time; /* its sequence; and for a row without a date, the UTC of its neighbour */
     int64_t tie;      /* the row, negated if the newest come first */
 } keyed_row;
 
@@ -18,7 +18,8 @@ typedef struct ordering {
     const plx_data *data;
     size_t column; /* that tells sequences apart, or PLX_NO_COLUMN */
     keyed_row *keyed;
-    double *times;              /* by row; NULL without dates */
+    double *times, *offsets; /* by row; NULL without dates */
+    bool has_offsets;
     size_t n_rising, n_falling; /* steps from row to row within a sequence, as they came */
     size_t n_repeats, repeat;   /* the second of the first two rows for one time, in `keyed` */
     plx_arena arena;
@@ -35,6 +36,22 @@ static int by_time(const void *left, const void *right) {
 
 static bool starts_sequence(const ordering *self, size_t i) {
     return !i || self->keyed[i].key != self->keyed[i - 1].key;
+}
+
+static double offset_of(const ordering *self, size_t row) {
+    return isnan(self->offsets[row]) ? 0 : self->offsets[row];
+}
+
+static double utc_of(const ordering *self, size_t row) {
+    return self->times[row] - offset_of(self, row);
+}
+
+/* Where the clocks change, hours count as they pass, but days as the calendar has them. */
+static double span_between(const ordering *self, const plx_calendar *calendar, size_t from,
+                           size_t to) {
+    double span = plx_calendar_span(calendar, self->times[from], self->times[to]);
+    bool is_short = utc_of(self, to) - utc_of(self, from) < 0.6 * PLX_DAY;
+    return is_short ? span - (offset_of(self, to) - offset_of(self, from)) : span;
 }
 
 static bool is_empty_row(const plx_data *data, size_t row) {
@@ -66,12 +83,14 @@ static plx_status group_rows(ordering *self, plx_error *err) {
 /* Rows of one time keep their order, or lose it together with the table that is newest first. */
 static plx_status sort_by_time(ordering *self, const plx_calendar *calendar, plx_error *err) {
     size_t n_rows = self->data->n_rows;
-    if (!(self->times = plx_arena_alloc(&self->arena, n_rows, sizeof *self->times)))
+    if (!(self->times = plx_arena_alloc(&self->arena, n_rows, 2 * sizeof *self->times)))
         return plx_fail_memory(err);
-    PLX_TRY(plx_calendar_times(calendar, self->data, self->times, err));
+    self->offsets = self->times + n_rows;
+    PLX_TRY(plx_calendar_times(calendar, self->data, self->times, self->offsets, err));
     double last = NAN;
     for (size_t i = 0; i < n_rows; i++) {
-        double time = self->times[row_of(&self->keyed[i])];
+        double time = utc_of(self, row_of(&self->keyed[i]));
+        self->has_offsets |= !isnan(self->offsets[i]);
         if (starts_sequence(self, i)) last = NAN;
         self->n_rising += time > last;
         self->n_falling += time < last;
@@ -85,7 +104,7 @@ static plx_status sort_by_time(ordering *self, const plx_calendar *calendar, plx
     if (self->n_falling) qsort(self->keyed, n_rows, sizeof *self->keyed, by_time);
     for (size_t i = 1; i < n_rows; i++)
         if (!starts_sequence(self, i) &&
-            self->times[row_of(&self->keyed[i])] == self->times[row_of(&self->keyed[i - 1])] &&
+            utc_of(self, row_of(&self->keyed[i])) == utc_of(self, row_of(&self->keyed[i - 1])) &&
             !self->n_repeats++)
             self->repeat = i;
     return PLX_OK;
@@ -108,7 +127,7 @@ static plx_status refuse_repeat(const ordering *self, const plx_calendar *calend
                     part->path, part->lines ? "lines" : "rows",
                     part->lines ? part->lines[first] : first + 1,
                     part->lines ? part->lines[second] : second + 1,
-                    plx_calendar_spell(calendar, self->times[a]).text,
+                    plx_calendar_spell(calendar, self->times[a], self->offsets[a]).text,
                     self->column == PLX_NO_COLUMN ? "" : " in \"",
                     self->column == PLX_NO_COLUMN
                         ? ""
@@ -134,22 +153,28 @@ static plx_status check_repeats(const ordering *self, const plx_ordering_rules *
         self->data->parts[PLX_MAIN_PART].path, PLX_QUOTED(date), self->n_repeats);
 }
 
+/* NaN at the start of a sequence, or beside a row without a date. */
+static double span_before(const ordering *self, const plx_calendar *calendar, size_t i) {
+    if (starts_sequence(self, i)) return NAN;
+    return span_between(self, calendar, row_of(&self->keyed[i - 1]), row_of(&self->keyed[i]));
+}
+
 /* A model of days would take hours for days, and weeks for days with six gaps in seven. */
 static plx_status check_step(const ordering *self, const plx_calendar *calendar, plx_error *err) {
     enum { MIN_SPANS = 5 };
-    size_t n_spans = 0, n_short = 0;
+    size_t n_spans = 0, n_short = 0, n_halves = 0;
     double min = INFINITY, max = 0;
     for (size_t i = 1; self->times && calendar->step > 0 && i < self->data->n_rows; i++) {
-        double from = self->times[row_of(&self->keyed[i - 1])],
-               to = self->times[row_of(&self->keyed[i])];
-        if (starts_sequence(self, i) || isnan(to - from)) continue;
-        double steps = plx_calendar_span(calendar, from, to) / calendar->step;
+        double steps = span_before(self, calendar, i) / calendar->step;
+        if (isnan(steps)) continue;
         n_spans++;
         n_short += steps < 0.75;
+        n_halves += steps < 0.55;
         min = fmin(min, steps);
         max = fmax(max, steps);
     }
-    bool is_finer = 5 * n_short > n_spans, is_coarser = min > 1.5 && max < 1.2 * min;
+    bool is_finer = 2 * n_short > n_spans || 5 * n_halves > n_spans,
+         is_coarser = min > 1.5 && max < 1.2 * min;
     if (n_spans < MIN_SPANS || !(is_finer || is_coarser)) return PLX_OK;
     return plx_fail(
         err, PLX_ERR_DATA,
@@ -163,19 +188,20 @@ static plx_status check_step(const ordering *self, const plx_calendar *calendar,
 static size_t lay_out(plx_sequences *all, const ordering *self, const plx_ordering_rules *rules) {
     const plx_calendar *calendar = &rules->calendar;
     size_t place = 0, start = 0, n_undated = 0;
-    double last = NAN;
+    uint32_t last = PLX_NO_ROW; /* that has a date */
     all->count = 0;
     for (size_t i = 0; i < self->data->n_rows; i++) {
         uint32_t row = row_of(&self->keyed[i]);
-        double time = self->times && calendar->step > 0 ? self->times[row] : NAN;
+        bool is_dated = self->times && calendar->step > 0 && !isnan(self->times[row]);
         if (starts_sequence(self, i)) {
             if (all->rows) all->starts[all->count] = (uint32_t)place;
             all->count++;
             start = place;
-            last = NAN;
+            last = PLX_NO_ROW;
         }
-        double steps =
-            isnan(time - last) ? 0 : plx_calendar_span(calendar, last, time) / calendar->step;
+        double steps = is_dated && last != PLX_NO_ROW
+                           ? span_between(self, calendar, last, row) / calendar->step
+                           : 0;
         size_t gap = (size_t)fmin(fmax(round(steps) - 1 - (double)n_undated, 0), 1e15);
         if (gap > rules->longest_gap)
             gap = rules->longest_gap + (gap - rules->longest_gap) % plx_max(rules->season, 1);
@@ -183,13 +209,16 @@ static size_t lay_out(plx_sequences *all, const ordering *self, const plx_orderi
             all->rows[k] = k < place + gap ? PLX_NO_ROW : row;
             if (!all->times || !self->times) continue;
             all->times[k] = k < place + gap ? NAN : self->times[row];
+            if (all->offsets)
+                all->offsets[k] =
+                    isnan(all->times[k]) && k > start ? all->offsets[k - 1] : self->offsets[row];
             if (isnan(all->times[k]) && k > start)
                 all->times[k] = plx_calendar_next(calendar, all->times + start, k - start);
         }
         place += gap + 1;
         all->longest = plx_max(all->longest, place - start);
-        n_undated = isnan(time) ? n_undated + 1 : 0;
-        last = isnan(time) ? last : time;
+        n_undated = is_dated ? 0 : n_undated + 1;
+        last = is_dated ? row : last;
     }
     return place;
 }
@@ -206,6 +235,7 @@ static plx_status find_places(plx_sequences *all, ordering *self, const plx_orde
     all->rows = plx_arena_alloc(arena, all->n_places, sizeof *all->rows);
     all->starts = plx_arena_alloc(arena, all->count + 1, sizeof *all->starts);
     if (self->times) all->times = plx_arena_alloc(arena, all->n_places, sizeof *all->times);
+    if (self->has_offsets) all->offsets = plx_arena_alloc(arena, all->n_places, sizeof(double));
     if (arena->failed) return plx_fail_memory(err);
     lay_out(all, self, rules);
     all->starts[all->count] = (uint32_t)all->n_places;
@@ -231,17 +261,21 @@ static plx_status measure_steps(plx_calendar *calendar, ordering *self, plx_erro
         times[count++] = self->times[row_of(&self->keyed[i])];
     }
     if (!calendar->is_plain) plx_calendar_find_closed_days(calendar, times, count);
-    plx_calendar_find_step(calendar, times, count);
+    double *spans = times;
+    count = 0;
+    for (size_t i = 0; i < self->data->n_rows; i++)
+        if (!isnan(spans[count] = span_before(self, calendar, i))) count++;
+    plx_calendar_find_step(calendar, spans, count);
     return PLX_OK;
 }
 
 static bool holds_times_of_day(const plx_data *data, size_t column) {
     const plx_dictionary *words = data->columns[column].words;
-    double seconds = 0;
+    plx_moment time;
     for (size_t i = 0; words && i < words->count; i++)
         if (!strchr(words->words[i], ':') ||
-            !plx_date_parse(words->words[i], PLX_DATE_ORDER_YMD, &seconds) || seconds < 0 ||
-            seconds > 86400)
+            !plx_date_parse(words->words[i], PLX_DATE_ORDER_YMD, &time) || time.seconds < 0 ||
+            time.seconds > PLX_DAY)
             return false;
     return words != NULL;
 }
@@ -259,9 +293,10 @@ static plx_status try_column(plx_calendar *calendar, int *rank, const plx_data *
     calendar->is_plain =
         !data->columns[column].words && !holds_dates(data, column) && !calendar->month;
     if (calendar->is_plain) calendar->time_of_day = NULL;
-    const plx_dictionary *words = data->columns[column].words;
-    const char *clock = words && words->count ? strchr(words->words[0], ':') : NULL;
-    calendar->has_zone = clock && strpbrk(clock, "+-ZzUuGg");
+    size_t clock = plx_column_named(data, calendar->time_of_day);
+    calendar->zone = plx_column_zone(data, column);
+    if (!calendar->zone.is_local && clock != PLX_NO_COLUMN)
+        calendar->zone = plx_column_zone(data, clock);
     plx_status status = order_rows(&self, calendar, err);
     if (status == PLX_OK) status = measure_steps(calendar, &self, err);
     bool varies = self.n_rising || self.n_falling;
@@ -302,21 +337,19 @@ static plx_status choose_column(plx_calendar *best, const plx_data *data, const 
 }
 
 /* Years beside a column of months or quarters are one date, if its steps are even. */
-static bool try_months(plx_calendar *calendar, const plx_data *data, const bool *is_ignored,
-                       size_t years, size_t sequence) {
+static plx_status try_months(plx_calendar *calendar, const plx_data *data, const bool *is_ignored,
+                             size_t years, size_t sequence, plx_error *err) {
     static const char *const names[] = {"month", "quarter"};
-    if (!plx_holds_years(data, years)) return false;
-    for (size_t i = 0; i < PLX_COUNT_OF(names); i++) {
+    if (!plx_holds_years(data, years)) return PLX_OK;
+    for (size_t i = 0; i < PLX_COUNT_OF(names) && !calendar->date; i++) {
         size_t c = plx_column_named(data, names[i]);
         if (c == PLX_NO_COLUMN || is_ignored[c]) continue;
         plx_calendar joined = {.month = data->columns[c].info.name};
-        if (try_column(&joined, &(int){0}, data, years, sequence, NULL) != PLX_OK ||
-            !(joined.step > 0))
-            continue;
-        *calendar = joined;
-        return true;
+        plx_status status = try_column(&joined, &(int){0}, data, years, sequence, NULL);
+        if (status == PLX_ERR_MEMORY) return plx_fail_memory(err);
+        if (status == PLX_OK && joined.step > 0) *calendar = joined;
     }
-    return false;
+    return PLX_OK;
 }
 
 static plx_status mark_columns(const plx_data *data, const char *list, bool *marks,
@@ -355,15 +388,16 @@ static plx_status find_among(plx_calendar *calendar, const plx_data *data,
                         "\"%.*s\" holds the dates, and cannot have another use", PLX_QUOTED(date));
     if (date) {
         is_ignored[given] = true;
-        if (try_months(calendar, data, is_ignored, given, column)) return PLX_OK;
+        PLX_TRY(try_months(calendar, data, is_ignored, given, column, err));
+        if (calendar->date) return PLX_OK;
         calendar->time_of_day = find_time_of_day(data, is_ignored);
         return try_column(calendar, &(int){0}, data, given, column, err);
     }
     PLX_TRY(choose_column(calendar, data, is_ignored, column, false, err));
     size_t years = plx_column_named(data, "year");
-    if (calendar->date || (years != PLX_NO_COLUMN && !is_ignored[years] &&
-                           try_months(calendar, data, is_ignored, years, column)))
-        return PLX_OK;
+    if (!calendar->date && years != PLX_NO_COLUMN && !is_ignored[years])
+        PLX_TRY(try_months(calendar, data, is_ignored, years, column, err));
+    if (calendar->date) return PLX_OK;
     return choose_column(calendar, data, is_ignored, column, true, err);
 }
 

@@ -10,6 +10,7 @@ typedef struct plx_sequences {
     uint32_t *rows;   /* PLX_NO_ROW for a missing date; no sequence starts or ends with one */
     uint32_t *starts; /* each sequence's first place, and then n_places */
     double *times;    /* by place; NULL without dates. A gap's follow from the calendar */
+    double *offsets;  /* by place, of those times from UTC; NULL if they name no zone */
     size_t n_places, count, longest;
     size_t column;   /* that tells them apart, or PLX_NO_COLUMN */
     bool was_sorted; /* the table's own order was not that of time */

@@ -233,6 +233,13 @@ static plx_status run_survey(survey *self, plx_error *err) {
     rules->needs_single_times = *horizon != 0 && !plx_is_classifier(model);
     rules->longest_gap = PLX_MAX_LOOKBACK;
     PLX_TRY(plx_sequences_find(&self->all, self->data, rules, &self->arena, err));
+    if (reads_windows(model) && rules->calendar.date && !(rules->calendar.step > 0) &&
+        self->all.longest > 1)
+        return plx_fail(
+            err, PLX_ERR_DATA,
+            "%s: the steps of \"%.*s\" are uneven, so a forecast would be for no particular time; "
+            "resample the rows to one step, or name the column in --ignore to forecast row by row",
+            self->data->parts[PLX_MAIN_PART].path, PLX_QUOTED(rules->calendar.date));
     if (rules->needs_single_times) PLX_TRY(look_at_targets(self, err));
     size_t longest = self->all.longest;
     if (isnan(*horizon))
