@@ -20,7 +20,7 @@ typedef struct plx_builder {
     const char *path;
     plx_column_use *uses;
     plx_field *targets; /* room for all columns, until the targets are counted */
-    double *values;     /* room for PLX_MAX_CODES + 1 */
+    double *values;     /* room for PLX_MAX_CATEGORIES + 1 */
     plx_error *err;
 } plx_builder;
 

@@ -91,13 +91,30 @@ static plx_status copy_labels(plx_field *field, const plx_data *data, const plx_
     return PLX_OK;
 }
 
+/* Fills `values`, which has room for every row, and counts them. Sorting all cells is slower than
+ * inserting each, unless there are many different ones. */
+static size_t list_values(const plx_data *data, size_t c, double *values) {
+    enum { FEW = 1000 };
+    size_t count = plx_column_distinct(data, c, values, FEW), n_cells = 0;
+    if (count <= FEW) return count;
+    for (size_t row = 0; row < data->n_rows; row++)
+        if (!isnan(values[n_cells] = plx_table_cell(data, row, c) + 0.0)) n_cells++; /* -0 is 0 */
+    qsort(values, n_cells, sizeof *values, plx_compare_doubles);
+    count = 1;
+    for (size_t i = 1; i < n_cells; i++)
+        if (values[i] != values[count - 1]) values[count++] = values[i];
+    return count;
+}
+
 plx_status plx_field_take_categories(plx_field *field, const plx_data *data, bool picks_later,
-                                     double *values, plx_arena *arena, const plx_listener *listener,
+                                     plx_arena *arena, const plx_listener *listener,
                                      plx_error *err) {
     size_t c = field->column;
     const plx_column *column = &data->columns[c];
-    size_t max = !picks_later ? PLX_MAX_CATEGORIES : column->words ? SIZE_MAX : PLX_MAX_CODES;
-    size_t count = column->words ? column->words->count : plx_column_distinct(data, c, values, max);
+    double *values = plx_calloc(column->words ? 1 : data->n_rows, sizeof *values);
+    if (!values) return plx_fail_memory(err);
+    size_t max = picks_later ? SIZE_MAX : PLX_MAX_CATEGORIES;
+    size_t count = column->words ? column->words->count : list_values(data, c, values);
     plx_dictionary labels = {0};
     plx_status status = PLX_OK;
     if (!column->words && count <= max &&
@@ -112,5 +129,6 @@ plx_status plx_field_take_categories(plx_field *field, const plx_data *data, boo
     else
         status = copy_labels(field, data, column->words ? column->words : &labels, arena, err);
     plx_dictionary_free(&labels);
+    free(values);
     return status == PLX_OK && column->words ? warn_of_case(data, c, listener, err) : status;
 }

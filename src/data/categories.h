@@ -5,9 +5,9 @@
 #include "data/pipeline.h"
 
 /* Lists the categories of the field's column. With `picks_later` there may be more than a model can
- * hold. `values` is room for PLX_MAX_CODES + 1. */
+ * hold. */
 plx_status plx_field_take_categories(plx_field *field, const plx_data *data, bool picks_later,
-                                     double *values, plx_arena *arena, const plx_listener *listener,
+                                     plx_arena *arena, const plx_listener *listener,
                                      plx_error *err);
 
 #endif

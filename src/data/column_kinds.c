@@ -4,7 +4,6 @@
 
 #include "core/error.h"
 #include "core/names.h"
-#include "data/pipeline.h"
 
 enum {
     FEW_WORDS = 20,
@@ -95,9 +94,7 @@ size_t plx_column_label_count(const plx_column *column) {
 bool plx_column_repeats_labels(const plx_data *data, size_t c) {
     const plx_column *column = &data->columns[c];
     if (column->has_strays || (!column->words && column->type != PLX_TYPE_CODE)) return false;
-    size_t count = plx_column_label_count(column);
-    return count <= (data->n_rows - column->info.n_missing) / 2 &&
-           (column->words || count <= PLX_MAX_CODES);
+    return plx_column_label_count(column) <= (data->n_rows - column->info.n_missing) / 2;
 }
 
 plx_status plx_column_classify(const plx_data *data, size_t c, plx_column_kind *kind,

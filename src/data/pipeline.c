@@ -55,7 +55,7 @@ plx_field plx_number_field(const plx_builder *b, size_t column) {
 plx_status plx_set_categories(const plx_builder *b, plx_field *field) {
     bool picks_later =
         b->pipeline->scaling == PLX_SCALING_RANKED && b->uses[field->column] != PLX_USE_TARGET;
-    return plx_field_take_categories(field, b->data, picks_later, b->values, &b->pipeline->owned,
+    return plx_field_take_categories(field, b->data, picks_later, &b->pipeline->owned,
                                      &b->options->listener, b->err);
 }
 
@@ -167,7 +167,7 @@ plx_status plx_pipeline_create(plx_pipeline **out, const plx_data *data,
                      .path = data->parts[PLX_MAIN_PART].path,
                      .targets = plx_calloc(data->n_columns, sizeof(plx_field)),
                      .uses = plx_calloc(data->n_columns, sizeof(plx_column_use)),
-                     .values = plx_calloc(PLX_MAX_CODES + 1, sizeof(double)),
+                     .values = plx_calloc(PLX_MAX_CATEGORIES + 1, sizeof(double)),
                      .err = err};
     plx_status status =
         b.pipeline && b.targets && b.uses && b.values ? build(&b) : plx_fail_memory(err);

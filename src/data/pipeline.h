@@ -19,7 +19,6 @@
  */
 #define PLX_MAX_OFFSET 64
 #define PLX_MAX_CATEGORIES 30000
-#define PLX_MAX_CODES 100000 /* that are sorted for ranked scaling to pick the commonest */
 
 /* A projection, such as PCA, maps the n_encoded values to n_inputs; without one they are
  * equal. A classifier has one target, whose categories are the labels of its outputs. */

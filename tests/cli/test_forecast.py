@@ -220,7 +220,19 @@ def test_a_value_of_nines_is_a_gap(plexa, mark):
     y[135] = mark
     found = ahead_of(plexa, day=days(140), y=y)
     assert [float(row[2]) for row in found] == pytest.approx([float(r[2]) for r in wanted], 1e-2)
-    assert "a.csv:137" in plexa("predict m.plx a.csv").stderr
+    said = plexa(f"{TRAIN} --epochs 1").stderr
+    assert "a.csv:137" in said and "--missing" not in said
+    plexa("convert m.plx m.c")
+    assert f"x == {mark}.0" in Path("m.c").read_text()
+
+
+def test_nines_that_are_usual_in_another_column_are_no_mark_there(plexa):
+    y = weekly(140)
+    y[135] = 999
+    write("a.csv", day=days(140), price=np.arange(140) * 9, y=y)
+    assert "--missing" in plexa(f"{TRAIN} --epochs 1").stderr
+    plexa("convert m.plx m.c")
+    assert "x == 999" not in Path("m.c").read_text()
 
 
 def test_a_spike_hides_no_season(plexa):

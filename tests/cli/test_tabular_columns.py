@@ -132,10 +132,11 @@ def test_a_column_of_thousands_of_values_is_used(plexa, spelling):
     assert rmse(predict(plexa), effects) < 0.5
 
 
-def test_of_too_many_values_the_commonest_are_used(plexa):
-    users = np.r_[np.arange(70000) // 2, 35000 + np.arange(20000) % 20]
-    write("a.csv", user=[f"u{k}" for k in users], y=(users >= 35000) * (users % 2 * 2 - 1) + 0.5)
-    write("b.csv", user=["u7", "new", "u35000", "u35001"])
+@pytest.mark.parametrize(("spelling", "count"), [("u{}", 35000), ("{:07}", 100002)])
+def test_of_too_many_values_the_commonest_are_used(plexa, spelling, count):
+    users = np.r_[np.arange(2 * count) // 2, count + np.arange(20000) % 20]
+    write("a.csv", user=map(spelling.format, users), y=(users >= count) * (users % 2 * 2 - 1) + 0.5)
+    write("b.csv", user=map(spelling.format, [7, 999999, count, count + 1]))
     assert "unseen" not in plexa(f"{TRAIN} --epochs 2 --hidden 16").stderr
     assert predict(plexa) == pytest.approx([0.5, 0.5, -0.5, 1.5], abs=0.2)
 

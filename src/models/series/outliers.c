@@ -25,18 +25,63 @@ static bool is_nines(double x) {
     return nines == fabs(x);
 }
 
+static void widen(plx_limits *range, double x) {
+    if (!(x < range->low || x > range->high) || is_nines(x)) return;
+    range->low = fmin(range->low, x);
+    range->high = fmax(range->high, x);
+}
+
 plx_limits plx_unmarked_range(const double *x, size_t count, size_t stride) {
     plx_limits range = {INFINITY, -INFINITY};
-    for (size_t i = 0; i < count; i++, x += stride) {
-        if (isnan(*x) || is_nines(*x)) continue;
-        if (*x < range.low) range.low = *x;
-        if (*x > range.high) range.high = *x;
-    }
+    for (size_t i = 0; i < count; i++) widen(&range, x[i * stride]);
     return range;
 }
 
-bool plx_is_mark_of_gap(double x, plx_limits usual) {
+static bool is_far(double x, plx_limits usual) {
     double reach = RANGES_AWAY * (usual.high - usual.low);
-    bool is_far = x > usual.high + reach || x < usual.low - reach || (x < 0 && usual.low >= 0);
-    return reach > 0 && is_far && is_nines(x);
+    return x > usual.high + reach || x < usual.low - reach || (x < 0 && usual.low >= 0);
+}
+
+bool plx_is_mark_of_gap(double x, plx_limits usual) {
+    return usual.high > usual.low && is_far(x, usual) && is_nines(x);
+}
+
+/* Whether the value is far from all else in each column of numbers that the model reads. */
+static bool is_far_everywhere(const plx_pipeline *pipeline, const plx_data *data, double mark) {
+    for (size_t f = 0; f < pipeline->n_features; f++) {
+        const plx_field *field = &pipeline->features[f];
+        plx_limits usual = {INFINITY, -INFINITY};
+        if (field->is_date || data->columns[field->column].words) continue;
+        for (size_t row = 0; row < data->n_rows; row++)
+            widen(&usual, plx_table_cell(data, row, field->column));
+        if (!is_far(mark, usual)) return false;
+    }
+    return true;
+}
+
+plx_status plx_adopt_marks(plx_pipeline *pipeline, const plx_data *data,
+                           const plx_listener *listener, plx_error *err) {
+    for (size_t t = 0; t < pipeline->n_targets; t++) {
+        size_t column = pipeline->targets[t].column;
+        uint32_t seen = 0; /* a bit for each length and sign */
+        plx_limits usual = {INFINITY, -INFINITY};
+        for (size_t row = 0; row < data->n_rows; row++)
+            widen(&usual, plx_table_cell(data, row, column));
+        for (size_t row = 0; row < data->n_rows; row++) {
+            double x = plx_table_cell(data, row, column);
+            if (!plx_is_mark_of_gap(x, usual) || plx_is_mark_value(&pipeline->notation, x))
+                continue;
+            uint32_t bit = 1u << (2 * (int)log10(fabs(x)) + (x < 0));
+            if (seen & bit) continue;
+            seen |= bit;
+            if (!is_far_everywhere(pipeline, data, x)) continue;
+            plx_decimal mark = plx_decimal_format(x);
+            PLX_TRY(plx_notation_add_list(&pipeline->notation, mark.text, &pipeline->owned, err));
+            plx_tell(
+                listener, PLX_WARNING,
+                "%s: %s is far from all other values, so the model takes it for a missing value",
+                plx_table_place(data, row, column).text, mark.text);
+        }
+    }
+    return PLX_OK;
 }

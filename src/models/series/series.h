@@ -98,6 +98,10 @@ plx_status plx_blank_outliers(const plx_sequences *all, double *x, plx_error *er
 /* A value such as -999 or 99999 stands for a gap if it lies far from the rest of its series. */
 plx_limits plx_unmarked_range(const double *x, size_t count, size_t stride);
 bool plx_is_mark_of_gap(double x, plx_limits usual);
+/* Adds those that can mean nothing else in any column to the model's marks of a missing value,
+ * which streams and exports know too. */
+plx_status plx_adopt_marks(plx_pipeline *pipeline, const plx_data *data,
+                           const plx_listener *listener, plx_error *err);
 
 /* columns.c: lays a local scale's columns out, and makes its arrays. */
 plx_status plx_frame_columns(plx_model *model, const plx_data *data, const char *future,

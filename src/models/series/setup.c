@@ -181,6 +181,7 @@ static plx_status choose_scale(survey *self, plx_error *err) {
     uint32_t frame[PLX_FRAME_WORDS] = {(uint32_t)lookback, (uint32_t)self->seasons[1],
                                        reads_windows(model) ? (uint32_t)lags : 0};
     if (reads_windows(model)) *window = (double)lookback;
+    PLX_TRY(plx_adopt_marks(model->pipeline, self->data, &self->options->listener, err));
     return plx_frame_columns(model, self->data, self->options->future, &self->rules->calendar,
                              &self->all, frame, err);
 }
