@@ -24,7 +24,7 @@ from ._arguments import (
     threads_of,
     whole,
 )
-from ._calls import Guard, Handle, Messages, call, exclusive
+from ._calls import Guard, Handle, Messages, call, exception, exclusive
 from ._catalog import Settings, pack, trainer_parameters
 from ._patterns import patterns_of, sparse_rows
 from .progress import Callback, Progress, progress_of, run_watched
@@ -128,8 +128,10 @@ class Network:
         biases = floats("bias", bias, count) if np.ndim(bias) else None
         unit = Unit(role, activation, output, bias if biases is None else 0, initial, frozen, name)
         self._edit(lib.plx_net_add_units, count, _fill(spec, unit), byref(first))
-        for number, spec.bias in enumerate([] if biases is None else biases, first.value):
-            self._edit(lib.plx_net_set_unit, number, byref(spec))
+        arguments = byref(spec), byref(error := c.Error())
+        for number, spec.bias in enumerate([] if biases is None else biases.tolist(), first.value):
+            if lib.plx_net_set_unit(self._handle, number, *arguments):
+                raise exception(error)
         return range(first.value, first.value + count)
 
     @exclusive

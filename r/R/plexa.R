@@ -143,10 +143,13 @@ fit <- function(columns, apart, targets, weights, ..., kind = NULL, task = NULL,
 }
 
 # `bytes` has the model's file, from which the handle comes back after readRDS.
-as_model <- function(handle) {
-  file <- tempfile()
-  on.exit(unlink(file))
-  .Call(C_save, handle, file, "plexa")
+as_model <- function(handle, file = NULL) {
+  force(handle)
+  if (is.null(file) || !isTRUE(file.size(file) > 0)) {
+    file <- tempfile()
+    on.exit(unlink(file))
+    .Call(C_save, handle, file, "plexa")
+  }
   about <- .Call(C_describe, handle)
   curve <- matrix(about$curve, ncol = 2, byrow = TRUE,
                   dimnames = list(NULL, c("loss", "validation")))
@@ -173,7 +176,7 @@ handle_of <- function(model) {
   model$cache$handle
 }
 
-read_plexa <- function(file) as_model(.Call(C_load, file))
+read_plexa <- function(file) as_model(.Call(C_load, file), file)
 
 write_plexa <- function(model, file, format = NULL) {
   is_foreign <- grepl("\\.(c|net|fann|dot|onnx)$", as_text(file, "file", TRUE), ignore.case = TRUE)

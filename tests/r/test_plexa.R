@@ -11,7 +11,8 @@ said <- read.csv(text = command("predict", theirs, csv))
 
 model <- plexa(species ~ ., birds, epochs = 5)
 expect_identical(bytes(write_plexa(model, tempfile())), bytes(theirs))
-for (one in list(model, read_plexa(theirs), unserialize(serialize(model, NULL)))) {
+for (one in list(model, read_plexa(theirs), unserialize(serialize(model, NULL)),
+                 unserialize(serialize(read_plexa(theirs), NULL)))) {
   expect_identical(as.character(predict(one, rev(birds[-1]))), said$species)
   expect_equivalent(predict(one, birds, "prob"), as.matrix(said[-1]), tolerance = 1e-5)
 }

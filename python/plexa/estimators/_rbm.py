@@ -175,6 +175,10 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
 
     def _stored(self, name: str) -> NDArray[Any]:
         """A copy, which refuses edits, since they would not reach the model."""
-        array = self.model_._stored()[name].astype(self._dtype, copy=False)
+        guard = self.model_._guard
+        with guard.lock:
+            if "stored" not in guard.predictors:  # it goes with them when the model changes
+                guard.predictors["stored"] = self.model_._stored()
+            array = guard.predictors["stored"][name].astype(self._dtype, copy=False)
         array.flags.writeable = False
         return array
