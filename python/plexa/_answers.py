@@ -1,4 +1,4 @@
-"""A model's predictor, and what its answers mean."""
+"""A model's predictor, and what its outputs mean."""
 
 import contextlib
 import ctypes
@@ -75,7 +75,7 @@ def typed_labels(labels: tuple[str, ...]) -> NDArray[Any]:
 
 
 class Meaning:
-    """Picks the prediction out of a model's answers."""
+    """Picks the prediction out of a model's outputs."""
 
     def __init__(self, model: Handle) -> None:
         info = lib.plx_model_describe(model).contents
@@ -86,7 +86,7 @@ class Meaning:
         if info.task == CLASSIFICATION and first and first.contents.labels:
             self.classes = typed_labels(columns_of(lib.plx_model_answer, model)[0].labels or ())
         self.labels = [] if self.classes is None else self.classes.tolist()
-        # A map ends its answers with the winner's place and distance, and ART with the match.
+        # A map ends its outputs with the winner's place and distance, and ART with the match.
         n_details = 4 if info.kind == b"som" else 2 if b"art" in info.kind else 0
         if info.kind == b"ensemble":  # the members' spread
             n_details = info.n_targets
@@ -193,7 +193,7 @@ class Predictor:
         return answers.copy() if answers is self.answers else answers
 
     def run(self, x: Any) -> Doubles:
-        """A row of answers for each row. One flat row gets flat answers, in a reused array."""
+        """A row of outputs for each row. One flat row gets flat outputs, in a reused array."""
         if type(x) is np.ndarray and x.dtype in NUMBERS and self.handle.pointer:
             is_flat = self.row_shapes.get(x.shape)
             if is_flat is not None:

@@ -22,7 +22,8 @@ Settings = Mapping[str, float | str]
 
 
 class Parameter(NamedTuple):
-    """`default` is None where it is drawn from the data. `words` name the values 0, 1, 2..."""
+    """`least` and `most` are its min and max, and `default` is None where it depends on the data.
+    `words` name the values 0, 1, 2..."""
 
     default: float | str | None
     least: float
@@ -51,7 +52,7 @@ def _parameter(entry: Any, index: int) -> tuple[str, Parameter]:
 
 
 def catalog(table: Table) -> dict[str, Entry]:
-    """What `plexa list` shows: the rules, the kinds of model, and so on, with their parameters."""
+    """What `plexa list` shows: optimizers ("rules"), models and so on, with parameters."""
     number, entries = choice("table", table, get_args(Table)), {}
     for index in itertools.count():
         if not (found := lib.plx_catalog_entry(number, index)):

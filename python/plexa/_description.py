@@ -21,7 +21,7 @@ MAX_SHOWN_COLUMNS, MAX_SHOWN_LABELS, MAX_SHOWN_TRIALS = 20, 8, 5
 
 
 class HeldOut(NamedTuple):
-    """A score on rows that were not learned from, beside that of the best constant."""
+    """A validation score, beside that of the best constant prediction."""
 
     metric: str
     score: float
@@ -64,14 +64,14 @@ class Described:
 
     @property
     def rule(self) -> str | None:
-        """That of the last fit. None before it, and for a kind that learns by no rule."""
+        """The optimizer of the last fit. None before it, and for a kind that has no optimizer."""
         with self._guard.lock:
             trainer = self._info().trainer
             return trainer.contents.rule.decode() if trainer else None
 
     @property
     def settings(self) -> dict[str, float | str | None]:
-        """The parameters of the kind, and those of the last fit's rule."""
+        """The parameters of the kind, and those of the last fit's optimizer."""
         with self._guard.lock:
             info = self._info()
             found = unpack(info, parameters_of("models", self.kind))
@@ -91,6 +91,7 @@ class Described:
 
     @property
     def answers(self) -> list[Column]:
+        """The columns of the output: the prediction, then any probabilities or other details."""
         with self._guard.lock:
             return columns_of(lib.plx_model_answer, self._handle)
 
@@ -137,7 +138,7 @@ class Described:
         return list(self._trials)
 
     def summary(self) -> str:
-        """What `plexa info` tells, to be read. A notebook shows it for the model itself."""
+        """What `plexa info` prints. A notebook shows it for the model itself."""
         end, score = self.progress, self.held_out
         rows = [("model", f"{self.kind}, for {self.task or 'its net'}")]
         if score:

@@ -1,4 +1,4 @@
-"""Asking a model about rows."""
+"""Inference: predictions, forecasts, scores and explanations."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, cast
@@ -76,7 +76,7 @@ class Predicting(Described):
         return table_like(x, self._ask(look_ahead, as_data(x, model=self._handle), device, threads))
 
     def answer(self, x: Any, *, device: str = "auto", threads: int | None = 1) -> Doubles:
-        """All the columns of `answers`, as numbers."""
+        """The raw output: all the columns of `answers`, as numbers."""
         return self._ask(Predictor.answer, x, device, threads)
 
     def evaluate(

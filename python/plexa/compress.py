@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from . import _structs as c
 from ._api import lib
 from ._arguments import positive, seed_of, text, threads_of
-from ._calls import Guard, Handle, Messages, call
+from ._calls import Handle, Messages, call
 from .data import as_data
 from .model import Model
 from .progress import Callback, run_watched
@@ -30,9 +30,9 @@ def compress(
     threads: int | None = None,
     callback: Callback | None = None,
 ) -> Model:
-    """A new model in 8-bit integers. With `flash`, it is distilled to fit in that many bytes.
+    """A copy that is quantised to int8. With `flash`, it is distilled to fit that many bytes.
 
-    `x` has typical rows, such as those of training, and needs no targets.
+    `x` has calibration rows, such as those of training, and needs no targets.
     """
     original, messages = model.copy(), Messages()
     data = as_data(x, model=original._handle)
@@ -44,8 +44,7 @@ def compress(
             threads=threads_of(threads),
             listener=listener,
         )
-        small = Model.__new__(Model)
-        small._handle, small._guard, small._has_weights = Handle("model"), Guard(), None
+        small = Model._of(Handle("model"))
         arguments = byref(small._handle.pointer), original._handle, data._handle, byref(options)
         run_watched(
             original._guard, messages, callback, options, lib.plx_model_compress, *arguments

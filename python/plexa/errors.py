@@ -6,7 +6,7 @@ class UnsupportedError(ValueError):
 
 
 class DivergedError(ArithmeticError):
-    """Training blew up. The model keeps the best weights that it met, where its kind has them."""
+    """Training diverged; try a lower learning rate. The model keeps any best weights."""
 
 
 class DeviceError(RuntimeError):

@@ -71,7 +71,7 @@ class Explainer:
             )
 
     def importances(self) -> dict[str, float]:
-        """The rise in log loss or RMSE when each column is shuffled, the greatest first."""
+        """Permutation importances, the greatest first: the rise in log loss or RMSE."""
         found = (c.Importance * len(self._columns))()
         self._call(lib.plx_explainer_importances, found)
         return {self._columns[one.input]: one.importance for one in found}
@@ -85,7 +85,7 @@ class Explainer:
         return self._explain_rows(lib.plx_explainer_gradients)
 
     def dependence(self, column: str | int, points: int = 30) -> tuple[NDArray[Any], Doubles]:
-        """Values of a column, and at each the mean prediction for every label or target."""
+        """Partial dependence: a column's values, and each label's or target's mean prediction."""
         if isinstance(column, str) and column not in self._columns:
             raise ValueError(f"the model has no input {column!r}")
         place = (

@@ -120,9 +120,10 @@ class Model(Predicting):
 
         `settings` has any parameters of the optimizer; `learning_rate` to `clip` are short for the
         common ones. `rule` is the same as `optimizer`, and `batch` as `batch_size`. `validation`
-        is a share of the rows, 0 for none, a table, or a pair (x, y). With `time`, a tabular model
-        is the best that so many seconds allow. `metric` is the score to serve, and `precision`
-        that of a GPU's products. By default only a notebook gets a `progress_bar`.
+        is a fraction of the rows, 0 for none, a table, or a pair (x, y); early stopping waits for
+        `patience` epochs without improvement. `time` is a tabular model's time limit in seconds.
+        `metric` is the score to optimise, and `precision` that of a GPU's matrix products. By
+        default only a notebook gets a `progress_bar`.
         """
         data, messages = self._training_data(x, y, sample_weight), Messages()
         with messages as listener:
@@ -164,7 +165,7 @@ class Model(Predicting):
 
     @exclusive
     def tune(self, **settings: float | str) -> "Model":
-        """Changes parameters of the kind that govern only its answers, such as `vigilance`."""
+        """Changes parameters of the kind that govern only inference, such as `vigilance`."""
         packed = pack(settings, parameters_of("models", self.kind))
         self._forget()
         call(lib.plx_model_tune, self._handle, packed, len(packed))
@@ -179,7 +180,7 @@ class Model(Predicting):
         return self
 
     def stream(self) -> Stream:
-        """Answers one sample at a time, and remembers them. It works on a copy of the model."""
+        """Stateful inference, one sample at a time. It works on a copy of the model."""
         return Stream(self.copy()._handle)
 
     @exclusive
@@ -199,7 +200,7 @@ class Model(Predicting):
         device: str = "auto",
         threads: int | None = None,
     ) -> Doubles:
-        """Draws rows from an rbm. With `clamps`, only that table's gaps are drawn."""
+        """Draws rows from an rbm. With `clamps`, it imputes that table's missing values."""
         given = None if clamps is None else as_data(clamps, model=self._handle)
         count = whole("count", (len(given) if given else 1) if count is None else count, 1)
         rows = np.empty((count, self._info().n_inputs))
@@ -224,10 +225,10 @@ class Model(Predicting):
         name: str | None = None,
         test_rows: Any = None,
     ) -> None:
-        """Writes the format that the extension tells: .plx, .onnx, .c, .net, .fann or .dot.
+        """Writes the format that the extension names: .plx, .onnx, .c, .net, .fann or .dot.
 
         Any other name gets Plexa's own. `name` is what the file calls the model. C, "arduino"
-        and ONNX can carry the first `test_rows` with their answers.
+        and ONNX can carry the first `test_rows` with their predictions.
         """
         extension = os.path.splitext(path_of(path))[1].lower()
         if format == "onnx" or (format is None and extension == b".onnx"):
@@ -270,6 +271,12 @@ class Model(Predicting):
         with self._guard.lock:
             return Network._inside(self._handle, self._guard)
 
+    @classmethod
+    def _of(cls, handle: Handle) -> "Model":
+        model = cls.__new__(cls)
+        model._handle, model._guard, model._has_weights = handle, Guard(), None
+        return model
+
     def _stored(self) -> Stored:
         return Stored(self.to_bytes())
 
@@ -310,8 +317,5 @@ def _make(data: Data | None, options: Any, start: object) -> tuple[Handle, Guard
 
 
 def load(path: Path) -> Model:
-    """Opens a Plexa, SNNS or FANN model; the content tells which. It never runs code."""
-    model = Model.__new__(Model)
-    model._handle = Handle("model").create(lib.plx_model_load, path_of(path))
-    model._guard, model._has_weights = Guard(), None
-    return model
+    """Opens a Plexa, SNNS or FANN model; it detects which from the content. It never runs code."""
+    return Model._of(Handle("model").create(lib.plx_model_load, path_of(path)))

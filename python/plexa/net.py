@@ -119,7 +119,7 @@ class Network:
         name: str | None = None,
         group: int = 0,
     ) -> range:
-        """Adds like units, and returns their numbers. `bias` may have a number for each.
+        """Adds `count` units of one kind, and returns their numbers. `bias` may be one for each.
 
         Neighbouring units of one `group` are one softmax, or one normalised layer.
         """
@@ -251,7 +251,7 @@ class Network:
     ) -> Floats:
         """The output units' values, for one row of inputs or for each of many, dense or sparse.
 
-        A recurrent net makes a step for each row, and goes on from the last call until `reset`.
+        A recurrent net makes a step for each row, and keeps its state between calls until `reset`.
         `keep_state` allows `activations`, at the price of being interpreted.
         """
         options = c.RunnerOptions(
@@ -279,7 +279,7 @@ class Network:
 
     @exclusive
     def activations(self) -> Floats:
-        """Each unit's, after the last `run` with `keep_state`."""
+        """Each unit's activation, after the last `run` with `keep_state`."""
         if "runner" not in self._guard.workers:
             raise ValueError("there are no activations before run(..., keep_state=True)")
         values = np.empty(self.n_units, np.float32)
@@ -319,9 +319,9 @@ class Network:
         threads: int | None = None,
         callback: Callback | None = None,
     ) -> Progress:
-        """Learns the patterns. Another call with the same options goes on with the rule's state.
+        """Trains on the rows. Another call with the same options resumes the optimizer's state.
 
-        For a recurrent rule, `starts` tells whether each pattern begins a new sequence.
+        For a recurrent net, `starts` tells whether each row begins a new sequence.
         """
         given = locals() | {"rule": None if optimizer and rule == "adam" else rule}
         rule, batch, settings = recipes.learning(given)

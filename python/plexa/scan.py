@@ -50,7 +50,7 @@ def _image(name: str, given: Any) -> Any:
 
 
 class Bank:
-    """Experts: models with one answer, whose columns are the pixels of a patch."""
+    """Experts: models with one output, whose columns are the pixels of a patch."""
 
     def __init__(
         self, experts: Iterable[Model] = (), *, device: str = "auto", threads: int | None = 1
@@ -108,7 +108,7 @@ class Bank:
 def find_peaks(
     response: Any, threshold: float = 0.5, radius: int = 5, most: int = 100
 ) -> list[Peak]:
-    """The highest cells of a map that no other within `radius` beats, falling."""
+    """The highest cells of a map that no other within `radius` exceeds, highest first."""
     cells = floats("the map", response, None, None)
     peaks = (c.Peak * min(whole("most", most), cells.size))()
     limits = whole("radius", radius, 0, 2**31), real("threshold", threshold)

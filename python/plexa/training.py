@@ -25,7 +25,7 @@ def train(
     **options: Any,
 ) -> Model:
     """Makes a model and fits it, as `plexa train` does. It takes the options of `Model`, of
-    `Model.fit` and of `Data.open`, and `settings` may name parameters of the kind and the rule.
+    `Model.fit` and of `Data.open`. `settings` may name parameters of the kind or optimizer.
 
     A table gets a tabular model, unless the options name one net's shape or optimizer. `ensemble`
     trains that many mlps. With `folds` or `sweep`, `cross_validate` runs first: the best values by

@@ -70,7 +70,7 @@ draw <- function(how, defaults, ...) do.call(how, utils::modifyList(defaults, li
 
 plotIterativeError <- function(object, ...) UseMethod("plotIterativeError")
 
-# The test error is scaled to as many patterns as were learned.
+# The test error is scaled to the number of training rows.
 plotIterativeError.plexa_snns <- function(object, ...) {
   fit <- object$IterativeFitError
   if (is.null(fit)) return(invisible(warning("the model has no error by iteration", call. = FALSE)))

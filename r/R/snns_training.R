@@ -82,7 +82,7 @@ new_snns <- function(subclass, given, x, computes_error, arch = NULL) {
   structure(model, class = c(subclass, "plexa_snns", "rsnns"))
 }
 
-# `answers` picks the units whose activations are the net's answer, unless those are its outputs.
+# `answers` picks the units whose activations are the prediction, unless those are the outputs.
 train_snns <- function(model, net, x, y = NULL, test = list(), start = initialise, answers = NULL) {
   machine <- open_machine(net)
   on.exit(close_handle(machine))
@@ -116,7 +116,7 @@ train_snns <- function(model, net, x, y = NULL, test = list(), start = initialis
   model
 }
 
-# As in RSNNS, a net with a memory goes on from where the last call left it.
+# As in RSNNS, a net with a memory resumes where the last call left it.
 predict.plexa_snns <- function(object, newdata, ...) {
   if (missing(newdata)) return(object$fitted.values)
   store <- object$snnsObject

@@ -53,15 +53,16 @@ dlvq(x, ...)
   updateFunc = "Dynamic_LVQ", updateFuncParams = c(0), shufflePatterns = TRUE, ...)
 }
 \arguments{
-\item{x}{a matrix of inputs, with a row for each pattern.}
+\item{x}{a matrix of inputs, with a row for each observation.}
 \item{...}{not used.}
 \item{y}{the targets.}
 \item{size}{the sizes of the hidden layers.}
 \item{maxit}{the number of epochs.}
 \item{initFunc}{the SNNS name of the initialisation.}
 \item{initFuncParams}{its parameters, in SNNS's order.}
-\item{learnFunc}{the SNNS name of the learning function.}
-\item{learnFuncParams}{the learning function's parameters; those left out are 0.}
+\item{learnFunc}{the SNNS name of the learning function, which is the optimizer.}
+\item{learnFuncParams}{the learning function's parameters, usually the learning rate first; those
+left out are 0.}
 \item{updateFunc}{the SNNS name of the update function.}
 \item{updateFuncParams}{the update function's parameters.}
 \item{hiddenActFunc}{the activation function of the hidden units.}

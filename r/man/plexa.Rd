@@ -4,7 +4,7 @@
 \alias{plexa.default}
 \title{Fit a Model to a Data Frame}
 \description{
-Fits a bag of small neural networks to factors, text, numbers, dates and missing values, as they
+Fits an ensemble of small neural networks to factors, text, numbers, dates and missing values, as they
 are. A numeric target is a quantity, and any other is classes. With \code{date},
 \code{future} or \code{horizon}, it fits a model that forecasts time series.
 }
@@ -19,7 +19,7 @@ plexa(x, ...)
 \item{...}{the options below.}
 \item{formula}{such as \code{y ~ .}.}
 \item{data}{a data frame.}
-\item{weights}{how much each row counts.}
+\item{weights}{the sample weights.}
 \item{group}{the name of a column whose rows stay together in each fold. It is no input.}
 \item{date}{the name of the column of dates, or of running numbers, that orders a series.}
 \item{sequence}{the name of the column that tells several series apart.}
@@ -32,13 +32,13 @@ hold their future values.}
 \item{\code{epochs}}{the number of epochs.}
 \item{\code{horizon}}{how many rows ahead to forecast; by default it follows from the dates.}
 \item{\code{task}}{\code{"classification"} or \code{"regression"}.}
-\item{\code{metric}}{the score to serve, such as \code{"auc"} or \code{"mae"}.}
+\item{\code{metric}}{the score to optimise, such as \code{"auc"} or \code{"mae"}.}
 \item{\code{loss}}{such as \code{"poisson"}.}
 \item{\code{class_weight}}{\code{"balanced"}, or numbers that are named by class.}
 \item{\code{keep}}{columns to use although they look like ids.}
 \item{\code{missing}}{further marks of a missing value.}
 \item{\code{date_order}}{\code{"dmy"}, \code{"mdy"} or \code{"ymd"}, for dates in text.}
-\item{\code{validation}}{the share of the rows to hold out.}
+\item{\code{validation}}{the fraction of the rows to hold out for early stopping.}
 \item{\code{kind}}{the kind of model; by default \code{"tabular"} or \code{"forecast"}. \code{"gru"}
 and \code{"lstm"} are recurrent nets.}
 \item{\code{hidden, activation, optimizer, batch_size}}{these give one plain net.}

@@ -6,7 +6,7 @@
 \alias{plotActMap}
 \title{RSNNS's Plots}
 \description{
-The errors by epoch, with the test error in red and scaled to as many patterns; fits against
+The errors by epoch, with the test error in red and scaled to as many rows; fits against
 targets; a ROC curve; a matrix as a picture.
 }
 \usage{

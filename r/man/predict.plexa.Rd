@@ -4,7 +4,7 @@
 \alias{plexa_importances}
 \title{Predictions, Forecasts, Scores and Importances}
 \description{
-Columns are found by name. An importance is the rise in loss when a column is shuffled.
+Columns are found by name. A permutation importance is the rise in loss when a column is shuffled.
 }
 \usage{
 \method{predict}{plexa}(object, newdata, type = c("response", "class", "prob"),
@@ -18,7 +18,7 @@ plexa_importances(model, data, y = NULL, threads = getOption("plexa.threads"))
 \item{newdata}{the rows to predict, or the series to continue.}
 \item{type}{\code{"prob"} for the probabilities of the classes.}
 \item{interval}{\code{"prediction"} for a regression's bounds.}
-\item{level}{the share of new rows that they hold.}
+\item{level}{their coverage: the fraction of new rows that they hold.}
 \item{steps}{how many rows to forecast past the end of each series; by default the horizon. A
 recurrent net predicts for each row unless \code{steps} or \code{since} is given.}
 \item{since}{a date from which to forecast, or to score forecasts. Without dates it is a row number.}

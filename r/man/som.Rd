@@ -45,7 +45,7 @@ artmap(x, ...)
   shufflePatterns = TRUE, ...)
 }
 \arguments{
-\item{x}{a matrix of inputs, with a row for each pattern.}
+\item{x}{a matrix of inputs, with a row for each observation.}
 \item{...}{not used.}
 \item{mapX}{the map's width.}
 \item{mapY}{its height.}
@@ -64,11 +64,11 @@ artmap(x, ...)
 \item{initFunc}{the SNNS name of the initialisation.}
 \item{learnFunc}{the SNNS name of the learning function.}
 \item{updateFunc}{the SNNS name of the update function.}
-\item{f2Units}{the most categories.}
+\item{f2Units}{the maximum number of categories.}
 \item{nInputsTrain}{how many columns of \code{x} are inputs.}
 \item{nInputsTargets}{how many follow as targets.}
-\item{nUnitsRecLayerTrain}{the most categories of inputs.}
-\item{nUnitsRecLayerTargets}{the most categories of targets.}
+\item{nUnitsRecLayerTrain}{the maximum number of categories of inputs.}
+\item{nUnitsRecLayerTargets}{the maximum number of categories of targets.}
 \item{nRowInputsTrain}{has no effect.}
 \item{nRowInputsTargets}{has no effect.}
 \item{nRowUnitsRecLayerTrain}{has no effect.}

@@ -158,3 +158,24 @@ def test_a_scaled_model_learns_one_row_at_a_time():
 def test_a_first_batch_sets_no_range_to_warn_of():
     regressor = estimators.MLPRegressor(2).partial_fit([[0.0], [0.001]], [0, 1])
     assert np.isfinite(regressor.partial_fit([[5.0]], [1]).predict([[7.0]])).all()
+
+
+@pytest.mark.parametrize("name", estimators.__all__)
+def test_a_subclass_may_have_parameters_of_its_own(name):
+    class Own(getattr(estimators, name)):
+        def __init__(self, extra=3):
+            super().__init__()
+            self.extra = extra
+
+    assert vars(Own()) == vars(getattr(estimators, name)()) | {"extra": 3}
+
+
+@pytest.mark.parametrize("name", ["MLPClassifier", "RBFClassifier"])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_few_rows_are_checked_as_many_are(name, blobs):
+    x, y = blobs
+    fitted = getattr(estimators, name)(max_iter=2).fit(x, y)
+    assert_array_equal(fitted.predict_proba(x[::9]), fitted.predict_proba(x)[::9])
+    for bad, cause in (x[:1] * np.nan, "NaN"), (x[:1, 1:], "features"), (x[:0], "0 sample"):
+        with pytest.raises(ValueError, match=cause):
+            fitted.predict(bad)

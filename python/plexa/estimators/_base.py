@@ -1,5 +1,6 @@
 """What the estimators share: scikit-learn's checks, and the way to a Model."""
 
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
@@ -25,6 +26,11 @@ _CHECKS = {"dtype": [np.float64, np.float32], "order": "C"}
 def given(**settings: Any) -> dict[str, Any]:
     """Those that are None are left to the library."""
     return {name: value for name, value in settings.items() if value is not None}
+
+
+def keep_parameters(estimator: BaseEstimator, arguments: Mapping[str, Any]) -> None:
+    """From the `locals()` of an `__init__`."""
+    vars(estimator).update({name: value for name, value in arguments.items() if name != "self"})
 
 
 def seed_of(random_state: Any) -> Any:

@@ -21,7 +21,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from .._arguments import choice, real, whole
 from ..exchange.layers import Layer, model_of
 from ..model import Model
-from ._base import is_as_fitted, weights_of
+from ._base import is_as_fitted, keep_parameters, weights_of
 from ._migration import migrated
 from ._perceptron import Cache, Optimizer, Perceptron, are_equal
 from ._scaler import RunningScaler
@@ -407,9 +407,7 @@ class MLPRegressor(RegressorMixin, _MLP):
         device: str = "auto",
         n_jobs: int | None = -1,
     ) -> None:
-        given = locals()
-        for name in self._get_param_names():
-            setattr(self, name, given[name])
+        keep_parameters(self, locals())
 
     @available_if(_MLP._can_go_by_parts)
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> "MLPRegressor":

@@ -17,7 +17,8 @@ from .._arguments import Floats, at, text, threads_of
 from .._calls import Guard, Handle, Messages, call
 from .._catalog import pack, trainer_parameters
 from .._display import ProgressBar
-from ..net import Network, Role
+from ..exchange.layers import Layer, net_of
+from ..net import Network
 from ..progress import Progress, run_watched
 
 Arrays = Sequence[NDArray[Any]]
@@ -31,15 +32,9 @@ class Perceptron:
     """Layers of weights, each sources x targets, and of biases."""
 
     def __init__(self, coefs: Arrays, intercepts: Arrays, hidden: str, output: str) -> None:
-        self.net = Network()
+        *layers, last = (Layer(w, b, hidden) for w, b in zip(coefs, intercepts, strict=True))
+        self.net = net_of([*layers, last._replace(activation=output)])
         self.shapes = [np.shape(weights) for weights in coefs]
-        below = self.net.add_units(self.shapes[0][0], "input", "identity")
-        for depth, (weights, biases) in enumerate(zip(coefs, intercepts, strict=True), 1):
-            role: Role = "output" if depth == len(coefs) else "hidden"
-            activation = output if role == "output" else hidden
-            units = self.net.add_units(len(biases), role, activation, bias=biases)
-            self.net.connect(below, units, weights)
-            below = units
 
     def read(self) -> tuple[list[Floats], list[Floats]]:
         """Copies of the weights and the biases."""

@@ -20,7 +20,7 @@ from ..data import Columns, Data
 from ..errors import PlexaWarning
 from ..model import Model
 from ..training import train
-from ._base import FEW_ROWS, seed_of, weights_of
+from ._base import FEW_ROWS, keep_parameters, seed_of, weights_of
 
 IMPORTANCE_ROWS = 2000
 
@@ -55,10 +55,6 @@ class _Tabular(BaseEstimator):
     random_state: Any
     device: str
     n_jobs: int | None
-
-    def _keep(self, given: Mapping[str, Any]) -> None:
-        for name in self._get_param_names():
-            setattr(self, name, given[name])
 
     def _targets(self, y: NDArray[Any]) -> Any:
         return y
@@ -209,7 +205,7 @@ class TabularClassifier(ClassifierMixin, _Tabular):
         n_jobs: int | None = -1,
     ) -> None:
         self.class_weight = class_weight
-        self._keep(locals())
+        keep_parameters(self, locals())
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TabularClassifier":
         started, (X, y, weights) = monotonic(), self._rows(X, y, sample_weight)
@@ -266,7 +262,7 @@ class TabularRegressor(RegressorMixin, _Tabular):
         n_jobs: int | None = -1,
     ) -> None:
         self.loss = loss
-        self._keep(locals())
+        keep_parameters(self, locals())
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TabularRegressor":
         self._fit(monotonic(), *self._rows(X, y, sample_weight), loss=self.loss)

@@ -28,7 +28,7 @@ class Layer(NamedTuple):
         return Layer(np.pad(self.weights, [(0, 0), (1, 0)]), np.pad(self.biases, (1, 0)))
 
 
-def _net(layers: list[Layer]) -> Network:
+def net_of(layers: list[Layer]) -> Network:
     net = Network()
     below = net.add_units(len(layers[0].weights), "input", "identity")
     for layer in layers:
@@ -51,7 +51,7 @@ def model_of(layers: list[Layer], names: Any, classes: Any) -> tuple[Model, list
     keep = None if names is None else range(n_inputs)
     if classes is None:
         y = np.zeros((2, n_outputs))
-        model = Model(x, y, task="regression", scaling="none", keep=keep, start=_net(layers))
+        model = Model(x, y, task="regression", scaling="none", keep=keep, start=net_of(layers))
         return model, list(range(n_outputs))
     words = [str(label) for label in classes]
     if len(words) != n_outputs:
@@ -60,7 +60,7 @@ def model_of(layers: list[Layer], names: Any, classes: Any) -> tuple[Model, list
     options: dict[str, Any] = {"task": "classification", "scaling": "none", "keep": keep}
     order = [words.index(w) for w in Model(x, labels, hidden=0, **options).targets[0].labels or ()]
     last = Layer(layers[-1].weights[:, order], layers[-1].biases[order], "softmax")
-    return Model(x, labels, start=_net([*layers[:-1], last]), **options), order
+    return Model(x, labels, start=net_of([*layers[:-1], last]), **options), order
 
 
 def probes(width: int) -> Doubles:

@@ -1,7 +1,7 @@
 """A column of text as ONNX nodes that match its categories as `predict` does.
 
 ONNX can look a text up, and put its ASCII letters in lower case. So the library is asked about the
-usual spellings of each category, and the file holds its answers.
+usual spellings of each category, and the file holds its results.
 """
 
 import contextlib

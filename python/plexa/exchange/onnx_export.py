@@ -44,7 +44,7 @@ def _check(description: dict[str, Any]) -> None:
     if kind not in (kinds := KINDS + onnx_sequences.KINDS):
         raise UnsupportedError(f"{kind} is not feed-forward; ONNX takes {', '.join(kinds)}")
     if kind == "rbm" and settings.get("answer"):
-        raise UnsupportedError("ONNX takes an rbm that answers with its features")
+        raise UnsupportedError("ONNX takes an rbm that outputs its features")
     if description["pipeline"]["task"] == "mixed":
         raise UnsupportedError("ONNX cannot hold targets of mixed type; train a model for each")
     if not description["pipeline"]["features"]:

@@ -1,4 +1,4 @@
-"""A few rows with the model's answers, which an ONNX file carries in its metadata."""
+"""A few rows with the model's predictions, which an ONNX file carries in its metadata."""
 
 import contextlib
 import math
