@@ -4,7 +4,7 @@
 
 #include "glue.h"
 
-enum { ROWS_BETWEEN_INTERRUPTS = 8192, FEW_ROWS = 256 };
+enum { ROWS_BETWEEN_INTERRUPTS = 8192, FEW_ROWS = 1024 };
 
 /* A copy of one sequence's forecast, since R may not be entered while the library runs. */
 typedef struct outlook {
