@@ -40,6 +40,11 @@ void progress_show(progress_display *display, const plx_progress *progress) {
     double pause = display->on_terminal ? redraw_seconds : line_seconds;
     if (quiet || !progress->learned || (display->drawn && now - display->shown < pause)) return;
     double done = (double)progress->learned;
+    if (!display->drawn) {
+        display->first_seen = now;
+        display->first_learned = done;
+    }
+    double rows_a_second = (done - display->first_learned) / fmax(now - display->first_seen, 1e-9);
     double left = (double)(progress->last_epoch - progress->epoch) * (double)progress->count -
                   (double)progress->position;
     double links = display->model ? (double)plx_net_link_count(plx_model_net(display->model)) : 0;
@@ -49,13 +54,15 @@ void progress_show(progress_display *display, const plx_progress *progress) {
      * so does not tell the links that are learning. */
     if (!display->limit) snprintf(last, sizeof last, "/%" PRIu64, progress->last_epoch);
     if (display->model && !is_tabular(display->model))
-        snprintf(rate, sizeof rate, "  %sCUPS", format_rate(links * done / elapsed).text);
+        snprintf(rate, sizeof rate, "  %sCUPS", format_rate(links * rows_a_second).text);
     if (!isnan(progress->validation_loss))
         snprintf(validation, sizeof validation, "  val %.4g", progress->validation_loss);
-    /* The first instants are mostly set-up, and a plain line would keep their wild estimate. */
-    if (display->on_terminal || elapsed >= line_seconds)
+    /* The time before the first report is mostly set-up, and says nothing of the pace. */
+    if (rows_a_second > 0)
         snprintf(pace, sizeof pace, "%s  %s left", rate,
-                 format_duration(elapsed * (1 - share) / share).text);
+                 format_duration(display->limit ? fmax(display->limit - elapsed, 0)
+                                                : left / rows_a_second)
+                     .text);
     snprintf(text, sizeof text, "epoch %" PRIu64 "%s  loss %.4g%s%s",
              progress->epoch + (progress->position > 0), last, progress->loss, validation, pace);
     if (display->on_terminal)

@@ -155,7 +155,7 @@ const char *plx_decimal_scan(const char *text, const char *end, char point, doub
 /* Steps over the first of the choices that is found at *at. */
 static bool take(const char **at, const char *const *choices) {
     for (; *choices; choices++)
-        if (strncmp(*at, *choices, strlen(*choices)) == 0) {
+        if (**at == **choices && strncmp(*at, *choices, strlen(*choices)) == 0) {
             *at += strlen(*choices);
             return true;
         }
@@ -244,6 +244,7 @@ static bool take_currency(const char **at, bool leads) {
                                         u8"\u5143",
                                         u8"\uc6d0",
                                         NULL};
+    if (**at == '-' || **at == ':' || **at == '/') return false; /* each date comes this way */
     size_t length = measure_sign(*at);
     *at += length;
     if (length || take(at, joined)) return true;

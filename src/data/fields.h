@@ -121,9 +121,16 @@ plx_unit_name plx_name_unit(const plx_field *field, size_t within);
 
 /* Lists the places of the units that are not 0, and counts them. */
 static inline size_t plx_list_ones(const float *units, size_t count, uint32_t *places) {
+    static const float zeros[64];
     size_t n_ones = 0;
-    for (uint32_t i = 0; i < count; i++)
-        if (units[i] != 0) places[n_ones++] = i;
+    for (size_t first = 0, end; first < count; first = end) {
+        end = plx_min(first + PLX_COUNT_OF(zeros), count);
+        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a -0 only takes the long way */
+        if (end - first == PLX_COUNT_OF(zeros) && memcmp(units + first, zeros, sizeof zeros) == 0)
+            continue;
+        for (size_t i = first; i < end; i++)
+            if (units[i] != 0) places[n_ones++] = (uint32_t)i;
+    }
     return n_ones;
 }
 

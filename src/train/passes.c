@@ -118,10 +118,9 @@ plx_status plx_trainer_measure(plx_trainer *trainer, const plx_patterns *pattern
     return PLX_OK;
 }
 
-plx_status plx_trainer_arrange(plx_trainer *trainer, const uint32_t *given, plx_rows *rows,
-                               plx_error *err) {
-    if (!given && (trainer->options.in_order || trainer->options.batch >= rows->count))
-        return PLX_OK;
+static plx_status make_order(plx_trainer *trainer, const uint32_t *given, const plx_rows *rows,
+                             plx_error *err) {
+    trainer->shuffled = 0;
     if (!plx_reserve(&trainer->order, &trainer->order_capacity, rows->count))
         return plx_fail_memory(err);
     for (size_t i = 0; i < rows->count; i++) {
@@ -132,6 +131,18 @@ plx_status plx_trainer_arrange(plx_trainer *trainer, const uint32_t *given, plx_
     }
     if (!given)
         plx_shuffle_epoch(trainer->order, rows->count, trainer->options.seed, trainer->at.epoch);
+    return PLX_OK;
+}
+
+/* A member learns an epoch in many runs, on rows that stay the same. Only the first shuffles. */
+plx_status plx_trainer_arrange(plx_trainer *trainer, const uint32_t *given, plx_rows *rows,
+                               plx_error *err) {
+    if (!given && (trainer->options.in_order || trainer->options.batch >= rows->count))
+        return PLX_OK;
+    uint64_t mark = !given && trainer->extras.patterns ? trainer->at.epoch + 1 : 0;
+    if (!mark || !trainer->at.position || trainer->shuffled != mark)
+        PLX_TRY(make_order(trainer, given, rows, err));
+    trainer->shuffled = mark;
     rows->order = trainer->order;
     return PLX_OK;
 }

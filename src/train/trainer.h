@@ -56,6 +56,7 @@ struct plx_trainer {
     plx_feed feed, test_feed;
     uint32_t *order;
     size_t order_capacity;
+    uint64_t shuffled; /* 1 + the epoch for which `order` has the rows of extras.patterns; or 0 */
     bool is_running;
 };
 

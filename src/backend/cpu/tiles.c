@@ -117,8 +117,11 @@ static void queue_rows(plx_workspace *space, const plx_rows *rows, size_t first,
         queue_row(space, bytes + plx_row_at(rows, i) * stride, width);
 }
 
+/* The next tile's entries, and the starts that will find those of the tile after it. */
 static void queue_sparse_rows(plx_workspace *space, const plx_rows *rows, size_t end) {
     const plx_sparse_rows *sparse = rows->sparse;
+    for (size_t i = end; i < plx_min(end + rows->count, rows->count + rows->beyond); i++)
+        queue_row(space, sparse->starts + plx_row_at(rows, i), 2 * sizeof *sparse->starts);
     for (size_t i = rows->count; i < end; i++) {
         size_t row = plx_row_at(rows, i), first = sparse->starts[row];
         size_t bytes = (sparse->starts[row + 1] - first) * sizeof(float);
