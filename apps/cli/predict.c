@@ -32,11 +32,11 @@ static const char details[] =
     "batches, so lines may be written before a late error; -o replaces its file only if all\n"
     "rows succeed.\n\n"
     "Intervals are quantiles of up to 8,192 held-out residuals, scaled by a small model of\n"
-    "their size. A level needs 2 / (1 - LEVEL) - 1 of them, which is 19 for 0.9. It holds\n"
-    "over all rows, and fewer are covered where a skewed target is largest. A target that was\n"
-    "never negative gets no negative bound. Targets of mixed type have no intervals, nor has\n"
-    "a model trained with --validation 0. One that was resumed on other rows, or with another\n"
-    "seed, needs a validation file for them.\n\n"
+    "their size, so they widen where the errors do. A level needs 2 / (1 - LEVEL) - 1\n"
+    "residuals, which is 19 for 0.9. It holds over all rows, and only roughly within a part\n"
+    "of them. A target that was never negative gets no negative bound. Targets of mixed type\n"
+    "have no intervals, nor has a model trained with --validation 0. One that was resumed on\n"
+    "other rows, or with another seed, needs a validation file for them.\n\n"
     "Without --steps, a model of series gives each row columns such as x+1 to x+6; the kind\n"
     "forecast does so with --copy. Each sequence starts from an empty memory.";
 

@@ -61,7 +61,7 @@ def parameter_page() -> str:
         "# Models and parameters",
         "Set a parameter with `--set NAME=VALUE`, or with `settings` in Python and C. "
         "A default of `auto` is chosen from the data. `plexa train` also "
-        "[suits some other defaults to the data](training.md#the-mlps-defaults), and prints them.",
+        "[suits some other defaults to the data](#mlp), and prints them.",
     ]
     for name, title in TITLES.items():
         entries = [(row, c_entry(name, i)) for i, row in enumerate(catalog(name).values())]

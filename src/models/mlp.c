@@ -125,13 +125,39 @@ static plx_recipe advise(const plx_model *model, size_t n_rows) {
     return advice;
 }
 
+static const char details[] =
+    "It has 128 ReLU units, and softmax outputs with cross-entropy or linear ones with\n"
+    "squared error. For n rows and d input units, Adam's l2 is min(0.04 d^2, 5) / max(n, 50)\n"
+    "if all hidden units are ReLU. These defaults fit poorly where columns outnumber rows a\n"
+    "hundredfold.\n\n"
+    "From 5,000 rows on, the learning rate is min(0.001, 4 / d), on batches of 64. A tenth of\n"
+    "each class, and at most 5,000 rows, is held out. Training stops after 20 epochs (10 from\n"
+    "50,000 rows on) that gain less than 0.1%, or after 200 in all.\n\n"
+    "Below that, the learning rate is min(0.002, 4 / d), on batches of 32. It learns all rows\n"
+    "for 100 epochs, or as many as make max(500, 4000 / d) steps, unless cross-validation\n"
+    "says to stop sooner. That takes up to seven times as long: 5 folds, or 8 below 50 rows,\n"
+    "and from 1,334 rows on only enough to hold out about 1,200. There is none with under 8\n"
+    "rows, under 3 rows a class, a complete truth table, or a binary code of up to 64 rows.\n\n"
+    "The held-out rows also choose how far to shrink the outputs towards a constant, so the\n"
+    "printed score is a little too good. On noise the model becomes that constant, with a\n"
+    "warning, though below about 50 rows noise can pass for a signal. Once the constant is\n"
+    "clearly beaten, it stops early or shrinks only for a clear gain. A later fit, --epochs,\n"
+    "--patience, --validation or another optimizer turns cross-validation and shrinking off.\n\n"
+    "Any other optimizer has its own defaults, and below 5,000 rows runs for 100,000 / n\n"
+    "epochs, within 300 to 10,000. Quickprop's learning rate is 1 / n, at most 0.1. sgd,\n"
+    "momentum and decay start from SNNS's 0.2 if all outputs are logistic.";
+
 const plx_kind plx_mlp_kind = {
-    .entry = {.name = "mlp", .help = "fully connected layers, for classification and regression"},
+    .entry = {.name = "mlp",
+              .help = "fully connected layers, for classification and regression",
+              .details = details},
     .takes_cluster = true,
     .build = build,
     .advise = advise};
 
 const plx_kind plx_net_kind = {
-    .entry = {.name = "net", .help = "a net of any wiring, from a file or the library"},
+    .entry = {.name = "net",
+              .help = "a net of any wiring, from a file or the library",
+              .details = "If its weights are all 0, training starts from random ones."},
     .takes_cluster = true,
     .advise = advise};

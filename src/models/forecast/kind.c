@@ -47,7 +47,8 @@ static const char details[] =
     "--validation is the share of each series that the backtest and the intervals come from:\n"
     "by default a tenth to a quarter, and at least a horizon; 0 leaves no intervals. --from\n"
     "resumes an interrupted fit, and trains a finished one anew. It takes no row weights,\n"
-    "validation file or MPI ranks.";
+    "validation file or MPI ranks.\n\n"
+    "A forecast has at most 2^28 values, and --future at most 1,000 numbers and categories.";
 
 const plx_kind plx_forecast_kind = {
     .entry = {.name = "forecast",
