@@ -15,7 +15,7 @@ def button(page, name):
 def reach(page, element, presses=60):
     expect(element).to_be_visible()
     for _ in range(presses):
-        if element.evaluate("element => element === document.activeElement"):
+        if element.and_(page.locator(":focus")).count():  # one query, as the page may rebuild it
             return
         page.keyboard.press("Tab")
     expect(element).to_be_focused()
@@ -41,7 +41,7 @@ def go_on_to(page, step):
 def test_from_a_table_to_a_model_within_a_budget(page):
     open_file(page, "Drop a data file", "penguins.csv")
     reach(page, control(page, "Target"))
-    page.keyboard.type("species")
+    page.keyboard.type("species", delay=50)  # alone, its "i" would pick island
     expect(page.locator("#question")).to_contain_text("Predicts species")
     expect(control(page, "Target")).to_be_focused()
 

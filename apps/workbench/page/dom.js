@@ -63,6 +63,8 @@ export function field(label, control, help) {
   return h("label", { className: "field", title: help || "" }, h("span", {}, label), control);
 }
 
+const TYPING_PAUSE = 1000; // in ms, after which a browser starts a new search in a menu
+
 /**
  * @param {(string | {name: string, text?: string, help?: ?string})[]} choices
  * @param {string} value
@@ -70,7 +72,23 @@ export function field(label, control, help) {
  */
 export function select(choices, value, change) {
   const menu = h("select", {});
-  menu.onchange = () => change(menu.value);
+  // A change may rebuild the menu, which would forget the letters typed so far. So it waits for the last.
+  let [timer, hasChanged] = [0, false];
+  function commit() {
+    const wasChanged = hasChanged;
+    clearTimeout(timer);
+    [timer, hasChanged] = [0, false];
+    if (wasChanged) change(menu.value);
+  }
+  menu.onkeypress = ({ key }) => {
+    clearTimeout(timer);
+    timer = setTimeout(commit, key === "Enter" ? 0 : TYPING_PAUSE);
+  };
+  menu.onblur = commit;
+  menu.onchange = () => {
+    hasChanged = true;
+    if (!timer) commit();
+  };
   for (const choice of choices) {
     const { name, text, help } = typeof choice === "string" ? { name: choice, text: "", help: "" } : choice;
     menu.append(h("option", { value: name, title: help || "" }, text || name));
