@@ -5,6 +5,7 @@ import random
 import subprocess
 import tempfile
 from collections.abc import Callable
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from report import table
@@ -33,10 +34,31 @@ def image(count: int) -> str:
     return f"P2 500 {count // 500} 255\n" + " ".join(str(i * i % 251) for i in range(count))
 
 
+def series(count: int, n_series: int) -> str:
+    hours = [datetime(2000, 1, 1, tzinfo=timezone.utc) + timedelta(hours=i) for i in range(count)]
+    lines = [
+        f"{hour},s{s},{s + hour.hour + random.random():.2f}\n"
+        for s in range(n_series)
+        for hour in hours
+    ]
+    random.shuffle(lines)
+    return "at,shop,y\n" + "".join(lines)
+
+
+def labels(count: int, spelling: str, n_labels: int) -> str:
+    cells = (f"{random.random():.3f},{spelling.format(i % n_labels)}\n" for i in range(count))
+    return "x,label\n" + "".join(cells)
+
+
 EXPERT = Path(__file__).resolve().parent.parent / "tests/formats/fixtures/v2-expert.plx"
 FIT = "plexa train in --target 1 --epochs 2 --threads 1 -o m.plx"
 USE = "plexa predict m.plx in"
 NET = f"{FIT} --hidden 8 --activation logistic --scaling none"
+BAG = "--model tabular --set members=2 --hidden 8 --epochs 1 --threads 1 -o m.plx"
+TABULAR = f"plexa train in --target 1 {BAG}"
+SERIES = "plexa train in --target y --sequence shop --hidden 8 --epochs 1 --threads 1 -o m.plx"
+AHEAD = f"{USE} --steps 30 --interval 0.9 && plexa eval m.plx in"
+FORECAST = f"{SERIES} --model forecast --set members=1 && {AHEAD}"
 # By name: the smaller size, what the file `in` holds, and the commands.
 JOBS: dict[str, tuple[int, Callable[[int], str], str]] = {
     "rows": (50_000, lambda n: rows(n, 10), f"{FIT} --hidden 8 && {USE}"),
@@ -69,6 +91,58 @@ JOBS: dict[str, tuple[int, Callable[[int], str], str]] = {
             "units u0 1\n" + "".join(f"units u{i + 1} 1\nlink u{i} u{i + 1} 1\n" for i in range(n))
         ),
         "plexa shell in",
+    ),
+    "many series": (200, lambda n: series(60, n), FORECAST),
+    "a long series": (10_000, lambda n: series(n, 1), FORECAST),
+    "a long series for a GRU": (10_000, lambda n: series(n, 1), f"{SERIES} --model gru && {AHEAD}"),
+    "dates in a table": (
+        20_000,
+        lambda n: series(n, 1),
+        f"plexa train in --target y {BAG} && {USE}",
+    ),
+    "categories": (20_000, lambda n: labels(3 * n, "u{}", n), f"{TABULAR} && {USE}"),
+    "codes": (20_000, lambda n: labels(3 * n, "{:07}", n), f"{TABULAR} && {USE}"),
+    "groups": (20_000, lambda n: series(3, n), f"plexa train in --target y --group shop {BAG}"),
+    "classes": (
+        200,
+        lambda n: labels(10_000, "c{}", n),
+        f"plexa train in --target 2 {BAG} && plexa eval m.plx in",
+    ),
+    "targets": (
+        30,
+        lambda n: rows(300, n + 1),
+        f"plexa train in --target $(head -1 in | cut -d, -f2-) {BAG} && {USE} --interval 0.9",
+    ),
+    "a wide table": (300, lambda n: rows(200, n), f"{TABULAR} && {USE}"),
+    "a wide table's C": (
+        300,
+        lambda n: rows(50, n),
+        f"{TABULAR} && plexa convert m.plx a.c",
+    ),
+    "importances by rows": (
+        10_000,
+        lambda n: rows(n, 5),
+        f"{TABULAR} && plexa explain m.plx in --threads 1",
+    ),
+    "importances by columns": (
+        30,
+        lambda n: rows(200, n),
+        f"{TABULAR} && plexa explain m.plx in --threads 1",
+    ),
+    "contributions": (
+        300,
+        lambda n: rows(n, 5),
+        f"{TABULAR} && plexa explain m.plx in --contributions --threads 1",
+    ),
+    "int8 by rows": (
+        10_000,
+        lambda n: rows(n, 5),
+        f"{TABULAR} && plexa compress m.plx in --threads 1 -o i.plx",
+    ),
+    "int8 by columns": (
+        30,
+        lambda n: rows(200, n),
+        f"{TABULAR} && plexa compress m.plx in --threads 1 -o i.plx",
     ),
     "pixels": (500_000, image, f"plexa scan {EXPERT} in --threads 1 -o out.npy"),
 }
