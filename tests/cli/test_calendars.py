@@ -18,7 +18,7 @@ def output(plexa, table, train=None, more=""):
 
 
 def weekly(dates):
-    return pd.DataFrame({"when": dates, "y": 50 + 20 * (dates.weekday == 0) + dates.hour})
+    return pd.DataFrame({"when": dates, "y": 50 + 20 * (dates.day_of_week == 0) + dates.hour})
 
 
 @pytest.mark.parametrize("zone", ["Europe/Berlin", "Europe/London", "America/New_York", "+05:30"])
@@ -48,6 +48,10 @@ def test_a_table_model_reads_the_local_weekday_and_hour(plexa):
     zoned = weekly(dates.tz_localize("Europe/Berlin"))
     assert output(plexa, zoned, TABULAR).equals(want)
     assert output(plexa, weekly(dates)).equals(want)
+    plexa("compress m.plx a.csv -o m8.plx")
+    small = plexa("predict m8.plx a.csv").stdout
+    zoned.to_csv("a.csv", index=False)
+    assert plexa("predict m8.plx a.csv").stdout == small
     zoned.assign(when=zoned.when.dt.tz_convert("UTC")).to_csv("a.csv", index=False)
     assert "with its offset" in plexa("predict m.plx a.csv", status=1).stderr
 

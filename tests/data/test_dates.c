@@ -95,6 +95,23 @@ static plx_status first_time(const char *text, plx_date_order asked, plx_date_or
     return status;
 }
 
+static void a_local_model_refuses_times_that_may_be_in_utc(void **state) {
+    (void)state;
+    plx_data *data;
+    double seconds[2];
+    assert_ok(table_open_text(&data, "at,x\n2024-01-01 00:30+01:00,1\n2024-07-01 00:30+02:00,2\n",
+                              (plx_data_options){0}));
+    plx_zone zone = plx_column_zone(data, 0);
+    assert_ok(plx_column_times(data, 0, PLX_DATE_ORDER_DETECT, zone, seconds, NULL, &err));
+    assert_true(seconds[0] == utc(2024, 1, 1, 0, 30, 0) && seconds[1] == utc(2024, 7, 1, 0, 30, 0));
+    assert_non_null(plx_cell_time(&(plx_notation){0}, PLX_DATE_ORDER_DETECT, zone,
+                                  "2024-01-01 00:30Z", NAN, seconds));
+    data->columns[0].is_timestamp = true;
+    assert_int_equal(plx_column_times(data, 0, PLX_DATE_ORDER_DETECT, zone, seconds, NULL, &err),
+                     PLX_ERR_DATA);
+    plx_data_destroy(data);
+}
+
 static void a_column_settles_its_order_or_asks(void **state) {
     (void)state;
     const char *open = "date,x\n1/1/2024,1\n1/2/2024,2\n";
@@ -122,8 +139,10 @@ static void a_column_settles_its_order_or_asks(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(random_times_are_read_in_each_spelling),
-                                       cmocka_unit_test(periods_zones_and_fractions_are_read),
-                                       cmocka_unit_test(a_column_settles_its_order_or_asks)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_times_are_read_in_each_spelling),
+        cmocka_unit_test(periods_zones_and_fractions_are_read),
+        cmocka_unit_test(a_local_model_refuses_times_that_may_be_in_utc),
+        cmocka_unit_test(a_column_settles_its_order_or_asks)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -150,7 +150,8 @@ class Job:
             return None if is_same else "another result, with status 0"
         if not re.search(cause, run.message):
             return f"the message is: {run.message.splitlines()[-1:]}"
-        if run.files.keys() != self.clean.files.keys():
+        # The folds that had finished are kept, so that the same command resumes.
+        if run.files.keys() - {f"{name}.folds" for name in run.files} != self.clean.files.keys():
             return f"the files are {sorted(run.files)}"
         return self.broken_file(run)
 

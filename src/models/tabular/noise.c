@@ -170,8 +170,9 @@ static plx_stump fit_ramp(plx_noise_rows *self, size_t fold, size_t from, size_t
               ramp = flat;
     float factor, best_factor = 1, *slope = to > from ? &ramp.above : &ramp.below;
     double first = loss_with(self, fold, &flat, &factor), least = first;
-    *slope = min_rise / fabsf(edges[to] - edges[from]);
-    for (int i = 0; i < MAX_DOUBLINGS && isfinite(*slope); i++, *slope *= 2) {
+    for (int i = 0; i < MAX_DOUBLINGS; i++) {
+        *slope = ldexpf(min_rise / fabsf(edges[to] - edges[from]), i);
+        if (!isfinite(*slope)) break;
         double loss = loss_with(self, fold, &ramp, &factor);
         if (!(loss < least)) break;
         least = loss;
