@@ -159,10 +159,13 @@ static size_t count_parts(const plx_cpu *cpu, size_t n_rows, size_t most) {
     return plx_max(plx_min(n_rows / PART_ROWS, plx_min(most, PLX_MAX_PARTS)), 1);
 }
 
-/* A large net's gradient comes from memory and goes back there, so its parts are twice as long. */
+/* A large net's gradient comes from memory and goes back there, so its parts are twice as long.
+ * Where rows gather from many weights, a part must also outweigh the clearing of its gradient. */
 static size_t learning_parts(const plx_cpu *cpu, size_t n_rows) {
+    size_t floats = MAX_PART_FLOATS;
+    if (cpu->plan.options.n_sparse) floats = plx_min(floats, n_rows * cpu->plan.work / 32);
     return count_parts(cpu, cpu->is_large && !cpu->plan.steps ? (n_rows + PART_ROWS) / 2 : n_rows,
-                       MAX_PART_FLOATS / plx_max(cpu->gradient_size, 1));
+                       floats / plx_max(cpu->gradient_size, 1));
 }
 
 void plx_cpu_test(plx_backend *backend, const plx_rows *rows, const plx_objective *objective) {
