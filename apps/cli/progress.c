@@ -40,11 +40,14 @@ void progress_show(progress_display *display, const plx_progress *progress) {
     double pause = display->on_terminal ? redraw_seconds : line_seconds;
     if (quiet || !progress->learned || (display->drawn && now - display->shown < pause)) return;
     double done = (double)progress->learned;
+    /* The time before the first report is mostly set-up, so later ones leave it out. */
+    double rows_a_second = display->drawn
+                               ? (done - display->first_learned) / (now - display->first_seen)
+                               : done / elapsed;
     if (!display->drawn) {
         display->first_seen = now;
         display->first_learned = done;
     }
-    double rows_a_second = (done - display->first_learned) / fmax(now - display->first_seen, 1e-9);
     double left = (double)(progress->last_epoch - progress->epoch) * (double)progress->count -
                   (double)progress->position;
     double links = display->model ? (double)plx_net_link_count(plx_model_net(display->model)) : 0;
@@ -57,8 +60,8 @@ void progress_show(progress_display *display, const plx_progress *progress) {
         snprintf(rate, sizeof rate, "  %sCUPS", format_rate(links * rows_a_second).text);
     if (!isnan(progress->validation_loss))
         snprintf(validation, sizeof validation, "  val %.4g", progress->validation_loss);
-    /* The time before the first report is mostly set-up, and says nothing of the pace. */
-    if (rows_a_second > 0)
+    /* A plain line would keep the wild first estimate. */
+    if ((display->on_terminal || display->drawn) && rows_a_second > 0)
         snprintf(pace, sizeof pace, "%s  %s left", rate,
                  format_duration(display->limit ? fmax(display->limit - elapsed, 0)
                                                 : left / rows_a_second)

@@ -1,4 +1,5 @@
 /* Compiled plans against the reference device and the interpreter, on every instruction set. */
+#include "data/patterns.h"
 #include "kernels/cpu/net.h"
 #include "plan/plan.h"
 #include "support/engine.h"
@@ -146,9 +147,24 @@ static void check_tiny(uint64_t seed) {
     compare_learning(tiny_net, 4 * seed, 1, 41);
 }
 
+/* The library's own sets mask a target with NaN, as past the end of a series. */
+static void check_tiny_mask(uint64_t seed) {
+    plx_net *net = tiny_net(4 * seed), *twin = tiny_net(4 * seed);
+    sample set = sample_for(net, 9, seed, false);
+    ((float *)set.patterns->rows.targets)[seed % 9] = NAN;
+    plx_trainer_options options = {.rule = "sgd", .batch = 1, .unguarded = true, .device = "cpu"};
+    double loss = train_for(net, options, set.patterns, 1);
+    options.device = "reference";
+    assert_near(loss, train_for(twin, options, set.patterns, 1), 1e-4);
+    assert_params_near(&net->weights, &twin->weights, 2e-5);
+    sample_free(&set);
+    plx_net_destroy(net), plx_net_destroy(twin);
+}
+
 static void tiny_chains_agree(void **state) {
     (void)state;
     on_each_isa(check_tiny, 21);
+    on_each_isa(check_tiny_mask, 7);
 }
 
 static void learning_agrees_on_special_shapes(void **state) {

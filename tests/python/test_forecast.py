@@ -71,6 +71,13 @@ def test_what_cannot_be_forecast(model, sales, blobs):
         plexa.train(*blobs, kind="mlp", epochs=1).forecast(blobs[0], 3)
 
 
+def test_a_target_apart_from_its_table_belongs_to_its_own_row():
+    x = np.random.default_rng(0).normal(size=(1500, 2))
+    y = x[:, 0] + np.r_[0, x[:-1, 1]]
+    model = plexa.train(x[:1000], y[:1000], kind="gru", hidden=8, epochs=60)
+    assert np.abs(model.predict(x[1000:]) - y[1000:]).mean() < 0.3  # a constant has 1.1
+
+
 def test_windows_come_as_an_array():
     x = np.random.default_rng(0).normal(size=(2300, 10, 2))
     y = np.where(x[:, :, 0].sum(axis=1) > 0, "up", "down")

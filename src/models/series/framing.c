@@ -144,31 +144,51 @@ plx_scale plx_framing_window(const plx_framing *framing, plx_origin origin, size
 
 static float squash(double z) { return (float)(z / sqrt(1 + z * z / 9)); }
 
+static float size_of_change(const float *z, size_t lag) {
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the window is not empty
+    return fabsf(z[0] - z[-1] - (lag ? *(z - lag) - *(z - lag - 1) : 0));
+}
+
 /* How far the next values may stray, in units of the scale: mostly the change from row to row, less
  * that of a season before. It is 0 for a flat window. */
 static double find_spread(const plx_framing *framing, size_t count, const float *z) {
     size_t length = framing->lookback, lag = framing->season;
     if (lag == 1 || plx_min(count, length) < lag + 4) lag = 0;
     size_t n_changes = plx_min(count, length) - lag - 1;
-    float sum = 0;
-    for (size_t i = length - n_changes; i < length; i++)
-        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): count is not 0
-        sum += fabsf(z[i] - z[i - 1] - (lag ? z[i - lag] - z[i - lag - 1] : 0));
+    float sums[4] = {0};
+    size_t i = length - n_changes;
+    for (; i + 4 <= length; i += 4)
+        for (size_t j = 0; j < 4; j++) sums[j] += size_of_change(z + i + j, lag);
+    for (; i < length; i++) sums[0] += size_of_change(z + i, lag);
+    float sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
     return sum > 1e-3f ? sum / (float)n_changes + 0.1 : 0;
+}
+
+/* The baseline for `count` steps, whose sums stay in registers if the count is a constant. */
+enum { MAX_STEPS_AT_ONCE = 24 };
+
+static inline __attribute__((always_inline)) void find_some_bases(const plx_framing *framing,
+                                                                  const float *matrix,
+                                                                  const float *z, plx_scale by,
+                                                                  size_t count, double *bases) {
+    float sums[MAX_STEPS_AT_ONCE] = {0};
+    for (size_t i = 0; i < framing->lookback; i++, matrix += framing->horizon)
+        for (size_t h = 0; h < count; h++) sums[h] += z[i] * matrix[h];
+    for (size_t h = 0; h < count; h++) bases[h] = by.level + by.scale * sums[h];
 }
 
 static void find_bases(const plx_framing *framing, plx_origin origin, size_t target, const float *z,
                        plx_scale by, double *bases) {
-    enum { AT_ONCE = 32 };
-    size_t horizon = framing->horizon;
+    size_t horizon = framing->horizon, done = 0;
     const float *matrix = framing->baseline + target * framing->lookback * horizon;
-    for (size_t first = 0; first < horizon; first += AT_ONCE) {
-        float sums[AT_ONCE] = {0};
-        size_t count = plx_min(AT_ONCE, horizon - first);
-        for (size_t i = 0; i < framing->lookback; i++)
-            for (size_t h = 0; h < count; h++) sums[h] += z[i] * matrix[i * horizon + first + h];
-        for (size_t h = 0; h < count; h++) bases[first + h] = by.level + by.scale * sums[h];
-    }
+    for (; done + MAX_STEPS_AT_ONCE <= horizon; done += MAX_STEPS_AT_ONCE)
+        find_some_bases(framing, matrix + done, z, by, MAX_STEPS_AT_ONCE, bases + done);
+    for (; done + 8 <= horizon; done += 8)
+        find_some_bases(framing, matrix + done, z, by, 8, bases + done);
+    for (; done + 4 <= horizon; done += 4)
+        find_some_bases(framing, matrix + done, z, by, 4, bases + done);
+    if (done < horizon)
+        find_some_bases(framing, matrix + done, z, by, horizon - done, bases + done);
     for (size_t h = 0; framing->n_future && h < horizon; h++)
         bases[h] += h < origin.n_ahead
                         ? plx_framing_effect(framing, target, origin.ahead + h * framing->row_size)

@@ -87,9 +87,10 @@ plx_status plx_series_check_interval(const plx_model *model, double level, plx_e
     if (!plx_forecasts_numbers(model))
         return plx_fail(err, PLX_ERR_UNSUPPORTED, "intervals need a horizon of 1 or more");
     if (!count_of(model, "quantiles"))
-        return plx_fail(err, PLX_ERR_UNSUPPORTED,
-                        "the model has no intervals, as too few rows were held out from its "
-                        "training; give it a share in --validation, and let it finish");
+        return plx_fail(
+            err, PLX_ERR_UNSUPPORTED,
+            "the model has no intervals, as too few rows were held out from its training, or the "
+            "series has no noise; give it a share in --validation, and let it finish");
     if (level <= 1 - 1.0 / (N_QUANTILES - 1)) return PLX_OK;
     return plx_fail(err, PLX_ERR_ARGUMENT, "the level of a forecast's interval is at most %g",
                     1 - 1.0 / (N_QUANTILES - 1));

@@ -259,9 +259,9 @@ static const char gated_details[] =
     "The default is 32 cells, by PyTorch's equations and without dropout. It learns by\n"
     "bptt-adam, or a plain optimizer such as adamw. A batch is up to 32 sequences, and a long\n"
     "one is cut into that many.\n\n"
-    "Labels that are learned from other columns get a horizon of 0. If the target never\n"
-    "changes within a sequence, the default is per=sequence: predict then gives each row its\n"
-    "sequence's prediction, and eval counts a sequence once.";
+    "Labels, and targets given apart from their table, get a horizon of 0. If the target\n"
+    "never changes within a sequence, the default is per=sequence: predict then gives each row\n"
+    "its sequence's prediction, and eval counts a sequence once.";
 
 #define SERIES(title, table, names, shape, text, more)                                             \
     const plx_kind plx_##title##_kind = {.entry = {.name = #title,                                 \

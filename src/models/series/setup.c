@@ -30,6 +30,14 @@ static bool is_constant_within(const plx_sequences *all, const plx_data *data, s
     return all->count > 1;
 }
 
+/* Whether a target comes beside the table and not in it, so that its past is no input. */
+static bool is_apart(const plx_data *data, size_t target) {
+    size_t n_own = data->parts[PLX_MAIN_PART].matrix.n_columns;
+    for (size_t c = 0; c < n_own; c++)
+        if (!strcmp(data->columns[c].info.name, data->columns[target].info.name)) return false;
+    return true;
+}
+
 /* Forecasting a label from its own past would score well, and tell nothing of the other columns. */
 static plx_status choose_task(plx_model *model, const plx_data *data,
                               const plx_model_options *options, const plx_calendar *calendar,
@@ -54,7 +62,8 @@ static plx_status choose_task(plx_model *model, const plx_data *data,
         options->task ? options->task == PLX_TASK_CLASSIFICATION
                       : column->words || column->type == PLX_TYPE_BOOLEAN || column->is_declared;
     if (isnan(*per)) *per = is_constant && !(*horizon > 0);
-    if (isnan(*horizon)) *horizon = !(*per == 1 || (holds_labels && has_others));
+    if (isnan(*horizon))
+        *horizon = !(*per == 1 || ((holds_labels || is_apart(data, first)) && has_others));
     if (*per == 1 && (*horizon > 0 || !is_constant))
         return plx_fail(err, PLX_ERR_ARGUMENT,
                         "one prediction per sequence needs a horizon of 0, and a --sequence within "

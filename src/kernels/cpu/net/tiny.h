@@ -87,8 +87,10 @@ PLX_INLINE float tiny_descend(const bool is_narrow, const plx_tiny_net *net,
                 derivatives[l][j] = derivative;
                 continue;
             }
-            vf error = vf_load_part(job->targets + at, lanes_before(layer->n_targets, at)) - value;
-            vmask counts = ~(vf_abs(error) <= job->tolerance) & mask_before(layer->n_targets, at);
+            vf targets = vf_load_part(job->targets + at, lanes_before(layer->n_targets, at));
+            vf error = targets - value;
+            vmask counts = ~(vf_abs(error) <= job->tolerance) & mask_before(layer->n_targets, at) &
+                           (vf_abs(targets) >= 0.0f); /* a NaN masks its output */
             deltas[j] = vf_select(counts, error * job->weight * derivative, none);
             squares += vf_select(counts, error * error, none);
         }
