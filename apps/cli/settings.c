@@ -9,7 +9,8 @@ const plx_entry *entry_named(plx_table table, const char *name) {
     return is_found ? plx_catalog_entry(table, index) : NULL;
 }
 
-const char *parse_row(plx_table table, const char *text, size_t *index) {
+/* As a parse_fn, for a row of a table. */
+static const char *parse_row(plx_table table, const char *text, size_t *index) {
     plx_error err;
     if (plx_catalog_find(table, text, index, &err) == PLX_OK) return NULL;
     complain("%s", err.message);

@@ -7,8 +7,6 @@
 /* A row of a table by any of its names, in any case; or NULL. */
 const plx_entry *entry_named(plx_table table, const char *name);
 
-/* As a parse_fn, for a row of a table. */
-const char *parse_row(plx_table table, const char *text, size_t *index);
 const char *parse_loss(char *text, void *to); /* plx_loss */
 const char *loss_name(plx_loss loss);
 

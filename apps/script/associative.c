@@ -7,15 +7,6 @@
 
 enum { MOST_STEPS = 1000000 };
 
-static plx_patterns_spec rows_of(const pattern_table *t) {
-    return (plx_patterns_spec){.struct_size = sizeof(plx_patterns_spec),
-                               .count = t->count,
-                               .n_inputs = t->n_inputs,
-                               .n_outputs = t->n_outputs,
-                               .inputs = t->inputs,
-                               .targets = t->targets};
-}
-
 static bool has_state(const machine *m) {
     return m->state.activations && m->state.n_units == plx_net_unit_count(m->net);
 }

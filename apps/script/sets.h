@@ -16,6 +16,15 @@ typedef struct pattern_table {
     uint32_t *place_order, *row_order;
 } pattern_table;
 
+static inline plx_patterns_spec rows_of(const pattern_table *t) {
+    return (plx_patterns_spec){.struct_size = sizeof(plx_patterns_spec),
+                               .count = t->count,
+                               .n_inputs = t->n_inputs,
+                               .n_outputs = t->n_outputs,
+                               .inputs = t->inputs,
+                               .targets = t->targets};
+}
+
 typedef struct pattern_set {
     char *name;
     plx_snns_set *data;  /* NULL if the host has filled in the table itself */

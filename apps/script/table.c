@@ -56,13 +56,8 @@ static bool fill(machine *m, const plx_snns_set *set, pattern_table *t) {
                                    err) != PLX_OK)
                 return false;
     if (!list_classes(m, set, t)) return false;
-    plx_patterns_spec spec = {.struct_size = sizeof spec,
-                              .count = t->count,
-                              .n_inputs = t->n_inputs,
-                              .n_outputs = t->n_outputs,
-                              .inputs = t->inputs,
-                              .targets = t->targets,
-                              .groups = t->classes};
+    plx_patterns_spec spec = rows_of(t);
+    spec.groups = t->classes;
     return !t->n_outputs || plx_patterns_create(&t->patterns, &spec, err) == PLX_OK;
 }
 

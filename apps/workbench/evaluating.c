@@ -16,7 +16,7 @@ void forget_evaluation(session *s) {
     s->evaluated = (evaluation){0};
 }
 
-json_t *describe_metrics(const plx_scores *scores) {
+static json_t *describe_metrics(const plx_scores *scores) {
     json_t *metrics = json_object();
     for (const plx_metric *m = scores->metrics; m < scores->metrics + scores->n_metrics; m++)
         if (!m->subject) put(metrics, m->name, json_finite(m->value));

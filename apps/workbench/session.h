@@ -192,9 +192,8 @@ op_fn op_recall;
 
 /* evaluating.c */
 void forget_evaluation(session *s);
-json_t *describe_metrics(const plx_scores *scores);
 json_t *describe_backtest(const plx_model *model);
-/* The metrics of any model on a table, as describe_metrics gives them. */
+/* The metrics of any model on a table, as the page takes them. */
 plx_status score_table(json_t **out, const plx_model *model, const plx_data *data,
                        plx_assessed_rows rows, plx_error *err);
 view_fn view_scores, view_evaluation;

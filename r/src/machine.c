@@ -105,12 +105,7 @@ SEXP r_machine_patterns(SEXP handle, SEXP inputs, SEXP targets) {
     copy_rows(inputs, t->inputs = allocate(t->count * t->n_inputs, sizeof(float)));
     if (!t->n_outputs) return R_NilValue;
     copy_rows(targets, t->targets = allocate(t->count * t->n_outputs, sizeof(float)));
-    plx_patterns_spec spec = {.struct_size = sizeof spec,
-                              .count = t->count,
-                              .n_inputs = t->n_inputs,
-                              .n_outputs = t->n_outputs,
-                              .inputs = t->inputs,
-                              .targets = t->targets};
+    plx_patterns_spec spec = rows_of(t);
     insist(m, plx_patterns_create(&t->patterns, &spec, &m->problem.err) == PLX_OK);
     return R_NilValue;
 }

@@ -172,4 +172,15 @@ plx_loop plx_model_loop(plx_model *model, const plx_learner *learner, void *self
                       .callers_mode = plx_flush_denormals()};
 }
 
+plx_status plx_model_run_lazily(plx_model *model, plx_loop *loop,
+                                plx_status (*catch_up)(void *fit, plx_error *err), plx_error *err) {
+    model->catch_up = catch_up;
+    model->fit = loop->self;
+    plx_status status = plx_loop_run(loop, err);
+    if (status == PLX_OK) status = catch_up(loop->self, err);
+    model->catch_up = NULL;
+    plx_float_mode_set(loop->callers_mode);
+    return status;
+}
+
 plx_net *plx_model_net(plx_model *model) { return model->net; }

@@ -101,6 +101,9 @@ void plx_model_refresh(plx_model *model);
  * caller restores loop.callers_mode. */
 plx_loop plx_model_loop(plx_model *model, const plx_learner *learner, void *self,
                         const plx_fit_options *options);
+/* Runs such a loop for a fit that has a model->catch_up, calls that, and restores the mode. */
+plx_status plx_model_run_lazily(plx_model *model, plx_loop *loop,
+                                plx_status (*catch_up)(void *fit, plx_error *err), plx_error *err);
 
 static inline bool plx_is_classifier(const plx_model *model) {
     return model->pipeline->task == PLX_TASK_CLASSIFICATION;

@@ -320,12 +320,7 @@ plx_status plx_forecast_fit(plx_model *model, const plx_data *data, const plx_fi
     plx_status status = prepare(&self, data, err);
     if (status == PLX_OK) {
         self.loop = plx_model_loop(model, &learner, &self, options);
-        model->catch_up = catch_up;
-        model->fit = &self;
-        status = plx_loop_run(&self.loop, err);
-        if (status == PLX_OK) status = catch_up(&self, err);
-        model->catch_up = NULL;
-        plx_float_mode_set(self.loop.callers_mode);
+        status = plx_model_run_lazily(model, &self.loop, catch_up, err);
         if (status != PLX_OK) plx_model_empty_array(model, "state");
         if (status != PLX_OK) model->recipe.outcome = PLX_INTERRUPTED;
     }

@@ -447,12 +447,7 @@ plx_status plx_tabular_fit(plx_model *model, const plx_data *data, const plx_fit
                status = plx_cluster_agree(model->cluster, own, err);
     if (own == PLX_OK && status == PLX_OK) {
         self.loop = plx_model_loop(model, &learner, &self, options);
-        model->catch_up = catch_up;
-        model->fit = &self;
-        status = plx_loop_run(&self.loop, err);
-        if (status == PLX_OK) status = catch_up(&self, err);
-        model->catch_up = NULL;
-        plx_float_mode_set(self.loop.callers_mode);
+        status = plx_model_run_lazily(model, &self.loop, catch_up, err);
         /* The members' state may be older than the course, so this bag will start again. */
         if (status != PLX_OK && self.has_learned) self.course[TABULAR_EPOCH] = NAN;
         if (status != PLX_OK) model->recipe.outcome = PLX_INTERRUPTED;
