@@ -114,7 +114,8 @@ static plx_status check_contexts(plx_fan_in *index, const bool *is_sorted, plx_e
         for (size_t i = plx_fan_in_list(index, u); i--;) {
             plx_unit source = index->list[i].source;
             PLX_TRY(check_source(index->net, source, err));
-            if (units[source].role == PLX_HIDDEN && !units[source].frozen && !is_sorted[source])
+            if (units[source].role == PLX_HIDDEN && !plx_is_context(&units[source]) &&
+                !is_sorted[source])
                 return plx_fail(err, PLX_ERR_GRAPH,
                                 "unit %u feeds a context unit, but leads to no output", source);
         }

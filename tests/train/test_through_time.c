@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <math.h>
 
+#include "graph/fan_in.h"
 #include "math/activations.h"
 #include "math/philox.h"
 #include "support/engine.h"
@@ -231,6 +232,15 @@ static void what_cannot_run_is_refused(void **state) {
     options.rule = "JE_BP", options.device = "opencl";
     assert_fails(plx_trainer_create(&trainer, net, &options, &err), PLX_ERR_UNSUPPORTED,
                  "cannot run recurrent nets");
+    plx_unit first;
+    plx_unit_spec spec = {
+        .struct_size = sizeof spec, .role = PLX_HIDDEN, .frozen = true, .group = PLX_CELL_GROUP};
+    assert_ok(plx_net_add_units(net, 1, &spec, &first, &err));
+    spec.group = 0;
+    assert_ok(plx_net_add_units(net, 1, &spec, NULL, &err));
+    assert_ok(plx_net_add_link(net, first, first + 1, 0, 1, NULL, &err));
+    plx_runner *runner;
+    assert_fails(plx_runner_create(&runner, net, NULL, &err), PLX_ERR_GRAPH, "leads to no output");
     plx_net_destroy(net);
 }
 
