@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { CACHE_LINE = 64, MANY_BYTES = 1 << 20 };
+enum { CACHE_LINE = 64, MANY_BYTES = 1 << 20, HUGE_BYTES = 4 << 20 };
 
 struct plx_arena_block {
     struct plx_arena_block *next;
@@ -39,6 +39,11 @@ bool plx_reserve_bytes(void *pointer, size_t *capacity, size_t count, size_t siz
     memcpy(pointer, &array, sizeof array);
     *capacity = room;
     return true;
+}
+
+void plx_prefer_huge_pages(void *array, size_t bytes) {
+    size_t offset = (uintptr_t)array % (size_t)sysconf(_SC_PAGESIZE);
+    if (bytes >= HUGE_BYTES) madvise((char *)array - offset, bytes + offset, MADV_HUGEPAGE);
 }
 
 /* realloc moves large blocks by remapping them, so growing needs no second copy. It knows nothing

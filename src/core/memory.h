@@ -23,6 +23,10 @@ bool plx_reserve_bytes(void *pointer, size_t *capacity, size_t count, size_t siz
 #define plx_reserve(pointer, capacity, count)                                                      \
     plx_reserve_bytes(pointer, capacity, count, sizeof **(pointer))
 
+/* For an array that will be written whole. If it is large, faults on small pages would take a sixth
+ * of the time to fill it, and rows in random order would each miss the table of pages. */
+void plx_prefer_huge_pages(void *array, size_t bytes);
+
 /* A growable array of floats that starts on a cache line. It starts zeroed. */
 typedef struct plx_floats {
     float *at;

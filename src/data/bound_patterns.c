@@ -123,6 +123,7 @@ void plx_copy_inputs(plx_patterns *set, const plx_binding *binding, const uint32
         job.columns = plx_arena_alloc(&set->owned, count, job.n_fields * sizeof *job.columns);
     }
     if (set->owned.failed) return;
+    plx_prefer_huge_pages(job.inputs, count * n_dense * sizeof(float));
     plx_parallel_for(binding->pool, plx_ceil_div(count, job.rows_a_task), copy_rows, &job);
     for (size_t i = 0; job.n_fields && i < count; i++) {
         memmove(job.columns + job.starts[i], job.columns + i * job.n_fields,

@@ -1,6 +1,4 @@
 /* Reading the rows of a text table, whole or in batches, once its layout is known. */
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "core/error.h"
 #include "formats/csv_ahead.h"
@@ -62,7 +60,6 @@ static plx_status begin_table(plx_csv_reader *r, plx_data **out, plx_error *err)
 
 /* Room for more rows: once some are read, for as many as the rest of the bytes may hold. */
 static plx_status grow(const plx_csv_reader *r, plx_data *data, size_t *capacity, plx_error *err) {
-    enum { HUGE_BYTES = 4 << 20 };
     plx_part *part = &data->parts[PLX_MAIN_PART];
     size_t n_rows = data->n_rows, width = r->layout.width, n_cells = 0;
     double share =
@@ -74,10 +71,7 @@ static plx_status grow(const plx_csv_reader *r, plx_data *data, size_t *capacity
         !plx_reserve(&cells, &n_cells, *capacity * width))
         return plx_fail_memory(err);
     plx_table_own_doubles(data, cells);
-    /* Faults on small pages would take a sixth of the time. */
-    size_t offset = (uintptr_t)cells % (size_t)sysconf(_SC_PAGESIZE);
-    if (n_cells * sizeof *cells >= HUGE_BYTES)
-        madvise((char *)cells - offset, n_cells * sizeof *cells + offset, MADV_HUGEPAGE);
+    plx_prefer_huge_pages(cells, n_cells * sizeof *cells);
     return PLX_OK;
 }
 
