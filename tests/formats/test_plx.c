@@ -238,6 +238,16 @@ static void random_changes_under_a_good_checksum_are_safe(void **state) {
     free(files[1].at);
 }
 
+static void a_rewired_model_is_not_exported(void **state) {
+    (void)state;
+    plx_model *model;
+    assert_ok(plx_model_load(&model, TESTS_DIR "/formats/fixtures/v3-rbf.plx", &err));
+    plx_unit_spec spec = {.struct_size = sizeof spec, .role = PLX_OUTPUT};
+    assert_ok(plx_net_add_units(plx_model_net(model), 1, &spec, NULL, &err));
+    assert_fails(plx_model_export(model, "/dev/null", "c", NULL, &err), PLX_ERR_GRAPH, "rewired");
+    plx_model_destroy(model);
+}
+
 static void a_name_that_is_not_utf8_is_refused(void **state) {
     (void)state;
     plx_model *model = wrap(random_net(1, 8));
@@ -253,6 +263,7 @@ int main(void) {
         cmocka_unit_test(every_cut_and_flip_is_refused),
         cmocka_unit_test(claims_are_checked),
         cmocka_unit_test(random_changes_under_a_good_checksum_are_safe),
+        cmocka_unit_test(a_rewired_model_is_not_exported),
         cmocka_unit_test(a_name_that_is_not_utf8_is_refused),
     };
     return cmocka_run_group_tests(tests, enter_model_folder, leave_model_folder);

@@ -29,6 +29,16 @@ static const plx_c_form *form_of(const plx_model *model) {
     return &plx_c_net_form;
 }
 
+/* A kind that reads its net by its own rules has let any widths pass. */
+static plx_status check_widths(const plx_c_export *self, plx_error *err) {
+    const plx_model *model = self->model;
+    if (self->form != &plx_c_net_form || model->kind->serial ||
+        (model->net->n_inputs == model->pipeline->n_inputs &&
+         model->net->n_outputs == model->pipeline->n_outputs))
+        return PLX_OK;
+    return plx_fail(err, PLX_ERR_GRAPH, "the net has been rewired, and no longer fits its columns");
+}
+
 plx_status plx_c_open(plx_c_export *self, const plx_model *model, const plx_c_form *form,
                       const plx_export_options *options, plx_error *err) {
     self->model = model;
@@ -36,6 +46,7 @@ plx_status plx_c_open(plx_c_export *self, const plx_model *model, const plx_c_fo
     self->n_answers = model->n_answers - plx_is_classifier(model);
     PLX_TRY(plx_model_check_widths(model, err));
     if (!form) PLX_TRY(plx_model_check_answers(model, err));
+    PLX_TRY(check_widths(self, err));
     PLX_TRY(self->form->open(self, err));
     if (!options->test_rows) return PLX_OK;
     if (!plx_c_entries_of(self)->test)
