@@ -201,7 +201,7 @@ static void claims_are_checked(void **state) {
         {"\"version\":\"3\"", "\"version\":\"9\"", PLX_ERR_UNSUPPORTED, "later release"},
         {"\"plexa\"", "\"other\"", PLX_ERR_FORMAT, "not a Plexa model"},
         {"mlp", "xyz", PLX_ERR_UNSUPPORTED, "kind \"xyz\""},
-        {"adam", "adax", PLX_ERR_UNSUPPORTED, "rule \"adax\""},
+        {"adam", "adax", PLX_ERR_UNSUPPORTED, "optimizer \"adax\""},
         {"bundles\":2", "bundles\":3", PLX_ERR_FORMAT, "bundle2.sources is missing"},
         {"bundles\":2", "bundles\":1", PLX_ERR_FORMAT, "belong to nothing"},
         {"\"epoch\":2", "\"epoch\":9", PLX_ERR_FORMAT, "curve has the wrong type or shape"},
