@@ -129,8 +129,10 @@ check_fetch() {
     "$work/fetch/main_job"
 }
 
-# R CMD check installs the tarball as R CMD INSTALL does, and runs the manual's examples.
+# R CMD check installs the tarball as R CMD INSTALL does, and runs the manual's examples. Outside
+# UTF-8 it asks for a locale that a bare system lacks.
 check_r() {
+    local -x LC_ALL=C.UTF-8
     quietly "$source/scripts/r-package" "$work/dist"
     CMAKE_ARGS="$CMAKE_ARGS -DPLEXA_CUDA=OFF" quietly R CMD check --no-manual "$work"/dist/plexa_*.tar.gz
     if grep -A20 -E '(WARNING|ERROR)$' plexa.Rcheck/00check.log; then fail "R CMD check"; fi
