@@ -42,7 +42,8 @@ plx_status redirect_output(redirection *file, const char *path, const char *exte
 
 int finish_output(redirection *file, int status) {
     if (file->temporary && status == EXIT_DONE &&
-        (fflush(stdout) != 0 || ferror(stdout) || rename(file->temporary, file->path) != 0)) {
+        (fflush(stdout) != 0 || ferror(stdout) || fsync(STDOUT_FILENO) != 0 ||
+         rename(file->temporary, file->path) != 0)) {
         complain("cannot write %s: %s", file->path, strerror(errno));
         status = EXIT_FAILED;
     }
