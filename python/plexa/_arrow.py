@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _structs as c
+from ._zones import spell_pandas, with_offsets
 
 EXACT = 2**53  # from here on, a double does not hold every whole number
 SPELLED = str | Number | datetime.date | datetime.time | np.bool_ | uuid.UUID | enum.Enum
@@ -38,11 +39,11 @@ def _inside(capsule: Any, name: bytes, struct: Any) -> Any:
 def exported(given: Any) -> Source | None:
     """Whatever has the interface itself, as the columns and tables of Polars and PyArrow do."""
     if hasattr(given, "__arrow_c_stream__"):
-        stream = given.__arrow_c_stream__()
+        stream = with_offsets(given).__arrow_c_stream__()
         return Source(stream=_inside(stream, b"arrow_array_stream", c.ArrowArrayStream))
     if not hasattr(given, "__arrow_c_array__"):
         return None
-    schema, array = given.__arrow_c_array__()
+    schema, array = with_offsets(given).__arrow_c_array__()
     return Source(
         schema=_inside(schema, b"arrow_schema", c.ArrowSchema),
         array=_inside(array, b"arrow_array", c.ArrowArray),
@@ -58,7 +59,7 @@ def _source(format: str, length: int, gaps: Any, *buffers: NDArray[Any]) -> Sour
     return Source(schema=pointer(c.ArrowSchema(format=format.encode())), array=pointer(array))
 
 
-def _of_array(array: NDArray[Any], gaps: Any = None) -> Source:
+def _of_array(array: NDArray[Any], gaps: Any = None, zone: str = "") -> Source:
     """Of numbers, booleans or times."""
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
     kind = array.dtype.kind
@@ -68,7 +69,7 @@ def _of_array(array: NDArray[Any], gaps: Any = None) -> Source:
         unit = np.datetime_data(array.dtype)[0]
         unit = unit if unit in _UNITS else "ns" if unit.endswith("s") else "s"
         array = array.astype(f"{kind}8[{unit}]", copy=False)
-        format = f"ts{_UNITS[unit]}:" if kind == "M" else f"tD{_UNITS[unit]}"
+        format = f"ts{_UNITS[unit]}:{zone}" if kind == "M" else f"tD{_UNITS[unit]}"
         return _source(format, len(array), np.isnat(array), array)
     if array.dtype not in _NUMBERS:
         array = array.astype(np.float64)
@@ -135,7 +136,9 @@ def _of_pandas(title: str, series: Any) -> Source:
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return column(title, series.to_numpy())
     if isinstance(dtype, pandas.DatetimeTZDtype):
-        return _of_array(np.asarray(cells.tz_convert(None)))
+        if (words := spell_pandas(cells)) is not None:
+            return _of_words(title, words.tolist())
+        return _of_array(np.asarray(cells.tz_convert(None)), zone="UTC")
     if getattr(dtype, "storage", "").startswith("pyarrow"):
         return column(title, cells.__arrow_array__())
     if hasattr(dtype, "numpy_dtype") and dtype.kind in "biuf":

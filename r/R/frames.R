@@ -1,10 +1,16 @@
 # From data frames to the library's tables.
 
+# Weekdays and hours are local matters, so a time outside UTC goes as text with its offset.
+on_own_clock <- function(times) {
+  if (all(as.POSIXlt(times)$gmtoff %in% c(0, NA))) return(.POSIXct(as.double(times), "UTC"))
+  format(times, "%Y-%m-%d %H:%M:%OS6%z")
+}
+
 as_column <- function(column, name) {
   if (inherits(column, "integer64")) column <- as.character(column)
   if (inherits(column, "difftime")) return(as.double(column, units = "secs"))
   if (inherits(column, "Date")) return(.POSIXct(floor(as.double(column)) * 86400))
-  if (inherits(column, "POSIXt")) return(.POSIXct(as.double(as.POSIXct(column))))
+  if (inherits(column, "POSIXt")) column <- on_own_clock(as.POSIXct(column))
   if (is.character(column)) {
     # Text is typed as a file's cells are, while a factor always holds categories.
     words <- unique(column)

@@ -1,4 +1,5 @@
 /* Predictions, forecasts, scores and importances. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +13,7 @@ typedef struct outlook {
     char *name;
     size_t steps;
     bool has_seconds;
+    char first_date[48];
     double cells[]; /* for each step: its time, the values, and any lower and upper bounds */
 } outlook;
 
@@ -109,6 +111,7 @@ static void keep_forecast(void *context, const plx_forecast *found) {
     kept->earlier = q->outlooks;
     kept->steps = found->steps;
     kept->has_seconds = found->has_seconds;
+    if (found->dates) snprintf(kept->first_date, sizeof kept->first_date, "%s", *found->dates);
     if (name_size) kept->name = memcpy(kept->cells + n_cells, found->sequence, name_size);
     q->outlooks = kept;
     const double *parts[] = {found->values, found->lower, found->upper};
@@ -120,7 +123,8 @@ static void keep_forecast(void *context, const plx_forecast *found) {
     }
 }
 
-/* Each sequence's name and steps, the cells of all steps, and whether times are seconds. */
+/* Each sequence's name and steps, the cells of all steps, whether times are seconds, and each first
+ * date. */
 static SEXP forecast(void *context) {
     question *q = context;
     plx_forecast_options options = {.struct_size = sizeof options,
@@ -137,13 +141,14 @@ static SEXP forecast(void *context) {
         count++;
         n_cells += one->steps * q->width;
     }
-    SEXP result = PROTECT(Rf_allocVector(VECSXP, 4));
-    SEXP names = add_vector(result, 0, STRSXP, count);
+    SEXP result = PROTECT(Rf_allocVector(VECSXP, 5));
+    SEXP names = add_vector(result, 0, STRSXP, count), dates = add_vector(result, 4, STRSXP, count);
     double *steps = REAL(add_vector(result, 1, REALSXP, count));
     double *cells = REAL(add_vector(result, 2, REALSXP, n_cells));
     SET_VECTOR_ELT(result, 3, Rf_ScalarLogical(count && q->outlooks->has_seconds));
     for (const outlook *one = q->outlooks; one; one = one->earlier) {
         SET_STRING_ELT(names, (R_xlen_t)--count, utf8(one->name));
+        SET_STRING_ELT(dates, (R_xlen_t)count, Rf_mkChar(one->first_date));
         steps[count] = (double)one->steps;
         n_cells -= one->steps * q->width;
         memcpy(cells + n_cells, one->cells, one->steps * q->width * sizeof *cells);

@@ -54,17 +54,19 @@ static column *of_levels(SEXP levels) {
     return self;
 }
 
-static column *of_times(const double *seconds, size_t length) {
+static column *of_times(const double *seconds, size_t length, bool is_utc) {
     int64_t *ticks = zeroed(length, sizeof *ticks);
     for (size_t i = 0; i < length; i++) /* the library refuses a year that is out of range */
         ticks[i] = fabs(seconds[i]) < 1e12 ? llround(seconds[i] * 1e6) : INT64_MAX;
-    return with_missing(new_column("tsu:", length, ticks), NULL, seconds);
+    return with_missing(new_column(is_utc ? "tsu:UTC" : "tsu:", length, ticks), NULL, seconds);
 }
 
 /* as_column in frames.R has left doubles, times, integers, logicals and factors. */
 static column *of_vector(SEXP vector) {
     size_t length = (size_t)Rf_xlength(vector);
-    if (Rf_inherits(vector, "POSIXct")) return of_times(REAL(vector), length);
+    if (Rf_inherits(vector, "POSIXct"))
+        return of_times(REAL(vector), length,
+                        !Rf_isNull(Rf_getAttrib(vector, Rf_install("tzone"))));
     if (TYPEOF(vector) == REALSXP) return new_column("g", length, REAL(vector));
     const int *cells = INTEGER(vector);
     column *self = with_missing(new_column("i", length, cells), cells, NULL);

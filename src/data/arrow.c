@@ -97,7 +97,6 @@ static plx_status find_type(cursor *at, plx_data *data, size_t column, plx_error
                         "numbers, text, dates or booleans",
                         data->parts->path, PLX_QUOTED(data->columns[column].info.name), format,
                         *format == '+' ? ", which is nested" : "");
-    data->columns[column].is_timestamp = format[0] == 't' && format[1] == 's';
     data->columns[column].is_declared = values && !at->from->source->is_plain;
     for (size_t i = 0; i < at->from->count; i++) {
         const struct ArrowArray *array = array_of(at, i);

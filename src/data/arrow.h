@@ -27,6 +27,7 @@ typedef struct plx_arrow_type {
     int64_t ticks;  /* in a second; 0 for whole days, or if it is no time */
     int scale;      /* a decimal's digits after the point */
     size_t n_bytes; /* of a decimal */
+    bool is_utc;    /* a timestamp with a zone; the others are on an unknown clock */
 } plx_arrow_type;
 
 /* False for a format that is no cell of a table, such as a list. */

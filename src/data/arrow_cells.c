@@ -29,6 +29,7 @@ static bool parse_time(const char *format, plx_arrow_type *type) {
     type->ticks = ticks[unit - units];
     if (format[1] != 't' || type->ticks > 1000) type->cell = PLX_I64;
     if (format[1] == 't') type->kind = PLX_ARROW_TIME_OF_DAY;
+    type->is_utc = format[1] == 's' && format[3] == ':' && format[4];
     if (format[1] == 'D') type->kind = PLX_ARROW_NUMBER;
     return true;
 }
@@ -112,13 +113,14 @@ static size_t spell_time(const plx_arrow_type *type, int64_t value, char *text) 
         at = put_digits(at, time.tm_mon + 1, 2, '-');
         at = put_digits(at, time.tm_mday, 2, ' ');
     }
-    if (at == text || seconds % DAY || fraction) {
+    if (at == text || seconds % DAY || fraction || type->is_utc) {
         at = put_digits(at, time.tm_hour, 2, ':');
         at = put_digits(at, time.tm_min, 2, ':');
         at = put_digits(at, time.tm_sec, 2, '.');
     }
     if (fraction) at = put_digits(at, fraction * (1000000000 / ticks), 9, 0);
     while (fraction && at[-2] == '0') at--;
+    if (type->is_utc) at++ [-1] = 'Z';
     return (size_t)(at - 1 - text);
 }
 

@@ -173,12 +173,6 @@ plx_status plx_column_times(const plx_data *data, size_t column, plx_date_order 
                             plx_zone zone, double *seconds, double *offsets, plx_error *err) {
     const plx_dictionary *words = data->columns[column].words;
     if (!words) return times_of_numbers(data, column, seconds, err);
-    if (zone.is_local && data->columns[column].is_timestamp)
-        return plx_fail(err, PLX_ERR_DATA,
-                        "%s: the model reads local times, which the timestamps of \"%.*s\" may not "
-                        "be; give them as text, with their offsets",
-                        data->parts[PLX_MAIN_PART].path,
-                        PLX_QUOTED(data->columns[column].info.name));
     order_trial trial = try_orders(words);
     bool takes_known = known && (trial.is_open || known == PLX_DATE_ORDER_YMD);
     plx_date_order order = data->date_order ? data->date_order : takes_known ? known : trial.best;

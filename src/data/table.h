@@ -35,7 +35,6 @@ typedef struct plx_column {
     double least, most;    /* no cell lies outside these */
     bool is_declared;      /* the user asked for categories */
     bool is_verbatim;      /* its words are a program's classes, of which none is a mark */
-    bool is_timestamp;     /* its dates are spelled from a frame's, and lack the local offset */
     bool has_words;        /* some of its text is no number */
     bool has_strays;       /* it is text only because of a few words among its numbers */
     bool has_twins;        /* a fraction has two spellings, as 3.1 and 3.10 */

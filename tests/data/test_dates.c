@@ -106,9 +106,6 @@ static void a_local_model_refuses_times_that_may_be_in_utc(void **state) {
     assert_true(seconds[0] == utc(2024, 1, 1, 0, 30, 0) && seconds[1] == utc(2024, 7, 1, 0, 30, 0));
     assert_non_null(plx_cell_time(&(plx_notation){0}, PLX_DATE_ORDER_DETECT, zone,
                                   "2024-01-01 00:30Z", NAN, seconds));
-    data->columns[0].is_timestamp = true;
-    assert_int_equal(plx_column_times(data, 0, PLX_DATE_ORDER_DETECT, zone, seconds, NULL, &err),
-                     PLX_ERR_DATA);
     plx_data_destroy(data);
 }
 

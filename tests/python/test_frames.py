@@ -32,8 +32,18 @@ CASES = [  # a type, two values, and the cells that they become
     ],
     *[
         (kind, [NOON, dt.datetime(2000, 1, 2)], ["1969-12-31 12:00:01.25", "2000-01-02"])
-        for kind in (pa.timestamp("ms"), pa.timestamp("ns"), pa.timestamp("us", "Asia/Tokyo"))
+        for kind in (pa.timestamp("ms"), pa.timestamp("ns"))
     ],
+    (
+        pa.timestamp("us", "UTC"),
+        [NOON, dt.datetime(2000, 1, 2)],
+        ["1969-12-31 12:00:01.25Z", "2000-01-02 00:00:00Z"],
+    ),
+    (
+        pa.timestamp("us", "Asia/Tokyo"),
+        [NOON, dt.datetime(2000, 1, 2)],
+        ["1969-12-31T21:00:01.250000+09:00", "2000-01-02T09:00:00+09:00"],
+    ),
     *[
         (kind, [dt.time(0), dt.time(9, 5, 7)], ["00:00:00", "09:05:07"])
         for kind in (pa.time32("s"), pa.time64("us"))
@@ -68,7 +78,10 @@ def test_each_type_in_slices_and_chunks(kind, values, expected):
     if kind not in (pa.uint64(), pa.string_view()):  # pandas would round the first
         frames += [table.to_pandas()]
     for frame in frames:
-        assert cells(plexa.Data(frame)) == wanted, type(frame)
+        found = cells(plexa.Data(frame))
+        if getattr(kind, "tz", None) == "Asia/Tokyo":  # each library has its own spelling
+            found = [cell and pd.Timestamp(cell).isoformat() for cell in found]
+        assert found == wanted, type(frame)
 
 
 def test_pandas_own_types_need_no_pyarrow():
@@ -85,9 +98,9 @@ plexa.Data(frame).save("/dev/stdout", "csv")
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).splitlines() == [
         "text,n,f,kind,truth,day",
-        'é,1,0.5,7,True,"2024-03-01 08:00:00"',
+        "é,1,0.5,7,True,2024-03-01T10:00:00+02:00",
         ",,,5,,",
-        "b,3,2,,False,2024-03-02",
+        "b,3,2,,False,2024-03-02T02:00:00+02:00",
     ]
 
 
@@ -193,3 +206,22 @@ def test_bad_libsvm_text_gets_its_line(text, cause, tmp_path):
 def test_times_of_day_are_no_libsvm_pairs(tmp_path):
     (path := tmp_path / "rows").write_text("1 12:30\n2 09:15\n")
     assert cells(plexa.Data.open(path, header=False), 1) == ["12:30", "09:15"]
+
+
+@pytest.mark.parametrize("zone", ["America/St_Johns", "Europe/London", "UTC"])
+def test_zoned_timestamps_count_on_their_own_clock(zone, tmp_path):
+    when = pd.Series(pd.date_range("2024-02-20", periods=400, freq="5h", tz=zone))
+    frame = pd.DataFrame({"when": when, "y": when.dt.hour + 0.5})
+    frame.loc[3, "when"] = pd.NaT
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    model = plexa.train(tmp_path / "a.csv", target="y", kind="tabular", epochs=2)
+    want = model.predict(tmp_path / "a.csv")
+    table = pa.Table.from_pandas(frame)
+    for given in frame, table, table.to_batches()[0], polars.from_arrow(table):
+        assert np.array_equal(model.predict(given), want)
+        assert model.predict(given[7:8]) == pytest.approx(want[7:8], rel=1e-6)
+    again = plexa.train(frame, target="y", kind="tabular", epochs=2)
+    assert np.array_equal(again.predict(frame), want)
+    if zone == "America/St_Johns":  # it had two offsets, so a time in UTC has no one local time
+        with pytest.raises(ValueError, match="offset"):
+            model.predict(frame.assign(when=when.dt.tz_convert("UTC")))

@@ -41,3 +41,15 @@ net <- plexa(a ~ 1, waves, kind = "gru", horizon = 2, epochs = 2)
 expect_equivalent(predict(net, waves)[480, ], predict(net, waves, steps = 2)$a, tolerance = 1e-5)
 expect_silent(plot(net, waves))
 expect_error(predict(plexa(mpg ~ ., mtcars, epochs = 1), mtcars, steps = 2), "can forecast")
+
+# Times count on their own clock, as in a file with offsets; and local midnight stays on its day.
+local <- data.frame(when = hours, y = as.POSIXlt(hours)$hour + 0.5)
+write.csv(transform(local, when = format(when, "%Y-%m-%d %H:%M:%S%z")), file <- tempfile(),
+          row.names = FALSE)
+command("train", file, "--target y --model tabular --epochs 2 -o", theirs <- tempfile())
+expect_equal(as.vector(predict(read_plexa(theirs), local)), said("predict", theirs, file)$y,
+             tolerance = 1e-6)
+days <- as.POSIXct(format(as.Date("2024-01-01") + 0:91), "Europe/Berlin")
+daily <- data.frame(day = days[1:89], y = sinpi(1:89 / 3.5) + rnorm(89, sd = 0.1))
+model <- plexa(y ~ 1, daily, date = "day", horizon = 3, epochs = 2)
+expect_equal(predict(model, daily, steps = 3)$day, days[90:92])
