@@ -29,7 +29,8 @@ as_labels <- function(places, labels, prototype) {
   if (is.logical(prototype)) return(as.logical(labels)[places + 1])
   if (is.numeric(prototype)) return(as.numeric(labels)[places + 1])
   levels <- if (is.factor(prototype)) levels(prototype) else labels
-  factor(labels[places + 1], levels, ordered = is.ordered(prototype))
+  # The library has each level as enc2utf8 spells it, which differs outside a UTF-8 locale.
+  factor(levels[match(labels, enc2utf8(levels))][places + 1], levels, ordered = is.ordered(prototype))
 }
 
 prototype_of <- function(model, name) {
@@ -59,7 +60,7 @@ as_probabilities <- function(model, answers) {
   levels <- levels(model$prototypes[[1]])
   if (is.null(levels)) return(chances)
   all <- matrix(0, nrow(chances), length(levels), dimnames = list(NULL, levels))
-  all[, labels] <- chances
+  all[, match(labels, enc2utf8(levels))] <- chances
   all
 }
 
