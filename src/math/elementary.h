@@ -53,15 +53,15 @@ PLX_INLINE vf vf_logistic(vf x) {
     return 1.0f / (vf_scale(p, t) + 1.0f);
 }
 #else
-/* e^-x = 2^n 2^r with |r| <= 1/2, and 2^r = (even + odd) / (even - odd) within 5e-7: a Pade form,
- * fitted for least relative error. Its division merges with the logistic's own. */
+/* e^-x = 2^n 2^r with |r| <= 1/2. The polynomial is that of vf_exp_parts, in r ln 2. */
 PLX_INLINE vf vf_logistic(vf x) {
     vf held = vf_clip(x, -88.0f, 87.0f), base = vf_set(-1.44269504f);
     vf shifted = vf_fma(held, base, vf_set(VF_ROUNDER + 127.0f));
-    vf r = vf_fma(held, base, VF_ROUNDER + 127.0f - shifted);
-    vf even = vf_fma(r, r, vf_set(25.0391067f));
-    vf above = vf_fma(r, vf_set(8.67783884f), even), below = vf_fma(r, vf_set(-8.67783884f), even);
-    return below / vf_fma(above, (vf)((vbits)shifted << 23), below);
+    vf r = vf_fma(held, base, VF_ROUNDER + 127.0f - shifted), one = vf_set(1.0f);
+    vf p =
+        vf_fma(vf_fma(r, vf_set(0.00133001886f), vf_set(0.00966980926f)), r, vf_set(0.0555056061f));
+    p = vf_fma(vf_fma(vf_fma(p, r, vf_set(0.240222802f)), r, vf_set(0.693147181f)), r, one);
+    return 1.0f / vf_fma(p, (vf)((vbits)shifted << 23), one);
 }
 #endif
 
