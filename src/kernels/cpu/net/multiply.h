@@ -152,10 +152,10 @@ static void multiply_strips(const plx_product *p, size_t b_next) {
         panels = next_share(p->n_panels - j, widest);
         size_t tallest = plx_min(p->n_rows, TILE_ROWS);
         while (!tiles[tallest][panels]) tallest--;
-        size_t n_tall = p->cold ? 1 : plx_max(p->n_rows / tallest, 2) - 1;
-        for (size_t i = 0, rows, turn = 0, count = n_tall; i < p->n_rows;
-             i += count * rows, turn++, count = 1) {
-            rows = next_share(p->n_rows - i, tallest);
+        for (size_t i = 0, rows, count, turn = 0; i < p->n_rows; i += count * rows, turn++) {
+            size_t left = p->n_rows - i;
+            rows = next_share(left, tallest);
+            count = p->cold ? 1 : left > 2 * rows + 1 ? left / rows - 1 : 1 + (left == 2 * rows);
             tiles[rows][panels](
                 p, p->a + i * p->a_row, p->b + j * p->b_panel, p->c + i * p->c_row + j * p->c_panel,
                 count, p->cold ? look_ahead(p, b_next, j, panels, turn, i, rows) : (stretch){0});
