@@ -114,7 +114,7 @@ class Data:
     - A frame is copied, at 8 bytes a cell, and needs no PyArrow. Lists, structs and other nested
       columns are refused. A pandas index is not a column.
     - Text is typed as the cells of a file are. `missing` has extra markers of a missing value.
-      `category` columns are categories, timestamps count on their own clock, and durations are seconds.
+      `category` columns are categories, timestamps are local times, and durations are seconds.
     - Integer column names are names. But the names 0, 1, 2 that pandas makes up go by position
       when the other side has names of its own.
     - For training, or for a model of one input, a flat array is a column.

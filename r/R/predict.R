@@ -30,7 +30,8 @@ as_labels <- function(places, labels, prototype) {
   if (is.numeric(prototype)) return(as.numeric(labels)[places + 1])
   levels <- if (is.factor(prototype)) levels(prototype) else labels
   # The library has each level as enc2utf8 spells it, which differs outside a UTF-8 locale.
-  factor(levels[match(labels, enc2utf8(levels))][places + 1], levels, ordered = is.ordered(prototype))
+  labels <- levels[match(labels, enc2utf8(levels))]
+  factor(labels[places + 1], levels, ordered = is.ordered(prototype))
 }
 
 prototype_of <- function(model, name) {
