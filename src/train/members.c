@@ -5,7 +5,7 @@
 
 /* Links times rows. Progress is told, and a stop is heard, only between rounds. */
 #define ROUND_WORK ((uint64_t)1 << 28)
-enum { PREDICTED_ROWS = 1024, STEP_ROWS = 12 /* that cost as much as a step */ };
+enum { PREDICTED_ROWS = 1024 };
 
 plx_status plx_members_open(plx_members *members, const plx_net *shape, size_t count,
                             const plx_team *team, const plx_cluster *cluster, plx_error *err) {
@@ -79,8 +79,8 @@ static bool has_time_left(void *context, const plx_progress *progress) {
     size_t links = member->net.n_links;
     /* A row touches few of the links that it gathers from; a step touches all. */
     if (trainer->n_sparse)
-        links = plx_min(links,
-                        trainer->backend->plan->work + STEP_ROWS * links / trainer->options.batch);
+        links = plx_min(links, trainer->backend->plan->work +
+                                   PLX_STEP_COST * links / trainer->options.batch);
     return progress->learned * links / plx_max(trainer->backend->pace, 1) < ROUND_WORK;
 }
 

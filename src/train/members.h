@@ -7,6 +7,8 @@
 #include "data/patterns.h"
 #include "train/trainer.h"
 
+enum { PLX_STEP_COST = 12 }; /* a weight's step takes as long as this many rows through it */
+
 /* Its two sets of weights are up to date after plx_members_gather. */
 typedef struct plx_member {
     plx_net net; /* it borrows all but its weights */

@@ -76,6 +76,18 @@ static void inference_agrees_on_special_shapes(void **state) {
     on_each_isa(check_shaped_recall, 36);
 }
 
+/* Trains one net on the CPU and its twin on the reference device, and frees both and the rows. */
+static void compare_devices(plx_net *net, plx_net *twin, sample set, plx_trainer_options options,
+                            uint64_t epochs) {
+    options.device = "cpu";
+    double loss = train_for(net, options, set.patterns, epochs);
+    options.device = "reference";
+    assert_near(loss, train_for(twin, options, set.patterns, epochs), 1e-4);
+    assert_params_near(&net->weights, &twin->weights, 2e-5);
+    sample_free(&set);
+    plx_net_destroy(net), plx_net_destroy(twin);
+}
+
 static void compare_learning(plx_net *(*make)(uint64_t seed), uint64_t seed, size_t batch,
                              size_t count) {
     static const struct {
@@ -92,14 +104,8 @@ static void compare_learning(plx_net *(*make)(uint64_t seed), uint64_t seed, siz
                                    .n_settings = 4,
                                    .batch = batch,
                                    .loss = seed % 5 ? PLX_LOSS_SQUARED : PLX_LOSS_CROSS_ENTROPY,
-                                   .unguarded = true,
-                                   .device = "cpu"};
-    double loss = train_for(net, options, set.patterns, 2);
-    options.device = "reference";
-    assert_near(loss, train_for(twin, options, set.patterns, 2), 1e-4);
-    assert_params_near(&net->weights, &twin->weights, 2e-5);
-    sample_free(&set);
-    plx_net_destroy(net), plx_net_destroy(twin);
+                                   .unguarded = true};
+    compare_devices(net, twin, set, options, 2);
 }
 
 static void check_learning(uint64_t seed) {
@@ -152,13 +158,8 @@ static void check_tiny_mask(uint64_t seed) {
     plx_net *net = tiny_net(4 * seed), *twin = tiny_net(4 * seed);
     sample set = sample_for(net, 9, seed, false);
     ((float *)set.patterns->rows.targets)[seed % 9] = NAN;
-    plx_trainer_options options = {.rule = "sgd", .batch = 1, .unguarded = true, .device = "cpu"};
-    double loss = train_for(net, options, set.patterns, 1);
-    options.device = "reference";
-    assert_near(loss, train_for(twin, options, set.patterns, 1), 1e-4);
-    assert_params_near(&net->weights, &twin->weights, 2e-5);
-    sample_free(&set);
-    plx_net_destroy(net), plx_net_destroy(twin);
+    plx_trainer_options options = {.rule = "sgd", .batch = 1, .unguarded = true};
+    compare_devices(net, twin, set, options, 1);
 }
 
 static void tiny_chains_agree(void **state) {

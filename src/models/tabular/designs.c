@@ -75,8 +75,8 @@ plx_design plx_member_design(const plx_design *design, size_t index) {
     return own;
 }
 
-/* What a unit, an embedding and a row cost in links, and a weight's step in rows. */
-enum { UNIT_LINKS = 20, EMBEDDING_LINKS = 500, STEP_ROWS = 12, ROW_LINKS = 1000 };
+/* What a unit, an embedding and a row cost in links. */
+enum { UNIT_LINKS = 20, EMBEDDING_LINKS = 500, ROW_LINKS = 1000 };
 
 size_t plx_design_links(const plx_design *design, const plx_pipeline *pipeline) {
     size_t below =
@@ -95,7 +95,7 @@ double plx_design_work(const plx_design *design, const plx_pipeline *pipeline, s
     double gathered = (double)(pipeline->n_sparse * design->hidden[0]);
     double row = links +
                  (double)(EMBEDDING_LINKS * plx_count_embedded(design, pipeline) + ROW_LINKS) +
-                 STEP_ROWS * (links + gathered) / (double)plx_min(design->batch, n_rows);
+                 PLX_STEP_COST * (links + gathered) / (double)plx_min(design->batch, n_rows);
     return 3 * row * (double)n_rows * (double)design->epochs * design->p[TABULAR_MEMBERS];
 }
 
